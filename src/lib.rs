@@ -1,0 +1,1 @@
+//! One local memory for every coding agent on a machine.

@@ -1,0 +1,3 @@
+//! The `deja` command.
+
+fn main() {}
