@@ -1,0 +1,209 @@
+//! Credentials told in a sentence: "the password is …", "密码是…".
+
+use std::ops::Range;
+
+use crate::redact::judge::{Form, is_credential, is_random};
+use crate::redact::names::{self, Hint};
+use crate::redact::span::Span;
+use crate::redact::syntax::{
+    LOOKAHEAD, Quote, Value, after, after_any, byte, ends_line, is_any, run_end, skip_blanks,
+};
+
+/// Words for a password or key. Two lack their first letter, whose case the prefilter cannot fold.
+pub(super) const FOREIGN_WORDS: &[&str] = &[
+    "密码",
+    "密碼",
+    "口令",
+    "密钥",
+    "秘钥",
+    "金鑰",
+    "令牌",
+    "パスワード",
+    "暗証番号",
+    "비밀번호",
+    "비번",
+    "암호",
+    "패스워드",
+    "ароль",
+    "АРОЛЬ",
+    "passwort",
+    "kennwort",
+    "contraseña",
+    "mot de passe",
+    "senha",
+    "wachtwoord",
+];
+/// What joins such a word to its value; longer ones come first.
+const FOREIGN_LINKS: &[&str] = &[
+    "设置为",
+    "设置成",
+    "修改为",
+    "重置为",
+    "设为",
+    "改为",
+    "改成",
+    "换成",
+    "就是",
+    "是",
+    "为",
+    "為",
+    "用",
+    "：",
+    ":",
+    "=",
+    "は",
+    "を",
+    "が",
+    "는",
+    "은",
+    "를",
+    "을",
+    "가",
+    "—",
+    "- ",
+    "ist ",
+    "lautet ",
+    "es ",
+    "est ",
+    "é ",
+    "is ",
+    "「",
+    "“",
+    "‘",
+    "**",
+];
+const LINKS: &[&str] = &["is", "was", "to", "be", "as"];
+/// Words that may stand between the link and the value.
+const FILLERS: &[&str] = &["now", "still", "just", "set", "to", "actually", "changed", "reset"];
+/// How many words may stand between the name and the link, as in "password for the staging db is".
+const MAX_DETOUR: usize = 6;
+
+/// The value that an English sentence gives for `name`, or that follows it after a blank.
+pub(super) fn english(text: &[u8], name: Range<usize>) -> Option<Span> {
+    let word = &text[name.clone()];
+    let past_name = after(text, name.end, "`").unwrap_or(name.end);
+    let mut at = skip_blanks(text, past_name);
+    let hint = names::hint(word)?;
+    if byte(text, at) >= 0x80 {
+        return linked(text, at, hint);
+    }
+    if at == past_name {
+        return None;
+    }
+    if let Some(span) = adjacent(text, word, at, hint) {
+        return Some(span);
+    }
+    let is_detour =
+        after_any(text, at, &["for ", "of ", "on ", "to ", "has ", "will ", "should "]).is_some();
+    for _ in 0..if is_detour { MAX_DETOUR } else { 1 } {
+        let end =
+            run_end(text, at, 64, |byte| byte.is_ascii_graphic() && !b"\"\\,;".contains(&byte));
+        let (link, next) = (&text[at..end], skip_blanks(text, end));
+        if next == end || link.ends_with(b".") {
+            break;
+        }
+        if is_any(link.strip_suffix(b":").unwrap_or(link), LINKS) || link.ends_with(b":") {
+            let span = told(text, skip_fillers(text, next), hint);
+            if span.is_some() {
+                return span;
+            }
+        }
+        at = next;
+    }
+    None
+}
+
+/// `password hunter2`, as in `.netrc`, SQL, a Dockerfile or a hurried message.
+fn adjacent(text: &[u8], name: &[u8], at: usize, hint: Hint) -> Option<Span> {
+    let value = Value::at(text, at, None)?;
+    let bytes = value.bytes(text);
+    let (hint, form) = match hint {
+        Hint::Password
+            if name == b"PASSWORD" && value.quote.is_some_and(|quote| quote.mark == b'\'') =>
+        {
+            (hint, Form::Literal)
+        }
+        Hint::Password
+            if bytes.len() >= 6
+                && bytes.iter().any(u8::is_ascii_alphabetic)
+                && !bytes.contains(&b' ') =>
+        {
+            (hint, Form::Loose)
+        }
+        Hint::Secret(_) if name.contains(&b'_') && is_random(bytes) => (hint, Form::Loose),
+        _ => (Hint::Vague(hint.kind()), Form::Loose),
+    };
+    is_credential(hint, bytes, form).then(|| Span::value(hint.kind(), value.whole(text)))
+}
+
+fn skip_fillers(text: &[u8], mut at: usize) -> usize {
+    for _ in 0..3 {
+        let end = run_end(text, at, 8, |byte| byte.is_ascii_alphabetic());
+        if !is_any(&text[at..end], FILLERS) || byte(text, end) != b' ' {
+            break;
+        }
+        at = end + 1;
+    }
+    at
+}
+
+fn told(text: &[u8], at: usize, hint: Hint) -> Option<Span> {
+    let value = Value::at(text, after(text, at, "**").unwrap_or(at), None)?;
+    let bytes = value.bytes(text);
+    let form = if value.quote.is_some() { Form::Literal } else { Form::Loose };
+    let mut range = value.whole(text);
+    if text[..range.end].ends_with(b"**") && range.start == at + 2 {
+        range.end -= 2;
+    }
+    // Sentences say all sorts of things about keys and tokens.
+    ((hint == Hint::Password || is_random(bytes)) && is_credential(hint, bytes, form))
+        .then(|| Span::value(hint.kind(), range))
+}
+
+/// The value after one of [`FOREIGN_WORDS`], which ends at `at`.
+pub(super) fn foreign(text: &[u8], at: usize) -> Option<Span> {
+    let is_key = ["钥", "鑰", "牌"].iter().any(|last| text[..at].ends_with(last.as_bytes()));
+    linked(text, at, if is_key { Hint::Secret("key") } else { Hint::Password })
+}
+
+fn linked(text: &[u8], name_end: usize, hint: Hint) -> Option<Span> {
+    // As a JSON key.
+    if let Some(closed) = Quote::at(text, name_end).filter(|quote| quote.may_close(text)) {
+        let at = skip_blanks(text, after(text, closed.end, ":")?);
+        let value = Value::at(text, at, Some(closed)).filter(|value| value.quote.is_some())?;
+        return is_credential(hint, value.bytes(text), Form::Literal)
+            .then(|| Span::value(hint.kind(), value.whole(text)));
+    }
+    let first = skip_blanks(text, name_end);
+    let mut at = first;
+    for _ in 0..3 {
+        at = after_any(text, at, FOREIGN_LINKS).map_or(at, |end| skip_blanks(text, end));
+    }
+    if at == name_end && text[name_end - 1].is_ascii() {
+        return None;
+    }
+    // In a Chinese, Japanese or Korean sentence, a Latin word that ends the clause is no part of the grammar.
+    let word = Value::bare(text, at, LOOKAHEAD);
+    let ends_clause = ends_line(text, word.range.end)
+        || after_any(text, word.range.end, &["，", "。", "」", "”", "です", "입니다"]).is_some();
+    let is_cjk = byte(text, first) >= 0xE3;
+    if is_cjk
+        && ends_clause
+        && hint == Hint::Password
+        && word.range.len() >= 6
+        && word.bytes(text).iter().all(u8::is_ascii_lowercase)
+    {
+        let is_value = !is_any(word.bytes(text), &["bcrypt", "scrypt"])
+            && is_credential(hint, word.bytes(text), Form::Literal);
+        return is_value.then(|| Span::value(hint.kind(), word.whole(text)));
+    }
+    told(text, at, hint)
+}
+
+/// The string after SQL's `IDENTIFIED BY`.
+pub(super) fn sql(text: &[u8], at: usize) -> Option<Span> {
+    let at = skip_blanks(text, at);
+    Quote::at(text, at)
+        .filter(|quote| quote.mark != b'`')
+        .and_then(|_| told(text, at, Hint::Password))
+}
