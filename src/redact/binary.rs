@@ -19,7 +19,8 @@ pub(super) fn long_bodies(record: &[u8]) -> Vec<Span> {
     let mut probe = MIN_BODY - 1;
     while probe < record.len() {
         let end = base64_end(record, probe);
-        let start = run_start(record, end, usize::MAX, is_base64);
+        // From past the probe, so that an escape which it has hit is left whole.
+        let start = run_start(record, end.min(probe + 8), 2 * MIN_BODY, is_base64);
         let run = &record[start..end];
         let is_whole_string =
             byte_before(record, start) == b'"' && Quote::at(record, end).is_some();
@@ -60,7 +61,7 @@ pub(super) fn blob(record: &[u8], at: usize) -> Option<Span> {
 }
 
 fn base64_end(record: &[u8], at: usize) -> usize {
-    // Whole chunks are tested without a branch for each byte, which the compiler vectorizes.
+    // Whole chunks are tested without a branch for each byte.
     let chunks = record[at..].chunks_exact(32);
     let whole = chunks
         .take_while(|chunk| chunk.iter().fold(true, |all, &byte| all & is_base64(byte)))

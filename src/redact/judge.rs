@@ -11,87 +11,24 @@ const MIN_SECRET: usize = 8;
 const MIN_RANDOM: usize = 16;
 
 /// Types, keywords and states: what code and prose say of a credential.
+#[rustfmt::skip]
 const NOT_VALUES: &[&str] = &[
-    "string",
-    "str",
-    "text",
-    "varchar",
-    "bytes",
-    "number",
-    "int",
-    "bool",
-    "boolean",
-    "any",
-    "object",
-    "unknown",
-    "true",
-    "false",
-    "null",
-    "nil",
-    "none",
-    "undefined",
-    "yes",
-    "off",
-    "required",
-    "optional",
-    "empty",
-    "set",
-    "unset",
-    "hidden",
-    "missing",
-    "wrong",
-    "incorrect",
-    "invalid",
-    "valid",
-    "correct",
-    "expired",
-    "changed",
-    "value",
-    "await",
-    "new",
-    "the",
-    "not",
-    "and",
-    "include",
-    "input",
-    "prompt",
-    "hash",
-    "hashed",
-    "encrypted",
-    "plain",
-    "default",
-    "password",
-    "passwd",
-    "passphrase",
-    "pass",
-    "pwd",
-    "token",
-    "key",
-    "todo",
-    "n/a",
-    "error",
-    "failed",
-    "write",
-    "read",
-    "stdin",
-    "env",
+    "string", "str", "text", "varchar", "bytes", "number", "int", "bool", "boolean", "any",
+    "object", "unknown", "true", "false", "null", "nil", "none", "undefined", "yes", "off",
+    "required", "optional", "empty", "set", "unset", "hidden", "missing", "wrong", "incorrect",
+    "invalid", "valid", "correct", "expired", "changed", "value", "await", "new", "the", "not",
+    "and", "include", "input", "prompt", "hash", "hashed", "encrypted", "plain", "default",
+    "password", "passwd", "passphrase", "pass", "pwd", "token", "key", "todo", "n/a", "error",
+    "failed", "write", "read", "stdin", "env", "options",
 ];
+#[rustfmt::skip]
 const PLACEHOLDER_PARTS: &[&str] = &[
-    "[redacted",
-    "[binary:",
-    "xxxx",
-    "***",
-    "...",
-    "…",
-    "•",
-    "${",
-    "{{",
-    "$(",
-    "placeholder",
+    "[redacted", "[binary:", "xxxx", "***", "...", "…", "•", "${", "{{", "$(", "placeholder",
     "redacted",
 ];
 const PLACEHOLDER_WORDS: &[&str] = &["your", "yourpassword", "here", "xxx", "replace", "insert"];
 /// Names of algorithms and formats, which mix letters and digits as passwords do.
+#[rustfmt::skip]
 const TECHNICAL: &[&str] = &[
     "sha", "md5", "utf", "base64", "aes", "argon2", "pbkdf2", "rsa", "ed25519", "oauth", "x509",
     "uint",
@@ -110,7 +47,7 @@ pub(super) fn is_credential(hint: Hint, value: &[u8], form: Form) -> bool {
     let plausible = match hint {
         Hint::Password => is_password(value, form),
         Hint::Secret(_) => is_secret(value, form),
-        Hint::Vague(_) => is_random(value) && !is_hash(value) && !is_uuid(value),
+        Hint::Vague(_) => is_random(value) && !is_hash(value) && !is_uuid(value) && !is_code(value),
     };
     plausible && !is_placeholder(value) && !is_path(value)
 }
@@ -140,6 +77,7 @@ fn is_secret(value: &[u8], form: Form) -> bool {
     value.len() >= MIN_SECRET
         && value.iter().all(u8::is_ascii_graphic)
         && (is_random(value)
+            || form == Form::Literal && is_unbroken(value)
             || value.iter().any(u8::is_ascii_digit)
                 && value.iter().any(u8::is_ascii_alphabetic)
                 && !is_code(value)
@@ -148,16 +86,32 @@ fn is_secret(value: &[u8], form: Form) -> bool {
                     || value.iter().filter(|byte| byte.is_ascii_digit()).count() > 2))
 }
 
+/// Too long for a word, with no break between words, or strewn with symbols as Django's keys are.
+fn is_unbroken(value: &[u8]) -> bool {
+    let symbols = value.iter().filter(|byte| b"!@#$%^&*".contains(byte)).count();
+    value.len() >= 20
+        && (value.iter().all(u8::is_ascii_lowercase)
+            || symbols >= 3 && value.iter().any(u8::is_ascii_digit))
+}
+
+/// `__u32`, `ed25519.PrivateKey`: a compound name whose only numbers are well-known sizes.
+fn is_sized_name(value: &[u8]) -> bool {
+    let mut numbers =
+        value.split(|byte| !byte.is_ascii_digit()).filter(|number| !number.is_empty());
+    value.iter().any(|byte| b"_.".contains(byte))
+        && value.iter().all(|&byte| is_word(byte) || byte == b'.')
+        && numbers
+            .all(|number| is_any(number, &["8", "16", "32", "64", "128", "256", "512", "25519"]))
+}
+
 /// Whether a value has a digit or a symbol that no word, name or version accounts for.
 fn is_unlike_words(value: &[u8]) -> bool {
     let inner = value.strip_suffix(b"!").or(value.strip_suffix(b"?")).unwrap_or(value);
     let is_technical = after_any(value, 0, TECHNICAL).is_some() && value.len() < 12;
     let is_count =
         value[0].is_ascii_digit() && value.len() < 6 && !value.iter().all(u8::is_ascii_digit);
-    !is_technical
-        && !is_count
-        && (inner.iter().any(|byte| byte.is_ascii_digit() || b"@#$%^!".contains(byte))
-            || is_random(value))
+    let has_odd_byte = inner.iter().any(|byte| byte.is_ascii_digit() || b"@#$%^!".contains(byte));
+    has_odd_byte && !is_technical && !is_count && !is_sized_name(value) || is_random(value)
 }
 
 /// A call, an index, a generic type or a chain of fields.

@@ -53,7 +53,8 @@ fn settle(input: &str, find: impl Fn(&[u8]) -> Vec<Span>) -> Cow<'_, str> {
     let mut current = Cow::Borrowed(input);
     for _ in 0..MAX_PASSES {
         let decoded = Decoded::new(current.as_bytes());
-        let spans = find(decoded.bytes());
+        let mut spans = find(decoded.bytes());
+        spans.retain(|span| !span.range.is_empty());
         if spans.is_empty() {
             break;
         }

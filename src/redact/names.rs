@@ -1,7 +1,7 @@
 //! What the name of a variable, key or flag says about its value.
 
 use super::span::Kind;
-use super::syntax::is_any;
+use super::syntax::{contains_any, is_any};
 
 /// How strongly a name points at a credential.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,85 +24,34 @@ impl Hint {
 }
 
 /// Words that may follow the telling one without changing what is named.
+#[rustfmt::skip]
 const SUFFIXES: &[&str] = &[
-    "value",
-    "base",
-    "b64",
-    "base64",
-    "hex",
-    "str",
-    "string",
-    "plain",
-    "raw",
-    "data",
-    "prod",
-    "production",
-    "dev",
-    "staging",
-    "test",
-    "live",
-    "local",
-    "old",
-    "new",
-    "confirm",
+    "value", "base", "b64", "base64", "hex", "str", "string", "plain", "raw", "data", "prod",
+    "production", "dev", "staging", "test", "live", "local", "old", "new", "confirm",
     "confirmation",
 ];
 /// First words that make a name a question or a setting about a credential.
+#[rustfmt::skip]
 const SETTINGS: &[&str] = &[
     "is", "has", "show", "hide", "no", "require", "forgot", "invalid", "missing", "max", "min",
     "num",
 ];
 /// What makes a `key` a credential.
+#[rustfmt::skip]
 const SECRET_KEYS: &[&str] = &[
-    "api",
-    "secret",
-    "access",
-    "private",
-    "auth",
-    "signing",
-    "encryption",
-    "master",
-    "license",
-    "account",
-    "app",
-    "client",
-    "service",
-    "subscription",
-    "shared",
-    "admin",
-    "deploy",
-    "hmac",
-    "jwt",
-    "aes",
-    "role",
-    "preshared",
+    "api", "secret", "access", "private", "auth", "signing", "encryption", "master", "license",
+    "account", "app", "client", "service", "subscription", "shared", "admin", "deploy", "hmac",
+    "jwt", "aes", "role", "preshared",
 ];
 /// What makes a `key` or `token` something else.
+#[rustfmt::skip]
 const HARMLESS: &[&str] = &[
-    "public",
-    "pub",
-    "publishable",
-    "cache",
-    "primary",
-    "foreign",
-    "sort",
-    "partition",
-    "idempotency",
-    "page",
-    "next",
-    "continuation",
-    "cursor",
-    "sync",
-    "cancellation",
-    "session",
-    "row",
-    "object",
-    "host",
-    "site",
-    "dedupe",
-    "message",
+    "public", "pub", "publishable", "cache", "primary", "foreign", "sort", "partition",
+    "idempotency", "page", "next", "continuation", "cursor", "sync", "cancellation", "session",
+    "row", "object", "host", "site", "dedupe", "message",
 ];
 /// Whose `pass` is a password rather than a step or a verdict.
+#[rustfmt::skip]
 const ACCOUNTS: &[&str] = &[
     "db", "database", "mysql", "pg", "postgres", "redis", "mongo", "smtp", "mail", "email", "ftp",
     "ssh", "admin", "root", "user", "auth", "login", "store", "key", "default", "become", "sudo",
@@ -143,9 +92,9 @@ pub(super) fn hint(name: &[u8]) -> Option<Hint> {
             .is_some()
         {
             Hint::Password
-        } else if let Some(owner) = ending(&["pwd"]) {
-            // Alone and in capitals it is the working directory, unless the value is no path.
-            if is_any(owner, &["old"]) { Hint::Vague("password") } else { Hint::Password }
+        } else if ending(&["pwd"]).is_some() || is_any(last, &["pw"]) {
+            // `PWD` is also the working directory, which stays because paths do.
+            Hint::Password
         } else if let Some(owner) = ending(&["pass"]) {
             match is_any(owner, ACCOUNTS) {
                 true => Hint::Password,
@@ -170,6 +119,11 @@ pub(super) fn hint(name: &[u8]) -> Option<Hint> {
             }
         } else if ending(&["credential", "credentials", "auth", "secrets"]).is_some() {
             Hint::Vague("credential")
+        } else if is_shouted(name)
+            && contains_any(name, &["API_KEY_", "SECRET_", "PASSWORD_", "TOKEN_"])
+            && !is_any(last, &["id", "hash", "name"])
+        {
+            Hint::Vague("secret")
         } else {
             return None;
         };

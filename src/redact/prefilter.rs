@@ -1,4 +1,4 @@
-//! Finds a few hundred literals, in either ASCII case, in one pass at about two cycles a byte.
+//! Finds a few hundred literals, in either ASCII case, in one pass.
 //!
 //! Every trigram is hashed into a table of flags, and a position is compared with the literals
 //! only if its first two trigrams are both flagged. An Aho-Corasick automaton walks one dependent
@@ -8,37 +8,52 @@
 const HASH_BITS: u32 = 14;
 /// Literals are filed under this many low bits of their first trigram's hash.
 const BUCKETS: usize = 512;
-/// Positions hashed at a time, before their flags are tested eight at once.
+/// Positions hashed at a time.
 const BLOCK: usize = 256;
-/// A block reads one trigram past its end, and each trigram is loaded as four bytes.
-const WINDOW: usize = BLOCK + 4;
+/// A block needs the flags of one position past its end; eight pairs fill a vector.
+const PAIRS: usize = BLOCK / 2 + 8;
+const WINDOW: usize = 2 * PAIRS + 2;
+/// Only the first `1 << HASH_BITS` entries are used. The rest spare a bounds check for each byte.
+const TABLE: usize = 1 << 16;
 
+/// A trigram is the first of a literal, the second of one, or a whole one.
 const FIRST: u8 = 1;
 const SECOND: u8 = 2;
 const WHOLE: u8 = 4;
+/// The same flags for eight positions at once.
+const WHOLES: u64 = u64::from_le_bytes([WHOLE; 8]);
+const STARTS: u64 = u64::from_le_bytes([FIRST | WHOLE; 8]);
 
 pub(super) struct Prefilter<T> {
-    flags: Box<[u8; 1 << HASH_BITS]>,
+    flags: Box<[u8; TABLE]>,
     buckets: Vec<Vec<(&'static [u8], T)>>,
 }
 
-/// Hashes the first three of four bytes. Setting bit five folds the case of letters.
+/// Hashes a trigram as its two overlapping pairs, in arithmetic that vectorizes on any target.
+/// Setting bit five folds the case of letters.
 #[inline(always)]
-fn hash(bytes: [u8; 4]) -> usize {
-    // The multiplier's low zero byte shifts the fourth byte out.
-    ((u32::from_le_bytes(bytes) | 0x0020_2020).wrapping_mul(0x3779_B100) >> (32 - HASH_BITS))
-        as usize
+fn hash(first: [u8; 2], second: [u8; 2]) -> u16 {
+    let mix = |pair, factor| (u16::from_le_bytes(pair) | 0x2020).wrapping_mul(factor);
+    mix(first, 0x9E37).wrapping_add(mix(second, 0x7A4D)) >> (16 - HASH_BITS)
 }
 
 fn hash_at(bytes: &[u8], at: usize) -> Option<usize> {
-    bytes.get(at..)?.first_chunk().map(|&[a, b, c]| hash([a, b, c, 0]))
+    bytes.get(at..)?.first_chunk().map(|&[a, b, c]| usize::from(hash([a, b], [b, c])))
+}
+
+/// The hashes of the trigrams at the even offsets of `bytes`.
+#[inline(always)]
+fn hash_alternate(bytes: &[u8], hashes: &mut [u16; PAIRS]) {
+    let pairs = bytes.as_chunks().0.iter().zip(bytes[1..].as_chunks().0);
+    for (slot, (&first, &second)) in hashes.iter_mut().zip(pairs) {
+        *slot = hash(first, second);
+    }
 }
 
 impl<T: Copy> Prefilter<T> {
     /// Each literal has three bytes or more. Those found at one position are reported in this order.
     pub fn new(literals: impl Iterator<Item = (&'static str, T)>) -> Self {
-        let mut filter =
-            Self { flags: Box::new([0; 1 << HASH_BITS]), buckets: vec![Vec::new(); BUCKETS] };
+        let mut filter = Self { flags: Box::new([0; TABLE]), buckets: vec![Vec::new(); BUCKETS] };
         for (literal, payload) in literals {
             let literal = literal.as_bytes();
             let first = hash_at(literal, 0).expect("a literal has at least three bytes");
@@ -56,45 +71,55 @@ impl<T: Copy> Prefilter<T> {
 
     /// Calls `found` with the start, end and payload of each occurrence, from left to right.
     pub fn scan(&self, text: &[u8], mut found: impl FnMut(usize, usize, T)) {
-        const LOW_BITS: u64 = u64::from_le_bytes([1; 8]);
-        let mut flags = [0; BLOCK + 1];
+        let mut hashes = [[0; PAIRS]; 2];
+        let mut flags = [0; 2 * PAIRS];
         let mut padded = [0; WINDOW];
         for base in (0..text.len()).step_by(BLOCK) {
             let rest = &text[base..];
             let window = rest.first_chunk().unwrap_or_else(|| {
                 padded[..rest.len()].copy_from_slice(rest);
+                padded[rest.len()..].fill(0);
                 &padded
             });
-            self.flag(window, &mut flags);
-            for offset in (0..BLOCK).step_by(8) {
+            if !self.flag(window, &mut hashes, &mut flags) {
+                continue;
+            }
+            for offset in (0..BLOCK.min(rest.len())).step_by(8) {
                 let word = |at: usize| {
                     flags[at..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
                 };
-                let (here, next) = (word(offset), word(offset + 1));
-                let mut candidates = ((here & (next >> 1)) | (here >> 2)) & LOW_BITS;
+                let mut candidates = word(offset) & (word(offset + 1) >> 1 | WHOLES) & STARTS;
                 while candidates != 0 {
-                    self.confirm(
-                        text,
-                        base + offset + candidates.trailing_zeros() as usize / 8,
-                        &mut found,
-                    );
-                    candidates &= candidates - 1;
+                    let lane = candidates.trailing_zeros() as usize / 8;
+                    self.confirm(text, base + offset + lane, &mut found);
+                    candidates &= !(0xFF << (8 * lane));
                 }
             }
         }
     }
 
+    /// Fills in the flags of a block, and tells whether it holds a candidate.
     #[inline(never)]
-    fn flag(&self, window: &[u8; WINDOW], flags: &mut [u8; BLOCK + 1]) {
+    fn flag(
+        &self,
+        window: &[u8; WINDOW],
+        [even, odd]: &mut [[u16; PAIRS]; 2],
+        flags: &mut [u8; 2 * PAIRS],
+    ) -> bool {
+        hash_alternate(window, even);
+        hash_alternate(&window[1..], odd);
         let table = &*self.flags;
-        let flag_at =
-            |at: usize| table[hash(window[at..].first_chunk().copied().unwrap_or_default())];
-        for group in 0..BLOCK / 8 {
+        for group in 0..BLOCK / 16 {
             for lane in 0..8 {
-                flags[group * 8 + lane] = flag_at(group * 8 + lane);
+                let pair = group * 8 + lane;
+                flags[2 * pair] = table[usize::from(even[pair])];
+                flags[2 * pair + 1] = table[usize::from(odd[pair])];
             }
         }
-        flags[BLOCK] = flag_at(BLOCK);
+        flags[BLOCK] = table[usize::from(even[BLOCK / 2])];
+        (0..BLOCK).fold(0, |any, at| any | flags[at] & (flags[at + 1] >> 1 | WHOLE))
+            & (FIRST | WHOLE)
+            != 0
     }
 
     fn confirm(&self, text: &[u8], at: usize, found: &mut impl FnMut(usize, usize, T)) {

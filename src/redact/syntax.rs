@@ -61,13 +61,22 @@ pub(super) fn contains_any(text: &[u8], parts: &[&str]) -> bool {
     (0..text.len()).any(|at| after_any(text, at, parts).is_some())
 }
 
-pub(super) fn is_word(byte: u8) -> bool {
+pub(super) const fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
 }
 
 /// Either alphabet of base64, with its padding.
 pub(super) fn is_base64(byte: u8) -> bool {
-    is_word(byte) || matches!(byte, b'+' | b'/' | b'=')
+    // A table, since branches on random letters are mispredicted.
+    const TABLE: [bool; 256] = {
+        let (mut table, mut index) = ([false; 256], 0);
+        while index < 128 {
+            table[index] = is_word(index as u8) || matches!(index as u8, b'+' | b'/' | b'=');
+            index += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 /// Whether a word starts at `at`, counting `\n`, `%20` and a colour code as gaps.
@@ -261,6 +270,8 @@ impl Value {
                 0..=b' ' | b'"' | b'\'' | b'`' | b'\\' => break,
                 b'&' | b';' | b',' if starts_field(text, end + 1) => break,
                 b'<' if byte(text, end + 1) == b'/' => break,
+                // The end of a Markdown link's text.
+                b']' if byte(text, end + 1) == b'(' => break,
                 // Scripts of three bytes a character, and their punctuation, follow without a space.
                 0xE0.. => break,
                 0xC0.. => 2,

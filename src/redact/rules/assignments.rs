@@ -31,6 +31,13 @@ enum Joint {
 
 /// The value of the name that holds the keyword at `start..end`.
 pub(super) fn named(text: &[u8], start: usize, end: usize) -> Option<Span> {
+    // Most keywords are met inside other words: `tokens`, `keyboard`, `author`, `passed`.
+    if byte(text, end).is_ascii_lowercase()
+        && after_any(text, end, &["w", "phrase", "code", "orization"]).is_none()
+        && after_any(text, start, &["secrets", "credentials"]).is_none()
+    {
+        return None;
+    }
     let end = run_end(text, end, MAX_NAME, is_word);
     if !matches!(
         byte(text, end),
@@ -60,7 +67,9 @@ pub(super) fn named(text: &[u8], start: usize, end: usize) -> Option<Span> {
     };
     let value = Value::at(text, at, closed)?;
     if word.len() >= 13 && is_any(&word[word.len() - 13..], &["authorization"]) {
-        return web::authorization(text, &value);
+        // In a list, only a scheme and its credential tell a header from the next name.
+        let has_scheme = value.bytes(text).contains(&b' ');
+        return web::authorization(text, &value).filter(|_| joint != Joint::List || has_scheme);
     }
     let hint = names::hint(word)?;
     if let (Some(quote @ Quote { mark: b'"', .. }), None) = (closed, Quote::at(text, at)) {
@@ -78,10 +87,29 @@ pub(super) fn named(text: &[u8], start: usize, end: usize) -> Option<Span> {
         }
         _ => (hint, Form::Loose),
     };
+    // No label or message stands in quotes after a flag.
+    let is_phrase = hint == Hint::Password
+        && word.starts_with(b"--")
+        && joint != Joint::Colon
+        && value.quote.is_some_and(|quote| quote.mark != b'`')
+        && is_credential(hint, &value.bytes(text).to_ascii_lowercase(), form);
     let is_flag = word.starts_with(b"--") && value.bytes(text).starts_with(b"-");
-    let is_secret = is_credential(hint, value.bytes(text), form)
+    let is_secret = is_phrase
+        || is_credential(hint, value.bytes(text), form)
         || is_plain_secret(text, &name, joint, hint, &value);
-    (is_secret && !is_flag).then(|| Span::value(hint.kind(), value.whole(text)))
+    (is_secret && !is_flag && !echoes(word, value.bytes(text)))
+        .then(|| Span::value(hint.kind(), value.whole(text)))
+}
+
+/// `RESET_PASSWORD = "reset-password"`: a constant that spells its own name.
+fn echoes(name: &[u8], value: &[u8]) -> bool {
+    let letters = |text: &[u8]| {
+        text.iter()
+            .filter(|byte| byte.is_ascii_alphanumeric())
+            .map(u8::to_ascii_lowercase)
+            .collect::<Vec<_>>()
+    };
+    letters(name).ends_with(&letters(value))
 }
 
 /// What follows the name, where its value starts, and the last quote that closed before that.
@@ -130,7 +158,11 @@ fn joint(
     }
     match (closed, byte(text, at)) {
         (Some(quote), _) => quote.next_element(text).map(|next| (Joint::List, next, closed)),
-        (None, b'>') if byte_before(text, name.start) == b'<' => Some((Joint::Field, at + 1, None)),
+        (None, b'>')
+            if byte_before(text, name.start) == b'<' && !b"]@:".contains(&byte(text, at + 1)) =>
+        {
+            Some((Joint::Field, at + 1, None))
+        }
         (None, b'(') if after_any(text, name.start, &["set", "with"]).is_some() => {
             Some((Joint::Operator, at + 1, None))
         }
@@ -196,36 +228,41 @@ fn is_literal(text: &[u8], name: &Range<usize>, joint: Joint, value: &Value) -> 
     let is_last = || ends_line(text, value.range.end);
     match joint {
         Joint::Tight if is_shouted(word) || word.starts_with(b"-") => {
-            !bytes.contains(&b'(') && !bytes.contains(&b'[')
+            !contains_any(bytes, &["(", "["]) || contains_any(bytes, &["@", "#", "!", "$$"])
         }
         Joint::Tight => !is_variable() && !matches!(byte(text, value.range.end), b',' | b')'),
         Joint::Colon if is_shouted(word) => is_last() && !contains_any(bytes, &[".", "(", "["]),
         Joint::Colon => {
-            is_last()
+            value.range.start > name.end + 1
+                && is_last()
                 && !is_variable()
                 && bytes.iter().all(u8::is_ascii_lowercase)
-                && starts_line(text, name.start)
+                && starts_entry(text, name.start)
         }
         // In a manual, the word after a flag is its description.
         Joint::Field if word.starts_with(b"--") => {
             let next = skip_blanks(text, value.range.end);
             value.range.start == name.end + 1
                 && !is_shouted(bytes)
-                && !is_any(bytes, &["flag", "option", "argument"])
-                && (is_last() || b"-|&>".contains(&byte(text, next)))
+                && !is_any(bytes, &["flag", "option", "argument", "parameter", "instead", "switch"])
+                && (is_last()
+                    || b"-|&>".contains(&byte(text, next))
+                    || bytes.len() >= 6 && !bytes.ends_with(b"s"))
         }
-        Joint::Field => true,
+        Joint::Field => {
+            byte(text, name.end) != b'>' || after(text, value.range.end, "</").is_some()
+        }
         Joint::Operator | Joint::List => false,
     }
 }
 
-/// Whether only indentation, a list's dash or a line number comes before `at`.
-fn starts_line(text: &[u8], at: usize) -> bool {
+/// Whether `at` opens a line or follows a comma, past indentation, a list's dash or a line number.
+fn starts_entry(text: &[u8], at: usize) -> bool {
     let start = run_start(text, at, MAX_NAME, |byte| b" -+\t".contains(&byte));
-    matches!(text[..start], [] | [.., b'\n' | b'"' | b'0'..=b'9' | 0x80..] | [.., b'\\', b'n' | b't'])
+    matches!(text[..start], [] | [.., b'\n' | b',' | b'"' | b'0'..=b'9' | 0x80..] | [.., b'\\', b'n' | b't'])
 }
 
-/// `JWT_SECRET=keyboardcat`: a secret that a person chose, in an environment file.
+/// `JWT_SECRET=keyboardcat`: a secret that a person chose, under the name of an environment variable.
 fn is_plain_secret(
     text: &[u8],
     name: &Range<usize>,
@@ -233,12 +270,16 @@ fn is_plain_secret(
     hint: Hint,
     value: &Value,
 ) -> bool {
-    let word = &text[name.clone()];
-    matches!(hint, Hint::Secret("secret" | "api-key" | "password"))
+    let (word, bytes) = (&text[name.clone()], value.bytes(text));
+    let is_variable = is_shouted(bytes) && bytes.contains(&b'_');
+    matches!(hint, Hint::Secret(_))
         && is_shouted(word)
-        && word.contains(&b'_')
-        && (joint == Joint::Tight || joint == Joint::Colon && value.quote.is_some())
-        && value.range.len() >= 8
-        && value.bytes(text).iter().all(|&byte| is_word(byte) || b"!@#".contains(&byte))
-        && is_credential(Hint::Password, value.bytes(text), Form::Literal)
+        && contains_any(word, &["_SECRET", "SECRET_", "API_KEY", "_PASS", "_TOKEN", "ACCESS_KEY"])
+        && (matches!(joint, Joint::Tight | Joint::Field)
+            || joint == Joint::Colon && value.quote.is_some())
+        && bytes.len() >= 6
+        && !is_variable
+        && after(text, value.range.end, "...").is_none()
+        && bytes.iter().all(|&byte| is_word(byte) || b"!@#".contains(&byte))
+        && is_credential(Hint::Password, bytes, Form::Literal)
 }

@@ -76,7 +76,7 @@ pub(super) fn flag(text: &[u8], start: usize, end: usize, index: usize) -> Optio
     if !matches!(byte(text, at), b' ' | b'"' | b'\'' | b'\\' | b'.') {
         return None;
     }
-    let is_list = Quote::at(text, at).is_some();
+    let is_list = Quote::at(text, at).is_some_and(|quote| quote.next_element(text).is_some());
     while at < start + MAX_COMMAND {
         let word = match (byte(text, at), Quote::at(text, at)) {
             (0 | b'\n' | b'|' | b';', _) => break,
@@ -91,7 +91,7 @@ pub(super) fn flag(text: &[u8], start: usize, end: usize, index: usize) -> Optio
                 let goes_on = is_list
                     || byte_before(text, at) == b' '
                         && (letter - at > 1 || byte(text, letter) == b'\n');
-                if byte(text, letter) == b'n' && !goes_on {
+                if byte(text, letter) == b'|' || byte(text, letter) == b'n' && !goes_on {
                     break;
                 }
                 letter + 1

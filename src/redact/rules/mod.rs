@@ -42,9 +42,10 @@ enum Trigger {
 
 const KEYWORDS: &[(Trigger, &[&str])] = &[
     (Trigger::Jwt, &[".eyJ"]),
-    (Trigger::Name, &["pass", "pwd", "secret", "token", "key", "credential", "auth"]),
+    (Trigger::Name, &["pass", "pwd", "_pw", "secret", "token", "key", "credential", "auth"]),
     (Trigger::ForeignWord, prose::FOREIGN_WORDS),
-    (Trigger::SqlPassword, &["identified by"]),
+    // `IDENTIFIED BY`, from a less common trigram.
+    (Trigger::SqlPassword, &["ntified by"]),
     (Trigger::PipedPassword, &["sudo -S", "chpasswd", "--password-stdin"]),
     (Trigger::Url, &["://", "@tcp("]),
     (Trigger::Signature, &["sig=", "signature="]),
@@ -104,7 +105,7 @@ struct Scan<'a> {
     found: Found,
     /// Keywords before this lie in a token or a mask.
     resume: usize,
-    /// The last armour line, before which no later one needs to look.
+    /// How far key blocks have been read, so that none is read twice.
     last_block: usize,
 }
 
@@ -135,6 +136,7 @@ impl Scan<'_> {
             Trigger::Bearer => web::bearer(text, end),
             Trigger::Basic => web::basic(text, end),
             Trigger::Cookie => return web::cookies(text, end, secrets),
+            Trigger::KeyBlock if start < self.last_block => None,
             Trigger::KeyBlock => {
                 self.last_block = pem::block(text, start, secrets).max(self.last_block);
                 None

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use crate::redact::span::Span;
 use crate::redact::syntax::{
-    Quote, after, byte, contains_any, ends_line, escape_end, run_end, run_start, skip_space,
+    Quote, after, contains_any, ends_line, escape_end, run_end, run_start, skip_space,
 };
 
 /// A run this long is a line of the body, not a header's word or a line number.
@@ -110,7 +110,7 @@ fn body(text: &[u8], mut at: usize, reach: usize) -> Vec<Range<usize>> {
 /// Whether a short run is the rest of the body, or its checksum.
 fn is_last_line(text: &[u8], run: Range<usize>, has_quote: bool) -> bool {
     let bytes = &text[run.clone()];
-    let is_closed = byte(text, skip_space(text, run.end)) == b'-';
+    let is_closed = after(text, skip_space(text, run.end), "--").is_some();
     let is_encoded = bytes.contains(&b'=') || bytes[1..].iter().any(u8::is_ascii_uppercase);
     // Past a quote the run may be a JSON key or literal, and only padding tells otherwise.
     if has_quote {

@@ -9,72 +9,35 @@ use crate::redact::syntax::{
     LOOKAHEAD, Quote, Value, after, after_any, byte, ends_line, is_any, run_end, skip_blanks,
 };
 
-/// Words for a password or key. Two lack their first letter, whose case the prefilter cannot fold.
+/// Words for a password or key. `пароль` lacks its first letter, whose case the prefilter cannot
+/// fold, and `contraseña` its first half, which would stop the scan at every `content`.
+#[rustfmt::skip]
 pub(super) const FOREIGN_WORDS: &[&str] = &[
-    "密码",
-    "密碼",
-    "口令",
-    "密钥",
-    "秘钥",
-    "金鑰",
-    "令牌",
-    "パスワード",
-    "暗証番号",
-    "비밀번호",
-    "비번",
-    "암호",
-    "패스워드",
-    "ароль",
-    "АРОЛЬ",
-    "passwort",
-    "kennwort",
-    "contraseña",
-    "mot de passe",
-    "senha",
-    "wachtwoord",
+    "密码", "密碼", "口令", "密钥", "秘钥", "金鑰", "令牌", "パスワード", "暗証番号", "비밀번호",
+    "비번", "암호", "패스워드", "ароль", "АРОЛЬ", "passwort", "kennwort",
+    "seña", "mot de passe", "senha", "wachtwoord",
 ];
 /// What joins such a word to its value; longer ones come first.
+#[rustfmt::skip]
 const FOREIGN_LINKS: &[&str] = &[
-    "设置为",
-    "设置成",
-    "修改为",
-    "重置为",
-    "设为",
-    "改为",
-    "改成",
-    "换成",
-    "就是",
-    "是",
-    "为",
-    "為",
-    "用",
-    "：",
-    ":",
-    "=",
-    "は",
-    "を",
-    "が",
-    "는",
-    "은",
-    "를",
-    "을",
-    "가",
-    "—",
-    "- ",
-    "ist ",
-    "lautet ",
-    "es ",
-    "est ",
-    "é ",
-    "is ",
-    "「",
-    "“",
-    "‘",
-    "**",
+    "设置为", "设置成", "修改为", "重置为", "设为", "改为", "改成", "换成", "就是", "是", "为",
+    "為", "用", "：", ":", "=", "は", "を", "が", "는", "은", "를", "을", "가",
+    "—", "- ", "ist ", "lautet ", "es ", "est ", "é ", "is ", "「", "“",
+    "‘", "**",
 ];
 const LINKS: &[&str] = &["is", "was", "to", "be", "as"];
 /// Words that may stand between the link and the value.
 const FILLERS: &[&str] = &["now", "still", "just", "set", "to", "actually", "changed", "reset"];
+/// Words of six letters or more that describe a password, beyond those with an adjective's ending.
+#[rustfmt::skip]
+const DESCRIPTIONS: &[&str] = &[
+    "secure", "insecure", "unsafe", "strong", "secret", "private", "public", "random", "unique",
+    "simple", "complex", "common", "enough", "better", "longer", "shorter", "broken", "stolen",
+    "forgotten", "unknown", "chosen", "written", "plaintext", "cleartext", "elsewhere", "inside",
+    "static", "dynamic", "numeric", "alphanumeric", "bcrypt", "scrypt",
+];
+const ADJECTIVE_ENDINGS: &[&str] =
+    &["ed", "ing", "ble", "ive", "ly", "al", "ful", "less", "ent", "ant", "ous", "ory", "ary"];
 /// How many words may stand between the name and the link, as in "password for the staging db is".
 const MAX_DETOUR: usize = 6;
 
@@ -102,8 +65,14 @@ pub(super) fn english(text: &[u8], name: Range<usize>) -> Option<Span> {
         if next == end || link.ends_with(b".") {
             break;
         }
-        if is_any(link.strip_suffix(b":").unwrap_or(link), LINKS) || link.ends_with(b":") {
-            let span = told(text, skip_fillers(text, next), hint);
+        if is_any(link.strip_suffix(b":").unwrap_or(link), LINKS)
+            || is_detour && link.ends_with(b":")
+        {
+            let at = skip_fillers(text, next);
+            let span = told(text, at, hint).or_else(|| {
+                (link == b"is" && is_any(word, &["password", "passphrase"]))
+                    .then(|| last_word(text, at))?
+            });
             if span.is_some() {
                 return span;
             }
@@ -182,22 +151,27 @@ fn linked(text: &[u8], name_end: usize, hint: Hint) -> Option<Span> {
     if at == name_end && text[name_end - 1].is_ascii() {
         return None;
     }
-    // In a Chinese, Japanese or Korean sentence, a Latin word that ends the clause is no part of the grammar.
-    let word = Value::bare(text, at, LOOKAHEAD);
-    let ends_clause = ends_line(text, word.range.end)
-        || after_any(text, word.range.end, &["，", "。", "」", "”", "です", "입니다"]).is_some();
     let is_cjk = byte(text, first) >= 0xE3;
-    if is_cjk
-        && ends_clause
-        && hint == Hint::Password
-        && word.range.len() >= 6
-        && word.bytes(text).iter().all(u8::is_ascii_lowercase)
-    {
-        let is_value = !is_any(word.bytes(text), &["bcrypt", "scrypt"])
-            && is_credential(hint, word.bytes(text), Form::Literal);
-        return is_value.then(|| Span::value(hint.kind(), word.whole(text)));
-    }
     told(text, at, hint)
+        .or_else(|| (is_cjk && hint == Hint::Password).then(|| last_word(text, at))?)
+}
+
+/// A plain word that ends its clause and does not describe a password, as in "my password is marigold."
+fn last_word(text: &[u8], at: usize) -> Option<Span> {
+    let end = run_end(text, at, LOOKAHEAD, |byte| byte.is_ascii_alphabetic() || byte == b'-');
+    let word = text.get(at..end)?;
+    // `case-sensitive` describes; four words in a row are a passphrase.
+    let is_compound = matches!(word.split(|&byte| byte == b'-').count(), 2 | 3);
+    let ends_clause = ends_line(text, after(text, end, ".").unwrap_or(end))
+        || after_any(text, end, &[", ", ". ", "，", "。", "」", "”", "です", "입니다"]).is_some();
+    let is_adjective = !word.contains(&b'-')
+        && ADJECTIVE_ENDINGS.iter().any(|ending| word.ends_with(ending.as_bytes()));
+    let describes = is_compound || is_adjective || is_any(word, DESCRIPTIONS);
+    (word.len() >= 6
+        && ends_clause
+        && !describes
+        && is_credential(Hint::Password, word, Form::Literal))
+    .then(|| Span::value("password", at..end))
 }
 
 /// The string after SQL's `IDENTIFIED BY`.

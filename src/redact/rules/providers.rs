@@ -85,7 +85,7 @@ pub(super) const PROVIDERS: &[Provider] = &[
     prefix("tailscale-key", &["tskey-"], r"tskey-[a-z]+-[A-Za-z0-9]+-[A-Za-z0-9]{20,}"),
     prefix("age-key", &["AGE-SECRET-KEY-1"], r"AGE-SECRET-KEY-1[A-Z0-9]{58}"),
     prefix("slack-token", &["xox", "xapp-"], r"(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{16,}"),
-    prefix("slack-webhook", &["hooks.slack.com/"], r"hooks\.slack\.com/[a-z]+/([\w/]{30,})"),
+    prefix("slack-webhook", &["slack.com/"], r"slack\.com/[a-z]+/([\w/]{30,})"),
     prefix("discord-webhook", &["api/webhooks/"], r"api/webhooks/\d+/([\w-]{50,})"),
     prefix("feishu-webhook", &["bot/v2/hook/"], r"bot/v2/hook/([0-9a-f-]{36})"),
     infix("telegram-token", &[":AA"], r"(?:bot)?(\d{8,10}:AA[\w-]{32,})"),

@@ -48,6 +48,12 @@ key: 'settings.notifications.email2FA'
 STORAGE_KEY = 'shop-cart-v2'
 PASS src/cart.test.ts  pass: 12 fail: 0  bypass=true
 id-token: write
+grep -l "postgres\|mysql\|mongodb" compose.yml; find . ! -path "*/vendor/*"
+["passwd:shell", "Win32_Security_Authorization", "Win32_Storage_FileSystem"]
+pub log_passwd: __u32,
+RegEnumKey = win32api.RegEnumKey
+<protocol>://[<user>[:<password>]@]<hostname>
+Public key pin-sha256: {b43}=
 password_hash = "argon2id"
 password_file: /run/secrets/db
 git clone git@git.example:shop/api.git https://registry.example/@shop/ui@1.2.3

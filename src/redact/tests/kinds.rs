@@ -139,6 +139,13 @@ pub(super) const KINDS: &[(&str, &str, &str)] = &[
     ("password", "the password is «tulip42».", "the password is wrong."),
     ("password", "the password for the staging db is «Tu!ip-42», thanks", "the password for the staging db is stored in vault"),
     ("password", "I changed the password to \"«marigold»\"", "pass the password to bcrypt"),
+    ("password", "my password is «marigold», thanks", "my password is unchanged, thanks"),
+    ("password", "the passphrase is «plum-otter-canal-fern»", "the password is case-sensitive"),
+    ("password", "gpg --passphrase \"«Plum Otter Canal»\"", "--passphrase takes a value"),
+    ("password", "user app, password: «marigold»", "wrong password: mismatch"),
+    ("password", "DB_PW=«tulip»", "RESET_PASSWORD = 'reset-password'"),
+    ("key", "SECRET_KEY = '«{l9}({l9}#^{l9}*{l9}!»'", "private_key: ed25519.Ed25519PrivateKey,"),
+    ("secret", "API_KEY_BACKUP=«{a32}»", "SECRET_VERSION_ID={a32}"),
     ("password", "数据库密码是«tulip42»，请连接", "数据库密码是错误的"),
     ("password", "密码：«marigold»。", "密码用bcrypt加密"),
     ("password", "パスワードは«tulip42»です", "パスワードは必須です"),
@@ -186,7 +193,7 @@ fn each_provider_has_an_example() {
 #[test]
 fn the_version_rises_with_the_rules() {
     /// One fingerprint for each version. Add to the list; never edit it.
-    const FINGERPRINTS: [u64; RULES_VERSION as usize] = [0];
+    const FINGERPRINTS: [u64; RULES_VERSION as usize] = [0x4d78208d7ce1cf79];
     let printout = format!("{}{KINDS:?}", rules::tables().1);
     let fnv = printout.bytes().fold(0xCBF2_9CE4_8422_2325_u64, |hash, byte| {
         (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3)

@@ -89,6 +89,11 @@ fn a_truncated_record_is_masked() {
 }
 
 #[test]
+fn a_body_that_holds_further_opening_lines_is_masked_throughout() {
+    assert_masks(&"-BEGIN PRIVATE KEY\n«{a40}»\n".repeat(50), "[redacted:private-key]");
+}
+
+#[test]
 fn deep_nesting_needs_no_stack() {
     let (before, after) = before_and_after(r#"{"password":"«tulip»"}"#, "[redacted:password]");
     let open = "[".repeat(200_000);
