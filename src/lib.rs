@@ -1,1 +1,21 @@
 //! One local memory for every coding agent on a machine.
+//!
+//! The product is the `deja` command, and [`run`] is all of it. `docs/architecture.md` is the map
+//! of the code.
+
+mod catalogue;
+mod cli;
+mod context;
+mod hooks;
+mod ingest;
+mod model;
+mod normalize;
+mod pipeline;
+mod platform;
+mod query;
+mod redact;
+mod settings;
+mod store;
+mod text;
+
+pub use cli::run;

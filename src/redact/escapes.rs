@@ -62,9 +62,7 @@ impl<'a> Decoded<'a> {
 
 /// The character of four hex digits. Controls, backslashes and surrogates stay escaped.
 fn printable(raw: &[u8], at: usize) -> Option<char> {
-    let code = raw
-        .get(at..at + 4)?
-        .iter()
-        .try_fold(0, |code, &digit| Some(code * 16 + char::from(digit).to_digit(16)?))?;
+    let code =
+        raw.get(at..at + 4)?.iter().try_fold(0, |code, &digit| Some(code * 16 + char::from(digit).to_digit(16)?))?;
     char::from_u32(code).filter(|&character| !character.is_control() && character != '\\')
 }

@@ -85,9 +85,7 @@ impl<T: Copy> Prefilter<T> {
                 continue;
             }
             for offset in (0..BLOCK.min(rest.len())).step_by(8) {
-                let word = |at: usize| {
-                    flags[at..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
-                };
+                let word = |at: usize| flags[at..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
                 let mut candidates = word(offset) & (word(offset + 1) >> 1 | WHOLES) & STARTS;
                 while candidates != 0 {
                     let lane = candidates.trailing_zeros() as usize / 8;
@@ -100,12 +98,7 @@ impl<T: Copy> Prefilter<T> {
 
     /// Fills in the flags of a block, and tells whether it holds a candidate.
     #[inline(never)]
-    fn flag(
-        &self,
-        window: &[u8; WINDOW],
-        [even, odd]: &mut [[u16; PAIRS]; 2],
-        flags: &mut [u8; 2 * PAIRS],
-    ) -> bool {
+    fn flag(&self, window: &[u8; WINDOW], [even, odd]: &mut [[u16; PAIRS]; 2], flags: &mut [u8; 2 * PAIRS]) -> bool {
         hash_alternate(window, even);
         hash_alternate(&window[1..], odd);
         let table = &*self.flags;
@@ -117,9 +110,7 @@ impl<T: Copy> Prefilter<T> {
             }
         }
         flags[BLOCK] = table[usize::from(even[BLOCK / 2])];
-        (0..BLOCK).fold(0, |any, at| any | flags[at] & (flags[at + 1] >> 1 | WHOLE))
-            & (FIRST | WHOLE)
-            != 0
+        (0..BLOCK).fold(0, |any, at| any | flags[at] & (flags[at + 1] >> 1 | WHOLE)) & (FIRST | WHOLE) != 0
     }
 
     fn confirm(&self, text: &[u8], at: usize, found: &mut impl FnMut(usize, usize, T)) {

@@ -22,23 +22,12 @@ pub(super) fn byte_before(text: &[u8], at: usize) -> u8 {
 
 /// The end of the run of at most `limit` accepted bytes that starts at `at`.
 pub(super) fn run_end(text: &[u8], at: usize, limit: usize, accept: impl Fn(u8) -> bool) -> usize {
-    at + text
-        .get(at..)
-        .unwrap_or_default()
-        .iter()
-        .take(limit)
-        .take_while(|&&byte| accept(byte))
-        .count()
+    at + text.get(at..).unwrap_or_default().iter().take(limit).take_while(|&&byte| accept(byte)).count()
 }
 
 /// The start of the run of at most `limit` accepted bytes that ends at `at`, less the letters of an
 /// escape at its head.
-pub(super) fn run_start(
-    text: &[u8],
-    at: usize,
-    limit: usize,
-    accept: impl Fn(u8) -> bool,
-) -> usize {
+pub(super) fn run_start(text: &[u8], at: usize, limit: usize, accept: impl Fn(u8) -> bool) -> usize {
     let start = at - text[..at].iter().rev().take(limit).take_while(|&&byte| accept(byte)).count();
     if byte_before(text, start) == b'\\' { escape_end(text, start - 1).min(at) } else { start }
 }
@@ -87,10 +76,7 @@ pub(super) fn starts_word(text: &[u8], at: usize) -> bool {
         _ => match text[..at] {
             [.., b'\\', b'n' | b'r' | b't' | b'f' | b'b'] | [.., b'\\', b'u', _, _, _, _] => true,
             [.., b'%', b'0'..=b'3', _] => true,
-            [.., b'm'] => {
-                byte_before(text, run_start(text, at - 1, 16, |b| b.is_ascii_digit() || b == b';'))
-                    == b'['
-            }
+            [.., b'm'] => byte_before(text, run_start(text, at - 1, 16, |b| b.is_ascii_digit() || b == b';')) == b'[',
             _ => false,
         },
     }
@@ -113,9 +99,7 @@ pub(super) fn escape_end(text: &[u8], at: usize) -> usize {
 fn skip(text: &[u8], mut at: usize, plain: &[u8], escaped: &[u8]) -> usize {
     for _ in 0..MAX_BLANKS {
         match byte(text, at) {
-            b'\\' if escaped.contains(&byte(text, at + backslashes(text, at))) => {
-                at = escape_end(text, at)
-            }
+            b'\\' if escaped.contains(&byte(text, at + backslashes(text, at))) => at = escape_end(text, at),
             other if plain.contains(&other) => at += 1,
             _ => break,
         }
@@ -163,15 +147,8 @@ impl Quote {
 
     /// Where the quote that ends at `end` starts.
     pub fn start_before(text: &[u8], end: usize) -> Option<usize> {
-        matches!(byte_before(text, end), b'"' | b'\'').then(|| {
-            end - 1
-                - text[..end - 1]
-                    .iter()
-                    .rev()
-                    .take(LOOKAHEAD)
-                    .take_while(|&&byte| byte == b'\\')
-                    .count()
-        })
+        matches!(byte_before(text, end), b'"' | b'\'')
+            .then(|| end - 1 - text[..end - 1].iter().rev().take(LOOKAHEAD).take_while(|&&byte| byte == b'\\').count())
     }
 
     pub fn is_like(self, other: Self) -> bool {
@@ -206,9 +183,7 @@ impl Value {
     /// name or element before it, if any: the next one like it must open a string.
     pub fn at(text: &[u8], at: usize, closed: Option<Quote>) -> Option<Self> {
         let value = match Quote::at(text, at) {
-            Some(quote)
-                if quote.may_close(text) && !closed.is_some_and(|closed| closed.is_like(quote)) =>
-            {
+            Some(quote) if quote.may_close(text) && !closed.is_some_and(|closed| closed.is_like(quote)) => {
                 return None;
             }
             Some(quote) => Self::quoted(text, quote, LOOKAHEAD),
@@ -236,9 +211,7 @@ impl Value {
         while at - open.end < limit {
             let run = backslashes(text, at);
             match (byte(text, at + run), Quote::at(text, at)) {
-                (b'"', Some(quote))
-                    if open.mark == b'"' && quote.backslashes <= open.backslashes =>
-                {
+                (b'"', Some(quote)) if open.mark == b'"' && quote.backslashes <= open.backslashes => {
                     if quote.is_like(open) {
                         return closed(quote.end - 1 - quote.backslashes);
                     }
@@ -248,10 +221,7 @@ impl Value {
                 }
                 (_, Some(quote)) if open.mark != b'"' && quote.may_close(text) => {}
                 (0 | b'\n' | b'\\', _) => {}
-                (b'n', _)
-                    if run > 0
-                        && (open.mark != b'"' || 1 << run.trailing_zeros() <= open.backslashes) => {
-                }
+                (b'n', _) if run > 0 && (open.mark != b'"' || 1 << run.trailing_zeros() <= open.backslashes) => {}
                 _ => {
                     at += run + 1;
                     continue;
@@ -278,9 +248,7 @@ impl Value {
                 _ => 1,
             };
         }
-        while end > start
-            && matches!(byte_before(text, end), b',' | b';' | b'.' | b':' | b')' | b']' | b'}')
-        {
+        while end > start && matches!(byte_before(text, end), b',' | b';' | b'.' | b':' | b')' | b']' | b'}') {
             end -= 1;
         }
         Self { range: start..end, quote: None }

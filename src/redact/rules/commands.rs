@@ -4,8 +4,8 @@ use crate::redact::judge::{Form, is_credential};
 use crate::redact::names::Hint;
 use crate::redact::span::Span;
 use crate::redact::syntax::{
-    LOOKAHEAD, Quote, Value, after, byte, byte_before, is_word, run_end, run_start, skip_blanks,
-    skip_space, starts_word,
+    LOOKAHEAD, Quote, Value, after, byte, byte_before, is_word, run_end, run_start, skip_blanks, skip_space,
+    starts_word,
 };
 
 /// How far after a program's name its flag may stand.
@@ -28,26 +28,14 @@ pub(super) struct Command {
     argument: Argument,
 }
 
-const fn command(
-    programs: &'static [&'static str],
-    flags: &'static [&'static str],
-    argument: Argument,
-) -> Command {
+const fn command(programs: &'static [&'static str], flags: &'static [&'static str], argument: Argument) -> Command {
     Command { programs, flags, argument }
 }
 
 pub(super) const COMMANDS: &[Command] = &[
     command(&["mysql", "mariadb", "7z ", "7za", "unrar"], &["-p"], Argument::Attached),
     command(
-        &[
-            "sshpass",
-            "mongo",
-            "docker login",
-            "podman login",
-            "registry login",
-            "az login",
-            "oc login",
-        ],
+        &["sshpass", "mongo", "docker login", "podman login", "registry login", "az login", "oc login"],
         &["-p"],
         Argument::Next,
     ),
@@ -56,11 +44,7 @@ pub(super) const COMMANDS: &[Command] = &[
     command(&["ldapsearch", "ldapadd", "ldapmodify"], &["-w"], Argument::Next),
     command(&["ssh-keygen"], &["-N", "-P"], Argument::Next),
     command(&["keytool", "jarsigner"], &["-storepass", "-keypass"], Argument::Next),
-    command(
-        &["openssl"],
-        &["-passin", "-passout", "-password", "-pass"],
-        Argument::AfterUser(b':'),
-    ),
+    command(&["openssl"], &["-passin", "-passout", "-password", "-pass"], Argument::AfterUser(b':')),
     command(&["curl"], &["-u", "--user", "--proxy-user"], Argument::AfterUser(b':')),
     command(&["smbclient"], &["-U"], Argument::AfterUser(b'%')),
 ];
@@ -71,8 +55,7 @@ pub(super) fn flag(text: &[u8], start: usize, end: usize, index: usize) -> Optio
     if !starts_word(text, start) {
         return None;
     }
-    let mut at =
-        if byte_before(text, end) == b' ' { end - 1 } else { run_end(text, end, 16, is_word) };
+    let mut at = if byte_before(text, end) == b' ' { end - 1 } else { run_end(text, end, 16, is_word) };
     if !matches!(byte(text, at), b' ' | b'"' | b'\'' | b'\\' | b'.') {
         return None;
     }
@@ -88,9 +71,8 @@ pub(super) fn flag(text: &[u8], start: usize, end: usize, index: usize) -> Optio
             (b'\\', None) => {
                 let letter = run_end(text, at, LOOKAHEAD, |byte| byte == b'\\');
                 // A line goes on if it ends with a blank and a backslash.
-                let goes_on = is_list
-                    || byte_before(text, at) == b' '
-                        && (letter - at > 1 || byte(text, letter) == b'\n');
+                let goes_on =
+                    is_list || byte_before(text, at) == b' ' && (letter - at > 1 || byte(text, letter) == b'\n');
                 if byte(text, letter) == b'|' || byte(text, letter) == b'n' && !goes_on {
                     break;
                 }
@@ -103,14 +85,12 @@ pub(super) fn flag(text: &[u8], start: usize, end: usize, index: usize) -> Optio
         };
         at = if is_list { skip_space(text, word) } else { word };
         if byte(text, at) == b'-'
-            && let Some(flag) =
-                command.flags.iter().find(|flag| text[at..].starts_with(flag.as_bytes()))
+            && let Some(flag) = command.flags.iter().find(|flag| text[at..].starts_with(flag.as_bytes()))
         {
             return argument(text, at + flag.len(), &command.argument);
         }
         // sshpass hands the rest of the line to ssh, whose `-p` is a port.
-        if text.get(at..).is_some_and(|rest| rest.starts_with(b"ssh ") || rest.starts_with(b"scp "))
-        {
+        if text.get(at..).is_some_and(|rest| rest.starts_with(b"ssh ") || rest.starts_with(b"scp ")) {
             break;
         }
     }
@@ -137,10 +117,8 @@ fn argument(text: &[u8], flag_end: usize, argument: &Argument) -> Option<Span> {
     };
     // `-p3306:3306` after the name of a container.
     let is_ports = bytes.contains(&b':') && bytes.iter().all(|byte| b"0123456789:.".contains(byte));
-    (!is_ports
-        && bytes[0] != b'-'
-        && is_credential(Hint::Password, &bytes[skipped..], Form::Literal))
-    .then(|| Span::value("password", value.range.start + skipped..value.whole(text).end))
+    (!is_ports && bytes[0] != b'-' && is_credential(Hint::Password, &bytes[skipped..], Form::Literal))
+        .then(|| Span::value("password", value.range.start + skipped..value.whole(text).end))
 }
 
 /// The password in `echo VALUE | sudo -S` and the like; `at` is within the reading command.
@@ -153,9 +131,8 @@ pub(super) fn piped(text: &[u8], at: usize) -> Option<Span> {
     let value = Value::at(text, after(text, echo, "-n ").unwrap_or(echo), None)?;
     let end = Quote::at(text, value.range.end).map_or(value.range.end, |quote| quote.end);
     let bytes = value.bytes(text);
-    let user = after(text, at, "chpasswd")
-        .and(bytes.iter().position(|&byte| byte == b':'))
-        .map_or(0, |colon| colon + 1);
+    let user =
+        after(text, at, "chpasswd").and(bytes.iter().position(|&byte| byte == b':')).map_or(0, |colon| colon + 1);
     (skip_blanks(text, end) == pipe
         && !text[at..].starts_with(b"sudo -s")
         && is_credential(Hint::Password, &bytes[user..], Form::Literal))

@@ -62,14 +62,8 @@ const KEYWORDS: &[(Trigger, &[&str])] = &[
 ];
 
 fn triggers() -> impl Iterator<Item = (&'static str, Trigger)> {
-    let tokens = providers::PROVIDERS
-        .iter()
-        .enumerate()
-        .map(|(index, rule)| (Trigger::Token(index), rule.keywords));
-    let commands = commands::COMMANDS
-        .iter()
-        .enumerate()
-        .map(|(index, rule)| (Trigger::Command(index), rule.programs));
+    let tokens = providers::PROVIDERS.iter().enumerate().map(|(index, rule)| (Trigger::Token(index), rule.keywords));
+    let commands = commands::COMMANDS.iter().enumerate().map(|(index, rule)| (Trigger::Command(index), rule.programs));
     tokens
         .chain(commands)
         .chain(KEYWORDS.iter().copied())
@@ -89,12 +83,8 @@ pub(super) struct Found {
 pub(super) fn find(text: &[u8], skipped: &[Span]) -> Found {
     let mut scan = Scan { text, found: Found::default(), resume: 0, last_block: 0 };
     let mut from = 0;
-    for gap in
-        skipped.iter().map(|span| span.range.clone()).chain(std::iter::once(text.len()..text.len()))
-    {
-        PREFILTER.scan(&text[from..gap.start], |start, end, trigger| {
-            scan.check(from + start, from + end, trigger)
-        });
+    for gap in skipped.iter().map(|span| span.range.clone()).chain(std::iter::once(text.len()..text.len())) {
+        PREFILTER.scan(&text[from..gap.start], |start, end, trigger| scan.check(from + start, from + end, trigger));
         from = gap.end;
     }
     scan.found

@@ -5,9 +5,7 @@ use std::ops::Range;
 use crate::redact::judge::{Form, is_credential, is_random};
 use crate::redact::names::{self, Hint};
 use crate::redact::span::Span;
-use crate::redact::syntax::{
-    LOOKAHEAD, Quote, Value, after, after_any, byte, ends_line, is_any, run_end, skip_blanks,
-};
+use crate::redact::syntax::{LOOKAHEAD, Quote, Value, after, after_any, byte, ends_line, is_any, run_end, skip_blanks};
 
 /// Words for a password or key. `пароль` lacks its first letter, whose case the prefilter cannot
 /// fold, and `contraseña` its first half, which would stop the scan at every `content`.
@@ -56,22 +54,17 @@ pub(super) fn english(text: &[u8], name: Range<usize>) -> Option<Span> {
     if let Some(span) = adjacent(text, word, at, hint) {
         return Some(span);
     }
-    let is_detour =
-        after_any(text, at, &["for ", "of ", "on ", "to ", "has ", "will ", "should "]).is_some();
+    let is_detour = after_any(text, at, &["for ", "of ", "on ", "to ", "has ", "will ", "should "]).is_some();
     for _ in 0..if is_detour { MAX_DETOUR } else { 1 } {
-        let end =
-            run_end(text, at, 64, |byte| byte.is_ascii_graphic() && !b"\"\\,;".contains(&byte));
+        let end = run_end(text, at, 64, |byte| byte.is_ascii_graphic() && !b"\"\\,;".contains(&byte));
         let (link, next) = (&text[at..end], skip_blanks(text, end));
         if next == end || link.ends_with(b".") {
             break;
         }
-        if is_any(link.strip_suffix(b":").unwrap_or(link), LINKS)
-            || is_detour && link.ends_with(b":")
-        {
+        if is_any(link.strip_suffix(b":").unwrap_or(link), LINKS) || is_detour && link.ends_with(b":") {
             let at = skip_fillers(text, next);
             let span = told(text, at, hint).or_else(|| {
-                (link == b"is" && is_any(word, &["password", "passphrase"]))
-                    .then(|| last_word(text, at))?
+                (link == b"is" && is_any(word, &["password", "passphrase"])).then(|| last_word(text, at))?
             });
             if span.is_some() {
                 return span;
@@ -87,16 +80,10 @@ fn adjacent(text: &[u8], name: &[u8], at: usize, hint: Hint) -> Option<Span> {
     let value = Value::at(text, at, None)?;
     let bytes = value.bytes(text);
     let (hint, form) = match hint {
-        Hint::Password
-            if name == b"PASSWORD" && value.quote.is_some_and(|quote| quote.mark == b'\'') =>
-        {
+        Hint::Password if name == b"PASSWORD" && value.quote.is_some_and(|quote| quote.mark == b'\'') => {
             (hint, Form::Literal)
         }
-        Hint::Password
-            if bytes.len() >= 6
-                && bytes.iter().any(u8::is_ascii_alphabetic)
-                && !bytes.contains(&b' ') =>
-        {
+        Hint::Password if bytes.len() >= 6 && bytes.iter().any(u8::is_ascii_alphabetic) && !bytes.contains(&b' ') => {
             (hint, Form::Loose)
         }
         Hint::Secret(_) if name.contains(&b'_') && is_random(bytes) => (hint, Form::Loose),
@@ -152,8 +139,7 @@ fn linked(text: &[u8], name_end: usize, hint: Hint) -> Option<Span> {
         return None;
     }
     let is_cjk = byte(text, first) >= 0xE3;
-    told(text, at, hint)
-        .or_else(|| (is_cjk && hint == Hint::Password).then(|| last_word(text, at))?)
+    told(text, at, hint).or_else(|| (is_cjk && hint == Hint::Password).then(|| last_word(text, at))?)
 }
 
 /// A plain word that ends its clause and does not describe a password, as in "my password is marigold."
@@ -164,20 +150,15 @@ fn last_word(text: &[u8], at: usize) -> Option<Span> {
     let is_compound = matches!(word.split(|&byte| byte == b'-').count(), 2 | 3);
     let ends_clause = ends_line(text, after(text, end, ".").unwrap_or(end))
         || after_any(text, end, &[", ", ". ", "，", "。", "」", "”", "です", "입니다"]).is_some();
-    let is_adjective = !word.contains(&b'-')
-        && ADJECTIVE_ENDINGS.iter().any(|ending| word.ends_with(ending.as_bytes()));
+    let is_adjective =
+        !word.contains(&b'-') && ADJECTIVE_ENDINGS.iter().any(|ending| word.ends_with(ending.as_bytes()));
     let describes = is_compound || is_adjective || is_any(word, DESCRIPTIONS);
-    (word.len() >= 6
-        && ends_clause
-        && !describes
-        && is_credential(Hint::Password, word, Form::Literal))
-    .then(|| Span::value("password", at..end))
+    (word.len() >= 6 && ends_clause && !describes && is_credential(Hint::Password, word, Form::Literal))
+        .then(|| Span::value("password", at..end))
 }
 
 /// The string after SQL's `IDENTIFIED BY`.
 pub(super) fn sql(text: &[u8], at: usize) -> Option<Span> {
     let at = skip_blanks(text, at);
-    Quote::at(text, at)
-        .filter(|quote| quote.mark != b'`')
-        .and_then(|_| told(text, at, Hint::Password))
+    Quote::at(text, at).filter(|quote| quote.mark != b'`').and_then(|_| told(text, at, Hint::Password))
 }

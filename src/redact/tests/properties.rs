@@ -20,8 +20,7 @@ struct Splicer {
 
 impl Splicer {
     fn new() -> Self {
-        let examples =
-            KINDS.iter().map(|row| before_and_after(row.1, "").0.chars().collect()).collect();
+        let examples = KINDS.iter().map(|row| before_and_after(row.1, "").0.chars().collect()).collect();
         Self { random: Random(0x9E37_79B9_7F4A_7C15), examples }
     }
 
@@ -56,8 +55,8 @@ fn json_keeps_its_shape_at_every_level() {
         let mut level = redact::json(&record).into_owned();
         assert_eq!(redact::json(&level), level);
         for depth in 0..3 {
-            let value: Value = serde_json::from_str(&level)
-                .unwrap_or_else(|error| panic!("{error}\n{record}\n{level}"));
+            let value: Value =
+                serde_json::from_str(&level).unwrap_or_else(|error| panic!("{error}\n{record}\n{level}"));
             assert_eq!(value.as_object().map(|fields| fields.len()), Some(5), "{record}\n{level}");
             assert_eq!(value["b"].as_array().map(Vec::len), Some(3), "{record}\n{level}");
             assert_eq!(value["nested"].is_string(), depth < 2, "{record}\n{level}");

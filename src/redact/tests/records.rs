@@ -41,24 +41,15 @@ fn escapes_hide_nothing_and_keep_their_spelling() {
     assert_masks(r#"{"t":"caf\u00e9\n«\u0041KIA{U8}\u0042{U7}»\/"}"#, "[redacted:aws-access-key]");
     assert_masks(r#"{"t":"redis:\/\/:«a\/{a8}»@db"}"#, "[redacted:url-password]");
     assert_masks(r#"{"t":"\u5bc6\u7801\u662f«tulip42»\u3002\ud83d"}"#, "[redacted:password]");
-    assert_masks(
-        r#"{"t":"{\u0022pass\u0077ord\u0022:\u0022«tulip»\u0022}"}"#,
-        "[redacted:password]",
-    );
+    assert_masks(r#"{"t":"{\u0022pass\u0077ord\u0022:\u0022«tulip»\u0022}"}"#, "[redacted:password]");
 }
 
 #[test]
 fn ids_stay_whatever_they_look_like() {
     for key in ["id", "uuid", "parentUuid", "tool_use_id", "call_id", "sessionId", "toolUseID"] {
-        assert_masks(
-            &format!(r#"{{"{key}":"sk-{{a40}}","valid":"«sk-{{a40}}»"}}"#),
-            "[redacted:api-key]",
-        );
+        assert_masks(&format!(r#"{{"{key}":"sk-{{a40}}","valid":"«sk-{{a40}}»"}}"#), "[redacted:api-key]");
     }
-    assert_masks(
-        r#"{"id":"call_1|{b2000}","AccessKeyId":"«AKIA{U16}»"}"#,
-        "[redacted:aws-access-key]",
-    );
+    assert_masks(r#"{"id":"call_1|{b2000}","AccessKeyId":"«AKIA{U16}»"}"#, "[redacted:aws-access-key]");
 }
 
 #[test]

@@ -1,0 +1,31 @@
+//! The one list of agents: where each keeps its sessions, how they are read, resumed and wired.
+//!
+//! The rows are grouped by the agent's main container: [`lines`], [`documents`] and [`databases`].
+
+mod databases;
+mod documents;
+mod lines;
+mod row;
+pub mod wiring;
+
+pub use row::{Agent, Container, Evidence, Location, Resume, Sidecar, Store};
+
+use crate::normalize::Format;
+use crate::normalize::family::notes::Notes;
+
+/// Stands as the agent of the person's own notes, which exist only in the log.
+pub const NOTES: Agent = Agent {
+    id: "deja",
+    name: "deja notes",
+    stores: &[Store::new("notes", &[], |_| Ok(()), Format::of::<Notes>())],
+    resume: Resume::Unavailable("a note is not a conversation"),
+    evidence: Evidence::Captured,
+};
+
+pub fn agents() -> impl Iterator<Item = &'static Agent> {
+    [lines::AGENTS, documents::AGENTS, databases::AGENTS].into_iter().flatten()
+}
+
+pub fn agent(id: &str) -> Option<&'static Agent> {
+    agents().chain([&NOTES]).find(|agent| agent.id == id)
+}

@@ -1,0 +1,144 @@
+//! What a row of the catalogue holds.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::ingest::Intake;
+use crate::normalize::Format;
+use crate::platform::Environment;
+
+pub struct Agent {
+    /// Part of every session id, so it never changes.
+    pub id: &'static str,
+    pub name: &'static str,
+    /// Best first: a session that is in several is read from the first that has any of its turns.
+    pub stores: &'static [Store],
+    pub resume: Resume,
+    pub evidence: Evidence,
+}
+
+impl Agent {
+    pub fn store(&self, name: &str) -> Option<&'static Store> {
+        self.stores.iter().find(|store| store.name == name)
+    }
+}
+
+pub enum Resume {
+    /// A program and its arguments, run in the session's directory. `{id}` and `{source}` are filled in.
+    Command(&'static [&'static str]),
+    /// Why there is none, or what to do instead.
+    Unavailable(&'static str),
+}
+
+/// The best thing that the reader was checked against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Evidence {
+    /// Files that the real program wrote.
+    Captured,
+    /// Third parties' sample files.
+    Public,
+    /// A description only.
+    Described,
+}
+
+/// Opens one file and hands its records to the intake.
+pub type Container = fn(&mut Intake<'_>) -> anyhow::Result<()>;
+
+/// One generation of an agent's storage.
+pub struct Store {
+    /// It is logged and chooses the normalizer at a replay, so it never changes.
+    pub name: &'static str,
+    pub locations: &'static [Location],
+    pub container: Container,
+    pub format: Format,
+    /// Patterns of file names that match a location but are no transcripts.
+    pub skip: &'static [&'static str],
+    /// Other files or folders that the container reads, as path templates (see [`Sidecar::path`]).
+    pub related: &'static [&'static str],
+    pub sidecars: &'static [Sidecar],
+    /// The command for this store's sessions, where it is not the agent's.
+    pub resume: Option<Resume>,
+}
+
+impl Store {
+    pub const fn new(name: &'static str, locations: &'static [Location], container: Container, format: Format) -> Self {
+        Self { name, locations, container, format, skip: &[], related: &[], sidecars: &[], resume: None }
+    }
+
+    pub const fn skip(self, skip: &'static [&'static str]) -> Self {
+        Self { skip, ..self }
+    }
+
+    pub const fn related(self, related: &'static [&'static str]) -> Self {
+        Self { related, ..self }
+    }
+
+    pub const fn sidecars(self, sidecars: &'static [Sidecar]) -> Self {
+        Self { sidecars, ..self }
+    }
+
+    pub const fn resume(self, resume: Resume) -> Self {
+        Self { resume: Some(resume), ..self }
+    }
+}
+
+pub struct Location {
+    /// Templates for directories, of every system at once:
+    ///
+    /// - `~` is the home directory, and `{a,b}` gives one root for each.
+    /// - `${VAR}` gives no root while it is unset; `${VAR:-default}` may nest.
+    /// - `<config>` is `$XDG_CONFIG_HOME` or `~/.config`, `~/Library/Application Support` and `%APPDATA%`.
+    /// - `<data>` is `$XDG_DATA_HOME` or `~/.local/share`, `~/Library/Application Support`,
+    ///   `%LOCALAPPDATA%` and `%APPDATA%`.
+    /// - `<project>` is each directory that any session ran in, the current one and the home directory.
+    ///
+    /// A root that is a file is itself the transcript.
+    pub roots: &'static [&'static str],
+    /// Patterns below a root. `*` and `{name}` match within a name that starts with no dot, and `**`
+    /// any number of folders. `{id}` is the session's id and `{parent}` that of a sub-agent's parent,
+    /// unless the records name them. Any other `{name}` is there for templates.
+    pub files: &'static [&'static str],
+    /// Roots that the agent names in a file of its own.
+    pub listed: Option<fn(&Environment) -> Vec<PathBuf>>,
+}
+
+impl Location {
+    pub const fn new(roots: &'static [&'static str], files: &'static [&'static str]) -> Self {
+        Self { roots, files, listed: None }
+    }
+
+    pub const fn listed(self, listed: fn(&Environment) -> Vec<PathBuf>) -> Self {
+        Self { listed: Some(listed), ..self }
+    }
+}
+
+/// Cuts a shared sidecar's record into entries, each with the id of its session.
+pub type Split = fn(&Value) -> Vec<(String, Value)>;
+
+/// A file beside the transcript that tells the session's directory, title or parent.
+pub struct Sidecar {
+    /// The kind under which `identify` gets its records. Of several records, the last counts first.
+    pub kind: &'static str,
+    /// A template of `{root}`, `{dir}` (the transcript's folder), `{path}` (the transcript), `..` and
+    /// the names in the location's pattern.
+    pub path: &'static str,
+    /// By default: JSON, JSON lines, or else the text as one JSON string.
+    pub read: Option<fn(&std::path::Path) -> anyhow::Result<Vec<Value>>>,
+    /// For a file that many sessions share. An entry's id is compared with the session's and with `{key}`.
+    pub split: Option<Split>,
+}
+
+impl Sidecar {
+    pub const fn new(kind: &'static str, path: &'static str) -> Self {
+        Self { kind, path, read: None, split: None }
+    }
+
+    pub const fn read(self, read: fn(&std::path::Path) -> anyhow::Result<Vec<Value>>) -> Self {
+        Self { read: Some(read), ..self }
+    }
+
+    pub const fn split(self, split: Split) -> Self {
+        Self { split: Some(split), ..self }
+    }
+}

@@ -1,0 +1,189 @@
+//! What every command works with, and the one place where output leaves.
+
+use std::fmt::{self, Display};
+use std::io::{IsTerminal, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::time::SystemTime;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::model::{ProjectId, Time};
+use crate::pipeline::{CaughtUp, Request, client};
+use crate::platform::Environment;
+use crate::query::Memory;
+use crate::text;
+
+/// Less than this is read before a bar could be.
+const PROGRESS_BYTES: u64 = 16 << 20;
+
+/// A mistake in how deja was called, which exits with 2.
+#[derive(Debug)]
+pub struct WrongCall(pub String);
+
+impl Display for WrongCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for WrongCall {}
+
+#[derive(Clone, Copy)]
+pub enum Style {
+    Plain,
+    Heading,
+    Faint,
+    Match,
+    Good,
+    Bad,
+}
+
+pub struct App {
+    pub context: Context,
+    pub wants_json: bool,
+    has_colour: bool,
+}
+
+/// A line on stderr.
+pub fn remark(text: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{}", text::printable(&text.to_string()));
+}
+
+impl App {
+    pub fn new(env: Environment, wants_json: bool) -> Result<Self> {
+        let has_colour = std::io::stdout().is_terminal()
+            && env.variable("NO_COLOR").is_none()
+            && env.variable("TERM") != Some("dumb");
+        Ok(Self { context: Context::load(env)?, wants_json, has_colour })
+    }
+
+    pub fn now(&self) -> Time {
+        SystemTime::now().into()
+    }
+
+    /// The views, caught up first if nobody else is keeping them so.
+    pub fn memory(&self) -> Result<Memory> {
+        let data = &self.context.data;
+        let memory = Memory::open(data);
+        if client::is_running(data)
+            && let Ok(memory) = memory
+        {
+            if client::progress(data).is_some() || memory.views().position().is_none() {
+                self.remark("deja is still indexing, so this may be incomplete.");
+            }
+            return Ok(memory);
+        }
+        if memory.as_ref().is_ok_and(|memory| client::is_up_to_date(&self.context, memory)) {
+            return memory;
+        }
+        match (self.index(), Memory::open(data)) {
+            (Ok(_), memory) => memory,
+            (Err(error), Ok(memory)) if memory.views().position().is_some() => {
+                self.remark(format_args!("This may be stale. {error:#}"));
+                Ok(memory)
+            }
+            (Err(error), _) => Err(error),
+        }
+    }
+
+    /// Asks the views. If they turn out to be damaged, they are rebuilt and asked once more.
+    pub fn query<T>(&self, ask: impl Fn(&Memory) -> Result<T>) -> Result<T> {
+        let memory = self.memory()?;
+        let answer = catch_unwind(AssertUnwindSafe(|| ask(&memory)))
+            .unwrap_or_else(|_| Err(anyhow::anyhow!("the query crashed")));
+        if answer.is_ok() || crate::store::views::are_intact(&self.context.data) {
+            return answer;
+        }
+        self.remark("The views are damaged. Rebuilding them from the log.");
+        client::ask::<()>(&self.context, Request::Replay)?;
+        ask(&Memory::open(&self.context.data)?)
+    }
+
+    /// Catches up, with a progress bar on a terminal.
+    pub fn index(&self) -> Result<CaughtUp> {
+        let style = ProgressStyle::with_template("Indexing {wide_bar} {bytes}/{total_bytes}")?;
+        let mut bar = None;
+        let show = move |progress: crate::pipeline::state::Progress| {
+            if progress.total >= PROGRESS_BYTES {
+                let new =
+                    || ProgressBar::new(progress.total).with_style(style.clone()).with_finish(ProgressFinish::AndClear);
+                bar.get_or_insert_with(new).set_position(progress.done);
+            }
+        };
+        client::index(&self.context, Box::new(show))
+    }
+
+    /// The project of `directory`, or else of the current one.
+    pub fn project(&self, memory: &Memory, directory: Option<&Path>) -> Result<ProjectId> {
+        memory.project(&self.context.env, directory.unwrap_or(&self.context.env.cwd))
+    }
+
+    /// One JSON object on stdout. What JSON would let through to a terminal is escaped.
+    pub fn json(&self, value: &impl Serialize) -> Result<()> {
+        let mut line = serde_json::to_string(value)?;
+        if text::printable(&line) != line {
+            let escaped = |c: char| {
+                if text::printable(&c.to_string()).is_empty() {
+                    format!("\\u{:04x}", u32::from(c))
+                } else {
+                    c.to_string()
+                }
+            };
+            line = line.chars().map(escaped).collect();
+        }
+        Ok(writeln!(std::io::stdout(), "{line}")?)
+    }
+
+    /// Text and a line end on stdout.
+    pub fn say(&self, text: impl Display) -> Result<()> {
+        self.say_styled(&[(Style::Plain, &text.to_string())])
+    }
+
+    pub fn say_styled(&self, spans: &[(Style, &str)]) -> Result<()> {
+        Ok(writeln!(std::io::stdout(), "{}", self.styled(spans))?)
+    }
+
+    /// Spans made safe for a terminal, and coloured if stdout is one.
+    pub fn styled(&self, spans: &[(Style, &str)]) -> String {
+        let span = |(style, span): &(Style, &str)| {
+            let code = match style {
+                Style::Plain => None,
+                Style::Heading => Some("1"),
+                Style::Faint => Some("2"),
+                Style::Match => Some("1;33"),
+                Style::Good => Some("32"),
+                Style::Bad => Some("31"),
+            };
+            let span = text::printable(span);
+            code.filter(|_| self.has_colour)
+                .map_or_else(|| span.to_string(), |code| format!("\x1b[{code}m{span}\x1b[0m"))
+        };
+        spans.iter().map(span).collect()
+    }
+
+    pub fn remark(&self, text: impl Display) {
+        remark(text);
+    }
+
+    /// A path with the home directory as `~`.
+    pub fn tilde(&self, path: impl AsRef<Path>) -> String {
+        match path.as_ref().strip_prefix(&self.context.env.home) {
+            Ok(below) => Path::new("~").join(below).display().to_string().trim_end_matches(['/', '\\']).to_owned(),
+            Err(_) => path.as_ref().display().to_string(),
+        }
+    }
+}
+
+/// `1 session`, `2 sessions`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `2026-03-14 09:30`, in the local time zone.
+pub fn local_time(time: Time) -> String {
+    time.timestamp().to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
+}

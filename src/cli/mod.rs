@@ -1,0 +1,106 @@
+//! Arguments and printing, with a file for each command.
+
+mod app;
+mod command;
+mod completions;
+mod digest;
+mod doctor;
+mod export;
+mod file;
+mod fix;
+mod forget;
+mod handoff;
+mod hook;
+mod how;
+mod import;
+mod index;
+mod install;
+mod man;
+mod mcp;
+mod options;
+mod reasonix_ext;
+mod recall;
+mod record;
+mod remember;
+mod replay;
+mod restore;
+mod resume;
+mod screen;
+mod search;
+mod sessions;
+mod show;
+mod sources;
+mod stats;
+mod status;
+mod stop;
+mod uninstall;
+mod watch;
+mod why;
+
+use std::ffi::OsString;
+use std::io::{ErrorKind, IsTerminal};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use self::app::{App, WrongCall};
+use self::command::Command;
+use crate::platform::Environment;
+
+/// One memory for every coding agent on this machine.
+///
+/// `deja WORDS` searches. `deja` alone opens the search screen.
+#[derive(Parser)]
+#[command(name = "deja", version)]
+struct Cli {
+    /// Print one JSON object
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+/// Runs the `deja` command with this process's arguments and environment.
+pub fn run() -> ExitCode {
+    let Cli { json, command } = Cli::parse_from(with_implied_search(std::env::args_os().collect()));
+    let done = match command {
+        Some(command) => command.run(json),
+        None if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() && !json => {
+            Environment::of_this_process().and_then(|env| screen::run(&App::new(env, false)?))
+        }
+        None => Cli::command().print_help().map_err(Into::into),
+    };
+    let Err(error) = done else { return ExitCode::SUCCESS };
+    if error
+        .chain()
+        .any(|cause| cause.downcast_ref::<std::io::Error>().is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe))
+    {
+        return ExitCode::SUCCESS;
+    }
+    app::remark(format_args!("Error: {error:#}"));
+    ExitCode::from(if error.is::<WrongCall>() { 2 } else { 1 })
+}
+
+/// `deja WORDS` is a search, unless the first word looks like a mistyped command, for which clap
+/// then suggests the right one.
+fn with_implied_search(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    let Some(first) =
+        arguments.iter().skip(1).find(|argument| *argument != "--json").map(|first| first.to_string_lossy())
+    else {
+        return arguments;
+    };
+    let cli = Cli::command();
+    let mut names = cli.get_subcommands().flat_map(clap::Command::get_name_and_visible_aliases).chain(["help"]);
+    let is_command = names.any(|name| name == first || is_slip(&first, name));
+    if !is_command && !matches!(&*first, "-h" | "--help" | "-V" | "--version") {
+        arguments.insert(1, "search".into());
+    }
+    arguments
+}
+
+/// Short names are one letter away from too many real words, so for them only a swap counts.
+fn is_slip(word: &str, name: &str) -> bool {
+    const SHORT: usize = 4;
+    let is_swap = strsim::levenshtein(word, name) == 2;
+    word.len() <= name.len() + 1 && strsim::osa_distance(word, name) == 1 && (name.len() > SHORT || is_swap)
+}

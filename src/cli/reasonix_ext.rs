@@ -1,0 +1,10 @@
+//! `deja reasonix-ext`.
+
+use anyhow::Result;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args) -> Result<()> {
+    anyhow::bail!("not built yet")
+}

@@ -1,0 +1,20 @@
+//! `deja replay`.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::app::{App, count};
+use crate::pipeline::{Request, client};
+use crate::query::{Filter, Memory};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args, app: &App) -> Result<()> {
+    client::ask::<()>(&app.context, Request::Replay)?;
+    let sessions = Memory::open(&app.context.data)?.list(&Filter::default()).len();
+    if app.wants_json {
+        return app.json(&json!({ "sessions": sessions }));
+    }
+    app.say(format_args!("Rebuilt the views of {} from the log.", count(sessions, "session")))
+}

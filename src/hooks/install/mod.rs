@@ -1,0 +1,1 @@
+//! Wiring deja into agents, and taking it out again.

@@ -1,0 +1,1 @@
+//! SQLite databases, read in process and read-only.

@@ -1,0 +1,315 @@
+//! Where a container puts a source's records. The intake masks them, learns whose they are, asks
+//! the gate, and sends them on in batches with their cursor.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use serde_json::Value;
+
+use super::gate::Verdict;
+use super::{Batch, Cursor, Extent, Gate, MAX_RECORD_BYTES, Message, Sidecars, Source, repair};
+use crate::model::{Identity, Placement, Record, SessionId, digest};
+
+/// Large enough to compress well and keep sled compact, small enough to lose little to a crash.
+const BATCH_BYTES: usize = 1 << 20;
+/// How much is held back, waiting for a record that names the directory.
+const HOLD_BYTES: usize = 8 << 20;
+/// How much of each end of what was read is hashed to see that it is still there.
+const CHECK_BYTES: u64 = 64 << 10;
+
+pub struct Intake<'a> {
+    source: &'a Source,
+    cursors: Vec<Cursor>,
+    gate: &'a mut Gate,
+    sidecars: &'a mut Sidecars,
+    /// Gives false once nobody listens.
+    send: &'a mut dyn FnMut(Message) -> bool,
+    is_cancelled: bool,
+    open: Option<Open>,
+}
+
+/// The session being read.
+struct Open {
+    cursor: Cursor,
+    extent: Extent,
+    /// Set for a file that is appended to.
+    file: Option<File>,
+    version: Option<u64>,
+    unfinished: bool,
+    records: Vec<Record>,
+    bytes: usize,
+    is_located: bool,
+    is_refused: bool,
+}
+
+impl<'a> Intake<'a> {
+    /// Reads what is new in `source`. On an error, the session being read is left as it was logged.
+    pub fn run(
+        source: &'a Source,
+        mut cursors: Vec<Cursor>,
+        gate: &'a mut Gate,
+        sidecars: &'a mut Sidecars,
+        send: &'a mut dyn FnMut(Message) -> bool,
+    ) -> Result<()> {
+        cursors.sort_unstable_by(|a, b| a.session.cmp(&b.session));
+        let mut intake = Self { source, cursors, gate, sidecars, send, is_cancelled: false, open: None };
+        (source.store.container)(&mut intake)?;
+        intake.close()?;
+        if intake.is_cancelled { bail!("stopped") } else { Ok(()) }
+    }
+
+    pub fn source(&self) -> &'a Source {
+        self.source
+    }
+
+    pub fn path(&self) -> &'a Path {
+        &self.source.path
+    }
+
+    /// For a file that is appended to: opens its one session, and gives the unread bytes with their
+    /// offset. That is 0 if the file was rewritten. Call [`Self::reached`] after each whole record.
+    pub fn resume(&mut self) -> Result<(impl Read + use<>, u64)> {
+        let Source { path, stat, stamp, .. } = self.source;
+        let mut file = File::open(path)?;
+        let mut goes_on = |cursor: &&Cursor| {
+            // A write that left the length as it was cannot have been an append.
+            let was_rewritten = cursor.length == stat.length && cursor.stamp != stamp.content;
+            !was_rewritten
+                && cursor.offset <= stat.length
+                && check(&mut file, cursor.offset, stat.inode).ok() == Some(cursor.check)
+        };
+        let mut open = match self.cursors.iter().find(&mut goes_on) {
+            Some(cursor) => Open::new(cursor.clone(), Extent::Appended),
+            None => Open::whole(None),
+        };
+        let offset = open.cursor.offset;
+        file.seek(SeekFrom::Start(offset))?;
+        open.file = Some(File::open(path)?);
+        self.open = Some(open);
+        Ok((file.take(stat.length - offset), offset))
+    }
+
+    /// For anything else: opens a session, all of whose records follow, and closes the one before.
+    /// `id` is needed where a source holds several. False if there is no need to read it, because
+    /// `version` (or without one, the source) is as it was last time.
+    pub fn begin(&mut self, id: Option<&str>, version: Option<&str>) -> Result<bool> {
+        self.close()?;
+        let version = version.map(|version| digest(&[version.as_bytes()]));
+        let stamp = self.source.stamp.content;
+        let known = match id {
+            Some(id) => self.cursor(&SessionId::new(self.source.agent.id, id)),
+            None => self.cursors.iter().find(|cursor| cursor.stamp == stamp).or(self.cursors.first()),
+        };
+        let is_unchanged =
+            |cursor: &&Cursor| if version.is_some() { cursor.version == version } else { cursor.stamp == stamp };
+        let unchanged = known.filter(is_unchanged);
+        if unchanged.is_some() && self.source.store.sidecars.is_empty() {
+            return Ok(false);
+        }
+        let open = unchanged.map_or_else(|| Open::whole(id), |cursor| Open::new(cursor.clone(), Extent::Appended));
+        let must_read = unchanged.is_none();
+        self.open = Some(Open { version, ..open });
+        Ok(must_read && !self.is_cancelled)
+    }
+
+    /// False once the rest of this session is not needed: it is excluded or forgotten, or deja is stopping.
+    pub fn wants_more(&self) -> bool {
+        !self.is_cancelled && self.open.as_ref().is_some_and(|open| !open.is_refused)
+    }
+
+    /// Facts that the container knows, such as the directory that holds the store. They outrank the records'.
+    pub fn knows(&mut self, identity: Identity) {
+        if let Some(open) = &mut self.open {
+            open.cursor.identity = identity.or(std::mem::take(&mut open.cursor.identity));
+        }
+    }
+
+    /// One record of JSON, which may be malformed. See [`Record`] for `kind` and `id`.
+    pub fn push(&mut self, kind: &str, id: Option<&str>, json: &[u8]) -> Result<()> {
+        if json.len() > MAX_RECORD_BYTES {
+            return self.skip(&format!("larger than {} MiB", MAX_RECORD_BYTES >> 20));
+        }
+        let json = repair::text(json);
+        if json.is_empty() || !self.wants_more() { Ok(()) } else { self.take(repair::record(kind, id, &json)) }
+    }
+
+    pub fn push_value(&mut self, kind: &str, id: Option<&str>, value: &Value) -> Result<()> {
+        self.push(kind, id, value.to_string().as_bytes())
+    }
+
+    /// Stands for a record that cannot be taken, so that it is counted and named.
+    pub fn skip(&mut self, reason: &str) -> Result<()> {
+        self.take(repair::record(Record::SKIPPED, None, &Value::from(reason).to_string()))
+    }
+
+    /// Everything before `offset` has been pushed.
+    pub fn reached(&mut self, offset: u64) -> Result<()> {
+        if let Some(open) = &mut self.open {
+            open.cursor.offset = offset;
+        }
+        self.send_if_full()
+    }
+
+    /// What follows the last offset is a half-written record.
+    pub fn unfinished(&mut self) {
+        if let Some(open) = &mut self.open {
+            open.unfinished = true;
+        }
+    }
+
+    fn cursor(&self, session: &SessionId) -> Option<&Cursor> {
+        self.cursors.binary_search_by(|cursor| cursor.session.cmp(session)).ok().map(|at| &self.cursors[at])
+    }
+
+    fn take(&mut self, record: Record) -> Result<()> {
+        let Some(open) = self.open.as_mut().filter(|open| !open.is_refused) else { return Ok(()) };
+        if open.cursor.identity.cwd.is_none() && record.kind != Record::SKIPPED {
+            let identity = &mut open.cursor.identity;
+            *identity = std::mem::take(identity).or(self.source.store.format.identify(&record));
+            open.is_located |= identity.cwd.is_some();
+        }
+        open.bytes += record.json.len();
+        open.records.push(record);
+        if open.file.is_none() { self.send_if_full() } else { Ok(()) }
+    }
+
+    fn send_if_full(&mut self) -> Result<()> {
+        let is_full = |open: &Open| open.bytes >= if open.is_located { BATCH_BYTES } else { HOLD_BYTES };
+        let Some(mut open) = self.open.take_if(|open| is_full(open)) else { return Ok(()) };
+        self.send(&mut open, false)?;
+        self.open = Some(open);
+        Ok(())
+    }
+
+    fn close(&mut self) -> Result<()> {
+        let Some(mut open) = self.open.take() else { return Ok(()) };
+        let is_empty = open.records.is_empty() && open.extent == Extent::Whole { is_first: true };
+        if is_empty || open.is_refused || self.is_cancelled { Ok(()) } else { self.send(&mut open, true) }
+    }
+
+    fn send(&mut self, open: &mut Open, is_last: bool) -> Result<()> {
+        let placement = self.place(open);
+        let records = std::mem::take(&mut open.records);
+        open.bytes = 0;
+        match self.gate.judge(&placement) {
+            Verdict::Admit if self.awaits_directory(&placement) => {
+                bail!("its directory is not known yet, and some are excluded")
+            }
+            Verdict::Admit => {}
+            Verdict::Refuse => open.is_refused = true,
+            Verdict::CoveredBy(by) => {
+                open.is_refused = true;
+                (self.send)(Message::Covered { session: placement.session.hashed(), by });
+            }
+        }
+        if open.is_refused {
+            return Ok(());
+        }
+        let Source { hash, stat, stamp, store, .. } = *self.source;
+        let cursor = &mut open.cursor;
+        let placed = digest(&[&serde_json::to_vec(&placement)?]);
+        let placement = (std::mem::replace(&mut cursor.placed, placed) != placed).then_some(placement);
+        let is_read = open.file.is_none() && open.extent == Extent::Appended;
+        if is_read && placement.is_none() {
+            return Ok(());
+        }
+        if let Some(file) = &mut open.file {
+            cursor.check = check(file, cursor.offset, stat.inode)?;
+        }
+        (cursor.length, cursor.stamp, cursor.version) =
+            if is_last { (stat.length, stamp.content, open.version) } else { (0, 0, None) };
+        let ending_changed = !is_read && std::mem::replace(&mut cursor.unfinished, open.unfinished) != open.unfinished;
+        let (cursor, extent) = (cursor.clone(), open.extent);
+        let batch = Batch {
+            source: hash,
+            store: store.name,
+            written: stat.modified,
+            placement,
+            extent,
+            records,
+            is_last,
+            cursor,
+            ending_changed,
+        };
+        if extent != Extent::Appended {
+            open.extent = Extent::Whole { is_first: false };
+        }
+        self.is_cancelled |= !(self.send)(Message::Batch(Box::new(batch)));
+        Ok(())
+    }
+
+    /// An agent may write the first prompt a moment before it says where it runs.
+    fn awaits_directory(&self, placement: &Placement) -> bool {
+        let age = crate::model::Time::from(std::time::SystemTime::now()).0 - self.source.stat.modified.0;
+        placement.identity.cwd.is_none() && self.gate.has_exclusions() && (0..crate::model::Time::MINUTE).contains(&age)
+    }
+
+    /// Joins what the sidecars, the records and the path say, in that order of trust.
+    fn place(&mut self, open: &mut Open) -> Placement {
+        let source = self.source;
+        let captured = |name| source.capture(name).map(str::to_owned);
+        let from_path = Identity { id: captured("id"), parent: captured("parent"), ..Identity::default() };
+        let own = open.cursor.identity.clone().or(from_path);
+        let sidecars = self.sidecars.of(source, own.id.as_deref().unwrap_or(""));
+        let told =
+            sidecars.iter().map(|record| source.store.format.identify(record)).fold(Identity::default(), Identity::or);
+        let mut identity = told.or(own);
+        if identity.cwd.is_none() {
+            identity.cwd = identity.cwd_sha256.as_ref().and_then(|hash| self.gate.directory_with_sha256(hash));
+        }
+        let cursor = &mut open.cursor;
+        // A session keeps the id under which its first records were logged.
+        if cursor.session == SessionId::default() {
+            let stem = source.path.file_stem().unwrap_or_default().to_string_lossy();
+            cursor.session = SessionId::new(source.agent.id, identity.id.as_deref().unwrap_or(&stem));
+            cursor.source = source.path.to_string_lossy().into_owned();
+            if let Some(earlier) = self.cursor(&cursor.session) {
+                (cursor.placed, cursor.project, cursor.unfinished) =
+                    (earlier.placed, earlier.project.clone(), earlier.unfinished);
+            }
+        }
+        if let Some(cwd) =
+            identity.cwd.as_ref().filter(|cwd| cursor.project.as_ref().is_none_or(|(resolved, _)| resolved != *cwd))
+        {
+            cursor.project = Some((cwd.clone(), self.gate.project(cwd)));
+        }
+        open.is_located = true;
+        let project = cursor.project.clone().map(|(_, project)| project);
+        Placement { session: cursor.session.clone(), identity, project, source: cursor.source.clone(), sidecars }
+    }
+}
+
+impl Open {
+    fn new(cursor: Cursor, extent: Extent) -> Self {
+        let is_located = cursor.project.is_some();
+        Self {
+            cursor,
+            extent,
+            file: None,
+            version: None,
+            unfinished: false,
+            records: Vec::new(),
+            bytes: 0,
+            is_located,
+            is_refused: false,
+        }
+    }
+
+    fn whole(id: Option<&str>) -> Self {
+        let identity = Identity { id: id.map(str::to_owned), ..Identity::default() };
+        Self::new(Cursor { identity, ..Cursor::default() }, Extent::Whole { is_first: true })
+    }
+}
+
+fn check(file: &mut File, offset: u64, inode: u64) -> std::io::Result<u64> {
+    let head = offset.min(CHECK_BYTES);
+    let tail = (offset - head).min(CHECK_BYTES);
+    let mut bytes = vec![0; (head + tail) as usize];
+    for (start, part) in [(0, 0..head), (offset - tail, head..head + tail)] {
+        file.seek(SeekFrom::Start(start))?;
+        file.read_exact(&mut bytes[part.start as usize..part.end as usize])?;
+    }
+    Ok(digest(&[&inode.to_le_bytes(), &offset.to_le_bytes(), &bytes]))
+}

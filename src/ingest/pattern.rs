@@ -1,0 +1,43 @@
+//! The catalogue's file patterns: `projects/*/{id}.jsonl`.
+
+/// The names in a pattern, each with the text that it matched.
+pub type Captures = Vec<(&'static str, String)>;
+
+pub const ANY_DEPTH: &str = "**";
+
+pub fn is_literal(segment: &str) -> bool {
+    !segment.contains(['*', '{'])
+}
+
+/// Matches one file or folder name. A wildcard takes as little as it can, and `{name}` never nothing.
+pub fn matches(segment: &'static str, name: &str, captures: &mut Captures) -> bool {
+    (!name.starts_with('.') || segment.starts_with('.')) && matches_rest(segment, name, captures)
+}
+
+fn matches_rest(segment: &'static str, name: &str, captures: &mut Captures) -> bool {
+    let Some(wildcard) = segment.find(['*', '{']) else { return segment == name };
+    let Some(name) = name.strip_prefix(&segment[..wildcard]) else { return false };
+    let (label, rest) = match segment[wildcard..].strip_prefix('{').and_then(|rest| rest.split_once('}')) {
+        Some((label, rest)) => (Some(label), rest),
+        None => (None, &segment[wildcard + 1..]),
+    };
+    let shortest = if is_literal(rest) { name.len().saturating_sub(rest.len()) } else { 0 };
+    let mut ends = (shortest.max(usize::from(label.is_some()))..=name.len()).filter(|end| name.is_char_boundary(*end));
+    let Some(end) = ends.find(|end| matches_rest(rest, &name[*end..], captures)) else { return false };
+    captures.extend(label.map(|label| (label, name[..end].to_owned())));
+    true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_captured_and_dot_files_are_not_matched() {
+        let mut captures = Captures::new();
+        assert!(matches("*_{id}.jsonl", "2026_潮_1.jsonl", &mut captures));
+        assert!(!matches("{id}.jsonl", ".hidden.jsonl", &mut captures));
+        assert!(!matches("{id}.jsonl", "a.jsonl.bak", &mut captures));
+        assert_eq!(captures, [("id", "潮_1".to_owned())]);
+    }
+}

@@ -1,0 +1,122 @@
+//! Finding the sources below a root, with `stat` and directory listings alone.
+
+use std::collections::HashMap;
+use std::fs::{self, Metadata};
+use std::path::{Path, PathBuf};
+
+use super::pattern::{self, ANY_DEPTH, Captures};
+use super::{Root, Source};
+use crate::model::Time;
+use crate::platform::files::Stat;
+
+/// Deeper than any agent's layout, and the end of a loop of symbolic links.
+const MAX_DEPTH: usize = 12;
+
+/// The part of the stores that a scan covers.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scope {
+    Everything,
+    /// This file or folder.
+    Below(PathBuf),
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub sources: Vec<Source>,
+    /// The folders in which a source may appear or change, each with the time it was last active.
+    pub folders: HashMap<PathBuf, Time>,
+}
+
+/// What is left of one pattern at some folder.
+#[derive(Clone)]
+struct Partial {
+    rest: &'static str,
+    captures: Captures,
+}
+
+impl Partial {
+    fn next(&self) -> (&'static str, &'static str) {
+        self.rest.split_once('/').unwrap_or((self.rest, ""))
+    }
+
+    /// The ways in which this goes on past an entry called `name`.
+    fn past(&self, name: &str, into: &mut Vec<Self>) {
+        let (segment, rest) = self.next();
+        if segment == ANY_DEPTH {
+            into.extend((!name.starts_with('.')).then(|| self.clone()));
+            return Self { rest, captures: self.captures.clone() }.past(name, into);
+        }
+        let mut captures = Captures::new();
+        if pattern::matches(segment, name, &mut captures) {
+            captures.extend(self.captures.iter().cloned());
+            into.push(Self { rest, captures });
+        }
+    }
+}
+
+impl Found {
+    pub fn scan(&mut self, root: &Root, scope: &Scope) {
+        let only = match scope {
+            Scope::Below(path) if !root.path.starts_with(path) => match path.strip_prefix(&root.path) {
+                Ok(below) => below,
+                Err(_) => return,
+            },
+            _ => Path::new(""),
+        };
+        let Ok(metadata) = fs::metadata(&root.path) else { return };
+        let patterns = if metadata.is_file() { &[""] } else { root.location.files };
+        let partials = patterns.iter().map(|rest| Partial { rest, captures: Captures::new() }).collect();
+        self.visit(root, root.path.clone(), &metadata, partials, only, 0);
+    }
+
+    fn visit(
+        &mut self,
+        root: &Root,
+        path: PathBuf,
+        metadata: &Metadata,
+        mut partials: Vec<Partial>,
+        only: &Path,
+        depth: usize,
+    ) {
+        if metadata.is_file() {
+            let Some(whole) = partials.into_iter().find(|partial| partial.rest.is_empty()) else { return };
+            let source = Source::new(root, path, metadata.into(), whole.captures);
+            if let Some(active) = source.path.parent().and_then(|folder| self.folders.get_mut(folder)) {
+                *active = source.stat.modified.max(*active);
+            }
+            return self.sources.push(source);
+        }
+        partials.retain(|partial| !partial.rest.is_empty());
+        if !metadata.is_dir() || partials.is_empty() || depth > MAX_DEPTH {
+            return;
+        }
+        self.folders.entry(path.clone()).or_insert(Stat::from(metadata).modified);
+        let mut below = only.components();
+        let mut names: Vec<String> = match below.next() {
+            Some(name) => name.as_os_str().to_str().map(str::to_owned).into_iter().collect(),
+            None if partials.iter().all(|partial| pattern::is_literal(partial.next().0)) => {
+                partials.iter().map(|partial| partial.next().0.to_owned()).collect()
+            }
+            None => fs::read_dir(&path)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter_map(|entry| entry.file_name().into_string().ok())
+                .collect(),
+        };
+        names.sort_unstable();
+        names.dedup();
+        for name in names {
+            let mut next = Vec::new();
+            partials.iter().for_each(|partial| partial.past(&name, &mut next));
+            if next.is_empty() || root.store.skip.iter().any(|skip| pattern::matches(skip, &name, &mut Captures::new()))
+            {
+                continue;
+            }
+            let path = path.join(name);
+            if let Ok(metadata) = fs::metadata(&path) {
+                self.visit(root, path, &metadata, next, below.as_path(), depth + 1);
+            }
+        }
+    }
+}

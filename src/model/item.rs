@@ -1,0 +1,145 @@
+//! The canonical form of a transcript: a list of items, the same for every agent.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Time, digest};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Item {
+    pub time: Time,
+    /// The person rewound past it.
+    pub abandoned: bool,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Body {
+    Turn(Turn),
+    Command(Command),
+    Edit(Edit),
+    Tool(Tool),
+    /// The agent folded what came before into this summary, which may be empty.
+    Compaction(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// What the person typed, and nothing else.
+    User,
+    Assistant,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    pub role: Role,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Command {
+    pub command: String,
+    pub outcome: Outcome,
+    pub output: String,
+}
+
+/// One replacement in one file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Edit {
+    /// Normalized, and absolute if the session's directory is known.
+    pub path: String,
+    /// None when the whole file was written, or the store keeps no old text.
+    pub old: Option<String>,
+    pub new: Option<String>,
+    pub outcome: Outcome,
+}
+
+/// A call that is neither a command nor an edit: a web fetch, a sub-agent, an MCP tool.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tool {
+    pub name: String,
+    pub input: String,
+    pub outcome: Outcome,
+    pub output: String,
+}
+
+/// How a call went, as far as its store tells.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Outcome {
+    /// No result yet.
+    #[default]
+    Pending,
+    /// Interrupted, sent to the background, or not recorded.
+    Unknown,
+    /// The tool did its job. For an edit that is success; a command may still have failed.
+    Ran,
+    Passed,
+    Failed,
+    Exit(i32),
+    /// It never ran.
+    Refused,
+}
+
+impl Outcome {
+    pub fn from_ok(ok: bool) -> Self {
+        if ok { Self::Passed } else { Self::Failed }
+    }
+
+    pub fn exit_code(self) -> Option<i32> {
+        if let Self::Exit(code) = self { Some(code) } else { None }
+    }
+
+    fn ok(self) -> Option<bool> {
+        match self {
+            Self::Passed => Some(true),
+            Self::Failed => Some(false),
+            Self::Exit(code) => Some(code == 0),
+            Self::Pending | Self::Unknown | Self::Ran | Self::Refused => None,
+        }
+    }
+}
+
+impl Command {
+    /// Whether it exited with 0.
+    pub fn ok(&self) -> Option<bool> {
+        self.outcome.ok()
+    }
+}
+
+impl Edit {
+    /// Whether it changed the file.
+    pub fn ok(&self) -> Option<bool> {
+        match self.outcome {
+            Outcome::Ran => Some(true),
+            Outcome::Refused => Some(false),
+            other => other.ok(),
+        }
+    }
+}
+
+impl Item {
+    pub fn turn(&self) -> Option<&Turn> {
+        if let Body::Turn(turn) = &self.body { Some(turn) } else { None }
+    }
+
+    pub fn command(&self) -> Option<&Command> {
+        if let Body::Command(command) = &self.body { Some(command) } else { None }
+    }
+
+    pub fn edit(&self) -> Option<&Edit> {
+        if let Body::Edit(edit) = &self.body { Some(edit) } else { None }
+    }
+
+    /// A hash of what was said or done, the same in every copy whatever its ids and times.
+    pub fn content(&self) -> u64 {
+        let parts: [&str; 3] = match &self.body {
+            Body::Turn(Turn { role: Role::User, text }) => ["user", text, ""],
+            Body::Turn(Turn { role: Role::Assistant, text }) => ["assistant", text, ""],
+            Body::Command(command) => ["command", &command.command, &command.output],
+            Body::Edit(edit) => [&edit.path, edit.old.as_deref().unwrap_or(""), edit.new.as_deref().unwrap_or("")],
+            Body::Tool(tool) => ["tool", &tool.name, &tool.input],
+            Body::Compaction(summary) => ["compaction", summary, ""],
+        };
+        digest(&parts.map(str::as_bytes))
+    }
+}

@@ -1,0 +1,19 @@
+//! The vocabulary that every stage shares. Nothing here does I/O.
+//!
+//! Ingest turns bytes into [`Record`]s, the log keeps them in [`Event`]s, normalizers turn them
+//! into [`Item`]s, and a [`Session`] says whose they are.
+
+mod event;
+mod ids;
+mod item;
+mod ledger;
+pub mod path;
+mod session;
+mod time;
+
+pub use event::{Added, Change, Event, Identity, Placement, Record, RecordKey, Records};
+pub use ids::{ProjectId, Seq, SessionHash, SessionId, SourceHash, digest};
+pub use item::{Body, Command, Edit, Item, Outcome, Role, Tool, Turn};
+pub use ledger::{Entry, Ledger, Lifetime};
+pub use session::{Counts, Session};
+pub use time::Time;

@@ -1,0 +1,77 @@
+//! Paths as transcripts spell them. They may come from another system, so they are handled as text.
+
+fn has_drive(path: &str) -> bool {
+    matches!(path.as_bytes(), [letter, b':'] | [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
+}
+
+pub fn is_absolute(path: &str) -> bool {
+    path.starts_with('/') || path.starts_with("\\\\") || has_drive(path)
+}
+
+/// One spelling for each path: forward slashes, a capital drive letter, no `.`, `..` or final slash.
+pub fn normalize(path: &str) -> String {
+    let path = path.strip_prefix("\\\\?\\").unwrap_or(path);
+    let is_share = path.starts_with("\\\\") || path.starts_with("//");
+    let is_windows = is_share || has_drive(path);
+    let mut parts: Vec<&str> = Vec::new();
+    for part in path.split(|c| c == '/' || is_windows && c == '\\') {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != ".." && !has_drive(last)) => {
+                parts.pop();
+            }
+            ".." if is_absolute(path) => {}
+            _ => parts.push(part),
+        }
+    }
+    let mut joined = parts.join("/");
+    if has_drive(path) {
+        joined[..1].make_ascii_uppercase();
+    } else if is_absolute(path) {
+        joined.insert_str(0, if is_share { "//" } else { "/" });
+    }
+    joined
+}
+
+/// `path` made absolute against `base`, when there is one.
+pub fn resolve(base: Option<&str>, path: &str) -> String {
+    match base {
+        Some(base) if !is_absolute(path) => normalize(&format!("{}/{path}", base.trim_end_matches('/'))),
+        _ => normalize(path),
+    }
+}
+
+/// What follows `directory` in `path`, if `path` is that directory or lies in it. Both are normalized.
+pub fn relative<'a>(directory: &str, path: &'a str) -> Option<&'a str> {
+    let rest = path.strip_prefix(directory.trim_end_matches('/'))?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+/// The path of a `file://` URI. Any other text is taken to be a path already.
+pub fn from_uri(uri: &str) -> String {
+    let Some(rest) = uri.strip_prefix("file://") else { return uri.to_owned() };
+    let path = percent_encoding::percent_decode_str(rest).decode_utf8_lossy();
+    path.strip_prefix('/').filter(|rest| has_drive(rest)).unwrap_or(&path).to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_path_become_equal() {
+        assert_eq!(normalize("/srv/app/./src/../"), "/srv/app");
+        assert_eq!(normalize("c:\\Users\\李\\my app\\"), "C:/Users/李/my app");
+        assert_eq!(normalize("\\\\?\\C:\\work"), "C:/work");
+        assert_eq!(normalize(&normalize("\\\\nas\\code")), "//nas/code");
+        assert_eq!(normalize("/.."), "/");
+        assert_eq!(resolve(Some("C:\\work"), "src\\a.rs"), "C:/work/src/a.rs");
+        assert_eq!(from_uri("file:///c%3A/my%20app"), "c:/my app");
+    }
+
+    #[test]
+    fn a_shared_prefix_is_not_containment() {
+        assert_eq!(relative("/srv/app", "/srv/app/a.rs"), Some("a.rs"));
+        assert_eq!(relative("/srv/app", "/srv/app2/a.rs"), None);
+    }
+}

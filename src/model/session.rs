@@ -1,0 +1,47 @@
+//! What is known about a session as a whole.
+
+use serde::{Deserialize, Serialize};
+
+use super::{ProjectId, SessionId, Time};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Session {
+    pub id: SessionId,
+    /// The store that it is read from.
+    pub store: String,
+    /// The transcript's path.
+    pub source: String,
+    /// The agent has deleted the transcript.
+    pub source_gone: bool,
+    /// The directory as the agent recorded it.
+    pub cwd: Option<String>,
+    pub project: Option<ProjectId>,
+    pub branch: Option<String>,
+    /// The agent's title, else the start of the first prompt.
+    pub title: String,
+    pub started: Time,
+    pub updated: Time,
+    /// Set for a sub-agent.
+    pub parent: Option<SessionId>,
+    pub supersedes: Option<SessionId>,
+    pub copy_of: Option<SessionId>,
+    pub counts: Counts,
+    /// The first few skipped records, each with its reason.
+    pub skips: Vec<String>,
+}
+
+impl Session {
+    pub const TITLE_BYTES: usize = 120;
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    pub items: u32,
+    pub turns: u32,
+    pub talk_bytes: u64,
+    pub records: u32,
+    /// Malformed, half-written, or past a limit.
+    pub skipped: u32,
+    /// Of a kind that the normalizer does not know. They are in the log, for a later one.
+    pub unknown: u32,
+}

@@ -1,0 +1,65 @@
+//! What happens to all text on its way into an item: escapes and deja's own words go, credentials
+//! are masked once more, and only then is anything cut.
+
+use serde::{Deserialize, Serialize};
+
+use super::Setting;
+use crate::model::{Body, Outcome, path};
+use crate::{redact, text};
+
+/// How much of tool output and edits is kept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Detail {
+    #[default]
+    Clipped,
+    Whole,
+}
+
+/// Other tools' output rarely holds the answer beyond its start and end.
+const TOOL_OUTPUT_BYTES: usize = 2048;
+
+pub fn text(raw: &str) -> String {
+    redact::text(&text::frame::strip(&text::printable(raw))).trim().to_owned()
+}
+
+/// None for a call that names no command or file.
+pub fn work(mut body: Body, setting: &Setting) -> Option<Body> {
+    match &mut body {
+        Body::Command(call) => call.command = Some(text(&call.command)).filter(|command| !command.is_empty())?,
+        Body::Edit(edit) if edit.path.is_empty() => return None,
+        Body::Edit(edit) => {
+            edit.path = path::resolve(setting.cwd.as_deref(), &text(&edit.path));
+            // Files are kept byte for byte, so that they can be restored.
+            let (old, new) = (edit.old.as_deref().map(redact::text), edit.new.as_deref().map(redact::text));
+            (edit.old, edit.new) = match setting.detail {
+                Detail::Clipped => text::clip_edit(old.as_deref(), new.as_deref()),
+                Detail::Whole => (old.map(String::from), new.map(String::from)),
+            };
+        }
+        Body::Tool(tool) => (tool.name, tool.input) = (text(&tool.name), text(&tool.input)),
+        Body::Turn(_) | Body::Compaction(_) => return None,
+    }
+    Some(body)
+}
+
+pub fn answer(body: &mut Body, outcome: Outcome, output: &str, detail: Detail) {
+    let kept = |clip: fn(&str) -> String| if detail == Detail::Whole { text(output) } else { clip(&text(output)) };
+    match body {
+        Body::Command(call) => {
+            call.outcome = outcome;
+            call.output = if runs_deja(&call.command) { String::new() } else { kept(text::clip_output) };
+        }
+        Body::Edit(edit) => edit.outcome = outcome,
+        Body::Tool(tool) => {
+            tool.outcome = outcome;
+            tool.output = kept(|output| text::middle_out(output, TOOL_OUTPUT_BYTES).into_owned());
+        }
+        Body::Turn(_) | Body::Compaction(_) => {}
+    }
+}
+
+/// What deja printed is an echo of history, and would outrank the original.
+fn runs_deja(command: &str) -> bool {
+    let programs = command.split(['&', '|', ';', '\n']).filter_map(|part| part.split_whitespace().next());
+    programs.filter_map(|program| program.rsplit(['/', '\\']).next()).any(|name| matches!(name, "deja" | "deja.exe"))
+}

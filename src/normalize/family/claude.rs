@@ -1,0 +1,197 @@
+//! Claude Code's JSON lines.
+
+use std::fmt;
+
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::model::{Identity, Outcome, Role};
+use crate::normalize::json::Json;
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup};
+
+/// Text in a user record that the host wrote.
+const HOST_TEXT: &[&str] = &[
+    "<command-name>",
+    "<command-message>",
+    "<local-command-",
+    "<task-notification>",
+    "<user-prompt-submit-hook>",
+    "[Request interrupted by user",
+];
+const HOST_SPANS: &[&str] = &["system-reminder", "ide_opened_file", "ide_selection"];
+/// How builds without the `isCompactSummary` flag open a summary.
+const SUMMARY_OPENING: &str = "This session is being continued from a previous conversation";
+#[rustfmt::skip]
+const BOOKKEEPING: &[&str] = &[
+    "system", "progress", "session_meta", "file-history-snapshot", "queue-operation", "last-prompt", "call-started",
+    "tools-used", "cost-state", "mode", "permission-mode", "atis-latch", "agent-name", "agent-color", "tag", "pr-link",
+];
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Claude {
+    /// Whether the file is a sub-agent's. Old versions mix sub-agents' lines into the parent's file.
+    is_sidechain: Option<bool>,
+    has_custom_title: bool,
+    /// A prompt that was typed while the model was busy, and may be written once more as a record.
+    queued: Option<String>,
+}
+
+impl Normalizer for Claude {
+    fn identify(kind: &str, record: &Value) -> Identity {
+        if !kind.is_empty() {
+            let title = record["description"].owned().or_else(|| record["title"].owned());
+            return Identity { title, cwd: record["working_dir"].owned(), ..Identity::default() };
+        }
+        let is_subagent = record["isSidechain"].is_true() && record["agentId"].is_string();
+        let parent = record["sessionId"].owned().filter(|_| is_subagent);
+        Identity { cwd: record["cwd"].owned(), parent, ..Identity::default() }
+    }
+
+    fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
+        let kind = record["type"].text();
+        match kind {
+            "user" | "assistant" | "attachment" => self.entry(kind, record, out),
+            "custom-title" => {
+                self.has_custom_title = true;
+                out.title(record["customTitle"].text());
+            }
+            "ai-title" | "summary" if self.has_custom_title => {}
+            "ai-title" => out.title(record["aiTitle"].text()),
+            "summary" => out.title(record["summary"].text()),
+            _ if BOOKKEEPING.contains(&kind) || kind.starts_with("api-request") => {}
+            _ => return Reading::Unknown,
+        }
+        Reading::Known
+    }
+
+    fn parse(json: &str) -> serde_json::Result<Value> {
+        let mut deserializer = serde_json::Deserializer::from_str(json);
+        let record = deserializer.deserialize_map(UsedFields)?;
+        deserializer.end().map(|()| record)
+    }
+}
+
+impl Claude {
+    fn entry(&mut self, kind: &str, record: &Value, out: &mut Transcript) {
+        let is_sidechain = record["isSidechain"].is_true();
+        if is_sidechain && !*self.is_sidechain.get_or_insert(is_sidechain) {
+            return;
+        }
+        self.is_sidechain.get_or_insert(false);
+        out.at(record["timestamp"].time());
+        out.branch(record["gitBranch"].text());
+        let message = &record["message"];
+        match kind {
+            "assistant" if record["isApiErrorMessage"].is_true() || message["model"] == "<synthetic>" => {}
+            "assistant" => reply(record, out),
+            "user" if out.first_time(record["uuid"].text()) => self.user(record, out),
+            "attachment" if record["attachment"]["type"] == "queued_command" => {
+                let typed = typed(&record["attachment"]["prompt"]);
+                if !matches!(record["attachment"]["commandMode"].text(), "task-notification" | "bash") {
+                    out.user(&typed);
+                    self.queued = Some(typed);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn user(&mut self, record: &Value, out: &mut Transcript) {
+        let content = &record["message"]["content"];
+        blocks::results(content, out, judge);
+        if record["isMeta"].is_true()
+            || record["promptSource"] == "system"
+            || record["origin"]["kind"] == "task-notification"
+        {
+            return;
+        }
+        let text = typed(content);
+        if record["isCompactSummary"].is_true() || text.starts_with(SUMMARY_OPENING) {
+            out.compaction(&text);
+        } else if text.starts_with("<bash-input>") {
+            out.command("", markup::inside(&text, "bash-input").unwrap_or(""));
+        } else if markup::starts_with_any(&text, &["<bash-stdout>", "<bash-stderr>"]) {
+            let streams = ["bash-stdout", "bash-stderr"].map(|tag| markup::inside(&text, tag).unwrap_or(""));
+            out.result("", Outcome::Unknown, &streams.join("\n"));
+        } else if !text.is_empty() && self.queued.take().is_none_or(|queued| queued != text) {
+            // A second prompt on one parent starts a new branch.
+            let branch = format!("after {}", record["parentUuid"].text());
+            if record["parentUuid"].is_string() {
+                out.rewind_to(&branch);
+                out.mark(&branch);
+            }
+            out.user(&text);
+        }
+    }
+}
+
+fn typed(content: &Value) -> String {
+    let texts = blocks::texts(content).map(|text| markup::without(text, HOST_SPANS));
+    let own: Vec<_> =
+        texts.filter(|text| !text.trim().is_empty() && !markup::starts_with_any(text, HOST_TEXT)).collect();
+    own.join("\n").trim().to_owned()
+}
+
+fn reply(record: &Value, out: &mut Transcript) {
+    let message = &record["message"];
+    let reply = record["requestId"].some().or(message["id"].some()).unwrap_or("");
+    let say = |text: &str, out: &mut Transcript| {
+        // Some hosts save a reply again and again while it streams, each time with more of it.
+        let goes_on = out.said(reply).is_some_and(|earlier| text.trim_start().starts_with(earlier));
+        if !goes_on {
+            out.forget_turn(reply);
+        }
+        out.turn(reply, Role::Assistant, text);
+    };
+    let is_new = out.first_time(&format!("{} {}", record["uuid"].text(), message["content"].prose().len()));
+    if is_new || record["uuid"].is_null() {
+        blocks::texts(&message["content"]).for_each(|text| say(text, out));
+    }
+    for block in message["content"].list().iter().filter(|block| block["type"] == "tool_use") {
+        let (id, input) = (block["id"].text(), &block["input"]);
+        let is_own_plan = input["file_path"].text().replace('\\', "/").contains("/.claude/plans/");
+        if !is_new && out.answered(id) || is_own_plan {
+            continue;
+        }
+        match block["name"].text() {
+            "ExitPlanMode" => out.turn(id, Role::Assistant, input["plan"].text()),
+            name => out.call(id, name, input),
+        }
+    }
+}
+
+fn judge<'a>(result: &Value, text: &'a str) -> (Outcome, &'a str) {
+    let text = text.split("\n<system-reminder>").next().unwrap_or(text);
+    if !result["is_error"].is_true() {
+        let is_background = text.starts_with("Command running in background");
+        return (if is_background { Outcome::Unknown } else { Outcome::Passed }, text);
+    }
+    match text.strip_prefix("Exit code ").and_then(markup::exit_code) {
+        Some(exit) => (exit, text.split_once('\n').map_or("", |(_, output)| output)),
+        None => (Outcome::Refused, text),
+    }
+}
+
+/// Leaves out the copies of tool results and requests that make up most of a transcript's bytes.
+struct UsedFields;
+
+impl<'de> Visitor<'de> for UsedFields {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Value, A::Error> {
+        let mut record = Map::with_capacity(16);
+        while let Some(name) = fields.next_key::<String>()? {
+            if matches!(name.as_str(), "toolUseResult" | "data" | "snapshot" | "planContent" | "todos") {
+                fields.next_value::<IgnoredAny>()?;
+            } else {
+                record.insert(name, fields.next_value()?);
+            }
+        }
+        Ok(Value::Object(record))
+    }
+}

@@ -1,0 +1,76 @@
+//! What a family of formats has to provide, and the handle by which the catalogue names one.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{Transcript, json};
+use crate::model::{Identity, Record};
+
+/// Whether a normalizer understood a record. One that it skips on purpose is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reading {
+    Known,
+    Unknown,
+}
+
+/// Reads one session's records in order. There is no last record, so nothing may be held back:
+/// write what is known at once and revise it by id. The state is saved for large sessions; keep it small.
+pub trait Normalizer: Default + Serialize + DeserializeOwned + Send + 'static {
+    /// What one record or sidecar says about its session. Of each fact, the first one found counts,
+    /// a sidecar's before a record's. Records are offered until the directory is known.
+    fn identify(kind: &str, record: &Value) -> Identity;
+
+    fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading;
+
+    /// Override this to skip bulky fields that [`Self::read`] never looks at.
+    fn parse(json: &str) -> serde_json::Result<Value> {
+        serde_json::from_str(json)
+    }
+}
+
+/// A normalizer at work, whatever its type.
+pub trait Reader: Send {
+    fn read(&mut self, kind: &str, json: &str, out: &mut Transcript) -> serde_json::Result<Reading>;
+    fn save(&self) -> serde_json::Result<String>;
+}
+
+impl<N: Normalizer> Reader for N {
+    fn read(&mut self, kind: &str, json: &str, out: &mut Transcript) -> serde_json::Result<Reading> {
+        Ok(Normalizer::read(self, kind, &N::parse(json)?, out))
+    }
+
+    fn save(&self) -> serde_json::Result<String> {
+        serde_json::to_string(self)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Format {
+    identify: fn(&str, &Value) -> Identity,
+    start: fn() -> Box<dyn Reader>,
+    resume: fn(&str) -> Option<Box<dyn Reader>>,
+}
+
+impl Format {
+    pub const fn of<N: Normalizer>() -> Self {
+        Self {
+            identify: N::identify,
+            start: || Box::new(N::default()),
+            resume: |saved| Some(Box::new(serde_json::from_str::<N>(saved).ok()?)),
+        }
+    }
+
+    pub fn identify(&self, record: &Record) -> Identity {
+        (self.identify)(&record.kind, &json::parse(record))
+    }
+
+    pub fn start(&self) -> Box<dyn Reader> {
+        (self.start)()
+    }
+
+    /// Goes on from what [`Reader::save`] gave.
+    pub fn resume(&self, saved: &str) -> Option<Box<dyn Reader>> {
+        (self.resume)(saved)
+    }
+}

@@ -1,0 +1,85 @@
+//! Forgiving access to agents' JSON: what is missing or of another type reads as absent.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use crate::model::{Outcome, Record, Time};
+
+/// A record's JSON, or null if it is malformed.
+pub fn parse(record: &Record) -> Value {
+    serde_json::from_str(&record.json).unwrap_or_default()
+}
+
+pub trait Json {
+    /// The string, or "".
+    fn text(&self) -> &str;
+    /// The string, if it is one and not empty.
+    fn some(&self) -> Option<&str>;
+    fn owned(&self) -> Option<String> {
+        self.some().map(str::to_owned)
+    }
+    /// The elements, or none.
+    fn list(&self) -> &[Value];
+    /// `true`, or SQLite's 1.
+    fn is_true(&self) -> bool;
+    /// RFC 3339, or a count since 1970 in any usual unit.
+    fn time(&self) -> Option<Time>;
+    /// The outcome that an exit code stands for.
+    fn exit(&self) -> Option<Outcome>;
+    /// The JSON inside a string; any other value as it is.
+    fn decoded(&self) -> Cow<'_, Value>;
+    /// A string, or the `text` of a block or of a list of blocks, without reasoning.
+    fn prose(&self) -> Cow<'_, str>;
+}
+
+impl Json for Value {
+    fn text(&self) -> &str {
+        self.as_str().unwrap_or("")
+    }
+
+    fn some(&self) -> Option<&str> {
+        self.as_str().filter(|text| !text.is_empty())
+    }
+
+    fn list(&self) -> &[Value] {
+        self.as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn is_true(&self) -> bool {
+        *self == true || *self == 1
+    }
+
+    fn time(&self) -> Option<Time> {
+        match self {
+            Value::String(text) => text.parse().map_or_else(|_| Time::parse(text), Time::from_epoch),
+            other => Time::from_epoch(other.as_f64()?),
+        }
+    }
+
+    fn exit(&self) -> Option<Outcome> {
+        let code = self.as_i64().or_else(|| self.as_str()?.trim().parse().ok())?;
+        // Windows exit codes fill 32 unsigned bits.
+        Some(Outcome::Exit(code as i32))
+    }
+
+    fn decoded(&self) -> Cow<'_, Value> {
+        self.as_str().and_then(|text| serde_json::from_str(text).ok()).map_or(Cow::Borrowed(self), Cow::Owned)
+    }
+
+    fn prose(&self) -> Cow<'_, str> {
+        match self {
+            Value::Array(blocks) => {
+                let mut texts: Vec<_> = blocks.iter().map(Json::prose).filter(|text| !text.is_empty()).collect();
+                if texts.len() == 1 { texts.swap_remove(0) } else { texts.join("\n").into() }
+            }
+            Value::Object(_)
+                if self["thought"].is_true() || matches!(self["type"].text(), "reasoning" | "thinking") =>
+            {
+                "".into()
+            }
+            Value::Object(_) => self["text"].text().into(),
+            other => other.text().into(),
+        }
+    }
+}

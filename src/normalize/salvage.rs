@@ -1,0 +1,34 @@
+//! An agent that dies mid-line writes its next record onto the same line.
+
+/// The whole JSON object that a malformed line ends with, if it does.
+pub fn glued_record(line: &str) -> Option<&str> {
+    let bytes = line.trim_end().as_bytes();
+    if bytes.last() != Some(&b'}') {
+        return None;
+    }
+    let (mut depth, mut in_string) = (0_usize, false);
+    for (at, byte) in bytes.iter().enumerate().rev() {
+        match byte {
+            b'"' if bytes[..at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 0 => {
+                in_string = !in_string
+            }
+            b'}' if !in_string => depth += 1,
+            b'{' if !in_string && depth == 1 => return (at > 0).then(|| &line[at..]),
+            b'{' if !in_string => depth -= 1,
+            _ => {}
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_record_after_a_torn_one_is_found() {
+        let whole = r#"{"text":"a \"}\" b","inner":{}}"#;
+        assert_eq!(glued_record(&format!(r#"{{"text":"torn{whole}"#)), Some(whole));
+        assert_eq!(glued_record(r#"{"text":"torn"#), None);
+    }
+}

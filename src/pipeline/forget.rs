@@ -1,0 +1,53 @@
+//! Erasing sessions for good.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+
+use super::writer::Writer;
+use crate::model::SessionHash;
+use crate::platform::files;
+use crate::query::Memory;
+
+/// `named` and all that goes with them: sub-agents, and the other copies of a migrated or mirrored
+/// session. Each maps to the session that it goes with.
+pub fn covered(memory: &Memory, named: &[SessionHash]) -> HashMap<SessionHash, SessionHash> {
+    let mut covered: HashMap<_, _> = named.iter().map(|session| (*session, *session)).collect();
+    let links: Vec<_> =
+        memory.all().filter_map(|listed| Some((listed.hash, listed.link?, listed.is_subagent))).collect();
+    let mut count = 0;
+    while std::mem::replace(&mut count, covered.len()) != covered.len() {
+        for &(session, link, is_subagent) in &links {
+            if covered.contains_key(&link) {
+                covered.entry(session).or_insert(link);
+            } else if covered.contains_key(&session) && !is_subagent {
+                covered.insert(link, session);
+            }
+        }
+    }
+    covered
+}
+
+impl Writer {
+    /// Once the tombstones are on disk the log's copy is unreadable, and the next start would finish the rest.
+    pub fn forget(&mut self, sessions: &HashMap<SessionHash, SessionHash>) -> Result<()> {
+        self.commit()?;
+        self.log.keys().forget(sessions)?;
+        self.finish_erasure()
+    }
+
+    pub(super) fn finish_erasure(&mut self) -> Result<()> {
+        let unfinished = self.log.keys().tombstones().filter(|(_, is_erased)| !is_erased);
+        let sessions: HashSet<_> = unfinished.map(|(session, _)| session).collect();
+        if sessions.is_empty() {
+            return Ok(());
+        }
+        self.known.clear();
+        sessions.iter().try_for_each(|session| self.folds.discard(&self.views, *session))?;
+        self.views.erase(&sessions)?;
+        self.views.generation().remove_others()?;
+        self.log.remove(&sessions)?;
+        files::remove(&self.data.traces())?;
+        self.log.keys().mark_erased()
+    }
+}

@@ -1,0 +1,26 @@
+//! The indexer: it joins the stages, owns the writer lock, replays and forgets.
+//!
+//! Other processes reach it through [`client`]. Inside, the `Indexer` finds changed sources, a
+//! `Pass` reads them, the `Writer` logs them, and `Folds` turns events into documents.
+
+pub mod client;
+mod control;
+mod daemon;
+mod fold;
+mod folds;
+mod forget;
+mod indexer;
+mod lock;
+mod pass;
+mod protocol;
+mod request;
+pub mod state;
+mod stream;
+mod survey;
+mod writer;
+
+pub use daemon::Lifetime;
+pub use forget::covered;
+pub use indexer::CaughtUp;
+pub use request::Request;
+pub use survey::Survey;

@@ -1,0 +1,87 @@
+//! What can be asked of the writer. It is the same whether the asker is the writer or its client.
+
+use std::collections::BTreeSet;
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json, to_value};
+
+use super::fold::Fold;
+use super::forget;
+use super::indexer::Indexer;
+use super::writer::Writer;
+use crate::ingest::Scope;
+use crate::model::{
+    Added, Change, Event, Identity, Item, Placement, ProjectId, Record, Records, SessionHash, SessionId, Time, digest,
+};
+use crate::normalize::Detail;
+use crate::query::Memory;
+use crate::{catalogue, redact};
+
+/// Each variant names what it answers with.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Request {
+    /// [`super::CaughtUp`].
+    Index,
+    /// Nothing.
+    Replay,
+    /// Nothing.
+    Forget(Vec<SessionHash>),
+    /// The number of sessions that may be indexed again.
+    Allow(SessionHash),
+    /// The note's [`SessionId`].
+    Remember { project: ProjectId, text: String },
+    /// The session's [`Item`]s, with tool output and edits whole.
+    Unclipped(SessionHash),
+}
+
+impl Indexer {
+    pub fn handle(&mut self, request: Request) -> Result<Value> {
+        Ok(match request {
+            Request::Index => {
+                // Opening the writer finishes whatever a crash cut short.
+                self.write(|_| Ok(()))?;
+                to_value(self.catch_up(&BTreeSet::from([Scope::Everything]), |_, _| {})?)?
+            }
+            Request::Replay => self.replay().map(|()| Value::Null)?,
+            Request::Forget(named) => {
+                self.write(|writer| writer.forget(&forget::covered(&Memory::open(&writer.data)?, &named)))?;
+                self.recount_directories().map(|()| Value::Null)?
+            }
+            Request::Allow(session) => {
+                self.scan.reset(&self.context.data)?;
+                self.write(|writer| writer.log.keys().allow(session))?.into()
+            }
+            Request::Remember { project, text } => to_value(self.write(|writer| writer.remember(project, &text))?)?,
+            Request::Unclipped(session) => to_value(self.write(|writer| writer.unclipped(session))?)?,
+        })
+    }
+}
+
+impl Writer {
+    fn remember(&mut self, project: ProjectId, text: &str) -> Result<SessionId> {
+        let (written, store) =
+            (Time::from(SystemTime::now()), catalogue::NOTES.stores.first().context("notes have no store")?.name);
+        let unique = digest(&[format!("{written} {}", self.log.head().0).as_bytes()]);
+        let session = SessionId::new(catalogue::NOTES.id, &format!("note-{:010x}", unique >> 24));
+        let identity = Identity { cwd: Some(project.to_string()), ..Identity::default() };
+        let placement =
+            Placement { session: session.clone(), identity, project: Some(project), ..Placement::default() };
+        let record = Record { json: json!({ "text": redact::text(text) }).to_string(), ..Record::default() };
+        let records = Records { added: vec![Added { before: None, record }], ..Records::default() };
+        let events = [Change::Placed(Box::new(placement)), Change::Records(records)].map(|change| Event {
+            store: store.to_owned(),
+            written,
+            change,
+        });
+        self.append(session.hashed(), &events, None)?;
+        self.commit().map(|()| session)
+    }
+
+    fn unclipped(&mut self, session: SessionHash) -> Result<Vec<Item>> {
+        let (mut fold, outline) = (Fold::default(), self.log.outline(session)?);
+        fold.restart(&mut self.log, &outline, Detail::Whole, |_| Ok(true))?;
+        Ok(fold.transcript().items().1.to_vec())
+    }
+}

@@ -1,0 +1,142 @@
+//! The small files under `state/` by which any process sees where indexing stands, without the log.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::context::Context;
+use crate::ingest::{RootName, Source, Stamp};
+use crate::model::{SourceHash, Time, digest};
+use crate::platform::files::{self, Durability};
+use crate::query::materialize;
+use crate::store::{DataDir, decode, encode};
+
+/// Every source as it was when last read. It holds hashes only, and is saved after the log.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Scan {
+    /// Of the code and settings under which the sources were read. Under others, all are looked at again.
+    basis: u64,
+    pub sources: HashMap<SourceHash, Seen>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Seen {
+    pub stamp: Stamp,
+    /// Of its root's name, to tell a deleted file from a root that is out of sight.
+    pub root: u64,
+    pub has_failed: bool,
+}
+
+impl Scan {
+    fn path(data: &DataDir) -> PathBuf {
+        data.state().join("scan")
+    }
+
+    pub fn load(context: &Context) -> Self {
+        let basis = digest(&[materialize::version().as_bytes(), context.settings.exclude.join("\n").as_bytes()]);
+        // Without a log, nothing that was read is there any more.
+        let saved = fs::read(Self::path(&context.data)).ok().filter(|_| context.data.log().exists());
+        let checked = saved
+            .as_deref()
+            .and_then(<[u8]>::split_first_chunk)
+            .filter(|(sum, body)| crc32fast::hash(body).to_be_bytes() == **sum);
+        let scan = checked.and_then(|(_, body)| decode::<Self>(body).ok());
+        scan.filter(|scan| scan.basis == basis).unwrap_or(Self { basis, sources: HashMap::new() })
+    }
+
+    pub fn save(&self, data: &DataDir) -> Result<()> {
+        let body = encode(self)?;
+        Ok(files::replace(
+            &Self::path(data),
+            &[&crc32fast::hash(&body).to_be_bytes(), &body[..]].concat(),
+            Durability::BestEffort,
+        )?)
+    }
+
+    /// Makes the next pass look at every source again.
+    pub fn reset(&mut self, data: &DataDir) -> Result<()> {
+        self.sources.clear();
+        Ok(files::remove(&Self::path(data))?)
+    }
+
+    pub fn has_read(&self, source: &Source) -> bool {
+        self.sources.get(&source.hash).is_some_and(|seen| seen.stamp == source.stamp)
+    }
+}
+
+/// A JSON file of shared state. One that is missing or damaged reads as the default.
+pub trait Shared: Default + Clone + PartialEq + Serialize + DeserializeOwned {
+    fn path(data: &DataDir) -> PathBuf;
+
+    fn load(data: &DataDir) -> Self {
+        fs::read(Self::path(data)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    }
+
+    fn save(&self, data: &DataDir) -> Result<()> {
+        Ok(files::replace(&Self::path(data), &serde_json::to_vec(self)?, Durability::BestEffort)?)
+    }
+
+    /// Writes only if `change` changes something.
+    fn update(data: &DataDir, change: impl FnOnce(&mut Self)) -> Result<()> {
+        let before = Self::load(data);
+        let mut after = before.clone();
+        change(&mut after);
+        if after == before { Ok(()) } else { after.save(data) }
+    }
+}
+
+/// Every root that was ever seen, since a variable may be set in one shell only.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Remembered(pub BTreeSet<RootName>);
+
+impl Shared for Remembered {
+    fn path(data: &DataDir) -> PathBuf {
+        data.state().join("roots.json")
+    }
+}
+
+/// The directories in which sessions ran, for the agents that keep their store inside a project.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Directories(pub BTreeSet<PathBuf>);
+
+impl Shared for Directories {
+    fn path(data: &DataDir) -> PathBuf {
+        data.traces().join("directories.json")
+    }
+}
+
+/// How far a long pass has come, in bytes of transcripts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    pub done: u64,
+    pub total: u64,
+    /// Nothing had been indexed when it began.
+    pub is_first: bool,
+}
+
+impl Shared for Progress {
+    fn path(data: &DataDir) -> PathBuf {
+        data.state().join("progress.json")
+    }
+}
+
+/// What is going wrong, for `status` and `doctor`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Troubles {
+    /// Sources that could not be read, each with the reason.
+    pub sources: Vec<(String, String)>,
+    /// Why the indexer last failed as a whole.
+    pub indexer: Option<(Time, String)>,
+    /// The system gives no more file watches, so changes are polled for.
+    pub is_polling: bool,
+}
+
+impl Shared for Troubles {
+    fn path(data: &DataDir) -> PathBuf {
+        data.traces().join("troubles.json")
+    }
+}

@@ -1,0 +1,102 @@
+//! Feeding the records of one session in one store to that store's normalizer.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::catalogue::Store;
+use crate::model::{Change, Counts, Event, Ledger, Record, Seq, Time};
+use crate::normalize::{self, Reader, Reading, Setting, Transcript};
+use crate::store::log::Log;
+
+const NAMED_SKIPS: usize = 5;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Stream {
+    pub store: String,
+    pub transcript: Transcript,
+    pub counts: Counts,
+    pub skips: Vec<String>,
+    pub is_unfinished: bool,
+    pub written: Time,
+    #[serde(skip)]
+    reader: Option<Box<dyn Reader>>,
+    saved_reader: String,
+}
+
+impl Stream {
+    pub fn new(store: &Store, setting: Setting) -> Self {
+        Self {
+            store: store.name.to_owned(),
+            reader: Some(store.format.start()),
+            transcript: Transcript::new(setting),
+            ..Self::default()
+        }
+    }
+
+    pub fn append(&mut self, event: &Event) {
+        let Change::Records(records) = &event.change else { return };
+        (self.written, self.is_unfinished) = (event.written, records.unfinished);
+        self.transcript.written(event.written);
+        records.added.iter().for_each(|added| self.read(&added.record));
+    }
+
+    /// Reads events among which some revise or withdraw records, so their order is known only at the end.
+    pub fn read_rewritten(&mut self, log: &mut Log, events: impl Iterator<Item = Seq>) -> Result<()> {
+        let mut ledger = Ledger::default();
+        for seq in events {
+            let Event { written, change: Change::Records(records), .. } = log.read(seq)? else { continue };
+            (self.written, self.is_unfinished) = (written, records.unfinished);
+            ledger.apply(seq, &records, |record| (record.clone(), written));
+        }
+        for (_, entry) in ledger.iter() {
+            let (record, written) = &entry.value;
+            self.transcript.lifetime(entry.lifetime);
+            self.transcript.written(*written);
+            let (counts, skips) = (self.counts, self.skips.len());
+            self.read(record);
+            if entry.lifetime.withdrawn.is_some() {
+                self.counts = counts;
+                self.skips.truncate(skips);
+            }
+        }
+        self.transcript.drop_restated();
+        Ok(())
+    }
+
+    pub fn save_reader(&mut self) -> Result<()> {
+        self.saved_reader = self.reader.as_ref().map(|reader| reader.save()).transpose()?.unwrap_or_default();
+        Ok(())
+    }
+
+    pub fn resume_reader(&mut self, store: &Store) -> Option<()> {
+        self.reader = Some(store.format.resume(&self.saved_reader)?);
+        Some(())
+    }
+
+    fn read(&mut self, record: &Record) {
+        let Some(reader) = &mut self.reader else { return };
+        self.counts.records += 1;
+        // The record stays in the log, so a bug that it finds would otherwise stop every replay.
+        let mut read = |json| catch_unwind(AssertUnwindSafe(|| reader.read(&record.kind, json, &mut self.transcript)));
+        let reason = match (record.kind != Record::SKIPPED).then(|| read(&record.json)) {
+            Some(Ok(Ok(reading))) => return self.counts.unknown += u32::from(reading == Reading::Unknown),
+            Some(Ok(Err(error))) => {
+                normalize::glued_record(&record.json).map(read);
+                let is_deep = error.to_string().starts_with("recursion limit");
+                if is_deep {
+                    "nested more than 128 deep".to_owned()
+                } else {
+                    format!("not JSON at byte {}", error.column())
+                }
+            }
+            Some(Err(_)) => "its normalizer crashed".to_owned(),
+            None => serde_json::from_str(&record.json).unwrap_or_default(),
+        };
+        self.counts.skipped += 1;
+        if self.skips.len() < NAMED_SKIPS {
+            self.skips.push(format!("record {}: {reason}", self.counts.records));
+        }
+    }
+}

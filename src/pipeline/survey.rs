@@ -1,0 +1,84 @@
+//! Looking at the stores without reading them: what is there, and what of it is new.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::state::{Directories, Remembered, Scan, Shared};
+use crate::context::Context;
+use crate::ingest::{self, Found, Root, RootName, Scope, Source};
+use crate::model::digest;
+use crate::platform::Environment;
+
+/// Where a process's own variables and directory say that stores are, for an indexer that has others.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Whereabouts {
+    pub roots: BTreeSet<RootName>,
+    /// The current directory and its project.
+    pub directories: BTreeSet<PathBuf>,
+}
+
+impl Whereabouts {
+    /// Only what the variables moved: any process finds the other roots by itself.
+    pub fn of(env: &Environment) -> Self {
+        let project = ingest::project::resolve(&env.cwd.to_string_lossy(), &env.home);
+        let directories = [env.cwd.clone(), project.as_str().into()].into_iter().filter(|path| path.to_str().is_some());
+        Self { roots: ingest::moved_roots(env), directories: directories.collect() }
+    }
+}
+
+pub struct Survey {
+    pub roots: Vec<Root>,
+    pub found: Found,
+}
+
+impl Survey {
+    /// Of every store that this process or an earlier one knows of.
+    pub fn everything(context: &Context) -> Self {
+        let (Remembered(remembered), Directories(mut directories)) =
+            (Remembered::load(&context.data), Directories::load(&context.data));
+        directories.extend(Whereabouts::of(&context.env).directories);
+        let roots = ingest::roots(&context.env, &context.settings, &remembered, &directories);
+        Self { found: find(&roots, &BTreeSet::from([Scope::Everything])), roots }
+    }
+
+    /// The sources that have changed since they were last read.
+    pub fn unread(&self, scan: &Scan) -> Vec<&Source> {
+        self.found.sources.iter().filter(|source| !scan.has_read(source)).collect()
+    }
+}
+
+pub fn root_hash(agent: &str, store: &str, path: &Path) -> u64 {
+    digest(&[agent.as_bytes(), store.as_bytes(), path.as_os_str().as_encoded_bytes()])
+}
+
+pub fn find(roots: &[Root], scopes: &BTreeSet<Scope>) -> Found {
+    let mut found = Found::default();
+    // `Everything` sorts first.
+    for scope in scopes.iter().take(if scopes.contains(&Scope::Everything) { 1 } else { scopes.len() }) {
+        roots.iter().for_each(|root| found.scan(root, scope));
+    }
+    let mut seen = HashSet::new();
+    found.sources.retain(|source| seen.insert(source.hash));
+    found
+}
+
+/// Scopes for `folders`, leaving out those that lie in another.
+pub fn outermost(mut folders: Vec<PathBuf>) -> impl Iterator<Item = Scope> {
+    folders.sort_unstable();
+    folders.dedup_by(|inner, outer| inner.starts_with(outer));
+    folders.into_iter().map(Scope::Below)
+}
+
+/// The current project's sources first and the newest first, so that recall works early in a first index.
+pub fn prioritize(sources: &mut [&Source], current: &BTreeSet<PathBuf>) {
+    // Agents flatten the directory into a folder's name, each in its own way.
+    let letters = |path: &Path| path.to_string_lossy().chars().filter(char::is_ascii_alphanumeric).collect::<String>();
+    let names: Vec<_> = current.iter().map(|path| letters(path)).filter(|name| !name.is_empty()).collect();
+    sources.sort_by_cached_key(|source| {
+        let below_root = letters(source.path.strip_prefix(&source.root).unwrap_or(&source.path));
+        (!names.iter().any(|name| below_root.contains(name)), Reverse(source.stat.modified))
+    });
+}

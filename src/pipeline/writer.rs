@@ -1,0 +1,164 @@
+//! The log and the views, opened together and moved forward together.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+
+use super::folds::Folds;
+use crate::ingest::{Batch, Cursor, Diff, Extent, Known};
+use crate::model::{Added, Change, Event, Records, Seq, SessionHash, SourceHash, Time};
+use crate::query::{Memory, materialize};
+use crate::store::DataDir;
+use crate::store::log::Log;
+use crate::store::views::{Generation, Position, ViewWriter};
+
+/// The streams whose record hashes stay in memory, for the next save of the same file.
+const KNOWN_STREAMS: usize = 16;
+
+pub struct Writer {
+    pub(super) data: DataDir,
+    pub(super) log: Log,
+    pub(super) views: ViewWriter,
+    pub(super) folds: Folds,
+    pub(super) known: HashMap<(SessionHash, String), Known>,
+    /// The comparison under way, for a source that is read whole.
+    diff: Option<Diff>,
+}
+
+fn position(applied: Seq) -> Position {
+    Position { applied, version: materialize::version() }
+}
+
+impl Writer {
+    /// Opens both, and finishes whatever was cut short: the views are brought up to the log, or
+    /// made again if they are damaged, missing or of another version, or if `replay` says so.
+    pub fn open(data: &DataDir, replay: bool) -> Result<Self> {
+        let mut log = Log::open(data)?;
+        let current = Generation::current(data).filter(|_| !replay && Memory::open(data).is_ok());
+        let usable = current
+            .and_then(|current| ViewWriter::open(current).ok())
+            .filter(|views| views.position().applied <= log.head());
+        let views =
+            usable.map_or_else(|| ViewWriter::create(Generation::create(data)?, position(Seq::default())), Ok)?;
+        let applied = views.position().applied;
+        let behind = if applied < log.head() { log.sessions_after(applied)? } else { Vec::new() };
+        let mut writer =
+            Self { data: data.clone(), log, views, folds: Folds::default(), known: HashMap::new(), diff: None };
+        for session in behind {
+            writer.folds.catch_up(&mut writer.log, &mut writer.views, session, applied)?;
+        }
+        writer.commit()?;
+        let generation = writer.views.generation();
+        if Generation::current(data).as_ref() != Some(generation) {
+            generation.publish()?;
+        }
+        generation.remove_others()?;
+        writer.finish_erasure()?;
+        Ok(writer)
+    }
+
+    /// Logs one session's events, in the same batch as the cursor that they bring its source to.
+    pub fn append(
+        &mut self,
+        session: SessionHash,
+        events: &[Event],
+        cursor: Option<(SourceHash, &Cursor)>,
+    ) -> Result<()> {
+        if !events.is_empty() {
+            let head = self.log.head();
+            self.folds.activate(&mut self.log, &mut self.views, session, head)?;
+        }
+        let seqs: Vec<_> = events.iter().map(|event| self.log.append(session, event)).collect::<Result<_>>()?;
+        if let Some((source, cursor)) = cursor {
+            self.log.set_cursor(source, session, cursor)?;
+        }
+        // Only now, since folding may read the log, and that commits what has been appended.
+        for (seq, event) in seqs.into_iter().zip(events) {
+            self.folds.apply(&mut self.log, &mut self.views, session, seq, event)?;
+            if let (Some(known), Change::Records(records)) =
+                (self.known.get_mut(&(session, event.store.clone())), &event.change)
+            {
+                known.apply(seq, records);
+            }
+        }
+        Ok(())
+    }
+
+    /// Logs what is new in a batch.
+    pub fn take(&mut self, batch: Batch) -> Result<()> {
+        let Batch { source, store, written, placement, extent, records, is_last, cursor, ending_changed } = batch;
+        let session = cursor.session.hashed();
+        let changes = match extent {
+            Extent::Appended => Some(Records {
+                added: records.into_iter().map(|record| Added { before: None, record }).collect(),
+                ..Records::default()
+            }),
+            Extent::Whole { is_first } => {
+                let mut diff =
+                    self.diff.take().filter(|_| !is_first).map_or_else(|| self.start_diff(session, store), Ok)?;
+                records.into_iter().for_each(|record| diff.push(record));
+                if is_last { Some(diff.finish()) } else { self.diff.insert(diff).take_settled() }
+            }
+        };
+        let reached = changes.as_ref().map(|_| (source, &cursor));
+        let changes = changes.filter(|changes| !changes.is_empty() || ending_changed);
+        let changes = changes.map(|changes| Change::Records(Records { unfinished: cursor.unfinished, ..changes }));
+        let placed = placement.map(|placement| Change::Placed(Box::new(placement)));
+        let events: Vec<_> = placed
+            .into_iter()
+            .chain(changes)
+            .map(|change| Event { store: store.to_owned(), written, change })
+            .collect();
+        self.append(session, &events, reached)
+    }
+
+    /// Records that a source's file was deleted or moved.
+    pub fn source_gone(&mut self, source: SourceHash, store: &str, now: Time) -> Result<()> {
+        for cursor in self.log.cursors::<Cursor>(source)? {
+            let session = cursor.session.hashed();
+            self.append(
+                session,
+                &[Event { store: store.to_owned(), written: now, change: Change::SourceGone(cursor.source) }],
+                None,
+            )?;
+            self.log.remove_cursor(source, session);
+        }
+        Ok(())
+    }
+
+    /// Makes everything so far durable, and then visible.
+    pub fn commit(&mut self) -> Result<()> {
+        self.folds.flush(&mut self.log, &mut self.views)?;
+        self.log.commit()?;
+        self.views.commit(position(self.log.head()))
+    }
+
+    pub fn close(mut self) -> Result<()> {
+        self.commit()?;
+        self.folds.retire_all(&mut self.log, &mut self.views)?;
+        self.log.close()?;
+        self.views.rest()
+    }
+
+    fn start_diff(&mut self, session: SessionHash, store: &str) -> Result<Diff> {
+        let stream = (session, store.to_owned());
+        if let Some(known) = self.known.get(&stream) {
+            return Ok(Diff::new(known));
+        }
+        let mut outline = self.log.outline(session)?;
+        outline.retain(|(_, outline)| outline.has_records_of(store));
+        if outline.is_empty() {
+            return Ok(Diff::default());
+        }
+        let mut known = Known::default();
+        for (seq, _) in outline {
+            if let Change::Records(records) = self.log.read(seq)?.change {
+                known.apply(seq, &records);
+            }
+        }
+        if self.known.len() >= KNOWN_STREAMS {
+            self.known.clear();
+        }
+        Ok(Diff::new(self.known.entry(stream).or_insert(known)))
+    }
+}

@@ -1,0 +1,111 @@
+//! The indexer's control channel: an owner-only Unix socket, or a named pipe. No port is opened.
+
+pub use imp::{Connection, Listener, connect};
+
+#[cfg(unix)]
+mod imp {
+    use std::io;
+    use std::os::unix::net::UnixStream;
+    use std::path::{Path, PathBuf};
+
+    use tokio::net::UnixListener;
+
+    pub type Connection = UnixStream;
+
+    const NAME: &str = "control.sock";
+    /// The shortest limit on a socket's address among the systems, less its terminator.
+    const ADDRESS_BYTES: usize = 103;
+
+    /// Calls `open` with an address for the socket in `directory` that is short enough.
+    fn with_address<T>(directory: &Path, open: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+        let path = directory.join(NAME);
+        if path.as_os_str().len() <= ADDRESS_BYTES {
+            return open(&path);
+        }
+        if cfg!(target_os = "linux") {
+            let held = std::fs::File::open(directory)?;
+            return open(Path::new(&format!("/proc/self/fd/{}/{NAME}", std::os::fd::AsRawFd::as_raw_fd(&held))));
+        }
+        let scratch = tempfile::tempdir_in("/tmp")?;
+        std::os::unix::fs::symlink(directory, scratch.path().join("d"))?;
+        open(&scratch.path().join("d").join(NAME))
+    }
+
+    pub fn connect(directory: &Path) -> io::Result<Connection> {
+        with_address(directory, |address| UnixStream::connect(address))
+    }
+
+    pub struct Listener {
+        socket: UnixListener,
+        path: PathBuf,
+    }
+
+    impl Listener {
+        /// Only the holder of the writer lock may call this, since it replaces a socket left behind.
+        pub fn bind(directory: &Path) -> io::Result<Self> {
+            let path = directory.join(NAME);
+            crate::platform::files::remove(&path)?;
+            Ok(Self { socket: with_address(directory, |address| UnixListener::bind(address))?, path })
+        }
+
+        pub async fn accept(&mut self) -> io::Result<tokio::net::UnixStream> {
+            Ok(self.socket.accept().await?.0)
+        }
+    }
+
+    impl Drop for Listener {
+        fn drop(&mut self) {
+            let _ = std::fs::remove_file(&self.path);
+        }
+    }
+}
+
+#[cfg(windows)]
+mod imp {
+    use std::io;
+    use std::path::Path;
+    use std::time::Duration;
+
+    use tokio::net::windows::named_pipe::{NamedPipeServer, ServerOptions};
+
+    pub type Connection = std::fs::File;
+
+    const ERROR_PIPE_BUSY: i32 = 231;
+    const BUSY_RETRIES: usize = 20;
+
+    fn name(directory: &Path) -> String {
+        let directory = crate::platform::files::canonical(directory).unwrap_or_default().to_lowercase();
+        format!(r"\\.\pipe\deja-{:016x}", crate::model::digest(&[directory.as_bytes()]))
+    }
+
+    pub fn connect(directory: &Path) -> io::Result<Connection> {
+        let open = || Connection::options().read(true).write(true).open(name(directory));
+        for _ in 0..BUSY_RETRIES {
+            match open() {
+                Err(error) if error.raw_os_error() == Some(ERROR_PIPE_BUSY) => {
+                    std::thread::sleep(Duration::from_millis(1))
+                }
+                opened => return opened,
+            }
+        }
+        open()
+    }
+
+    /// A pipe's default permissions let only its creator and administrators write to it.
+    pub struct Listener {
+        name: String,
+        next: NamedPipeServer,
+    }
+
+    impl Listener {
+        pub fn bind(directory: &Path) -> io::Result<Self> {
+            let name = name(directory);
+            Ok(Self { next: ServerOptions::new().first_pipe_instance(true).create(&name)?, name })
+        }
+
+        pub async fn accept(&mut self) -> io::Result<NamedPipeServer> {
+            self.next.connect().await?;
+            Ok(std::mem::replace(&mut self.next, ServerOptions::new().create(&self.name)?))
+        }
+    }
+}

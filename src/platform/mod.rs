@@ -1,0 +1,8 @@
+//! Everything that differs between Linux, macOS and Windows.
+
+pub mod channel;
+mod environment;
+pub mod files;
+pub mod process;
+
+pub use environment::Environment;

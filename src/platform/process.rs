@@ -1,0 +1,93 @@
+//! Starting the indexer in the background, and settings of the process itself.
+#![allow(unsafe_code, reason = "setsid, umask, nice and mallopt have no safe wrapper in std")]
+
+use std::io;
+use std::process::{Command, Stdio};
+
+/// Starts `command` at low priority, where no host's exit, kill or pipe can reach it.
+pub fn spawn_detached(mut command: Command) -> io::Result<()> {
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    let mut child = detach(&mut command)?;
+    // Reaped, so that a long-lived host gathers no zombies.
+    std::thread::spawn(move || child.wait());
+    Ok(())
+}
+
+#[cfg(unix)]
+fn detach(command: &mut Command) -> io::Result<std::process::Child> {
+    use std::os::unix::process::CommandExt;
+    const NICENESS: i32 = 10;
+    // SAFETY: both are plain system calls, which neither allocate nor lock between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            libc::setsid();
+            libc::setpriority(libc::PRIO_PROCESS, 0, NICENESS);
+            Ok(())
+        });
+    }
+    command.spawn()
+}
+
+#[cfg(windows)]
+fn detach(command: &mut Command) -> io::Result<std::process::Child> {
+    use std::os::windows::process::CommandExt;
+    const DETACHED_PROCESS: u32 = 0x8;
+    const NEW_PROCESS_GROUP: u32 = 0x200;
+    const BELOW_NORMAL_PRIORITY: u32 = 0x4000;
+    const BREAKAWAY_FROM_JOB: u32 = 0x0100_0000;
+    let flags = DETACHED_PROCESS | NEW_PROCESS_GROUP | BELOW_NORMAL_PRIORITY;
+    // A job object may forbid leaving it.
+    command.creation_flags(flags | BREAKAWAY_FROM_JOB).spawn().or_else(|_| command.creation_flags(flags).spawn())
+}
+
+/// Makes every file that this process creates owner-only, sled's and tantivy's too, until dropped.
+pub struct PrivateFiles {
+    #[cfg(unix)]
+    previous: libc::mode_t,
+}
+
+impl PrivateFiles {
+    pub fn begin() -> Self {
+        Self {
+            // SAFETY: umask only swaps a number of the process.
+            #[cfg(unix)]
+            previous: unsafe { libc::umask(0o077) },
+        }
+    }
+}
+
+impl Drop for PrivateFiles {
+    fn drop(&mut self) {
+        // SAFETY: as in `begin`.
+        #[cfg(unix)]
+        unsafe {
+            libc::umask(self.previous);
+        }
+    }
+}
+
+/// Hands freed memory back to the system, which glibc otherwise keeps.
+pub fn release_memory() {
+    // SAFETY: it takes the allocator's own locks and touches no live allocation.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
+/// Ready when the process is asked to end: by Ctrl-C, or by a service manager.
+pub async fn termination() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        return tokio::select! { _ = terminate.recv() => {}, Ok(()) = tokio::signal::ctrl_c() => {} };
+    }
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending::<()>().await;
+    }
+}
+
+/// The path of this program. After an upgrade in place it is the new binary's.
+pub fn own_path() -> io::Result<std::path::PathBuf> {
+    let path = std::env::current_exe()?;
+    Ok(path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or_else(|| path.clone(), Into::into))
+}

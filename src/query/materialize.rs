@@ -1,0 +1,70 @@
+//! From items to documents. Live indexing and replay both come through here.
+
+use anyhow::Result;
+
+use super::{items, search, sessions, work};
+use crate::model::{Item, ProjectId, Session, SessionId, digest};
+use crate::store::views::{Document, Kind};
+
+/// How many earlier items a view may look at. It bounds the memory and the work for one more line.
+pub const LOOKBACK: usize = 200;
+
+/// Views of any other version are rebuilt. Raise the number when a normalizer or a view changes
+/// its output between releases.
+pub fn version() -> String {
+    format!("{}/1/{}", env!("CARGO_PKG_VERSION"), crate::redact::RULES_VERSION)
+}
+
+/// What an item's documents may know of their session. When it changes, they are all made again.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Origin {
+    pub session: SessionId,
+    pub cwd: Option<String>,
+    pub project: Option<ProjectId>,
+    pub is_subagent: bool,
+}
+
+/// One item in its place: all that its documents may depend on.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub origin: &'a Origin,
+    pub ordinal: u32,
+    pub item: &'a Item,
+    /// Up to [`LOOKBACK`] items, the nearest last.
+    pub before: &'a [Item],
+    pub next: Option<&'a Item>,
+    identity: u64,
+}
+
+impl<'a> Place<'a> {
+    pub fn new(origin: &'a Origin, ordinal: u32, before: &'a [Item], item: &'a Item, next: Option<&'a Item>) -> Self {
+        // Forks copy turns, sometimes under new ids and times. Two items in a row that are equal
+        // in every byte tell a copy from a prompt or command that was merely repeated.
+        let neighbour = before.last().or(next).map_or(0, Item::content);
+        let identity = digest(&[&item.content().to_le_bytes(), &neighbour.to_le_bytes()]);
+        Self { origin, ordinal, item, before, next, identity }
+    }
+
+    /// An empty document with this item's time and identity.
+    pub fn document(&self, kind: Kind) -> Document {
+        Document::new(kind, self.item.time, self.identity)
+    }
+
+    /// The project as a part of a tag.
+    pub fn project(&self) -> &'a str {
+        self.origin.project.as_ref().map_or("", ProjectId::as_str)
+    }
+}
+
+pub fn of_item(place: &Place<'_>) -> Result<Vec<Document>> {
+    let mut documents = vec![items::document(place)?];
+    search::of_item(place, &mut documents)?;
+    work::of_item(place, &mut documents)?;
+    Ok(documents)
+}
+
+pub fn of_session(session: &Session) -> Result<Vec<Document>> {
+    let mut documents = vec![sessions::document(session)?];
+    search::of_session(session, &mut documents)?;
+    Ok(documents)
+}

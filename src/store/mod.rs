@@ -1,0 +1,57 @@
+//! What deja keeps on disk: the [`log`], which is the truth, and the mechanics of the [`views`].
+
+pub mod log;
+pub mod views;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// The data directory's layout.
+#[derive(Clone, Debug)]
+pub struct DataDir(PathBuf);
+
+impl DataDir {
+    pub fn new(path: PathBuf) -> Self {
+        Self(path)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.0.join("log")
+    }
+
+    /// Everything in it can be made again from the log.
+    pub fn views(&self) -> PathBuf {
+        self.0.join("views")
+    }
+
+    /// Small files that processes share. Losing one costs a scan or a repeated hint.
+    pub fn state(&self) -> PathBuf {
+        self.0.join("state")
+    }
+
+    /// The part of the state that may tell of sessions, and that `forget` therefore clears.
+    pub fn traces(&self) -> PathBuf {
+        self.state().join("traces")
+    }
+}
+
+/// A damaged length must not become a huge allocation.
+const MAX_DECODED_BYTES: usize = 2 << 30;
+
+pub fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
+    Ok(bincode::serde::encode_to_vec(value, bincode::config::standard())?)
+}
+
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let (value, used) =
+        bincode::serde::decode_from_slice(bytes, bincode::config::standard().with_limit::<MAX_DECODED_BYTES>())?;
+    ensure!(used == bytes.len(), "{} bytes follow the encoded value", bytes.len() - used);
+    Ok(value)
+}

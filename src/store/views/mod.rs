@@ -1,0 +1,16 @@
+//! The mechanics of the tantivy index that holds every view. What documents mean is up to `query`.
+//!
+//! One [`ViewWriter`] adds [`Document`]s to a generation; any number of [`Snapshot`]s read the
+//! current one, without locks and without writing.
+
+mod analyzer;
+mod generation;
+mod read_only;
+mod schema;
+mod snapshot;
+mod writer;
+
+pub use generation::{Generation, Position, are_intact};
+pub use schema::{Document, Kind, SESSION_ORDINAL, Tag, TextField};
+pub use snapshot::{Address, Row, Segment, Snapshot};
+pub use writer::ViewWriter;

@@ -1,0 +1,11 @@
+//! Work on text that several stages share.
+
+mod clip;
+pub mod frame;
+mod output;
+mod terminal;
+pub mod tokens;
+
+pub use clip::{head, line, middle_out, tail};
+pub use output::{clip_edit, clip_output};
+pub use terminal::printable;

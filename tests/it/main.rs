@@ -1,0 +1,14 @@
+//! Tests through the binary, as one program so that it is linked once.
+
+mod databases;
+mod documents;
+mod faults;
+mod fixtures;
+mod hosts;
+mod install;
+mod lines;
+mod people;
+mod pipeline;
+mod recall;
+mod support;
+mod views;
