@@ -3,6 +3,7 @@
 pub mod channel;
 mod environment;
 pub mod files;
+pub mod launch;
 pub mod process;
 
 pub use environment::Environment;
