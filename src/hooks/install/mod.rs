@@ -1,1 +1,24 @@
 //! Wiring deja into agents, and taking it out again.
+//!
+//! A [`Target`] names a row of the catalogue's wiring table. The [`Installer`] turns it into a
+//! [`Plan`], a list of changes worked out without writing, and then applies that or only pretends
+//! to. An agent is planned whole, so a file that cannot be edited leaves all its files untouched.
+
+mod assets;
+mod binary;
+mod change;
+mod edit;
+mod hooks;
+mod inspect;
+mod installer;
+mod places;
+mod plan;
+mod reasonix;
+mod receipt;
+mod servers;
+mod target;
+
+pub use inspect::{Wired, inspect};
+pub use installer::Installer;
+pub use plan::Plan;
+pub use target::Target;

@@ -1,0 +1,107 @@
+//! The path by which hosts start deja, and how it is written for their shells.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::edit::NAME;
+use crate::catalogue::wiring::Shell;
+use crate::platform::{Environment, process};
+
+#[derive(Clone)]
+pub struct Binary {
+    pub path: String,
+    /// The paths that earlier installs wrote.
+    earlier: BTreeSet<String>,
+}
+
+impl Binary {
+    /// A link on `PATH` is preferred to the file behind it, whose path may change with each version.
+    pub fn locate(env: &Environment, earlier: BTreeSet<String>) -> Result<Self> {
+        let own = process::own_path().context("deja cannot tell where its binary is")?;
+        let path = on_path(env, NAME).filter(|found| is_same_file(found, &own)).unwrap_or(own);
+        let path = path.to_str().context("The path of deja's binary is not Unicode. Move it and try again.")?;
+        Ok(Self { path: path.to_owned(), earlier })
+    }
+
+    /// Whether `program` is or was this deja. Other tools have the same name, so one that exists
+    /// elsewhere and that no install wrote is not.
+    pub fn is(&self, program: &str) -> bool {
+        let path = Path::new(program);
+        let is_known = |known: &String| Path::new(known) == path || is_same_file(Path::new(known), path);
+        self.earlier.iter().chain([&self.path]).any(is_known)
+            || (has_name(program) && !(path.is_absolute() && path.exists()))
+    }
+}
+
+pub fn has_name(program: &str) -> bool {
+    Path::new(program).file_stem().is_some_and(|stem| stem == NAME)
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
+}
+
+/// Relative folders on `PATH` are skipped: they would run whatever the current project holds.
+pub fn on_path(env: &Environment, program: &str) -> Option<PathBuf> {
+    let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd"] } else { &[""] };
+    let folders = std::env::split_paths(env.variable("PATH")?).filter(|folder| folder.is_absolute());
+    folders
+        .flat_map(|folder| endings.iter().map(move |ending| folder.join(format!("{program}{ending}"))))
+        .find(|path| is_executable(path))
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    let Ok(metadata) = path.metadata() else { return false };
+    #[cfg(unix)]
+    if std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o111 == 0 {
+        return false;
+    }
+    metadata.is_file()
+}
+
+/// `program` as the first word of a command line.
+pub fn quote(program: &str, shell: Shell) -> String {
+    if program.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c)) {
+        return program.to_owned();
+    }
+    match shell {
+        Shell::Posix => format!("'{}'", program.replace('\'', r"'\''")),
+        Shell::Pwsh => format!("& '{}'", program.replace('\'', "''")),
+        Shell::Cmd => format!("\"{program}\""),
+    }
+}
+
+/// The inverse of [`quote`]. None if `written` is more than one word.
+pub fn unquote(written: &str, shell: Shell) -> Option<String> {
+    let bare = || (!written.contains(' ')).then(|| written.to_owned());
+    match shell {
+        Shell::Posix => <[String; 1]>::try_from(shlex::split(written)?).ok().map(|[word]| word),
+        Shell::Pwsh => {
+            written.strip_prefix("& '").and_then(|rest| Some(rest.strip_suffix('\'')?.replace("''", "'"))).or_else(bare)
+        }
+        Shell::Cmd => written.strip_prefix('"').and_then(|rest| Some(rest.strip_suffix('"')?.to_owned())).or_else(bare),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_shell_gets_its_own_quoting() {
+        let program = "C:/Users/Jo O'Neil/deja.exe";
+        let expected = [
+            (Shell::Posix, r"'C:/Users/Jo O'\''Neil/deja.exe'"),
+            (Shell::Pwsh, "& 'C:/Users/Jo O''Neil/deja.exe'"),
+            (Shell::Cmd, "\"C:/Users/Jo O'Neil/deja.exe\""),
+        ];
+        for (shell, written) in expected {
+            assert_eq!(quote(program, shell), written);
+            assert_eq!(unquote(written, shell).as_deref(), Some(program));
+            assert_eq!(quote("/usr/bin/deja", shell), "/usr/bin/deja");
+            assert_eq!(unquote("nice deja", shell), None);
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! Edits of JSON with comments. A place is a list of keys, with a number for a list's element.
+
+use std::ops::Range;
+
+use anyhow::{Context, Result, bail, ensure};
+use jsonc_parser::ast::Value as Node;
+use jsonc_parser::common::Ranged;
+use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Blanks, line_end, line_start, splice, without_line_end};
+
+/// The key in [`Blanks`] of the text that made an object of a file without any value.
+const NO_VALUE: &str = "document";
+const DEFAULT_INDENT: &str = "  ";
+
+/// The text of a file that is known to parse and to hold an object, or nothing.
+pub struct Document {
+    pub text: String,
+    is_loose: bool,
+}
+
+impl Document {
+    pub fn parse(text: &str, is_loose: bool) -> Result<Self> {
+        let document = Self { text: text.to_owned(), is_loose };
+        ensure!(matches!(document.root()?, None | Some(Node::Object(_))), "it does not hold a JSON object");
+        Ok(document)
+    }
+
+    fn root(&self) -> Result<Option<Node<'_>>> {
+        let options = ParseOptions {
+            allow_comments: true,
+            allow_trailing_commas: true,
+            allow_missing_commas: false,
+            allow_loose_object_property_names: self.is_loose,
+            allow_single_quoted_strings: self.is_loose,
+            allow_hexadecimal_numbers: self.is_loose,
+            allow_unary_plus_numbers: self.is_loose,
+            allow_bare_decimal_point_numbers: self.is_loose,
+            allow_non_finite_numbers: self.is_loose,
+            allow_extended_string_escapes: self.is_loose,
+        };
+        Ok(parse_to_ast(&self.text, &CollectOptions::default(), &options).context("it is not valid JSON")?.value)
+    }
+
+    fn node(&self, place: &[&str]) -> Option<Node<'_>> {
+        place.iter().try_fold(self.root().ok()??, |node, step| {
+            let index = position(&node, step)?;
+            match node {
+                Node::Object(object) => object.properties.into_iter().nth(index).map(|property| property.value),
+                Node::Array(array) => array.elements.into_iter().nth(index),
+                _ => None,
+            }
+        })
+    }
+
+    pub fn get(&self, place: &[&str]) -> Option<Value> {
+        self.node(place).map(Value::from)
+    }
+
+    pub fn span(&self, place: &[&str]) -> Option<Range<usize>> {
+        self.node(place).map(|node| node.start()..node.end())
+    }
+
+    /// Gives `key` of the object at `place` this value. Objects on the way are made.
+    pub fn set(&mut self, place: &[&str], key: &str, value: &Value, blanks: &mut Blanks) -> Result<()> {
+        let whole = [place, &[key]].concat();
+        match self.span(&whole) {
+            Some(_) if self.get(&whole).as_ref() == Some(value) => Ok(()),
+            Some(span) => self.become_text(splice(&self.text, span, &value.to_string())),
+            None => self.add(place, Some(key), value, blanks),
+        }
+    }
+
+    /// Appends to the list at `place`, which is made if need be.
+    pub fn push(&mut self, place: &[&str], value: &Value, blanks: &mut Blanks) -> Result<()> {
+        self.add(place, None, value, blanks)
+    }
+
+    fn add(&mut self, place: &[&str], key: Option<&str>, value: &Value, blanks: &mut Blanks) -> Result<()> {
+        let Some(container) = self.node(place) else {
+            if let Some((last, above)) = place.split_last() {
+                let wrapped = key.map_or_else(|| json!([value]), |key| json!({ key: value }));
+                return self.add(above, Some(last), &wrapped, blanks);
+            }
+            let (end, is_open) = (line_end(&self.text), !self.text.is_empty() && !self.text.ends_with('\n'));
+            let object = format!("{}{{}}{end}", if is_open { end } else { "" });
+            self.become_text(format!("{}{object}", self.text))?;
+            blanks.insert(NO_VALUE.into(), object);
+            return self.add(place, key, value, blanks);
+        };
+        match (&container, key) {
+            (Node::Object(_), Some(_)) | (Node::Array(_), None) => {}
+            _ => bail!("`{}` is not {}", place.join("."), if key.is_some() { "an object" } else { "a list" }),
+        }
+        let (text, inside) = (&self.text, inside(&container));
+        let edited = match members(&container).pop() {
+            Some(last) => self.after_last(last, key, value)?,
+            None => {
+                let outer = indent_at(text, container.start());
+                let member = self.on_own_line(&format!("{outer}{}", self.indent_unit()), key, value)?;
+                let filled = text[inside.clone()].trim_end().len();
+                if filled == 0 {
+                    blanks.insert(pointer(place), text[inside.clone()].to_owned());
+                    splice(text, inside, &format!("{member}{}{outer}", line_end(text)))
+                } else {
+                    let at = line_rest(text, inside.start + filled);
+                    splice(text, at..at, &member)
+                }
+            }
+        };
+        self.become_text(edited)
+    }
+
+    /// The text with a member after `last`, laid out as that one is.
+    fn after_last(&self, last: Range<usize>, key: Option<&str>, value: &Value) -> Result<String> {
+        let text = &self.text;
+        let comma = comma_after(text, last.end);
+        let end = comma.map_or(last.end, |comma| comma + 1);
+        let before = &text[line_start(text, last.start)..last.start];
+        let (at, member) = if before.trim().is_empty() {
+            (line_rest(text, end), self.on_own_line(before, key, value)?)
+        } else {
+            (end, format!("{}{value}", key.map(|key| format!("{}:", json!(key))).unwrap_or_default()))
+        };
+        Ok(match comma {
+            Some(_) => splice(text, at..at, &format!("{member},")),
+            None => splice(&splice(text, at..at, &member), last.end..last.end, ","),
+        })
+    }
+
+    fn on_own_line(&self, indent: &str, key: Option<&str>, value: &Value) -> Result<String> {
+        let (mut bytes, unit) = (Vec::new(), self.indent_unit());
+        let formatter = serde_json::ser::PrettyFormatter::with_indent(unit.as_bytes());
+        value.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter))?;
+        let key = key.map(|key| format!("{}: ", json!(key))).unwrap_or_default();
+        Ok(format!("\n{key}{}", String::from_utf8(bytes)?).replace('\n', &format!("{}{indent}", line_end(&self.text))))
+    }
+
+    fn indent_unit(&self) -> &str {
+        let first = self.node(&[]).and_then(|root| members(&root).into_iter().next());
+        first.map(|first| indent_at(&self.text, first.start)).filter(|unit| !unit.is_empty()).unwrap_or(DEFAULT_INDENT)
+    }
+
+    /// Removes what is at `place`, and the containers that were only there for it.
+    pub fn remove(&mut self, place: &[&str], blanks: &mut Blanks) -> Result<()> {
+        let Some((last, above)) = place.split_last() else { return Ok(()) };
+        let Some(container) = self.node(above) else { return Ok(()) };
+        let Some(index) = position(&container, last) else { return Ok(()) };
+        self.become_text(without_member(&self.text, &members(&container), index))?;
+
+        let is_blank = |inside: &Range<usize>| self.text[inside.clone()].trim().is_empty();
+        let Some(inside) = self.node(above).map(|container| inside(&container)).filter(is_blank) else { return Ok(()) };
+        let blank = blanks.remove(&pointer(above));
+        if blank.is_none() && !above.is_empty() {
+            return self.remove(above, blanks);
+        }
+        self.become_text(splice(&self.text, inside, &blank.unwrap_or_default()))?;
+        if above.is_empty()
+            && let Some(rest) = blanks.remove(NO_VALUE).and_then(|object| self.text.strip_suffix(&object))
+        {
+            self.text = rest.to_owned();
+        }
+        Ok(())
+    }
+
+    fn become_text(&mut self, text: String) -> Result<()> {
+        *self = Self::parse(&text, self.is_loose).context("deja cannot edit a file that is laid out like this")?;
+        Ok(())
+    }
+}
+
+/// The key of a place in [`Blanks`].
+pub fn pointer(place: &[&str]) -> String {
+    format!("/{}", place.join("/"))
+}
+
+/// Of two equal keys, hosts use the last.
+fn position(container: &Node<'_>, step: &str) -> Option<usize> {
+    match container {
+        Node::Object(object) => object.properties.iter().rposition(|property| property.name.as_str() == step),
+        Node::Array(array) => step.parse().ok().filter(|index| *index < array.elements.len()),
+        _ => None,
+    }
+}
+
+fn members(container: &Node<'_>) -> Vec<Range<usize>> {
+    match container {
+        Node::Object(object) => object.properties.iter().map(|member| member.start()..member.end()).collect(),
+        Node::Array(array) => array.elements.iter().map(|member| member.start()..member.end()).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn inside(container: &Node<'_>) -> Range<usize> {
+    container.start() + 1..container.end() - 1
+}
+
+fn without_member(text: &str, members: &[Range<usize>], index: usize) -> String {
+    let member = members[index].clone();
+    let own_comma = comma_after(text, member.end);
+    let text = own_comma.map_or_else(|| text.to_owned(), |comma| splice(text, comma..comma + 1, ""));
+    let (before, after) = (text[..member.start].trim_end_matches([' ', '\t']), &text[member.end..]);
+    // The line end in front has to stay if it closes a comment and more follows on this line.
+    let ends_line = after.trim_start_matches([' ', '\t']).starts_with(['\r', '\n']);
+    let line_above = &before[line_start(before, without_line_end(before).len())..];
+    let start = if ends_line || !line_above.contains("//") { without_line_end(before).len() } else { member.start };
+    let previous = index.checked_sub(1).filter(|_| own_comma.is_none());
+    let previous_comma = previous.and_then(|previous| comma_after(&text, members[previous].end));
+    let text = splice(&text, start..member.end, "");
+    previous_comma.map_or_else(|| text.clone(), |comma| splice(&text, comma..comma + 1, ""))
+}
+
+fn comment_length(text: &str) -> Option<usize> {
+    if text.starts_with("//") {
+        Some(text.find(['\r', '\n']).unwrap_or(text.len()))
+    } else {
+        text.strip_prefix("/*")?.find("*/").map(|length| length + "/**/".len())
+    }
+}
+
+/// Where the text goes on after comments and the characters that `is_space` accepts.
+fn skip_trivia(text: &str, at: usize, is_space: fn(char) -> bool) -> usize {
+    let mut rest = text[at..].trim_start_matches(is_space);
+    while let Some(length) = comment_length(rest) {
+        rest = rest[length..].trim_start_matches(is_space);
+    }
+    text.len() - rest.len()
+}
+
+fn comma_after(text: &str, at: usize) -> Option<usize> {
+    Some(skip_trivia(text, at, char::is_whitespace)).filter(|next| text[*next..].starts_with(','))
+}
+
+/// The end of the line if only comments follow `at` on it, so that they stay beside what they explain.
+fn line_rest(text: &str, at: usize) -> usize {
+    let end = skip_trivia(text, at, |c| c == ' ' || c == '\t');
+    if text[end..].starts_with(['\r', '\n']) { end } else { at }
+}
+
+fn indent_at(text: &str, at: usize) -> &str {
+    let line = &text[line_start(text, at)..at];
+    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
