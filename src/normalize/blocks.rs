@@ -33,3 +33,8 @@ pub fn texts(content: &Value) -> impl Iterator<Item = &str> {
     let blocks = content.list().iter().filter(|block| block["type"] == "text");
     content.as_str().into_iter().chain(blocks.map(|block| block["text"].text()))
 }
+
+/// The blocks of one type.
+pub fn of_type<'a>(content: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    content.list().iter().filter(move |block| block["type"] == kind)
+}

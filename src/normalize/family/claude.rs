@@ -30,18 +30,41 @@ const BOOKKEEPING: &[&str] = &[
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Claude {
-    /// Whether the file is a sub-agent's. Old versions mix sub-agents' lines into the parent's file.
-    is_sidechain: Option<bool>,
+    /// The file is no sub-agent's. Old versions mix sub-agents' lines into the parent's file.
+    is_main: bool,
     has_custom_title: bool,
     /// A prompt that was typed while the model was busy, and may be written once more as a record.
     queued: Option<String>,
+    /// A result that is no error may still be that of a command that failed.
+    doubts_success: bool,
+}
+
+/// Qoder writes Claude Code's records, but is not known to mark a command that failed.
+#[derive(Serialize, Deserialize)]
+pub struct Qoder(Claude);
+
+impl Default for Qoder {
+    fn default() -> Self {
+        Self(Claude { doubts_success: true, ..Claude::default() })
+    }
+}
+
+impl Normalizer for Qoder {
+    fn identify(kind: &str, record: &Value) -> Identity {
+        Claude::identify(kind, record)
+    }
+
+    fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
+        self.0.read(kind, record, out)
+    }
 }
 
 impl Normalizer for Claude {
     fn identify(kind: &str, record: &Value) -> Identity {
         if !kind.is_empty() {
             let title = record["description"].owned().or_else(|| record["title"].owned());
-            return Identity { title, cwd: record["working_dir"].owned(), ..Identity::default() };
+            let parent = record["parent_session_id"].owned().filter(|_| record["fork_from"].some().is_none());
+            return Identity { title, cwd: record["working_dir"].owned(), parent, ..Identity::default() };
         }
         let is_subagent = record["isSidechain"].is_true() && record["agentId"].is_string();
         let parent = record["sessionId"].owned().filter(|_| is_subagent);
@@ -75,10 +98,10 @@ impl Normalizer for Claude {
 impl Claude {
     fn entry(&mut self, kind: &str, record: &Value, out: &mut Transcript) {
         let is_sidechain = record["isSidechain"].is_true();
-        if is_sidechain && !*self.is_sidechain.get_or_insert(is_sidechain) {
+        self.is_main |= !is_sidechain;
+        if is_sidechain && (self.is_main || record["agentId"].is_null()) {
             return;
         }
-        self.is_sidechain.get_or_insert(false);
         out.at(record["timestamp"].time());
         out.branch(record["gitBranch"].text());
         let message = &record["message"];
@@ -99,7 +122,10 @@ impl Claude {
 
     fn user(&mut self, record: &Value, out: &mut Transcript) {
         let content = &record["message"]["content"];
-        blocks::results(content, out, judge);
+        blocks::results(content, out, |result, text| match judge(result, text) {
+            (Outcome::Passed, output) if self.doubts_success => (Outcome::Ran, output),
+            judged => judged,
+        });
         if record["isMeta"].is_true()
             || record["promptSource"] == "system"
             || record["origin"]["kind"] == "task-notification"
@@ -136,7 +162,8 @@ fn typed(content: &Value) -> String {
 fn reply(record: &Value, out: &mut Transcript) {
     let message = &record["message"];
     let reply = record["requestId"].some().or(message["id"].some()).unwrap_or("");
-    let say = |text: &str, out: &mut Transcript| {
+    let say = |(position, text): (usize, &str), out: &mut Transcript| {
+        let reply = &if reply.is_empty() { String::new() } else { format!("{reply} {position}") };
         // Some hosts save a reply again and again while it streams, each time with more of it.
         let goes_on = out.said(reply).is_some_and(|earlier| text.trim_start().starts_with(earlier));
         if !goes_on {
@@ -146,12 +173,13 @@ fn reply(record: &Value, out: &mut Transcript) {
     };
     let is_new = out.first_time(&format!("{} {}", record["uuid"].text(), message["content"].prose().len()));
     if is_new || record["uuid"].is_null() {
-        blocks::texts(&message["content"]).for_each(|text| say(text, out));
+        blocks::texts(&message["content"]).enumerate().for_each(|text| say(text, out));
     }
     for block in message["content"].list().iter().filter(|block| block["type"] == "tool_use") {
         let (id, input) = (block["id"].text(), &block["input"]);
         let is_own_plan = input["file_path"].text().replace('\\', "/").contains("/.claude/plans/");
-        if !is_new && out.answered(id) || is_own_plan {
+        let is_repeat = !out.first_time(&format!("{reply} {id}")) && !reply.is_empty() || !is_new;
+        if is_repeat && out.answered(id) || is_own_plan {
             continue;
         }
         match block["name"].text() {

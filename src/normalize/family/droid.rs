@@ -1,1 +1,54 @@
+//! Factory Droid: an envelope of its own around Anthropic's blocks.
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::{Identity, Outcome};
+use crate::normalize::json::Json;
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Droid;
+
+impl Normalizer for Droid {
+    fn identify(_: &str, record: &Value) -> Identity {
+        Identity { cwd: record["cwd"].owned(), parent: record["callingSessionId"].owned(), ..Identity::default() }
+    }
+
+    fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
+        out.at(record["timestamp"].time());
+        match record["type"].text() {
+            "session_start" => out.title(record["title"].some().unwrap_or(record["sessionTitle"].text())),
+            "message" => message(&record["message"], out),
+            "compaction_state" => out.compaction(record["summaryText"].text()),
+            "todo_state" | "agent_turn_outcome" | "session_end" => {}
+            _ => return Reading::Unknown,
+        }
+        Reading::Known
+    }
+}
+
+fn message(message: &Value, out: &mut Transcript) {
+    let content = &message["content"];
+    blocks::results(content, out, judge);
+    let is_by_host = matches!(message["visibility"].text(), "llm_only" | "user_only")
+        || message["hookEventName"].is_string()
+        || message["hiddenFromUserViews"].is_true();
+    match message["role"].text() {
+        _ if is_by_host => {}
+        "user" => out.user(&markup::without(&content.prose(), &["system-reminder"])),
+        "assistant" => blocks::assistant(content, out),
+        _ => {}
+    }
+}
+
+fn judge<'a>(result: &Value, text: &'a str) -> (Outcome, &'a str) {
+    let ending = text.trim_end().rsplit_once("[Process exited with code ").filter(|(_, code)| !code.contains('\n'));
+    let output = ending.map_or(text, |(output, _)| output);
+    if let Some(exit) = text.strip_prefix("Error: Command failed (exit code:").and_then(markup::exit_code) {
+        return (exit, output.split_once('\n').map_or("", |(_, output)| output));
+    }
+    let is_error = result["is_error"].is_true() || text.starts_with("Error:");
+    let unstated = if is_error { Outcome::Refused } else { Outcome::Ran };
+    (ending.and_then(|(_, code)| markup::exit_code(code)).unwrap_or(unstated), output)
+}

@@ -1,1 +1,149 @@
+//! Gemini CLI's messages, which are written again by id as they grow, and the tool results that Qwen Code shares.
 
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::model::{Identity, Outcome, Role};
+use crate::normalize::json::Json;
+use crate::normalize::{Normalizer, Reading, Transcript, markup, tools};
+
+const HOST_SPANS: &[&str] = &["hook_context", "session_context", "system-reminder", "qwen:user-prompt-submit-context"];
+const HOST_TURNS: &[&str] = &["System: Please continue.", "This is the Gemini CLI. We are setting up"];
+const STOCK_REPLIES: &[&str] = &["Got it. Thanks for the additional context!", "Got it. Thanks for the context!"];
+const ATTACHMENTS: &str = "--- Content from referenced files ---";
+/// Where the agents keep their own plans.
+const OWN_FOLDERS: &[&str] = &["/.gemini/tmp/", "/.qwen/plans/"];
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Gemini;
+
+impl Normalizer for Gemini {
+    fn identify(kind: &str, record: &Value) -> Identity {
+        if matches!(kind, "root" | "projects") {
+            return Identity { cwd: record.owned(), ..Identity::default() };
+        }
+        Identity {
+            id: record["sessionId"].owned(),
+            cwd_sha256: record["projectHash"].owned(),
+            started: record["startTime"].time(),
+            ..Identity::default()
+        }
+    }
+
+    fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
+        if record["type"].is_string() {
+            return message(record, out);
+        }
+        if let Some(fields) = record.get("$set").or(record.get("sessionId").map(|_| record)) {
+            out.title(fields["summary"].text());
+            fields["messages"].list().iter().for_each(|listed| _ = message(listed, out));
+        } else if let Some(id) = record["$rewindTo"].some() {
+            out.rewind_to(id);
+        } else if record.get("$patch").is_none() {
+            return Reading::Unknown;
+        }
+        Reading::Known
+    }
+}
+
+/// Each project folder's directory, from `projects.json`.
+pub fn projects(registry: &Value) -> Vec<(String, Value)> {
+    let entries = registry["projects"].as_object().into_iter().flatten();
+    entries.filter_map(|(directory, folder)| Some((folder.owned()?, json!(directory)))).collect()
+}
+
+fn message(message: &Value, out: &mut Transcript) -> Reading {
+    let (id, text) = (message["id"].text(), message["content"].prose());
+    out.at(message["timestamp"].time());
+    let is_new = out.first_time(id);
+    if is_new {
+        out.mark(id);
+    }
+    match message["type"].text() {
+        "user" if !is_new => {}
+        "user" if text.trim_start().starts_with("<state_snapshot>") => out.compaction(summary(&text)),
+        "user" => out.user(&typed(&text)),
+        "gemini" | "qwen" => {
+            if !STOCK_REPLIES.contains(&text.trim()) {
+                out.turn(id, Role::Assistant, &text);
+            }
+            for (position, made) in message["toolCalls"].list().iter().enumerate() {
+                let id = format!("{id} {}", made["id"].owned().unwrap_or_else(|| position.to_string()));
+                if !out.answered(&id) {
+                    call(&id, made, out);
+                    result(&id, made, &made["result"][0]["functionResponse"]["response"], out);
+                }
+            }
+        }
+        "info" | "warning" | "error" => {}
+        _ => return Reading::Unknown,
+    }
+    Reading::Known
+}
+
+pub fn summary(text: &str) -> &str {
+    markup::inside(text, "state_snapshot").unwrap_or(text)
+}
+
+/// A user message without hooks' text and attached files.
+pub fn typed(text: &str) -> String {
+    let text = markup::without(text, HOST_SPANS);
+    let own = text.split(ATTACHMENTS).next().filter(|own| !markup::starts_with_any(own, HOST_TURNS));
+    own.unwrap_or("").trim().to_owned()
+}
+
+/// A call with `name` and `args`.
+pub fn call(id: &str, call: &Value, out: &mut Transcript) {
+    let path = call["args"]["file_path"].text().replace('\\', "/");
+    if OWN_FOLDERS.iter().any(|folder| path.contains(folder)) {
+        return out.work(id, Vec::new());
+    }
+    out.call(id, call["name"].text(), &call["args"]);
+}
+
+/// `state` has the call's `status` and `resultDisplay`, and `response` what the model was told.
+pub fn result(id: &str, state: &Value, response: &Value, out: &mut Transcript) {
+    let (status, display) = (state["status"].text(), &state["resultDisplay"]);
+    if response.is_null() && !matches!(status, "success" | "error" | "cancelled") {
+        return;
+    }
+    let text = markup::without(response["output"].some().unwrap_or(response["error"].text()), &["hook_context"]);
+    let text = text.trim();
+    let text =
+        text.strip_prefix("<untrusted_context>").map_or(text, |rest| rest.trim_end_matches("</untrusted_context>"));
+    let failed = status == "error" || response["error"].is_string();
+    let (outcome, output) = match (tools::is_command(id, out), status) {
+        (true, "cancelled") => (Outcome::Unknown, text),
+        (false, "cancelled") => (Outcome::Refused, text),
+        (false, _) => (Outcome::from_ok(!failed), text),
+        (true, _) => {
+            let (outcome, output) =
+                shell(text).unwrap_or((if failed { Outcome::Refused } else { Outcome::Unknown }, text));
+            (display["exitCode"].exit().unwrap_or(outcome), display["output"].as_str().unwrap_or(output))
+        }
+    };
+    out.result(id, outcome, output);
+}
+
+/// Reads the fields that follow a command's output, from the last one back, since the output may hold the same labels.
+fn shell(text: &str) -> Option<(Outcome, &str)> {
+    let ended = text.rsplit_once("\nProcess Group PGID: ");
+    let mut rest = ended.map_or(text.trim_end(), |(rest, _)| rest);
+    let mut field = |label: &str| {
+        let (before, last) = rest.rsplit_once('\n')?;
+        let value = last.strip_prefix(label)?;
+        rest = before;
+        Some(value)
+    };
+    let (_, signal, code) = (field("Background PIDs: "), field("Signal: "), field("Exit Code: "));
+    let outcome = match (code.and_then(markup::exit_code), signal) {
+        (None | Some(Outcome::Exit(0)), Some(signal)) if !matches!(signal, "(none)" | "0") => Outcome::Failed,
+        (Some(exit), _) => exit,
+        (None, _) if code.is_some() => Outcome::Unknown,
+        // Newer versions state only a code that is not 0.
+        (None, _) => ended.map(|_| Outcome::Exit(0))?,
+    };
+    let rest = rest.trim_end_matches("\nError: (none)").trim_start();
+    let output = rest.strip_prefix("Output: ").or_else(|| Some(rest.split_once("\nOutput: ")?.1)).unwrap_or(rest);
+    Some((outcome, if output == "(empty)" { "" } else { output }))
+}

@@ -1,4 +1,8 @@
-//! JSON lines, plain or compressed.
+//! Files that grow at their end: JSON lines, plain or compressed, and compressed [`frames`].
+
+pub mod frames;
+pub mod layouts;
+pub mod reasonix;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
@@ -44,6 +48,13 @@ pub fn push_file(intake: &mut Intake<'_>, path: &Path, kind: &str) -> Result<()>
     }
 }
 
+/// The lines of a plain file, for a look at how it starts. A file that cannot be opened has none.
+fn peek(path: &Path) -> impl Iterator<Item = Vec<u8>> + use<> {
+    let file = path.is_file().then(|| File::open(path).ok()).flatten();
+    file.into_iter()
+        .flat_map(|file| BufReader::new(file.take(MAX_RECORD_BYTES as u64)).split(b'\n').map_while(Result::ok))
+}
+
 fn extension(path: &Path) -> &str {
     path.extension().and_then(|extension| extension.to_str()).unwrap_or("")
 }
@@ -53,7 +64,17 @@ fn is_compressed(path: &Path) -> bool {
 }
 
 /// Pushes the lines of `bytes`, which start at `offset` of their file.
-pub fn push_lines(intake: &mut Intake<'_>, bytes: impl Read, mut offset: u64, kind: &str) -> Result<()> {
+pub fn push_lines(intake: &mut Intake<'_>, bytes: impl Read, offset: u64, kind: &str) -> Result<()> {
+    push_lines_as(intake, bytes, offset, |_| kind)
+}
+
+/// `kind` is given the offset at which each line starts.
+fn push_lines_as<'a>(
+    intake: &mut Intake<'_>,
+    bytes: impl Read,
+    mut offset: u64,
+    kind: impl Fn(u64) -> &'a str,
+) -> Result<()> {
     let mut reader = BufReader::with_capacity(BUFFER_BYTES, bytes);
     // The start of a line that runs over the end of the buffer, and that line's length so far.
     let (mut held, mut length) = (Vec::new(), 0);
@@ -70,7 +91,7 @@ pub fn push_lines(intake: &mut Intake<'_>, bytes: impl Read, mut offset: u64, ki
             held.extend_from_slice(&part[..part.len().min(MAX_RECORD_BYTES + 1 - held.len())]);
         }
         if end.is_some() {
-            intake.push(kind, None, if held.is_empty() { part } else { &held })?;
+            intake.push(kind(offset), None, if held.is_empty() { part } else { &held })?;
             offset += std::mem::take(&mut length);
             held = Vec::new();
             intake.reached(offset)?;
@@ -80,7 +101,7 @@ pub fn push_lines(intake: &mut Intake<'_>, bytes: impl Read, mut offset: u64, ki
     }
     let last = crate::ingest::repair::text(&held);
     if last.ends_with(['}', ']']) && serde_json::from_str::<IgnoredAny>(&last).is_ok() {
-        intake.push(kind, None, &held)?;
+        intake.push(kind(offset), None, &held)?;
         intake.reached(offset + length)?;
     } else if !last.is_empty() {
         intake.unfinished();

@@ -1,0 +1,58 @@
+//! Codex, and the agent that writes its format.
+
+use serde_json::Value;
+
+use crate::catalogue::{Agent, Evidence, Location, Resume, Sidecar, Store};
+use crate::ingest::container::documents;
+use crate::ingest::container::lines::layouts;
+use crate::normalize::Format;
+use crate::normalize::family::codex::{Codex, Trae};
+use crate::normalize::json::Json;
+
+const CODEX_HOMES: &[&str] = &["${CODEX_HOME:-~/.codex}", "~/Library/Developer/Xcode/CodingAssistant/codex"];
+
+pub const CODEX: Agent = Agent {
+    id: "codex",
+    name: "Codex CLI",
+    stores: &[
+        rollouts(&[Location::new(CODEX_HOMES, ROLLOUTS)], Format::of::<Codex>()),
+        Store::new(
+            "document",
+            &[Location::new(CODEX_HOMES, &["sessions/rollout-*.json"])],
+            |intake| documents::read(intake, &["items"]),
+            Format::of::<Codex>(),
+        )
+        .resume(Resume::Unavailable("current versions of Codex do not read this format")),
+    ],
+    resume: Resume::Command(&["codex", "resume", "{id}"]),
+    evidence: Evidence::Captured,
+};
+
+pub const TRAE: Agent = Agent {
+    id: "trae",
+    name: "TRAE CLI",
+    stores: &[rollouts(
+        &[Location::new(&["${TRAECLI_HOME:-${TRAE_HOME:-~/.trae}/cli}"], ROLLOUTS)],
+        Format::of::<Trae>(),
+    )],
+    resume: Resume::Command(&["traex", "resume", "{id}"]),
+    evidence: Evidence::Described,
+};
+
+const ROLLOUTS: &[&str] = &[
+    "sessions/**/rollout-*.jsonl",
+    "sessions/**/rollout-{twin}.jsonl.zst",
+    "archived_sessions/rollout-*.jsonl",
+    "archived_sessions/rollout-{twin}.jsonl.zst",
+];
+const TITLES: &[Sidecar] = &[Sidecar::new("index", "{root}/session_index.jsonl").split(by_id)];
+
+const fn rollouts(locations: &'static [Location], format: Format) -> Store {
+    Store::new("lines", locations, layouts::plain_first, format)
+        .related(&["{dir}/rollout-{twin}.jsonl"])
+        .sidecars(TITLES)
+}
+
+fn by_id(line: &Value) -> Vec<(String, Value)> {
+    line["id"].owned().map(|id| (id, line.clone())).into_iter().collect()
+}

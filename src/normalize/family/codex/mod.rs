@@ -1,0 +1,279 @@
+//! Codex's rollouts, and TRAE's. Speech is taken from the events, which hold none of the host's
+//! text; the oldest files have only the items that went to the model.
+
+mod calls;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use self::calls::Calls;
+use crate::model::{Identity, Time, digest};
+use crate::normalize::json::Json;
+use crate::normalize::{Normalizer, Reading, Transcript, markup};
+
+#[rustfmt::skip]
+const HOST_TEXT: &[&str] = &[
+    "<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<turn_aborted>",
+    "<user_shell_command>", "<subagent_notification>",
+];
+#[rustfmt::skip]
+const BOOKKEEPING: &[&str] = &[
+    "turn_context", "world_state", "token_usage_record", "inter_agent_communication_metadata",
+];
+#[rustfmt::skip]
+const QUIET_EVENTS: &[&str] = &[
+    "token_count", "task_complete", "turn_complete", "turn_aborted", "agent_reasoning", "agent_reasoning_raw_content",
+    "thread_settings_applied", "context_compacted", "entered_review_mode", "exited_review_mode", "item_started",
+    "mcp_tool_call_end", "web_search_end", "error", "warning",
+];
+const QUIET_ITEMS: &[&str] = &[
+    "Reasoning",
+    "ContextCompaction",
+    "SubAgentActivity",
+    "CollabAgentToolCall",
+    "WebSearch",
+    "ImageView",
+    "HookPrompt",
+];
+const QUIET_RESPONSES: &[&str] = &[
+    "reasoning",
+    "additional_tools",
+    "agent_message",
+    "web_search_call",
+    "tool_search_call",
+    "tool_search_output",
+    "ghost_snapshot",
+    "compaction",
+];
+const IDE_REQUEST: &str = "## My request for Codex:";
+const SUMMARY_PREAMBLE: &str = "Another language model started";
+/// The two forms of one prompt are written within this many milliseconds.
+const TWIN_MILLISECONDS: u64 = 5000;
+/// More prompts than anyone queues before the first one's other form is written.
+const UNPAIRED_PROMPTS: usize = 4;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Codex {
+    id: String,
+    /// A sub-agent's file opens with a copy of its parent's lines.
+    own_from: u64,
+    /// Counts turns, within each of which a reply is said once.
+    turn: u32,
+    unpaired: Vec<Prompt>,
+    calls: Calls,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Prompt {
+    text: u64,
+    is_item: bool,
+    turn: Option<String>,
+    time: Time,
+}
+
+impl Prompt {
+    fn is_twin_of(&self, other: &Self) -> bool {
+        let is_same_turn = match (&self.turn, &other.turn) {
+            (Some(one), Some(other)) => one == other,
+            _ => self.time.0.abs_diff(other.time.0) <= TWIN_MILLISECONDS,
+        };
+        self.text == other.text && self.is_item != other.is_item && is_same_turn
+    }
+}
+
+/// The header of any generation.
+fn header(record: &Value) -> Option<&Value> {
+    match record["type"].text() {
+        "session_meta" => Some(&record["payload"]),
+        "" => Some(record.get("session").unwrap_or(record)).filter(|header| header["id"].is_string()),
+        _ => None,
+    }
+}
+
+impl Normalizer for Codex {
+    fn identify(kind: &str, record: &Value) -> Identity {
+        if kind == "index" {
+            return Identity { title: record["thread_name"].owned(), ..Identity::default() };
+        }
+        let Some(header) = header(record) else {
+            let text = record["content"].prose();
+            let context = Some(&*text).filter(|text| text.starts_with("<environment_context>")).unwrap_or("");
+            let line = || context.lines().find_map(|line| line.strip_prefix("Current working directory: "));
+            return Identity {
+                cwd: markup::inside(context, "cwd").or_else(line).map(str::to_owned),
+                ..Identity::default()
+            };
+        };
+        let subagent = &header["source"]["subagent"];
+        let root = header["session_id"].owned().filter(|root| !subagent.is_null() && header["id"] != **root);
+        let parent = [header, &subagent["thread_spawn"]].iter().find_map(|meta| meta["parent_thread_id"].owned());
+        Identity {
+            id: header["id"].owned(),
+            cwd: header["cwd"].owned(),
+            parent: parent.or(root),
+            started: header["timestamp"].time(),
+            ..Identity::default()
+        }
+    }
+
+    fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
+        if let Some(header) = header(record) {
+            self.open(header, out);
+            return Reading::Known;
+        }
+        if record["ordinal"].as_u64().is_some_and(|ordinal| ordinal < self.own_from) {
+            return Reading::Known;
+        }
+        out.at(record["timestamp"].time());
+        let payload = &record["payload"];
+        match record["type"].text() {
+            "event_msg" => return self.event(record, out),
+            "response_item" => return self.response(payload, out),
+            "compacted" => {
+                let summary = payload["message"].text();
+                let parts = summary.split_once('\n').filter(|_| summary.starts_with(SUMMARY_PREAMBLE));
+                out.compaction(parts.map_or(summary, |(_, summary)| summary));
+            }
+            "message" if record["role"] == "user" => {
+                let parts = record["content"].list().iter().map(|part| part["text"].text());
+                let own: Vec<_> = parts.filter(|text| !markup::starts_with_any(text, HOST_TEXT)).collect();
+                self.turn += 1;
+                out.user(request(&own.join("\n")));
+            }
+            "message" if record["role"] == "assistant" => self.reply(&record["content"].prose(), out),
+            kind if BOOKKEEPING.contains(&kind) || record["record_type"] == "state" => {}
+            _ => return self.response(record, out),
+        }
+        Reading::Known
+    }
+}
+
+impl Codex {
+    /// The session's own header comes again when a migration or a revert has replaced the file.
+    fn open(&mut self, header: &Value, out: &mut Transcript) {
+        let id = header["id"].text();
+        if !self.id.is_empty() && self.id != id {
+            return;
+        }
+        let base = &header["history_base"];
+        if base["thread_id"] == id {
+            out.rewind_to(&format!("before {}", base["end_ordinal_exclusive"]));
+        }
+        id.clone_into(&mut self.id);
+        self.own_from = header["subagent_history_start_ordinal"].as_u64().unwrap_or(0);
+        self.turn += 1;
+        self.unpaired.clear();
+        self.calls.start_file();
+        out.at(header["timestamp"].time());
+        out.branch(header["git"]["branch"].text());
+    }
+
+    fn event(&mut self, record: &Value, out: &mut Transcript) -> Reading {
+        let (event, item) = (&record["payload"], &record["payload"]["item"]);
+        let joined = || item["content"].list().iter().map(|part| part["text"].text()).collect::<String>();
+        match (event["type"].text(), item["type"].text()) {
+            ("user_message", _) => self.prompt(event["message"].text(), record, out),
+            ("item_completed", "UserMessage") => self.prompt(&joined(), record, out),
+            ("agent_message", _) => self.reply(event["message"].text(), out),
+            ("item_completed", "AgentMessage") => self.reply(&joined(), out),
+            ("item_completed", "Plan") => self.reply(item["text"].text(), out),
+            ("exec_command_end", _) => self.calls.ran(event["call_id"].text(), event, out),
+            ("item_completed", "CommandExecution") => self.calls.ran(item["id"].text(), item, out),
+            ("patch_apply_end", _) => self.calls.changed(event["call_id"].text(), event, out),
+            ("item_completed", "FileChange") => self.calls.changed(item["id"].text(), item, out),
+            ("item_completed", "McpToolCall") => self.calls.asked_server(item, out),
+            ("task_started" | "turn_started", _) => {
+                self.turn += 1;
+                out.mark(&format!("before {}", record["ordinal"]));
+            }
+            ("thread_rolled_back", _) => out.rewind_prompts(event["num_turns"].as_u64().unwrap_or(0) as usize),
+            ("thread_name_updated", _) => out.title(event["thread_name"].text()),
+            ("item_completed", kind) if QUIET_ITEMS.contains(&kind) => {}
+            (kind, _) if QUIET_EVENTS.contains(&kind) => {}
+            _ => return Reading::Unknown,
+        }
+        Reading::Known
+    }
+
+    /// An item as it went to or came from the model, but for speech.
+    fn response(&mut self, item: &Value, out: &mut Transcript) -> Reading {
+        match item["type"].text() {
+            "function_call" | "custom_tool_call" | "local_shell_call" => self.calls.call(item, out),
+            "function_call_output" | "custom_tool_call_output" | "local_shell_call_output" => {
+                self.calls.output(item, out)
+            }
+            "message" if item["role"] == "user" => self.calls.by_the_person(&item["content"].prose(), out),
+            kind if kind == "message" || QUIET_RESPONSES.contains(&kind) => {}
+            _ => return Reading::Unknown,
+        }
+        Reading::Known
+    }
+
+    fn prompt(&mut self, text: &str, record: &Value, out: &mut Transcript) {
+        let event = &record["payload"];
+        let prompt = Prompt {
+            text: digest(&[text.trim().as_bytes()]),
+            is_item: event["item"].is_object(),
+            turn: event["turn_id"].owned(),
+            time: record["timestamp"].time().unwrap_or_default(),
+        };
+        if let Some(twin) = self.unpaired.iter().rposition(|earlier| earlier.is_twin_of(&prompt)) {
+            self.unpaired.remove(twin);
+            return;
+        }
+        self.unpaired.drain(..self.unpaired.len().saturating_sub(UNPAIRED_PROMPTS));
+        self.unpaired.push(prompt);
+        self.turn += 1;
+        // Early versions announce their own context as a prompt.
+        if !markup::starts_with_any(text, HOST_TEXT) {
+            out.user(request(text));
+        }
+    }
+
+    fn reply(&mut self, text: &str, out: &mut Transcript) {
+        if out.first_time(&format!("reply {} {}", self.turn, text.trim())) {
+            out.assistant(text);
+        }
+    }
+}
+
+/// Without the editor's context that the IDE extension puts first.
+fn request(text: &str) -> &str {
+    text.split_once(IDE_REQUEST).filter(|_| text.trim_start().starts_with('#')).map_or(text, |(_, request)| request)
+}
+
+/// TRAE also writes items in batches, and may have a reply in no event.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Trae(Codex);
+
+impl Normalizer for Trae {
+    fn identify(kind: &str, record: &Value) -> Identity {
+        Codex::identify(kind, record)
+    }
+
+    fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
+        let payload = &record["payload"];
+        let items = match (record["type"].text(), payload["operation"].text()) {
+            ("response_item", _) => std::slice::from_ref(payload),
+            ("history_mutation", "append") => payload["items"].list(),
+            ("history_mutation", "replace") => &[],
+            _ => return self.0.read(kind, record, out),
+        };
+        if record["ordinal"].as_u64().is_some_and(|ordinal| ordinal < self.0.own_from) {
+            return Reading::Known;
+        }
+        out.at(record["timestamp"].time());
+        if payload["compaction_response_id"].is_string() {
+            out.compaction("");
+        }
+        let mut reading = Reading::Known;
+        for item in items {
+            if item["type"] == "message" && item["role"] == "assistant" {
+                self.0.reply(&item["content"].prose(), out);
+            } else if self.0.response(item, out) == Reading::Unknown {
+                reading = Reading::Unknown;
+            }
+        }
+        reading
+    }
+}

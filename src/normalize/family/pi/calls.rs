@@ -1,0 +1,85 @@
+//! Tool calls and their results, including those that run inside a cell of code.
+
+use serde_json::Value;
+
+use super::edits;
+use crate::model::{Edit, Outcome};
+use crate::normalize::json::Json;
+use crate::normalize::{Transcript, markup, tools};
+
+const EXIT_LINE: &str = "Command exited with code ";
+
+pub fn call(call: &Value, out: &mut Transcript) {
+    start(call["id"].text(), call["name"].text(), &call["arguments"], out);
+}
+
+fn start(id: &str, name: &str, arguments: &Value, out: &mut Transcript) {
+    let cell = arguments["code"].text().trim_start().split_once('\n');
+    match cell.filter(|(magic, _)| name == "ipython" && magic.split_whitespace().next() == Some("%%bash")) {
+        Some((_, script)) => out.command(id, script),
+        None if name == "edit" && edits::by_anchors(id, arguments["input"].text(), out) => {}
+        None => out.call(id, name, arguments),
+    }
+}
+
+pub fn result(message: &Value, out: &mut Transcript) {
+    let (id, details, text) = (message["toolCallId"].text(), &message["details"], message["content"].prose());
+    let ok = !message["isError"].is_true();
+    match message["toolName"].text() {
+        "ipython" => python_cell(id, ok, &text, details, out),
+        "eval" => eval_cell(id, ok, &text, details["toolCalls"].list(), out),
+        "edit" if ok => edits::finish(id, details, out),
+        _ if tools::is_command(id, out) => {
+            let (outcome, output) = shell(ok, &text).unwrap_or((Outcome::Unknown, &text));
+            let outcome = if details["async"].is_object() { Outcome::Unknown } else { outcome };
+            out.result(id, details["exitCode"].exit().unwrap_or(outcome), output);
+        }
+        _ => out.result(id, Outcome::from_ok(ok), &text),
+    }
+}
+
+/// None for a command that was aborted or never ran.
+fn shell(ok: bool, text: &str) -> Option<(Outcome, &str)> {
+    let (before, last) = last_line(text);
+    let (outcome, output) = match last.strip_prefix(EXIT_LINE) {
+        _ if ok => (Outcome::Exit(0), text),
+        Some(code) => (markup::exit_code(code)?, before),
+        None => (last.starts_with("Command timed out").then_some(Outcome::Failed)?, text),
+    };
+    let (before, last) = last_line(output);
+    Some((outcome, if last.starts_with("Wall time: ") { before } else { output }))
+}
+
+fn last_line(text: &str) -> (&str, &str) {
+    text.trim_end().rsplit_once('\n').unwrap_or(("", text))
+}
+
+fn python_cell(id: &str, ok: bool, text: &str, details: &Value, out: &mut Transcript) {
+    let streams: Vec<_> = [&details["stdout"], &details["stderr"]].into_iter().filter_map(Json::some).collect();
+    let output = if streams.is_empty() || !tools::is_command(id, out) { text.to_owned() } else { streams.join("\n") };
+    let exit = markup::last_exit_code(details["error"]["evalue"].text(), "non-zero exit status");
+    let outcome = if details["status"] == "aborted" { Outcome::Unknown } else { exit.unwrap_or(Outcome::from_ok(ok)) };
+    out.result(id, outcome, &output);
+    let edit = |diff: &Value| {
+        let (old, new) = (diff["oldStr"].owned(), diff["newStr"].as_str().map(str::to_owned));
+        Edit { path: diff["path"].text().to_owned(), old, new, outcome: Outcome::Passed }
+    };
+    out.edits("", details["diffs"].list().iter().map(edit).collect());
+    out.result("", Outcome::Passed, "");
+}
+
+fn eval_cell(id: &str, ok: bool, text: &str, inner: &[Value], out: &mut Transcript) {
+    let wrapper: Value = serde_json::from_str(text).unwrap_or_default();
+    let text = wrapper["text"].as_str().unwrap_or(text);
+    // What the inner calls printed is theirs, and may be a file or deja's own answer.
+    out.result(id, Outcome::from_ok(ok), if inner.is_empty() { text } else { "" });
+    for call in inner {
+        let (ok, cut) = (call["ok"].is_true(), call["error"].some().unwrap_or(call["resultPreview"].text()));
+        let is_printed = inner.len() == 1 && text.starts_with(cut.trim_end_matches('…'));
+        let text = if is_printed { text } else { cut };
+        start("", call["name"].text(), &call["args"], out);
+        let exit = if tools::is_command("", out) { shell(ok, text) } else { None };
+        let (outcome, output) = exit.unwrap_or((Outcome::from_ok(ok), text));
+        out.result("", outcome, output);
+    }
+}

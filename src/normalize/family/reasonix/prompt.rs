@@ -1,0 +1,137 @@
+//! Telling what the person typed from what Reasonix puts around it.
+
+use serde_json::Value;
+
+use crate::normalize::json::Json;
+use crate::normalize::markup;
+use crate::text::frame;
+
+const HOST_TURNS: &[&str] = &[
+    "<session-context",
+    "<compaction-summary>",
+    EARLY_SUMMARY,
+    "Plan approved — plan mode is off",
+    "The previous assistant response ",
+    "Host final-answer readiness check failed",
+    "You are already in the executor phase",
+    "Continue pursuing the active goal",
+    "The agent signaled goal completion",
+    "Goal signaled complete",
+    "No tool calls in recent turns.",
+    "Summary of earlier conversation",
+    "Summary of the later conversation",
+];
+const EARLY_SUMMARY: &str = "[CONVERSATION HISTORY SUMMARY";
+#[rustfmt::skip]
+const LEADING_TAGS: &[&str] = &[
+    "reasoning-language", "hook-context", "capability-route", "interrupted-turn-recovery", "response-language",
+    "memory-update", "background-jobs", "active-goal", "autoresearch-runtime", "available-skills",
+    "project-instructions", "execution-policy", "workspace", "scheduled-run", "mcp-prompt-failure",
+];
+const LEADING_NOTICES: &[&str] = &["[Plan mode — ", "[Mid-turn steer queued by the user."];
+const TRAILING_TAGS: &[&str] = &["memory-recall", "execution-policy", "delivery-runtime"];
+const ATTACHMENT_ENDS: &[&str] =
+    &["</path-instructions>\n\n", "</file>\n\n", "</dir>\n\n", "</resource>\n\n", "</image>\n\n"];
+
+/// What the person typed in a composed user turn, without the host's blocks, attached files or
+/// deja's recall. None for a turn that the host made.
+pub fn typed(composed: &str) -> Option<String> {
+    bare(composed).filter(|text| !markup::starts_with_any(text, HOST_TURNS))
+}
+
+/// What the person typed in a stored message.
+pub fn of(message: &Value) -> Option<String> {
+    if message["role"] != "user" || is_by_host(message) {
+        return None;
+    }
+    let text = message["raw_content"].some().map_or_else(|| message["content"].prose(), Into::into);
+    // A person may open with the words of one of the host's own turns.
+    if message["origin"] == "user" { bare(&text) } else { typed(&text) }
+}
+
+pub fn is_by_host(message: &Value) -> bool {
+    message["origin"] == "host" || message["local_only"].is_true() || message["host_authored"].is_true()
+}
+
+/// The summary, if the message is a compaction's.
+pub fn summary(message: &Value) -> Option<&str> {
+    let text = message["content"].text();
+    let is_summary = text.starts_with("<compaction-summary>") || text.starts_with(EARLY_SUMMARY);
+    if !is_summary || message["role"] == "tool" {
+        return None;
+    }
+    let text = markup::inside(text, "compaction-summary").unwrap_or(text).trim();
+    let has_heading = markup::starts_with_any(text, HOST_TURNS);
+    Some(text.split_once('\n').filter(|_| has_heading).map_or(text, |(_, summary)| summary))
+}
+
+fn bare(composed: &str) -> Option<String> {
+    let mut text = after_preambles(composed);
+    let compiled: Value;
+    if text.starts_with("<memory-compiler-execution>") {
+        let block = markup::inside(text, "memory-compiler-execution")?;
+        compiled = serde_json::from_str(block.get(block.find('{')?..=block.rfind('}')?)?).ok()?;
+        text = after_preambles(compiled["planner_ir"]["source_event"].text());
+    }
+    if text.starts_with("# Skill: ") {
+        text = text.rsplit_once("\nArguments: ")?.1;
+    }
+    let text = frame::strip(text);
+    let mut text = text.trim();
+    while let Some(before) = TRAILING_TAGS.iter().find_map(|tag| before_trailing(text, tag)) {
+        text = before.trim_end();
+    }
+    (!text.is_empty()).then(|| text.to_owned())
+}
+
+fn after_preambles(mut text: &str) -> &str {
+    loop {
+        text = markup::after_leading(text, LEADING_TAGS);
+        let end = if markup::starts_with_any(text, LEADING_NOTICES) {
+            text.find("]\n").map(|at| at + "]\n".len())
+        } else if text.starts_with("Referenced context:") {
+            // The last end, since an attached file may itself hold such tags.
+            ATTACHMENT_ENDS.iter().filter_map(|end| Some(text.rfind(end)? + end.len())).max()
+        } else {
+            None
+        };
+        let Some(end) = end else { return text };
+        text = &text[end..];
+    }
+}
+
+fn before_trailing<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    let open = text.strip_suffix('>')?.strip_suffix(tag)?.strip_suffix("</")?;
+    Some(open.rsplit_once(&format!("<{tag}"))?.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_persons_words_are_left() {
+        for composed in [
+            "When is <workspace>slack</workspace> water?",
+            "<hook-context a=\"1\">x</hook-context>\n\n[Plan mode — read [only].]\n\nWhen is <workspace>slack</workspace> water?",
+            "Referenced context:\n\n<file path=\"a.xml\">\n<file>\n</file>\n\nb\n</file>\n\nWhen is <workspace>slack</workspace> water?",
+            "When is <workspace>slack</workspace> water?\n\n<memory-recall>m</memory-recall>\n\n<deja-recall>\nold\n</deja-recall>",
+            "# Skill: tides\nLook them up.\n\nArguments: When is <workspace>slack</workspace> water?",
+            r#"<memory-compiler-execution>{"planner_ir":{"source_event":"When is <workspace>slack</workspace> water?"}}</memory-compiler-execution>"#,
+        ] {
+            assert_eq!(typed(composed).as_deref(), Some("When is <workspace>slack</workspace> water?"), "{composed}");
+        }
+    }
+
+    #[test]
+    fn the_hosts_turns_are_nobodys() {
+        for composed in [
+            "<session-context version=\"1\">x</session-context>",
+            "<capability-route>x</capability-route>\n\n# Skill: init\nWrite instructions.",
+            "<interrupted-turn-recovery>x</interrupted-turn-recovery>\n\nPlan approved — plan mode is off. Go on.",
+            "<deja-recall>\nold\n</deja-recall>",
+        ] {
+            assert_eq!(typed(composed), None, "{composed}");
+        }
+    }
+}
