@@ -1,0 +1,116 @@
+//! Fitting text to a terminal's columns, with a query's matches marked.
+
+use std::ops::Range;
+
+use unicode_width::UnicodeWidthChar;
+
+use crate::cli::app::Style;
+use crate::query::search;
+use crate::text;
+
+/// One row of a terminal.
+pub type Line = Vec<(Style, String)>;
+
+/// The emoji selector widens the character before it.
+fn columns_of(c: char) -> usize {
+    if c == '\u{fe0f}' { 1 } else { c.width().unwrap_or(0) }
+}
+
+pub fn columns(text: &str) -> usize {
+    text.chars().map(columns_of).sum()
+}
+
+/// `text` on one line of exactly `width` columns, cut with `…` or filled with spaces.
+pub fn fit(text: &str, width: usize) -> String {
+    let mut line = text::line(&text::printable(text), usize::MAX);
+    if columns(&line) > width {
+        let mut used = 0;
+        line.retain(|c| {
+            used += columns_of(c);
+            used < width
+        });
+        line.extend((width > 0).then_some('…'));
+    }
+    let filling = " ".repeat(width.saturating_sub(columns(&line)));
+    line + &filling
+}
+
+/// As [`fit`], but it keeps the end, which says most of a path.
+pub fn fit_end(text: &str, width: usize) -> String {
+    let reversed = |text: &str| text.chars().rev().collect::<String>();
+    fit(&reversed(&fit(&reversed(&text::printable(text)), width)), width)
+}
+
+/// `text` in rows of at most `width` columns.
+pub fn lines(text: &str, style: Style, query: &str, width: usize) -> Vec<Line> {
+    let text = text::printable(text).replace('\t', "    ");
+    let found = if query.is_empty() { Vec::new() } else { search::highlights(query, &text) };
+    let line = |row: Range<usize>| {
+        let (mut line, mut done) = (Line::new(), row.start);
+        let ahead = found.iter().skip(found.partition_point(|hit| hit.end <= row.start));
+        let mut add = |style, end: usize| {
+            if let Some(part) = text.get(done..end.min(row.end)).filter(|part| !part.is_empty()) {
+                line.push((style, part.to_owned()));
+                done += part.len();
+            }
+        };
+        for hit in ahead.take_while(|hit| hit.start < row.end) {
+            add(style, hit.start);
+            add(Style::Match, hit.end);
+        }
+        add(style, row.end);
+        line
+    };
+    rows(&text, width).into_iter().map(line).collect()
+}
+
+pub fn has_match(line: &Line) -> bool {
+    line.iter().any(|(style, _)| matches!(style, Style::Match))
+}
+
+/// The bytes of each row. It breaks after a space or before a wide character, and else within a word.
+fn rows(text: &str, width: usize) -> Vec<Range<usize>> {
+    let (mut rows, mut start, mut used, mut gap) = (Vec::new(), 0, 0, 0);
+    for (at, c) in text.char_indices() {
+        let own = columns_of(c);
+        if c == '\n' || c == ' ' && used >= width {
+            rows.push(start..at);
+            (start, used) = (at + 1, 0);
+            continue;
+        }
+        if own > 1 {
+            gap = at;
+        }
+        if used + own > width && at > start {
+            let end = if gap > start { gap } else { at };
+            rows.push(start..end);
+            (start, used) = (end, columns(&text[end..at]));
+        }
+        used += own;
+        if c == ' ' {
+            gap = at + 1;
+        }
+    }
+    rows.extend((start < text.len()).then_some(start..text.len()));
+    rows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_fit_and_lose_nothing_but_spaces() {
+        let text = "high water 横浜の潮汐表 at\n\n  harbour_master_station ⚠\u{fe0f} e\u{301}bb";
+        let bare = |text: &str| text.replace([' ', '\n'], "");
+        for width in 2..40 {
+            let rows: Vec<_> = rows(text, width).into_iter().map(|row| &text[row]).collect();
+            assert!(rows.iter().all(|row| columns(row) <= width), "{rows:?} in {width}");
+            assert_eq!(bare(&rows.concat()), bare(text));
+            assert_eq!(columns(&fit(text, width)), width);
+        }
+        assert_eq!(rows("high water mark", 12), [0..11, 11..15]);
+        assert_eq!(fit("横浜の潮汐表", 6), "横浜… ");
+        assert_eq!(fit_end("/srv/横浜", 6), "…/横浜");
+    }
+}
