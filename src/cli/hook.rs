@@ -2,9 +2,20 @@
 
 use anyhow::Result;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::app::remark;
+use crate::hooks::serve::hook;
 
-pub fn run(_args: Args) -> Result<()> {
-    anyhow::bail!("not built yet")
+#[derive(clap::Args)]
+pub struct Args {
+    /// claude-code, codex, gemini, qwen or opencode
+    // Anything is accepted here, since hosts take the exit status of a wrong call as an order to block the turn.
+    #[arg(value_name = "AGENT", allow_hyphen_values = true, trailing_var_arg = true)]
+    words: Vec<String>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    if let Err(error) = hook::run(args.words.first().map_or("", String::as_str)) {
+        remark(format_args!("deja: {error:#}"));
+    }
+    Ok(())
 }

@@ -2,9 +2,11 @@
 
 use anyhow::Result;
 
+use crate::hooks::serve::mcp;
+
 #[derive(clap::Args)]
 pub struct Args {}
 
 pub fn run(_args: Args) -> Result<()> {
-    anyhow::bail!("not built yet")
+    mcp::run()
 }

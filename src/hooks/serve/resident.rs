@@ -1,0 +1,77 @@
+//! What a process that lives as long as its host does about the indexer: it keeps one running, and
+//! gives it a moment to catch up before the first answer.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, Once, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use crate::context::Context;
+use crate::pipeline::client::{self, Attachment};
+use crate::platform::Environment;
+use crate::query::Memory;
+
+const POLL: Duration = Duration::from_millis(20);
+/// An indexer that has not come up by then cannot, as in a read-only home.
+const START_PATIENCE: Duration = Duration::from_secs(5);
+/// About what is indexed in a second.
+const QUICK_BYTES: u64 = 32 << 20;
+
+pub struct Resident {
+    attachment: Mutex<Attachment>,
+    catch_up: Once,
+    is_catching_up: AtomicBool,
+}
+
+impl Resident {
+    pub fn new() -> Arc<Self> {
+        Arc::new(Self { attachment: Mutex::default(), catch_up: Once::new(), is_catching_up: true.into() })
+    }
+
+    /// The context, read anew so that a change of settings applies at once. It starts the indexer if need be.
+    pub fn context(self: &Arc<Self>) -> Result<Context> {
+        let context = Context::load(Environment::of_this_process()?)?;
+        self.attachment.lock().unwrap_or_else(PoisonError::into_inner).ensure(&context);
+        self.catch_up.call_once(|| {
+            let (resident, context) = (Arc::clone(self), context.clone());
+            thread::spawn(move || {
+                // On a thread of its own, so that a panic ends the wait too.
+                let _ = thread::spawn(move || catch_up(&context)).join();
+                resident.is_catching_up.store(false, Ordering::Release);
+            });
+        });
+        Ok(context)
+    }
+
+    /// Whether what was on disk when this process started is still being read.
+    pub fn is_catching_up(&self) -> bool {
+        self.is_catching_up.load(Ordering::Acquire)
+    }
+
+    /// Waits for the catch-up until `deadline`. A long pass is not worth any wait.
+    pub fn wait(&self, context: &Context, deadline: Instant) {
+        let is_long = || {
+            client::progress(&context.data)
+                .is_some_and(|progress| progress.total.saturating_sub(progress.done) > QUICK_BYTES)
+        };
+        while self.is_catching_up() && Instant::now() < deadline && !is_long() {
+            thread::sleep(POLL);
+        }
+    }
+}
+
+fn catch_up(context: &Context) {
+    let began = Instant::now();
+    while !client::is_running(&context.data) {
+        // Where nothing stays resident, the indexer may have come and gone between two looks.
+        let is_done = || Memory::open(&context.data).is_ok_and(|memory| client::is_up_to_date(context, &memory));
+        if began.elapsed() > START_PATIENCE || is_done() {
+            return;
+        }
+        thread::sleep(POLL);
+    }
+    // A failure is the indexer's to report. Answers go on from the views as they are.
+    let _ = client::index(context, Box::new(|_| {}));
+}
