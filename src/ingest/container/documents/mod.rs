@@ -1,6 +1,12 @@
-//! JSON documents that are rewritten whole.
+//! JSON documents that are rewritten whole, and sessions that are spread over several files.
+
+pub mod cline;
+
+use std::path::Path;
 
 use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::read_text;
@@ -8,6 +14,7 @@ use crate::ingest::Intake;
 
 /// The kind of the record that holds a document's fields other than its lists.
 pub const HEADER: &str = "header";
+const NOT_JSON: &str = "it is half-written, or not JSON";
 
 /// A file that is one session. See [`push`] for `lists`.
 pub fn read(intake: &mut Intake<'_>, lists: &[&str]) -> Result<()> {
@@ -20,7 +27,6 @@ pub fn read(intake: &mut Intake<'_>, lists: &[&str]) -> Result<()> {
 /// Pushes an object as its header and then the elements of `lists`, each under its list's name, so
 /// that a rewrite logs only the elements that changed. An array's elements go under the first name.
 pub fn push(intake: &mut Intake<'_>, document: &str, lists: &[&str]) -> Result<()> {
-    const NOT_JSON: &str = "it is half-written, or not JSON";
     let push_list = |intake: &mut Intake<'_>, kind: &str, list: &str| {
         let elements: Option<Vec<&RawValue>> = serde_json::from_str(list).context(NOT_JSON)?;
         elements.iter().flatten().try_for_each(|element| intake.push(kind, None, element.get().as_bytes()))
@@ -32,4 +38,32 @@ pub fn push(intake: &mut Intake<'_>, document: &str, lists: &[&str]) -> Result<(
     let lists: Vec<_> = lists.iter().filter_map(|name| Some((*name, fields.remove(*name)?))).collect();
     intake.push(HEADER, Some(""), &serde_json::to_vec(&fields)?)?;
     lists.into_iter().try_for_each(|(name, list)| push_list(intake, name, list.get()))
+}
+
+fn parse<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    serde_json::from_str(&read_text(path)?).context(NOT_JSON)
+}
+
+/// Like [`parse`], for a file that need not exist.
+fn parse_if_there<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
+    if path.is_file() { parse(path) } else { Ok(T::default()) }
+}
+
+/// The fields at these JSON pointers, each under its last name: for a file that also holds settings or keys.
+fn picked(document: &Value, pointers: &[&str]) -> Value {
+    pointers
+        .iter()
+        .filter_map(|pointer| Some((pointer.rsplit('/').next()?, document.pointer(pointer)?.clone())))
+        .collect()
+}
+
+/// Reads a sidecar of which only the fields at these JSON pointers may be logged.
+pub fn fields(path: &Path, pointers: &[&str]) -> Result<Vec<Value>> {
+    Ok(vec![picked(&parse(path)?, pointers)])
+}
+
+/// Splits a shared sidecar's list by the field that holds each element's session id.
+pub fn entries(list: &Value, id: &str) -> Vec<(String, Value)> {
+    let elements = list.as_array().map_or(std::slice::from_ref(list), Vec::as_slice);
+    elements.iter().filter_map(|element| Some((element[id].as_str()?.to_owned(), element.clone()))).collect()
 }

@@ -1,5 +1,7 @@
 //! Agents that mainly rewrite whole files, or spread a session over several.
 
+mod editors;
+
 use super::Agent;
 
-pub const AGENTS: &[Agent] = &[];
+pub const AGENTS: &[Agent] = &[editors::CLINE, editors::ROO];
