@@ -2,9 +2,11 @@
 
 use anyhow::Result;
 
+use crate::hooks::serve::reasonix;
+
 #[derive(clap::Args)]
 pub struct Args {}
 
 pub fn run(_args: Args) -> Result<()> {
-    anyhow::bail!("not built yet")
+    reasonix::run()
 }

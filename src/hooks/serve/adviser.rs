@@ -37,6 +37,8 @@ pub enum Moment {
     AfterTool(ToolUse),
     /// A summary is about to be written, of these items if the host shows them.
     Compacting(Option<Vec<Item>>),
+    /// The same, from a host that will not say when it is done.
+    CompactingUnconfirmed,
     /// The context was replaced by a summary. The host may or may not take text at this point.
     Compacted {
         can_speak: bool,
@@ -110,6 +112,10 @@ pub fn advise(context: &Context, listener: &Listener, moment: Moment) -> Result<
         Moment::Prompt(typed) => adviser.prompt(&typed),
         Moment::AfterTool(tool) => adviser.after_tool(&tool),
         Moment::Compacting(folded) => adviser.guide_summary(folded),
+        Moment::CompactingUnconfirmed => {
+            adviser.guide_summary(None);
+            adviser.compacted(false);
+        }
         Moment::Compacted { can_speak } => adviser.compacted(can_speak),
     }
     Ok(adviser.advice)

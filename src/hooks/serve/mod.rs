@@ -8,6 +8,7 @@ mod adviser;
 pub mod hook;
 pub mod mcp;
 mod payload;
+pub mod reasonix;
 mod resident;
 mod rpc;
 mod traces;

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::adviser::{Moment, ToolUse};
 use crate::model::Outcome;
+use crate::normalize::family::gemini;
 use crate::normalize::json::Json;
 use crate::normalize::markup;
 
@@ -34,24 +35,25 @@ impl Host {
     /// None for an event that deja has no use for.
     pub fn moment(self, payload: &Value) -> Option<Moment> {
         Some(match (payload["hook_event_name"].text(), self) {
-            // Qwen Code puts this event's text in the system prompt, where it would spoil the prefix cache.
             ("SessionStart", _) => match payload["source"].text() {
-                "compact" => Moment::Compacted { can_speak: self != Self::Qwen },
                 "resume" | "fork" => Moment::Resume,
+                // Qwen Code puts this event's text in the system prompt, where it would spoil the prefix cache.
                 _ if self == Self::Qwen => return None,
+                "compact" => Moment::Compacted { can_speak: true },
                 _ => Moment::Start,
             },
             ("UserPromptSubmit" | "BeforeAgent", _) => {
                 let prompt = payload["submitted_prompt"].some().or(payload["prompt"].some())?;
-                Moment::Prompt(markup::without(prompt, &["hook_context"]).trim().to_owned())
+                Moment::Prompt(if self == Self::Gemini { gemini::typed(prompt) } else { prompt.to_owned() })
             }
             ("PostToolUse" | "AfterTool", _) => self.after_tool(payload, &payload["tool_response"], false),
             ("PostToolUseFailure", _) if !payload["is_interrupt"].is_true() => {
                 self.after_tool(payload, &payload["error"], true)
             }
-            ("PreCompact", Self::ClaudeCode | Self::Qwen | Self::Opencode) => Moment::Compacting(None),
-            // The others start the session anew, which says the same and can carry the record.
-            ("PostCompact", Self::Qwen | Self::Opencode) => Moment::Compacted { can_speak: false },
+            ("PreCompact", Self::ClaudeCode | Self::Opencode) => Moment::Compacting(None),
+            ("PreCompact", Self::Qwen) => Moment::CompactingUnconfirmed,
+            // Claude Code and Codex start the session anew, which says the same and can carry the record.
+            ("PostCompact", Self::Opencode) => Moment::Compacted { can_speak: false },
             _ => return None,
         })
     }
