@@ -47,23 +47,17 @@ impl<'a> Installer<'a> {
         places::places(wiring, self.env).into_iter().chain(recorded).collect()
     }
 
-    /// An install takes nothing away: automatic recall that is there stays, and is brought up to date.
+    /// An install takes nothing away: all that earlier ones put in place is brought up to date.
     pub fn plan_install(&self, target: Target, force: bool) -> Result<Plan> {
         let (wiring, mut plan) = (target.wiring, self.empty_plan());
-        let mut places = places::places(wiring, self.env);
-        let is_kept = !target.automatic && places.iter().any(|place| self.examine(wiring, place).is_automatic);
-        let automatic = target.automatic || is_kept;
-        places.retain(|place| automatic || !place.part.is_automatic());
-        for Place { part, path } in &places {
-            match part {
-                Part::Server => self.add_server(&mut plan, wiring, path, force)?,
-                Part::Hooks => self.add_hooks(&mut plan, wiring, path)?,
-                Part::Plugin => add_file(&mut plan, path, "plugin", assets::plugin(&self.binary.path), force)?,
-                Part::Skill => add_optional_file(&mut plan, path, "skill", assets::skill(), force),
-                Part::Command => add_optional_file(&mut plan, path, "command", assets::command(), force),
-                Part::Package => {
-                    Package::new(path, self.env).install(&mut plan, &self.binary.path, automatic, force)?
-                }
+        let (wanted, mut places, mut is_kept) = (places::places(wiring, self.env), BTreeSet::new(), false);
+        for place in self.known_places(wiring) {
+            let (found, is_wanted) = (self.examine(wiring, &place), wanted.contains(&place));
+            let automatic = found.is_automatic || (target.automatic && is_wanted);
+            is_kept |= automatic && !target.automatic;
+            if found.is_present || (is_wanted && (automatic || !place.part.is_automatic())) {
+                self.add(&mut plan, Target { wiring, automatic }, &place, force)?;
+                places.insert(place);
             }
         }
         if is_kept {
@@ -74,11 +68,24 @@ impl<'a> Installer<'a> {
         }
         plan.to_do.extend(wiring.by_hand.map(|text| text.replace("{deja}", &quoted(&self.binary.path))));
         if !places.is_empty() {
-            plan.receipt.agents.entry(wiring.agent.into()).or_default().extend(places);
+            plan.receipt.agents.insert(wiring.agent.into(), places);
             plan.receipt.binaries.insert(self.binary.path.clone());
             plan.receipt.note_missing(&Receipt::path(self.env));
         }
         Ok(plan)
+    }
+
+    fn add(&self, plan: &mut Plan, target: Target, Place { part, path }: &Place, force: bool) -> Result<()> {
+        let binary = &self.binary.path;
+        match part {
+            Part::Server => self.add_server(plan, target.wiring, path, force)?,
+            Part::Hooks => self.add_hooks(plan, target.wiring, path)?,
+            Part::Plugin => add_file(plan, path, "plugin", assets::plugin(binary), force)?,
+            Part::Skill => add_optional_file(plan, path, "skill", assets::skill(), force),
+            Part::Command => add_optional_file(plan, path, "command", assets::command(), force),
+            Part::Package => Package::new(path, self.env).install(plan, binary, target.automatic, force)?,
+        }
+        Ok(())
     }
 
     /// Of an entry that is there only the path changes, so what the person added to it stays.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::change::{self, Action, Change};
 use super::edit::Blanks;
@@ -72,9 +72,7 @@ impl Plan {
         let is_read_only = path.metadata().is_ok_and(|metadata| metadata.permissions().readonly());
         ensure!(!is_read_only, "{} is read-only", path.display());
         if after.is_some() {
-            if path.to_str().is_none() {
-                bail!("the path {} is not Unicode", path.display());
-            }
+            ensure!(path.to_str().is_some(), "the path {} is not Unicode", path.display());
             self.receipt.note_missing(&change::behind_links(path));
         }
         self.overlay.insert(path.to_owned(), after.clone());

@@ -148,7 +148,7 @@ impl Document {
         let Some((last, above)) = place.split_last() else { return Ok(()) };
         let Some(container) = self.node(above) else { return Ok(()) };
         let Some(index) = position(&container, last) else { return Ok(()) };
-        self.become_text(without_member(&self.text, &members(&container), index))?;
+        self.become_text(without_member(&self.text, &container, index))?;
 
         let is_blank = |inside: &Range<usize>| self.text[inside.clone()].trim().is_empty();
         let Some(inside) = self.node(above).map(|container| inside(&container)).filter(is_blank) else { return Ok(()) };
@@ -197,19 +197,31 @@ fn inside(container: &Node<'_>) -> Range<usize> {
     container.start() + 1..container.end() - 1
 }
 
-fn without_member(text: &str, members: &[Range<usize>], index: usize) -> String {
-    let member = members[index].clone();
+fn without_member(text: &str, container: &Node<'_>, index: usize) -> String {
+    let members = members(container);
+    let (member, previous) = (&members[index], index.checked_sub(1).map(|previous| members[previous].end));
     let own_comma = comma_after(text, member.end);
     let text = own_comma.map_or_else(|| text.to_owned(), |comma| splice(text, comma..comma + 1, ""));
-    let (before, after) = (text[..member.start].trim_end_matches([' ', '\t']), &text[member.end..]);
+    let start = without_line_end(text[..member.start].trim_end_matches([' ', '\t'])).len();
     // The line end in front has to stay if it closes a comment and more follows on this line.
-    let ends_line = after.trim_start_matches([' ', '\t']).starts_with(['\r', '\n']);
-    let line_above = &before[line_start(before, without_line_end(before).len())..];
-    let start = if ends_line || !line_above.contains("//") { without_line_end(before).len() } else { member.start };
-    let previous = index.checked_sub(1).filter(|_| own_comma.is_none());
-    let previous_comma = previous.and_then(|previous| comma_after(&text, members[previous].end));
-    let text = splice(&text, start..member.end, "");
+    let ends_line = text[member.end..].trim_start_matches([' ', '\t']).starts_with(['\r', '\n']);
+    let is_needed = !ends_line && ends_in_line_comment(&text[previous.unwrap_or(inside(container).start)..start]);
+    let previous_comma = previous.filter(|_| own_comma.is_none()).and_then(|end| comma_after(&text, end));
+    let text = splice(&text, if is_needed { member.start } else { start }..member.end, "");
     previous_comma.map_or_else(|| text.clone(), |comma| splice(&text, comma..comma + 1, ""))
+}
+
+/// `gap` is what lies between two members.
+fn ends_in_line_comment(gap: &str) -> bool {
+    let is_filler = |c: char| c.is_whitespace() || c == ',';
+    let mut rest = gap.trim_start_matches(is_filler);
+    while let Some(length) = comment_length(rest) {
+        if length == rest.len() {
+            return rest.starts_with("//");
+        }
+        rest = rest[length..].trim_start_matches(is_filler);
+    }
+    false
 }
 
 fn comment_length(text: &str) -> Option<usize> {
@@ -242,4 +254,48 @@ fn line_rest(text: &str, at: usize) -> usize {
 fn indent_at(text: &str, at: usize) -> &str {
     let line = &text[line_start(text, at)..at];
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    fn trivia() -> impl Strategy<Value = String> {
+        let pieces = ["", " ", "\t", "\n", "\n  ", "\r\n", "/* , } */", " // é, ]\n"];
+        prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..3).prop_map(|pieces| pieces.concat())
+    }
+
+    /// An object with trivia between all its tokens, and perhaps a trailing comma.
+    fn object(key: &'static str, value: impl Strategy<Value = String>) -> impl Strategy<Value = String> {
+        let member = (trivia(), value, trivia());
+        (prop::collection::vec(member, 0..3), any::<bool>(), trivia()).prop_map(move |(members, comma, end)| {
+            let member = |(index, (before, value, after))| format!("{before}\"{key}{index}\":{value}{after}");
+            let members: Vec<_> = members.into_iter().enumerate().map(member).collect();
+            format!("{{{}{}{end}}}", members.join(","), if comma && !members.is_empty() { "," } else { "" })
+        })
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), cases: 2000, failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn removing_undoes_adding(text in object("a", object("b", Just("\"//\"".to_owned()))), in_order: bool) {
+            let (mut document, mut blanks) = (Document::parse(&text, false).unwrap(), Blanks::new());
+            let value = json!({ "args": ["x"] });
+            document.set(&["a0"], "new", &value, &mut blanks).unwrap();
+            document.push(&["a1", "list"], &value, &mut blanks).unwrap();
+            let mut places = [&["a1", "list", "0"][..], &["a0", "new"]];
+            if in_order {
+                places.reverse();
+            }
+            for place in places {
+                prop_assert_eq!(document.get(place), Some(value.clone()));
+                document.remove(place, &mut blanks).unwrap();
+            }
+            prop_assert_eq!(document.text, text);
+        }
+    }
 }
