@@ -1,1 +1,104 @@
+//! Goose's messages, from its database or its older JSON lines.
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::{Identity, Outcome, digest};
+use crate::normalize::json::Json;
+use crate::normalize::{Normalizer, Reading, Transcript, markup, tools};
+
+/// Goose answers these itself, and keeps them from the model.
+const COMMANDS: &[&str] = &["/compact", "/summarize", "/clear", "/prompts"];
+#[rustfmt::skip]
+const SILENT_BLOCKS: &[&str] = &[
+    "text", "thinking", "redactedThinking", "reasoning", "image", "toolConfirmationRequest", "actionRequired",
+    "frontendToolRequest", "systemNotification", "contextLengthExceeded", "summarizationRequested", "conversationCompacted",
+];
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Goose {
+    /// The hash of the latest prompt, which an automatic compaction appends again.
+    prompt: u64,
+    /// The latest message that the person saw is hidden from the model, so a summary is to come.
+    awaits_summary: bool,
+    follows_summary: bool,
+}
+
+impl Normalizer for Goose {
+    fn identify(_: &str, record: &Value) -> Identity {
+        // Nobody typed these sessions' prompts, whether or not a parent is named.
+        let kind = record["session_type"].some().filter(|kind| matches!(*kind, "sub_agent" | "scheduled"));
+        Identity {
+            cwd: record["working_dir"].owned(),
+            parent: kind.map(|kind| record["parent_session_id"].some().unwrap_or(kind).to_owned()),
+            title: record["name"].owned().or_else(|| record["description"].owned()),
+            started: record["created_at"].time(),
+            ..Identity::default()
+        }
+    }
+
+    fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
+        if !record["content"].is_array() {
+            let is_header = kind == "session" || record.get("working_dir").or(record.get("description")).is_some();
+            return if is_header { Reading::Known } else { Reading::Unknown };
+        }
+        out.at(record["created"].time());
+        self.talk(record, out);
+        let mut reading = Reading::Known;
+        for block in record["content"].list() {
+            let (id, call) = (block["id"].text(), &block["toolCall"]["value"]);
+            match block["type"].text() {
+                "toolRequest" => {
+                    out.call(id, call["name"].text().trim_start_matches("developer__"), &call["arguments"]);
+                }
+                "toolResponse" => response(id, &block["toolResult"], out),
+                kind if SILENT_BLOCKS.contains(&kind) => {}
+                _ => reading = Reading::Unknown,
+            }
+        }
+        reading
+    }
+}
+
+impl Goose {
+    fn talk(&mut self, message: &Value, out: &mut Transcript) {
+        let (text, metadata) = (message["content"].prose(), &message["metadata"]);
+        let is_user = message["role"] == "user";
+        if metadata["userVisible"] == false {
+            let is_context = metadata["turnContext"].is_true() || text.starts_with("<turn-context>");
+            if is_user && !is_context && !text.is_empty() && std::mem::take(&mut self.awaits_summary) {
+                self.follows_summary = true;
+                out.compaction(&text);
+            }
+            return;
+        }
+        self.awaits_summary = metadata["agentVisible"] == false;
+        let (follows_summary, hash) = (std::mem::take(&mut self.follows_summary), digest(&[text.as_bytes()]));
+        if !is_user {
+            out.assistant(&text);
+        } else if !text.is_empty() && !COMMANDS.contains(&text.trim()) && !(follows_summary && hash == self.prompt) {
+            self.prompt = hash;
+            out.user(&text);
+        }
+    }
+}
+
+fn response(id: &str, result: &Value, out: &mut Transcript) {
+    let value = &result["value"];
+    let blocks = if value.is_array() { value } else { &value["content"] };
+    // Older results hold the output once for the model and once for the person.
+    let mut texts: Vec<_> =
+        blocks.list().iter().map(|block| block["text"].text()).chain(result["error"].some()).collect();
+    texts.dedup();
+    let (text, is_error) = (texts.join("\n"), result["status"] == "error" || value["isError"].is_true());
+    let is_command = tools::is_command(id, out);
+    let told = || markup::last_exit_code(&text, "Command exited with code").filter(|_| is_error);
+    let outcome = match value["structuredContent"]["exit_code"].exit().or_else(told) {
+        Some(exit) if is_command => exit,
+        _ if text.starts_with("The user has declined to run this tool") => Outcome::Refused,
+        _ if is_command && result["status"] == "error" => Outcome::Unknown,
+        _ if is_error => Outcome::Failed,
+        _ => Outcome::Ran,
+    };
+    out.result(id, outcome, &text);
+}

@@ -1,1 +1,182 @@
+//! Kiro's three stores: the CLI's lines, the IDE's lines, and the database of headless chats.
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::omnigent::streams;
+use crate::model::{Body, Identity, Outcome, Role};
+use crate::normalize::json::Json;
+use crate::normalize::{Normalizer, Reading, Transcript, markup, tools};
+
+#[rustfmt::skip]
+const SILENT_PAYLOADS: &[&str] = &[
+    "session_start", "session_event", "session_metadata", "pending_interaction", "interaction_resolved", "usage_summary",
+    "turn_start", "turn_end", "system",
+];
+
+/// Every store has a header of its own spelling.
+fn identity(header: &Value) -> Identity {
+    Identity {
+        cwd: header["cwd"].owned().or_else(|| header["workspacePaths"][0].owned()),
+        title: header["title"].owned().filter(|title| title != "New Session"),
+        started: header["created_at"].time().or(header["createdAt"].time()),
+        ..Identity::default()
+    }
+}
+
+/// Answers a call with the parts of its result, each a text or an object.
+fn answer<'a>(id: &str, status: &Value, parts: impl Iterator<Item = &'a Value>, out: &mut Transcript) {
+    let (mut exit, mut texts) = (None, Vec::new());
+    for part in parts {
+        let code = &part["exit_status"];
+        exit = exit.or(code.exit()).or_else(|| markup::last_exit_code(code.text(), "exit status:"));
+        exit = exit.or_else(|| markup::last_exit_code(code.text(), "exit code:"));
+        texts.push(if code.is_null() {
+            part.as_str().map_or_else(|| part.to_string(), str::to_owned)
+        } else {
+            streams(part)
+        });
+    }
+    let outcome = exit.unwrap_or_else(|| without_exit_code(id, !status.text().eq_ignore_ascii_case("error"), out));
+    out.result(id, outcome, &texts.join("\n"));
+}
+
+/// What Kiro calls success or failure says nothing certain of a command.
+fn without_exit_code(id: &str, is_success: bool, out: &mut Transcript) -> Outcome {
+    if tools::is_command(id, out) { Outcome::Unknown } else { Outcome::from_ok(is_success) }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct KiroCli {
+    /// The id of the reply being written, and its pieces so far.
+    reply: (String, String),
+}
+
+impl Normalizer for KiroCli {
+    fn identify(_: &str, record: &Value) -> Identity {
+        identity(record)
+    }
+
+    fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
+        let (data, blocks) = (&record["data"], record["data"]["content"].list());
+        let of_kind =
+            |kind: &'static str| blocks.iter().filter(move |block| block["kind"] == kind).map(|block| &block["data"]);
+        let texts: Vec<_> = of_kind("text").map(Json::text).collect();
+        out.at(data["meta"]["timestamp"].time());
+        match record["kind"].text() {
+            "Prompt" => out.user(&texts.join("\n")),
+            "AssistantMessage" => {
+                let id = data["message_id"].text();
+                if id.is_empty() || self.reply.0 != id {
+                    self.reply = (id.to_owned(), String::new());
+                    out.forget_turn(id);
+                }
+                self.reply.1.extend(texts);
+                out.turn(id, Role::Assistant, &self.reply.1);
+                of_kind("toolUse")
+                    .for_each(|call| out.call(call["toolUseId"].text(), call["name"].text(), &call["input"]));
+            }
+            "ToolResults" => {
+                for result in of_kind("toolResult") {
+                    let parts = result["content"].list().iter().map(|part| &part["data"]);
+                    answer(result["toolUseId"].text(), &result["status"], parts, out);
+                }
+            }
+            "Compaction" => out.compaction(data["summary"].text()),
+            "Clear" | "ResetTo" | "CancelledPrompt" => {}
+            _ => return Reading::Unknown,
+        }
+        Reading::Known
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct KiroIde;
+
+impl Normalizer for KiroIde {
+    fn identify(_: &str, record: &Value) -> Identity {
+        identity(record)
+    }
+
+    fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
+        let payload = record.get("payload").unwrap_or(record);
+        let (id, text) = (payload["toolCallId"].text(), payload["content"].prose());
+        out.at(record["timestamp"].time());
+        match payload["type"].some().unwrap_or(payload["role"].text()) {
+            "user" => out.user(&text),
+            "assistant" if payload["operationType"] == "Reasoning" => {}
+            "assistant" => out.assistant(&text),
+            // There is a line for each state of a call, and the last may follow the result.
+            "tool_call" if out.answered(id) => {}
+            "tool_call" => {
+                if !payload["args"].is_null() {
+                    out.call(id, payload["toolName"].text(), &payload["args"]);
+                }
+                if payload["status"] == "denied" {
+                    out.result(id, Outcome::Refused, "");
+                }
+            }
+            "tool_result" => ide_result(id, &text, payload["success"] != false, out),
+            kind if SILENT_PAYLOADS.contains(&kind) => {}
+            _ => return Reading::Unknown,
+        }
+        Reading::Known
+    }
+}
+
+fn ide_result(id: &str, text: &str, is_success: bool, out: &mut Transcript) {
+    if let Some(Body::Command(command)) = out.called(id) {
+        if command.outcome == Outcome::Refused {
+            return;
+        }
+        if let Some((output, code)) = text.rsplit_once("Exit Code:")
+            && let Some(exit) = markup::exit_code(code)
+        {
+            return out.result(id, exit, output.strip_prefix("Output:").unwrap_or(output));
+        }
+    }
+    let outcome = without_exit_code(id, is_success, out);
+    out.result(id, outcome, text);
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct KiroHistory;
+
+impl Normalizer for KiroHistory {
+    fn identify(_: &str, record: &Value) -> Identity {
+        identity(record)
+    }
+
+    fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
+        out.at(record["created_at"].time());
+        if kind != "history" {
+            if let Some(summary) = record.some() {
+                out.compaction(summary);
+            }
+            return Reading::Known;
+        }
+        let Some((variant, content)) = only_field(&record["user"]["content"]) else { return Reading::Unknown };
+        out.at(record["user"]["timestamp"].time());
+        for result in content["tool_use_results"].list() {
+            let id = result["tool_use_id"].text();
+            let parts = result["content"].list().iter().filter_map(only_field).map(|(_, part)| part);
+            match variant {
+                "CancelledToolUses" => out.result(id, Outcome::Refused, ""),
+                _ => answer(id, &result["status"], parts, out),
+            }
+        }
+        out.user(content["prompt"].text());
+        let Some((_, reply)) = only_field(&record["assistant"]) else { return Reading::Unknown };
+        out.assistant(reply["content"].text());
+        reply["tool_uses"]
+            .list()
+            .iter()
+            .for_each(|call| out.call(call["id"].text(), call["name"].text(), &call["args"]));
+        Reading::Known
+    }
+}
+
+/// The name and the value of `{"Variant": value}`.
+fn only_field(tagged: &Value) -> Option<(&str, &Value)> {
+    tagged.as_object()?.iter().next().map(|(name, value)| (name.as_str(), value))
+}

@@ -1,1 +1,74 @@
+//! Omnigent's conversation items. Their types are numbers, and names in older databases.
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::{Identity, Outcome, SessionId};
+use crate::normalize::json::Json;
+use crate::normalize::{Normalizer, Reading, Transcript};
+
+/// From number 1 on.
+#[rustfmt::skip]
+const TYPES: &[&str] = &[
+    "message", "function_call", "function_call_output", "reasoning", "error", "compaction", "native_tool",
+    "resource_event", "routing_decision", "slash_command", "terminal_command",
+];
+/// Where a UUID has the digit of its version. Codex's ids are of version 7, and Claude Code's are not.
+const UUID_VERSION: usize = 14;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Omnigent;
+
+impl Normalizer for Omnigent {
+    fn identify(kind: &str, record: &Value) -> Identity {
+        if kind != "conversation" {
+            return Identity::default();
+        }
+        let is_subagent = record["kind"] == 2 || record["kind"] == "sub_agent";
+        let hosted = |id: &str| if id.as_bytes().get(UUID_VERSION) == Some(&b'7') { "codex" } else { "claude-code" };
+        Identity {
+            cwd: record["workspace"].owned(),
+            parent: is_subagent.then(|| record["parent_id"].some().unwrap_or("sub_agent").to_owned()),
+            title: record["title"].owned(),
+            started: record["created_at"].time(),
+            copy_of: record["external_session_id"].some().map(|id| SessionId::new(hosted(id), id)),
+            ..Identity::default()
+        }
+    }
+
+    fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
+        out.at(record["created_at"].time());
+        out.branch(record["git_branch"].text());
+        let numbered =
+            record["type"].as_u64().and_then(|number| TYPES.get(usize::try_from(number).ok()?.checked_sub(1)?));
+        let (item, text) = (&record["data"], record["data"]["content"].prose());
+        match numbered.copied().unwrap_or(record["type"].text()) {
+            "message" if item["is_meta"].is_true() => {}
+            "message" if item["role"] == "assistant" => out.assistant(&text),
+            "message" if item["role"] == "user" && !text.starts_with("[System: ") => out.user(&text),
+            "function_call" => out.call(item["call_id"].text(), item["name"].text(), &item["arguments"]),
+            "function_call_output" => result(item["call_id"].text(), &item["output"], out),
+            "compaction" => out.compaction(item["summary"].text()),
+            "terminal_command" if item["kind"] == "input" => out.command("", item["input"].text()),
+            "terminal_command" => out.result("", Outcome::Unknown, &streams(item)),
+            other if kind == "conversation" || TYPES.contains(&other) => {}
+            _ => return Reading::Unknown,
+        }
+        Reading::Known
+    }
+}
+
+fn result(id: &str, output: &Value, out: &mut Transcript) {
+    let result = output.decoded();
+    let has_failed = !result["error"].is_null() || output.text().starts_with("<tool_use_error>");
+    match result.get("exit_code") {
+        // There is no code after a timeout.
+        Some(code) => out.result(id, code.exit().unwrap_or(Outcome::Unknown), &streams(&result)),
+        None => out.result(id, if has_failed { Outcome::Failed } else { Outcome::Ran }, output.text()),
+    }
+}
+
+/// A result's `stdout` and then its `stderr`.
+pub(super) fn streams(result: &Value) -> String {
+    [result["stdout"].text().trim_end(), result["stderr"].text()].join("\n")
+}

@@ -1,1 +1,86 @@
+//! The entries of Orca's journal, each at its latest revision.
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::{Edit, Identity, Outcome, SessionId};
+use crate::normalize::json::Json;
+use crate::normalize::{Normalizer, Reading, Transcript, patch};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Orca;
+
+impl Normalizer for Orca {
+    fn identify(_: &str, record: &Value) -> Identity {
+        let handle = &record["entry"]["providerHandle"];
+        let original = |(agent, field): (&str, &str)| Some(SessionId::new(agent, handle[field].some()?));
+        Identity {
+            title: record["title"].owned(),
+            started: record["created_at"].time(),
+            copy_of: [("claude-code", "sessionId"), ("codex", "threadId")].into_iter().find_map(original),
+            ..Identity::default()
+        }
+    }
+
+    fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
+        let entry = &record["entry"];
+        let is_subagents = record["agentId"].is_string() || entry["agentId"].is_string();
+        if kind == "session" || is_subagents || record["is_echo"].is_true() || entry["origin"] == "host" {
+            return Reading::Known;
+        }
+        out.at(record["ts"].time());
+        match entry["kind"].text() {
+            "submission" | "item" => body(&entry["body"], out),
+            "epoch" | "dispatch" | "tombstone" => Reading::Known,
+            _ => Reading::Unknown,
+        }
+    }
+}
+
+/// Of long text, Orca keeps only the head.
+fn head(text: &Value) -> &str {
+    text.some().unwrap_or(text["head"].text())
+}
+
+fn body(body: &Value, out: &mut Transcript) -> Reading {
+    match body["kind"].text() {
+        "message" => message(body, out),
+        "tool-call" => {
+            out.call("", body["name"].text(), &body["input"]);
+            let state = match body["state"].text() {
+                "completed" => Outcome::Passed,
+                "failed" => Outcome::Failed,
+                _ => Outcome::Pending,
+            };
+            out.result("", body["exitCode"].exit().unwrap_or(state), head(&body["output"]));
+        }
+        "diff" => {
+            let path = body["path"].text();
+            let mut edits = patch::edits(path, head(&body["patch"]));
+            if edits.is_empty() {
+                edits.push(Edit { path: path.to_owned(), ..Edit::default() });
+            }
+            out.edits("", edits);
+            out.result("", Outcome::Ran, "");
+        }
+        "status" | "turn" | "approval" | "question" => {}
+        _ => return Reading::Unknown,
+    }
+    Reading::Known
+}
+
+fn message(message: &Value, out: &mut Transcript) {
+    match message["role"].text() {
+        "user" => out.user(&message["blocks"].prose()),
+        "assistant" => out.assistant(&message["blocks"].prose()),
+        _ => {}
+    }
+    for block in message["blocks"].list() {
+        let id = block["callId"].text();
+        match block["type"].text() {
+            "tool-call" => out.call(id, block["name"].text(), &block["input"]),
+            "tool-result" => out.result(id, Outcome::from_ok(!block["isError"].is_true()), head(&block["output"])),
+            _ => {}
+        }
+    }
+}

@@ -1,1 +1,132 @@
+//! The threads of Zed's agent, in both generations.
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::{Body, Edit, Identity, Outcome, path};
+use crate::normalize::json::Json;
+use crate::normalize::{Normalizer, Reading, Transcript, markup, tools};
+
+const SUCCESS: &str = "Command executed successfully.";
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Zed {
+    /// The project's folders. A tool's path starts with the name of one.
+    roots: Vec<String>,
+}
+
+fn roots(record: &Value) -> impl Iterator<Item = &str> {
+    let snapshots = record["worktree_snapshots"].list().iter().filter_map(|snapshot| snapshot["worktree_path"].some());
+    record["folder_paths"].text().lines().chain(snapshots)
+}
+
+impl Normalizer for Zed {
+    fn identify(_: &str, record: &Value) -> Identity {
+        Identity {
+            cwd: roots(record).next().map(str::to_owned),
+            parent: record["parent_id"].owned(),
+            title: record["summary"].owned().filter(|title| title != "New Thread"),
+            started: record["created_at"].time(),
+            ..Identity::default()
+        }
+    }
+
+    fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
+        if kind != "messages" {
+            self.roots.extend(roots(record).map(path::normalize));
+            // Messages have no times of their own.
+            out.at(record["updated_at"].time());
+        } else if let Some(user) = record.get("User") {
+            out.user(&user["content"].list().iter().map(|block| block["Text"].text()).collect::<String>());
+        } else if let Some(agent) = record.get("Agent") {
+            for block in agent["content"].list() {
+                out.assistant(block["Text"].text());
+                if let Some(call) = block.get("ToolUse") {
+                    self.call(call, &agent["tool_results"][call["id"].text()], out);
+                }
+            }
+        } else if let Some(compaction) = record.get("Compaction") {
+            out.compaction(compaction["Summary"].text());
+        } else if record["role"].is_string() {
+            self.old_message(record, out);
+        } else if record != "Resume" {
+            return Reading::Unknown;
+        }
+        Reading::Known
+    }
+}
+
+impl Zed {
+    fn old_message(&self, message: &Value, out: &mut Transcript) {
+        let text = message.get("segments").unwrap_or(message).prose();
+        match message["role"].text() {
+            "user" if !message["is_hidden"].is_true() => out.user(&text),
+            "assistant" => out.assistant(&text),
+            _ => {}
+        }
+        let results = message["tool_results"].list();
+        for call in message["tool_uses"].list() {
+            let result = results.iter().find(|result| result["tool_use_id"] == call["id"]);
+            self.call(call, result.unwrap_or(&Value::Null), out);
+        }
+        // The oldest threads keep a result in the message after its call.
+        results.iter().for_each(|result| answer(result, out));
+    }
+
+    fn call(&self, call: &Value, result: &Value, out: &mut Transcript) {
+        let (input, output) = (&call["input"], &result["output"]);
+        let input = if input["type"] == "json" { &input["value"] } else { input };
+        let mut work = tools::interpret(call["name"].text(), input);
+        if let (Some(Body::Edit(edit)), Some(new)) = (work.first(), output["new_text"].as_str()) {
+            let path = output["input_path"].owned().unwrap_or_else(|| edit.path.clone());
+            work = vec![Body::Edit(Edit {
+                path,
+                old: output["old_text"].owned(),
+                new: Some(new.to_owned()),
+                ..Edit::default()
+            })];
+        }
+        // An edit's text comes with its result, and the next save would not be seen to repeat it.
+        work.retain(|body| result.is_object() || !matches!(body, Body::Edit(_)));
+        for body in &mut work {
+            if let Body::Edit(edit) = body {
+                edit.path = self.resolve(&edit.path);
+            }
+        }
+        out.work(call["id"].text(), work);
+        answer(result, out);
+    }
+
+    fn resolve(&self, written: &str) -> String {
+        let written = path::normalize(written);
+        let below = |root: &String| Some(format!("{root}/{}", path::relative(root.rsplit('/').next()?, &written)?));
+        self.roots.iter().find_map(below).unwrap_or(written)
+    }
+}
+
+fn answer(result: &Value, out: &mut Transcript) {
+    let Some(id) = result["tool_use_id"].some() else { return };
+    let content = &result["content"];
+    let blocks = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
+    let text: String = blocks.iter().map(|block| block.some().unwrap_or(block["Text"].text())).collect();
+    let is_error = result["is_error"].is_true() || result["output"]["error"].is_string();
+    if !tools::is_command(id, out) {
+        return out.result(id, Outcome::from_ok(!is_error), &text);
+    }
+    let sentence = text.split("\n\n```").next().filter(|sentence| sentence.starts_with("Command "));
+    let outcome = match sentence.and_then(|sentence| markup::last_exit_code(sentence, "failed with exit code")) {
+        Some(exit) => exit,
+        None if is_error && text.contains("denied") => Outcome::Refused,
+        None if !is_error && markup::starts_with_any(&text, &["```", SUCCESS, "Command output too long"]) => {
+            Outcome::Exit(0)
+        }
+        None => Outcome::Unknown,
+    };
+    out.result(id, outcome, if text == SUCCESS { "" } else { fenced(&text) });
+}
+
+/// What stands between the first code fence and the last, or else all of `text`.
+pub(super) fn fenced(text: &str) -> &str {
+    let inside = text.split_once("```\n").and_then(|(_, rest)| rest.rsplit_once("```"));
+    inside.map_or(text, |(inside, _)| inside)
+}

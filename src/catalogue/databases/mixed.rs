@@ -1,0 +1,217 @@
+//! Agents that keep some sessions in a database and some, or copies of them, in files.
+
+use super::database;
+use crate::catalogue::{Agent, Evidence, Location, Resume, Sidecar, Store};
+use crate::ingest::container::databases::{cursor, grok, hermes, mcode, openclaw, schemas};
+use crate::ingest::container::{documents, lines};
+use crate::normalize::Format;
+use crate::normalize::family::cursor::{CursorBubbles, CursorMessages};
+use crate::normalize::family::goose::Goose;
+use crate::normalize::family::grok::{Grok, GrokDev};
+use crate::normalize::family::hermes::Hermes;
+use crate::normalize::family::kiro::{KiroCli, KiroHistory, KiroIde};
+use crate::normalize::family::mcode::Mcode;
+use crate::normalize::family::mcode::openclaw::Openclaw;
+
+const CURSOR_HOME: &[&str] = &["${CURSOR_CONFIG_DIR:-~/.cursor}"];
+
+pub const CURSOR: Agent = Agent {
+    id: "cursor",
+    name: "Cursor",
+    stores: &[
+        database(
+            "editor",
+            &[Location::new(&["<config>/Cursor/User"], &["globalStorage/state.vscdb"])],
+            cursor::editor::read,
+            Format::of::<CursorBubbles>(),
+        )
+        .resume(Resume::Unavailable("open it from the editor's chat history")),
+        database(
+            "cli",
+            &[Location::new(CURSOR_HOME, &["chats/*/{id}/store.db"])],
+            cursor::cli::read,
+            Format::of::<CursorMessages>(),
+        )
+        .sidecars(&[Sidecar::new("meta", "{dir}/meta.json")]),
+        Store::new(
+            "transcripts",
+            &[Location::new(
+                CURSOR_HOME,
+                &[
+                    "projects/*/agent-transcripts/{id}.jsonl",
+                    "projects/*/agent-transcripts/*/{id}.jsonl",
+                    "projects/*/agent-transcripts/{parent}/*/**/{id}.jsonl",
+                ],
+            )],
+            lines::read,
+            Format::of::<CursorMessages>(),
+        ),
+    ],
+    resume: Resume::Command(&["cursor-agent", "--resume", "{id}"]),
+    evidence: Evidence::Public,
+};
+
+const GOOSE_DATA: &[&str] = &[
+    "${GOOSE_PATH_ROOT}/data",
+    "${XDG_DATA_HOME:-~/.local/share}/{goose,Block/goose}",
+    "~/Library/Application Support/Block/goose",
+    "${APPDATA}/Block/goose/data",
+];
+
+pub const GOOSE: Agent = Agent {
+    id: "goose",
+    name: "Goose",
+    stores: &[
+        database(
+            "database",
+            &[Location::new(GOOSE_DATA, &["sessions/sessions.db"])],
+            schemas::goose,
+            Format::of::<Goose>(),
+        ),
+        Store::new("lines", &[Location::new(GOOSE_DATA, &["sessions/{id}.jsonl"])], lines::read, Format::of::<Goose>()),
+    ],
+    resume: Resume::Command(&["goose", "session", "--resume", "--session-id", "{id}"]),
+    evidence: Evidence::Described,
+};
+
+const GROK_HOME: &[&str] = &["${GROK_HOME:-~/.grok}"];
+
+pub const GROK: Agent = Agent {
+    id: "grok",
+    name: "Grok Build",
+    stores: &[
+        Store::new(
+            "updates",
+            &[Location::new(GROK_HOME, &["sessions/{group}/{id}/updates.jsonl"])],
+            grok::updates,
+            Format::of::<Grok>(),
+        )
+        .sidecars(&[Sidecar::new("summary", "{dir}/summary.json"), Sidecar::new("cwd", "{dir}/../.cwd")]),
+        database("grok-dev", &[Location::new(GROK_HOME, &["grok.db"])], schemas::grok_dev, Format::of::<GrokDev>())
+            .resume(Resume::Unavailable("it is a session of grok-dev, which Grok Build cannot open")),
+    ],
+    resume: Resume::Command(&["grok", "--resume", "{id}"]),
+    evidence: Evidence::Public,
+};
+
+const HERMES_HOME: &[&str] = &["${HERMES_HOME:-~/.hermes}", "${LOCALAPPDATA}/hermes"];
+
+pub const HERMES: Agent = Agent {
+    id: "hermes",
+    name: "Hermes Agent",
+    stores: &[
+        database(
+            "database",
+            &[Location::new(HERMES_HOME, &["state.db", "profiles/*/state.db"])],
+            hermes::read,
+            Format::of::<Hermes>(),
+        ),
+        Store::new(
+            "snapshots",
+            &[Location::new(HERMES_HOME, &["sessions/session_{id}.json", "profiles/*/sessions/session_{id}.json"])],
+            |intake| documents::read(intake, &["messages"]),
+            Format::of::<Hermes>(),
+        ),
+        Store::new(
+            "lines",
+            &[Location::new(HERMES_HOME, &["sessions/{id}.jsonl", "profiles/*/sessions/{id}.jsonl"])],
+            lines::read,
+            Format::of::<Hermes>(),
+        ),
+    ],
+    resume: Resume::Command(&["hermes", "--resume", "{id}"]),
+    evidence: Evidence::Captured,
+};
+
+pub const KIRO: Agent = Agent {
+    id: "kiro",
+    name: "Kiro",
+    stores: &[
+        Store::new(
+            "cli",
+            &[Location::new(&["~/.kiro"], &["sessions/cli/{id}.jsonl"])],
+            lines::read,
+            Format::of::<KiroCli>(),
+        )
+        .sidecars(&[Sidecar::new("header", "{dir}/{id}.json")
+            .read(|path| documents::fields(path, &["/cwd", "/title", "/created_at"]))]),
+        Store::new(
+            "ide",
+            &[Location::new(&["~/.kiro"], &["sessions/*/{id}/messages.jsonl"])],
+            lines::read,
+            Format::of::<KiroIde>(),
+        )
+        .sidecars(&[Sidecar::new("header", "{dir}/session.json")
+            .read(|path| documents::fields(path, &["/workspacePaths", "/title", "/createdAt"]))])
+        .resume(Resume::Command(&["kiro-cli", "--v3", "chat", "--resume-id", "{id}"])),
+        database(
+            "database",
+            &[Location::new(&["<data>/kiro-cli"], &["data.sqlite3"])],
+            schemas::kiro,
+            Format::of::<KiroHistory>(),
+        ),
+    ],
+    resume: Resume::Command(&["kiro-cli", "chat", "--resume-id", "{id}"]),
+    evidence: Evidence::Public,
+};
+
+pub const MCODE: Agent = Agent {
+    id: "mcode",
+    name: "MiniMax Code",
+    stores: &[Store::new(
+        "lines",
+        &[Location::new(&["~/.minimax"], &["v2/sessions/*/*/*/*-session_{encoded}/messages.jsonl"])],
+        mcode::messages,
+        Format::of::<Mcode>(),
+    )
+    .sidecars(&[
+        Sidecar::new("manifest", "{dir}/manifest.json")
+            .read(|path| documents::fields(path, &["/sessionId", "/createdAtMs"])),
+        Sidecar::new("session", "{root}/v2/sqlite/runtime-state.sqlite").read(mcode::sessions).split(mcode::by_session),
+    ])],
+    resume: Resume::Command(&["mcode", "--session", "{id}"]),
+    evidence: Evidence::Public,
+};
+
+const OPENCLAW_STATE: &[&str] = &[
+    "${OPENCLAW_STATE_DIR:-${OPENCLAW_HOME:-~}/.openclaw}",
+    "${OPENCLAW_HOME:-~}/.openclaw-${OPENCLAW_PROFILE}",
+    "${OPENCLAW_HOME:-~}/.clawdbot",
+];
+
+pub const OPENCLAW: Agent = Agent {
+    id: "openclaw",
+    name: "OpenClaw",
+    stores: &[
+        database(
+            "database",
+            &[Location::new(OPENCLAW_STATE, &["agents/*/agent/openclaw-agent.sqlite"])],
+            openclaw::read,
+            Format::of::<Openclaw>(),
+        ),
+        Store::new(
+            "cold",
+            &[Location::new(OPENCLAW_STATE, &["agents/*/sessions/cold/*.jsonl.zst"])],
+            lines::read,
+            Format::of::<Openclaw>(),
+        ),
+        Store::new(
+            "lines",
+            &[Location::new(
+                OPENCLAW_STATE,
+                &[
+                    "agents/*/sessions/{id}.jsonl",
+                    "agents/*/sessions/{id}.jsonl.reset.*",
+                    "agents/*/sessions/{id}.jsonl.deleted.*",
+                ],
+            )],
+            lines::read,
+            Format::of::<Openclaw>(),
+        )
+        .skip(&["*.trajectory.jsonl*", "*.checkpoint.*", "*.bak"]),
+    ],
+    resume: Resume::Unavailable(
+        "`openclaw chat --session KEY` reopens the current session of a key, and no earlier one",
+    ),
+    evidence: Evidence::Captured,
+};

@@ -1,0 +1,84 @@
+//! Agents with a database and nothing else.
+
+use super::database;
+use crate::catalogue::{Agent, Evidence, Location, Resume};
+use crate::ingest::container::databases::{crush, devin, orca, schemas};
+use crate::normalize::Format;
+use crate::normalize::family::crush::Crush;
+use crate::normalize::family::devin::Devin;
+use crate::normalize::family::omnigent::Omnigent;
+use crate::normalize::family::orca::Orca;
+use crate::normalize::family::zed::Zed;
+
+pub const CRUSH: Agent = Agent {
+    id: "crush",
+    name: "Crush",
+    stores: &[database(
+        "database",
+        &[Location::new(&["<project>/.crush"], &["crush.db"]).listed(crush::folders)],
+        crush::read,
+        Format::of::<Crush>(),
+    )],
+    resume: Resume::Command(&["crush", "--session", "{id}"]),
+    evidence: Evidence::Captured,
+};
+
+pub const DEVIN: Agent = Agent {
+    id: "devin",
+    name: "Devin CLI",
+    stores: &[database(
+        "database",
+        &[Location::new(&["${XDG_DATA_HOME:-~/.local/share}/devin", "${APPDATA}/devin"], &["cli/sessions.db"])],
+        devin::read,
+        Format::of::<Devin>(),
+    )],
+    resume: Resume::Command(&["devin", "--resume", "{id}"]),
+    evidence: Evidence::Described,
+};
+
+pub const OMNIGENT: Agent = Agent {
+    id: "omnigent",
+    name: "Omnigent",
+    stores: &[database(
+        "database",
+        &[Location::new(&["${OMNIGENT_DATA_DIR:-~/.omnigent}"], &["chat.db"])],
+        schemas::omnigent,
+        Format::of::<Omnigent>(),
+    )],
+    resume: Resume::Command(&["omnigent", "run", "--resume", "{id}"]),
+    evidence: Evidence::Described,
+};
+
+pub const ORCA: Agent = Agent {
+    id: "orca",
+    name: "Orca",
+    stores: &[database(
+        "database",
+        &[Location::new(&["<config>/{orca,orca-dev}"], &["agent-session-journal.db"])],
+        orca::read,
+        Format::of::<Orca>(),
+    )],
+    resume: Resume::Unavailable("resume it in the agent that Orca drove"),
+    evidence: Evidence::Described,
+};
+
+pub const ZED: Agent = Agent {
+    id: "zed",
+    name: "Zed",
+    stores: &[database(
+        "database",
+        &[Location::new(
+            &[
+                "${XDG_DATA_HOME:-~/.local/share}/zed",
+                "${FLATPAK_XDG_DATA_HOME:-~/.var/app/dev.zed.Zed/data}/zed",
+                "~/Library/Application Support/Zed",
+                "${LOCALAPPDATA}/Zed",
+            ],
+            &["threads/threads.db"],
+        )],
+        schemas::zed,
+        Format::of::<Zed>(),
+    )],
+    resume: Resume::Unavailable("open it from the agent panel's history"),
+    evidence: Evidence::Public,
+};

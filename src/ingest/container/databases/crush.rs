@@ -1,0 +1,48 @@
+//! Crush's databases, one for each project.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::{Records, Schema, Tables, Watch};
+use crate::ingest::container::read_text;
+use crate::ingest::{Intake, expand};
+use crate::model::{Identity, path};
+use crate::normalize::json::Json;
+use crate::platform::Environment;
+
+pub fn read(intake: &mut Intake<'_>) -> Result<()> {
+    const SCHEMA: Schema = Schema {
+        tables: Tables {
+            columns: &[
+                ("sessions", "id parent_session_id title created_at updated_at summary_message_id"),
+                ("messages", "id session_id role parts created_at finished_at is_summary_message"),
+            ],
+            json: &["parts"],
+        },
+        sessions: "SELECT id, title, updated_at, summary_message_id FROM sessions WHERE id NOT LIKE 'title-%'",
+        watched: &[Watch::new("messages WHERE session_id = ?1").updates("octet_length(parts), finished_at")],
+        records: &[
+            Records::new("session", "SELECT '', parent_session_id, title, created_at FROM sessions WHERE id = ?1"),
+            Records::new(
+                "message",
+                "SELECT id, role, created_at, parts, is_summary_message OR id IS ?4 AS is_summary
+                 FROM messages WHERE session_id = ?1 ORDER BY rowid",
+            ),
+        ],
+    };
+    // No row names the project: the database lies in it.
+    let project = intake.path().parent().filter(|folder| folder.ends_with(".crush")).and_then(|folder| folder.parent());
+    let cwd = project.map(|project| path::normalize(&project.to_string_lossy()));
+    SCHEMA.read_with(intake, &Identity { cwd, ..Identity::default() }, |_, _, _| Ok(()))
+}
+
+/// Crush's folders of data, from its list of projects.
+pub fn folders(env: &Environment) -> Vec<PathBuf> {
+    let lists = ["${CRUSH_GLOBAL_DATA}/projects.json", "<data>/crush/projects.json"];
+    let parsed = |list: PathBuf| serde_json::from_str::<Value>(&read_text(&list).ok()?).ok();
+    let lists: Vec<_> = lists.iter().flat_map(|list| expand(list, env)).filter_map(parsed).collect();
+    let folder = |project: &Value| Some(Path::new(project["path"].text()).join(project["data_dir"].some()?));
+    lists.iter().flat_map(|list| list["projects"].list()).filter_map(folder).collect()
+}

@@ -1,0 +1,121 @@
+//! Queries on a snapshot that sees the declared tables in one shape, whatever version wrote them.
+
+use std::path::Path;
+
+use anyhow::Result;
+use rusqlite::types::Value as Cell;
+use rusqlite::{ErrorCode, Row, params_from_iter};
+use serde_json::Value;
+
+use super::open::Snapshot;
+use super::row;
+
+/// More than any schema has queries.
+const CACHED_STATEMENTS: usize = 32;
+
+/// All that may be read of a database. Agents keep their own credentials in the tables not named here.
+pub struct Tables {
+    /// Each table with its columns, separated by spaces, to which `rowid` is added. A column that the
+    /// database lacks reads as NULL, and a table that it lacks as empty.
+    pub columns: &'static [(&'static str, &'static str)],
+    /// The names of result columns that hold JSON, as text or in a zstd frame.
+    pub json: &'static [&'static str],
+}
+
+pub struct Database {
+    snapshot: Snapshot,
+    /// A `WITH` clause that stands before each query and hides each table behind its declared shape.
+    shapes: String,
+    json: &'static [&'static str],
+    bytes: u64,
+}
+
+impl Database {
+    pub fn open(path: &Path, tables: &Tables) -> Result<Self> {
+        let snapshot = Snapshot::open(path)?;
+        snapshot.connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+        let mut shapes = Vec::new();
+        for (table, columns) in tables.columns {
+            let has = |column: &str| match snapshot.connection.prepare(&format!("SELECT {column} FROM main.{table}")) {
+                Ok(_) => Ok(true),
+                Err(error) if error.to_string().starts_with("no such ") => Ok(false),
+                Err(error) => Err(error),
+            };
+            let shape = |column| Ok(format!("{} AS {column}", if has(column)? { column } else { "NULL" }));
+            let columns: Vec<_> = columns.split_whitespace().chain(["rowid"]).map(shape).collect::<Result<_>>()?;
+            let rows = if has("1")? { format!("FROM main.{table}") } else { "WHERE 0".to_owned() };
+            shapes.push(format!("{table} AS NOT MATERIALIZED (SELECT {} {rows})", columns.join(", ")));
+        }
+        Ok(Self {
+            snapshot,
+            shapes: format!("WITH {}", shapes.join(", ")),
+            json: tables.json,
+            bytes: path.metadata()?.len(),
+        })
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// Fails if what has been read so far may be part old and part new.
+    pub fn verify(&self) -> Result<()> {
+        self.snapshot.verify()
+    }
+
+    /// All rows of a query with small results. Unlike records, they have not been verified.
+    pub fn cells(&self, sql: &str, parameters: &[Cell]) -> Result<Vec<Vec<Cell>>> {
+        let mut rows = Vec::new();
+        self.each(sql, parameters, |row| {
+            rows.push((0..row.as_ref().column_count()).map(|at| row::cell(row, at)).collect());
+            Ok(true)
+        })?;
+        Ok(rows)
+    }
+
+    /// Gives `take` each row's first column, and the others as JSON or the reason why they are not,
+    /// for as long as it answers true.
+    pub fn records(
+        &self,
+        sql: &str,
+        parameters: &[Cell],
+        mut take: impl FnMut(Cell, Result<String, String>) -> Result<bool>,
+    ) -> Result<()> {
+        self.each(sql, parameters, |row| {
+            self.verify()?;
+            take(row::cell(row, 0), row::json(row, self.json))
+        })?;
+        self.verify()
+    }
+
+    /// The same records, parsed. One that cannot be read is null.
+    pub fn values(&self, sql: &str, parameters: &[Cell]) -> Result<Vec<Value>> {
+        let mut values = Vec::new();
+        self.records(sql, parameters, |_, json| {
+            values.push(json.ok().and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default());
+            Ok(true)
+        })?;
+        Ok(values)
+    }
+
+    /// The first of [`Self::values`], or null.
+    pub fn value(&self, sql: &str, parameters: &[Cell]) -> Result<Value> {
+        Ok(self.values(sql, parameters)?.into_iter().next().unwrap_or_default())
+    }
+
+    /// Whether an error comes of damage that lasts, and not of a write that got in the way.
+    pub fn is_damage(&self, error: &anyhow::Error) -> bool {
+        let code = error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code);
+        code == Some(ErrorCode::DatabaseCorrupt) && self.verify().is_ok()
+    }
+
+    fn each(&self, sql: &str, parameters: &[Cell], mut take: impl FnMut(&Row<'_>) -> Result<bool>) -> Result<()> {
+        let mut statement = self.snapshot.connection.prepare_cached(&format!("{} {sql}", self.shapes))?;
+        let used = statement.parameter_count();
+        let mut rows = statement.query(params_from_iter(parameters.iter().take(used)))?;
+        while let Some(row) = rows.next()?
+            && take(row)?
+        {}
+        Ok(())
+    }
+}

@@ -1,0 +1,66 @@
+//! Envelopes round pi's messages: MiniMax Code's here, and OpenClaw's in [`openclaw`].
+
+pub mod openclaw;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::pi;
+use crate::model::Identity;
+use crate::normalize::json::Json;
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup};
+
+const HOST_SPANS: &[&str] = &["system-reminder", "background-task-finished"];
+const HOST_TEXT: &[&str] = &["[System CronTask", "[Cron Report"];
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Mcode;
+
+impl Normalizer for Mcode {
+    fn identify(_: &str, record: &Value) -> Identity {
+        Identity {
+            id: record["sessionId"].owned(),
+            cwd: record["workspace_dir"].owned(),
+            parent: record["parent_session_id"].owned(),
+            title: record["title"].owned(),
+            started: record["createdAtMs"].time(),
+            ..Identity::default()
+        }
+    }
+
+    fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
+        let message = &record["message"];
+        if message["role"] != "user" {
+            return pi::message(message, out);
+        }
+        out.at(message["timestamp"].time());
+        let marker = |name| message.get(name).or(record.get(name)).filter(|marker| !marker.is_null());
+        if let Some(compaction) = marker("archonCompaction") {
+            out.compaction(compaction["summary"].some().unwrap_or(message["summary"].text()));
+        } else if marker("archonLegacyContextBoundary").is_none() {
+            out.user(&typed(message));
+        }
+        Reading::Known
+    }
+}
+
+/// The person's words, out of what the runtime wraps them in.
+fn typed(message: &Value) -> String {
+    if let Some(genuine) = message["genuineUserQueryText"].as_str() {
+        return genuine.to_owned();
+    }
+    let text = blocks::texts(&message["content"]).collect::<Vec<_>>().join("\n");
+    let offset = |name: &str| usize::try_from(message["canonicalTextRange"][name].as_u64()?).ok();
+    // The offsets count the text as it was before anything in it was masked.
+    if let Some((start, end)) = offset("startOffset").zip(offset("endOffset")).filter(|_| !is_masked(&text))
+        && let Some(units) = text.encode_utf16().collect::<Vec<_>>().get(start..end)
+    {
+        return String::from_utf16_lossy(units);
+    }
+    let text = markup::without(&text, HOST_SPANS);
+    if markup::starts_with_any(&text, HOST_TEXT) { String::new() } else { text.into_owned() }
+}
+
+fn is_masked(text: &str) -> bool {
+    text.contains("[redacted:") || text.contains("[binary: ")
+}
