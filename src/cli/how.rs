@@ -1,12 +1,30 @@
 //! `deja how`.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
+use serde_json::json;
 
 use super::app::App;
+use crate::query::work;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Words of the command or of its purpose, such as `test` or `migrate`. Without any, the usual commands
+    words: Vec<String>,
+    /// The project of this directory, instead of the current one's
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
+}
 
-pub fn run(_args: Args, _app: &App) -> Result<()> {
-    anyhow::bail!("not built yet")
+pub fn run(args: Args, app: &App) -> Result<()> {
+    let words = args.words.join(" ");
+    let commands = app.query(|memory| work::how(memory, &app.project(memory, args.project.as_deref())?, &words))?;
+    if app.wants_json {
+        return app.json(&json!({ "commands": commands }));
+    }
+    if commands.is_empty() {
+        app.remark("No session of this project ran such a command.");
+    }
+    commands.iter().try_for_each(|usage| app.say(usage))
 }

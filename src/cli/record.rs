@@ -1,12 +1,25 @@
 //! `deja record`.
 
 use anyhow::Result;
+use serde_json::json;
 
 use super::app::App;
+use crate::query::work;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A session, or a unique start of its id
+    session: String,
+}
 
-pub fn run(_args: Args, _app: &App) -> Result<()> {
-    anyhow::bail!("not built yet")
+pub fn run(args: Args, app: &App) -> Result<()> {
+    let record = app.query(|memory| work::record(memory, memory.find(&args.session)?.id.hashed()))?.unwrap_or_default();
+    if app.wants_json {
+        return app.json(&json!({ "text": record.text }));
+    }
+    if record.text.is_empty() {
+        app.remark("Nothing has happened in that session yet.");
+        return Ok(());
+    }
+    app.say(record.text)
 }

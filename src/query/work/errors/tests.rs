@@ -1,0 +1,64 @@
+use super::*;
+
+fn first(output: &str) -> Symptom {
+    Findings::read(output).leading().next().cloned().unwrap_or_else(|| panic!("nothing found in {output}"))
+}
+
+/// An error, the same error on another day, and one that only looks like it.
+#[rustfmt::skip]
+const ERRORS: &[(Class, &str, &str, &str)] = &[
+    (Class::Diagnostic, "error[E0425]: cannot find value `ebb` in this scope\n --> src/a.rs:3:5", "error[E0425]: cannot find value `ebb` in this scope\n  --> lib/b.rs:31:9", "error[E0425]: cannot find value `flow` in this scope\n --> src/a.rs:3:5"),
+    (Class::Diagnostic, "error[E0308]: mismatched types\n --> a.rs:3:5\n  |\n3 | x\n  | ^ expected `Tide`, found `u8`", "error[E0308]: mismatched types\n --> b.rs:9:1\n  |\n9 | yy\n  | ^^ expected `Tide`, found `u8`", "error[E0308]: mismatched types\n --> a.rs:3:5\n  |\n3 | x\n  | ^ expected `Port`, found `u8`"),
+    (Class::Diagnostic, "a.ts(1,2): error TS2304: Cannot find name 'ebb'.", "web:build: src/b.ts:7:8 - error TS2304: Cannot find name 'ebb'.", "a.ts(1,2): error TS2304: Cannot find name 'flow'."),
+    (Class::Diagnostic, "./a.go:1:2: undefined: ebb", "#8 1.52 pkg/b.go:10:20: undefined: ebb", "./a.go:1:2: undefined: flow"),
+    (Class::Diagnostic, "a.c:1:2: fatal error: tide.h: No such file or directory", "C:\\src\\b.c:4:2: fatal error: tide.h: No such file or directory", "a.c:1:2: fatal error: port.h: No such file or directory"),
+    (Class::Diagnostic, "A.java:3: error: cannot find symbol\n  x\n  ^\n  symbol: class Tide", "[ERROR] /s/B.java:[9,1] cannot find symbol\n[ERROR]   symbol: class Tide", "A.java:3: error: cannot find symbol\n  x\n  ^\n  symbol: class Port"),
+    (Class::Diagnostic, "/s/a.js\n  1:7  error  'ebb' is never used  no-unused-vars", "/t/b.js\n  12:1  error  'ebb' is never used  no-unused-vars", "/s/a.js\n  1:7  error  'flow' is never used  no-unused-vars"),
+    (Class::Diagnostic, "a.py:1:8: F401 [*] `os` imported but unused", "F401 [*] `os` imported but unused\n --> b.py:2:8", "a.py:1:8: F401 [*] `re` imported but unused"),
+    (Class::Test, "FAILED tests/test_a.py::test_ebb - assert 1 == 2", "______ test_ebb ______", "FAILED tests/test_a.py::test_flow - assert 1 == 2"),
+    (Class::Test, "test tide::ebb ... FAILED", "thread 'tide::ebb' panicked at src/a.rs:1:2:", "test tide::flow ... FAILED"),
+    (Class::Test, "  ● tides › ebbs twice", " FAIL  src/a.test.ts > tides > ebbs twice", "  ● tides › ebbs once"),
+    (Class::Test, "--- FAIL: TestEbb/empty (0.01s)", "    --- FAIL: TestEbb/empty (2.50s)", "--- FAIL: TestFlow/empty (0.01s)"),
+    (Class::Test, "  Failed Tides.Ebb [12 ms]", "[  FAILED  ] Tides.Ebb (3 ms)", "  Failed Tides.Flow [12 ms]"),
+    (Class::Exception, "ModuleNotFoundError: No module named 'tide'", "E   ModuleNotFoundError: No module named 'tide'", "ModuleNotFoundError: No module named 'port'"),
+    (Class::Usage, "bash: line 1: tidy: command not found", "zsh:1: command not found: tidy", "sh: 1: tide: not found"),
+    (Class::Usage, "npm ERR! Missing script: \"ebb\"", "npm error Missing script: \"ebb\"", "npm error Missing script: \"flow\""),
+    (Class::Message, "./a.sh: line 4: /tmp/x/tide: No such file or directory", "bash: /opt/tide: No such file or directory", "bash: /opt/port: No such file or directory"),
+    (Class::Message, "错误：无法连接潮汐服务 (端口 80)", "错误：无法连接潮汐服务 (端口 8080)", "错误：无法连接港口服务 (端口 80)"),
+];
+
+#[test]
+fn an_error_is_known_again_and_told_from_its_neighbours() {
+    for (class, error, again, other) in ERRORS {
+        assert_eq!(first(error).class, *class, "{error}");
+        assert_eq!(first(error).signature, first(again).signature, "{:?} {:?}", first(error), first(again));
+        assert_ne!(first(error).signature, first(other).signature, "{other}");
+    }
+}
+
+#[test]
+fn a_summary_shows_failure_but_names_no_error() {
+    for summary in [
+        "make: *** [test] Error 1",
+        "error: could not compile `tides`",
+        "Tests: 2 failed, 5 passed",
+        "FAIL\ttides\t0.2s",
+        "Tests run: 5, Failures: 1, Errors: 0",
+    ] {
+        let findings = Findings::read(summary);
+        assert!(findings.says_failed && findings.surest().is_none(), "{summary}");
+    }
+}
+
+#[test]
+fn passing_output_holds_no_error() {
+    for output in [
+        "test error::cannot_fail ... ok\ntest result: ok. 3 passed; 0 failed",
+        "--- PASS: TestError (0s)\nPASS",
+        " 12 pass\n 0 fail",
+        "Tests run: 5, Failures: 0, Errors: 0\nBUILD SUCCESS",
+    ] {
+        let findings = Findings::read(output);
+        assert!(findings.says_passed && !findings.says_failed && findings.errors().next().is_none(), "{output}");
+    }
+}

@@ -1,0 +1,198 @@
+//! Finding episodes: an error, what was done about it, and the check that then ran clean.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::super::errors::{Class, Symptom, file_name};
+use super::super::lookup::{hash, sketch};
+use super::super::run::{Run, Verdict};
+use super::super::shell::{Purpose, Step};
+use super::proof::{self, Proof};
+use super::remedy::{Action, Remedy};
+use crate::model::{Body, Command, Edit, Role, SessionId, digest};
+use crate::query::materialize::Place;
+use crate::store::encode;
+use crate::store::views::{Document, Kind, Tag};
+use crate::text;
+
+/// Its values are the signature, a sketch of the error's words, the hash of its file's name, and
+/// whether the remedy is tied to it.
+pub const EPISODE: Kind = Kind("fix");
+const CHECK_BYTES: usize = 100;
+/// A command is put right at once or not at all.
+const CORRECTION_COMMANDS: usize = 3;
+/// After more prompts than this, work that is not tied to the error is about something else.
+const UNTIED_PROMPTS: usize = 2;
+
+#[derive(Serialize, Deserialize)]
+pub struct Episode {
+    pub session: SessionId,
+    pub cwd: Option<String>,
+    pub project: String,
+    pub error: String,
+    pub words: Vec<String>,
+    pub remedy: Remedy,
+    /// What passed afterwards. None if that is the remedy itself.
+    pub check: Option<String>,
+}
+
+pub fn signature_tag(project: &str, signature: u64) -> Tag {
+    EPISODE.tag(&[project, &signature.to_string()])
+}
+
+enum Event<'a> {
+    Prompt,
+    Edit(&'a Edit),
+    Run(Run, &'a Command),
+}
+
+/// The episodes that end with `passed`, the command at `place`.
+pub fn of_pass(place: &Place<'_>, passed: &Run, documents: &mut Vec<Document>) -> Result<()> {
+    let events = since_last_pass(place, passed);
+    let cwd = place.origin.cwd.as_deref();
+    let mut settled = Vec::new();
+    for (at, event) in events.iter().enumerate().rev() {
+        let Event::Run(failed, call) = event else { continue };
+        for symptom in failed.findings.errors().filter(|_| failed.verdict == Verdict::Failed) {
+            // Only an error's last appearance counts: what was tried before that did not cure it.
+            if settled.contains(&symptom.signature) {
+                continue;
+            }
+            settled.push(symptom.signature);
+            let case = Case { failed, output: &call.output, symptom, after: &events[at + 1..], cwd };
+            let Some((remedy, check)) = case.solve(passed) else { continue };
+            let file = symptom.file.as_deref().map_or(0, |file| hash(file_name(file)));
+            let values = [symptom.signature, sketch(&symptom.words), file, remedy.is_tied.into()];
+            let episode = Episode {
+                session: place.origin.session.clone(),
+                cwd: place.origin.cwd.clone(),
+                project: place.project().to_owned(),
+                error: symptom.line.clone(),
+                words: symptom.words.clone(),
+                remedy,
+                check: check.map(|step| {
+                    if step.is_one_off { step.task.clone() } else { text::line(&step.form(cwd), CHECK_BYTES) }
+                }),
+            };
+            let mut document = place.document(EPISODE);
+            let files = episode.remedy.files.iter().map(|file| file_name(file)).collect::<String>();
+            document.identity = digest(&[&document.identity.to_le_bytes(), symptom.line.as_bytes(), files.as_bytes()]);
+            let tags = vec![EPISODE.tag(&[place.project()]), signature_tag(place.project(), symptom.signature)];
+            documents.push(Document { tags, values, body: encode(&episode)?, ..document });
+        }
+    }
+    Ok(())
+}
+
+/// What happened since the same steps last passed, in order.
+fn since_last_pass<'a>(place: &Place<'a>, passed: &Run) -> Vec<Event<'a>> {
+    let commands = if passed.script.only_looks() { CORRECTION_COMMANDS } else { usize::MAX };
+    let (mut events, mut seen) = (Vec::new(), 0);
+    for item in place.before.iter().rev().filter(|item| !item.abandoned) {
+        match &item.body {
+            Body::Turn(turn) if turn.role == Role::User => events.push(Event::Prompt),
+            Body::Edit(edit) if edit.ok() != Some(false) => events.push(Event::Edit(edit)),
+            Body::Command(call) => {
+                let run = Run::of(call);
+                let is_repeated = |step: &Step| {
+                    run.script.work().any(|old| old.typed == step.typed && old.directory == step.directory)
+                };
+                seen += 1;
+                if seen > commands
+                    || run.verdict == Verdict::Passed
+                        && !passed.script.only_looks()
+                        && passed.script.work().all(is_repeated)
+                {
+                    break;
+                }
+                events.push(Event::Run(run, call));
+            }
+            _ => {}
+        }
+    }
+    events.reverse();
+    events
+}
+
+/// One error, and all that came between it and the passing command.
+struct Case<'a> {
+    failed: &'a Run,
+    output: &'a str,
+    symptom: &'a Symptom,
+    after: &'a [Event<'a>],
+    cwd: Option<&'a str>,
+}
+
+impl<'a> Case<'a> {
+    fn solve(&self, passed: &'a Run) -> Option<(Remedy, Option<&'a Step>)> {
+        let solution = self.solve_with(passed, self.after)?;
+        // An earlier pass has made this an episode already, or shown that the error went by itself.
+        let is_settled = self.after.iter().enumerate().any(|(at, event)| match event {
+            Event::Run(run, _) if run.verdict == Verdict::Passed => {
+                matches!(proof::of(run, self.failed, self.symptom, self.cwd), Some((Proof::Same, _)))
+                    || self.solve_with(run, &self.after[..at]).is_some()
+            }
+            _ => false,
+        });
+        (!is_settled).then_some(solution)
+    }
+
+    fn solve_with(&self, passed: &'a Run, between: &'a [Event<'a>]) -> Option<(Remedy, Option<&'a Step>)> {
+        let prompts = between.iter().filter(|event| matches!(event, Event::Prompt)).count();
+        let proof = proof::of(passed, self.failed, self.symptom, self.cwd);
+        if let Some((proof, check)) = proof {
+            let (actions, first_attempt) = self.actions(between, passed, check);
+            let choose = |actions| Remedy::choose(actions, self.symptom, self.output, self.cwd);
+            let (early, all) = (first_attempt.and_then(|count| choose(&actions[..count])), choose(&actions));
+            // A later failure may have hidden the error rather than shown it gone.
+            let remedy =
+                if early.as_ref().is_some_and(|early| early.is_tied || all.as_ref().is_none_or(|all| !all.is_tied)) {
+                    early
+                } else {
+                    all
+                };
+            if let Some(remedy) = remedy {
+                return (remedy.is_tied || proof == Proof::Same && prompts <= UNTIED_PROMPTS)
+                    .then_some((remedy, Some(check)));
+            }
+        }
+        let is_prompt =
+            between.len() < CORRECTION_COMMANDS && between.iter().all(|event| matches!(event, Event::Run(..)));
+        if !is_prompt || passed.findings.shows(self.symptom.signature) || self.symptom.class == Class::Detail {
+            return None;
+        }
+        let step = proof::correction(passed, self.failed, self.symptom, self.cwd)?;
+        Some((Remedy { is_tied: true, ..Remedy::of_step(step, self.cwd) }, None))
+    }
+
+    /// What was done up to `check`, and how much of it before the error first stayed away.
+    fn actions(&self, between: &'a [Event<'a>], passed: &'a Run, check: &Step) -> (Vec<Action<'a>>, Option<usize>) {
+        let is_new = |step: &&Step| self.failed.script.steps.iter().all(|old| old.typed != step.typed);
+        let (mut actions, mut first_attempt) = (Vec::new(), None);
+        for event in between {
+            match event {
+                Event::Edit(edit) => actions.push(Action::Edit(edit)),
+                Event::Run(run, _) if run.verdict == Verdict::Failed => {
+                    let cleared = run.outcomes().into_iter().filter(|(_, passed)| *passed).map(|(step, _)| step);
+                    actions.extend(cleared.filter(is_new).map(Action::Step));
+                    if !actions.is_empty() && proof::of(run, self.failed, self.symptom, self.cwd).is_some() {
+                        first_attempt.get_or_insert(actions.len());
+                    }
+                }
+                Event::Run(run, _) if run.verdict == Verdict::Passed => {
+                    actions.extend(run.script.work().filter(is_new).map(Action::Step))
+                }
+                _ => {}
+            }
+        }
+        let leading = passed.script.work().take_while(|step| !std::ptr::eq(*step, check));
+        actions.extend(leading.filter(is_new).filter(|step| step.purpose != Purpose::Publish).map(Action::Step));
+        // A check that passes with the work stashed says nothing about the work.
+        let stashes =
+            actions.iter().filter(|action| matches!(action, Action::Step(step) if step.task == "git stash")).count();
+        if stashes % 2 == 1 && self.symptom.class.blames_code() {
+            return (Vec::new(), None);
+        }
+        (actions, first_attempt)
+    }
+}

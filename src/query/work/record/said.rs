@@ -1,0 +1,104 @@
+//! The part of a record that comes from talk.
+
+use super::super::talk::{self, Stance};
+use crate::model::{Body, Item, Role, Turn};
+use crate::text::{self, frame};
+
+const OBJECTIVE_BYTES: usize = 360;
+const LINE_BYTES: usize = 220;
+const LATER_REQUESTS: usize = 4;
+/// The constraints of the first prompts frame the whole task; after them the newest matter most.
+const FIRST_CONSTRAINTS: usize = 3;
+
+#[derive(Default)]
+pub struct Said {
+    pub requests: Vec<String>,
+    pub constraints: Vec<String>,
+    pub conclusions: Vec<String>,
+    pub dead_ends: Vec<String>,
+    pub open: Vec<String>,
+    /// What is known only through a summary, when the items start with one.
+    pub summarized: Vec<String>,
+}
+
+impl Said {
+    pub fn of(items: &[&Item]) -> Self {
+        let without_recall = |turn: &Turn| Turn { role: turn.role, text: frame::strip(&turn.text).trim().to_owned() };
+        let turns: Vec<_> = items
+            .iter()
+            .filter_map(|item| item.turn())
+            .map(without_recall)
+            .filter(|turn| !turn.text.is_empty())
+            .collect();
+        let last_prompt =
+            turns.iter().rposition(|turn| turn.role == Role::User && talk::request(&turn.text, LINE_BYTES).is_some());
+        let mut said = Self { requests: requests(&turns), summarized: summarized(items), ..Self::default() };
+        for (at, turn) in turns.iter().enumerate() {
+            for statement in talk::statements(turn) {
+                let list = match (statement.stance, turn.role) {
+                    (Stance::Open, _) if Some(at) < last_prompt => continue,
+                    (Stance::Open, _) => &mut said.open,
+                    (Stance::DeadEnd, _) => &mut said.dead_ends,
+                    (_, Role::User) => &mut said.constraints,
+                    (_, Role::Assistant) => &mut said.conclusions,
+                };
+                let line = text::line(&statement.text, LINE_BYTES);
+                if !list.contains(&line) {
+                    list.push(line);
+                }
+            }
+        }
+        said.constraints.retain(|constraint| !said.requests.iter().take(2).any(|request| request.contains(constraint)));
+        let first = said.constraints.len().min(FIRST_CONSTRAINTS);
+        for newest_first in [&mut said.constraints[first..], &mut said.conclusions, &mut said.dead_ends, &mut said.open]
+        {
+            newest_first.reverse();
+        }
+        match turns.last() {
+            Some(turn) if turn.role == Role::Assistant => {
+                said.conclusions.splice(
+                    ..0,
+                    talk::opening(&turn.text, OBJECTIVE_BYTES).map(|opening| format!("Last said: {opening}")),
+                );
+            }
+            Some(turn) if turns.len() > 1 => {
+                said.open.push(format!("Not answered yet: {}", text::line(&turn.text, LINE_BYTES)))
+            }
+            _ => {}
+        }
+        said
+    }
+}
+
+/// The first request, then the later ones from the latest back.
+fn requests(turns: &[Turn]) -> Vec<String> {
+    let prompts: Vec<_> = turns.iter().filter(|turn| turn.role == Role::User).map(|turn| turn.text.as_str()).collect();
+    let first = prompts.iter().enumerate().find_map(|(at, prompt)| Some((at, talk::request(prompt, OBJECTIVE_BYTES)?)));
+    let Some((at, first)) = first else {
+        return prompts.iter().take(1).map(|prompt| text::line(prompt, LINE_BYTES)).collect();
+    };
+    let later =
+        prompts[at + 1..].iter().rev().filter_map(|prompt| talk::request(prompt, LINE_BYTES)).take(LATER_REQUESTS);
+    let labelled = later
+        .enumerate()
+        .map(|(back, request)| format!("{}: {request}", if back == 0 { "Latest request" } else { "Before that" }));
+    [first].into_iter().chain(labelled).collect()
+}
+
+/// A host hands over only what follows its last summary, which is then the one witness of the start.
+fn summarized(items: &[&Item]) -> Vec<String> {
+    let start = items.iter().take_while(|item| item.turn().is_none_or(|turn| turn.role == Role::User));
+    let Some(summary) =
+        start.filter_map(|item| if let Body::Compaction(summary) = &item.body { Some(summary) } else { None }).last()
+    else {
+        return Vec::new();
+    };
+    let text = frame::strip(summary).into_owned();
+    let mut lines: Vec<_> = talk::opening(&text, OBJECTIVE_BYTES).into_iter().collect();
+    for statement in talk::statements(&Turn { role: Role::User, text }) {
+        if !lines.iter().any(|line| line.contains(&statement.text)) {
+            lines.push(text::line(&statement.text, LINE_BYTES));
+        }
+    }
+    lines
+}

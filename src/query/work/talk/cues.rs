@@ -1,0 +1,122 @@
+//! The words by which a sentence shows that it settles something, in English and Chinese.
+
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+
+use crate::model::Role;
+
+/// In order of precedence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stance {
+    /// One way was chosen.
+    Decision,
+    /// The person wants it so beyond the task at hand.
+    Rule,
+    /// The person limits the task at hand.
+    Constraint,
+    /// Something was tried in vain.
+    DeadEnd,
+    /// A cause was found.
+    Finding,
+    Open,
+}
+
+#[derive(Clone, Copy)]
+enum Cue {
+    Of(Stance, Option<Role>),
+    /// The sentence supposes, announces a step, or retells what deja recalled.
+    Unsettled(Option<Role>),
+}
+
+const USER: Option<Role> = Some(Role::User);
+const ASSISTANT: Option<Role> = Some(Role::Assistant);
+
+const CUES: &[(Cue, &str)] = &[
+    (
+        Cue::Of(Stance::Decision, None),
+        "decided|decision:|decision is|conclusion:|we agreed|settled on|go with|going with|went with|we'll use|we will use|\
+         we chose|i chose|stick with|sticking with|switched to|switched from|switched back|we now use|we no longer|\
+         we're switching|we are switching|we switched|we moved|we use|we keep|we'll keep|change of plan|\
+         决定|改用|采用|选用|结论|换成|改回|不再使用|不再用",
+    ),
+    (
+        Cue::Of(Stance::Decision, USER),
+        "let's use|lets use|let's keep|switch to|switch back|go back to|改为|改成|就用|还是用",
+    ),
+    (
+        Cue::Of(Stance::Rule, USER),
+        "always|never|from now on|going forward|in the future|as a rule|一律|禁止|永远|始终|以后|今后|统一|绝不",
+    ),
+    (
+        Cue::Of(Stance::Constraint, USER),
+        "don't|dont|do not|must|mustn't|should not|shouldn't|without|only|keep|avoid|make sure|no need|no new|instead of|leave|\
+         at most|has to|不要|别动|别改|别用|别删|别碰|别再|不能|不许|不准|不得|不用|只能|只改|只用|保持|必须|务必|避免",
+    ),
+    (
+        Cue::Of(Stance::DeadEnd, None),
+        "didn't work|did not work|didn't help|did not help|doesn't help|does not help|won't work|made no difference|had no effect|\
+         ruled out|dead end|i reverted|reverting|made it worse|行不通|没有效果|没效果|不起作用|没有用|排除了|已回滚",
+    ),
+    (
+        Cue::Of(Stance::Finding, ASSISTANT),
+        "root cause|the cause|caused by|the problem is|the problem was|the issue is|the issue was|the bug is|the bug was|the fix is|\
+         the fix was|turns out|turned out|the reason is|根因|根本原因|原因是|原因在于|问题在于|问题出在",
+    ),
+    (
+        Cue::Of(Stance::Open, None),
+        "still need|still needs|still open|still to do|still fails|still failing|remaining:|remains to|todo:|not yet|next step|next steps|\
+         left to do|haven't yet|还需要|尚未|还没|待办|下一步|仍然失败",
+    ),
+    (
+        Cue::Unsettled(None),
+        "maybe|perhaps|what if|should we|could we|can we|not sure|wonder|haven't decided|not decided|也许|要不要|是否|还没决定",
+    ),
+    (Cue::Unsettled(USER), "i don't|i dont|i do not|never mind|i never|能不能"),
+    (
+        Cue::Unsettled(ASSISTANT),
+        "let me|if you|if we|might|probably|likely|would you|deja|recalled|past session|previous session|earlier session|\
+         prior session|according to|让我|可能|如果|之前的会话|历史记录",
+    ),
+];
+
+/// The automaton, and the meaning of each of its patterns. A DFA would take a hook too long to build.
+static FINDER: LazyLock<Option<(AhoCorasick, Vec<Cue>)>> = LazyLock::new(|| {
+    let (cues, patterns): (Vec<_>, Vec<_>) =
+        CUES.iter().flat_map(|(cue, list)| list.split('|').map(|words| (*cue, words))).unzip();
+    let finder =
+        AhoCorasick::builder().ascii_case_insensitive(true).kind(Some(AhoCorasickKind::ContiguousNFA)).build(patterns);
+    Some((finder.ok()?, cues))
+});
+
+fn cues(text: &str) -> impl Iterator<Item = Cue> {
+    FINDER.iter().flat_map(move |(finder, cues)| {
+        let is_letter = |at: Option<usize>| {
+            at.and_then(|at| text.as_bytes().get(at))
+                .is_some_and(|byte| byte.is_ascii_alphanumeric() || b"-_`".contains(byte))
+        };
+        let is_whole = move |found: &aho_corasick::Match| {
+            !text[found.range()].is_ascii() || !is_letter(found.start().checked_sub(1)) && !is_letter(Some(found.end()))
+        };
+        finder.find_overlapping_iter(text).filter(is_whole).map(|found| cues[found.pattern().as_usize()])
+    })
+}
+
+pub fn has_any(text: &str) -> bool {
+    text.contains('’') || cues(text).any(|cue| matches!(cue, Cue::Of(..)))
+}
+
+pub fn stance(sentence: &str, role: Role) -> Option<Stance> {
+    if sentence.trim_end_matches('*').ends_with(['?', '？', ':', '：', '吗', '呢']) {
+        return None;
+    }
+    let mut stances = Vec::new();
+    for cue in cues(&sentence.replace('’', "'")) {
+        match cue {
+            Cue::Unsettled(by) if by.is_none_or(|by| by == role) => return None,
+            Cue::Of(stance, by) if by.is_none_or(|by| by == role) => stances.push(stance),
+            _ => {}
+        }
+    }
+    stances.into_iter().min()
+}
