@@ -1,5 +1,6 @@
 //! Claude Code's JSON lines.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
@@ -33,6 +34,8 @@ pub struct Claude {
     /// The file is no sub-agent's. Old versions mix sub-agents' lines into the parent's file.
     is_main: bool,
     has_custom_title: bool,
+    /// Summaries by the record that they end at, which has not come yet. Most are other sessions'.
+    summaries: BTreeMap<String, String>,
     /// A prompt that was typed while the model was busy, and may be written once more as a record.
     queued: Option<String>,
     /// A result that is no error may still be that of a command that failed.
@@ -73,6 +76,12 @@ impl Normalizer for Claude {
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
         let kind = record["type"].text();
+        if let Some(uuid) = record["uuid"].some() {
+            out.first_time(&format!("leaf {uuid}"));
+            if let Some(summary) = self.summaries.remove(uuid).filter(|_| !self.has_custom_title) {
+                out.title(&summary);
+            }
+        }
         match kind {
             "user" | "assistant" | "attachment" => self.entry(kind, record, out),
             "custom-title" => {
@@ -81,7 +90,7 @@ impl Normalizer for Claude {
             }
             "ai-title" | "summary" if self.has_custom_title => {}
             "ai-title" => out.title(record["aiTitle"].text()),
-            "summary" => out.title(record["summary"].text()),
+            "summary" => self.summary(record["leafUuid"].text(), record["summary"].text(), out),
             _ if BOOKKEEPING.contains(&kind) || kind.starts_with("api-request") => {}
             _ => return Reading::Unknown,
         }
@@ -96,6 +105,15 @@ impl Normalizer for Claude {
 }
 
 impl Claude {
+    fn summary(&mut self, leaf: &str, summary: &str, out: &mut Transcript) {
+        let is_ahead = self.summaries.contains_key(leaf) || out.first_time(&format!("leaf {leaf}"));
+        if is_ahead && !leaf.is_empty() {
+            self.summaries.insert(leaf.to_owned(), summary.to_owned());
+        } else {
+            out.title(summary);
+        }
+    }
+
     fn entry(&mut self, kind: &str, record: &Value, out: &mut Transcript) {
         let is_sidechain = record["isSidechain"].is_true();
         self.is_main |= !is_sidechain;
