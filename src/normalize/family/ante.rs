@@ -1,1 +1,88 @@
+//! Ante's events, and the snapshot of the dialogue that stands in where there are none.
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::{Identity, Outcome};
+use crate::normalize::json::Json;
+use crate::normalize::{Normalizer, Reading, Transcript};
+
+#[rustfmt::skip]
+const BOOKKEEPING: &[&str] = &[
+    "SessionStart", "SessionUpdated", "SessionEnd", "TurnStart", "TurnPause", "TurnResume", "TurnEnd", "Thinking",
+    "ThinkingDelta", "MessageDelta", "ToolUpdate", "CompactStart", "UsageUpdate", "Info", "Ambient", "Error", "Goodbye",
+];
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Ante;
+
+impl Normalizer for Ante {
+    fn identify(_: &str, record: &Value) -> Identity {
+        let cwd =
+            [&record["dir"], &record["cwd"], &record["event"]["SessionStart"]["cwd"]].into_iter().find_map(Json::owned);
+        Identity { cwd, started: record["started_time"].time(), ..Identity::default() }
+    }
+
+    fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
+        match (kind, record["role"].text()) {
+            ("header", _) => {}
+            ("messages", "user") => out.user(&said(&record["content"])),
+            ("messages", "model" | "assistant") => out.assistant(&said(&record["content"])),
+            _ => return event(record, out),
+        }
+        Reading::Known
+    }
+}
+
+fn said(content: &Value) -> String {
+    content["Parts"]
+        .list()
+        .iter()
+        .chain([content])
+        .filter_map(|part| part["Text"].some())
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// The name and data of a Rust enum's variant, which without data is a bare string.
+fn variant(value: &Value) -> (&str, &Value) {
+    let tagged = value.as_object().and_then(|fields| fields.iter().next());
+    tagged.map_or((value.text(), &Value::Null), |(name, data)| (name, data))
+}
+
+fn streams(ran: &Value) -> String {
+    [&ran["stdout"], &ran["stderr"], &ran["error"], ran]
+        .into_iter()
+        .filter_map(Json::some)
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+fn event(record: &Value, out: &mut Transcript) -> Reading {
+    out.at(record["timestamp"].time());
+    let (name, data) = variant(&record["event"]);
+    match name {
+        "UserInput" => out.user(data.text()),
+        "AgentMessage" => out.assistant(data.text()),
+        "ToolStart" => out.call(data["id"].text(), data["name"].text(), &data["args"]),
+        "ToolEnd" => {
+            let outcome = match data["status"].text() {
+                "Completed" | "Success" => Outcome::Ran,
+                "Failed" => Outcome::Failed,
+                "Denied" => Outcome::Refused,
+                _ => Outcome::Unknown,
+            };
+            let result = data["result_json"].decoded();
+            let ran = result.get("Completed").unwrap_or(&result);
+            out.result(data["tool_use_id"].text(), ran["exit_code"].exit().unwrap_or(outcome), &streams(ran));
+        }
+        "ShellOutput" => {
+            out.command("", data["command"].text());
+            out.result("", data["exit_code"].exit().unwrap_or(Outcome::Unknown), &streams(data));
+        }
+        "CompactEnd" => out.compaction(data["summary"].text()),
+        _ if BOOKKEEPING.contains(&name) => {}
+        _ => return Reading::Unknown,
+    }
+    Reading::Known
+}

@@ -1,1 +1,143 @@
+//! CodeBuddy and WorkBuddy: the lines that they write now, and the message files of the IDE 4.x.
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::{Body, Identity, Outcome};
+use crate::normalize::json::Json;
+use crate::normalize::{Normalizer, Reading, Transcript, markup};
+
+const HOST_TEXT: &[&str] = &["<system-reminder", "<command-name>", "<local-command-stdout>", "<teammate-message"];
+const HOST_FLAGS: &[&str] =
+    &["skipRun", "isMeta", "isCompactInternal", "isCompacted", "isSummary", "compactType", "teammateMessage"];
+/// The kinds of title record with their fields, worst first.
+const TITLES: &[(&str, &str)] = &[("topic", "topic"), ("ai-title", "aiTitle"), ("custom-title", "customTitle")];
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Lines {
+    title_rank: usize,
+}
+
+impl Normalizer for Lines {
+    fn identify(_: &str, record: &Value) -> Identity {
+        Identity { cwd: record["cwd"].owned(), ..Identity::default() }
+    }
+
+    fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
+        out.at(record["timestamp"].time());
+        let (kind, id, flags) = (record["type"].text(), record["callId"].text(), &record["providerData"]);
+        match kind {
+            "message" if flags["agent"] == "compact" || HOST_FLAGS.iter().any(|flag| is_set(&flags[flag])) => {}
+            "message" if record["role"] == "user" => {
+                let items =
+                    record["content"].as_array().map_or(std::slice::from_ref(&record["content"]), Vec::as_slice);
+                let texts = items.iter().map(|item| item.as_str().unwrap_or(item["text"].text()));
+                out.user(&texts.filter_map(typed).collect::<Vec<_>>().join("\n"));
+            }
+            "message" if record["role"] == "assistant" => out.assistant(&record["content"].prose()),
+            "function_call" => out.call(id, record["name"].text(), &record["arguments"]),
+            "function_call_result" => {
+                let text = record["output"].prose();
+                let (outcome, output) = match out.called(id) {
+                    Some(Body::Command(_)) => judge_command(&text),
+                    _ if markup::starts_with_any(&text, &["Error", "<tool_use_error>"]) => (Outcome::Failed, &*text),
+                    _ if record["status"].some().is_some_and(|status| status != "completed") => {
+                        (Outcome::Failed, &*text)
+                    }
+                    _ => (Outcome::Ran, &*text),
+                };
+                out.result(id, outcome, &output.replace("(empty)\nStderr:", "").replace("\nStderr: (empty)", ""));
+            }
+            "summary" => out.compaction(record["summary"].text()),
+            "message" | "reasoning" | "turn-metrics" | "file-history-snapshot" | "session-meta" => {}
+            _ => match TITLES.iter().position(|(name, _)| *name == kind) {
+                Some(rank) if rank >= self.title_rank => {
+                    self.title_rank = rank;
+                    out.title(record[TITLES[rank].1].text());
+                }
+                Some(_) => {}
+                None => return Reading::Unknown,
+            },
+        }
+        Reading::Known
+    }
+}
+
+fn is_set(flag: &Value) -> bool {
+    !flag.is_null() && *flag != false
+}
+
+/// The last `<user_query>` element, if the text ends in one.
+fn query(text: &str) -> Option<&str> {
+    let opened = text.trim_end().strip_suffix("</user_query>")?;
+    // The prompt may mention the tag, so one that opens a line is preferred.
+    let start = opened.rfind("\n<user_query>").map(|at| at + 1).or(opened.find("<user_query>"))?;
+    Some(&opened[start + "<user_query>".len()..])
+}
+
+fn typed(text: &str) -> Option<&str> {
+    let wrapped = query(text).filter(|_| text.trim_start().starts_with('<'));
+    wrapped.or((!markup::starts_with_any(text, HOST_TEXT)).then_some(text))
+}
+
+fn judge_command(text: &str) -> (Outcome, &str) {
+    let (output, code) = text.rsplit_once("\nExit Code:").unwrap_or((text, ""));
+    (
+        markup::exit_code(code).unwrap_or(Outcome::Unknown),
+        output.split_once("\nStdout:").map_or(output, |(_, output)| output),
+    )
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Ide;
+
+impl Normalizer for Ide {
+    fn identify(kind: &str, record: &Value) -> Identity {
+        if kind == "conversation" {
+            // The store does not say whose team a member is in.
+            let parent = (record["type"] == "team-member").then(|| "unknown".to_owned());
+            return Identity {
+                title: record["name"].owned(),
+                started: record["createdAt"].time(),
+                parent,
+                ..Identity::default()
+            };
+        }
+        let message = record["message"].decoded();
+        let text = message["content"].prose();
+        let mut facts = markup::inside(&text, "user_info").filter(|_| record["role"] == "user").unwrap_or("").lines();
+        let cwd = facts.find_map(|line| line.strip_prefix("Workspace Folder:")).map(|folder| folder.trim().to_owned());
+        Identity { cwd, ..Identity::default() }
+    }
+
+    fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
+        out.at(record["createdAt"].time());
+        let (message, extra) = (record["message"].decoded(), record["extra"].decoded());
+        let (content, text) = (&message["content"], message["content"].prose());
+        let is_flagged = |flag: &&str| [record, &message, &extra].iter().any(|holder| holder[*flag].is_true());
+        match record["role"].text() {
+            _ if ["isMaxTokenLimitSummary", "isSummary", "isCompacted"].iter().any(is_flagged) => out.compaction(&text),
+            "user" => {
+                let phrase: String = extra["inputPhrase"].list().iter().map(|part| part["content"].text()).collect();
+                out.user(query(&text).or_else(|| markup::inside(&text, "user_query")).unwrap_or(&phrase));
+            }
+            "assistant" => {
+                out.assistant(&text);
+                for call in content.list().iter().filter(|part| part["type"] == "tool-call") {
+                    out.call(call["toolCallId"].text(), call["toolName"].text(), &call["args"]);
+                }
+            }
+            "tool" => content.list().iter().for_each(|part| ide_result(part, out)),
+            _ => return Reading::Unknown,
+        }
+        Reading::Known
+    }
+}
+
+fn ide_result(part: &Value, out: &mut Transcript) {
+    let (report, ran) = (&part["result"], &part["result"]["result"]);
+    let outcome = if part["isError"].is_true() || report["success"] == false { Outcome::Failed } else { Outcome::Ran };
+    let streams = [ran["stdout"].text(), ran["stderr"].text()].join("\n");
+    let output = if streams.trim().is_empty() { report["errorMessage"].text() } else { &streams };
+    out.result(part["toolCallId"].text(), ran["exitCode"].exit().unwrap_or(outcome), output);
+}

@@ -1,1 +1,126 @@
+//! CodeWhale's sessions: its journal, or where it has none, the messages in context.
 
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::model::{Identity, Outcome};
+use crate::normalize::json::Json;
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup};
+
+const HOST_TEXT: &[&str] = &["<turn_meta>", "<codewhale:runtime_event"];
+const MENTIONS: &str = "\n\n---\n\nLocal context from @mentions:";
+const SUMMARY_OPENING: &str = "Another language model started to solve this problem";
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct CodeWhale {
+    last_entry: String,
+    /// The journal is saying again the messages that survived a compaction.
+    is_repeating: bool,
+}
+
+impl Normalizer for CodeWhale {
+    fn identify(_: &str, record: &Value) -> Identity {
+        let metadata = &record["metadata"];
+        Identity {
+            id: metadata["id"].owned(),
+            cwd: metadata["workspace"].owned(),
+            title: metadata["title"].owned(),
+            started: metadata["created_at"].time(),
+            ..Identity::default()
+        }
+    }
+
+    fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
+        match kind {
+            "header" => Reading::Known,
+            "journal" => self.entry(record, out),
+            _ => message(record, out),
+        }
+    }
+}
+
+impl CodeWhale {
+    fn entry(&mut self, entry: &Value, out: &mut Transcript) -> Reading {
+        out.at(entry["created_at"].time());
+        let (id, parent) = (entry["id"].text(), entry["parent_id"].text());
+        let branches = std::mem::replace(&mut self.last_entry, id.to_owned()) != parent;
+        self.is_repeating |= branches;
+        let reading = match entry["kind"].text() {
+            "message" => self.journalled(&entry["message"], branches.then_some(parent), out),
+            role @ ("user" | "assistant") => {
+                self.journalled(&json!({"role": role, "content": entry["text"]}), branches.then_some(parent), out)
+            }
+            "compaction" => {
+                self.is_repeating = true;
+                out.compaction(entry["summary"].text());
+                Reading::Known
+            }
+            "branch_summary" | "system" => Reading::Known,
+            _ => Reading::Unknown,
+        };
+        out.mark(id);
+        reading
+    }
+
+    fn journalled(&mut self, record: &Value, branch: Option<&str>, out: &mut Transcript) -> Reading {
+        let text = own_text(&record["content"]);
+        let calls = record["content"].list().iter().flat_map(|block| [block["id"].text(), block["tool_use_id"].text()]);
+        let is_new = out.first_time(&format!("{} {text} {}", record["role"].text(), calls.collect::<String>()));
+        if !is_new && self.is_repeating {
+            return Reading::Known;
+        }
+        self.is_repeating = text.starts_with(SUMMARY_OPENING);
+        if let Some(parent) = branch.filter(|_| !self.is_repeating && record["role"] == "user" && !text.is_empty()) {
+            out.rewind_to(parent);
+        }
+        message(record, out)
+    }
+}
+
+fn own_text(content: &Value) -> String {
+    let texts = blocks::texts(content).filter(|text| !markup::starts_with_any(text, HOST_TEXT));
+    texts.filter_map(|text| text.split(MENTIONS).next()).collect::<Vec<_>>().join("\n")
+}
+
+fn message(record: &Value, out: &mut Transcript) -> Reading {
+    let (content, text) = (&record["content"], own_text(&record["content"]));
+    match record["role"].text() {
+        _ if text.starts_with(SUMMARY_OPENING) => out.compaction(&text),
+        "user" => {
+            blocks::results(content, out, judge);
+            out.user(&text);
+        }
+        "assistant" => {
+            out.assistant(&text);
+            content.list().iter().filter(|block| block["type"] == "tool_use").for_each(|block| call(block, out));
+        }
+        "system" | "developer" => {}
+        _ => return Reading::Unknown,
+    }
+    Reading::Known
+}
+
+fn call(block: &Value, out: &mut Transcript) {
+    let (id, input) = (block["id"].text(), &block["input"]);
+    match block["name"].text() {
+        "terminal/run" => out.command(id, input["command"].text()),
+        // Its result says only that it started, so it is given no id to be answered by.
+        "task_shell_start" => {
+            out.command("", input["command"].text());
+            out.result("", Outcome::Unknown, "");
+        }
+        "apply_patch" if input["replace"].is_array() => out.call(id, "write", &json!({"edits": input["replace"]})),
+        name => out.call(id, name, input),
+    }
+}
+
+fn judge<'a>(result: &Value, text: &'a str) -> (Outcome, &'a str) {
+    let text = text.split("[hook context]").next().unwrap_or(text);
+    if !result["is_error"].is_true() {
+        return (Outcome::Passed, text);
+    }
+    let exit = text
+        .rsplit_once("Command exited with code")
+        .and_then(|(output, code)| Some((markup::exit_code(code)?, output)));
+    exit.unwrap_or((Outcome::Failed, text))
+}

@@ -1,1 +1,137 @@
+//! The events of GitHub Copilot CLI, which Copilot Chat's transcripts share, and its first timeline.
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::copilot_chat;
+use crate::model::{Body, Identity, Outcome, SessionId};
+use crate::normalize::json::Json;
+use crate::normalize::{Normalizer, Reading, Transcript, markup};
+
+#[rustfmt::skip]
+const BOOKKEEPING: &[&str] = &[
+    "abort", "assistant.", "hook.", "model.", "permission.", "session.", "skill.", "subagent.", "system.", "tool.",
+];
+/// Tools that only look around or keep a list, under names that the shared table lacks.
+#[rustfmt::skip]
+const LOOKERS: &[&str] = &["report_intent", "manage_todo_list", "semantic_search", "file_search", "rg"];
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Copilot;
+
+impl Normalizer for Copilot {
+    fn identify(kind: &str, record: &Value) -> Identity {
+        let data = &record["data"];
+        match kind {
+            "workspace" => Identity { cwd: copilot_chat::workspace(record), ..Identity::default() },
+            "yaml" => {
+                let field = |name| yaml_field(record.text(), name);
+                Identity { cwd: field("cwd"), title: field("name").or_else(|| field("summary")), ..Identity::default() }
+            }
+            _ => Identity {
+                cwd: data["context"]["cwd"].owned(),
+                supersedes: data["legacySession"]["sessionId"].some().map(|id| SessionId::new("copilot", id)),
+                ..Identity::default()
+            },
+        }
+    }
+
+    fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
+        match kind {
+            "timeline" => timeline_entry(record, out),
+            _ if record["agentId"].is_string() || record["data"]["parentToolCallId"].is_string() => Reading::Known,
+            _ => event(record, out),
+        }
+    }
+}
+
+/// A top-level scalar. Of one that runs over several lines, the first.
+fn yaml_field(yaml: &str, name: &str) -> Option<String> {
+    let mut lines = yaml.lines();
+    let value = lines.find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))?.trim();
+    Some(match value.chars().next()? {
+        '|' | '>' => lines.next()?.trim().to_owned(),
+        '"' => serde_json::from_str(value).unwrap_or_else(|_| value.trim_matches('"').to_owned()),
+        '\'' => value[1..].strip_suffix('\'').unwrap_or(&value[1..]).replace("''", "'"),
+        _ => value.to_owned(),
+    })
+}
+
+fn event(record: &Value, out: &mut Transcript) -> Reading {
+    out.at(record["timestamp"].time());
+    let (data, id) = (&record["data"], record["data"]["toolCallId"].text());
+    match record["type"].text() {
+        "session.start" | "session.resume" => out.branch(data["context"]["branch"].text()),
+        "session.title_changed" => out.title(data["title"].text()),
+        "user.message" if markup::starts_with_any(data["source"].text(), &["agent-", "skill", "system"]) => {}
+        "user.message" => out.user(data["content"].text()),
+        "assistant.message" => {
+            out.assistant(data["content"].text());
+            for request in data["toolRequests"].list() {
+                call(request["toolCallId"].text(), request["name"].text(), &request["arguments"], out);
+            }
+        }
+        "tool.execution_start" | "tool.user_requested" => call(id, data["toolName"].text(), &data["arguments"], out),
+        "tool.execution_complete" => {
+            let status = match data["error"]["code"].text() {
+                code @ ("rejected" | "denied") => code,
+                _ if data["success"] == false => "failure",
+                _ => "success",
+            };
+            let text = data["result"]["content"].some().unwrap_or(data["error"]["message"].text());
+            result(id, status, data["shellExecution"]["exitCode"].exit(), text, out);
+        }
+        "session.compaction_complete" if data["success"] != false => out.compaction(data["summaryContent"].text()),
+        "session.import_legacy" => {
+            data["legacySession"]["timeline"].list().iter().for_each(|entry| _ = timeline_entry(entry, out))
+        }
+        other if markup::starts_with_any(other, BOOKKEEPING) => {}
+        _ => return Reading::Unknown,
+    }
+    Reading::Known
+}
+
+fn timeline_entry(entry: &Value, out: &mut Transcript) -> Reading {
+    out.at(entry["timestamp"].time());
+    let id = entry["callId"].text();
+    match entry["type"].text() {
+        "user" => out.user(entry["text"].text()),
+        "copilot" => out.assistant(entry["text"].text()),
+        "tool_call_requested" => call(id, entry["name"].text(), &entry["arguments"], out),
+        "tool_call_completed" => {
+            call(id, entry["name"].text(), &entry["arguments"], out);
+            result(id, entry["result"]["type"].text(), None, entry["result"]["log"].text(), out);
+        }
+        "info" | "error" | "warning" | "reasoning" => {}
+        _ => return Reading::Unknown,
+    }
+    Reading::Known
+}
+
+pub(super) fn call(id: &str, name: &str, arguments: &Value, out: &mut Transcript) {
+    let is_own_plan = arguments["path"].text().replace('\\', "/").contains("/.copilot/session-state/");
+    match name {
+        _ if is_own_plan || LOOKERS.contains(&name) => {}
+        "local_shell" => out.call(id, "bash", arguments),
+        _ => out.call(id, name, arguments),
+    }
+}
+
+/// A call that succeeded may be a command that failed, or an edit that reports an error.
+pub(super) fn result(id: &str, status: &str, exit: Option<Outcome>, text: &str, out: &mut Transcript) {
+    let (mut outcome, mut output) = (if status == "success" { Outcome::Ran } else { Outcome::Failed }, text);
+    match out.called(id) {
+        _ if matches!(status, "rejected" | "denied") => outcome = Outcome::Refused,
+        Some(Body::Command(_)) => {
+            let (before, last) = text.trim_end().rsplit_once('\n').unwrap_or(("", text));
+            let label = if last.starts_with('<') { "with exit code" } else { "Command exited with code" };
+            let told = markup::last_exit_code(last, label);
+            (outcome, output) = (exit.or(told).unwrap_or(outcome), if told.is_some() { before } else { text });
+        }
+        Some(Body::Edit(_)) if markup::starts_with_any(text, &["ERROR", "Applying patch failed"]) => {
+            outcome = Outcome::Failed
+        }
+        _ => {}
+    }
+    out.result(id, outcome, output);
+}

@@ -1,1 +1,122 @@
+//! Kimi Code's wire log. It says everything up to three times; only the `context.*` lines are read.
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::{Identity, Outcome, Role};
+use crate::normalize::json::Json;
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup};
+
+#[rustfmt::skip]
+const BOOKKEEPING: &[&str] = &[
+    "metadata", "agent.", "config.", "context.update_token_count", "file_history.", "full_compaction.", "llm.", "permission.",
+    "plan_mode.", "plugin.", "profile.", "prompt.", "runtime.", "token_counting.", "tools.", "turn.", "usage.",
+];
+/// The id of the turn that the current step's text goes into.
+const STEP: &str = "step";
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Kimi {
+    /// The current step's text so far.
+    text: String,
+    /// Calls whose result will say only that they started.
+    in_background: Vec<String>,
+}
+
+impl Normalizer for Kimi {
+    fn identify(kind: &str, record: &Value) -> Identity {
+        if kind.is_empty() {
+            return Identity::default();
+        }
+        Identity {
+            cwd: record["cwd"].owned().or_else(|| record["workDir"].owned()),
+            title: record["title"].owned().filter(|title| title != "New Session"),
+            started: record["createdAt"].time(),
+            ..Identity::default()
+        }
+    }
+
+    fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
+        let kind = record["type"].text();
+        if markup::starts_with_any(kind, BOOKKEEPING) {
+            return Reading::Known;
+        }
+        out.at(record["time"].time());
+        match kind {
+            "context.append_message" => self.message(&record["message"], out),
+            "context.append_loop_event" => self.event(&record["event"], out),
+            "context.apply_compaction" => {
+                let summary =
+                    record.get("summary").filter(|summary| !summary.is_null()).unwrap_or(&record["contextSummary"]);
+                out.compaction(&summary.get("content").unwrap_or(summary).prose());
+            }
+            "context.undo" => out.rewind_prompts(record["count"].as_u64().unwrap_or(1) as usize),
+            "context.clear" => out.compaction(""),
+            _ => return Reading::Unknown,
+        }
+        Reading::Known
+    }
+}
+
+impl Kimi {
+    fn message(&mut self, message: &Value, out: &mut Transcript) {
+        let text = blocks::texts(&message["content"]).collect::<Vec<_>>().join("\n");
+        match (message["role"].text(), message["origin"]["kind"].text()) {
+            ("user", "user" | "") => out.user(&text),
+            ("user", "shell_command") => {
+                let streams = ["bash-stdout", "bash-stderr"].map(|tag| markup::inside(&text, tag).unwrap_or(""));
+                match markup::inside(&text, "bash-input") {
+                    Some(command) => out.command("", command),
+                    None => out.result("", Outcome::Unknown, &streams.join("\n")),
+                }
+            }
+            // Migrated sessions hold whole messages instead of events.
+            ("assistant", "") => {
+                out.assistant(&text);
+                for call in message["toolCalls"].list() {
+                    let function = call.get("function").unwrap_or(call);
+                    out.call(call["id"].text(), function["name"].text(), &function["arguments"]);
+                }
+            }
+            ("tool", _) => {
+                let outcome = if message["isError"].is_true() { Outcome::Failed } else { Outcome::Ran };
+                out.result(message["toolCallId"].text(), outcome, &text);
+            }
+            _ => {}
+        }
+    }
+
+    fn event(&mut self, event: &Value, out: &mut Transcript) {
+        let id = event["toolCallId"].text();
+        match event["type"].text() {
+            "step.begin" | "step.end" => {
+                self.text.clear();
+                out.forget_turn(STEP);
+            }
+            "content.part" if event["part"]["type"] == "text" => {
+                self.text += event["part"]["text"].text();
+                out.turn(STEP, Role::Assistant, &self.text);
+            }
+            "tool.call" => {
+                let file = event["args"]["path"].text().replace('\\', "/");
+                if !(file.contains("/agents/main/plans/") && file.contains("/sessions/")) {
+                    out.call(id, event["name"].text(), &event["args"]);
+                }
+                self.in_background.extend(event["args"]["run_in_background"].is_true().then(|| id.to_owned()));
+            }
+            "tool.result" => {
+                let text = event["result"]["output"].prose();
+                let only_started = self.in_background.extract_if(.., |call| call == id).count() > 0;
+                let (outcome, output) = match text.rsplit_once("Command failed with exit code:") {
+                    _ if !event["result"]["isError"].is_true() => {
+                        (if only_started { Outcome::Unknown } else { Outcome::Passed }, &*text)
+                    }
+                    Some((output, code)) => (markup::exit_code(code).unwrap_or(Outcome::Failed), output),
+                    None => (Outcome::Failed, &*text),
+                };
+                out.result(id, outcome, output);
+            }
+            _ => {}
+        }
+    }
+}

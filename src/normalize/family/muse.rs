@@ -1,1 +1,85 @@
+//! Muse Code's session log: envelopes round events, some of them wrapped once more in frames.
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::{Body, Identity, Outcome};
+use crate::normalize::json::Json;
+use crate::normalize::{Normalizer, Reading, Transcript, markup};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Muse {
+    /// The session's own stream, which opens the file. Sub-agents' objectives are in others.
+    stream: Option<String>,
+}
+
+impl Normalizer for Muse {
+    fn identify(_: &str, record: &Value) -> Identity {
+        let directory = |envelope: &Value| {
+            let facts = &envelope["payload"]["record"];
+            facts["workspace_root"].owned().or_else(|| facts["cwd"].owned())
+        };
+        let framed = || record["children"].list().iter().find_map(|child| directory(&child["record_json"].decoded()));
+        Identity { cwd: directory(record).or_else(framed), ..Identity::default() }
+    }
+
+    fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
+        if record["payload_type"].is_string() {
+            self.envelope(record, out);
+        } else if record["retained_frame"].is_null() && record["retained_marker"].is_null() {
+            return Reading::Unknown;
+        }
+        record["children"].list().iter().for_each(|child| self.envelope(&child["record_json"].decoded(), out));
+        Reading::Known
+    }
+}
+
+impl Muse {
+    fn envelope(&mut self, envelope: &Value, out: &mut Transcript) {
+        let (stream, payload) = (&envelope["stream"], &envelope["payload"]);
+        if stream["kind"] != "session"
+            || stream["id"] != **self.stream.get_or_insert_with(|| stream["id"].text().to_owned())
+        {
+            return;
+        }
+        out.at(envelope["recorded_at"].time());
+        match envelope["payload_type"].text() {
+            // An automatic name is a random pair of words.
+            "session.name.changed" if payload["source"] != "automatic" => out.title(payload["new_name"].text()),
+            "runtime.session" if payload["kind"] == "run" => run_event(payload, out),
+            _ => {}
+        }
+    }
+}
+
+fn run_event(payload: &Value, out: &mut Transcript) {
+    let event = &payload["event"];
+    match event["kind"].text() {
+        "started" => out.user(event["prompt"].text()),
+        "inbox_item_queued" if event["source"]["source"] == "user_steer" => {
+            let places = [&event["payload"]["prompt"], &payload["prompt"], &event["body"]];
+            out.user(places.into_iter().find_map(Json::some).unwrap_or(""));
+        }
+        "assistant_message_committed" => out.assistant(event["text"].text()),
+        "assistant_tool_calls_committed" => {
+            for call in event["tool_calls"].list() {
+                out.call(call["call_id"].text(), call["name"].text(), &call["args"]);
+            }
+        }
+        "tool_result_batch_committed" => event["results"].list().iter().for_each(|answer| result(answer, out)),
+        "context_compaction_installed" => out.compaction(event["summary"].text()),
+        _ => {}
+    }
+}
+
+fn result(answer: &Value, out: &mut Transcript) {
+    let (id, text, ran) = (answer["tool_call_id"].text(), answer["text"].text(), answer["text"].decoded());
+    let (outcome, output) = match out.called(id) {
+        _ if markup::starts_with_any(text, &["tool failed: "]) => (Outcome::Refused, text),
+        Some(Body::Command(_)) => {
+            (ran["exit_code"].exit().unwrap_or(Outcome::Unknown), ran["output"].as_str().unwrap_or(text))
+        }
+        _ => (Outcome::Ran, text),
+    };
+    out.result(id, outcome, output);
+}

@@ -1,1 +1,123 @@
+//! Mistral Vibe: the chat messages of its legacy logs, and the entries of its unified store.
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::{Body, Identity, Outcome, SessionId};
+use crate::normalize::json::Json;
+use crate::normalize::{Normalizer, Reading, Transcript, markup};
+
+const HOST_SPANS: &[&str] = &["vibe_warning", "vibe_stop_event", "user_cancellation"];
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Legacy;
+
+impl Normalizer for Legacy {
+    fn identify(_: &str, record: &Value) -> Identity {
+        Identity {
+            id: record["session_id"].owned(),
+            cwd: record["working_directory"].owned(),
+            title: record["title"].owned(),
+            started: record["start_time"].time(),
+            ..Identity::default()
+        }
+    }
+
+    fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
+        let text = record["content"].prose();
+        match record["role"].text() {
+            _ if record["context_boundary"] == "compaction" => out.compaction(&text),
+            "user" | "assistant" if record["injected"].is_true() => {}
+            "user" => out.user(&markup::without(&text, HOST_SPANS)),
+            "assistant" => {
+                out.assistant(&markup::without(&text, HOST_SPANS));
+                for call in record["tool_calls"].list() {
+                    out.call(call["id"].text(), call["function"]["name"].text(), &call["function"]["arguments"]);
+                }
+            }
+            "tool" => {
+                let id = record["tool_call_id"].text();
+                let (outcome, output) = judge(&text, matches!(out.called(id), Some(Body::Command(_))));
+                out.result(id, outcome, output);
+            }
+            "system" => {}
+            _ => return Reading::Unknown,
+        }
+        Reading::Known
+    }
+}
+
+fn judge(text: &str, is_command: bool) -> (Outcome, &str) {
+    if text.starts_with("<user_cancellation>") {
+        (Outcome::Refused, "")
+    } else if let Some(error) = text.strip_prefix("<tool_error>") {
+        let error = error.trim_end().trim_end_matches("</tool_error>");
+        let exit = error.split_once("\nReturn code:").and_then(|(_, rest)| {
+            Some((markup::exit_code(rest)?, rest.split_once('\n').map_or("", |(_, output)| output)))
+        });
+        exit.unwrap_or((Outcome::Failed, error))
+    } else if let Some((output, code)) = text.rsplit_once("\nreturncode:").filter(|_| is_command) {
+        (
+            markup::exit_code(code).unwrap_or(Outcome::Ran),
+            output.split_once("stdout:").map_or(output, |(_, output)| output),
+        )
+    } else {
+        (Outcome::Ran, text)
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Unified;
+
+impl Normalizer for Unified {
+    fn identify(kind: &str, record: &Value) -> Identity {
+        if kind != "header" {
+            return Identity::default();
+        }
+        let (session, runtime) = (&record["session"], &record["runtime"]);
+        let parent = session["parentSessionId"].owned().or_else(|| runtime["parent_session_id"].owned());
+        let imported = runtime["session_id"].some().filter(|original| session["id"] != *original);
+        Identity {
+            cwd: runtime["cwd"].owned(),
+            title: session["title"].owned(),
+            started: session["createdAt"].time(),
+            // A fork names its parent too.
+            parent: parent.filter(|_| !runtime["subagent_spawn_key"].is_null()),
+            supersedes: imported.map(|original| SessionId::new("vibe", original)),
+            ..Identity::default()
+        }
+    }
+
+    fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
+        out.at(record["createdAt"].time());
+        match record["type"].text() {
+            "message" if record["generationStatus"].some().is_some_and(|status| status != "completed") => {}
+            "message" if record["role"] == "user" => out.user(&record["content"].prose()),
+            "message" if record["role"] == "assistant" => out.assistant(&record["content"].prose()),
+            "checkpoint" if record["kind"] == "compaction" => out.compaction(""),
+            "effect" => effect(record, out),
+            "message" | "checkpoint" | "reasoning" => {}
+            _ if kind == "header" => {}
+            _ => return Reading::Unknown,
+        }
+        Reading::Known
+    }
+}
+
+fn effect(entry: &Value, out: &mut Transcript) {
+    let (id, name, state) = (entry["id"].text(), entry["detail"]["toolName"].text(), &entry["state"]);
+    out.call(id, name.strip_prefix("file_system.").unwrap_or(name), &entry["detail"]["input"]);
+    let ran = &state["output"]["structured_content"];
+    let outcome = match state["status"].text() {
+        "completed" => Outcome::Ran,
+        "failed" => Outcome::Failed,
+        "skipped" => Outcome::Refused,
+        "cancelled" => Outcome::Unknown,
+        _ => return,
+    };
+    let output = match ran["returncode"].is_null() {
+        true => state["outputText"].some().unwrap_or(state["error"]["message"].text()).to_owned(),
+        false => [ran["stdout"].text(), ran["stderr"].text()].join("\n"),
+    };
+    out.result(id, ran["returncode"].exit().unwrap_or(outcome), &output);
+}

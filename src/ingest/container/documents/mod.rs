@@ -1,6 +1,11 @@
 //! JSON documents that are rewritten whole, and sessions that are spread over several files.
 
+pub mod aider;
 pub mod cline;
+pub mod jetbrains;
+pub mod scattered;
+pub mod vibe;
+pub mod vscode;
 
 use std::path::Path;
 
@@ -47,6 +52,11 @@ fn parse<T: DeserializeOwned>(path: &Path) -> Result<T> {
 /// Like [`parse`], for a file that need not exist.
 fn parse_if_there<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
     if path.is_file() { parse(path) } else { Ok(T::default()) }
+}
+
+/// Whether a name taken from a store stays inside the folder that it is joined to.
+fn is_plain_name(name: &str) -> bool {
+    !matches!(name, "" | "." | "..") && !name.contains(['/', '\\', ':'])
 }
 
 /// The fields at these JSON pointers, each under its last name: for a file that also holds settings or keys.

@@ -1,0 +1,143 @@
+//! aider's Markdown history: one file for a repository, with a session for each launch.
+//!
+//! aider ends its own lines with two spaces, which tells them from a reply's headings and quotes.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::HEADER;
+use crate::ingest::Intake;
+use crate::ingest::container::read_text;
+use crate::model::{Identity, digest};
+use crate::platform::Environment;
+
+const FILE_NAME: &str = ".aider.chat.history.md";
+const LAUNCH: &str = "# aider chat started at ";
+const OWN_ENDING: &str = "  ";
+
+pub fn read(intake: &mut Intake<'_>) -> Result<()> {
+    let path = intake.path().canonicalize()?;
+    let place = digest(&[path.as_os_str().as_encoded_bytes()]) as u32;
+    // A file that was moved says nothing of its project.
+    let cwd = intake.path().parent().filter(|_| intake.path().ends_with(FILE_NAME)).and_then(|folder| folder.to_str());
+    let mut launches: HashMap<String, u32> = HashMap::new();
+    for (started, lines) in sessions(&read_text(&path)?) {
+        let mut id = format!("{}-{place:08x}", started.strftime("%Y%m%d-%H%M%S"));
+        let in_this_second = launches.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
+        if *in_this_second > 1 {
+            id += &format!("-{in_this_second}");
+        }
+        if !intake.begin(Some(&id), Some(lines.join("\n").trim_end()))? {
+            continue;
+        }
+        intake.knows(Identity { cwd: cwd.map(str::to_owned), ..Identity::default() });
+        let started = jiff::tz::TimeZone::system().to_timestamp(started).ok().map(|time| time.as_millisecond());
+        intake.push_value(HEADER, Some(""), &json!({ "started": started }))?;
+        for (kind, text) in blocks(&lines) {
+            intake.push_value(kind, None, &json!({ "text": text.trim() }))?;
+        }
+    }
+    Ok(())
+}
+
+/// The file that the person's own settings move the history to.
+pub fn configured_file(env: &Environment) -> Vec<PathBuf> {
+    let settings = read_text(&env.home.join(".aider.conf.yml")).unwrap_or_default();
+    let values = settings.lines().filter_map(|line| line.strip_prefix("chat-history-file:")?.split(" #").next());
+    let files = values.map(|value| value.trim().trim_matches(['"', '\''])).filter(|file| !file.is_empty());
+    files.map(|file| env.path(file)).collect()
+}
+
+fn sessions(history: &str) -> Vec<(jiff::civil::DateTime, Vec<&str>)> {
+    let mut sessions = Vec::new();
+    for line in history.lines() {
+        if let Some(started) = line.strip_prefix(LAUNCH).and_then(|time| time.trim().parse().ok()) {
+            sessions.push((started, Vec::new()));
+        } else if let Some((_, lines)) = sessions.last_mut() {
+            lines.push(line);
+        }
+    }
+    sessions
+}
+
+fn after_mark<'a>(line: &'a str, mark: &str) -> Option<&'a str> {
+    line.strip_prefix(mark).and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_prefix(' ') })
+}
+
+/// Cuts a session into records of the kinds `prompt`, `output` and `reply`.
+fn blocks(lines: &[&str]) -> Vec<(&'static str, String)> {
+    // An editor may have trimmed the endings. Those of the last line go when the file is read.
+    let has_endings = lines.iter().any(|line| line.starts_with("####") && line.ends_with(OWN_ENDING));
+    let is_own = |at: usize| !has_endings || lines[at].ends_with(OWN_ENDING) || at + 1 == lines.len();
+    let mut blocks: Vec<(&str, String)> = Vec::new();
+    let (mut open, mut in_fence, mut at) = ("", false, 0);
+    while let Some(&line) = lines.get(at) {
+        let may_be_own = has_endings || !in_fence;
+        let prompt = after_mark(line, "####").filter(|_| may_be_own && is_own(at));
+        let output = after_mark(line, ">").filter(|_| may_be_own);
+        let length =
+            output.and_then(|_| if is_own(at) { Some(1) } else { long_output(&lines[at..], open == "output") });
+        let (kind, text) = match (prompt, length) {
+            (Some(prompt), _) => ("prompt", prompt.strip_suffix(OWN_ENDING).unwrap_or(prompt).to_owned()),
+            (_, Some(length)) => ("output", lines[at..at + length].join("\n").split_off(1)),
+            _ => ("reply", line.to_owned()),
+        };
+        in_fence ^= kind == "reply" && line.starts_with("```");
+        match blocks.last_mut() {
+            Some((_, earlier)) if open == kind && kind != "output" => *earlier += &format!("\n{text}"),
+            _ => blocks.push((kind, text)),
+        }
+        (open, at) = (kind, at + length.unwrap_or(1));
+    }
+    blocks.retain(|(_, text)| !text.trim().is_empty());
+    blocks
+}
+
+/// The length of the output that `lines` open with, whose further lines have no mark. None for a
+/// quote in a reply, which is known by aider's next line having a mark of its own.
+fn long_output(lines: &[&str], follows_output: bool) -> Option<usize> {
+    /// Bounds the search, which each quoted line of a reply starts anew.
+    const MAX_LINES: usize = 5000;
+    let end = lines.iter().take(MAX_LINES).position(|line| line.ends_with(OWN_ENDING))?;
+    let is_marked = lines[end].starts_with("> ") || lines[end].starts_with("#### ");
+    (follows_output || !is_marked).then_some(end + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cut(session: &str) -> Vec<String> {
+        let session = session.replace('·', " ");
+        blocks(&session.lines().collect::<Vec<_>>())
+            .iter()
+            .map(|(kind, text)| format!("{kind}: {}", text.trim()))
+            .collect()
+    }
+
+    #[test]
+    fn a_replys_headings_and_quotes_stay_in_the_reply() {
+        let session =
+            "#### a··\n#### ··\n#### ```··\n\n#### Why\n> quoted\n\n> Tokens··\n> # 1 failed\n\nblock··\n> Done··\n";
+        let expected = [
+            "prompt: a\n\n```",
+            "reply: #### Why\n> quoted",
+            "output: Tokens",
+            "output: # 1 failed\n\nblock",
+            "output: Done",
+        ];
+        assert_eq!(cut(session), expected);
+    }
+
+    #[test]
+    fn a_trimmed_file_is_read_by_its_marks_and_fences() {
+        let session = "#### ```\n\n```\n#### code\n> code\n```\n\n> Tokens\n#### next\n";
+        assert_eq!(
+            cut(session),
+            ["prompt: ```", "reply: ```\n#### code\n> code\n```", "output: Tokens", "prompt: next"]
+        );
+    }
+}
