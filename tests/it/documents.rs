@@ -1,1 +1,76 @@
+//! What fixtures cannot show of the stores that are rewritten, or lie inside projects.
 
+use serde_json::json;
+
+use crate::support::{Home, strings};
+
+const LAUNCH: &str = "\n# aider chat started at 2026-05-28 20:30:00\n\n> Aider v0.86.2  \n\n";
+const WORK: &str = "#### Fix the tare.  \n\nAdded the lid.\n\nscale.py\n```\n<<<<<<< SEARCH\nbox\n=======\nbox + lid\n\
+    >>>>>>> REPLACE\n```\n\nspare.py\n```\n<<<<<<< SEARCH\n=======\nlid\n>>>>>>> REPLACE\n```\n\n\
+    > Applied edit to scale.py  \n> Running make weigh  \n\n#### /run ls  \n\n#### /exit  \n";
+
+fn aider_home(history: &str) -> Home {
+    let home = Home::new();
+    home.settings("projects = [\"~/apiary\", \"~/orchard\"]");
+    home.write("apiary/.aider.chat.history.md", history);
+    home
+}
+
+#[test]
+fn an_aider_history_grown_by_lines_has_only_the_applied_edits() {
+    let home = aider_home(LAUNCH);
+    for lines in WORK.split_inclusive('\n').collect::<Vec<_>>().chunks(4) {
+        home.append("apiary/.aider.chat.history.md", lines.concat());
+        home.deja(&["index"]);
+    }
+    let shown = home.json(&["show", &home.sessions()[0]]);
+    assert_eq!(strings(&shown["turns"], "text"), ["Fix the tare.", "Added the lid."]);
+    assert_eq!(strings(&shown["commands"], "command"), ["make weigh", "ls"]);
+    assert!(shown["commands"][0]["ok"].is_null());
+    assert_eq!(strings(&shown["edits"], "new"), ["box + lid"]);
+    assert_eq!(shown["cwd"], home.path("apiary").to_str().unwrap());
+}
+
+#[test]
+fn aider_launches_of_one_second_differ_and_keep_their_ids_when_the_file_is_cut() {
+    let later = format!("{}#### Later.  \n", LAUNCH.replace("20:30", "21:00"));
+    let home = aider_home(&format!("{LAUNCH}#### One.  \n{LAUNCH}#### Two.  \n{later}"));
+    home.write("orchard/.aider.chat.history.md", format!("{LAUNCH}#### Elsewhere.  \n"));
+    let sessions = home.sessions();
+    assert_eq!(sessions.len(), 4);
+    home.write("apiary/.aider.chat.history.md", later);
+    assert_eq!(home.sessions(), sessions);
+}
+
+#[test]
+fn turns_outlive_a_compaction_and_a_half_written_save() {
+    let home = Home::new();
+    let save = |history| home.write(".continue/sessions/s1.json", json!({ "history": history }).to_string());
+    let said = |role, text| json!({"message": {"role": role, "content": text}});
+    save(json!([said("user", "Weigh hive 3."), said("assistant", "31 kg.")]));
+    home.deja(&["index"]);
+    home.write(".continue/sessions/s1.json", "{\"history\": [{\"mess");
+    home.run(&["index"]);
+    save(
+        json!([{"conversationSummary": "Weighed.", "message": {"role": "assistant", "content": "Weighed."}}, said("user", "And 4?")]),
+    );
+    assert_eq!(strings(&home.json(&["show", "continue:s1"])["turns"], "text"), ["Weigh hive 3.", "31 kg.", "And 4?"]);
+}
+
+#[test]
+fn damaged_stores_do_not_hold_up_a_sound_one() {
+    let home = Home::new();
+    let deep = format!("<c name=\"ChatSessionStateTemp\">{}", "<a>".repeat(200_000));
+    home.write(".config/JetBrains/Idea/workspace/w.xml", deep);
+    home.write(
+        ".config/Code/User/globalStorage/emptyWindowChatSessions/a.jsonl",
+        "{\"kind\":0,\"v\":7}\n{\"kind\":2,\"k\":[1]}\n[",
+    );
+    home.write(".vibe/logs/session/unified/u/CURRENT", json!({"generation": "../../outside"}).to_string());
+    home.write(".cline/data/tasks/t/api_conversation_history.json", "[7, null, {\"role\": \"user\", \"content\": 1}]");
+    home.write(
+        ".local/share/amp/threads/T.json",
+        json!({"messages": [{"role": "user", "content": "Weigh it."}]}).to_string(),
+    );
+    assert_eq!(home.sessions(), ["amp:T"]);
+}
