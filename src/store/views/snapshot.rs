@@ -59,6 +59,23 @@ impl Segment {
     pub fn session(&self, doc: DocId) -> SessionHash {
         SessionHash(self.columns[0].get_val(doc))
     }
+
+    pub fn ordinal(&self, doc: DocId) -> u32 {
+        self.columns[1].get_val(doc) as u32
+    }
+
+    pub fn time(&self, doc: DocId) -> Time {
+        Time(self.columns[2].get_val(doc) as i64)
+    }
+
+    pub fn identity(&self, doc: DocId) -> u64 {
+        self.columns[3].get_val(doc)
+    }
+
+    /// The first of a document's values.
+    pub fn value(&self, doc: DocId) -> u64 {
+        self.columns[4].get_val(doc)
+    }
 }
 
 #[derive(Clone, Default)]
@@ -108,6 +125,10 @@ impl Snapshot {
 
     pub fn segments(&self) -> impl Iterator<Item = (u32, &Segment)> {
         (0..).zip(self.segments.iter().map(Arc::as_ref))
+    }
+
+    pub fn segment(&self, address: Address) -> &Segment {
+        &self.segments[address.segment as usize]
     }
 
     /// The live documents with a tag, in no particular order.

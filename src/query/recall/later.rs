@@ -1,0 +1,73 @@
+//! A later turn that takes back what is about to be quoted. It need not share the prompt's words,
+//! so it is looked for by the answer's too.
+
+use std::cmp::Reverse;
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+
+use super::wording::{Entry, Standing};
+use crate::query::search::documents::revises;
+use crate::query::search::excerpt::{excerpt, marks, sentences};
+use crate::query::search::matches::{Held, Matches};
+use crate::query::search::scope::Scope;
+use crate::query::search::terms::{self, MAX_TERMS};
+use crate::text::tokens::Sense;
+
+/// An answer names its subject and its choice within a sentence or two.
+const SUBJECT_BYTES: usize = 200;
+/// How many turns are read.
+const CANDIDATES: usize = 4;
+/// The weight of the subject's words around the change of mind, in words never seen.
+const EVIDENCE: f32 = 1.0;
+/// The least share of the prompt that such a passage has to hold, so that it is about the same thing.
+const PROMPT_SHARE: f32 = 0.15;
+
+pub fn revision(scope: &Scope<'_>, asked: &Matches<'_>, best: &Entry) -> Result<Option<Entry>> {
+    let Some(answer) = best.parts.last() else { return Ok(None) };
+    let mut subject: Vec<_> =
+        asked.terms.iter().filter(|found| !found.talk.is_empty()).map(|found| found.term.clone()).collect();
+    let answered = terms::of(scope, &excerpt(asked, &answer.text, SUBJECT_BYTES), None, false)?;
+    subject.extend(answered.into_iter().filter(|term| asked.index_of(&term.spellings[0]).is_none()));
+    subject.retain(|term| term.sense == Sense::Content);
+    subject.truncate(MAX_TERMS);
+    let subject = Matches::in_talk(scope, subject)?;
+
+    let mut turns = FxHashMap::default();
+    for found in &subject.terms {
+        for posting in found.talk.iter().filter(|posting| scope.facts(posting.address).revises()) {
+            turns.entry(posting.address).or_insert((0.0, posting.session)).0 += found.weight;
+        }
+    }
+    let least = EVIDENCE * subject.rarest();
+    let turns = turns.into_iter().filter(|(_, (weight, _))| *weight >= least);
+    let mut turns: Vec<_> =
+        turns.map(|(address, (weight, session))| (weight, session, scope.memory.views().row(address))).collect();
+    turns.retain(|(.., row)| {
+        if row.session == answer.row.session { row.ordinal > answer.row.ordinal } else { row.time > answer.row.time }
+    });
+    turns.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| (a.2.session, a.2.ordinal).cmp(&(b.2.session, b.2.ordinal))));
+    turns.truncate(CANDIDATES);
+    // The last word counts.
+    turns.sort_by_key(|(.., row)| Reverse((row.time, row.ordinal)));
+
+    let held = |matches: &Matches<'_>, text: &str| {
+        marks(matches, text).iter().fold(Held::default(), |held, (_, term)| held.with(*term))
+    };
+    for (_, session, row) in turns {
+        let mut entry = Entry::load(scope.memory, session, &[row], Standing::Revision)?;
+        let text = &mut entry.parts[0].text;
+        // A short turn is about one thing, and in a long one only the sentence itself tells.
+        let pieces: Vec<_> =
+            if text.len() <= 2 * SUBJECT_BYTES { vec![text.as_str()] } else { sentences(text).collect() };
+        let is_on_subject = |piece: &str| {
+            subject.share(held(&subject, piece)) * subject.total() >= least
+                && asked.share(held(asked, piece)) >= PROMPT_SHARE
+        };
+        if let Some(at) = pieces.iter().position(|piece| revises(piece) && is_on_subject(piece)) {
+            *text = pieces[at..].concat();
+            return Ok(Some(entry));
+        }
+    }
+    Ok(None)
+}
