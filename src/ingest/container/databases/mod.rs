@@ -19,6 +19,8 @@ pub mod opencode;
 pub mod orca;
 mod row;
 pub mod schemas;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 
