@@ -10,6 +10,7 @@ mod hooks;
 mod ingest;
 mod model;
 mod normalize;
+mod panics;
 mod pipeline;
 mod platform;
 mod query;

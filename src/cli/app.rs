@@ -2,13 +2,16 @@
 
 use std::fmt::{self, Display};
 use std::io::{IsTerminal, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use std::path::Path;
 use std::time::SystemTime;
 
+use crate::panics::contain;
+use crate::store::damage::Incident;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::context::Context;
 use crate::model::{ProjectId, Time};
@@ -69,13 +72,11 @@ impl App {
     pub fn memory(&self) -> Result<Memory> {
         let data = &self.context.data;
         let memory = Memory::open(data);
-        if client::is_running(data)
-            && let Ok(memory) = memory
-        {
-            if client::progress(data).is_some() || memory.views().position().is_none() {
+        if memory.as_ref().is_ok_and(|memory| memory.views().position().is_some()) && client::is_running(data) {
+            if client::progress(data).is_some() {
                 self.remark("deja is still indexing, so this may be incomplete.");
             }
-            return Ok(memory);
+            return memory;
         }
         if memory.as_ref().is_ok_and(|memory| client::is_up_to_date(&self.context, memory)) {
             return memory;
@@ -93,13 +94,12 @@ impl App {
     /// Asks the views. If they turn out to be damaged, they are rebuilt and asked once more.
     pub fn query<T>(&self, ask: impl Fn(&Memory) -> Result<T>) -> Result<T> {
         let memory = self.memory()?;
-        let answer = catch_unwind(AssertUnwindSafe(|| ask(&memory)))
-            .unwrap_or_else(|_| Err(anyhow::anyhow!("the query crashed")));
+        let answer = contain(|| ask(&memory)).unwrap_or_else(|| Err(anyhow::anyhow!("the query crashed")));
         if answer.is_ok() || crate::store::views::are_intact(&self.context.data) {
             return answer;
         }
         self.remark("The views are damaged. Rebuilding them from the log.");
-        client::ask::<()>(&self.context, Request::Replay)?;
+        self.ask::<()>(Request::Replay)?;
         ask(&Memory::open(&self.context.data)?)
     }
 
@@ -114,7 +114,22 @@ impl App {
                 bar.get_or_insert_with(new).set_position(progress.done);
             }
         };
-        client::index(&self.context, Box::new(show))
+        self.telling_of_damage(|| client::index(&self.context, Box::new(show)))
+    }
+
+    /// Has the writer carry out a request.
+    pub fn ask<T: DeserializeOwned>(&self, request: Request) -> Result<T> {
+        self.telling_of_damage(|| client::ask(&self.context, request))
+    }
+
+    fn telling_of_damage<T>(&self, work: impl FnOnce() -> T) -> T {
+        let known = Incident::all(&self.context.data).len();
+        let done = work();
+        for incident in Incident::all(&self.context.data).iter().skip(known) {
+            let (loss, kept) = (super::doctor::describe_loss(incident.loss()), self.tilde(incident.0.path()));
+            self.remark(format_args!("{loss} The damaged files are kept in {kept}. `deja doctor` tells more."));
+        }
+        done
     }
 
     /// The project of `directory`, or else of the current one.

@@ -1,12 +1,25 @@
 //! `deja export`.
 
-use anyhow::Result;
+use std::path::PathBuf;
 
-use super::app::App;
+use anyhow::Result;
+use serde_json::json;
+
+use super::app::{App, count};
+use crate::pipeline::Request;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The archive to write. It is masked, not encrypted
+    file: PathBuf,
+}
 
-pub fn run(_args: Args, _app: &App) -> Result<()> {
-    anyhow::bail!("not built yet")
+pub fn run(args: Args, app: &App) -> Result<()> {
+    app.index()?;
+    let path = app.context.env.cwd.join(args.file);
+    let sessions: usize = app.ask(Request::Export(path.clone()))?;
+    if app.wants_json {
+        return app.json(&json!({ "file": path, "sessions": sessions }));
+    }
+    app.say(format_args!("Wrote {} to {}.", count(sessions, "session"), app.tilde(path)))
 }

@@ -62,6 +62,7 @@ struct Cli {
 
 /// Runs the `deja` command with this process's arguments and environment.
 pub fn run() -> ExitCode {
+    crate::panics::silence_contained();
     let Cli { json, command } = Cli::parse_from(with_implied_search(std::env::args_os().collect()));
     let done = match command {
         Some(command) => command.run(json),

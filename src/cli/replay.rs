@@ -4,14 +4,14 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::app::{App, count};
-use crate::pipeline::{Request, client};
+use crate::pipeline::Request;
 use crate::query::{Filter, Memory};
 
 #[derive(clap::Args)]
 pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result<()> {
-    client::ask::<()>(&app.context, Request::Replay)?;
+    app.ask::<()>(Request::Replay)?;
     let sessions = Memory::open(&app.context.data)?.list(&Filter::default()).len();
     if app.wants_json {
         return app.json(&json!({ "sessions": sessions }));

@@ -56,6 +56,10 @@ impl Gate {
         directories.find(|directory| hex::encode(Sha256::digest(directory)) == hash).map(str::to_owned)
     }
 
+    pub fn admits(&mut self, placement: &Placement) -> bool {
+        matches!(self.judge(placement), Verdict::Admit)
+    }
+
     pub(super) fn judge(&mut self, placement: &Placement) -> Verdict {
         let Placement { session, identity, project, .. } = placement;
         let mut places = identity.cwd.as_deref().into_iter().chain(project.as_ref().map(ProjectId::as_str));

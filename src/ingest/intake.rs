@@ -17,7 +17,7 @@ const BATCH_BYTES: usize = 1 << 20;
 /// How much is held back, waiting for a record that names the directory.
 const HOLD_BYTES: usize = 8 << 20;
 /// How much of each end of what was read is hashed to see that it is still there.
-const CHECK_BYTES: u64 = 64 << 10;
+const CHECK_BYTES: u64 = 32 << 10;
 
 pub struct Intake<'a> {
     source: &'a Source,

@@ -1,14 +1,14 @@
 //! The list of items that normalizers write into. It pairs calls with results, cleans and masks
 //! text, and remembers which items changed, so that a normalizer only has to read its schema.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::clean::{self, Detail};
 use super::{rewrite, tools};
-use crate::model::{Body, Command, Counts, Edit, Item, Lifetime, Outcome, Role, Session, Time, Turn, digest};
+use crate::model::{Body, Command, Counts, Edit, Item, Lifetime, Outcome, Role, Seq, Session, Time, Turn, digest};
 use crate::text;
 
 /// What a transcript needs to know before its first record.
@@ -47,7 +47,8 @@ pub struct Transcript {
     items: Vec<Item>,
     settled: u32,
     places: HashMap<u64, Place>,
-    seen: HashSet<u64>,
+    /// Each id that was met, with the event that withdrew its record.
+    seen: HashMap<u64, Option<Seq>>,
     clock: Option<Time>,
     written: Time,
     changed_from: Option<u32>,
@@ -81,9 +82,15 @@ impl Transcript {
         }
     }
 
-    /// False if this was called with `id` before: for stores that repeat records.
+    /// False if this was called with `id` before: for stores that repeat records. A record that
+    /// took the earlier one's place in a rewrite is no repeat.
     pub fn first_time(&mut self, id: &str) -> bool {
-        id.is_empty() || self.seen.insert(key("seen", id))
+        let current = self.lifetimes.as_ref().map(|(current, _)| *current).unwrap_or_default();
+        let is_first = id.is_empty() || self.seen.get(&key("seen", id)).is_none_or(|gone| *gone == Some(current.added));
+        if is_first {
+            self.seen.insert(key("seen", id), current.withdrawn);
+        }
+        is_first
     }
 
     /// What the person typed.

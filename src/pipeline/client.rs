@@ -19,7 +19,7 @@ use crate::platform::channel::{self, Connection};
 use crate::platform::process;
 use crate::query::Memory;
 use crate::store::DataDir;
-use crate::store::log::Keys;
+use crate::store::log;
 
 const POLL: Duration = Duration::from_millis(10);
 /// How long a host's process keeps trying to attach to an indexer that it started.
@@ -56,9 +56,9 @@ fn ask_with_progress<T: DeserializeOwned>(
         if let Some(lock) = WriterLock::try_take(&context.data)? {
             let mut indexer = Indexer::new(context.clone(), lock);
             indexer.on_progress = on_progress;
-            let answer = indexer.handle(request)?;
-            indexer.rest()?;
-            break answer;
+            let answer = indexer.handle(request);
+            let rested = indexer.rest();
+            break answer.and_then(|answer| rested.map(|()| answer))?;
         }
         match call(context, Purpose::Ask(sent.clone())) {
             Some((Reply::Done(answer), _)) => break answer,
@@ -67,6 +67,18 @@ fn ask_with_progress<T: DeserializeOwned>(
         }
     };
     Ok(serde_json::from_value(answer)?)
+}
+
+/// Has a running indexer write down what it has read, unless it is too busy to do so soon.
+pub fn have_scan_saved(context: &Context) {
+    const PATIENCE: Duration = Duration::from_secs(2);
+    let (context, (done, waiting)) = (context.clone(), crossbeam_channel::bounded::<()>(0));
+    if progress(&context.data).is_none()
+        && let Ok(request) = serde_json::to_value(Request::SaveScan)
+    {
+        std::thread::spawn(move || drop((call(&context, Purpose::Ask(request)), done)));
+        let _ = waiting.recv_timeout(PATIENCE);
+    }
 }
 
 /// Whether a process holds the writer lock.
@@ -81,10 +93,9 @@ pub fn progress(data: &DataDir) -> Option<Progress> {
 
 /// Whether `memory` holds all that the stores do, judged without opening the log.
 pub fn is_up_to_date(context: &Context, memory: &Memory) -> bool {
-    let is_erasing =
-        || Keys::load(&context.data.log()).map_or(true, |keys| keys.tombstones().any(|(_, is_erased)| !is_erased));
-    memory.views().position().is_some()
-        && !is_erasing()
+    let applied = memory.views().position().map(|position| position.applied);
+    applied.is_some()
+        && applied == log::settled_head(&context.data, crate::redact::RULES_VERSION)
         && Survey::everything(context).unread(&Scan::load(context)).is_empty()
 }
 

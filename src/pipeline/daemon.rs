@@ -73,6 +73,8 @@ pub fn run(indexer: Indexer, lifetime: Lifetime, report: &dyn Fn(&str)) -> Resul
     };
     // Declared after the daemon, so that the socket is gone before the lock is released.
     let control = Control::open(&data, Arc::clone(&stop), lifetime)?;
+    // Hooks cannot mend views, and fail silently on damaged ones.
+    daemon.indexer.discard_damaged_views();
     let events = if daemon.watcher.is_working() { daemon.watcher.events() } else { crossbeam_channel::never() };
     while !stop.load(Ordering::Relaxed) && data.path().exists() {
         let leaves = (lifetime != Lifetime::UntilStopped && daemon.clients == 0).then_some(daemon.needed_until);
@@ -185,6 +187,7 @@ impl Daemon<'_> {
         let Err(error) = outcome else { return };
         let reason = format!("{error:#}");
         (self.report)(&reason);
+        self.indexer.discard_damaged_views();
         let _ = Troubles::update(&self.indexer.context.data, |troubles| {
             troubles.indexer = Some((SystemTime::now().into(), reason))
         });

@@ -40,22 +40,22 @@ impl Fold {
     pub fn restart(
         &mut self,
         log: &mut Log,
-        outline: &[(Seq, Outline)],
+        outline: &[Outline],
         detail: Detail,
         mut pause: impl FnMut(&mut Self) -> Result<bool>,
     ) -> Result<bool> {
-        *self = Self { applied: outline.last().map(|(seq, _)| *seq).unwrap_or_default(), ..Self::default() };
-        for (seq, _) in outline.iter().filter(|(_, outline)| outline.shape == Shape::Fact) {
-            self.learn(&log.read(*seq)?);
+        *self = Self { applied: outline.last().map(|last| last.seq).unwrap_or_default(), ..Self::default() };
+        for fact in outline.iter().filter(|outline| outline.shape == Shape::Fact) {
+            self.learn(&log.read(fact)?);
         }
         for store in self.stores().map(|(store, _)| store).collect::<Vec<_>>() {
             self.start(store, detail);
-            let events: Vec<_> = outline.iter().filter(|(_, outline)| outline.has_records_of(store.name)).collect();
+            let events: Vec<_> = outline.iter().filter(|outline| outline.has_records_of(store.name)).collect();
             let rewritten =
-                events.iter().rposition(|(_, outline)| outline.shape == Shape::Rewrite).map_or(0, |last| last + 1);
-            self.stream.read_rewritten(log, events[..rewritten].iter().map(|(seq, _)| *seq))?;
-            for (seq, _) in &events[rewritten..] {
-                self.stream.append(&log.read(*seq)?);
+                events.iter().rposition(|outline| outline.shape == Shape::Rewrite).map_or(0, |last| last + 1);
+            self.stream.read_rewritten(log, &events[..rewritten])?;
+            for appended in &events[rewritten..] {
+                self.stream.append(&log.read(appended)?);
                 if !pause(self)? {
                     return Ok(false);
                 }

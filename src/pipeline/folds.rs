@@ -68,7 +68,7 @@ impl Folds {
             idlest.map_or(Ok(()), |idlest| self.retire(log, views, idlest))?;
         }
         let saved =
-            std::fs::read(checkpoint(views, session)).ok().and_then(|sealed| log.unseal::<Active>(&sealed).ok());
+            std::fs::read(checkpoint(views, session)).ok().and_then(|sealed| log.keys().unseal::<Active>(&sealed).ok());
         let saved = saved
             .filter(|saved| saved.fold.applied <= applied)
             .and_then(|mut saved| saved.fold.resume_reader().map(|()| saved));
@@ -133,7 +133,7 @@ impl Folds {
 }
 
 fn checkpoint(views: &ViewWriter, session: SessionHash) -> PathBuf {
-    views.generation().path().join("folds").join(format!("{:016x}", session.0))
+    views.generation().folds().join(format!("{:016x}", session.0))
 }
 
 impl Active {
@@ -156,12 +156,12 @@ impl Active {
     /// Takes the logged events that the fold lacks, up to `until`.
     fn advance(&mut self, log: &mut Log, mut target: Target<'_>, session: SessionHash, until: Seq) -> Result<()> {
         let mut lacking = log.outline(session)?;
-        lacking.retain(|(seq, _)| *seq > self.fold.applied && *seq <= until);
+        lacking.retain(|outline| outline.seq > self.fold.applied && outline.seq <= until);
         self.is_stale |= self.fold.applied == Seq::default() && !lacking.is_empty();
-        for (seq, _) in lacking {
+        for outline in lacking {
             if !self.is_stale {
-                let event = log.read(seq)?;
-                self.apply(log, target.as_deref_mut(), session, seq, &event)?;
+                let event = log.read(&outline)?;
+                self.apply(log, target.as_deref_mut(), session, outline.seq, &event)?;
             }
         }
         self.write(log, target, session, until)
@@ -173,7 +173,7 @@ impl Active {
         loop {
             if std::mem::take(is_stale) {
                 let mut outline = log.outline(session)?;
-                outline.retain(|(seq, _)| *seq <= until);
+                outline.retain(|outline| outline.seq <= until);
                 let pause = |fold: &mut Fold| {
                     Ok(!indexed.is_crowded(fold) || indexed.write_items(fold, target.as_deref_mut(), session)?)
                 };

@@ -9,6 +9,8 @@ use crate::model::SessionHash;
 use crate::platform::files;
 use crate::query::Memory;
 
+use crate::store::damage::Incident;
+
 /// `named` and all that goes with them: sub-agents, and the other copies of a migrated or mirrored
 /// session. Each maps to the session that it goes with.
 pub fn covered(memory: &Memory, named: &[SessionHash]) -> HashMap<SessionHash, SessionHash> {
@@ -19,8 +21,10 @@ pub fn covered(memory: &Memory, named: &[SessionHash]) -> HashMap<SessionHash, S
     while std::mem::replace(&mut count, covered.len()) != covered.len() {
         for &(session, link, is_subagent) in &links {
             if covered.contains_key(&link) {
-                covered.entry(session).or_insert(link);
-            } else if covered.contains_key(&session) && !is_subagent {
+                covered.insert(session, link);
+            }
+            // Copies go with each other, so allowing either brings back both.
+            if covered.contains_key(&session) && !is_subagent {
                 covered.insert(link, session);
             }
         }
@@ -46,6 +50,7 @@ impl Writer {
         sessions.iter().try_for_each(|session| self.folds.discard(&self.views, *session))?;
         self.views.erase(&sessions)?;
         self.views.generation().remove_others()?;
+        Incident::all(&self.data).iter().try_for_each(|incident| incident.erase(&sessions))?;
         self.log.remove(&sessions)?;
         files::remove(&self.data.traces())?;
         self.log.keys().mark_erased()

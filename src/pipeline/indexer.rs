@@ -18,6 +18,7 @@ use crate::context::Context;
 use crate::ingest::{self, Found, Gate, Root, Scope, Source};
 use crate::platform::{files, process};
 use crate::query::Memory;
+use crate::store::views::{self, Generation};
 
 /// What catching up did.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -93,16 +94,31 @@ impl Indexer {
     /// Runs `work` on the open log and views. After a failure, what they hold in memory is dropped,
     /// and the next use starts from the disk as after a crash.
     pub(super) fn write<T>(&mut self, work: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
-        let mut writer = self.writer.take().map_or_else(|| Writer::open(&self.context.data, false), Ok)?;
+        let mut writer = self.writer.take().map_or_else(|| self.open(false), Ok)?;
         let done = work(&mut writer)?;
         self.writer = Some(writer);
         Ok(done)
     }
 
+    fn open(&mut self, replay: bool) -> Result<Writer> {
+        let opened = Writer::open(&self.context.data, replay);
+        // Mending the log removes the last scan from the disk, even if something fails afterwards.
+        if opened.as_ref().map_or(true, |writer| writer.log.was_salvaged) {
+            self.scan = Scan::load(&self.context);
+        }
+        opened
+    }
+
+    pub(super) fn gate(&mut self) -> Result<Gate> {
+        let forgotten =
+            self.write(|writer| Ok(writer.log.keys().tombstones().map(|(session, _)| session).collect()))?;
+        Ok(Gate::new(&self.context.env, &self.context.settings, forgotten, self.projects()))
+    }
+
     pub fn replay(&mut self) -> Result<()> {
         // The old views may be beyond closing, which is no reason not to replace them.
         let _ = self.writer.take().map(Writer::close);
-        self.writer = Some(Writer::open(&self.context.data, true)?);
+        self.writer = Some(self.open(true)?);
         self.recount_directories()
     }
 
@@ -119,11 +135,22 @@ impl Indexer {
     /// Closes the log and the views, and gives their memory back, until there is work again.
     pub fn rest(&mut self) -> Result<()> {
         self.writer.take().map_or(Ok(()), Writer::close)?;
-        if !std::mem::replace(&mut self.is_scan_saved, true) {
-            self.scan.save(&self.context.data)?;
-        }
         process::release_memory();
-        Ok(())
+        self.save_scan()
+    }
+
+    pub(super) fn save_scan(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.is_scan_saved, true) { Ok(()) } else { self.scan.save(&self.context.data) }
+    }
+
+    /// Takes the views away if their files are damaged, so that the next open makes them again.
+    pub(super) fn discard_damaged_views(&mut self) -> bool {
+        let data = &self.context.data;
+        let is_damaged = Generation::current(data).is_some() && !views::are_intact(data);
+        if is_damaged {
+            self.writer = None;
+        }
+        is_damaged && files::remove(&data.views()).is_ok()
     }
 
     pub fn is_resting(&self) -> bool {
@@ -187,10 +214,7 @@ impl Indexer {
         if sources.is_empty() || self.stop.load(Ordering::Relaxed) {
             return Ok(());
         }
-        let forgotten =
-            self.write(|writer| Ok(writer.log.keys().tombstones().map(|(session, _)| session).collect()))?;
-        let (gate, stop) =
-            (Gate::new(&self.context.env, &self.context.settings, forgotten, self.projects()), Arc::clone(&self.stop));
+        let (gate, stop) = (self.gate()?, Arc::clone(&self.stop));
         let mut on_progress = std::mem::replace(&mut self.on_progress, Box::new(|_| {}));
         let passed =
             self.write(|writer| Pass { gate, stop: &stop, on_progress: &mut on_progress }.run(writer, sources));

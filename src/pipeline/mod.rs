@@ -9,18 +9,28 @@ mod daemon;
 mod fold;
 mod folds;
 mod forget;
+mod health;
 mod indexer;
 mod lock;
+mod orphans;
 mod pass;
 mod protocol;
 mod request;
+mod scrub;
 pub mod state;
 mod stream;
 mod survey;
+#[cfg(test)]
+mod tests;
+mod transfer;
+mod verify;
 mod writer;
 
 pub use daemon::Lifetime;
 pub use forget::covered;
+pub use health::{AgentHealth, health};
 pub use indexer::CaughtUp;
 pub use request::Request;
 pub use survey::Survey;
+pub use transfer::Imported;
+pub use verify::Verified;

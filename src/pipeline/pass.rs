@@ -1,7 +1,7 @@
 //! One pass over changed sources: a thread reads and masks them while this one logs and folds.
 
 use std::collections::HashMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -12,6 +12,7 @@ use super::state::{Progress, Shared};
 use super::writer::Writer;
 use crate::ingest::{Gate, Intake, Message, Sidecars, Source};
 use crate::model::{ProjectId, Seq};
+use crate::panics::contain;
 use crate::platform::files;
 
 /// With batches of a megabyte, this bounds the memory between the two threads.
@@ -68,10 +69,9 @@ impl Pass<'_> {
                     sources.iter().zip(cursors).all(|(source, cursors)| {
                         let mut send = |message| sender.send(Report::Message(message)).is_ok();
                         // One bad source never holds up the others, even if it finds a bug.
-                        let read =
-                            catch_unwind(AssertUnwindSafe(|| Intake::run(source, cursors, gate, sidecars, &mut send)));
+                        let read = contain(|| Intake::run(source, cursors, gate, sidecars, &mut send));
                         sender
-                            .send(Report::Finished(source, read.unwrap_or_else(|_| Err(anyhow!("its reader crashed")))))
+                            .send(Report::Finished(source, read.unwrap_or_else(|| Err(anyhow!("its reader crashed")))))
                             .is_ok()
                     })
                 });

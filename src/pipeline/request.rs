@@ -1,6 +1,7 @@
 //! What can be asked of the writer. It is the same whether the asker is the writer or its client.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
@@ -17,10 +18,11 @@ use crate::model::{
 };
 use crate::normalize::Detail;
 use crate::query::Memory;
+use crate::store::log::Damaged;
 use crate::{catalogue, redact};
 
 /// Each variant names what it answers with.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
     /// [`super::CaughtUp`].
     Index,
@@ -34,10 +36,25 @@ pub enum Request {
     Remember { project: ProjectId, text: String },
     /// The session's [`Item`]s, with tool output and edits whole.
     Unclipped(SessionHash),
+    /// The number of sessions. The path is absolute.
+    Export(PathBuf),
+    /// [`super::Imported`]. The path is absolute.
+    Import(PathBuf),
+    /// [`super::Verified`].
+    Verify,
+    /// Nothing.
+    SaveScan,
 }
 
 impl Indexer {
+    /// Damage that a request meets is mended when the writer is next opened, so it is tried once more.
     pub fn handle(&mut self, request: Request) -> Result<Value> {
+        self.carry_out(request.clone()).or_else(|error| {
+            if error.is::<Damaged>() || self.discard_damaged_views() { self.carry_out(request) } else { Err(error) }
+        })
+    }
+
+    fn carry_out(&mut self, request: Request) -> Result<Value> {
         Ok(match request {
             Request::Index => {
                 // Opening the writer finishes whatever a crash cut short.
@@ -54,6 +71,15 @@ impl Indexer {
                 self.write(|writer| writer.log.keys().allow(session))?.into()
             }
             Request::Remember { project, text } => to_value(self.write(|writer| writer.remember(project, &text))?)?,
+            Request::Export(path) => self.write(|writer| writer.export(&path))?.into(),
+            Request::Import(path) => {
+                let mut gate = self.gate()?;
+                let imported = self.write(|writer| writer.import(&path, &mut gate))?;
+                self.recount_directories()?;
+                to_value(imported)?
+            }
+            Request::SaveScan => self.save_scan().map(|()| Value::Null)?,
+            Request::Verify => to_value(self.write(Writer::verify)?)?,
             Request::Unclipped(session) => to_value(self.write(|writer| writer.unclipped(session))?)?,
         })
     }

@@ -32,14 +32,10 @@ pub struct Seen {
 }
 
 impl Scan {
-    fn path(data: &DataDir) -> PathBuf {
-        data.state().join("scan")
-    }
-
     pub fn load(context: &Context) -> Self {
         let basis = digest(&[materialize::version().as_bytes(), context.settings.exclude.join("\n").as_bytes()]);
         // Without a log, nothing that was read is there any more.
-        let saved = fs::read(Self::path(&context.data)).ok().filter(|_| context.data.log().exists());
+        let saved = fs::read(context.data.scan()).ok().filter(|_| context.data.log().exists());
         let checked = saved
             .as_deref()
             .and_then(<[u8]>::split_first_chunk)
@@ -51,7 +47,7 @@ impl Scan {
     pub fn save(&self, data: &DataDir) -> Result<()> {
         let body = encode(self)?;
         Ok(files::replace(
-            &Self::path(data),
+            &data.scan(),
             &[&crc32fast::hash(&body).to_be_bytes(), &body[..]].concat(),
             Durability::BestEffort,
         )?)
@@ -60,7 +56,7 @@ impl Scan {
     /// Makes the next pass look at every source again.
     pub fn reset(&mut self, data: &DataDir) -> Result<()> {
         self.sources.clear();
-        Ok(files::remove(&Self::path(data))?)
+        Ok(files::remove(&data.scan())?)
     }
 
     pub fn has_read(&self, source: &Source) -> bool {

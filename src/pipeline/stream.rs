@@ -1,14 +1,13 @@
 //! Feeding the records of one session in one store to that store's normalizer.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::catalogue::Store;
-use crate::model::{Change, Counts, Event, Ledger, Record, Seq, Time};
+use crate::model::{Change, Counts, Event, Ledger, Record, Time};
 use crate::normalize::{self, Reader, Reading, Setting, Transcript};
-use crate::store::log::Log;
+use crate::panics::contain;
+use crate::store::log::{Log, Outline};
 
 const NAMED_SKIPS: usize = 5;
 
@@ -43,12 +42,12 @@ impl Stream {
     }
 
     /// Reads events among which some revise or withdraw records, so their order is known only at the end.
-    pub fn read_rewritten(&mut self, log: &mut Log, events: impl Iterator<Item = Seq>) -> Result<()> {
+    pub fn read_rewritten(&mut self, log: &mut Log, events: &[&Outline]) -> Result<()> {
         let mut ledger = Ledger::default();
-        for seq in events {
-            let Event { written, change: Change::Records(records), .. } = log.read(seq)? else { continue };
+        for outline in events {
+            let Event { written, change: Change::Records(records), .. } = log.read(outline)? else { continue };
             (self.written, self.is_unfinished) = (written, records.unfinished);
-            ledger.apply(seq, &records, |record| (record.clone(), written));
+            ledger.apply(outline.seq, &records, |record| (record.clone(), written));
         }
         for (_, entry) in ledger.iter() {
             let (record, written) = &entry.value;
@@ -79,10 +78,10 @@ impl Stream {
         let Some(reader) = &mut self.reader else { return };
         self.counts.records += 1;
         // The record stays in the log, so a bug that it finds would otherwise stop every replay.
-        let mut read = |json| catch_unwind(AssertUnwindSafe(|| reader.read(&record.kind, json, &mut self.transcript)));
+        let mut read = |json| contain(|| reader.read(&record.kind, json, &mut self.transcript));
         let reason = match (record.kind != Record::SKIPPED).then(|| read(&record.json)) {
-            Some(Ok(Ok(reading))) => return self.counts.unknown += u32::from(reading == Reading::Unknown),
-            Some(Ok(Err(error))) => {
+            Some(Some(Ok(reading))) => return self.counts.unknown += u32::from(reading == Reading::Unknown),
+            Some(Some(Err(error))) => {
                 normalize::glued_record(&record.json).map(read);
                 let is_deep = error.to_string().starts_with("recursion limit");
                 if is_deep {
@@ -91,7 +90,7 @@ impl Stream {
                     format!("not JSON at byte {}", error.column())
                 }
             }
-            Some(Err(_)) => "its normalizer crashed".to_owned(),
+            Some(None) => "its normalizer crashed".to_owned(),
             None => serde_json::from_str(&record.json).unwrap_or_default(),
         };
         self.counts.skipped += 1;

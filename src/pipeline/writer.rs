@@ -5,11 +5,15 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use super::folds::Folds;
+use super::scrub;
 use crate::ingest::{Batch, Cursor, Diff, Extent, Known};
 use crate::model::{Added, Change, Event, Records, Seq, SessionHash, SourceHash, Time};
+use crate::platform::files;
 use crate::query::{Memory, materialize};
+use crate::redact::RULES_VERSION;
 use crate::store::DataDir;
-use crate::store::log::Log;
+use crate::store::damage::{Incident, Loss};
+use crate::store::log::{Damaged, Log};
 use crate::store::views::{Generation, Position, ViewWriter};
 
 /// The streams whose record hashes stay in memory, for the next save of the same file.
@@ -32,12 +36,25 @@ fn position(applied: Seq) -> Position {
 impl Writer {
     /// Opens both, and finishes whatever was cut short: the views are brought up to the log, or
     /// made again if they are damaged, missing or of another version, or if `replay` says so.
-    pub fn open(data: &DataDir, replay: bool) -> Result<Self> {
-        let mut log = Log::open(data)?;
-        let current = Generation::current(data).filter(|_| !replay && Memory::open(data).is_ok());
-        let usable = current
-            .and_then(|current| ViewWriter::open(current).ok())
-            .filter(|views| views.position().applied <= log.head());
+    pub fn open(data: &DataDir, mut replay: bool) -> Result<Self> {
+        let mut log = Log::open(data, RULES_VERSION)?;
+        if log.rules() < RULES_VERSION {
+            log.scrub(RULES_VERSION, scrub::mask)?;
+            Incident::all(data).iter().try_for_each(|incident| files::remove(&incident.keys()))?;
+            replay = true;
+        }
+        let mut current = Generation::current(data).and_then(|current| ViewWriter::open(current).ok());
+        // The log was deleted, or replaced by an older copy.
+        if let Some(ahead) = current.take_if(|views| views.position().applied > log.head()) {
+            let (incident, lost_events) = (Incident::create(data)?, ahead.position().applied.0 - log.head().0);
+            incident.keep_views(data)?;
+            incident.report(&Loss { lost_events, ..Loss::default() })?;
+            log.was_salvaged = true;
+        }
+        if log.was_salvaged {
+            super::orphans::place(data, &mut log)?;
+        }
+        let usable = current.filter(|_| !replay && Memory::open(data).is_ok());
         let views =
             usable.map_or_else(|| ViewWriter::create(Generation::create(data)?, position(Seq::default())), Ok)?;
         let applied = views.position().applied;
@@ -47,6 +64,7 @@ impl Writer {
         for session in behind {
             writer.folds.catch_up(&mut writer.log, &mut writer.views, session, applied)?;
         }
+
         writer.commit()?;
         let generation = writer.views.generation();
         if Generation::current(data).as_ref() != Some(generation) {
@@ -70,8 +88,9 @@ impl Writer {
         }
         let seqs: Vec<_> = events.iter().map(|event| self.log.append(session, event)).collect::<Result<_>>()?;
         if let Some((source, cursor)) = cursor {
-            self.log.set_cursor(source, session, cursor)?;
+            self.log.set_cursor(source, session, Some(cursor))?;
         }
+        self.log.commit_if_full()?;
         // Only now, since folding may read the log, and that commits what has been appended.
         for (seq, event) in seqs.into_iter().zip(events) {
             self.folds.apply(&mut self.log, &mut self.views, session, seq, event)?;
@@ -121,7 +140,7 @@ impl Writer {
                 &[Event { store: store.to_owned(), written: now, change: Change::SourceGone(cursor.source) }],
                 None,
             )?;
-            self.log.remove_cursor(source, session);
+            self.log.set_cursor(source, session, None::<&Cursor>)?;
         }
         Ok(())
     }
@@ -136,8 +155,14 @@ impl Writer {
     pub fn close(mut self) -> Result<()> {
         self.commit()?;
         self.folds.retire_all(&mut self.log, &mut self.views)?;
-        self.log.close()?;
-        self.views.rest()
+        self.views.rest()?;
+        // It needs free space, and can wait for it.
+        if let Err(error) = self.log.pack_if_loose()
+            && error.is::<Damaged>()
+        {
+            return Err(error);
+        }
+        self.log.close()
     }
 
     fn start_diff(&mut self, session: SessionHash, store: &str) -> Result<Diff> {
@@ -146,14 +171,14 @@ impl Writer {
             return Ok(Diff::new(known));
         }
         let mut outline = self.log.outline(session)?;
-        outline.retain(|(_, outline)| outline.has_records_of(store));
+        outline.retain(|outline| outline.has_records_of(store));
         if outline.is_empty() {
             return Ok(Diff::default());
         }
         let mut known = Known::default();
-        for (seq, _) in outline {
-            if let Change::Records(records) = self.log.read(seq)?.change {
-                known.apply(seq, &records);
+        for outline in outline {
+            if let Change::Records(records) = self.log.read(&outline)?.change {
+                known.apply(outline.seq, &records);
             }
         }
         if self.known.len() >= KNOWN_STREAMS {

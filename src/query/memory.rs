@@ -39,7 +39,8 @@ impl Memory {
             ensure!(is_current, "they were made by another version of deja");
             Ok(Some(Self { sessions: Arc::new(sessions::table(&views)?), views }))
         };
-        if let Some(newer) = newer().context("The views cannot be read; `deja replay` rebuilds them")? {
+        let newer = crate::panics::contain(newer).unwrap_or_else(|| Err(anyhow::anyhow!("they are damaged")));
+        if let Some(newer) = newer.context("The views cannot be read; `deja replay` rebuilds them")? {
             *self = newer;
         }
         Ok(())

@@ -70,6 +70,12 @@ pub struct Listed {
     agent: u64,
 }
 
+impl Listed {
+    pub fn project_hash(&self) -> u64 {
+        self.project
+    }
+}
+
 pub(super) fn table(views: &Snapshot) -> Result<FxHashMap<SessionHash, Listed>> {
     let rows = views.rows(SESSION.tag(&[]))?;
     let has = |row: &Row, flag: u64| row.values[0] & flag != 0;

@@ -1,5 +1,7 @@
 //! What deja keeps on disk: the [`log`], which is the truth, and the mechanics of the [`views`].
 
+pub mod archive;
+pub mod damage;
 pub mod log;
 pub mod views;
 
@@ -34,6 +36,15 @@ impl DataDir {
     /// Small files that processes share. Losing one costs a scan or a repeated hint.
     pub fn state(&self) -> PathBuf {
         self.0.join("state")
+    }
+
+    /// Every source as it was when last read.
+    pub fn scan(&self) -> PathBuf {
+        self.state().join("scan")
+    }
+
+    pub fn damaged(&self) -> PathBuf {
+        self.0.join("damaged")
     }
 
     /// The part of the state that may tell of sessions, and that `forget` therefore clears.

@@ -1,26 +1,150 @@
-//! Opening and closing sled.
+//! sled, with its traps covered: memory that only reopening frees, panics on damage, a lock that
+//! outlives its handle, and files that it never syncs.
 
-use std::path::Path;
+use std::fs::{self, File};
+use std::io::ErrorKind;
+
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-const CACHE_BYTES: u64 = 8 << 20;
-/// sled's own lock can outlive the handle that was just closed.
-const LOCK_RETRIES: usize = 200;
-const LOCK_PAUSE: Duration = Duration::from_millis(10);
+use crate::panics::contain;
+use crate::platform::files;
 
-pub fn open(directory: &Path) -> Result<sled::Db> {
-    let path = directory.join("sled");
-    let config = sled::Config::new().path(&path).cache_capacity(CACHE_BYTES).flush_every_ms(None);
-    let is_locked = |error: &sled::Error| error.to_string().contains("could not acquire lock");
-    let mut opened = config.open();
-    for _ in 0..LOCK_RETRIES {
-        if !opened.as_ref().is_err_and(is_locked) {
-            break;
-        }
-        std::thread::sleep(LOCK_PAUSE);
-        opened = config.open();
+const CACHE_BYTES: u64 = 8 << 20;
+/// sled's cache size does not bound its memory, so it is opened anew after this much traffic.
+const REOPEN_BYTES: usize = 32 << 20;
+const LOCK_RETRIES: usize = 1000;
+const LOCK_PAUSE: Duration = Duration::from_millis(2);
+/// Syncs that wait together share one journal commit.
+const SYNC_THREADS: usize = 8;
+
+/// The log's files do not hold what was written to them.
+#[derive(Debug)]
+pub struct Damaged(pub String);
+
+impl std::fmt::Display for Damaged {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "The log is damaged: {}", self.0)
     }
-    opened.with_context(|| format!("Cannot open the log in {}", path.display()))
+}
+
+impl std::error::Error for Damaged {}
+
+pub struct Database {
+    path: PathBuf,
+    open: Option<sled::Db>,
+    traffic: usize,
+    /// Large values are files named by their position. Those up to here are synced.
+    synced_blob: Option<u64>,
+}
+
+impl Database {
+    /// It is opened at its first use.
+    pub fn new(path: PathBuf) -> Self {
+        let synced_blob = blobs(&path).map(|(position, _)| position).max();
+        Self { path, open: None, traffic: 0, synced_blob }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn get(&mut self, key: &[u8]) -> Result<Option<sled::IVec>> {
+        let value = self.with(|sled| sled.get(key))?;
+        self.traffic += value.as_ref().map_or(0, |value| value.len());
+        Ok(value)
+    }
+
+    pub fn scan(&mut self, prefix: &[u8]) -> Result<Vec<(sled::IVec, sled::IVec)>> {
+        self.with(|sled| sled.scan_prefix(prefix).collect())
+    }
+
+    pub fn write(&mut self, batch: sled::Batch, bytes: usize) -> Result<()> {
+        self.with(|sled| sled.apply_batch(batch).and_then(|()| sled.flush()))?;
+        self.traffic += bytes;
+        Ok(())
+    }
+
+    /// Makes what was written survive a power cut too.
+    pub fn sync(&mut self) -> Result<()> {
+        let unsynced: Vec<_> = blobs(&self.path).filter(|(position, _)| Some(*position) > self.synced_blob).collect();
+        let sync = |(_, path): &(u64, PathBuf)| match File::options().write(true).open(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            file => file?.sync_data(),
+        };
+        let Some(newest) = unsynced.iter().map(|(position, _)| *position).max() else { return Ok(()) };
+        std::thread::scope(|scope| {
+            let shares = unsynced.chunks(unsynced.len().div_ceil(SYNC_THREADS));
+            let threads: Vec<_> = shares.map(|share| scope.spawn(move || share.iter().try_for_each(sync))).collect();
+            threads.into_iter().try_for_each(|thread| thread.join().unwrap_or(Err(ErrorKind::Other.into())))
+        })
+        .and_then(|()| files::sync_dir(&self.path.join("blobs")))
+        .with_context(|| self.cannot())?;
+        self.synced_blob = Some(newest);
+        Ok(())
+    }
+
+    /// Returns once sled's threads have let go of its files.
+    pub fn close(&mut self) {
+        self.traffic = 0;
+        if let Some(sled) = self.open.take() {
+            contain(|| drop(sled));
+            let is_locked = || File::open(self.path.join("db")).is_ok_and(|file| file.try_lock().is_err());
+            (0..LOCK_RETRIES).take_while(|_| is_locked()).for_each(|_| std::thread::sleep(LOCK_PAUSE));
+        }
+    }
+
+    fn cannot(&self) -> String {
+        format!("Cannot use the log in {}", self.path.display())
+    }
+
+    fn with<T>(&mut self, work: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Result<T> {
+        if self.traffic >= REOPEN_BYTES {
+            self.close();
+        }
+        let done = contain(|| {
+            let sled = self.open.take().map_or_else(|| open(&self.path), Ok)?;
+            work(self.open.insert(sled))
+        });
+        match done {
+            Some(Ok(done)) => Ok(done),
+            Some(Err(sled::Error::Io(error))) if !is_sign_of_damage(&error) => {
+                Err(error).with_context(|| self.cannot())
+            }
+            Some(Err(error)) => Err(Damaged(error.to_string()).into()),
+            None => Err(Damaged("sled crashed on it".into()).into()),
+        }
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+fn is_sign_of_damage(error: &std::io::Error) -> bool {
+    matches!(
+        error.kind(),
+        ErrorKind::UnexpectedEof | ErrorKind::NotFound | ErrorKind::InvalidData | ErrorKind::InvalidInput
+    )
+}
+
+fn open(path: &Path) -> sled::Result<sled::Db> {
+    let config = sled::Config::new().path(path).cache_capacity(CACHE_BYTES).flush_every_ms(None);
+    for _ in 0..LOCK_RETRIES {
+        match config.open() {
+            Err(error) if error.to_string().contains("could not acquire lock") => std::thread::sleep(LOCK_PAUSE),
+            opened => return opened,
+        }
+    }
+    config.open()
+}
+
+/// sled's files of large values, each with its position in sled's own log.
+pub fn blobs(path: &Path) -> impl Iterator<Item = (u64, PathBuf)> + use<> {
+    let entries = fs::read_dir(path.join("blobs")).into_iter().flatten().flatten();
+    entries.filter_map(|entry| Some((entry.file_name().to_str()?.parse().ok()?, entry.path())))
 }

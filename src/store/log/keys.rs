@@ -16,7 +16,7 @@ use crate::platform::files;
 
 /// It divides a disk sector, so no slot is ever half-written.
 const SLOT_BYTES: usize = 64;
-const COPIES: [&str; 2] = ["keys-a", "keys-b"];
+pub const COPIES: [&str; 2] = ["keys-a", "keys-b"];
 
 /// A slot's number. Slots are never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -86,6 +86,8 @@ pub struct Keys {
     slots: Vec<Slot>,
     newest: HashMap<SessionHash, KeyId>,
     unsynced: BTreeSet<KeyId>,
+    /// Slots that could be read from one copy only.
+    half_read: Vec<KeyId>,
 }
 
 impl Keys {
@@ -103,6 +105,7 @@ impl Keys {
             slots: Vec::new(),
             newest: HashMap::new(),
             unsynced: BTreeSet::new(),
+            half_read: Vec::new(),
         };
         for at in (0..copies.iter().map(Vec::len).max().unwrap_or(0)).step_by(SLOT_BYTES) {
             let versions: Vec<_> = copies.iter().map(|copy| Slot::from_bytes(copy.get(at..)?)).collect();
@@ -110,9 +113,45 @@ impl Keys {
             let id = keys.push(best.unwrap_or(Slot { session: SessionHash::default(), state: State::Damaged }));
             if versions.iter().all(|version| *version == best) {
                 keys.unsynced.remove(&id);
+            } else if versions.contains(&None) {
+                keys.half_read.push(id);
             }
         }
         Ok(keys)
+    }
+
+    pub fn slots(&self) -> u32 {
+        self.slots.len() as u32
+    }
+
+    /// Of the first `synced` slots, how many are damaged in one copy, and how many in both. A later
+    /// one may merely have been cut off by a crash.
+    pub fn flaws(&self, synced: u32) -> (usize, usize) {
+        let whole = self.slots.iter().take(synced as usize).filter(|slot| slot.state != State::Damaged).count();
+        (self.half_read.iter().filter(|id| id.0 < synced).count(), synced as usize - whole)
+    }
+
+    /// Gives up on the slots that are lost, so that their numbers are never used again.
+    pub fn release_lost(&mut self, synced: u32) {
+        while self.slots() < synced {
+            self.push(Slot { session: SessionHash::default(), state: State::Damaged });
+        }
+        self.advance(|_, slot| (slot.state == State::Damaged).then_some(State::Released));
+    }
+
+    /// Gives a session a new key for what is sealed from now on. The old one still opens.
+    pub fn replace(&mut self, session: SessionHash) -> Result<(KeyId, Key)> {
+        let key = Key::random()?;
+        Ok((self.push(Slot { session, state: State::Live(key) }), key))
+    }
+
+    /// Destroys every key that has been replaced.
+    pub fn release_replaced(&mut self) -> Result<()> {
+        let newest = self.newest.clone();
+        let is_replaced =
+            |id, slot: &Slot| matches!(slot.state, State::Live(_)) && newest.get(&slot.session) != Some(&id);
+        self.advance(|id, slot| is_replaced(id, slot).then_some(State::Released));
+        self.sync()
     }
 
     pub fn get(&self, id: KeyId) -> Option<Key> {
@@ -125,11 +164,7 @@ impl Keys {
     }
 
     pub fn of_or_new(&mut self, session: SessionHash) -> Result<(KeyId, Key)> {
-        if let Some(existing) = self.of(session) {
-            return Ok(existing);
-        }
-        let key = Key::random()?;
-        Ok((self.push(Slot { session, state: State::Live(key) }), key))
+        self.of(session).map_or_else(|| self.replace(session), Ok)
     }
 
     /// Each tombstone: its session, and whether the erasure is complete.
@@ -143,7 +178,7 @@ impl Keys {
     /// Destroys the sessions' keys and leaves tombstones. Each session comes with the one that it goes with.
     pub fn forget(&mut self, sessions: &HashMap<SessionHash, SessionHash>) -> Result<()> {
         let tombstone = |by: &SessionHash| State::Forgotten { by: *by, is_erased: false };
-        self.advance(|slot| {
+        self.advance(|_, slot| {
             sessions.get(&slot.session).filter(|_| matches!(slot.state, State::Live(_))).map(tombstone)
         });
         for (session, by) in sessions {
@@ -156,7 +191,7 @@ impl Keys {
     }
 
     pub fn mark_erased(&mut self) -> Result<()> {
-        self.advance(|slot| match slot.state {
+        self.advance(|_, slot| match slot.state {
             State::Forgotten { by, is_erased: false } => Some(State::Forgotten { by, is_erased: true }),
             _ => None,
         });
@@ -168,7 +203,7 @@ impl Keys {
         let mut lifted = BTreeSet::new();
         let mut count = usize::MAX;
         while std::mem::replace(&mut count, lifted.len()) != lifted.len() {
-            self.advance(|slot| {
+            self.advance(|_, slot| {
                 let State::Forgotten { by, .. } = slot.state else { return None };
                 (slot.session == session || lifted.contains(&by))
                     .then(|| lifted.insert(slot.session))
@@ -208,9 +243,9 @@ impl Keys {
         id
     }
 
-    fn advance(&mut self, mut next: impl FnMut(&Slot) -> Option<State>) {
+    fn advance(&mut self, mut next: impl FnMut(KeyId, &Slot) -> Option<State>) {
         for (id, slot) in (0..).zip(&mut self.slots) {
-            if let Some(state) = next(slot) {
+            if let Some(state) = next(KeyId(id), slot) {
                 slot.state = state;
                 self.unsynced.insert(KeyId(id));
             }

@@ -1,32 +1,33 @@
 //! The keys and values inside sled. Outside sealed bodies there are only numbers and hashes.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::keys::KeyId;
 use crate::model::{Change, Event, Seq, SessionHash, SourceHash, digest};
 
 pub const FORMAT_VERSION: u16 = 1;
 
-/// `e` sequence → [`Envelope`] of an event.
-pub const EVENTS: u8 = b'e';
-/// `s` session, sequence → [`Outline`].
+/// `e` sequence → a sealed [`Pack`], under the number of its last event.
+pub const PACKS: u8 = b'e';
+/// `s` session, sequence → the [`Outline`] of each event in that pack.
 pub const SESSIONS: u8 = b's';
-/// `c` source, session → [`Envelope`] of a cursor.
+/// `c` source, session → a sealed cursor.
 pub const CURSORS: u8 = b'c';
-/// The last sequence number given out, which outlives a forgotten event.
-pub const HEAD: &[u8] = b"head";
+/// → the [`Extent`].
+pub const EXTENT: &[u8] = b"head";
+
+/// Events of one session that are compressed and sealed together. An append is a pack of one.
+pub type Pack = Vec<(Seq, Event)>;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Extent {
+    /// The last sequence number given out, which outlives a forgotten event.
+    pub head: Seq,
+    pub events: u64,
+}
 
 pub fn key(table: u8, numbers: &[u64]) -> Vec<u8> {
     [table].into_iter().chain(numbers.iter().flat_map(|number| number.to_be_bytes())).collect()
-}
-
-pub fn event_key(seq: Seq) -> Vec<u8> {
-    key(EVENTS, &[seq.0])
-}
-
-pub fn session_key(session: SessionHash, seq: Seq) -> Vec<u8> {
-    key(SESSIONS, &[session.0, seq.0])
 }
 
 pub fn cursor_key(source: SourceHash, session: SessionHash) -> Vec<u8> {
@@ -39,31 +40,15 @@ pub fn number(key: &[u8], index: usize) -> Result<u64> {
     Ok(u64::from_be_bytes(*bytes))
 }
 
-/// A bincode header, and after it the sealed body.
-#[derive(Serialize, Deserialize)]
-pub struct Envelope {
-    pub version: u16,
-    pub session: SessionHash,
-    pub key: KeyId,
-}
-
-impl Envelope {
-    pub fn split(value: &[u8]) -> Result<(Self, &[u8])> {
-        let (envelope, used): (Self, _) = bincode::serde::decode_from_slice(value, bincode::config::standard())?;
-        ensure!(
-            envelope.version <= FORMAT_VERSION,
-            "The log is in format {}, from a newer deja. Upgrade deja.",
-            envelope.version
-        );
-        Ok((envelope, &value[used..]))
-    }
-}
-
 /// Enough of an event to plan a fold without opening it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Outline {
-    store: u64,
+    pub seq: Seq,
     pub shape: Shape,
+    store: u32,
+    /// The pack that holds it, which its key tells.
+    #[serde(skip)]
+    pub(super) pack: Seq,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,17 +59,21 @@ pub enum Shape {
     Rewrite,
 }
 
+fn store_hash(store: &str) -> u32 {
+    digest(&[store.as_bytes()]) as u32
+}
+
 impl Outline {
-    pub fn of(event: &Event) -> Self {
+    pub fn of(seq: Seq, event: &Event) -> Self {
         let shape = match &event.change {
             Change::Records(records) if records.only_appends() => Shape::Append,
             Change::Records(_) => Shape::Rewrite,
             Change::Placed(_) | Change::SourceGone(_) => Shape::Fact,
         };
-        Self { store: digest(&[event.store.as_bytes()]), shape }
+        Self { seq, shape, store: store_hash(&event.store), pack: seq }
     }
 
     pub fn has_records_of(&self, store: &str) -> bool {
-        self.shape != Shape::Fact && self.store == digest(&[store.as_bytes()])
+        self.shape != Shape::Fact && self.store == store_hash(store)
     }
 }

@@ -1,62 +1,61 @@
 //! The log: every session's events in sled, each sealed with its session's key.
 //!
 //! Appends gather in memory. [`Log::commit`] syncs the keys that they need, then writes them with
-//! their cursors as one sled batch.
+//! their cursors as one sled batch. `docs/log.md` describes the files.
 
 mod database;
+mod guard;
 mod keys;
 mod layout;
+mod recovery;
+mod rewrite;
+mod salvage;
 mod seal;
+mod sealer;
+mod tables;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::database::Damaged;
+use self::guard::{Condition, Guard};
 pub use self::keys::Keys;
-use self::layout::{CURSORS, EVENTS, Envelope, FORMAT_VERSION, HEAD, SESSIONS};
-pub use self::layout::{Outline, Shape};
-use super::{DataDir, decode, encode};
+use self::layout::{CURSORS, PACKS, Pack, SESSIONS};
+pub use self::layout::{FORMAT_VERSION, Outline, Shape};
+use self::seal::Content;
+use self::tables::Tables;
+use super::DataDir;
 use crate::model::{Event, Seq, SessionHash, SourceHash};
-use crate::platform::files;
 
-/// Larger batches make sled smaller on disk; this much is little to read again after a crash.
-const COMMIT_BYTES: usize = 4 << 20;
-/// sled's cache size does not bound its memory, so it is opened anew after this much traffic.
-const REOPEN_BYTES: usize = 32 << 20;
+const SLED: &str = "sled";
+/// A commit below this size compresses poorly and leaves more garbage than data.
+const LOOSE_BYTES: usize = 16 << 10;
 
 pub struct Log {
     directory: PathBuf,
     keys: Keys,
-    database: Option<sled::Db>,
-    traffic: usize,
-    head: Seq,
-    pending: Pending,
+    tables: Tables,
+    guard: Guard,
+    /// The rest of the pack last opened, newest first, since events are read in order.
+    unread: Pack,
+    /// Damage was found and mended while opening it, so it may lack what it once had.
+    pub was_salvaged: bool,
 }
 
-#[derive(Default)]
-struct Pending {
-    batch: sled::Batch,
-    bytes: usize,
-    sessions: HashSet<SessionHash>,
+/// The last sequence number of a log that is closed and has no work left over. It does not open sled.
+pub fn settled_head(data: &DataDir, rules: u32) -> Option<Seq> {
+    let directory = data.log();
+    let guard = Guard::load(&directory).ok()?.filter(|guard| guard.rules >= rules && guard.is_untouched(&directory))?;
+    Some(guard.extent.head)
 }
 
 impl Log {
-    /// The caller holds the writer lock.
-    pub fn open(data: &DataDir) -> Result<Self> {
-        let directory = data.log();
-        files::create_private_dir(&directory).with_context(|| format!("Cannot create {}", directory.display()))?;
-        let keys = Keys::load(&directory)?;
-        let mut log =
-            Self { directory, keys, database: None, traffic: 0, head: Seq::default(), pending: Pending::default() };
-        log.head = log.database()?.get(HEAD)?.map(|head| decode(&head)).transpose()?.unwrap_or_default();
-        Ok(log)
-    }
-
     pub fn head(&self) -> Seq {
-        self.head
+        self.tables.extent.head
     }
 
     pub fn keys(&mut self) -> &mut Keys {
@@ -64,139 +63,124 @@ impl Log {
     }
 
     pub fn append(&mut self, session: SessionHash, event: &Event) -> Result<Seq> {
-        let (seq, sealed) = (self.head.next(), self.seal(session, event)?);
-        self.put(session, layout::event_key(seq), sealed);
-        self.put(session, layout::session_key(session, seq), encode(&Outline::of(event))?);
-        self.head = seq;
-        Ok(seq)
+        let seq = self.head().next();
+        self.tables.put_events(&mut self.keys, session, &[(seq, event)]).map(|()| seq)
     }
 
-    /// Says how far the events appended so far reach. Only here may a batch end by itself, so an
-    /// event is never committed without its cursor.
-    pub fn set_cursor(&mut self, source: SourceHash, session: SessionHash, cursor: &impl Serialize) -> Result<()> {
-        let sealed = self.seal(session, cursor)?;
-        self.put(session, layout::cursor_key(source, session), sealed);
-        if self.pending.bytes >= COMMIT_BYTES { self.commit() } else { Ok(()) }
+    /// Says how far the events appended so far reach.
+    pub fn set_cursor(
+        &mut self,
+        source: SourceHash,
+        session: SessionHash,
+        cursor: Option<&impl Serialize>,
+    ) -> Result<()> {
+        let sealed = cursor.map(|cursor| self.seal(session, cursor)).transpose()?;
+        self.tables.put(session, layout::cursor_key(source, session), sealed);
+        Ok(())
     }
 
-    pub fn remove_cursor(&mut self, source: SourceHash, session: SessionHash) {
-        self.pending.batch.remove(layout::cursor_key(source, session));
-        self.pending.sessions.insert(session);
-    }
-
-    /// The committed cursors of a source. One whose key was destroyed is none.
+    /// The committed cursors of a source. One that cannot be opened is none, which costs a second read.
     pub fn cursors<T: DeserializeOwned>(&mut self, source: SourceHash) -> Result<Vec<T>> {
-        let values: Vec<_> =
-            self.database()?.scan_prefix(layout::key(CURSORS, &[source.0])).values().collect::<Result<_, _>>()?;
-        Ok(values.iter().filter_map(|value| self.unseal(value).ok()).collect())
+        let entries = self.guarded(|log| log.tables.database.scan(&layout::key(CURSORS, &[source.0])))?;
+        Ok(entries.iter().filter_map(|(_, value)| self.keys.unseal(value).ok()).collect())
+    }
+
+    /// Call it only where no event waits for its cursor.
+    pub fn commit_if_full(&mut self) -> Result<()> {
+        if self.tables.is_full() { self.flush() } else { Ok(()) }
     }
 
     pub fn commit(&mut self) -> Result<()> {
-        self.keys.sync()?;
-        if self.pending.sessions.is_empty() {
-            return Ok(());
-        }
-        let Pending { mut batch, bytes, .. } = std::mem::take(&mut self.pending);
-        batch.insert(HEAD, encode(&self.head)?);
-        let database = self.database()?;
-        database.apply_batch(batch).and_then(|()| database.flush()).context("Cannot write to the log")?;
-        self.traffic += bytes;
-        Ok(())
+        self.flush()?;
+        self.tables.database.sync()
     }
 
-    /// Commits and lets go of sled's memory and files until they are next needed.
-    pub fn close(&mut self) -> Result<()> {
+    fn flush(&mut self) -> Result<()> {
+        let Some(bytes) = self.guarded(|log| log.tables.commit(&mut log.keys))? else { return Ok(()) };
+        self.guard.loose_commits += u64::from(bytes < LOOSE_BYTES);
+        self.save_guard(Condition::Open)
+    }
+
+    fn save_guard(&mut self, condition: Condition) -> Result<()> {
+        self.guard = Guard { extent: self.tables.extent, key_slots: self.keys.slots(), condition, ..self.guard };
+        self.guard.save(&self.directory)
+    }
+
+    pub fn close(mut self) -> Result<()> {
         self.commit()?;
-        self.database = None;
-        Ok(())
+        self.tables.database.close();
+        let is_settled = self.keys.tombstones().all(|(_, is_erased)| is_erased);
+        self.save_guard(if is_settled { Condition::closed_now(&self.directory) } else { Condition::Open })
     }
 
     /// A session's events, oldest first.
-    pub fn outline(&mut self, session: SessionHash) -> Result<Vec<(Seq, Outline)>> {
+    pub fn outline(&mut self, session: SessionHash) -> Result<Vec<Outline>> {
         if self.keys.of(session).is_none() {
             return Ok(Vec::new());
         }
-        if self.pending.sessions.contains(&session) {
-            self.commit()?;
+        if self.tables.has_pending(session) {
+            self.flush()?;
         }
-        let entries = self.database()?.scan_prefix(layout::key(SESSIONS, &[session.0]));
-        entries
-            .map(|entry| {
-                entry.map_err(Into::into).and_then(|(key, value)| Ok((Seq(layout::number(&key, 1)?), decode(&value)?)))
-            })
-            .collect()
+        Ok(self.guarded(|log| log.tables.outlines(Some(session)))?.into_iter().map(|(_, outline)| outline).collect())
     }
 
-    /// An event that [`Self::outline`] listed.
-    pub fn read(&mut self, seq: Seq) -> Result<Event> {
-        let value = self
-            .database()?
-            .get(layout::event_key(seq))?
-            .with_context(|| format!("Event {} is missing from the log", seq.0))?;
-        self.traffic += value.len();
-        self.unseal(&value).with_context(|| format!("Event {} of the log cannot be read", seq.0))
+    pub fn read(&mut self, outline: &Outline) -> Result<Event> {
+        self.guarded(|log| {
+            if !log.unread.iter().rev().any(|(seq, _)| *seq == outline.seq) {
+                log.unread = log.tables.pack(&log.keys, outline.pack)?;
+                log.unread.reverse();
+            }
+            let found = std::iter::from_fn(|| log.unread.pop()).find(|(seq, _)| *seq == outline.seq);
+            found.map(|(_, event)| event).ok_or_else(|| Damaged(format!("event {} is missing", outline.seq.0)).into())
+        })
     }
 
     /// The sessions with an event after `seq`, in the order of their first such event.
     pub fn sessions_after(&mut self, seq: Seq) -> Result<Vec<SessionHash>> {
-        self.commit()?;
-        let (mut seen, mut sessions) = (HashSet::new(), BTreeSet::new());
-        for key in self.database()?.scan_prefix([SESSIONS]).keys() {
-            let key = key?;
-            let (session, at) = (SessionHash(layout::number(&key, 0)?), Seq(layout::number(&key, 1)?));
-            if at > seq && seen.insert(session) {
-                sessions.insert((at, session));
-            }
-        }
-        Ok(sessions.into_iter().map(|(_, session)| session).collect())
+        self.flush()?;
+        let mut firsts = self.guarded(|log| log.tables.outlines(None))?;
+        firsts.retain(|(session, outline)| outline.seq > seq && self.keys.of(*session).is_some());
+        firsts.dedup_by_key(|(session, _)| *session);
+        firsts.sort_unstable_by_key(|(_, outline)| outline.seq);
+        Ok(firsts.into_iter().map(|(session, _)| session).collect())
     }
 
     /// Frees the space of sessions whose keys are destroyed. sled may keep the bytes, which no key opens.
     pub fn remove(&mut self, sessions: &HashSet<SessionHash>) -> Result<()> {
-        self.commit()?;
-        let database = self.database()?.clone();
-        for session in sessions {
-            for key in database.scan_prefix(layout::key(SESSIONS, &[session.0])).keys() {
-                let key = key?;
-                self.pending.batch.remove(layout::key(EVENTS, &[layout::number(&key, 1)?]));
-                self.pending.batch.remove(key);
+        self.remove_cursors(sessions)?;
+        self.unread.clear();
+        for &session in sessions {
+            for (_, outline) in self.guarded(|log| log.tables.outlines(Some(session)))? {
+                self.tables.put(session, layout::key(PACKS, &[outline.pack.0]), None);
+                self.tables.put(session, layout::key(SESSIONS, &[session.0, outline.pack.0]), None);
+                self.tables.extent.events = self.tables.extent.events.saturating_sub(1);
             }
         }
-        for key in database.scan_prefix([CURSORS]).keys() {
-            let key = key?;
-            if sessions.contains(&SessionHash(layout::number(&key, 1)?)) {
-                self.pending.batch.remove(key);
-            }
-        }
-        drop(database);
-        self.pending.sessions.extend(sessions);
         self.commit()
+    }
+
+    /// Has the sessions' sources compared with the log when they are next read.
+    pub fn remove_cursors(&mut self, sessions: &HashSet<SessionHash>) -> Result<()> {
+        self.flush()?;
+        for (session, key, _) in self.guarded(|log| log.tables.cursors())? {
+            if sessions.contains(&session) {
+                self.tables.put(session, key.to_vec(), None);
+            }
+        }
+        Ok(())
     }
 
     /// `value` in a form that only the session's key opens.
     pub fn seal(&mut self, session: SessionHash, value: &impl Serialize) -> Result<Vec<u8>> {
-        let (id, key) = self.keys.of_or_new(session)?;
-        let mut sealed = encode(&Envelope { version: FORMAT_VERSION, session, key: id })?;
-        sealed.extend(key.seal(&encode(value)?)?);
-        Ok(sealed)
+        self.keys.seal(session, Content::Derived, value)
     }
 
-    pub fn unseal<T: DeserializeOwned>(&self, sealed: &[u8]) -> Result<T> {
-        let (envelope, body) = Envelope::split(sealed)?;
-        decode(&self.keys.get(envelope.key).context("its key is gone")?.open(body)?)
-    }
-
-    fn put(&mut self, session: SessionHash, key: Vec<u8>, value: Vec<u8>) {
-        self.pending.bytes += value.len();
-        self.pending.sessions.insert(session);
-        self.pending.batch.insert(key, value);
-    }
-
-    fn database(&mut self) -> Result<&sled::Db> {
-        if self.traffic >= REOPEN_BYTES {
-            (self.database, self.traffic) = (None, 0);
-        }
-        let database = self.database.take().map_or_else(|| database::open(&self.directory), Ok)?;
-        Ok(self.database.insert(database))
+    /// Notes any damage that `work` meets, so that the next open mends it.
+    fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        work(self).inspect_err(|error| {
+            if error.is::<Damaged>() {
+                let _ = Guard { condition: Condition::Damaged, ..self.guard }.save(&self.directory);
+            }
+        })
     }
 }

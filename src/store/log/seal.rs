@@ -1,15 +1,46 @@
-//! Compressing and sealing bytes with a session's key, so that destroying the key erases them.
+//! Compressing and sealing values with a session's key, so that destroying the key erases them.
+//!
+//! A sealed value says where it starts, how long it is and which key opens it, so it can be found
+//! in the raw files of a sled that no longer opens.
 
-use anyhow::{Context, Result, anyhow};
-use chacha20poly1305::aead::{Aead, KeyInit};
+use anyhow::{Context, Result, anyhow, ensure};
+use chacha20poly1305::aead::{Aead, KeyInit, Payload};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
+use super::keys::{KeyId, Keys};
+use super::layout::FORMAT_VERSION;
+use crate::model::SessionHash;
+use crate::store::{decode, encode};
+
+pub const MAGIC: [u8; 4] = *b"\xd3\x1a\x9a\x01";
 const NONCE_BYTES: usize = 24;
+const TAG_BYTES: usize = 16;
 /// The fastest level that still matches repeated text; higher ones double the first index's cost.
 const ZSTD_LEVEL: i32 = 1;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Key(pub [u8; 32]);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Content {
+    Events,
+    /// A cursor or a saved fold: something that can be made again.
+    Derived,
+}
+
+/// It stands in front of the sealed body, which authenticates it.
+#[derive(Serialize, Deserialize)]
+pub struct Envelope {
+    magic: [u8; 4],
+    version: u16,
+    pub content: Content,
+    pub session: SessionHash,
+    key: KeyId,
+    nonce: [u8; NONCE_BYTES],
+    length: u32,
+}
 
 fn random<const N: usize>() -> Result<[u8; N]> {
     let mut bytes = [0; N];
@@ -21,21 +52,65 @@ impl Key {
     pub fn random() -> Result<Self> {
         random().map(Self)
     }
+}
 
-    /// A random nonce, then the compressed bytes under XChaCha20-Poly1305.
-    pub fn seal(&self, plain: &[u8]) -> Result<Vec<u8>> {
-        let nonce = random::<NONCE_BYTES>()?;
-        let compressed = zstd::bulk::compress(plain, ZSTD_LEVEL)?;
-        let sealed = XChaCha20Poly1305::new(&self.0.into()).encrypt(&XNonce::from(nonce), compressed.as_slice());
-        Ok([nonce.as_slice(), &sealed.ok().context("sealing failed")?].concat())
+impl Envelope {
+    /// The envelope that `bytes` start with, its own length, and that of the whole value.
+    pub fn read(bytes: &[u8]) -> Result<(Self, usize, usize)> {
+        let (envelope, used): (Self, _) = bincode::serde::decode_from_slice(bytes, bincode::config::standard())?;
+        let end = used + envelope.length as usize;
+        ensure!(
+            envelope.magic == MAGIC && envelope.version <= FORMAT_VERSION && end <= bytes.len(),
+            "its envelope is damaged"
+        );
+        Ok((envelope, used, end))
+    }
+}
+
+/// A value with all that sealing it takes, so that any thread can.
+pub struct Unsealed {
+    envelope: Envelope,
+    key: Key,
+    pub plain: Vec<u8>,
+}
+
+impl Unsealed {
+    pub fn seal(self) -> Result<Vec<u8>> {
+        let compressed = zstd::bulk::compress(&self.plain, ZSTD_LEVEL)?;
+        let envelope = Envelope { length: u32::try_from(compressed.len() + TAG_BYTES)?, ..self.envelope };
+        let mut sealed = encode(&envelope)?;
+        let payload = Payload { msg: &compressed, aad: &sealed };
+        let body = XChaCha20Poly1305::new(&self.key.0.into()).encrypt(&XNonce::from(envelope.nonce), payload);
+        sealed.extend(body.ok().context("sealing failed")?);
+        Ok(sealed)
+    }
+}
+
+impl Keys {
+    pub fn seal(&mut self, session: SessionHash, content: Content, value: &impl Serialize) -> Result<Vec<u8>> {
+        self.prepare(session, content, value)?.seal()
     }
 
+    pub fn prepare(&mut self, session: SessionHash, content: Content, value: &impl Serialize) -> Result<Unsealed> {
+        let (id, key) = self.of_or_new(session)?;
+        let envelope =
+            Envelope { magic: MAGIC, version: FORMAT_VERSION, content, session, key: id, nonce: random()?, length: 0 };
+        Ok(Unsealed { envelope, key, plain: encode(value)? })
+    }
+
+    /// The plain bytes of the value that `sealed` starts with.
     pub fn open(&self, sealed: &[u8]) -> Result<Vec<u8>> {
-        let (nonce, sealed) = sealed.split_first_chunk::<NONCE_BYTES>().context("the sealed body is cut short")?;
-        let compressed = XChaCha20Poly1305::new(&self.0.into()).decrypt(&XNonce::from(*nonce), sealed);
-        let compressed = compressed.ok().context("the sealed body does not match its key")?;
+        let (envelope, start, end) = Envelope::read(sealed)?;
+        let key = self.get(envelope.key).context("its key is gone")?;
+        let payload = Payload { msg: &sealed[start..end], aad: &sealed[..start] };
+        let compressed = XChaCha20Poly1305::new(&key.0.into()).decrypt(&XNonce::from(envelope.nonce), payload);
+        let compressed = compressed.ok().context("its body is damaged")?;
         let size =
-            zstd::zstd_safe::get_frame_content_size(&compressed).ok().flatten().context("the body has no size")?;
+            zstd::zstd_safe::get_frame_content_size(&compressed).ok().flatten().context("its body has no size")?;
         Ok(zstd::bulk::decompress(&compressed, usize::try_from(size)?)?)
+    }
+
+    pub fn unseal<T: DeserializeOwned>(&self, sealed: &[u8]) -> Result<T> {
+        decode(&self.open(sealed)?)
     }
 }

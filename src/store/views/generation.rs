@@ -53,6 +53,11 @@ impl Generation {
         self.views.join(&self.name)
     }
 
+    /// Where the saved folds of large sessions are.
+    pub fn folds(&self) -> PathBuf {
+        self.path().join("folds")
+    }
+
     pub fn publish(&self) -> Result<()> {
         Ok(files::replace(&self.views.join(POINTER), self.name.as_bytes(), Durability::Synced)?)
     }
@@ -74,5 +79,5 @@ pub fn are_intact(data: &DataDir) -> bool {
         let directory = tantivy::directory::MmapDirectory::open(Generation::current(data)?.path()).ok()?;
         Some(tantivy::Index::open(super::read_only::ReadOnly(directory)).ok()?.validate_checksum().ok()?.is_empty())
     };
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(check)).is_ok_and(|intact| intact == Some(true))
+    crate::panics::contain(check).flatten() == Some(true)
 }

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
+use tantivy::TantivyError;
+use tantivy::directory::error::{LockError, OpenWriteError};
 use tantivy::index::SegmentId;
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy, NoMergePolicy};
 use tantivy::{Index, IndexSettings, IndexWriter, SegmentReader};
@@ -31,8 +33,11 @@ pub struct ViewWriter {
 impl ViewWriter {
     pub fn create(generation: Generation, position: Position) -> Result<Self> {
         let settings = IndexSettings { docstore_compress_dedicated_thread: false, ..IndexSettings::default() };
-        let index =
-            Index::builder().schema(FIELDS.schema.clone()).settings(settings).create_in_dir(generation.path())?;
+        let index = Index::builder()
+            .schema(FIELDS.schema.clone())
+            .settings(settings)
+            .create_in_dir(generation.path())
+            .map_err(explained)?;
         Ok(Self { is_dirty: true, ..Self::new(generation, index, position) })
     }
 
@@ -56,8 +61,11 @@ impl ViewWriter {
     }
 
     pub fn add(&mut self, session: SessionHash, ordinal: u32, document: Document) -> Result<()> {
-        self.writer()?.add_document(document.into_tantivy(session, ordinal))?;
-        Ok(())
+        if self.writer()?.add_document(document.into_tantivy(session, ordinal)).is_ok() {
+            return Ok(());
+        }
+        // All that it says is that its thread has died. A commit tells why.
+        Err(self.writer()?.prepare_commit().err().map_or_else(|| anyhow!("Cannot write the views"), explained))
     }
 
     pub fn delete(&mut self, tag: Tag) -> Result<()> {
@@ -69,9 +77,9 @@ impl ViewWriter {
         if !self.is_dirty && position == self.committed {
             return Ok(());
         }
-        let mut commit = self.writer()?.prepare_commit().context("Cannot write the views")?;
+        let mut commit = self.writer()?.prepare_commit().map_err(explained)?;
         commit.set_payload(&serde_json::to_string(&position)?);
-        commit.commit().context("Cannot write the views")?;
+        commit.commit().map_err(explained)?;
         (self.committed, self.is_dirty) = (position, false);
         Ok(())
     }
@@ -122,12 +130,22 @@ impl ViewWriter {
 
     fn start(&self) -> Result<IndexWriter> {
         let options = IndexWriterOptions::builder().memory_budget_per_thread(MEMORY_BYTES).num_merge_threads(1).build();
-        let writer = self.index.writer_with_options(options).context("Cannot write the views")?;
+        let writer = self.index.writer_with_options(options).map_err(explained)?;
         let mut policy = LogMergePolicy::default();
         policy.set_max_docs_before_merge(MAX_MERGED_DOCUMENTS);
         policy.set_del_docs_ratio_before_merge(MAX_DELETED_SHARE);
         policy.set_min_layer_size(100);
         writer.set_merge_policy(Box::new(policy));
         Ok(writer)
+    }
+}
+
+/// tantivy prints the system's reason, such as a full disk, deep inside a dump of its own types.
+fn explained(error: TantivyError) -> anyhow::Error {
+    match error {
+        TantivyError::IoError(cause)
+        | TantivyError::OpenWriteError(OpenWriteError::IoError { io_error: cause, .. })
+        | TantivyError::LockFailure(LockError::IoError(cause), _) => anyhow!("Cannot write the views: {cause}"),
+        other => anyhow!("Cannot write the views: {other}"),
     }
 }

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-pub use transcript::Transcript;
+pub use transcript::{Transcript, tides};
 
 pub const DEJA: &str = env!("CARGO_BIN_EXE_deja");
 /// Only ever reached by a test that fails.
@@ -26,6 +26,21 @@ pub struct Ran {
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
+}
+
+/// A process that is killed when this is dropped.
+pub struct Running(pub std::process::Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// How many rounds a seeded test runs: `usual`, or what `ROUNDS` says.
+pub fn rounds(usual: u32) -> u32 {
+    std::env::var("ROUNDS").map_or(usual, |rounds| rounds.parse().unwrap())
 }
 
 impl Home {
@@ -64,11 +79,19 @@ impl Home {
 
     /// The binary, ready to start in this home.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(DEJA);
+        self.command_of(Path::new(DEJA), arguments)
+    }
+
+    pub fn command_of(&self, program: &Path, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command.args(arguments).env_clear().env("HOME", self.root()).env("TZ", "UTC");
         command.env("XDG_DATA_HOME", self.path(".local/share")).env("XDG_CONFIG_HOME", self.path(".config"));
         command.envs(self.variables.iter().cloned()).current_dir(self.root()).stdin(Stdio::null());
         command
+    }
+
+    pub fn start(&self, arguments: &[&str]) -> Running {
+        Running(self.command(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {

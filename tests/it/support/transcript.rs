@@ -76,3 +76,13 @@ impl Transcript {
         self
     }
 }
+
+/// A short session with a question, a failure, its fix and an answer.
+pub fn tides(id: &str) -> Transcript {
+    Transcript::new(id, "/srv/tides")
+        .user(&format!("Why is the forecast of station {id} an hour late?"))
+        .command("cargo test", 101, "assertion failed: peak == noon")
+        .edit("src/phase.rs", "local", "utc")
+        .command("cargo test", 0, "test result: ok")
+        .assistant("The harmonic phases were read as local time. They are UTC now.")
+}

@@ -1,0 +1,103 @@
+//! Export, import, and data directories of every format version.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::support::{Home, Transcript, files, tides};
+
+fn export(home: &Home) -> String {
+    let path = home.path("history.deja").display().to_string();
+    home.deja(&["export", &path]);
+    path
+}
+
+#[test]
+fn an_archive_carries_history_once_and_later_only_what_is_new() {
+    let (here, there) = (Home::new(), Home::new());
+    let transcript = tides("a1").save(&here);
+    let first = there.path("first.deja").display().to_string();
+    fs::copy(export(&here), &first).unwrap();
+    assert_eq!(there.json(&["import", &first])["new"], 1);
+    assert_eq!(there.json(&["import", &first])["unchanged"], 1);
+    transcript.user("And tomorrow?").save(&here);
+    assert_eq!(there.json(&["import", &export(&here)])["extended"], 1);
+    assert_eq!(there.json(&["import", &first])["unchanged"], 1);
+    assert_eq!(there.json(&["show", "a1"]), here.json(&["show", "a1"]));
+}
+
+#[test]
+fn a_backup_brings_back_what_a_rewrite_dropped() {
+    let (before, after) = (Home::new(), Home::new());
+    let mut transcript = Transcript::new("a1", "/srv/tides").user("one").user("two").save(&before).user("three");
+    transcript.lines.remove(0);
+    transcript.save(&after);
+    after.deja(&["index"]);
+    let archive = export(&before);
+    for _ in 0..2 {
+        after.deja(&["import", &archive]);
+        assert_eq!(after.turns("a1"), ["one", "two", "three"]);
+    }
+}
+
+#[test]
+fn what_was_forgotten_on_either_side_stays_out() {
+    let (here, there) = (Home::new(), Home::new());
+    for id in ["a1", "b2", "c3"] {
+        tides(id).save(&here);
+    }
+    tides("b2").save(&there);
+    here.deja(&["forget", "a1", "--yes"]);
+    there.deja(&["forget", "b2", "--yes"]);
+    assert_eq!(
+        there.json(&["import", &export(&here)]),
+        json!({ "new": 1, "extended": 0, "unchanged": 0, "refused": 1 })
+    );
+    tides("a1").save(&there);
+    assert_eq!(there.sessions(), ["claude-code:c3"]);
+}
+
+#[test]
+fn a_damaged_archive_imports_nothing_and_another_file_is_not_overwritten() {
+    let (here, there) = (Home::new(), Home::new());
+    tides("a1").save(&here);
+    let bytes = fs::read(export(&here)).unwrap();
+    let mut flipped = bytes.clone();
+    flipped[bytes.len() / 2] ^= 1;
+    for damaged in [&bytes[..bytes.len() - 9], &flipped, b"notes"] {
+        there.write("bad.deja", damaged);
+        assert_eq!(there.run(&["import", "bad.deja"]).code, Some(1));
+    }
+    assert!(there.sessions().is_empty());
+    assert_eq!(there.run(&["export", "bad.deja"]).code, Some(1));
+    assert_eq!(fs::read(there.path("bad.deja")).unwrap(), b"notes");
+}
+
+/// Each `tests/formats/<version>` holds a log as that version wrote it, every file compressed with
+/// zstd, and an archive of it.
+#[test]
+fn data_of_every_format_version_opens_whole() {
+    let versions = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats")).unwrap();
+    let versions: Vec<_> = versions.map(|entry| entry.unwrap().path()).collect();
+    assert!(!versions.is_empty());
+    for version in versions {
+        let (opened, imported) = (Home::new(), Home::new());
+        for file in files(&version.join("log")) {
+            let below = file.strip_prefix(&version).unwrap().with_extension("");
+            opened.write(
+                &format!(".local/share/deja/{}", below.display()),
+                zstd::decode_all(&fs::read(&file).unwrap()[..]).unwrap(),
+            );
+        }
+        imported.deja(&["import", version.join("archive.deja").to_str().unwrap()]);
+        for home in [&opened, &imported] {
+            let turns =
+                home.sessions().into_iter().map(|session| format!("{session}: {}\n", home.turns(&session).join(" | ")));
+            assert_eq!(turns.collect::<String>(), fs::read_to_string(version.join("expected.txt")).unwrap());
+            home.deja(&["doctor", "--deep"]);
+            tides("forgotten").save(home);
+            assert!(!home.sessions().contains(&"claude-code:forgotten".to_owned()));
+        }
+    }
+}
