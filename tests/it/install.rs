@@ -189,7 +189,10 @@ fn a_hook_starts_a_binary_whatever_its_path_holds() {
     assert_eq!(settings["mcpServers"]["deja"]["command"], json!(folder.join("deja")));
 
     let command = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"].as_str().unwrap();
-    let ran =
-        std::process::Command::new("/bin/sh").args(["-c", &format!("{command} --help")]).env_clear().output().unwrap();
-    assert!(format!("{ran:?}").contains("Usage: deja hook"), "{ran:?}");
+    fs::remove_file(folder.join("deja")).unwrap();
+    std::os::unix::fs::symlink("/bin/sh", folder.join("deja")).unwrap();
+    // A shell in deja's place takes the first argument for a script.
+    home.write("hook", "echo \"$0 for $1\"");
+    let ran = std::process::Command::new("/bin/sh").args(["-c", command]).current_dir(home.root()).output().unwrap();
+    assert_eq!(ran.stdout, b"hook for qwen\n", "{ran:?}");
 }

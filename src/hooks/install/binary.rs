@@ -7,7 +7,10 @@ use anyhow::{Context, Result};
 
 use super::edit::NAME;
 use crate::catalogue::wiring::Shell;
-use crate::platform::{Environment, process};
+use crate::platform::{Environment, launch, process};
+
+/// Each of these ends a string in PowerShell unless it is doubled.
+const PWSH_QUOTES: &str = "'‘’‚‛";
 
 #[derive(Clone)]
 pub struct Binary {
@@ -22,7 +25,7 @@ impl Binary {
     /// A link on `PATH` is preferred to the file behind it, whose path may change with each version.
     pub fn locate(env: &Environment, earlier: BTreeSet<String>) -> Result<Self> {
         let own = process::own_path().context("deja cannot tell where its binary is")?;
-        let on_path = on_path(env, NAME);
+        let on_path = launch::find(env, NAME);
         let path = on_path.clone().filter(|found| is_same_file(found, &own)).unwrap_or(own);
         let path = path.to_str().context("The path of deja's binary is not Unicode. Move it and try again.")?;
         Ok(Self { path: path.to_owned(), earlier, on_path })
@@ -46,24 +49,6 @@ fn is_same_file(one: &Path, other: &Path) -> bool {
     matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
 }
 
-/// Relative folders on `PATH` are skipped: they would run whatever the current project holds.
-pub fn on_path(env: &Environment, program: &str) -> Option<PathBuf> {
-    let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd"] } else { &[""] };
-    let folders = std::env::split_paths(env.variable("PATH")?).filter(|folder| folder.is_absolute());
-    folders
-        .flat_map(|folder| endings.iter().map(move |ending| folder.join(format!("{program}{ending}"))))
-        .find(|path| is_executable(path))
-}
-
-pub fn is_executable(path: &Path) -> bool {
-    let Ok(metadata) = path.metadata() else { return false };
-    #[cfg(unix)]
-    if std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o111 == 0 {
-        return false;
-    }
-    metadata.is_file()
-}
-
 /// `program` as the first word of a command line.
 pub fn quote(program: &str, shell: Shell) -> String {
     if program.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c)) {
@@ -71,18 +56,24 @@ pub fn quote(program: &str, shell: Shell) -> String {
     }
     match shell {
         Shell::Posix => format!("'{}'", program.replace('\'', r"'\''")),
-        Shell::Pwsh => format!("& '{}'", program.replace('\'', "''")),
+        Shell::Pwsh => format!(
+            "& '{}'",
+            PWSH_QUOTES.chars().fold(program.to_owned(), |text, c| text.replace(c, &format!("{c}{c}")))
+        ),
         Shell::Cmd => format!("\"{program}\""),
     }
 }
 
 /// The inverse of [`quote`]. None if `written` is more than one word.
 pub fn unquote(written: &str, shell: Shell) -> Option<String> {
+    let undoubled = |text: &str| {
+        PWSH_QUOTES.chars().fold(text.to_owned(), |text, c| text.replace(&format!("{c}{c}"), &c.to_string()))
+    };
     let bare = || (!written.contains(' ')).then(|| written.to_owned());
     match shell {
         Shell::Posix => <[String; 1]>::try_from(shlex::split(written)?).ok().map(|[word]| word),
         Shell::Pwsh => {
-            written.strip_prefix("& '").and_then(|rest| Some(rest.strip_suffix('\'')?.replace("''", "'"))).or_else(bare)
+            written.strip_prefix("& '").and_then(|rest| Some(undoubled(rest.strip_suffix('\'')?))).or_else(bare)
         }
         Shell::Cmd => written.strip_prefix('"').and_then(|rest| Some(rest.strip_suffix('"')?.to_owned())).or_else(bare),
     }

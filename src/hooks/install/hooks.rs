@@ -30,10 +30,10 @@ impl Registered {
 
     /// Whether Codex's settings record a decision to trust this hook of `file`.
     pub fn is_trusted(&self, file: &str, settings: &str) -> bool {
-        let words = self.event.char_indices().map(|(at, c)| match c.is_ascii_uppercase() && at > 0 {
-            true => format!("_{c}"),
-            false => c.to_string(),
-        });
+        let words = self
+            .event
+            .char_indices()
+            .map(|(at, c)| if c.is_ascii_uppercase() && at > 0 { format!("_{c}") } else { c.to_string() });
         let key = format!("{file}:{}:{}:{}", words.collect::<String>().to_lowercase(), self.group, self.index);
         toml::parse(settings).is_ok_and(|settings| {
             ["hooks", "state", &key, "trusted_hash"]

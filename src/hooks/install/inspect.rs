@@ -9,9 +9,10 @@ use super::places::{Part, Place};
 use super::plan::Plan;
 use super::reasonix::Package;
 use super::servers::Servers;
-use super::{Installer, Target, assets, binary};
+use super::{Installer, Target, assets};
 use crate::catalogue::wiring::{WIRINGS, Wiring};
 use crate::context::Context;
+use crate::platform::launch;
 
 pub struct Wired {
     pub agent: &'static str,
@@ -82,7 +83,7 @@ impl Installer<'_> {
     }
 
     fn moved(&self, program: &str) -> Option<Fault> {
-        let is_there = binary::is_executable(Path::new(program)) || binary::on_path(self.env, program).is_some();
+        let is_there = launch::find(self.env, program).is_some();
         (!is_there).then(|| Fault::Stale(format!("It starts {program}, which is no longer there.")))
     }
 

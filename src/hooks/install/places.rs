@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::binary::on_path;
 use crate::catalogue::wiring::{Automatic, Wiring};
 use crate::ingest::expand;
-use crate::platform::Environment;
+use crate::platform::{Environment, launch};
 
 pub const SKILL_FILE: &str = "deja-history/SKILL.md";
 
@@ -37,7 +36,8 @@ pub struct Place {
 }
 
 pub fn is_found(wiring: &Wiring, env: &Environment) -> bool {
-    !existing_homes(wiring, env).is_empty() || wiring.program.is_some_and(|program| on_path(env, program).is_some())
+    !existing_homes(wiring, env).is_empty()
+        || wiring.program.is_some_and(|program| launch::find(env, program).is_some())
 }
 
 /// Where each part belongs, the automatic ones included.

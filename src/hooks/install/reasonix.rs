@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
+use super::assets;
 use super::change::{Action, Change};
 use super::edit::json::{Document, pointer};
 use super::edit::{Blanks, NAME};
 use super::places::SKILL_FILE;
 use super::plan::Plan;
 use super::receipt::Receipt;
-use super::{assets, binary};
-use crate::platform::Environment;
+use crate::platform::{Environment, launch};
 
 /// Also tells this package from another program's of the same name, so it never changes.
 const DESCRIPTION: &str = "One local memory for every coding agent on this machine";
@@ -74,7 +74,7 @@ impl Package {
             root: home.join(ROOT),
             registry: home.join("plugin-packages.json"),
             source: Receipt::path(env).with_file_name("reasonix-plugin"),
-            reasonix: binary::on_path(env, "reasonix"),
+            reasonix: launch::find(env, "reasonix"),
         }
     }
 
