@@ -100,6 +100,18 @@ fn reasonix_batches_count_once_they_are_finished() {
 }
 
 #[test]
+fn a_command_that_ended_reasonixs_shell_has_no_known_outcome() {
+    let call = json!({"id": "c1", "name": "bash", "arguments": r#"{"command": "exit 0"}"#});
+    let result = json!({"role": "tool", "tool_call_id": "c1", "content": "error: read /dev/ptmx: input/output error",
+        "tool_run_state": "failed", "tool_execution": {"state": "failed"}});
+    let home = Home::new();
+    let events = [prompt("Leave."), complete(json!({"role": "assistant", "tool_calls": [call]})), complete(result)];
+    home.write(&frames_of("spring"), batch(&events));
+    let command = &home.json(&["show", "spring"])["commands"][0];
+    assert_eq!((&command["command"], &command["ok"]), (&json!("exit 0"), &Value::Null));
+}
+
+#[test]
 fn damage_costs_only_its_own_batch() {
     let mut forged = batch_frames(&[prompt("Signed.")]);
     forged[1] = batch_frames(&[prompt("Forged.")]).remove(1);

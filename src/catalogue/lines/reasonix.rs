@@ -19,7 +19,7 @@ const NO_TRANSCRIPTS: &[&str] = &[
     "*.execution.jsonl", "subagent-*", "subagents",
 ];
 const NO_EVENT_LOGS: &[&str] = &["*.guardian.events.jsonl", "subagent-*", "subagents"];
-const BY_PATH: Resume = Resume::Unavailable("run `reasonix run --resume <its .jsonl file> \"<prompt>\"`");
+const BY_PATH: Resume = Resume::Command(&["reasonix", "--resume", "{source}"]);
 
 pub const REASONIX: Agent = Agent {
     id: "reasonix",
@@ -52,8 +52,7 @@ pub const REASONIX: Agent = Agent {
             FORMAT,
         )
         .skip(NO_EVENT_LOGS)
-        .sidecars(META)
-        .resume(BY_PATH),
+        .sidecars(META),
         Store::new("lines", &[at(&["projects/*/sessions/{id}.jsonl"])], lines::read, FORMAT)
             .skip(NO_TRANSCRIPTS)
             .sidecars(META)

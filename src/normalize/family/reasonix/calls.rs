@@ -62,7 +62,8 @@ fn exit(text: &str, execution: &Value, state: &str) -> Outcome {
     match (stated, execution["state"].text()) {
         (_, "cancelled") => Outcome::Unknown,
         (Some(exit), _) => exit,
-        (None, "failed" | "timed_out") => Outcome::Failed,
+        // Without a code, "failed" says nothing: `exit 0` ends the persistent shell and gets it too.
+        (None, "timed_out") => Outcome::Failed,
         (None, "") if matches!(state, "" | "completed") && !is_error(text) && !is_unsettled(text) => Outcome::Passed,
         _ => Outcome::Unknown,
     }
