@@ -74,3 +74,18 @@ fn damaged_stores_do_not_hold_up_a_sound_one() {
     );
     assert_eq!(home.sessions(), ["amp:T"]);
 }
+
+#[test]
+fn a_cline_task_is_read_while_its_display_copy_is_damaged() {
+    let home = Home::new();
+    let messages = json!([{"role": "user", "content": "<task>Weigh it.</task>", "ts": 2}]);
+    home.write(".cline/data/tasks/t/api_conversation_history.json", messages.to_string());
+    let talk = |display: &str| {
+        home.write(".cline/data/tasks/t/ui_messages.json", display);
+        strings(&home.json(&["show", "cline:t"])["turns"], "text")
+    };
+    assert_eq!(talk("[{"), ["Weigh it."]);
+    let display = json!([{"say": "task", "text": "Weigh it.", "ts": 1}, {"say": "text", "text": "31 kg.", "ts": 3}]);
+    assert_eq!(talk(&display.to_string()), ["Weigh it.", "31 kg."]);
+    assert_eq!(talk("[{"), ["Weigh it.", "31 kg."]);
+}

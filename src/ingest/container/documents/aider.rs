@@ -5,12 +5,12 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::HEADER;
 use crate::ingest::Intake;
-use crate::ingest::container::read_text;
+use crate::ingest::container::{MAX_DOCUMENT_BYTES, read_text};
 use crate::model::{Identity, digest};
 use crate::platform::Environment;
 
@@ -24,7 +24,9 @@ pub fn read(intake: &mut Intake<'_>) -> Result<()> {
     // A file that was moved says nothing of its project.
     let cwd = intake.path().parent().filter(|_| intake.path().ends_with(FILE_NAME)).and_then(|folder| folder.to_str());
     let mut launches: HashMap<String, u32> = HashMap::new();
-    for (started, lines) in sessions(&read_text(&path)?) {
+    // Not through `read_text`, which would trim the last line's ending.
+    ensure!(intake.source().stat.length <= MAX_DOCUMENT_BYTES, "it is larger than {} MiB", MAX_DOCUMENT_BYTES >> 20);
+    for (started, lines) in sessions(&String::from_utf8_lossy(&std::fs::read(&path)?)) {
         let mut id = format!("{}-{place:08x}", started.strftime("%Y%m%d-%H%M%S"));
         let in_this_second = launches.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
         if *in_this_second > 1 {
@@ -54,7 +56,9 @@ pub fn configured_file(env: &Environment) -> Vec<PathBuf> {
 fn sessions(history: &str) -> Vec<(jiff::civil::DateTime, Vec<&str>)> {
     let mut sessions = Vec::new();
     for line in history.lines() {
-        if let Some(started) = line.strip_prefix(LAUNCH).and_then(|time| time.trim().parse().ok()) {
+        if let Some(started) =
+            line.trim_start_matches('\u{feff}').strip_prefix(LAUNCH).and_then(|time| time.trim().parse().ok())
+        {
             sessions.push((started, Vec::new()));
         } else if let Some((_, lines)) = sessions.last_mut() {
             lines.push(line);
@@ -69,9 +73,9 @@ fn after_mark<'a>(line: &'a str, mark: &str) -> Option<&'a str> {
 
 /// Cuts a session into records of the kinds `prompt`, `output` and `reply`.
 fn blocks(lines: &[&str]) -> Vec<(&'static str, String)> {
-    // An editor may have trimmed the endings. Those of the last line go when the file is read.
+    // An editor may have trimmed the endings.
     let has_endings = lines.iter().any(|line| line.starts_with("####") && line.ends_with(OWN_ENDING));
-    let is_own = |at: usize| !has_endings || lines[at].ends_with(OWN_ENDING) || at + 1 == lines.len();
+    let is_own = |at: usize| !has_endings || lines[at].ends_with(OWN_ENDING);
     let mut blocks: Vec<(&str, String)> = Vec::new();
     let (mut open, mut in_fence, mut at) = ("", false, 0);
     while let Some(&line) = lines.get(at) {
@@ -130,6 +134,7 @@ mod tests {
             "output: Done",
         ];
         assert_eq!(cut(session), expected);
+        assert_eq!(cut("#### a··\n\n#### Why"), ["prompt: a", "reply: #### Why"]);
     }
 
     #[test]

@@ -23,7 +23,10 @@ pub fn task_with_display(intake: &mut Intake<'_>) -> Result<()> {
         return Ok(());
     }
     let messages: Vec<Value> = parse(intake.path())?;
-    let mut shown: Vec<Value> = parse_if_there(&intake.path().with_file_name("ui_messages.json"))?;
+    let mut shown: Vec<Value> = match parse_if_there(&intake.path().with_file_name("ui_messages.json")) {
+        Ok(shown) => shown,
+        Err(_) => intake.skip("ui_messages.json is half-written, or not JSON").map(|()| Vec::new())?,
+    };
     shown.retain(is_talk);
     // The oldest tasks give no way to align the two files, and their messages are complete.
     if messages.first().is_some_and(|first| first["ts"].is_null()) {
