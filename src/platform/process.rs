@@ -1,5 +1,5 @@
 //! Starting the indexer in the background, and settings of the process itself.
-#![allow(unsafe_code, reason = "setsid, umask, nice and mallopt have no safe wrapper in std")]
+#![allow(unsafe_code, reason = "setsid, umask, priorities and allocators have no safe wrapper in std")]
 
 use std::io;
 use std::process::{Command, Stdio};
@@ -66,8 +66,10 @@ impl Drop for PrivateFiles {
     }
 }
 
-/// Hands freed memory back to the system, which glibc otherwise keeps.
+/// Hands freed memory back to the system, which allocators otherwise keep.
 pub fn release_memory() {
+    mimalloc::collect(true);
+    // zstd and SQLite use the C library's allocator.
     // SAFETY: it takes the allocator's own locks and touches no live allocation.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
