@@ -75,9 +75,10 @@ impl Goose {
         }
         self.awaits_summary = metadata["agentVisible"] == false;
         let (follows_summary, hash) = (std::mem::take(&mut self.follows_summary), digest(&[text.as_bytes()]));
+        let is_repeat = follows_summary && hash == self.prompt;
         if !is_user {
             out.assistant(&text);
-        } else if !text.is_empty() && !COMMANDS.contains(&text.trim()) && !(follows_summary && hash == self.prompt) {
+        } else if !text.is_empty() && !COMMANDS.contains(&text.trim()) && !is_repeat {
             self.prompt = hash;
             out.user(&text);
         }

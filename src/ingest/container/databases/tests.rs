@@ -180,13 +180,13 @@ fn only_the_session_that_changed_is_read_again() {
 /// The secrets look like plain words, so that masking cannot be what keeps them out.
 #[test]
 fn an_agents_own_secrets_never_reach_the_log() {
-    let mut opencode = World::new(OPENCODE);
+    let opencode = World::new(OPENCODE);
     opencode.agent(&[
         TWO_SESSIONS,
         "CREATE TABLE credential AS SELECT 'a' AS id, 'a' AS session_id, 'marzipan' AS data;
          ALTER TABLE session ADD share_url DEFAULT 'marzipan';",
     ]);
-    let mut cursor = World::new(".config/Cursor/User/globalStorage/state.vscdb");
+    let cursor = World::new(".config/Cursor/User/globalStorage/state.vscdb");
     cursor.agent(&[r#"
         CREATE TABLE ItemTable AS SELECT 'cursorAuth/a' AS key, 'marzipan' AS value;
         CREATE TABLE cursorDiskKV AS SELECT * FROM ItemTable;
