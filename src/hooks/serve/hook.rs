@@ -42,7 +42,7 @@ pub fn run(agent: &str) -> Result<()> {
         traces::mark_run(&context.data, host.agent(), adviser::now());
         anyhow::Ok((payload?, client::is_running(&context.data), context))
     });
-    let (payload, was_running, context) = called.recv_deadline(deadline).context("No payload came in time.")??;
+    let (payload, was_running, context) = called.recv_deadline(deadline).ok().context("No payload came in time.")??;
     let visitor = context.clone();
     let visited = in_background(move || client::visit(&visitor));
     let reply = in_background(move || answer(host, &context, &payload, deadline - DELIVERY)).recv_deadline(deadline);
@@ -50,7 +50,7 @@ pub fn run(agent: &str) -> Result<()> {
         writeln!(std::io::stdout(), "{reply}")?;
     }
     let _ = if was_running { visited.recv_timeout(VISIT_PATIENCE) } else { visited.recv_deadline(deadline) };
-    reply.context("No answer was ready in time.")?.map(drop)
+    reply.ok().context("No answer was ready in time.")?.map(drop)
 }
 
 fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Receiver<T> {
@@ -87,5 +87,5 @@ fn read_payload(mut input: impl BufRead) -> Result<Value> {
     let json = String::from_utf8_lossy(&bytes);
     // A host that cuts output may leave half a surrogate pair. The text is only matched, so any stand-in does.
     let parsed = serde_json::from_str(&json).or_else(|_| serde_json::from_str(&json.replace("\\ud", "\\uf")));
-    parsed.context("The payload is not JSON.")
+    parsed.context("The payload is not JSON")
 }
