@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::app::{App, Style, count, local_time};
-use crate::model::{Edit, Item, SessionId, Time};
+use crate::model::{Edit, Item, SessionId, Time, path};
 use crate::pipeline::{Request, client};
 use crate::query::quoted::short_id;
 use crate::query::{Memory, work};
@@ -25,7 +25,7 @@ pub struct Args {
     /// Print the version with this number [default: list them]
     #[arg(value_name = "VERSION")]
     number: Option<usize>,
-    /// The project of this directory [default: the file's]
+    /// The project of this directory, from which a relative PATH then starts
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
 }
@@ -73,7 +73,8 @@ struct Version {
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let path = app.context.env.path(&args.path.to_string_lossy());
+    let start = app.context.env.cwd.join(args.project.as_deref().unwrap_or(Path::new("")));
+    let path = PathBuf::from(path::resolve(Some(&start.to_string_lossy()), &args.path.to_string_lossy()));
     let versions = app.query(|memory| versions(app, memory, &path, args.project.as_deref()))?;
     let Some(number) = args.number else { return list(app, &path, &versions) };
     let version = versions.iter().find(|version| version.version == number).with_context(|| {
@@ -89,7 +90,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
 fn versions(app: &App, memory: &Memory, path: &Path, project: Option<&Path>) -> Result<Vec<Version>> {
     let project = app.project(memory, project.or(path.parent()))?;
     let mut versions = Vec::new();
-    for change in work::changes(memory, &project, &crate::model::path::normalize(&path.to_string_lossy()))? {
+    for change in work::changes(memory, &project, &path.to_string_lossy())? {
         for ordinal in change.ordinals {
             let Some(item) = memory.item(change.session.hashed(), ordinal)? else { continue };
             let Some(edit) = item.edit() else { continue };

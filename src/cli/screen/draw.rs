@@ -1,5 +1,6 @@
 //! Painting the screen. Every text passes through [`Pen`], which makes it safe and styles it.
 
+use jiff::tz::TimeZone;
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
@@ -14,7 +15,7 @@ use crate::cli::app::{Style, count};
 use crate::cli::show::wrap;
 use crate::model::{Session, Time};
 use crate::query::quoted::short_id;
-use crate::query::search::Hit;
+use crate::query::search::{Hit, Results};
 use crate::text;
 
 /// From this width the preview stands beside the list.
@@ -22,6 +23,7 @@ const WIDE: u16 = 140;
 /// A list with this many rows has room for each hit's snippet.
 const TALL: u16 = 14;
 const MENU_COLUMNS: u16 = 60;
+const WHEN_COLUMNS: usize = 6;
 const AGENT_COLUMNS: usize = 11;
 const PROJECT_COLUMNS: usize = 14;
 
@@ -145,11 +147,11 @@ fn rule(pen: Pen, frame: &mut Frame, area: Rect, left: &str, right: &str) -> Rec
 }
 
 fn hits(pen: Pen, frame: &mut Frame, area: Rect, screen: &mut Screen<'_>) {
-    let unmatched = match screen.results.unmatched.join(", ") {
-        words if words.is_empty() => words,
-        words => format!("nothing matches {words}"),
-    };
-    let area = rule(pen, frame, area, &unmatched, "");
+    let Results { unmatched, corrected, excluded, .. } = &screen.results;
+    let remarks = [("nothing matches", unmatched), ("near spelling of", corrected), ("without", excluded)];
+    let remarks = remarks.iter().filter(|(_, words)| !words.is_empty());
+    let remarks = Vec::from_iter(remarks.map(|(remark, words)| format!("{remark} {}", words.join(", "))));
+    let area = rule(pen, frame, area, &remarks.join(" · "), "");
     if screen.results.hits.is_empty() {
         let is_narrowed = screen.filter.project.is_some() || screen.filter.agent.is_some() || screen.period.is_some();
         let said = if is_narrowed { "  No session within these filters." } else { "  No session." };
@@ -166,7 +168,10 @@ fn row(pen: Pen, hit: &Hit, query: &str, now: Time, width: usize, has_snippet: b
     // A narrow list gives most of its room to the title.
     let column = |text, columns: usize| wrap::fit(text, columns.min(width / 5));
     let mut first = vec![
-        (Style::Faint, format!("{:>4}  {}  ", age(now, hit.time), column(session.id.agent(), AGENT_COLUMNS))),
+        (
+            Style::Faint,
+            format!("{:>WHEN_COLUMNS$}  {}  ", when(now, hit.time), column(session.id.agent(), AGENT_COLUMNS)),
+        ),
         (Style::Good, format!("{}  ", column(project, PROJECT_COLUMNS))),
     ];
     let marked = |text: &str, style, taken: usize| {
@@ -176,7 +181,8 @@ fn row(pen: Pen, hit: &Hit, query: &str, now: Time, width: usize, has_snippet: b
     if !has_snippet || hit.snippet.is_empty() {
         return pen.text(&[first]);
     }
-    pen.text(&[first, [vec![(Style::Plain, " ".repeat(6))], marked(&hit.snippet, Style::Faint, 6)].concat()])
+    let margin = WHEN_COLUMNS + 2;
+    pen.text(&[first, [vec![(Style::Plain, " ".repeat(margin))], marked(&hit.snippet, Style::Faint, margin)].concat()])
 }
 
 fn preview(pen: Pen, frame: &mut Frame, area: Rect, screen: &mut Screen<'_>) {
@@ -189,7 +195,7 @@ fn preview(pen: Pen, frame: &mut Frame, area: Rect, screen: &mut Screen<'_>) {
         cwd.as_ref().map(|cwd| screen.app.tilde(cwd)),
         branch.clone(),
     ];
-    let place = format!(" {}/{}", reader.ordinal() + 1, counts.items);
+    let place = format!(" #{} of {}", reader.ordinal(), counts.items);
     let area = rule(pen, frame, area, &Vec::from_iter(facts.into_iter().flatten()).join(" · "), &place);
     frame.render_widget(pen.text(&lines), area);
 }
@@ -229,15 +235,14 @@ fn last_name(path: &str) -> &str {
     path.rsplit('/').find(|name| !name.is_empty()).unwrap_or(path)
 }
 
-fn age(now: Time, then: Time) -> String {
-    const UNITS: [(&str, i64); 5] = [
-        ("y", 365 * Time::DAY),
-        ("mo", 30 * Time::DAY),
-        ("d", Time::DAY),
-        ("h", 60 * Time::MINUTE),
-        ("m", Time::MINUTE),
-    ];
+/// `5m` or `3d` within a week, `Mar 14` within a year, and `2024` before that.
+fn when(now: Time, then: Time) -> String {
+    const UNITS: [(&str, i64); 3] = [("d", Time::DAY), ("h", 60 * Time::MINUTE), ("m", Time::MINUTE)];
     let elapsed = now.0.saturating_sub(then.0);
+    if elapsed >= 7 * Time::DAY {
+        let format = if elapsed < 365 * Time::DAY { "%b %e" } else { "%Y" };
+        return TimeZone::system().to_datetime(then.timestamp()).strftime(format).to_string();
+    }
     let unit = UNITS.iter().find(|(_, length)| elapsed >= *length);
     unit.map_or_else(|| "now".to_owned(), |(unit, length)| format!("{}{unit}", elapsed / length))
 }

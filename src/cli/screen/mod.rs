@@ -10,6 +10,8 @@ mod menu;
 mod reader;
 mod state;
 mod terminal;
+#[cfg(test)]
+mod tests;
 
 use std::time::Duration;
 

@@ -20,7 +20,7 @@ pub struct Reader {
     is_full: bool,
     laid_out: HashMap<u32, Vec<Line>>,
     top: Place,
-    /// Until it is scrolled, the top follows the item's first match through every resizing.
+    /// Until it is scrolled, the top follows the item's best match through every resizing.
     is_on_match: bool,
 }
 

@@ -77,7 +77,7 @@ impl<'a> Screen<'a> {
             return;
         }
         self.results = self.find().unwrap_or_else(|error| {
-            self.complain(&error);
+            self.complain(&error.context("The search failed, and `deja doctor` may say why"));
             Results::default()
         });
         (self.list, self.reader) = (ListState::default(), None);

@@ -1,5 +1,7 @@
 //! How a session looks on a terminal, for `deja show` and the search screen alike.
 
+use std::collections::HashSet;
+
 use super::wrap::{self, Line};
 use crate::catalogue;
 use crate::cli::app::{App, Style, count, local_time};
@@ -109,8 +111,13 @@ impl Layout<'_> {
 
     fn block(&self, gutter: (Style, &str), text: &str, style: Style, Excerpt(first, last): Excerpt) -> Vec<Line> {
         let width = self.width.saturating_sub(wrap::columns(gutter.1)).max(LEAST_COLUMNS);
-        let rows = wrap::lines(text, style, self.query, width);
-        let is_kept = |at: usize| self.is_full || at < first || at + last >= rows.len() || wrap::has_match(&rows[at]);
+        let mut rows = wrap::lines(text, style, self.query, width);
+        if !self.is_full && rows.len() > first.saturating_add(last) {
+            rows.retain(|row| row.iter().any(|(_, text)| !text.trim().is_empty()));
+        }
+        let is_kept = |at: usize| {
+            self.is_full || at < first || at + last >= rows.len() || wrap::matched(&rows[at]).next().is_some()
+        };
         let places: Vec<_> = (0..rows.len()).map(|at| (at, is_kept(at))).collect();
         let mut lines = Vec::new();
         for run in places.chunk_by(|a, b| !a.1 && !b.1) {
@@ -125,10 +132,11 @@ impl Layout<'_> {
     }
 }
 
-/// Which of an item's lines to put at the top of `height` rows: its first, unless that would hide its first match.
+/// Which of an item's lines to put at the top of `height` rows: its first, unless that would hide its best match.
 pub fn focus(lines: &[Line], height: usize) -> usize {
     let first = lines.iter().position(|line| !line.is_empty()).unwrap_or(0);
-    let hidden = lines.iter().position(wrap::has_match).filter(|found| *found > first + height / 2);
+    let words = |at: &usize| HashSet::<_>::from_iter(wrap::matched(&lines[*at]).map(str::to_lowercase)).len();
+    let hidden = (0..lines.len()).rev().max_by_key(words).filter(|best| *best > first + height / 2);
     hidden.map_or(first, |found| found - LEAD_IN.min(height / 2))
 }
 

@@ -9,7 +9,7 @@ use crate::text::{self, printable};
 pub fn document(session: &Session, items: &[Item]) -> String {
     let facts = [Some(session.id.as_str()), session.cwd.as_deref(), session.branch.as_deref()];
     let facts = Vec::from_iter(facts.into_iter().flatten().map(literal)).join(" · ");
-    let mut blocks = vec![format!("# {}", literal(&session.title)), format!("Session {facts}")];
+    let mut blocks = vec![format!("# {}", prose(&one_line(&session.title))), format!("Session {facts}")];
     for item in items {
         let abandoned = if item.abandoned { " (abandoned)" } else { "" };
         let call = |what: &str, ok: Option<bool>, outcome| {
@@ -45,11 +45,10 @@ pub fn document(session: &Session, items: &[Item]) -> String {
     blocks.join("\n\n")
 }
 
-/// A code block whose fence is longer than any run of backticks in it.
+/// A code block, or nothing for no code.
 fn fence(language: &str, code: &str) -> String {
     let code = printable(code);
-    let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
+    let fence = backticks_around(&code, 3);
     if code.trim().is_empty() { String::new() } else { format!("{fence}{language}\n{}\n{fence}", code.trim_end()) }
 }
 
@@ -82,32 +81,42 @@ fn fence_line(line: &str) -> Option<(&str, &str)> {
 /// One line of talk. A code span is kept only where every renderer takes it for one: a table would
 /// cut it at `|`, and a bare link would swallow its first backtick.
 fn prose(line: &str) -> String {
-    const ACTIVE: &str = "<[`\\";
     let (mut written, mut rest) = (String::new(), line);
     while let Some((before, after)) = rest.split_once('`') {
-        written += &escaped(before, ACTIVE);
+        written += &escaped(before);
         let word = written.rsplit(' ').next().unwrap_or("");
         let is_clear = !word.ends_with('`') && !word.contains("://") && !word.to_ascii_lowercase().contains("www.");
         match after.split_once('`').filter(|(code, _)| is_clear && !code.is_empty() && !code.contains('|')) {
             Some((code, following)) => (written, rest) = (format!("{written}`{code}`"), following),
-            None => (written, rest) = (written + &escaped("`", ACTIVE), after),
+            None => (written, rest) = (written + &escaped("`"), after),
         }
     }
-    written + &escaped(rest, ACTIVE)
+    written + &escaped(rest)
 }
 
-/// Text on one line, with no formatting at all.
-fn literal(text: &str) -> String {
-    escaped(&text::line(&printable(text), usize::MAX), "<[`\\*_~#&")
+fn one_line(text: &str) -> String {
+    text::line(&printable(text), usize::MAX)
+}
+
+/// A name as a code span.
+fn literal(name: &str) -> String {
+    let name = one_line(name);
+    let marks = backticks_around(&name, 1);
+    if marks.len() == 1 { format!("`{name}`") } else { format!("{marks} {name} {marks}") }
+}
+
+/// A run of at least `least` backticks that is longer than any in `code`.
+fn backticks_around(code: &str, least: usize) -> String {
+    "`".repeat(code.split(|c| c != '`').map(|run| run.len() + 1).fold(least, usize::max))
 }
 
 /// Character references rather than backslashes, which a bare link would swallow.
-fn escaped(text: &str, active: &str) -> String {
+fn escaped(text: &str) -> String {
     let mut written = String::new();
     for c in text.chars() {
         match c {
             '<' => written += "&lt;",
-            c if active.contains(c) => written += &format!("&#{};", u32::from(c)),
+            '[' | '`' | '\\' => written += &format!("&#{};", u32::from(c)),
             c => written.push(c),
         }
     }

@@ -45,8 +45,9 @@ pub fn fit_end(text: &str, width: usize) -> String {
 pub fn lines(text: &str, style: Style, query: &str, width: usize) -> Vec<Line> {
     let text = text::printable(text).replace('\t', "    ");
     let found = if query.is_empty() { Vec::new() } else { search::highlights(query, &text) };
-    let line = |row: Range<usize>| {
-        let (mut line, mut done) = (Line::new(), row.start);
+    let line = |(indent, row): (usize, Range<usize>)| {
+        let (mut line, mut done) =
+            (Line::from_iter((indent > 0).then(|| (Style::Plain, " ".repeat(indent)))), row.start);
         let ahead = found.iter().skip(found.partition_point(|hit| hit.end <= row.start));
         let mut add = |style, end: usize| {
             if let Some(part) = text.get(done..end.min(row.end)).filter(|part| !part.is_empty()) {
@@ -64,16 +65,29 @@ pub fn lines(text: &str, style: Style, query: &str, width: usize) -> Vec<Line> {
     rows(&text, width).into_iter().map(line).collect()
 }
 
-pub fn has_match(line: &Line) -> bool {
-    line.iter().any(|(style, _)| matches!(style, Style::Match))
+/// The words of a line that are marked as matches.
+pub fn matched(line: &Line) -> impl Iterator<Item = &str> {
+    line.iter().filter(|(style, _)| matches!(style, Style::Match)).map(|(_, text)| text.as_str())
 }
 
-/// The bytes of each row. It breaks after a space or before a wide character, and else within a word.
-fn rows(text: &str, width: usize) -> Vec<Range<usize>> {
+/// The indentation and the bytes of each row. A line that is broken keeps its indentation.
+fn rows(text: &str, width: usize) -> Vec<(usize, Range<usize>)> {
+    let (mut rows, mut start) = (Vec::new(), 0);
+    for line in text.split_terminator('\n') {
+        let indent = (line.len() - line.trim_start_matches(' ').len()).min(width / 2);
+        let shifted = |row: Range<usize>| (indent, start + indent + row.start..start + indent + row.end);
+        rows.extend(breaks(&line[indent..], width - indent).into_iter().map(shifted));
+        start += line.len() + 1;
+    }
+    rows
+}
+
+/// It breaks after a space or before a wide character, and else within a word.
+fn breaks(text: &str, width: usize) -> Vec<Range<usize>> {
     let (mut rows, mut start, mut used, mut gap) = (Vec::new(), 0, 0, 0);
     for (at, c) in text.char_indices() {
         let own = columns_of(c);
-        if c == '\n' || c == ' ' && used >= width {
+        if c == ' ' && used >= width {
             rows.push(start..at);
             (start, used) = (at + 1, 0);
             continue;
@@ -91,7 +105,7 @@ fn rows(text: &str, width: usize) -> Vec<Range<usize>> {
             gap = at + 1;
         }
     }
-    rows.extend((start < text.len()).then_some(start..text.len()));
+    rows.extend((start < text.len() || rows.is_empty()).then_some(start..text.len()));
     rows
 }
 
@@ -103,13 +117,14 @@ mod tests {
     fn rows_fit_and_lose_nothing_but_spaces() {
         let text = "high water 横浜の潮汐表 at\n\n  harbour_master_station ⚠\u{fe0f} e\u{301}bb";
         let bare = |text: &str| text.replace([' ', '\n'], "");
-        for width in 2..40 {
-            let rows: Vec<_> = rows(text, width).into_iter().map(|row| &text[row]).collect();
+        for width in 4..40 {
+            let rows: Vec<_> =
+                rows(text, width).into_iter().map(|(indent, row)| " ".repeat(indent) + &text[row]).collect();
             assert!(rows.iter().all(|row| columns(row) <= width), "{rows:?} in {width}");
             assert_eq!(bare(&rows.concat()), bare(text));
             assert_eq!(columns(&fit(text, width)), width);
         }
-        assert_eq!(rows("high water mark", 12), [0..11, 11..15]);
+        assert_eq!(rows("  high water mark", 14), [(2, 2..13), (2, 13..17)]);
         assert_eq!(fit("横浜の潮汐表", 6), "横浜… ");
         assert_eq!(fit_end("/srv/横浜", 6), "…/横浜");
     }

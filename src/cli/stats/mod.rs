@@ -14,6 +14,7 @@ use self::chart::Activity;
 use super::app::{App, Style, count};
 use super::options::Narrowing;
 use super::show::wrap;
+use crate::hooks::serve::{self, Tally};
 use crate::model::{ProjectId, Session};
 use crate::query::work::{self, RecurringError};
 
@@ -69,6 +70,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     let agents = shares(&sessions, |session| Some(session.id.agent()));
     let projects = shares(&sessions, |session| session.project.as_ref().map(ProjectId::as_str));
     let turns: usize = agents.iter().map(|share| share.turns).sum();
+    let recall = serve::tally(&app.context.data);
     if app.wants_json {
         return app.json(&json!({
             "sessions": sessions.len(),
@@ -77,6 +79,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
             "agents": agents,
             "projects": projects,
             "errors": errors,
+        "recall": recall,
         }));
     }
     let total = format!("{}, {}", count(sessions.len(), "session"), count(turns, "turn"));
@@ -93,7 +96,16 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         .try_for_each(|(scale, bars)| app.say_styled(&[(Style::Faint, scale), (Style::Good, bars)]))?;
     say_shares(app, "Agents", &agents)?;
     say_shares(app, "Projects", &projects)?;
-    say_errors(app, &errors)
+    say_errors(app, &errors)?;
+    say_recall(app, recall)
+}
+
+fn say_recall(app: &App, Tally { prompts, recalled }: Tally) -> Result<()> {
+    let said = match recalled.saturating_mul(100).checked_div(prompts) {
+        Some(percent) => format!(" spoke on {recalled} of {} ({percent}%).", count(prompts as usize, "prompt")),
+        None => " has seen no prompts. `deja install --auto` turns it on.".to_owned(),
+    };
+    app.say_styled(&[(Style::Heading, "\nRecall"), (Style::Plain, &said)])
 }
 
 fn say_shares(app: &App, heading: &str, shares: &[Share]) -> Result<()> {
