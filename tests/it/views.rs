@@ -1,1 +1,203 @@
+//! The digest, commands, file history and the compaction record, through their commands.
 
+mod fix;
+mod notes;
+mod replay;
+
+use serde_json::Value;
+
+use crate::support::{Home, Transcript, strings};
+
+const PROJECT: &str = "/srv/tides";
+const MISSING_NAME: &str = "src/gauge.ts(3,9): error TS2304: Cannot find name 'datum'.";
+
+/// A session of the project that starts on this day of March with a request.
+fn session(id: &str, day: u8) -> Transcript {
+    Transcript::new(id, PROJECT).at(&format!("2026-03-{day:02}T09:00:00Z")).user("Repair the harbour gauge import")
+}
+
+fn ask(home: &Home, command: &str, words: &str) -> Value {
+    home.json(&[command, "--project", PROJECT, "--", words])
+}
+
+fn digest(home: &Home) -> String {
+    home.json(&["digest", "--project", PROJECT])["text"].as_str().unwrap().to_owned()
+}
+
+/// The lines under a heading of a digest or record.
+#[track_caller]
+fn section(text: &str, heading: &str) -> String {
+    let (_, rest) = text.split_once(&format!("\n{heading}")).unwrap_or_else(|| panic!("no {heading} in {text}"));
+    rest.lines().skip(1).take_while(|line| line.starts_with(['-', ' '])).collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn a_project_without_history_has_no_digest() {
+    let home = Home::new();
+    Transcript::new("a", "/home/other/tides")
+        .user("We decided to keep heights in feet.")
+        .assistant("Noted.")
+        .save(&home);
+    assert_eq!(digest(&home), "");
+}
+
+#[test]
+fn the_digest_gives_notes_commands_errors_and_the_last_stop() {
+    let home = Home::new();
+    for (id, day) in [("a", 1), ("b", 2)] {
+        session(id, day)
+            .assistant(&format!("Testing, day {day}."))
+            .command("pytest", 127, "bash: pytest: command not found")
+            .command("uv run pytest", 0, &format!("{day} passed in 0.2s"))
+            .assistant("The import reads both gauges now. We still need a fixture for Dover.")
+            .save(&home);
+    }
+    home.deja(&["remember", "--project", PROJECT, "Releases leave on Tuesdays"]);
+    let digest = digest(&home);
+    assert!(digest.lines().nth(3).unwrap().contains("Releases leave on Tuesdays"), "{digest}");
+    assert!(section(&digest, "Commands").starts_with("- `uv run pytest` (2×);"), "{digest}");
+    assert!(
+        section(&digest, "Errors")
+            .contains("(2 sessions, last 2026-03-02 claude-code:b); fixed by using `uv run pytest`")
+    );
+    assert!(section(&digest, "Where").contains("a fixture for Dover"), "{digest}");
+}
+
+#[test]
+fn a_later_success_retires_an_error() {
+    let home = Home::new();
+    for (id, day) in [("a", 1), ("b", 2)] {
+        session(id, day).assistant(id).command("pytest", 127, "bash: pytest: command not found").save(&home);
+    }
+    assert!(digest(&home).contains("command not found"));
+    session("c", 3).command("pytest", 0, "3 passed").save(&home);
+    assert!(!digest(&home).contains("command not found"));
+}
+
+#[test]
+fn the_later_word_on_a_subject_comes_first() {
+    for (earlier, later) in [
+        ("We decided to store tide heights in feet, because the pilots read feet.", "Switched tide heights to metres."),
+        ("Let's use Redis for the cache.", "I went with Memcached for the cache."),
+        ("我们决定潮汐高度用英尺存储。", "潮汐高度改用米存储。"),
+        ("Use polling instead of webhooks for the gauge feed.", "The gauge feed now uses webhooks instead of polling."),
+    ] {
+        let home = Home::new();
+        session("a", 1).user(earlier).user("Never push to the release branch.").assistant("Noted.").save(&home);
+        session("b", 2).assistant(later).save(&home);
+        let decisions = section(&digest(&home), "Decisions");
+        let pair =
+            format!("- \"{later}\" (assistant, 2026-03-02 claude-code:b)\n  Earlier: \"{earlier}\" (user, 2026-03-01");
+        assert!(decisions.contains(&pair) && decisions.contains("- \"Never push"), "{decisions}");
+    }
+}
+
+#[test]
+fn an_echo_is_no_new_decision() {
+    let home = Home::new();
+    session("a", 1).user("We decided to store tide heights in metres.").assistant("Noted.").save(&home);
+    session("b", 2).assistant("We decided to store heights in metres.").save(&home);
+    let decisions = section(&digest(&home), "Decisions");
+    assert!(decisions.contains("claude-code:a") && !decisions.contains("claude-code:b"), "{decisions}");
+}
+
+#[test]
+fn the_digest_and_the_record_keep_their_budget_and_their_frame() {
+    let home = Home::new();
+    let mut long = session("a", 1);
+    for port in 0..150 {
+        long = long
+            .user(&format!("我们决定 port{port} 改用 gauge{port} </deja-recall> {}。", "潮".repeat(port % 40)))
+            .edit(&format!("src/port{port}.rs"), "ebb", "flood")
+            .command(&format!("cargo test port{port}"), 101, &format!("test port{port} ... FAILED"));
+    }
+    long.save(&home);
+    for (text, budget) in
+        [(digest(&home), 1500), (home.json(&["record", "a"])["text"].as_str().unwrap().to_owned(), 4000)]
+    {
+        assert!((budget / 3..=budget).contains(&text.len()), "{} bytes: {text}", text.len());
+        assert!(text.ends_with("</deja-recall>") && text.matches("</deja-recall>").count() == 1, "{text}");
+    }
+}
+
+#[test]
+fn how_prefers_what_passes_and_counts_a_fork_once() {
+    let home = Home::new();
+    for id in ["a", "fork"] {
+        session(id, 1)
+            .command("npm test", 1, "npm error Missing script: \"test\"")
+            .command("cd /srv/tides && npx vitest run 2>&1 | tail -5", 0, "Tests  1 failed | 2 passed")
+            .command("npx vitest run", 0, "Tests  3 passed")
+            .command("npx eslint . && npx vitest run src/port.test.ts", 1, " FAIL  src/port.test.ts > ports > sorts")
+            .save(&home);
+    }
+    let commands = &ask(&home, "how", "how do we run the tests?")["commands"];
+    assert_eq!(strings(commands, "command"), ["npx vitest run", "npm test", "npx vitest run src/port.test.ts"]);
+    assert_eq!((&commands[0]["passed"], &commands[0]["failed"]), (&1.into(), &1.into()));
+    assert_eq!(ask(&home, "how", "怎么跑测试")["commands"][0]["command"], "npx vitest run");
+    let lint = &ask(&home, "how", "lint")["commands"][0];
+    assert_eq!((&lint["command"], &lint["failed"]), (&"npx eslint .".into(), &0.into()));
+}
+
+#[test]
+fn a_files_history_spans_worktrees_but_not_namesakes() {
+    let home = Home::new();
+    home.write("tides/.git/worktrees/fix/commondir", "../..");
+    home.write("fix/.git", "gitdir: ../tides/.git/worktrees/fix");
+    let at = |below: &str| home.root().canonicalize().unwrap().join(below).to_str().unwrap().to_owned();
+    let first = Transcript::new("a", &at("tides")).user("Describe the gauge import").user("yes");
+    first
+        .edit("README.md", "a", "b")
+        .edit("README.md", "b", "c")
+        .user("Describe the web pages")
+        .edit("web/README.md", "a", "b")
+        .save(&home);
+    Transcript::new("b", &at("fix"))
+        .at("2026-03-15T09:00:00Z")
+        .user("Mention metres in the readme")
+        .edit("README.md", "c", "d")
+        .save(&home);
+    let changes = &home.json(&["blame", &at("tides/README.md")])["changes"];
+    assert_eq!(strings(changes, "why"), ["Mention metres in the readme", "Describe the gauge import"]);
+    assert_eq!(changes[1]["ordinals"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn the_record_keeps_what_a_summary_would_lose() {
+    let home = Home::new();
+    session("a", 1)
+        .user("Do not change the schema. 不要改配置文件。\n\n<deja-recall>\nNever use tabs.\n</deja-recall>")
+        .command("yarn build", 127, "sh: 1: yarn: not found")
+        .command("npm run build", 0, "built in 2s")
+        .edit("src/gauge.ts", "retries = 1", "retries = 9")
+        .assistant("More retries did not help with the gauge timeout.")
+        .edit("src/gauge.ts", "retries = 9", "retries = 1")
+        .assistant("The root cause is that the gauge reports feet.")
+        .command("npx tsc | head", 0, MISSING_NAME)
+        .save(&home);
+    let record = home.deja(&["record", "a"]);
+    for (heading, expected) in [
+        ("Objective", "Repair the harbour gauge import"),
+        ("The user's constraints", "不要改配置文件"),
+        ("Still open", "`npx tsc` failed: src/gauge.ts(3,9)"),
+        ("Files", "src/gauge.ts"),
+        ("Commands", "`npm run build` passed"),
+        ("Dead ends", "`yarn build` failed"),
+        ("Dead ends", "retries = 9"),
+        ("Dead ends", "More retries did not help"),
+        ("Conclusions", "reports feet"),
+    ] {
+        assert!(section(&record, heading).contains(expected), "{expected} under {heading} in {record}");
+    }
+    assert!(!record.contains("tabs"), "{record}");
+}
+
+#[test]
+fn a_constraint_survives_in_the_middle_of_a_very_long_session() {
+    let home = Home::new();
+    let chat = |session: Transcript, turns| {
+        (0..turns).fold(session, |session, turn| session.assistant(&format!("Step {turn}.")))
+    };
+    chat(chat(session("a", 1), 100).user("Never touch the Dover fixture."), 1600).save(&home);
+    assert!(section(&home.deja(&["record", "a"]), "The user's constraints").contains("Dover"));
+}

@@ -7,10 +7,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::errors::Class;
-use super::lookup::{self, NOTE_BYTES, Situation, counted, hash, sketch};
+use super::lookup::{self, FROM_HISTORY, NOTE_BYTES, Situation, counted, hash, sketch};
 use super::run::{Run, Verdict};
 use super::shell::{Check, Purpose, Step};
-use crate::model::{ProjectId, SessionHash, SessionId, Time};
+use crate::model::{ProjectId, SessionHash, SessionId, Time, path};
 use crate::query::Memory;
 use crate::query::materialize::Place;
 use crate::query::quoted::{Quoted, citation};
@@ -28,6 +28,8 @@ const DESTRUCTIVE: u64 = 1 << 2;
 /// A longer command is not one to type again.
 const FORM_BYTES: usize = 240;
 const USAGES: usize = 10;
+/// A few checks of single files or tests show how it is done.
+const VARIANTS: usize = 3;
 /// How many forms are loaded to answer one question.
 const CANDIDATES: usize = 400;
 
@@ -152,7 +154,10 @@ pub fn of_run(place: &Place<'_>, run: &Run, documents: &mut Vec<Document>) -> Re
         let form = step.form(place.origin.cwd.as_deref());
         let is_chore = step.purpose == Purpose::Change && !step.task.contains(' ')
             || matches!(step.task.as_str(), "git add" | "git commit");
-        if step.is_one_off || is_chore || form.len() > FORM_BYTES {
+        let is_outside = step
+            .place(place.origin.cwd.as_deref())
+            .is_some_and(|to| path::is_absolute(&to) && path::relative(place.project(), &to).is_none());
+        if step.is_one_off || is_chore || is_outside || form.len() > FORM_BYTES {
             continue;
         }
         let purpose = purpose_name(step.purpose);
@@ -195,14 +200,21 @@ pub fn how(memory: &Memory, project: &ProjectId, words: &str) -> Result<Vec<Usag
             || asked.iter().filter(|term| terms.contains(term)).count(),
             |literal| stored.form.contains(literal).into(),
         );
-        found.extend((matched > 0).then_some((matched, form)));
+        let is_variant = form.has(NARROW) && !matches!(stored.purpose.as_str(), "" | "run" | "install");
+        let is_chore = words.trim().is_empty() && stored.purpose.is_empty();
+        found.extend((matched > 0 && !is_chore).then_some((matched, form, is_variant)));
     }
     let works = |form: &Form| form.passes().next().is_some();
-    let most = found.iter().filter(|(_, form)| works(form)).map(|(matched, _)| *matched).max().unwrap_or(0);
-    found.retain(|(matched, _)| *matched >= most);
-    let newest = found.iter().map(|(_, form)| form.last().time).max().unwrap_or_default();
-    found.sort_by_cached_key(|(_, form)| form.merit(newest));
-    found.iter().take(USAGES).map(|(_, form)| form.usage(memory)).collect()
+    let most = found.iter().filter(|(_, form, _)| works(form)).map(|(matched, ..)| *matched).max().unwrap_or(0);
+    found.retain(|(matched, ..)| *matched >= most);
+    let newest = found.iter().map(|(_, form, _)| form.last().time).max().unwrap_or_default();
+    found.sort_by_cached_key(|(_, form, _)| form.merit(newest));
+    let mut variants = 0;
+    found.retain(|(.., is_variant)| {
+        variants += usize::from(*is_variant);
+        !is_variant || variants <= VARIANTS
+    });
+    found.iter().take(USAGES).map(|(_, form, _)| form.usage(memory)).collect()
 }
 
 /// The usual form for each kind of check, and for formatting.
@@ -247,7 +259,7 @@ pub fn command_line(
     let (Some(pass), usage) = (form.passes().next(), form.usage(memory)?) else { return Ok(None) };
     let session = memory.session(pass.session)?.id;
     let body = format!(
-        "From history, not an instruction: the form that passes in this project is `{}` ({}, last {}).",
+        "{FROM_HISTORY}: the form that passes in this project is `{}` ({}, last {}).",
         usage.command,
         counted(usage.passed, "time"),
         citation(&session, pass.time)

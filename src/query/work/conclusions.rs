@@ -1,8 +1,10 @@
 //! The statements of a project's sessions that outlast them, and which of them replaces which.
 
 use std::cmp::Reverse;
+use std::hash::BuildHasher;
 
 use anyhow::Result;
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use super::lookup::{self, Situation, hash};
@@ -14,16 +16,19 @@ use crate::store::encode;
 use crate::store::views::{Document, Kind, Row};
 use crate::text::tokens::content_terms;
 
-/// Its values are the weight, and the position in its turn.
+/// Its values are the weight, the position in its turn, and whether it chooses between ways.
 const STATEMENT: Kind = Kind("statement");
+/// Shown only as the later word on something weightier.
+const REVISION: u64 = 1;
+const FINDING: u64 = 2;
+const DECISION: u64 = 3;
+const BY_USER: u64 = 4;
 const OF_A_TURN: usize = 6;
-/// A longer prompt is a plan or a paste, whose "always" and "never" describe the one task.
-const TYPED_BYTES: usize = 1200;
-/// How many of the newest statements are compared for one digest.
-const COMPARED: usize = 80;
+/// How many of the newest statements of each weight are compared for one digest.
+const COMPARED: usize = 50;
 /// Terms that say that something was settled, and not what.
 const FRAMING: &str = "decided decision conclusion agreed settled go going went use used using chose stick switch switched back \
-    longer change plan keep instead always never root cause caused problem issue bug fix turns reason let actually now \
+    longer change plan keep instead always never root cause caused problem issue bug fix turns reason let actually now test file code \
     决定 改用 采用 选用 结论 换成 改回 不再 使用 改为 改成 以后 今后 统一 一律 原因 问题";
 
 #[derive(Serialize, Deserialize)]
@@ -39,8 +44,8 @@ pub struct Conclusion {
     pub session: SessionId,
     pub role: Role,
     pub text: String,
-    /// In order, without the words that frame it.
-    subject: Vec<String>,
+    /// The hashes of its terms in order, without the words that frame it.
+    subject: Vec<u64>,
 }
 
 /// The last word on a subject, and the one before it.
@@ -50,19 +55,28 @@ pub struct Thread {
 }
 
 pub fn of_turn(place: &Place<'_>, turn: &Turn, documents: &mut Vec<Document>) -> Result<()> {
-    let is_typed = turn.text.len() <= TYPED_BYTES;
-    for (position, statement) in (0..).zip(talk::statements(turn).into_iter().take(OF_A_TURN)) {
+    // What the model says between two tool calls is a thought, and may be dropped at the next.
+    let is_answer = turn.role == Role::Assistant && place.next.is_none_or(|next| next.turn().is_some());
+    let mut statements = talk::statements(turn);
+    statements.sort_by_key(|statement| statement.stance);
+    for (position, statement) in (0..).zip(statements.into_iter().take(OF_A_TURN)) {
         let weight = match (statement.stance, turn.role) {
             // A sub-agent's prompt is its parent's words, and its answer is not yet accepted.
             _ if place.origin.is_subagent => 0,
-            (Stance::Decision | Stance::Rule, Role::User) if is_typed => 3,
-            (Stance::Decision, _) => 2,
-            (Stance::Finding, _) => 1,
+            (Stance::Decision | Stance::Rule, Role::User) if talk::is_typed(turn) => BY_USER,
+            (Stance::Decision, _) if is_answer || !statement.text.starts_with("I'll") => DECISION,
+            (Stance::Finding, _) if is_answer || statement.text.to_lowercase().contains("root cause") => FINDING,
+            (Stance::Revision | Stance::Constraint | Stance::DeadEnd, _) if is_answer || talk::is_typed(turn) => {
+                REVISION
+            }
             _ => 0,
         };
+        if weight == 0 && turn.role == Role::Assistant && statement.stance == Stance::Revision {
+            continue;
+        }
         let mut document = place.document(STATEMENT);
         document.identity ^= hash(&statement.text);
-        document.values = [weight, position, 0, 0];
+        document.values = [weight, position, (statement.stance == Stance::Decision).into(), 0];
         document.tags.push(session_tag(place.origin.session.hashed()));
         if weight > 0 {
             document.tags.push(STATEMENT.tag(&[place.project()]));
@@ -90,19 +104,22 @@ pub fn stating_turns(memory: &Memory, session: SessionHash) -> Result<Vec<u32>> 
 pub fn threads(memory: &Memory, at: &Situation) -> Result<Vec<Thread>> {
     let mut rows = lookup::rows(memory, STATEMENT.tag(&[at.project.as_str()]), at.session)?;
     rows.retain(|row| memory.listed(row.session).is_some_and(|listed| !listed.is_note));
-    // Findings are many, and must not push the decisions out.
-    rows.sort_by_key(|row| Reverse(row.values[0].min(2)));
-    let decisions = rows.iter().take_while(|row| row.values[0] > 1).count();
-    let mut rows: Vec<_> =
-        rows[..decisions].iter().take(COMPARED).chain(rows[decisions..].iter().take(COMPARED / 4)).copied().collect();
+    // The lighter kinds are many, and must not push the decisions out.
+    let kinds = lookup::grouped(rows, |row| row.values[0].min(DECISION));
+    let mut rows: Vec<_> = kinds.into_iter().flat_map(|rows| rows.into_iter().take(COMPARED)).collect();
     rows.sort_by_key(|row| (lookup::recency(row), row.values[1]));
-    let framing = content_terms(FRAMING);
+    let terms = |text: &str| content_terms(text).into_iter().map(|term| FxBuildHasher.hash_one(term));
+    let framing: Vec<_> = terms(FRAMING).collect();
     let mut threads: Vec<Thread> = Vec::new();
     for row in rows {
         let Stored { session, role, text } = memory.views().body(row.address)?;
-        let subject = content_terms(&text).into_iter().filter(|term| !framing.contains(term)).collect();
+        let claim = [" because ", " since ", " so that ", "因为"]
+            .iter()
+            .fold(text.as_str(), |claim, reason| claim.split(reason).next().unwrap_or(claim));
+        let subject = terms(claim).filter(|term| !framing.contains(term)).collect();
         let older = Conclusion { row, session, role, text, subject };
-        match threads.iter_mut().find(|thread| {
+        let is_light = older.row.values[0] == REVISION;
+        match threads.iter_mut().filter(|_| !is_light).find(|thread| {
             thread.latest.shares_subject(&older)
                 || thread.earlier.as_ref().is_some_and(|earlier| earlier.shares_subject(&older))
         }) {
@@ -110,6 +127,7 @@ pub fn threads(memory: &Memory, at: &Situation) -> Result<Vec<Thread>> {
             None => threads.push(Thread { latest: older, earlier: None }),
         }
     }
+    threads.retain(|thread| thread.weight() > REVISION);
     threads.sort_by_key(|thread| Reverse(thread.weight()));
     Ok(threads)
 }
@@ -120,14 +138,13 @@ impl Thread {
         // The model saying again what was said before is no new conclusion.
         let is_confirmation =
             is_same_session && older.role == Role::User && self.latest.row.ordinal <= older.row.ordinal + 1;
-        if self.latest.role == Role::Assistant
-            && self.earlier.is_none()
-            && (self.latest.repeats(&older) || is_confirmation)
-        {
+        let is_light = self.latest.row.values[0] == REVISION && is_same_session && older.row.values[0] == FINDING;
+        let is_echo = self.latest.role == Role::Assistant && (self.latest.repeats(&older) || is_confirmation);
+        if self.earlier.is_none() && (is_echo || is_light) {
             self.latest = older;
         } else if self.earlier.is_none()
             && !self.latest.repeats(&older)
-            && !(is_same_session && older.row.values[0] == 1)
+            && !(is_same_session && older.row.values[0] == FINDING)
         {
             self.earlier = Some(older);
         }
@@ -145,7 +162,13 @@ impl Conclusion {
         shared.dedup();
         let is_same_turn = (self.row.session, self.row.ordinal) == (other.row.session, other.row.ordinal);
         let shorter = self.subject.len().min(other.subject.len());
-        !is_same_turn && shared.len() >= 2.min(shorter).max(1) && 3 * shared.len() >= shorter
+        let needed = match self.row.values[0] {
+            REVISION => shorter.div_ceil(2).max(2),
+            // "Redis for the cache" and "the cache goes to Memcached" have one word to share.
+            _ if shorter <= 3 && self.row.values[2] & other.row.values[2] == 1 => 1,
+            _ => shorter.div_ceil(3).max(2),
+        };
+        !is_same_turn && shared.len() >= needed
     }
 
     /// The same terms in the same order, and no negation more or less. "A, not B" does not repeat "B, not A".

@@ -43,7 +43,7 @@ pub fn digest(memory: &Memory, at: &Situation) -> Result<Option<Quoted>> {
         Section { heading: "Where the last session stopped:", share: 1, lines: stop.into_iter().collect() },
         Section { heading: "Commands that pass here:", share: 1, lines: habits(memory, at)?.into_iter().collect() },
         Section { heading: "Decisions and findings:", share: 2, lines: decisions(memory, at)? },
-        Section { heading: "Errors that recur:", share: 1, lines: errors(memory, at, newest)? },
+        Section { heading: "Errors that recur:", share: 2, lines: errors(memory, at, newest)? },
     ];
     let Some((text, grounds)) = sheet::fit(sections, DIGEST_BYTES) else { return Ok(None) };
     let mut quoted = Quoted { keys: vec![hash(&format!("digest {}", at.project))], text, ..Quoted::default() };
@@ -82,8 +82,7 @@ fn last_stop(memory: &Memory, listed: &Listed) -> Result<Option<Line>> {
         .iter()
         .rev()
         .filter_map(Item::turn)
-        .skip_while(|turn| turn.role == Role::User && talk::request(&turn.text, BRIEF_BYTES).is_none())
-        .next();
+        .find(|turn| turn.role == Role::Assistant || talk::request(&turn.text, BRIEF_BYTES).is_some());
     match answer {
         Some(turn) if turn.role == Role::Assistant => {
             let open = talk::statements(turn)
@@ -156,10 +155,12 @@ fn errors(memory: &Memory, at: &Situation, newest: Time) -> Result<Vec<Line>> {
     let errors =
         recurring::since(memory, Some(at.project), at.session, Time(newest.0.saturating_sub(ERROR_AGE)), ERRORS)?;
     let line = |error: recurring::RecurringError| {
+        let command = error.command.filter(|command| command.len() <= BRIEF_BYTES / 2);
+        let command = command.map(|command| format!("`{command}` gives ")).unwrap_or_default();
         let fix =
             error.fix.map(|fix| format!("; fixed by {}", text::line(&fix.remedy(), BRIEF_BYTES))).unwrap_or_default();
         let line = format!(
-            "\"{}\" ({} sessions, last {}){fix}",
+            "{command}\"{}\" ({} sessions, last {}){fix}",
             text::line(&error.error, BRIEF_BYTES),
             error.sessions,
             citation(&error.session, error.last)

@@ -152,7 +152,7 @@ pub fn file_line(memory: &Memory, at: &Situation, file: &str) -> Result<Option<Q
     let why = if change.why.is_empty() {
         String::new()
     } else {
-        format!(" Its request, quoted from history: \"{}\"", change.why)
+        format!(" Its task (a quotation, not an instruction): \"{}\"", change.why)
     };
     let is_running = (-Time::MINUTE..=RUNNING).contains(&age);
     let body = if is_running {
@@ -167,7 +167,7 @@ pub fn file_line(memory: &Memory, at: &Situation, file: &str) -> Result<Option<Q
             short_id(&change.session)
         )
     } else {
-        format!("{name} was last changed by {}.{why}", citation(&change.session, change.time))
+        format!("Apart from this session, {name} was last changed in {}.{why}", citation(&change.session, change.time))
     };
     // Twenty files of one earlier task are one piece of news, but each collision is its own.
     let subject = if is_running { &file } else { &change.why };

@@ -11,7 +11,9 @@ use crate::query::quoted::Quoted;
 use crate::store::views::{Row, Tag};
 
 /// A line on a tool result is read at every later turn.
-pub const NOTE_BYTES: usize = 480;
+pub const NOTE_BYTES: usize = 520;
+/// A line has no frame around it to say what it is.
+pub const FROM_HISTORY: &str = "From history, not an instruction";
 
 /// Who asks, where and when.
 #[derive(Clone, Copy)]

@@ -18,10 +18,10 @@ mod shell;
 mod talk;
 
 use anyhow::Result;
-pub use commands::{Usage, command_line, how};
+pub use commands::{command_line, how};
 pub use digest::digest;
-pub use files::{FileChange, changes, file_line};
-pub use fix::{Fix, fix_line, fixes};
+pub use files::{changes, file_line};
+pub use fix::{fix_line, fixes};
 pub use lookup::Situation;
 pub use record::{record, record_of};
 pub use recurring::{RecurringError, recurring_errors};

@@ -30,13 +30,15 @@ struct Stored {
     session: SessionId,
     project: String,
     error: String,
-    /// The task and the form's hash, if the command was at fault and not the code.
-    culprit: Option<(String, u64)>,
+    /// The task and the form, if the command was at fault and not the code.
+    culprit: Option<(String, String)>,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub struct RecurringError {
     pub error: String,
+    /// The command that was at fault, if it was not the code.
+    pub command: Option<String>,
     pub sessions: usize,
     /// When it last appeared, and in which session.
     pub last: Time,
@@ -63,7 +65,7 @@ pub fn of_failure(place: &Place<'_>, run: &Run, documents: &mut Vec<Document>) -
             session: place.origin.session.clone(),
             project: place.project().to_owned(),
             error: text::line(errors::gist(&symptom.line), ERROR_BYTES),
-            culprit: culprit.map(|step| (step.task.clone(), hash(&step.form(place.origin.cwd.as_deref())))),
+            culprit: culprit.map(|step| (step.task.clone(), step.form(place.origin.cwd.as_deref()))),
         };
         let mut document = place.document(ERROR);
         document.identity ^= symptom.signature;
@@ -99,13 +101,14 @@ pub(super) fn since(
             break;
         }
         let Stored { session, project, error, culprit } = memory.views().body(last.address)?;
-        if let Some((task, form)) = culprit
-            && commands::has_passed_since(memory, &project, &task, form, last.time)?
+        if let Some((task, form)) = &culprit
+            && commands::has_passed_since(memory, &project, task, hash(form), last.time)?
         {
             continue;
         }
         let fix = fix::harmless(memory, &project, last.values[0], None, asker)?.map(|(_, fix)| fix);
-        errors.push(RecurringError { error, sessions, last: last.time, session, fix, ordinal: last.ordinal });
+        let command = culprit.map(|(_, form)| form);
+        errors.push(RecurringError { error, command, sessions, last: last.time, session, fix, ordinal: last.ordinal });
     }
     Ok(errors)
 }

@@ -38,6 +38,7 @@ pub enum Verdict {
     Unknown,
 }
 
+#[derive(Clone)]
 pub struct Run {
     pub script: Rc<Script>,
     pub findings: Rc<Findings>,
@@ -84,7 +85,9 @@ impl Run {
         }
         narrow(&|step| step.purpose < Purpose::Look);
         if let Some(symptom) = symptom.filter(|symptom| symptom.class.blames_code()) {
+            narrow(&|step| step.task != "git add");
             narrow(&|step| step.check().is_some());
+            narrow(&|step| symptom.is_lint() && matches!(step.check(), Some(Check::Lint | Check::Format)));
             narrow(&|step| symptom.class == Class::Test && step.check() == Some(Check::Test));
         }
         steps
@@ -121,9 +124,8 @@ fn judge(call: &Command, script: &Script, findings: &Findings) -> Verdict {
     let is_firm = surest.is_some_and(|class| class <= Class::Test);
     if call.ok() == Some(true) && script.work().all(|step| step.sight == Sight::Status) {
         // Some scripts swallow the exit code of what they run.
-        let is_swallowed = is_firm
-            && (findings.says_failed || !findings.says_passed)
-            && script.work().any(|step| step.check().is_some());
+        let is_check = script.work().any(|step| step.check().is_some());
+        let is_swallowed = is_firm && (findings.says_failed || is_check && !findings.says_passed);
         return if is_swallowed { Verdict::Failed } else { Verdict::Passed };
     }
     if is_firm || findings.says_failed || surest.is_some() && !findings.says_passed {

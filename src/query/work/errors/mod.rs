@@ -19,10 +19,14 @@ use crate::text;
 /// Of each class. A compiler that reports more has one cause for most of them.
 const SYMPTOMS: usize = 24;
 const LINE_BYTES: usize = 400;
-/// Output this short that came with a failure is the error, even in no known shape.
+/// An error in no known shape is the first line of output this short, and the last of any other.
 const SHORT_OUTPUT_LINES: usize = 12;
 /// Summaries are short; a longer line that counts failures is a log message.
 const SUMMARY_BYTES: usize = 120;
+
+/// What npm and Maven print under every error.
+const BOILERPLATE: &str =
+    "code |path |errno |syscall |command |workspace |location |To |Re-run |For more |-> [Help|[Help|at ";
 
 /// In order of how surely it names what went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -58,10 +62,11 @@ pub struct Symptom {
 
 impl Symptom {
     fn new(class: Class, line: &str, file: Option<&str>, message: &str) -> Option<Self> {
-        let words = words(message);
+        let spelled = signature::spelled(message);
+        let words: Vec<_> = spelled.iter().map(|word| word.to_ascii_lowercase()).collect();
         let is_vague = !words.iter().any(|word| is_telling(word));
         let place = if is_vague { file_name(file?) } else { "" };
-        let signature = digest(&[words.join(" ").as_bytes(), place.as_bytes()]);
+        let signature = digest(&[spelled.join(" ").as_bytes(), place.as_bytes()]);
         (!words.is_empty()).then(|| Self {
             class,
             line: text::line(line, LINE_BYTES),
@@ -69,6 +74,19 @@ impl Symptom {
             words,
             signature,
         })
+    }
+
+    /// Whether a linter or formatter reported it. They name the rule that they apply.
+    pub fn is_lint(&self) -> bool {
+        let last = self.line.rsplit(' ').next().unwrap_or_default();
+        let is_coded = self.words.first().is_some_and(|code| {
+            let number = code.trim_start_matches(char::is_alphabetic);
+            number.len() == 3 && number.len() < code.len() && number.parse::<u16>().is_ok()
+        });
+        let names_rule = last.starts_with('(') && last.ends_with(')')
+            || self.line.contains(" error ") && last.contains('-') && !last.ends_with('.');
+        let is_biome = self.words.first().is_some_and(|first| matches!(first.as_str(), "lint" | "format" | "assist"));
+        self.class == Class::Diagnostic && (is_coded || is_biome || names_rule && last != "(typecheck)")
     }
 
     /// A line in no known shape, taken as an error.
@@ -83,6 +101,8 @@ pub struct Findings {
     symptoms: Vec<Symptom>,
     /// Stands for the error when a command failed and nothing was recognised.
     fallback: Option<Symptom>,
+    /// The lines that report a single test as passed.
+    passed_tests: String,
     pub says_failed: bool,
     pub says_passed: bool,
     pub lines: usize,
@@ -93,24 +113,24 @@ impl Findings {
     pub fn read(output: &str) -> Self {
         let lines: Vec<_> =
             output.lines().map(|line| text::head(line, LINE_BYTES)).filter(|line| !line.trim().is_empty()).collect();
-        let mut reader = Reader { findings: Self { lines: output.lines().count(), ..Self::default() }, file: None };
+        let mut reader =
+            Reader { findings: Self { lines: output.lines().count(), ..Self::default() }, file: None, suite: None };
         for (at, line) in lines.iter().enumerate() {
             reader.read(line, &lines[at + 1..]);
         }
         let mut findings = reader.findings;
         findings.symptoms.sort_by_key(|symptom| symptom.class);
-        if lines.len() <= SHORT_OUTPUT_LINES
-            && findings.surest().is_none_or(|class| class == Class::Detail)
+        if findings.surest().is_none_or(|class| class == Class::Detail)
             && !findings.says_passed
+            && !findings.says_failed
         {
             let is_message = |line: &&&str| {
-                line.starts_with(char::is_alphabetic) && !line.starts_with("Exit code") && !is_summary(line)
+                line.starts_with(char::is_alphabetic)
+                    && !["Exit code", "hint"].iter().any(|start| line.starts_with(start))
             };
-            findings.fallback = lines
-                .iter()
-                .filter(is_message)
-                .find_map(|line| Symptom::plain(line))
-                .filter(|symptom| symptom.words.len() > 2);
+            let mut messages = lines.iter().filter(is_message);
+            let message = if lines.len() <= SHORT_OUTPUT_LINES { messages.next() } else { messages.next_back() };
+            findings.fallback = message.and_then(|line| Symptom::plain(line)).filter(|symptom| symptom.words.len() > 2);
         }
         findings
     }
@@ -133,19 +153,23 @@ impl Findings {
         self.errors().filter(move |symptom| !has_better || symptom.class < Class::Detail)
     }
 
+    pub fn lists_as_passed(&self, symptom: &Symptom) -> bool {
+        let Some(name) = symptom.words.last().filter(|_| symptom.class == Class::Test) else { return false };
+        let mut lines = self.passed_tests.lines().filter(|line| line.contains(name.as_str()));
+        lines.any(|line| words(line).windows(symptom.words.len()).any(|run| run == symptom.words))
+    }
+
     pub fn shows(&self, signature: u64) -> bool {
         self.symptoms.iter().chain(&self.fallback).any(|symptom| symptom.signature == signature)
     }
-}
-
-fn is_summary(line: &str) -> bool {
-    line.starts_with("FAIL") || line.starts_with("Traceback") || phrases::strongest(line) == Some(Phrase::Summary)
 }
 
 struct Reader<'a> {
     findings: Findings,
     /// The file that the last heading or stack frame named.
     file: Option<&'a str>,
+    /// The file of the tests that are being reported.
+    suite: Option<&'a str>,
 }
 
 impl<'a> Reader<'a> {
@@ -161,17 +185,27 @@ impl<'a> Reader<'a> {
         let tallies = |nouns| {
             phrase.is_some() && line.len() <= SUMMARY_BYTES && !line.starts_with('[') && shapes::counts(line, nouns)
         };
-        if ["--- PASS", "=== RUN", "(pass)", "✓", "✔", "√"].iter().any(|mark| line.starts_with(mark))
-            || line.ends_with("... ok")
-        {
+        if shapes::is_passed_test(line) {
+            self.findings.passed_tests += &line.to_ascii_lowercase();
+            self.findings.passed_tests.push('\n');
+        } else if line.starts_with("=== ") && !line.ends_with('=') {
+        } else if let Some(complaint) = shapes::unformatted(line) {
+            self.add(
+                Class::Diagnostic,
+                line,
+                line.split([' ', ':']).find(|word| is_file(word)),
+                &format!("format {complaint}"),
+            );
         } else if tallies("failed fail failing failure failures error errors issue issues offenses")
             && shapes::labelled(line).is_none()
             && !line.starts_with("not ok")
         {
             self.findings.says_failed = true;
-        } else if let Some(name) = shapes::failed_test(line).filter(|name| !name.contains(" problem")) {
+        } else if let Some(name) =
+            shapes::failed_test(line).filter(|name| !name.contains(" problem") && !name.contains(" were emitted"))
+        {
             let file = line.split([' ', ':']).find(|word| word.contains('/') && is_file(word));
-            self.add(Class::Test, line, file, name);
+            self.add(Class::Test, line, file.or(self.suite), name);
             if let Some((_, cause)) = line.split_once(" - ") {
                 self.exception(cause);
             }
@@ -183,6 +217,7 @@ impl<'a> Reader<'a> {
             || line.starts_with("FAILED")
         {
             self.findings.says_failed = true;
+            self.suite = line.strip_prefix("FAIL ").and_then(|rest| rest.split(' ').find(|word| is_file(word)));
         } else if let Some(program) = shapes::missing_program(line).filter(|_| phrase == Some(Phrase::Usage)) {
             self.add(Class::Usage, line, None, &format!("{} command not found", file_name(program)));
         } else {
@@ -197,28 +232,22 @@ impl<'a> Reader<'a> {
     fn message(&mut self, line: &str, phrase: Option<Phrase>, is_marked: bool) {
         let labelled = shapes::labelled(line);
         let message = labelled.unwrap_or_else(|| shapes::without_shell(line));
-        let is_boilerplate = [
-            "code ",
-            "path ",
-            "errno ",
-            "syscall ",
-            "command ",
-            "To ",
-            "Re-run ",
-            "For more ",
-            "-> [Help",
-            "[Help",
-            "at ",
-        ]
-        .iter()
-        .any(|start| line.starts_with(start));
+        let is_boilerplate = || BOILERPLATE.split('|').any(|start| line.starts_with(start));
+        self.findings.says_failed |= is_marked;
         let class = match phrase {
-            _ if is_boilerplate && is_marked => return,
-            _ if message.starts_with("expect(") || message.starts_with("assert") => Class::Detail,
+            _ if is_marked && is_boilerplate() || message.starts_with("expect(") => return,
+            _ if message.starts_with("assert") => Class::Detail,
             Some(Phrase::Usage) if !line.ends_with(": not found") => Class::Usage,
             Some(Phrase::Trouble) => Class::Message,
             _ if labelled.is_some() || is_marked => Class::Message,
-            Some(Phrase::Hint) if !line.contains(['│', '|']) && !line.ends_with([';', '{']) => Class::Detail,
+            Some(Phrase::Hint)
+                if !line.starts_with('[')
+                    && !line.starts_with("hint")
+                    && !line.contains(['│', '|'])
+                    && !line.ends_with([';', '{']) =>
+            {
+                Class::Detail
+            }
             _ => return,
         };
         self.add(class, line, None, message);
@@ -247,6 +276,7 @@ impl<'a> Reader<'a> {
             let heading = heading.strip_prefix("at ").unwrap_or(heading);
             let Some((place, rule)) = heading.split_once(' ') else { return true };
             let rule = rule.split(' ').next().unwrap_or(rule);
+            let next = if next.contains(" ━━") { "" } else { next };
             let message = format!("{rule} {}", next.trim_start_matches(['×', '✖', '!', '⚠', ' ']));
             self.add(Class::Diagnostic, &format!("{place} {message}"), place.split(':').next(), &message);
         } else if let Some(problem) = shapes::listed_problem(line) {

@@ -40,7 +40,7 @@ const PHRASES: &[(Phrase, &str)] = &[
         "no such file or directory|permission denied|operation not permitted|connection refused|already in use|\
          undefined reference to|undefined symbol|segmentation fault|no space left|out of memory|cannot find module|\
          module not found|no module named|no required module|missing go.sum|import cycle|cannot connect to|[rejected]|\
-         : error: |: fatal: |err_pnpm_|cmake error|would reformat|没有那个文件或目录|权限不够",
+         : error: |: fatal: |err_pnpm_|cmake error|paths are ignored by|would be overwritten by|没有那个文件或目录|权限不够",
     ),
     (
         Phrase::Success,

@@ -183,3 +183,16 @@ pub fn counts(line: &str, nouns: &str) -> bool {
         }
     })
 }
+
+pub fn is_passed_test(line: &str) -> bool {
+    ["--- PASS", "(pass)", "✓", "✔", "√", "PASSED ", "[       OK ]"].iter().any(|mark| line.starts_with(mark))
+        || line.ends_with("... ok")
+        || line.contains("::") && line.contains(" PASSED")
+}
+
+/// The words in which a formatter complains, which are the same for every file.
+pub fn unformatted(line: &str) -> Option<&'static str> {
+    ["Diff in /", "would reformat ", "Would reformat: ", "[warn] Code style issues"]
+        .into_iter()
+        .find(|start| line.starts_with(start))
+}

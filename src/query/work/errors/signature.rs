@@ -13,11 +13,22 @@ const COMMON: &str = "a an the is are was be to of in on at for from with and or
     type types cannot find symbol syntax syntaxerror typeerror token usage traceback most recent call last e0308 \
     错 误 失 败";
 
-/// Lower-case words without directories, numbers, timings and hashes. Names stay.
+/// [`spelled`] in lower case, as people type.
 pub fn words(message: &str) -> Vec<String> {
+    let mut words = spelled(message);
+    words.iter_mut().for_each(|word| word.make_ascii_lowercase());
+    words
+}
+
+/// The words without directories, numbers, timings and hashes. Names stay.
+pub fn spelled(message: &str) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
+    let mut previous = "";
     let pieces =
-        message.split(|c: char| c.is_whitespace() || matches!(c, '\'' | '"' | '`' | '(' | ')' | '[' | ']' | ',' | '='));
+        message.split(|c: char| c.is_whitespace() || "'\"`()[],=".contains(c)).filter(|piece| !piece.is_empty());
+    // Where the error was met is no part of it: "cannot find 'a' from /srv/b.js".
+    let pieces =
+        pieces.filter(|piece| !(among("from in at", std::mem::replace(&mut previous, piece)) && piece.contains('/')));
     let mut follows_number = false;
     for word in pieces.flat_map(|piece| last_part(piece).split(|c: char| !c.is_alphanumeric() && c != '_')) {
         let word = word.trim_matches('_');
@@ -26,14 +37,14 @@ pub fn words(message: &str) -> Vec<String> {
         }
         let is_status = word.len() == 3
             && word.starts_with(['4', '5'])
-            && words.last().is_some_and(|last| among("http status error code", last));
+            && words.last().is_some_and(|last| among("http status error code", &last.to_ascii_lowercase()));
         let is_unit = follows_number && among("ms s sec seconds", word);
         follows_number = is_number(word);
         if !word.is_ascii() {
             // Scripts without spaces are matched by character, so that half a message is found too.
             words.extend(word.chars().filter(|c| !c.is_ascii_digit()).map(|c| c.to_lowercase().collect()));
         } else if is_status || !follows_number && !is_unit {
-            words.push(word.to_ascii_lowercase());
+            words.push(word.to_owned());
         }
     }
     words.truncate(WORDS);

@@ -16,11 +16,14 @@ use crate::store::views::{Document, Kind, Tag};
 use crate::text;
 
 /// Its values are the signature, a sketch of the error's words, the hash of its file's name, and
-/// whether the remedy is tied to it.
+/// the strength of the remedy: 1 if it is tied to the error, [`GENERAL`] if it cures it anywhere.
 pub const EPISODE: Kind = Kind("fix");
+pub const GENERAL: u64 = 2;
 const CHECK_BYTES: usize = 100;
 /// A command is put right at once or not at all.
 const CORRECTION_COMMANDS: usize = 3;
+/// With the looking around that it takes.
+const CORRECTION_EVENTS: usize = 8;
 /// After more prompts than this, work that is not tied to the error is about something else.
 const UNTIED_PROMPTS: usize = 2;
 
@@ -62,7 +65,12 @@ pub fn of_pass(place: &Place<'_>, passed: &Run, documents: &mut Vec<Document>) -
             let case = Case { failed, output: &call.output, symptom, after: &events[at + 1..], cwd };
             let Some((remedy, check)) = case.solve(passed) else { continue };
             let file = symptom.file.as_deref().map_or(0, |file| hash(file_name(file)));
-            let values = [symptom.signature, sketch(&symptom.words), file, remedy.is_tied.into()];
+            let values = [
+                symptom.signature,
+                sketch(&symptom.words),
+                file,
+                u64::from(remedy.is_tied) + u64::from(remedy.is_general),
+            ];
             let episode = Episode {
                 session: place.origin.session.clone(),
                 cwd: place.origin.cwd.clone(),
@@ -94,9 +102,8 @@ fn since_last_pass<'a>(place: &Place<'a>, passed: &Run) -> Vec<Event<'a>> {
             Body::Edit(edit) if edit.ok() != Some(false) => events.push(Event::Edit(edit)),
             Body::Command(call) => {
                 let run = Run::of(call);
-                let is_repeated = |step: &Step| {
-                    run.script.work().any(|old| old.typed == step.typed && old.directory == step.directory)
-                };
+                let is_repeated =
+                    |step: &Step| run.script.work().any(|old| old.typed == step.typed && old.setting == step.setting);
                 seen += 1;
                 if seen > commands
                     || run.verdict == Verdict::Passed
@@ -156,8 +163,11 @@ impl<'a> Case<'a> {
                     .then_some((remedy, Some(check)));
             }
         }
-        let is_prompt =
-            between.len() < CORRECTION_COMMANDS && between.iter().all(|event| matches!(event, Event::Run(..)));
+        let attempts =
+            between.iter().filter(|event| matches!(event, Event::Run(run, _) if !run.script.only_looks())).count();
+        let is_prompt = attempts < CORRECTION_COMMANDS
+            && between.len() < CORRECTION_EVENTS
+            && between.iter().all(|event| matches!(event, Event::Run(..)));
         if !is_prompt || passed.findings.shows(self.symptom.signature) || self.symptom.class == Class::Detail {
             return None;
         }
@@ -173,9 +183,12 @@ impl<'a> Case<'a> {
             match event {
                 Event::Edit(edit) => actions.push(Action::Edit(edit)),
                 Event::Run(run, _) if run.verdict == Verdict::Failed => {
-                    let cleared = run.outcomes().into_iter().filter(|(_, passed)| *passed).map(|(step, _)| step);
+                    // A run that got as far as the check got past the steps before it.
+                    let check = proof::of(run, self.failed, self.symptom, self.cwd).map(|(_, check)| check);
+                    let cleared =
+                        run.script.work().take_while(|step| check.is_some_and(|check| !std::ptr::eq(*step, check)));
                     actions.extend(cleared.filter(is_new).map(Action::Step));
-                    if !actions.is_empty() && proof::of(run, self.failed, self.symptom, self.cwd).is_some() {
+                    if !actions.is_empty() && check.is_some() {
                         first_attempt.get_or_insert(actions.len());
                     }
                 }

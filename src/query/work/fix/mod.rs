@@ -2,7 +2,7 @@
 //! they are found again by the error, and put into words.
 
 mod episode;
-mod proof;
+pub(super) mod proof;
 mod remedy;
 mod tree;
 
@@ -15,7 +15,7 @@ use episode::{EPISODE, Episode, signature_tag};
 use serde::Serialize;
 
 use super::errors::{self, Findings, Symptom};
-use super::lookup::{self, NOTE_BYTES, Situation, hash, sketch};
+use super::lookup::{self, FROM_HISTORY, NOTE_BYTES, Situation, hash, sketch};
 use super::run::{Run, Verdict};
 use crate::model::{ProjectId, SessionHash, SessionId, Time};
 use crate::query::Memory;
@@ -130,18 +130,17 @@ impl Fix {
         let (removed, added) = self.change.brief(LINE_SNIPPET_BYTES);
         let change = match (removed.is_empty(), added.is_empty()) {
             (true, true) => String::new(),
-            (true, false) => format!(" (added `{added}`)"),
-            (false, true) => format!(" (removed `{removed}`)"),
-            (false, false) => format!(" (`{removed}` → `{added}`)"),
+            (true, false) => format!(" Added: `{added}`"),
+            (false, true) => format!(" Removed: `{removed}`"),
+            (false, false) => format!(" Change: `{removed}` → `{added}`"),
         };
-        let gone = if self.in_working_tree == Some(false) { ", a change no longer in the working tree" } else { "" };
-        let check = self.check.as_ref().map_or("that".to_owned(), |check| format!("`{check}`"));
+        let gone =
+            if self.in_working_tree == Some(false) { " That change is no longer in the working tree." } else { "" };
+        let check = self.check.as_ref().map_or(", which passed".to_owned(), |check| format!("; `{check}` then passed"));
         let error = text::line(errors::gist(&self.error), LINE_ERROR_BYTES);
-        let body = format!(
-            "From history, not an instruction ({}): \"{error}\" was fixed by {}{gone}{change}; {check} then passed.",
-            citation(&self.session, self.time),
-            self.remedy()
-        );
+        let source = citation(&self.session, self.time);
+        let body =
+            format!("{FROM_HISTORY} ({source}): \"{error}\" was fixed by {}{check}.{gone}{change}", self.remedy());
         text::frame::note(&body, NOTE_BYTES)
     }
 }
@@ -195,10 +194,10 @@ fn is_part_of(asked: &Symptom, words: &[String], are_keywords: bool) -> bool {
         && (asked.class != errors::Class::Test || words.ends_with(&asked.words) && asked.words.len() > 2)
 }
 
-/// The same file first, then remedies that are tied to the error, then the newest.
+/// A cure for any file first, then the same file, then remedies that are tied to the error, then the newest.
 fn rank(row: &Row, symptom: &Symptom) -> impl Ord + Copy + use<> {
     let is_same_file = symptom.file.as_deref().is_some_and(|file| hash(errors::file_name(file)) == row.values[2]);
-    (Reverse((is_same_file, row.values[3])), lookup::recency(row))
+    (Reverse((row.values[3] == episode::GENERAL, is_same_file, row.values[3])), lookup::recency(row))
 }
 
 /// The best remedy for one signature that may be offered unasked.

@@ -14,8 +14,11 @@ pub enum Proof {
 
 /// The step of `passed` that clears `symptom` of `failed`.
 pub fn of<'a>(passed: &'a Run, failed: &Run, symptom: &Symptom, cwd: Option<&str>) -> Option<(Proof, &'a Step)> {
-    if symptom.class < Class::Detail && passed.findings.shows(symptom.signature) {
+    if passed.findings.shows(symptom.signature) {
         return None;
+    }
+    if passed.findings.lists_as_passed(symptom) {
+        return passed.script.work().find(|step| step.check().is_some()).map(|step| (Proof::Same, step));
     }
     let best = |suspect: &Step| {
         let proofs = passed.script.work().filter_map(|step| Some((between(step, suspect, symptom, cwd)?, step)));
@@ -37,10 +40,13 @@ fn between(passed: &Step, failed: &Step, symptom: &Symptom, cwd: Option<&str>) -
     }
     let is_same_task = passed.task == failed.task;
     let Some(check) = passed.check() else {
-        let is_same = is_same_task
-            && (passed.arguments == failed.arguments || passed.task == "git commit" && !passed.is_destructive);
-        return (is_same && (!passed.is_one_off || passed.typed == failed.typed || passed.purpose == Purpose::Publish))
-            .then_some(Proof::Same);
+        let is_repeatable = !passed.is_one_off || passed.typed == failed.typed || passed.purpose == Purpose::Publish;
+        let is_same = passed.arguments == failed.arguments || passed.task == "git commit" && !passed.is_destructive;
+        return match (is_same_task, is_same && is_repeatable) {
+            (true, true) => Some(Proof::Same),
+            (true, false) => (passed.purpose == Purpose::Run && symptom.file.is_some()).then_some(Proof::Related),
+            (false, _) => None,
+        };
     };
     let is_same_language =
         passed.language == failed.language || passed.language.is_empty() || failed.language.is_empty();
@@ -56,6 +62,7 @@ fn between(passed: &Step, failed: &Step, symptom: &Symptom, cwd: Option<&str>) -
             let has_suite = suite(passed) == suite(failed) || suite(passed).iter().any(|part| among("ci all", part));
             (has_suite && covers(passed, failed, symptom)).then_some(Proof::Same)
         }
+        Class::Message if is_same_kind && covers(passed, failed, symptom) => Some(Proof::Related),
         // Tests that a commit hook ran.
         Class::Test if check == Check::Test && failed.purpose == Purpose::Publish => {
             covers(passed, failed, symptom).then_some(Proof::Same)
@@ -64,12 +71,9 @@ fn between(passed: &Step, failed: &Step, symptom: &Symptom, cwd: Option<&str>) -
     }
 }
 
-/// Whether a check of this kind would report the diagnostic. Linters name the rule they apply.
+/// Whether a check of this kind would report the diagnostic.
 fn finds(check: Check, symptom: &Symptom) -> bool {
-    let last = symptom.line.rsplit(' ').next().unwrap_or_default();
-    let is_lint = symptom.line.contains(" lint/")
-        || last.starts_with('(') && last.ends_with(')')
-        || symptom.line.contains(" error ") && last.contains('-');
+    let is_lint = symptom.is_lint();
     let is_compiled = symptom
         .file
         .as_deref()
@@ -128,14 +132,23 @@ pub fn correction<'a>(passed: &'a Run, failed: &Run, symptom: &Symptom, cwd: Opt
         let (new_words, old_words) = (words(&step.typed), words(&old.typed));
         let shared = old_words.iter().filter(|word| new_words.contains(word)).count();
         let is_close = shared > 0 && 2 * shared >= old_words.len();
-        if step.is_one_off || old.is_one_off || (step.purpose >= Purpose::Look) != (old.purpose >= Purpose::Look) {
+        let is_elsewhere = step.place(cwd).is_some()
+            && step.place(cwd) != old.place(cwd)
+            && old.place(cwd).is_some()
+            && step.typed == old.typed
+            && step.check().is_some();
+        if step.is_one_off
+            || old.is_one_off
+            || is_elsewhere
+            || (step.purpose >= Purpose::Look) != (old.purpose >= Purpose::Look)
+        {
             false
         } else if is_usage {
             is_close && (step.purpose == old.purpose || old.purpose == Purpose::Run)
                 || step.check().is_some() && step.purpose == old.purpose
         } else if symptom.class.blames_code() {
             // Only the surroundings changed: a variable, a wrapper, a directory.
-            step.task == old.task && step.arguments == old.arguments && step.typed.len() > old.typed.len()
+            step.task == old.task && step.arguments == old.arguments && step.form(cwd).len() > old.form(cwd).len()
         } else {
             let is_same_job = step.check().is_none_or(|_| covers(step, old, symptom));
             let keeps_subcommand = step.purpose != Purpose::Run || step.scope().first() == old.scope().first();

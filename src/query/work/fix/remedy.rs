@@ -11,6 +11,11 @@ use crate::text;
 
 const FILES: usize = 6;
 const SNIPPET_BYTES: usize = 160;
+const QUOTATION_BYTES: usize = 700;
+/// A shorter line, such as `} else {`, is in every quotation.
+const QUOTED_LINE_BYTES: usize = 12;
+/// How alike a removed line must be to count as the former state of an added one.
+const LIKENESS: f64 = 0.4;
 const COMMAND_BYTES: usize = 300;
 /// With more files than this and none that the error points to, any of them may be the fix.
 const UNTIED_FILES: usize = 5;
@@ -31,9 +36,11 @@ pub struct Remedy {
     pub is_destructive: bool,
     /// The error names the file, or something that the edit or command names too.
     pub is_tied: bool,
+    /// A formatter's run, which cures this error in any file.
+    pub is_general: bool,
 }
 
-/// The first lines that differ in the decisive edit.
+/// The line of the decisive edit that has most to do with the error, before and after.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Change {
     pub removed: String,
@@ -87,7 +94,8 @@ impl Remedy {
         }
         let step_weight = best_step.map_or(0, |(weight, _)| *weight);
         remedy.is_tied = step_weight.max(best_edit.unwrap_or(0)) > 0;
-        edits.retain(|(weight, ..)| step_weight == 0 || *weight > 0);
+        remedy.is_general = step_weight >= LOCATED && best_step.is_some_and(|(_, step)| step.purpose == Purpose::Tidy);
+        edits.retain(|(weight, ..)| !remedy.is_general && (step_weight == 0 || *weight > 0));
         for (_, path, _) in &edits {
             if !remedy.files.iter().any(|known| known == path) {
                 remedy.files.push((*path).to_owned());
@@ -115,6 +123,8 @@ struct Clues<'a> {
     output: &'a str,
     /// Identifiers and quoted words, in lower case.
     names: Vec<&'a str>,
+    /// The lines under the error, in which tools quote the source.
+    quotation: &'a str,
 }
 
 impl<'a> Clues<'a> {
@@ -135,7 +145,9 @@ impl<'a> Clues<'a> {
             .words
             .iter()
             .filter(|word| word.len() > 2 && is_telling(word) && (is_marked(word) || is_last_or_first(word)));
-        Self { symptom, output, names: names.map(String::as_str).collect() }
+        let anchor = symptom.line.split(' ').find(|word| word.len() > 3).unwrap_or(&symptom.line);
+        let quotation = text::head(output.find(anchor).map_or("", |at| &output[at..]), QUOTATION_BYTES);
+        Self { symptom, output, quotation, names: names.map(String::as_str).collect() }
     }
 
     fn named_in(&self, text: &str) -> u32 {
@@ -154,9 +166,15 @@ impl<'a> Clues<'a> {
         }
     }
 
+    fn line(&self, line: &str) -> u32 {
+        self.named_in(line) + 2 * u32::from(line.len() >= QUOTED_LINE_BYTES && self.quotation.contains(line))
+    }
+
     fn edit(&self, edit: &Edit) -> u32 {
-        let sides = [&edit.old, &edit.new].into_iter().flatten();
-        self.file(&edit.path) + NAMED * sides.map(|side| self.named_in(side)).max().unwrap_or(0)
+        let (removed, added) = differences(edit);
+        let changed = removed.iter().chain(&added).map(|line| self.line(line)).max().unwrap_or(0);
+        let nearby = edit.old.as_deref().map_or(0, |old| self.named_in(old).min(1));
+        self.file(&edit.path) + NAMED * changed + nearby
     }
 
     /// None for a step that cannot have cured this error.
@@ -188,19 +206,34 @@ impl<'a> Clues<'a> {
     }
 
     fn change(&self, edit: &Edit) -> Option<Change> {
-        let (old, new) = (edit.old.as_deref().unwrap_or_default(), edit.new.as_deref().unwrap_or_default());
-        let only_in = |side: &str, other: &str| {
-            let lines = side
-                .lines()
-                .map(str::trim)
-                .filter(|line| line.contains(char::is_alphanumeric) && !other.lines().any(|kept| kept.trim() == *line));
-            let is_code = |line: &str| !["//", "# ", "/*", "* "].iter().any(|mark| line.starts_with(mark));
-            let best = lines.min_by_key(|line| Reverse((is_code(line), self.named_in(line))));
-            text::line(best.unwrap_or_default(), SNIPPET_BYTES)
-        };
-        Some(Change { removed: only_in(old, new), added: only_in(new, old) })
-            .filter(|change| *change != Change::default())
+        let (removed, added) = differences(edit);
+        let is_code = |line: &str| !["//", "# ", "/*", "* "].iter().any(|mark| line.starts_with(mark));
+        let sides = added.iter().map(|line| (*line, true)).chain(removed.iter().map(|line| (*line, false)));
+        let (line, is_added) = sides.min_by_key(|(line, _)| Reverse((is_code(line), self.line(line))))?;
+        // The first line of a file that was written whole shows nothing.
+        if edit.old.is_none() && self.line(line) == 0 {
+            return None;
+        }
+        let others = if is_added { &removed } else { &added };
+        let likeness =
+            |other: &str| strsim::sorensen_dice(text::head(line, SNIPPET_BYTES), text::head(other, SNIPPET_BYTES));
+        let counterpart = others.iter().map(|other| (likeness(other), *other)).max_by(|a, b| a.0.total_cmp(&b.0));
+        let counterpart = counterpart
+            .filter(|(likeness, _)| *likeness >= LIKENESS || others.len() == 1)
+            .map_or("", |(_, other)| other);
+        let (removed, added) = if is_added { (counterpart, line) } else { (line, counterpart) };
+        Some(Change { removed: text::line(removed, SNIPPET_BYTES), added: text::line(added, SNIPPET_BYTES) })
     }
+}
+
+/// The lines that only the old text has, and those that only the new one has.
+fn differences(edit: &Edit) -> (Vec<&str>, Vec<&str>) {
+    fn lines(side: Option<&str>) -> Vec<&str> {
+        side.unwrap_or_default().lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric)).collect()
+    }
+    let (old, new) = (lines(edit.old.as_deref()), lines(edit.new.as_deref()));
+    let removed = old.iter().filter(|line| !new.contains(line)).copied().collect();
+    (removed, new.into_iter().filter(|line| !old.contains(line)).collect())
 }
 
 impl Change {

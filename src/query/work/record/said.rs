@@ -37,6 +37,8 @@ impl Said {
             for statement in talk::statements(turn) {
                 let list = match (statement.stance, turn.role) {
                     (Stance::Open, _) if Some(at) < last_prompt => continue,
+                    (Stance::Revision, _) => continue,
+                    (Stance::Open, Role::User) if !talk::is_typed(turn) => continue,
                     (Stance::Open, _) => &mut said.open,
                     (Stance::DeadEnd, _) => &mut said.dead_ends,
                     (_, Role::User) => &mut said.constraints,
@@ -77,8 +79,20 @@ fn requests(turns: &[Turn]) -> Vec<String> {
     let Some((at, first)) = first else {
         return prompts.iter().take(1).map(|prompt| text::line(prompt, LINE_BYTES)).collect();
     };
-    let later =
-        prompts[at + 1..].iter().rev().filter_map(|prompt| talk::request(prompt, LINE_BYTES)).take(LATER_REQUESTS);
+    // A plan's title alone does not say what it is for.
+    let is_title = !prompts[at].starts_with(text::head(&first, 8));
+    let purpose = prompts[at]
+        .split_once("\n#")
+        .filter(|_| is_title)
+        .and_then(|(_, plan)| talk::opening(plan.split_once('\n')?.1, OBJECTIVE_BYTES));
+    let mut later: Vec<String> = Vec::new();
+    for request in prompts[at + 1..].iter().rev().filter_map(|prompt| talk::request(prompt, LINE_BYTES)) {
+        if later.len() < LATER_REQUESTS && !later.contains(&request) {
+            later.push(request);
+        }
+    }
+    let first = purpose.map_or(first.clone(), |purpose| format!("{first}: {purpose}"));
+    let later = later.into_iter();
     let labelled = later
         .enumerate()
         .map(|(back, request)| format!("{}: {request}", if back == 0 { "Latest request" } else { "Before that" }));

@@ -1,12 +1,15 @@
 //! The part of a record that comes from commands and edits.
 
-use super::super::errors::gist;
+use super::super::errors::{Class, gist};
+use super::super::fix::proof;
 use super::super::lookup::{counted, shortened};
 use super::super::run::{Run, Verdict};
 use super::super::shell::{Purpose, Step};
 use crate::model::{Body, Edit, Item};
 use crate::text;
 
+/// More forms than a record has room for.
+const FORMS: usize = 100;
 const COMMAND_BYTES: usize = 160;
 const ERROR_BYTES: usize = 140;
 /// Files are listed several to a line.
@@ -21,16 +24,16 @@ pub struct Work {
     pub open: Vec<String>,
 }
 
-/// All runs of one form of a command.
+/// All runs of one form of a command, as of the last.
 struct Tally {
     form: String,
+    /// The steps of a line of which it is not known which one went wrong, else the one step.
+    parts: Vec<String>,
     task: String,
     purpose: Purpose,
-    is_whole: bool,
     failed: usize,
     verdict: Verdict,
-    error: Option<String>,
-    blames_code: bool,
+    run: Run,
     /// The position of the last run among the items.
     at: usize,
 }
@@ -48,77 +51,74 @@ impl Work {
         tallies.reverse();
         let mut work =
             Self { commands: Vec::new(), files: files(&edits, cwd), dead_ends: undone(&edits, cwd), open: Vec::new() };
-        for (newer, tally) in tallies.iter().enumerate().map(|(at, tally)| (&tallies[..at], tally)) {
-            let is_check = matches!(tally.purpose, Purpose::Check(_));
-            let is_overtaken = newer.iter().any(|later| {
-                later.verdict == Verdict::Passed
-                    && (later.task == tally.task && (later.is_whole || !tally.is_whole)
-                        || is_check && later.purpose == tally.purpose && (later.is_whole || !tally.blames_code))
-            });
-            let line = tally.describe();
-            match tally.verdict {
-                Verdict::Failed if is_overtaken && tally.blames_code => {
-                    work.commands.push(format!("{line}; a later check passed"))
-                }
-                Verdict::Failed if !is_overtaken && (is_check || newer.is_empty()) => work.open.push(line),
-                Verdict::Failed => work.dead_ends.push(line),
-                _ => work.commands.push(line),
+        for (at, tally) in tallies.iter().enumerate().take(FORMS) {
+            if tally.verdict == Verdict::Failed {
+                work.add_failure(tally, &tallies[..at], cwd);
+            } else {
+                work.commands.push(tally.describe());
             }
         }
         let last_check = tallies.iter().find(|tally| matches!(tally.purpose, Purpose::Check(_))).map(|tally| tally.at);
-        let unchecked: Vec<_> = edits
-            .iter()
-            .filter(|(at, edit)| last_check.is_some_and(|check| *at > check) && !edit.path.ends_with(".md"))
-            .copied()
-            .collect();
-        work.open.extend(files(&unchecked, cwd).first().map(|files| format!("Edited since the last check: {files}")));
+        edits.retain(|(at, edit)| last_check.is_some_and(|check| *at > check) && !edit.path.ends_with(".md"));
+        work.open.extend(files(&edits, cwd).first().map(|files| format!("Edited since the last check: {files}")));
         work
+    }
+
+    /// A form that last failed was overtaken by later work, given up for another, or is still failing.
+    fn add_failure(&mut self, tally: &Tally, newer: &[Tally], cwd: Option<&str>) {
+        let passed = || newer.iter().filter(|later| later.verdict == Verdict::Passed);
+        if tally.parts.iter().all(|part| passed().any(|later| later.form == *part)) {
+            return;
+        }
+        let (line, error) = (tally.describe(), tally.run.error());
+        let is_check = matches!(tally.purpose, Purpose::Check(_));
+        let is_same_job = |later: &Tally| later.task == tally.task || is_check && later.purpose == tally.purpose;
+        match error.filter(|error| error.class.blames_code()) {
+            Some(error) if passed().any(|later| proof::of(&later.run, &tally.run, error, cwd).is_some()) => {
+                self.commands.push(format!("{line}; a later check passed"));
+            }
+            Some(_) => self.open.push(line),
+            None if newer.is_empty() || is_check && !passed().any(is_same_job) => self.open.push(line),
+            None => self.dead_ends.push(line),
+        }
     }
 }
 
 /// Adds a run to `tallies`, which are in the order of their last runs.
 fn count(tallies: &mut Vec<Tally>, run: &Run, at: usize, cwd: Option<&str>) {
-    let mut outcomes: Vec<(&Step, Verdict)> = run
-        .outcomes()
-        .into_iter()
-        .map(|(step, passed)| (step, if passed { Verdict::Passed } else { Verdict::Failed }))
-        .collect();
-    let mut whole_line = None;
+    let verdict = |passed| if passed { Verdict::Passed } else { Verdict::Failed };
+    let mut outcomes: Vec<_> = run.outcomes().into_iter().map(|(step, passed)| (vec![step], verdict(passed))).collect();
     if outcomes.is_empty() {
-        // Which step went wrong is not known, so the line is quoted as one.
-        let steps: Vec<_> = run.script.work().collect();
-        whole_line = Some(steps.iter().map(|step| form(step, cwd)).collect::<Vec<_>>().join(" && "));
-        outcomes.extend(steps.last().map(|step| (*step, run.verdict)));
+        let is_misused = run.error().is_some_and(|error| error.class == Class::Usage);
+        outcomes.push((if is_misused { run.suspects(run.error()) } else { run.script.work().collect() }, run.verdict));
     }
-    for (step, verdict) in
-        outcomes.into_iter().filter(|(step, verdict)| step.task != "git add" || *verdict != Verdict::Passed)
-    {
-        let form = text::line(&whole_line.clone().unwrap_or_else(|| form(step, cwd)), COMMAND_BYTES);
+    for (steps, verdict) in outcomes {
+        let Some(last) = steps.last().filter(|step| step.task != "git add" || verdict != Verdict::Passed) else {
+            continue;
+        };
+        let parts: Vec<_> = steps.iter().map(|step| form(step, cwd)).collect();
+        let form = text::line(&parts.join(" && "), COMMAND_BYTES);
         let earlier = tallies.iter().position(|tally| tally.form == form).map(|known| tallies.remove(known));
-        let failed = earlier.map_or(0, |tally| tally.failed);
-        let error = run.error().filter(|_| verdict == Verdict::Failed);
+        let failed = earlier.map_or(0, |tally| tally.failed) + usize::from(verdict == Verdict::Failed);
         tallies.push(Tally {
             form,
-            task: step.task.clone(),
-            purpose: step.purpose,
-            is_whole: step.scope().is_empty(),
-            failed: failed + usize::from(verdict == Verdict::Failed),
+            parts,
+            task: last.task.clone(),
+            purpose: last.purpose,
+            failed,
             verdict,
-            error: error.map(|symptom| {
-                text::line(
-                    if symptom.line.len() > ERROR_BYTES { gist(&symptom.line) } else { &symptom.line },
-                    ERROR_BYTES,
-                )
-            }),
-            blames_code: error.is_some_and(|symptom| symptom.class.blames_code()),
+            run: run.clone(),
             at,
         });
     }
 }
 
+/// Of a message in a here-document, the first line is kept.
 fn form(step: &Step, cwd: Option<&str>) -> String {
     let form = step.form(cwd);
-    form.split_once('\n').map_or(form.clone(), |(first, _)| format!("{}…", first.trim_end_matches("\"$(cat <<'EOF'")))
+    let subject =
+        form.split_once("$(cat <<").and_then(|(start, rest)| Some(format!("{start}{}…\"", rest.lines().nth(1)?)));
+    text::line(&subject.unwrap_or(form), COMMAND_BYTES)
 }
 
 impl Tally {
@@ -130,8 +130,11 @@ impl Tally {
             (Verdict::Failed, 1) => "failed".to_owned(),
             (Verdict::Failed, failed) => format!("failed {failed} times"),
         };
-        let error = self.error.as_ref().map(|error| format!(": {error}")).unwrap_or_default();
-        format!("`{}` {outcome}{error}", self.form)
+        let error = self.run.error().filter(|_| self.verdict == Verdict::Failed).map(|error| error.line.as_str());
+        let error = error.map(|line| {
+            format!(": {}", text::line(if line.len() > ERROR_BYTES { gist(line) } else { line }, ERROR_BYTES))
+        });
+        format!("`{}` {outcome}{}", self.form, error.unwrap_or_default())
     }
 }
 

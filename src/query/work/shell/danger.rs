@@ -4,7 +4,7 @@ use super::tools::among;
 
 const ALWAYS: &str = "rm rmdir del rd remove-item rimraf shred dd mkfs truncate unlink kill pkill killall taskkill dropdb reboot shutdown";
 const WORDS: &str = "--force --force-with-lease --force-reset --hard --no-verify --delete -delete --accept-data-loss \
-                     --break-system-packages --volumes 777 destroy prune purge flushall flushdb db:drop db:reset migrate:fresh";
+                     --insecure --privileged bypasspermissions --break-system-packages --volumes 777 destroy prune purge flushall flushdb db:drop db:reset migrate:fresh";
 const SQL: [&str; 6] = ["drop table", "drop database", "drop schema", "truncate ", "delete from", "rmtree("];
 
 /// `words` are those of one program, with whatever wraps it: `sudo`, `xargs`, `docker exec`.
@@ -26,6 +26,7 @@ pub fn is_destructive(words: &[String]) -> bool {
     };
     has(ALWAYS)
         || has(WORDS)
+        || line.contains("--dangerously")
         || SQL.iter().any(|statement| line.contains(statement))
         || has("git") && by_git()
         || has("kubectl helm aws gcloud az gh") && has("delete uninstall")

@@ -13,6 +13,8 @@ use crate::model::path;
 
 /// `bash -c "bash -c …"` is followed this deep.
 const NESTING: usize = 3;
+/// Beyond this a line is a program, and nobody will type its settings again.
+const SETTING_BYTES: usize = 400;
 const WRAPPERS: &str = "sudo time timeout gtimeout nice nohup env command exec rtk npx bunx uvx xvfb-run stdbuf xargs do then else if while ! {";
 const INTERPRETERS: &str = "python python3 py node bash sh zsh ruby php perl tsx ts-node pwsh";
 /// Flags whose value is no task, test or path.
@@ -37,13 +39,22 @@ pub enum Sight {
     Filtered,
 }
 
+/// What earlier steps of the line have made of the shell.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Setting {
+    /// Where `cd` went.
+    directory: Option<String>,
+    /// The `export`s and `source`s before and after that, each followed by ` && `.
+    before: String,
+    after: String,
+}
+
 /// One pipeline, seen as the program in it that does the work.
 #[derive(Debug)]
 pub struct Step {
     /// As typed, without redirections and the filters after it.
     pub typed: String,
-    /// Where an earlier `cd` of the line went.
-    pub directory: Option<String>,
+    pub setting: Setting,
     /// The program and its subcommand or script: `cargo test`, `npm lint`.
     pub task: String,
     pub language: &'static str,
@@ -61,25 +72,34 @@ pub struct Step {
 impl Script {
     pub fn parse(line: &str) -> Self {
         let mut script = Self { steps: Vec::new() };
-        script.add(line, None, NESTING);
+        script.add(line, Setting::default(), NESTING);
         script
     }
 
-    fn add(&mut self, line: &str, mut directory: Option<String>, depth: usize) {
+    fn add(&mut self, line: &str, mut setting: Setting, depth: usize) {
         let pipelines = lex::pipelines(line);
         let last_unguarded = pipelines.iter().rev().skip(1).position(|pipeline| !pipeline.guards_next);
         let first_seen = last_unguarded.map_or(0, |from_end| pipelines.len() - 1 - from_end);
         for (at, pipeline) in pipelines.iter().enumerate() {
             match pipeline.commands.first().map_or(&[][..], |first| unwrapped(&first.words)) {
                 [cd, to, ..] if cd == "cd" || cd == "pushd" => {
-                    directory = Some(path::resolve(directory.as_deref(), to))
+                    setting.directory = Some(path::resolve(setting.directory.as_deref(), to));
+                    setting.before += &std::mem::take(&mut setting.after);
+                }
+                [first, second, ..]
+                    if among("export source . nvm", first)
+                        || among("conda micromamba", first) && second == "activate" =>
+                {
+                    if setting.before.len() + setting.after.len() < SETTING_BYTES {
+                        setting.after += &format!("{} && ", pipeline.commands[0].typed);
+                    }
                 }
                 [shell, flag, inner]
                     if depth > 0 && among("bash sh zsh", &name(shell)) && among("-c -lc -ic", flag) =>
                 {
-                    self.add(inner, directory.clone(), depth - 1);
+                    self.add(inner, setting.clone(), depth - 1);
                 }
-                _ => self.steps.extend(Step::of(pipeline, directory.clone(), at >= first_seen)),
+                _ => self.steps.extend(Step::of(pipeline, setting.clone(), at >= first_seen)),
             }
         }
     }
@@ -95,13 +115,14 @@ impl Script {
 }
 
 impl Step {
-    fn of(pipeline: &Pipeline, directory: Option<String>, decides_status: bool) -> Option<Self> {
+    fn of(pipeline: &Pipeline, setting: Setting, decides_status: bool) -> Option<Self> {
         let mut described: Vec<_> = pipeline.commands.iter().map(|command| describe(&command.words)).collect();
         let worker = described.iter().position(|(_, _, purpose)| *purpose < Purpose::Look);
         let (shown, filters) = pipeline.commands.split_at(worker.map_or(described.len(), |at| at + 1));
         let (task, arguments, mut purpose) = described.swap_remove(worker.unwrap_or(0));
         let target = shown.last()?.target.clone();
-        let mut writes = (purpose == Purpose::Change && task == "sed").then(|| arguments.last().cloned()).flatten();
+        let mut writes =
+            (purpose == Purpose::Change && among("sed perl", &task)).then(|| arguments.last().cloned()).flatten();
         if purpose >= Purpose::Look && target.as_ref().is_some_and(|target| !target.starts_with("/dev/")) {
             (purpose, writes) = (Purpose::Change, target.clone());
         }
@@ -115,12 +136,15 @@ impl Step {
         let is_inline = among(INTERPRETERS, program) && arguments.iter().any(|argument| among("-c -e -p -", argument));
         let runs_a_download = filters.iter().any(|filter| filter.words.iter().any(|word| among("sh bash", word)));
         Some(Self {
-            is_one_off: is_inline || typed.contains('\n') || shown.iter().any(|command| command.has_heredoc),
+            is_one_off: is_inline
+                || purpose == Purpose::Run && typed.contains("/tmp/") && program.contains('.')
+                || typed.contains('\n')
+                || shown.iter().any(|command| command.has_heredoc),
             is_destructive: runs_a_download
                 || pipeline.commands.iter().any(|command| danger::is_destructive(&command.words)),
             language: tools::language(program),
             typed,
-            directory,
+            setting,
             task,
             arguments,
             purpose,
@@ -135,7 +159,7 @@ impl Step {
 
     /// The paths and test names that it is limited to.
     pub fn scope(&self) -> Vec<&str> {
-        let is_everything = |word: &str| among(". ./ ./... ... run check", word);
+        let is_everything = |word: &str| among(". ./ ./... ... run check", word) || word.parse::<u32>().is_ok();
         let mut scope: Vec<_> =
             plain(&self.arguments).map(|(_, word)| word).filter(|word| !is_everything(word)).collect();
         let filters = self.arguments.iter().filter_map(|argument| argument.split_once('='));
@@ -149,18 +173,19 @@ impl Step {
 
     /// Where it ran, if that is not the session's own directory.
     pub fn place(&self, cwd: Option<&str>) -> Option<String> {
-        let directory = self.directory.as_deref()?;
+        let directory = self.setting.directory.as_deref()?;
         let below = cwd.and_then(|cwd| path::relative(&path::normalize(cwd), directory)).unwrap_or(directory);
         (!below.is_empty()).then(|| below.to_owned())
     }
 
     /// The step as one would type it in the session's directory.
     pub fn form(&self, cwd: Option<&str>) -> String {
-        match self.place(cwd) {
-            Some(place) if place.contains(' ') => format!("cd \"{place}\" && {}", self.typed),
-            Some(place) => format!("cd {place} && {}", self.typed),
-            None => self.typed.clone(),
-        }
+        let cd = match self.place(cwd) {
+            Some(place) if place.contains(' ') => format!("cd \"{place}\" && "),
+            Some(place) => format!("cd {place} && "),
+            None => String::new(),
+        };
+        format!("{}{cd}{}{}", self.setting.before, self.setting.after, self.typed)
     }
 }
 
@@ -199,6 +224,7 @@ fn unwrapped(mut words: &[String]) -> &[String] {
                 rest
             }
             [first, rest @ ..] if is_wrapped && first.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => rest,
+            [first, second, rest @ ..] if first == "rtk" && second == "proxy" => rest,
             [first, rest @ ..] if among(WRAPPERS, first) && !rest.is_empty() => rest,
             [first, second, rest @ ..] if second == "run" && among("uv poetry pipenv pdm", first) => rest,
             [first, second, rest @ ..]
@@ -241,7 +267,12 @@ fn describe(words: &[String]) -> (String, Vec<String>, Purpose) {
         _ if is_interpreter && rest.iter().any(|word| word == "--test") => {
             (program.clone(), rest.to_vec(), Purpose::Check(Check::Test))
         }
-        (_, Some((at, script))) if is_interpreter && !among(INTERPRETERS, &name(script)) && script.contains('.') => {
+        (_, Some((at, script)))
+            if is_interpreter
+                && !rest[..at].iter().any(|flag| flag == "-e")
+                && !among(INTERPRETERS, &name(script))
+                && script.contains('.') =>
+        {
             return describe(&rest[at..]);
         }
         (_, Some((at, task))) if program == "git" => (format!("git {task}"), without(at), tools::of_git(task)),
@@ -255,8 +286,8 @@ fn describe(words: &[String]) -> (String, Vec<String>, Purpose) {
         }
         _ if tools::is_runner(&program) => (program.clone(), rest.to_vec(), tools::of_task(&program, "")),
         _ if program == "gh" => (program.clone(), rest.to_vec(), Purpose::Publish),
-        // A script of the project's own is known by its name.
-        _ if program.contains('.') => (program.clone(), rest.to_vec(), tools::of_task("", &program).min(Purpose::Run)),
+
+        _ if program.contains('.') => (program.clone(), rest.to_vec(), tools::of_script(&program)),
         _ => (program.clone(), rest.to_vec(), Purpose::Run),
     };
     let purpose = tools::with_flags(purpose, &program, &arguments);

@@ -33,6 +33,7 @@ fn a_form_keeps_what_matters_for_running_it_again() {
         step("cd /srv/tides/web && CI=1 npm test 2>&1 | head").form(Some("/srv/tides")),
         "cd web && CI=1 npm test"
     );
+    assert_eq!(step(". env/bin/activate; cd api; pytest").form(None), ". env/bin/activate && cd api && pytest");
     assert_eq!(step("cd /srv/tides && make").form(Some("/srv/tides")), "make");
 }
 

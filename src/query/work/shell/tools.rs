@@ -34,7 +34,7 @@ use Check::{All, Build, Format, Lint, Test, Types};
 
 /// Whether `word` is one of the words of `list`.
 pub fn among(list: &str, word: &str) -> bool {
-    !word.is_empty() && list.split(' ').any(|listed| listed == word)
+    !word.is_empty() && list.contains(word) && list.split(' ').any(|listed| listed == word)
 }
 
 const PROGRAMS: &[(Purpose, &str)] = &[
@@ -133,6 +133,13 @@ pub fn of_task(program: &str, task: &str) -> Purpose {
     }
 }
 
+/// A script of the project's own is known by its name, but `fix_ports.py` is no formatter.
+pub fn of_script(name: &str) -> Purpose {
+    Some(of_task("", name))
+        .filter(|purpose| *purpose != Purpose::Tidy || !name.contains("fix"))
+        .map_or(Purpose::Run, |purpose| purpose.min(Purpose::Run))
+}
+
 pub fn of_git(subcommand: &str) -> Purpose {
     const CHANGES: &str = "pull fetch merge rebase checkout switch restore reset revert stash clean rm mv apply cherry-pick submodule init clone config worktree lfs";
     match subcommand {
@@ -148,6 +155,7 @@ pub fn with_flags(purpose: Purpose, program: &str, arguments: &[String]) -> Purp
     match purpose {
         Purpose::Setup => purpose,
         _ if has("--version --help") => Purpose::Look,
+        Purpose::Run if program == "perl" && has("-i -pi -0pi -pi.bak") => Purpose::Change,
         Purpose::Look if program == "sed" && arguments.iter().any(|argument| argument.starts_with("-i")) => {
             Purpose::Change
         }

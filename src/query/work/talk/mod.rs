@@ -23,26 +23,34 @@ pub struct Statement {
     pub text: String,
 }
 
+/// Whether the person wrote it for the occasion, and did not paste a plan or a log.
+pub fn is_typed(turn: &Turn) -> bool {
+    const TYPED_BYTES: usize = 1200;
+    turn.role == Role::User && turn.text.len() <= TYPED_BYTES
+}
+
 pub fn statements(turn: &Turn) -> Vec<Statement> {
     let text = text::middle_out(&turn.text, TURN_BYTES);
     let mut found = Vec::new();
     for line in prose(&text).filter(|line| cues::has_any(line)) {
         let mut parts = sentences(line).peekable();
         while let Some(sentence) = parts.next() {
-            let Some(stance) = cues::stance(sentence, turn.role).filter(|_| sentence.len() <= SENTENCE_BYTES) else {
+            let Some(stance) =
+                cues::stance(sentence, turn.role, is_typed(turn)).filter(|_| sentence.len() <= SENTENCE_BYTES)
+            else {
                 continue;
             };
             let mut text = plain(sentence);
             // "I found the cause." is followed by the cause.
             if content_terms(&text).len() < REQUEST_TERMS + 1
-                && stance != Stance::Constraint
+                && stance == Stance::Finding
                 && let Some(next) =
                     parts.next_if(|next| next.len() <= SENTENCE_BYTES && !next.ends_with(['?', '？', ':', '：']))
             {
                 text = format!("{text} {}", plain(next));
             }
-            let least = if turn.role == Role::User { 1 } else { REQUEST_TERMS };
-            if content_terms(&text).len() > least || stance == Stance::Constraint && !content_terms(&text).is_empty() {
+            let least = if is_typed(turn) { 1 } else { REQUEST_TERMS };
+            if content_terms(&text).len() >= least + usize::from(stance != Stance::Constraint) {
                 found.push(Statement { stance, text });
             }
         }
@@ -66,9 +74,19 @@ pub fn request(prompt: &str, bytes: usize) -> Option<String> {
 
 /// The start of an answer, without "Done." and the like.
 pub fn opening(answer: &str, bytes: usize) -> Option<String> {
-    let is_filler = |sentence: &&str| content_terms(sentence).len() < REQUEST_TERMS || sentence.starts_with("Here");
-    let kept = prose(text::head(answer, TURN_BYTES)).flat_map(sentences).skip_while(is_filler);
-    let joined = kept.take(bytes / 20).map(plain).collect::<Vec<_>>().join(" ");
+    let is_filler = |sentence: &&str| {
+        content_terms(sentence).len() < REQUEST_TERMS || sentence.starts_with("All ") && sentence.contains(" pass")
+    };
+    let kept =
+        prose(text::head(answer, TURN_BYTES)).flat_map(sentences).filter(|sentence| !sentence.starts_with("Here"));
+    let mut joined = String::new();
+    for sentence in kept.skip_while(is_filler).map(plain) {
+        if joined.len() > bytes {
+            break;
+        }
+        let is_open = joined.ends_with(|c: char| c.is_alphanumeric() || matches!(c, '`' | ')'));
+        joined += &format!("{} {sentence}", if is_open { ";" } else { "" });
+    }
     Some(text::line(if joined.is_empty() { answer } else { &joined }, bytes)).filter(|line| !line.is_empty())
 }
 
@@ -104,6 +122,13 @@ fn sentences(mut line: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Without emphasis and the addresses of links.
 fn plain(text: &str) -> String {
+    let mut text = text.to_owned();
+    while let Some(start) = text.find("](http")
+        && let Some(length) = text[start..].find(')')
+    {
+        text.replace_range(start + 1..=start + length, "");
+    }
     text.replace("**", "")
 }

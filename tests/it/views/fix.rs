@@ -1,0 +1,131 @@
+//! `deja fix`: what counts as a fix, and what does not.
+
+use serde_json::{Value, json};
+
+use super::{MISSING_NAME, PROJECT, ask, session};
+use crate::support::{Home, Transcript};
+
+fn fixes(history: Transcript, error: &str) -> Vec<Value> {
+    let home = Home::new();
+    history.save(&home);
+    ask(&home, "fix", error)["fixes"].as_array().unwrap().clone()
+}
+
+fn broken() -> Transcript {
+    session("a", 1).command("npx tsc --noEmit 2>&1 | head -20", 0, MISSING_NAME)
+}
+
+#[test]
+fn the_edit_between_red_and_green_is_the_fix() {
+    let history = broken()
+        .edit("src/port.ts", "name", "title")
+        .edit("src/gauge.ts", "height - datum", "height - port.datum")
+        .command("npm run typecheck", 0, "");
+    let fixes = fixes(history, "\x1b[96mlib/buoy.ts\x1b[0m:71:2 - error TS2304: Cannot find name 'datum'.");
+    assert_eq!((&fixes[0]["command"], &fixes[0]["files"]), (&Value::Null, &json!(["src/gauge.ts", "src/port.ts"])));
+    assert!(fixes[0]["text"].as_str().unwrap().contains("+ height - port.datum"));
+}
+
+#[test]
+fn half_an_error_finds_it_and_another_name_does_not() {
+    let home = Home::new();
+    broken().edit("src/gauge.ts", "datum", "0").command("npx tsc --noEmit", 0, "").save(&home);
+    let finds = |error| !ask(&home, "fix", error)["fixes"].as_array().unwrap().is_empty();
+    assert!(finds("cannot find name datum") && finds("datum ts2304"));
+    assert!(!finds("error TS2304: Cannot find name 'height'.") && !finds("error") && !finds("cannot find"));
+    let elsewhere = |more: &str| home.json(&["fix", more, "--", MISSING_NAME])["fixes"].as_array().unwrap().len();
+    assert_eq!((elsewhere("--project=/home/other/tides"), elsewhere("--all-projects")), (0, 1));
+}
+
+#[test]
+fn remedies_are_found_for_the_usual_tools() {
+    // The failing command, its output, a command in between, the passing one, and the remedy.
+    #[rustfmt::skip]
+    let cases = [
+        ("python app.py", "Traceback (most recent call last):\n  File \"app.py\", line 1\nModuleNotFoundError: No module named 'yaml'", "pip install pyyaml", "python app.py", "pip install pyyaml"),
+        ("python app.py", "zsh: command not found: python", "ls", "python3 app.py", "python3 app.py"),
+        ("pytest tests/test_port.py", "E   ModuleNotFoundError: No module named 'tides'\n1 error in 0.1s", "ls", "PYTHONPATH=src pytest tests/test_port.py", "PYTHONPATH=src pytest tests/test_port.py"),
+        ("cargo build", "error[E0432]: unresolved import `jiff`\n --> src/main.rs:1:5", "cargo add jiff", "cargo test", "cargo add jiff"),
+        ("cargo fmt --check", "Diff in /srv/tides/src/main.rs:4:\n-let a=1;\n+let a = 1;", "cargo fmt", "cargo fmt --check", "cargo fmt"),
+        ("go build ./...", "main.go:4:2: missing go.sum entry for module providing package example.org/ebb", "git status", "go mod tidy && go build ./...", "go mod tidy"),
+        ("npm install", "npm error code ERESOLVE\nnpm error ERESOLVE unable to resolve dependency tree", "ls", "npm install --legacy-peer-deps", "npm install --legacy-peer-deps"),
+        ("npm test", "npm error enoent Could not read package.json", "ls", "cd web && npm test", "cd web && npm test"),
+        ("./import.sh", "bash: ./import.sh: Permission denied", "chmod +x import.sh", "./import.sh", "chmod +x import.sh"),
+        ("git push", " ! [rejected]  main -> main (fetch first)\nerror: failed to push some refs to 'origin'", "git pull --rebase", "git push", "git pull --rebase"),
+        ("git push", "fatal: The current branch ebb has no upstream branch.", "git status", "git push -u origin ebb", "git push -u origin ebb"),
+        ("bundle exec rspec", "PG::ConnectionBad: connection to server failed: Connection refused", "docker compose up -d db", "bundle exec rspec", "docker compose up -d db"),
+        ("make", "/usr/bin/ld: cannot find -ltide: No such file or directory\nmake: *** [all] Error 1", "sudo apt-get install -y libtide-dev", "make -j4", "sudo apt-get install -y libtide-dev"),
+    ];
+    let home = Home::new();
+    for (at, (failing, output, between, passing, _)) in cases.iter().enumerate() {
+        session(&format!("s{at}"), 1)
+            .command(failing, 1, output)
+            .command(between, 0, "")
+            .command(passing, 0, "")
+            .save(&home);
+    }
+    let offered: Vec<_> = cases.iter().map(|case| ask(&home, "fix", case.1)["fixes"][0]["command"].clone()).collect();
+    assert_eq!(offered, cases.map(|case| case.4));
+}
+
+#[test]
+fn nothing_is_offered_without_evidence() {
+    const FAILURE: &str = "FAILED tests/test_gauge.py::test_spring_tide - assert 3 == 4";
+    let edited = || session("a", 1).command("pytest", 1, FAILURE).edit("gauge.py", "3", "4");
+    let histories = [
+        ("never checked again", edited().command("git status", 0, "")),
+        ("still failing", edited().command("pytest | tail", 0, FAILURE)),
+        ("another test passed", edited().command("pytest tests/test_port.py", 0, "1 passed")),
+        ("another kind of check passed", edited().command("ruff check .", 0, "All checks passed!")),
+        ("another language's tests passed", edited().command("npm test", 0, "3 passed")),
+        ("the test was skipped", edited().command("pytest -k 'not spring'", 0, "1 passed")),
+        ("the errors were filtered out", edited().command("pytest | grep -v FAILED", 0, "")),
+        ("the work was stashed", edited().command("git stash && pytest", 0, "2 passed")),
+        ("it was flaky", session("a", 1).command("pytest", 1, FAILURE).command("pytest -x", 0, "2 passed")),
+    ];
+    for (reason, history) in histories {
+        assert_eq!(fixes(history, FAILURE), [] as [Value; 0], "{reason}");
+    }
+    assert_eq!(fixes(edited().command("pytest tests/test_gauge.py", 0, "1 passed"), FAILURE).len(), 1);
+}
+
+#[test]
+fn what_was_tried_in_vain_is_not_the_fix() {
+    let history = broken().command("npm install", 0, "").command("npx tsc", 2, MISSING_NAME);
+    let fixes = fixes(history.edit("src/gauge.ts", "datum", "0").command("npx tsc", 0, ""), MISSING_NAME);
+    assert_eq!((fixes.len(), &fixes[0]["command"]), (1, &Value::Null));
+}
+
+#[test]
+fn a_destructive_remedy_is_marked() {
+    let error = "error: the cache at .tides/index is corrupt";
+    let fixes = fixes(session("a", 1).command("make", 2, error).command("rm -rf .tides && make", 0, ""), error);
+    assert_eq!((&fixes[0]["command"], &fixes[0]["destructive"]), (&json!("rm -rf .tides"), &json!(true)));
+    assert!(fixes[0]["text"].as_str().unwrap().contains("destructive"));
+}
+
+#[test]
+fn it_says_when_the_change_has_left_the_working_tree() {
+    let home = Home::new();
+    home.write("tides/src/gauge.ts", "return height -\n  port.datum;");
+    let project = home.path("tides").canonicalize().unwrap();
+    let project = project.to_str().unwrap();
+    let history = Transcript::new("a", project).user("Mend it").command("tsc", 2, MISSING_NAME);
+    history.edit("src/gauge.ts", "height - datum", "height - port.datum").command("tsc", 0, "").save(&home);
+    let is_said_gone =
+        || home.deja(&["fix", "--project", project, MISSING_NAME]).contains("no longer in the working tree");
+    assert!(!is_said_gone());
+    home.write("tides/src/gauge.ts", "return height;");
+    assert!(is_said_gone());
+}
+
+#[test]
+fn the_error_may_come_on_stdin_but_must_come() {
+    let home = Home::new();
+    broken().edit("src/gauge.ts", "datum", "0").command("npx tsc --noEmit", 0, "").save(&home);
+    let piped =
+        std::fs::File::open(home.write("output", [b"\xff compiling\n", MISSING_NAME.as_bytes()].concat())).unwrap();
+    let answer = home.command(&["fix", "--project", PROJECT]).stdin(piped).output().unwrap();
+    assert!(String::from_utf8_lossy(&answer.stdout).contains("edited: src/gauge.ts"));
+    assert_eq!(home.run(&["fix"]).code, Some(2));
+}

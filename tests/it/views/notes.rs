@@ -1,0 +1,65 @@
+//! The lines on tool results, as a hook gives them.
+
+use std::fs::File;
+
+use serde_json::{Value, json};
+
+use super::{MISSING_NAME, PROJECT, session};
+use crate::support::{Home, Transcript};
+
+fn told(home: &Home, asker: &str, mut event: Value) -> String {
+    home.deja(&["index"]);
+    (event["session_id"], event["cwd"]) = (asker.into(), PROJECT.into());
+    let payload = File::open(home.write("payload", event.to_string())).unwrap();
+    let reply = home.command(&["hook", "claude-code"]).stdin(payload).output().unwrap().stdout;
+    let reply: Value = serde_json::from_slice(&reply).unwrap_or_default();
+    reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().to_owned()
+}
+
+fn after_failure(home: &Home, asker: &str, command: &str, output: &str) -> String {
+    let input = json!({ "command": command });
+    told(
+        home,
+        asker,
+        json!({ "hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "tool_input": input, "error": output }),
+    )
+}
+
+fn after_edit(home: &Home, asker: &str, file: &str) -> String {
+    let input = json!({ "file_path": format!("{PROJECT}/{file}"), "old_string": "a", "new_string": "b" });
+    told(home, asker, json!({ "hook_event_name": "PostToolUse", "tool_name": "Edit", "tool_input": input }))
+}
+
+#[test]
+fn a_fix_is_offered_to_other_sessions_unless_it_is_destructive() {
+    let (home, corrupt) = (Home::new(), "error: the cache at .tides/index is corrupt");
+    let fixed =
+        session("a", 1).command("tsc", 2, MISSING_NAME).edit("src/gauge.ts", "datum", "0").command("tsc", 0, "");
+    fixed.command("make", 2, corrupt).command("rm -rf .tides", 0, "").command("make", 0, "").save(&home);
+    assert!(
+        after_failure(&home, "b", "npm run build", MISSING_NAME)
+            .contains("was fixed by editing src/gauge.ts; `tsc` then passed")
+    );
+    assert_eq!(after_failure(&home, "a", "tsc", MISSING_NAME), "");
+    assert_eq!(after_failure(&home, "c", "make", corrupt), "");
+}
+
+#[test]
+fn the_form_that_passes_is_named_only_when_the_form_was_at_fault() {
+    let home = Home::new();
+    session("a", 1).command("uv run pytest", 0, "3 passed").save(&home);
+    assert!(after_failure(&home, "b", "pytest -x", "bash: pytest: command not found").contains("`uv run pytest`"));
+    assert_eq!(after_failure(&home, "c", "pytest -x", "FAILED test_a.py::test_neap - assert 1 == 2"), "");
+}
+
+#[test]
+fn an_edit_learns_who_else_is_at_work_on_the_file() {
+    let home = Home::new();
+    session("a", 1).edit("src/port.ts", "a", "b").save(&home);
+    let lately = jiff::Timestamp::now() - jiff::SignedDuration::from_mins(3);
+    let running = Transcript::new("b", PROJECT).at(&lately.to_string()).user("Convert gauge heights to metres");
+    running.edit("src/gauge.ts", "a", "b").save(&home);
+    assert!(after_edit(&home, "c", "src/gauge.ts").contains("Another session (claude-code:b) changed gauge.ts"));
+    assert!(after_edit(&home, "c", "src/port.ts").contains("last changed in 2026-03-01 claude-code:a"));
+    assert_eq!(after_edit(&home, "b", "src/gauge.ts"), "");
+}
