@@ -1,56 +1,116 @@
 //! The decision to speak. One passage has to hold enough of the prompt, and enough in itself.
 
+use std::sync::LazyLock;
+
 use crate::query::search::matches::Matches;
 use crate::query::search::passage::{self, Passage};
 use crate::query::search::rank::Ranked;
-use crate::text::tokens::{Form, Sense, tokenize};
+use crate::text::tokens::{Form, Sense, content_terms, tokenize};
 
 /// A prompt and its answer, or a few paragraphs.
 const PASSAGE_WORDS: u32 = 120;
 
-/// How people refer to the past. The English ones are whole words.
-const LOOKING_BACK: &str = " did , didn , was , wasn , were , weren , had , have we , haven t we , we ve , last time ,\
-     earlier , previously , ago , remember , remind , yesterday , last week , last month , used to , ever , again ,\
-    之前,以前,上次,当时,當時,后来,後來,当初,曾经,记得,来着,了吗,了没,过吗,是怎么,是哪,前回,前に,たっけ,ましたか,でしたか,\
-    だっけ,たんだ,たのか,たの？,지난,예전,저번,전에,했,었,였,았,됐,더라";
+/// How people refer to the past. A space stands for the edge of a word.
+const LOOKING_BACK: &str = " did , didn , was , wasn , were , weren , had , have we , haven t we , we ve , last time , \
+    earlier , previously , ago , remember , remind , yesterday , last week , last month , used to , ever , again ,\
+    之前,以前,上次,当时,當時,后来,後來,当初,曾经,记得,来着,了吗,了没,过吗,是怎么,是哪,前回,前に,たっけ,ましたか,\
+    でしたか,だっけ,たんだ,たのか,たの？,지난,예전,저번,전에,했,었,였,았,됐,더라";
+const ASKING: &str = " what , why , how , where , which , who ,?,？,什么,怎么,哪,吗,ですか,ますか,나요,까요";
+/// A request may be worded as a question.
+const REQUESTING: &str = " can you , could you , would you , will you , can we , could we , shall we , please , let s ,\
+    帮我,幫我,能不能,ください,주세요";
+
+/// The terms of chores that come up in every project. They match well, and history has nothing to add to them.
+static CHORES: LazyLock<Vec<String>> = LazyLock::new(|| {
+    content_terms(
+        "git branch main master merge rebase conflict resolve diff stage stash pull request pr review open description \
+        message build compile lint linter format formatter type typecheck unit integration edge case coverage pass \
+        refactor extract rename helper function method variable name comment clean cleanup unused dead import remove \
+        delete docs documentation readme changelog version bump short simple simplify",
+    )
+});
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bar {
-    /// The part of the prompt's weight that the passage holds. Words that the history has never
-    /// seen weigh most, so a new subject fails here.
-    share: f32,
-    /// The weight of those words, in words never seen. A routine request fails here.
+    /// The part of the prompt's weight that the passage holds, where words in the prompt's order
+    /// count again. Words that the history has never seen weigh most, so a new subject fails here.
+    fit: f32,
+    /// The weight of those words, in words never seen. A routine prompt fails here.
     evidence: f32,
 }
 
 impl Bar {
-    /// Someone who asks about the past has said that there is something to find, and uses their own words for it.
-    const LOOKING_BACK: Self = Self { share: 1.0 / 3.0, evidence: 0.9 };
-    const OTHERWISE: Self = Self { share: 0.5, evidence: 1.3 };
-    /// Output matches by chance more easily than talk, and nobody paraphrases it.
-    const OUTPUT_SHARE: f32 = 0.5;
+    /// Who asks about the past has said that there is something to find, and uses their own words for it.
+    const LOOKING_BACK: Self = Self { fit: 0.4, evidence: 0.9 };
+    const QUESTION: Self = Self { fit: 0.5, evidence: 1.1 };
+    /// A new task is put in the project's usual words, and most need no history.
+    const REQUEST: Self = Self { fit: 0.6, evidence: 1.3 };
 
     pub fn for_prompt(prompt: &str) -> Self {
-        let words = prompt.to_lowercase().replace(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric(), " ");
-        let words = format!(" {words} ");
-        if LOOKING_BACK.split(',').any(|cue| words.contains(cue)) { Self::LOOKING_BACK } else { Self::OTHERWISE }
+        let spaced = prompt.to_lowercase().replace(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric(), " ");
+        let words: Vec<_> = spaced.split_whitespace().collect();
+        let is_past_verb = |word: &str| word.ends_with("ed") && !word.ends_with("eed");
+        let tells_of_past =
+            words.windows(2).any(|pair| matches!(pair[0], "we" | "what" | "who") && is_past_verb(pair[1]));
+        let text = format!(" {spaced} {}", if prompt.contains('?') { "?" } else { "" });
+        let says = |cues: &str| cues.split(',').any(|cue| text.contains(cue));
+        if tells_of_past || says(LOOKING_BACK) {
+            Self::LOOKING_BACK
+        } else if says(ASKING) && !says(REQUESTING) {
+            Self::QUESTION
+        } else {
+            Self::REQUEST
+        }
     }
+
+    pub fn why(self, matches: &Matches<'_>, ranked: &Ranked<'_>, top: f32, memory: &crate::query::Memory) {
+        // SCRATCH
+        let f = |p: Option<Passage>| p.map_or((0.0, 0.0), |p| (fit(matches, &p), self.evidence_in(matches, &p)));
+        let t = passage::best(matches, &ranked.talk, PASSAGE_WORDS);
+        let terms: Vec<_> = matches
+            .terms
+            .iter()
+            .enumerate()
+            .map(|(i, m)| {
+                serde_json::json!([
+                    m.term.written,
+                    m.weight / matches.rarest(),
+                    m.talk.len(),
+                    m.work.len(),
+                    t.is_some_and(|t| t.held.has(i))
+                ])
+            })
+            .collect();
+        eprintln!(
+            "{}",
+            serde_json::json!({"s": memory.session(ranked.session.hash).unwrap().id, "bar": [self.fit, self.evidence], "rel": ranked.score / top, "t": f(t), "w": f(ranked.in_work), "terms": terms})
+        );
+    } // SCRATCH
 
     /// The session's passage that clears the bar, if any. Of two, the one that holds more.
     pub fn cleared_by(self, matches: &Matches<'_>, ranked: &Ranked<'_>) -> Option<Passage> {
         // A note was written to be recalled.
         let bar = if ranked.session.is_note { Self::LOOKING_BACK } else { self };
-        let in_talk = passage::best(matches, &ranked.talk, PASSAGE_WORDS);
-        let clearing = [(ranked.in_work, bar.share.max(Self::OUTPUT_SHARE)), (in_talk, bar.share)]
-            .into_iter()
-            .filter_map(|(passage, least)| {
-                let (held, share) = passage.map(|passage| (passage.held, matches.share(passage.held)))?;
-                let content = matches.among(held).filter(|found| found.term.sense == Sense::Content);
-                let evidence = content.map(|found| found.weight).sum::<f32>() / matches.rarest();
-                (share >= least && evidence >= bar.evidence).then_some((share, passage?))
-            });
-        clearing.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, passage)| passage)
+        let clears = |passage: &Passage, least_fit: f32| {
+            fit(matches, passage) >= least_fit && bar.evidence_in(matches, passage) >= bar.evidence
+        };
+        let in_talk = passage::best(matches, &ranked.talk, PASSAGE_WORDS).filter(|passage| clears(passage, bar.fit));
+        // Output matches by chance more easily than talk, and nobody paraphrases it.
+        let in_work = ranked.in_work.filter(|passage| clears(passage, Self::REQUEST.fit));
+        [in_work, in_talk].into_iter().flatten().max_by(|a, b| matches.share(a.held).total_cmp(&matches.share(b.held)))
     }
+
+    fn evidence_in(self, matches: &Matches<'_>, passage: &Passage) -> f32 {
+        let telling = matches.among(passage.held).filter(|found| {
+            let is_chore = self == Self::REQUEST && CHORES.contains(&found.term.spellings[0]);
+            found.term.sense == Sense::Content && !is_chore
+        });
+        telling.map(|found| found.weight).sum::<f32>() / matches.rarest()
+    }
+}
+
+fn fit(matches: &Matches<'_>, passage: &Passage) -> f32 {
+    matches.share(passage.held) + passage.order
 }
 
 /// No single word clears a bar, so a prompt without two is not even looked up.
@@ -65,18 +125,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_bar_is_lower_for_a_prompt_that_looks_back() {
-        for prompt in [
-            "Didn't the buoy drift?",
-            "the gauge, last time",
-            "浮标之前漂过吗",
-            "ブイは流されたっけ",
-            "부표가 떠내려갔었나요",
-        ] {
-            assert_eq!(Bar::for_prompt(prompt), Bar::LOOKING_BACK, "{prompt}");
-        }
-        for prompt in ["Wash the candid buoy", "Paint it every year", "给浮标加个灯"] {
-            assert_eq!(Bar::for_prompt(prompt), Bar::OTHERWISE, "{prompt}");
+    fn the_bar_follows_what_kind_of_prompt_it_is() {
+        let kinds = [
+            (
+                Bar::LOOKING_BACK,
+                ["Didn't the buoy drift?", "I think we moored it", "浮标之前漂过吗", "부표가 떠내려갔었나요"],
+            ),
+            (Bar::QUESTION, ["Is the buoy lit?", "where do we need buoys", "浮标在哪", "ブイはどこですか"]),
+            (Bar::REQUEST, ["Wash the candid buoy", "Can you paint it every year?", "给浮标加个灯", "ブイを塗って"]),
+        ];
+        for (bar, prompts) in kinds {
+            assert_eq!(prompts.map(Bar::for_prompt), [bar; 4], "{prompts:?}");
         }
     }
 }

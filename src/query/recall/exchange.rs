@@ -5,51 +5,85 @@ use anyhow::Result;
 use crate::query::search::documents::{Facts, Source};
 use crate::query::search::matches::Matches;
 use crate::query::search::passage;
-use crate::query::search::rank::Ranked;
+use crate::query::search::rank::{Ranked, TALK_WORDS};
 use crate::query::search::scope::Scope;
 use crate::store::views::{Address, Row};
 
 /// An answer that comes later than this is about something else.
 const REACH_ITEMS: u32 = 120;
+/// A command's output is explained in the next few turns, if at all.
+const COMMAND_REACH_TURNS: usize = 3;
 /// What its place counts for an answer, in shares of the prompt: being the last word before the
-/// next prompt or, after a command, the first.
+/// next prompt or, after a command, the first. A turn that holds this much is also on the subject.
 const PLACE_SHARE: f32 = 0.25;
+/// A prompt up to this long is quoted with its answer, since it often gives the reason.
+const SHORT_PROMPT_WORDS: u32 = 50;
 
-/// The item that matched, and the answer to it if that is another. Nothing for a question that got none.
+fn facts(row: &Row) -> Facts {
+    Facts(row.values[0])
+}
+
+/// The one or two items to quote, in order. None for a question that got no answer.
 pub fn around(scope: &Scope<'_>, matches: &Matches<'_>, ranked: &Ranked<'_>, matched: Address) -> Result<Vec<Row>> {
     let matched = scope.memory.views().row(matched);
-    let facts = |row: &Row| Facts(row.values[0]);
-    let next = matched.ordinal.saturating_add(1);
-    let mut answers = Vec::from_iter(Some(matched).filter(|row| facts(row).source() == Source::Answer));
-    for row in scope.memory.item_rows(matched.session, next..next.saturating_add(REACH_ITEMS))? {
+    let turns = || ranked.talk.chunk_by(|a, b| a.address == b.address);
+    let share = |row: &Row| {
+        let turn = turns().find(|turn| turn[0].address == row.address);
+        turn.and_then(|turn| passage::best(matches, turn, TALK_WORDS))
+            .map_or(0.0, |passage| matches.share(passage.held))
+    };
+    let is_on_subject = |row: &&Row| share(row) >= PLACE_SHARE;
+    let (mut answers, sequels) = answers_from(scope, &matched)?;
+    let placed = if facts(&matched).source() == Source::Command {
+        let far = answers.split_off(answers.len().min(COMMAND_REACH_TURNS));
+        answers.extend(far.iter().filter(is_on_subject));
+        answers.first().copied()
+    } else {
+        if answers.iter().any(|row| !facts(row).is_remark()) {
+            answers.retain(|row| !facts(row).is_remark());
+        }
+        answers.last().copied()
+    };
+    let worth = |row: &Row| {
+        share(row) + if placed.is_some_and(|placed| placed.address == row.address) { PLACE_SHARE } else { 0.0 }
+    };
+    let Some(&answer) = answers.iter().max_by(|a, b| worth(a).total_cmp(&worth(b))) else {
+        return Ok(if is_bare_question(scope, &matched)? { Vec::new() } else { vec![matched] });
+    };
+    let is_narration = facts(&matched).source() == Source::Answer && facts(&matched).is_remark();
+    if answer.address != matched.address && !is_narration {
+        return Ok(vec![matched, answer]);
+    }
+    // What was found out or proposed is followed by what was done about it.
+    let outcome = sequels.iter().rfind(is_on_subject).or(placed.as_ref()).filter(|last| last.address != answer.address);
+    if let Some(outcome) = outcome {
+        return Ok(vec![answer, *outcome]);
+    }
+    let prompt =
+        turns().map(|turn| turn[0].address).find(|turn| scope.ordinal(*turn) == facts(&answer).prompt(answer.ordinal));
+    Ok(match prompt.filter(|prompt| *prompt != answer.address) {
+        Some(prompt) if scope.length(prompt)? <= SHORT_PROMPT_WORDS => vec![scope.memory.views().row(prompt), answer],
+        _ => vec![answer],
+    })
+}
+
+/// The answers from an item up to the next prompt, and those after that for as long as the prompts
+/// are mere remarks, such as "yes, do that".
+fn answers_from(scope: &Scope<'_>, first: &Row) -> Result<(Vec<Row>, Vec<Row>)> {
+    let (mut answers, mut sequels, mut is_answered) = (Vec::new(), Vec::new(), false);
+    for row in scope.memory.item_rows(first.session, first.ordinal..first.ordinal.saturating_add(REACH_ITEMS))? {
         match facts(&row).source() {
             _ if facts(&row).is_abandoned() => {}
             // A prompt before any answer only adds to the one before.
-            Source::Prompt if !answers.is_empty() => break,
-            Source::Answer => answers.push(row),
+            Source::Prompt if answers.is_empty() => {}
+            Source::Prompt if facts(&row).is_remark() => is_answered = true,
+            Source::Prompt => break,
+            Source::Answer if !is_answered => answers.push(row),
+            Source::Answer if !facts(&row).is_remark() => sequels.push(row),
             _ => {}
         }
     }
-    if answers.iter().any(|row| !facts(row).is_remark()) {
-        answers.retain(|row| !facts(row).is_remark());
-    }
-    let placed = if facts(&matched).source() == Source::Command { answers.first() } else { answers.last() };
-    let worth = |row: &&Row| {
-        let mut turns = ranked.talk.chunk_by(|a, b| a.address == b.address);
-        let share =
-            turns.find(|turn| turn[0].address == row.address).map_or(0.0, |turn| matches.share(passage::held(turn)));
-        share + if placed.is_some_and(|placed| placed.address == row.address) { PLACE_SHARE } else { 0.0 }
-    };
-    let answer = answers.iter().max_by(|a, b| worth(a).total_cmp(&worth(b)));
-    Ok(match answer {
-        Some(answer) if answer.address != matched.address => vec![matched, *answer],
-        // What was found out is followed by what was done about it.
-        Some(_) => {
-            [matched].into_iter().chain(placed.copied().filter(|last| last.address != matched.address)).collect()
-        }
-        None if is_bare_question(scope, &matched)? => Vec::new(),
-        None => vec![matched],
-    })
+    Ok((answers, sequels))
 }
 
 fn is_bare_question(scope: &Scope<'_>, row: &Row) -> Result<bool> {

@@ -7,9 +7,9 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::wording::{Entry, Standing};
-use crate::query::search::documents::revises;
-use crate::query::search::excerpt::{excerpt, marks, sentences};
-use crate::query::search::matches::{Held, Matches};
+use crate::query::search::excerpt::{excerpt, held, sentences};
+use crate::query::search::matches::Matches;
+use crate::query::search::reversal::Reversal;
 use crate::query::search::scope::Scope;
 use crate::query::search::terms::{self, MAX_TERMS};
 use crate::text::tokens::Sense;
@@ -17,11 +17,13 @@ use crate::text::tokens::Sense;
 /// An answer names its subject and its choice within a sentence or two.
 const SUBJECT_BYTES: usize = 200;
 /// How many turns are read.
-const CANDIDATES: usize = 4;
+const CANDIDATES: usize = 6;
 /// The weight of the subject's words around the change of mind, in words never seen.
 const EVIDENCE: f32 = 1.0;
-/// The least share of the prompt that such a passage has to hold, so that it is about the same thing.
-const PROMPT_SHARE: f32 = 0.15;
+/// The share of the prompt that it has to hold as well, unless two signs agree: clear wording, a
+/// short turn, the same session.
+const PROMPT_SHARE: f32 = 0.25;
+const SHORT_TURN_BYTES: usize = 400;
 
 pub fn revision(scope: &Scope<'_>, asked: &Matches<'_>, best: &Entry) -> Result<Option<Entry>> {
     let Some(answer) = best.parts.last() else { return Ok(None) };
@@ -29,7 +31,7 @@ pub fn revision(scope: &Scope<'_>, asked: &Matches<'_>, best: &Entry) -> Result<
         asked.terms.iter().filter(|found| !found.talk.is_empty()).map(|found| found.term.clone()).collect();
     let answered = terms::of(scope, &excerpt(asked, &answer.text, SUBJECT_BYTES), None, false)?;
     subject.extend(answered.into_iter().filter(|term| asked.index_of(&term.spellings[0]).is_none()));
-    subject.retain(|term| term.sense == Sense::Content);
+    subject.retain(|term| term.sense == Sense::Content && !term.is_part);
     subject.truncate(MAX_TERMS);
     let subject = Matches::in_talk(scope, subject)?;
 
@@ -51,20 +53,24 @@ pub fn revision(scope: &Scope<'_>, asked: &Matches<'_>, best: &Entry) -> Result<
     // The last word counts.
     turns.sort_by_key(|(.., row)| Reverse((row.time, row.ordinal)));
 
-    let held = |matches: &Matches<'_>, text: &str| {
-        marks(matches, text).iter().fold(Held::default(), |held, (_, term)| held.with(*term))
-    };
     for (_, session, row) in turns {
         let mut entry = Entry::load(scope.memory, session, &[row], Standing::Revision)?;
         let text = &mut entry.parts[0].text;
         // A short turn is about one thing, and in a long one only the sentence itself tells.
-        let pieces: Vec<_> =
-            if text.len() <= 2 * SUBJECT_BYTES { vec![text.as_str()] } else { sentences(text).collect() };
-        let is_on_subject = |piece: &str| {
-            subject.share(held(&subject, piece)) * subject.total() >= least
-                && asked.share(held(asked, piece)) >= PROMPT_SHARE
+        let is_short = text.len() <= SHORT_TURN_BYTES;
+        let pieces: Vec<_> = if is_short { vec![text.as_str()] } else { sentences(text).collect() };
+        let takes_back = |piece: &&str| {
+            let Some(reversal) = Reversal::in_text(piece) else { return false };
+            let signs = [is_short, reversal == Reversal::Clear, row.session == answer.row.session];
+            let least_share = match signs.iter().filter(|sign| **sign).count() {
+                0 => return false,
+                1 => PROMPT_SHARE,
+                _ => 0.0,
+            };
+            let weight: f32 = subject.among(held(&subject, piece)).map(|found| found.weight).sum();
+            weight >= least && asked.share(held(asked, piece)) >= least_share
         };
-        if let Some(at) = pieces.iter().position(|piece| revises(piece) && is_on_subject(piece)) {
+        if let Some(at) = pieces.iter().position(takes_back) {
             *text = pieces[at..].concat();
             return Ok(Some(entry));
         }

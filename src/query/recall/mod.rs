@@ -6,8 +6,11 @@
 mod bar;
 mod exchange;
 mod later;
+#[cfg(test)]
+mod tests;
 mod wording;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use anyhow::Result;
@@ -24,14 +27,16 @@ use super::search::scope::{Scope, Test};
 use super::search::{syntax, terms};
 use super::{Filter, Memory};
 use crate::model::{ProjectId, SessionHash, Time};
+use crate::normalize::markup;
 use crate::store::views::Tag;
+use crate::text::frame;
 
 /// Sessions whose passages are compared.
 const CANDIDATES: usize = 12;
 /// A session that is ranked lower than this is not the answer, whatever one passage of it holds.
 const CONSIDERED: usize = 3;
-/// Another session is worth its tokens if it scores nearly as well as the best.
-const RIVAL_SCORE: f32 = 0.8;
+/// A session is worth its tokens if it scores nearly as well as the best.
+const NEARLY: f32 = 0.8;
 
 /// Who is asking, so that recall tells them nothing that they have.
 #[derive(Default)]
@@ -44,43 +49,72 @@ pub struct Asker {
 
 /// A framed block for what the person typed, or none.
 pub fn recall(memory: &Memory, project: &ProjectId, typed: &str, asker: &Asker) -> Result<Option<Quoted>> {
-    let typed = crate::text::frame::strip(typed);
+    let typed = frame::strip(typed);
+    let typed = without_host_blocks(&typed);
     let prompt = syntax::gist(&typed);
     if !bar::has_subject(&prompt) {
         return Ok(None);
     }
     let scope = Scope::new(memory, &Filter::project(project), recallable(memory, asker)?)?;
-    let date = Named::find(&prompt);
-    let matches =
-        Matches::in_talk(&scope, terms::of(&scope, &prompt, date.as_ref(), false)?)?.and_work(&scope, false)?;
-    let ranker = Ranker { scope: &scope, matches: &matches, date: date.as_ref(), pinned: &FxHashSet::default() };
     let bar = Bar::for_prompt(&prompt);
+    match (answer(&scope, &prompt, bar, &asker.told)?, syntax::first_error(&prompt)) {
+        // The same error comes back among other lines.
+        (None, Some(error)) => answer(&scope, error, bar, &asker.told),
+        (quoted, _) => Ok(quoted),
+    }
+}
 
-    let (mut entries, mut best_score) = (Vec::<Entry>::new(), None);
-    for ranked in ranker.best(CANDIDATES, |_| true)?.iter().take(CONSIDERED) {
+fn answer(scope: &Scope<'_>, prompt: &str, bar: Bar, told: &HashSet<u64>) -> Result<Option<Quoted>> {
+    let (memory, date) = (scope.memory, Named::find(prompt));
+    let matches = Matches::in_talk(scope, terms::of(scope, prompt, date.as_ref(), false)?)?.and_work(scope, false)?;
+    let ranker = Ranker { scope, matches: &matches, date: date.as_ref(), pinned: &FxHashSet::default() };
+
+    let (mut entries, mut best_share) = (Vec::<Entry>::new(), 0.0);
+    let ranking = ranker.best(CANDIDATES, |_| true)?;
+    // A note's score is not to be compared with.
+    let top_score = ranking.iter().find(|ranked| !ranked.session.is_note).map_or(0.0, |ranked| ranked.score);
+    for ranked in ranking.iter().take(CONSIDERED) {
+        if std::env::var_os("DEJA_WHY").is_some() {
+            bar.why(&matches, ranked, top_score, memory);
+        }
         let Some(passage) = bar.cleared_by(&matches, ranked) else { continue };
-        let rows = exchange::around(&scope, &matches, ranked, passage.address)?;
-        let Some(time) = rows.last().map(|row| row.time) else { continue };
-        let is_told = rows.iter().any(|row| asker.told.contains(&row.identity));
-        let standing = match entries.first() {
+        let share = matches.share(passage.held);
+        if ranked.score < NEARLY * top_score && (entries.is_empty() || share < NEARLY * best_share) {
+            continue;
+        }
+        let rows = exchange::around(scope, &matches, ranked, passage.address)?;
+        let is_told = rows.iter().any(|row| told.contains(&row.identity));
+        match entries.first() {
             // Second best is no substitute for what the asker already has.
             None if is_told => return Ok(None),
-            None => Standing::Best,
-            Some(_) if is_told => continue,
-            Some(best) if best.is_note || ranked.score >= RIVAL_SCORE * best_score.unwrap_or(0.0) => Standing::Rival,
-            Some(best) if time > best.time() && entries.len() == 1 => Standing::Rival,
-            Some(_) => continue,
-        };
-        best_score.get_or_insert(ranked.score);
-        entries.push(Entry::load(memory, ranked.session, &rows, standing)?);
+            _ if is_told || rows.is_empty() => {}
+            None => {
+                entries.push(Entry::load(memory, ranked.session, &rows, Standing::Best)?);
+                best_share = share;
+            }
+            // One that merely says as much may be the newer word.
+            Some(best) if ranked.score >= NEARLY * top_score || rows[0].time > best.time() => {
+                entries.push(Entry::load(memory, ranked.session, &rows, Standing::Rival)?);
+            }
+            Some(_) => {}
+        }
     }
     let Some(best) = entries.first() else { return Ok(None) };
-    if let Some(revision) = later::revision(&scope, &matches, best)?.filter(|entry| !entry.is_among(&asker.told)) {
+    if let Some(revision) = later::revision(scope, &matches, best)?.filter(|entry| !entry.is_among(told)) {
         entries.retain(|entry| entry.standing == Standing::Best || entry.session != revision.session);
         entries.insert(1, revision);
     }
     entries.truncate(CONSIDERED);
     Ok(Some(wording::quote(&matches, &entries)))
+}
+
+/// Hosts put what they add in elements with names like `<system-reminder>` and `<ide_selection>`, at the start of a line.
+fn without_host_blocks(prompt: &str) -> Cow<'_, str> {
+    const MAX_BLOCKS: usize = 16;
+    let names = prompt.lines().filter_map(|line| line.strip_prefix('<')?.split(['>', ' ']).next());
+    let is_hosts =
+        |name: &&str| name.contains(['-', '_']) && !name.starts_with(['/', '!']) && !name.starts_with("user");
+    markup::without(prompt, &names.filter(is_hosts).take(MAX_BLOCKS).collect::<Vec<_>>())
 }
 
 /// What was said or run and not taken back, and is not in the asker's context.

@@ -38,7 +38,6 @@ pub struct Part {
 pub struct Entry {
     pub session: SessionId,
     pub standing: Standing,
-    pub is_note: bool,
     pub parts: Vec<Part>,
 }
 
@@ -53,15 +52,14 @@ impl Entry {
                 Body::Command(call) => format!("output of `{}`", line(&call.command, COMMAND_BYTES)),
                 Body::Edit(_) | Body::Tool(_) | Body::Compaction(_) => "tool".to_owned(),
             };
-            Ok(Part {
-                row: *row,
-                speaker,
-                text: text_of(&item).into_owned(),
-                starts_right: standing == Standing::Revision,
-            })
+            let text = match item.command() {
+                Some(call) if call.command.len() <= COMMAND_BYTES && !call.output.is_empty() => call.output.clone(),
+                _ => text_of(&item).into_owned(),
+            };
+            Ok(Part { row: *row, speaker, text, starts_right: standing == Standing::Revision })
         };
         let parts = rows.iter().map(part).collect::<Result<_>>()?;
-        Ok(Self { session: memory.session(session.hash)?.id, standing, is_note: session.is_note, parts })
+        Ok(Self { session: memory.session(session.hash)?.id, standing, parts })
     }
 
     pub fn time(&self) -> Time {

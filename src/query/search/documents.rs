@@ -1,39 +1,23 @@
 //! What search indexes: the text of each item, on the item's own document, and each session's title.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 
+use super::reversal::Reversal;
 use crate::model::{Body, Item, ProjectId, Role, Session, SessionHash, digest};
 use crate::query::materialize::Place;
 use crate::store::views::{Document, Kind, Tag, TextField};
 
 const PASSAGE: Kind = Kind("passage");
 
-/// How people and models say that something no longer holds.
-static REVISION: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    let cues = "no longer,not anymore,any more,instead,revert,revers,roll back,rolled back,rolling back,switched,\
-        switching to,switching from,switch to,switch from,switch back,replaced,replacing,dropped,dropping,abandon,\
-        scrap,ditch,supersede,moved off,moving off,moved away,moving away,moved to,moving to,move off,went back,\
-        go back to,going back,changed my mind,changed our mind,change of plan,changed to,from now on,stop using,\
-        stopped using,gave up,undo ,undid,we now,now use,改成,改为,改用,改回,换成,换回,不再,放弃,弃用,回滚,撤销,\
-        やめ,廃止,戻し,戻す,切り替え,代わりに,に変更,대신,더 이상,되돌,바꾸,바꿨,폐기,전환";
-    AhoCorasick::builder().ascii_case_insensitive(true).build(cues.split(',')).ok()
-});
-
-pub fn revises(text: &str) -> bool {
-    REVISION.as_ref().is_some_and(|cues| cues.is_match(text))
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
     Prompt,
     Answer,
     Command,
-    /// An edit, or the call of another tool.
+    /// The project's own text rather than its history: an edit, printed files, another tool's result.
     Other,
     Title,
 }
@@ -67,7 +51,7 @@ impl Facts {
         self.0 & Self::IS_ABANDONED != 0
     }
 
-    /// Whether it is a turn for which [`revises`] holds.
+    /// Whether it is a turn with the wording of a [`Reversal`].
     pub fn revises(self) -> bool {
         self.0 & Self::REVISES != 0
     }
@@ -117,6 +101,15 @@ pub fn text_of(item: &Item) -> Cow<'_, str> {
     }
 }
 
+fn prints_files(command: &str) -> bool {
+    const PRINTERS: [&str; 9] = ["cat ", "head ", "tail ", "sed ", "nl ", "grep ", "rg ", "git diff", "git show"];
+    command
+        .split("&&")
+        .map(str::trim)
+        .filter(|step| !step.starts_with("cd "))
+        .all(|step| PRINTERS.iter().any(|printer| step.starts_with(printer)))
+}
+
 /// Makes the item's own document, the first, searchable. A second one would double the documents to write.
 pub fn of_item(place: &Place<'_>, documents: &mut [Document]) -> Result<()> {
     const REMARK_BYTES: usize = 80;
@@ -124,6 +117,9 @@ pub fn of_item(place: &Place<'_>, documents: &mut [Document]) -> Result<()> {
     let (source, field) = match &place.item.body {
         Body::Turn(turn) if turn.role == Role::User => (Source::Prompt, TextField::Talk),
         Body::Turn(_) => (Source::Answer, TextField::Talk),
+        Body::Command(call) if call.ok() != Some(false) && prints_files(&call.command) => {
+            (Source::Other, TextField::Work)
+        }
         Body::Command(_) => (Source::Command, TextField::Work),
         Body::Edit(_) | Body::Tool(_) => (Source::Other, TextField::Work),
         // A summary retells turns that are indexed themselves.
@@ -139,7 +135,7 @@ pub fn of_item(place: &Place<'_>, documents: &mut [Document]) -> Result<()> {
     let since_prompt = u8::try_from(since_prompt.unwrap_or(place.before.len())).unwrap_or(u8::MAX);
     let facts = Facts::new(source, place.origin.project.as_ref())
         .with(Facts::IS_ABANDONED, place.item.abandoned)
-        .with(Facts::REVISES, is_talk && revises(&text))
+        .with(Facts::REVISES, is_talk && Reversal::in_text(&text).is_some())
         .with(
             Facts::IS_REMARK,
             is_talk && (text.len() < REMARK_BYTES || text.len() < 2 * REMARK_BYTES && text.ends_with(':')),

@@ -7,20 +7,25 @@ use super::spelling::{MIN_PREFIX_BYTES, MIN_SLIP_BYTES};
 use super::syntax::Query;
 use super::terms::MAX_TERMS;
 use crate::text::tokens::{Form, Sense, tokenize};
-use crate::text::{head, line};
+use crate::text::{line, tail};
 
 const SENTENCE_ENDS: [&str; 7] = ["\n", ". ", "? ", "! ", "。", "？", "！"];
 
 /// The question's terms in `text`, each with the byte that it starts at.
-pub fn marks(matches: &Matches<'_>, text: &str) -> Vec<(usize, usize)> {
+fn marks(matches: &Matches<'_>, text: &str) -> Vec<(usize, usize)> {
     let mut marks = Vec::new();
     tokenize(text, |token| marks.extend(matches.index_of(token.term).map(|term| (token.bytes.start, term))));
     marks
 }
 
+/// Which of the question's terms `text` holds.
+pub fn held(matches: &Matches<'_>, text: &str) -> Held {
+    marks(matches, text).iter().fold(Held::default(), |held, (_, term)| held.with(*term))
+}
+
 /// Where the sentence or line around a byte starts, looking back at most `reach` bytes.
-pub fn sentence_start(text: &str, at: usize, reach: usize) -> Option<usize> {
-    let before = crate::text::tail(&text[..at], reach);
+fn sentence_start(text: &str, at: usize, reach: usize) -> Option<usize> {
+    let before = tail(&text[..at], reach);
     let after_end = SENTENCE_ENDS.iter().filter_map(|end| Some(before.rfind(end)? + end.len())).max();
     after_end.map(|start| at - before.len() + start).or((before.len() == at).then_some(0))
 }
@@ -44,7 +49,7 @@ pub fn excerpt(matches: &Matches<'_>, text: &str, bytes: usize) -> String {
     let mut best = (share_from(0), 0);
     for (at, _) in &marks {
         let start = sentence_start(text, *at, bytes / 2).unwrap_or_else(|| {
-            let lead = crate::text::tail(&text[..*at], bytes / 5);
+            let lead = tail(&text[..*at], bytes / 5);
             at - lead.split_once(' ').map_or(lead, |(_, words)| words).len()
         });
         let share = share_from(start);
@@ -52,10 +57,8 @@ pub fn excerpt(matches: &Matches<'_>, text: &str, bytes: usize) -> String {
             best = (share, start);
         }
     }
-    // Runs of spaces and marks of emphasis fall away, so more is taken than fits.
-    let plain = head(&text[best.1..], 4 * bytes).replace("**", "");
     let cut = if best.1 == 0 { "" } else { "…" };
-    line(&format!("{cut}{}", plain.trim_start()), bytes)
+    format!("{cut}{}", line(&text[best.1..], bytes.saturating_sub(cut.len())))
 }
 
 /// The bytes of `text` that match `query`, in order and not overlapping.

@@ -10,6 +10,7 @@ pub(super) mod excerpt;
 pub(super) mod matches;
 pub(super) mod passage;
 pub(super) mod rank;
+pub(super) mod reversal;
 pub(super) mod scope;
 mod spelling;
 pub(super) mod syntax;

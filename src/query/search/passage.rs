@@ -24,6 +24,8 @@ pub struct Passage {
     pub held: Held,
     /// The weight of its terms, repeats included.
     pub strength: f32,
+    /// See [`order`].
+    pub order: f32,
 }
 
 /// The strongest run of `words` words, and of equals the first. `occurrences` are in order.
@@ -51,10 +53,10 @@ pub fn best(matches: &Matches<'_>, occurrences: &[Occurrence], words: u32) -> Op
     let (strength, inside) = (best.0, &occurrences[best.1]);
     let items = inside.chunk_by(|a, b| a.address == b.address).rev();
     let heaviest = items.max_by(|a, b| matches.share(held(a)).total_cmp(&matches.share(held(b))))?;
-    Some(Passage { address: heaviest[0].address, held: held(inside), strength })
+    Some(Passage { address: heaviest[0].address, held: held(inside), strength, order: order(matches, inside) })
 }
 
-pub fn held(occurrences: &[Occurrence]) -> Held {
+fn held(occurrences: &[Occurrence]) -> Held {
     occurrences.iter().fold(Held::default(), |held, occurrence| held.with(occurrence.term))
 }
 

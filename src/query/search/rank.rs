@@ -17,8 +17,8 @@ use crate::store::views::{Address, TextField};
 const SATURATION: f32 = 1.2;
 const LENGTH_EFFECT: f32 = 0.5;
 /// A paragraph of talk; a line or two of output.
-const TALK_WORDS: u32 = 60;
-pub const WORK_WORDS: u32 = 30;
+pub const TALK_WORDS: u32 = 60;
+const WORK_WORDS: u32 = 30;
 /// What an item without any match is taken to put between two turns.
 const SKIPPED_ITEM_WORDS: u32 = 20;
 /// Talk is scored against the best talk, which has to hold this share of the question to count in full.
@@ -88,8 +88,7 @@ impl<'a> Ranker<'_, 'a> {
         for (ranked, tally) in ranked.iter_mut().zip(&candidates) {
             let strength = ranked.in_talk.map_or(0.0, |passage| passage.strength) / strongest;
             ranked.score += confidence * (tally.bm25 / best_bm25 + strength) / 2.0;
-            // A note is short, so it is on the subject with half of what the best passage has.
-            if ranked.session.is_note && confidence * strength >= FULL_SHARE {
+            if ranked.session.is_note && ranked.in_talk.is_some_and(|passage| self.is_subject_of_note(&passage)) {
                 ranked.score += NOTE_WEIGHT;
             }
         }
@@ -97,6 +96,12 @@ impl<'a> Ranker<'_, 'a> {
             b.score.total_cmp(&a.score).then_with(|| newest_first(a.session).cmp(&newest_first(b.session)))
         });
         Ok(ranked)
+    }
+
+    /// A note is short, so two words of it may be all that a question can share with it.
+    fn is_subject_of_note(&self, passage: &Passage) -> bool {
+        let least = if self.matches.among(passage.held).count() > 1 { FULL_SHARE / 2.0 } else { FULL_SHARE };
+        self.matches.share(passage.held) > least
     }
 
     fn tally(&self) -> Vec<Tally<'a>> {
@@ -216,7 +221,7 @@ impl<'a> Ranker<'_, 'a> {
     fn output(&self, occurrences: &[Occurrence]) -> Option<(f32, Passage)> {
         let passage = passage::best(self.matches, occurrences, WORK_WORDS)?;
         let share = self.matches.share(passage.held);
-        Some((share * (share + passage::order(self.matches, occurrences)), passage))
+        Some((share * (share + passage.order), passage))
     }
 }
 

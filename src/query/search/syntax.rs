@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use crate::text::tokens::{Form, tokenize};
+use crate::text::tokens::{Form, Sense, tokenize};
 use crate::text::{self, clip_output};
 
 /// Longer than this, or of several lines, a query was pasted, and its quotes and dashes are not operators.
@@ -86,7 +86,7 @@ fn quoted(text: &str) -> Option<(&str, &str)> {
     text.strip_prefix(['"', '“', '「'])?.split_once(['"', '”', '」'])
 }
 
-/// A log cut down to its first errors and the lines around it, where people put their question.
+/// A log cut down to its first errors, and its first and last line if those may be a question.
 /// Other text stays as it is, within a bound.
 pub fn gist(query: &str) -> Cow<'_, str> {
     const LINE_BYTES: usize = 300;
@@ -105,8 +105,19 @@ pub fn gist(query: &str) -> Cow<'_, str> {
     if lines.len() < LOG_LINES || chosen.is_empty() {
         return clipped.into();
     }
-    chosen.extend(lines.first().into_iter().chain(lines.last()));
+    chosen.extend(lines.first().into_iter().chain(lines.last()).filter(|line| is_prose(line)));
     chosen.iter().map(|line| text::head(line, LINE_BYTES)).collect::<Vec<_>>().join("\n").into()
+}
+
+/// The first line that reports an error, if the text has other lines too.
+pub fn first_error(text: &str) -> Option<&str> {
+    text.lines().find(|line| is_trouble(line)).filter(|line| line.trim() != text.trim())
+}
+
+fn is_prose(line: &str) -> bool {
+    let mut has_grammar = false;
+    tokenize(line, |token| has_grammar |= token.sense == Sense::Stop);
+    has_grammar
 }
 
 fn letters(line: &str) -> impl Iterator<Item = char> {
@@ -159,9 +170,9 @@ mod tests {
     }
 
     #[test]
-    fn a_log_comes_down_to_its_error_and_its_edges() {
+    fn a_log_comes_down_to_its_error_and_the_question() {
         let noise = "compiling sounder v1\n".repeat(3000);
         let log = format!("what is this?\n{noise}error: keel 1 aground\nerror: keel 2 aground\n{noise}bye");
-        assert_eq!(gist(&log), "error: keel 1 aground\nwhat is this?\nbye");
+        assert_eq!(gist(&log), "error: keel 1 aground\nwhat is this?");
     }
 }
