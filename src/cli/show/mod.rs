@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use self::layout::Layout;
 use super::app::{App, Style, count};
-use crate::model::{Item, Session};
+use crate::model::{Item, Outcome, Session};
 use crate::pipeline::{Request, client};
 use crate::query::{Filter, Memory, search};
 
@@ -120,7 +120,9 @@ fn describe(session: &Session, items: &[Item], at: Option<usize>) -> Value {
     described["commands"] = list(|item| {
         let call = item.command()?;
         let exit_code = call.outcome.exit_code();
-        Some(json!({ "command": call.command, "ok": call.ok(), "exit_code": exit_code, "output": call.output }))
+        // The views take a refusal for no outcome, since it says nothing of the command. A script needs to see it.
+        let ok = if call.outcome == Outcome::Refused { Some(false) } else { call.ok() };
+        Some(json!({ "command": call.command, "ok": ok, "exit_code": exit_code, "output": call.output }))
     });
     described["edits"] = list(|item| {
         item.edit().map(|edit| json!({ "path": edit.path, "ok": edit.ok(), "old": edit.old, "new": edit.new }))

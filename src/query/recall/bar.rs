@@ -63,30 +63,6 @@ impl Bar {
         }
     }
 
-    pub fn why(self, matches: &Matches<'_>, ranked: &Ranked<'_>, top: f32, memory: &crate::query::Memory) {
-        // SCRATCH
-        let f = |p: Option<Passage>| p.map_or((0.0, 0.0), |p| (fit(matches, &p), self.evidence_in(matches, &p)));
-        let t = passage::best(matches, &ranked.talk, PASSAGE_WORDS);
-        let terms: Vec<_> = matches
-            .terms
-            .iter()
-            .enumerate()
-            .map(|(i, m)| {
-                serde_json::json!([
-                    m.term.written,
-                    m.weight / matches.rarest(),
-                    m.talk.len(),
-                    m.work.len(),
-                    t.is_some_and(|t| t.held.has(i))
-                ])
-            })
-            .collect();
-        eprintln!(
-            "{}",
-            serde_json::json!({"s": memory.session(ranked.session.hash).unwrap().id, "bar": [self.fit, self.evidence], "rel": ranked.score / top, "t": f(t), "w": f(ranked.in_work), "terms": terms})
-        );
-    } // SCRATCH
-
     /// The session's passage that clears the bar, if any. Of two, the one that holds more.
     pub fn cleared_by(self, matches: &Matches<'_>, ranked: &Ranked<'_>) -> Option<Passage> {
         // A note was written to be recalled.

@@ -74,9 +74,6 @@ fn answer(scope: &Scope<'_>, prompt: &str, bar: Bar, told: &HashSet<u64>) -> Res
     // A note's score is not to be compared with.
     let top_score = ranking.iter().find(|ranked| !ranked.session.is_note).map_or(0.0, |ranked| ranked.score);
     for ranked in ranking.iter().take(CONSIDERED) {
-        if std::env::var_os("DEJA_WHY").is_some() {
-            bar.why(&matches, ranked, top_score, memory);
-        }
         let Some(passage) = bar.cleared_by(&matches, ranked) else { continue };
         let share = matches.share(passage.held);
         if ranked.score < NEARLY * top_score && (entries.is_empty() || share < NEARLY * best_share) {
