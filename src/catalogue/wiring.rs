@@ -15,16 +15,17 @@ const HOOK_MILLISECONDS: u32 = HOOK_SECONDS * 1000;
 
 const CLAUDE_HOOKS: Hooks = Hooks {
     file: "settings.json",
-    events: &["SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PreCompact", "PostCompact"],
+    events: &["SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PreCompact"],
     timeout: HOOK_SECONDS,
     windows_shell: Shell::Posix,
     off_switch: Some((&["disableAllHooks"], true)),
     trust_file: None,
 };
 
+/// Its compaction hooks carry no text, and `SessionStart` follows a compaction.
 const CODEX_HOOKS: Hooks = Hooks {
     file: "hooks.json",
-    events: &["SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "PostCompact"],
+    events: &["SessionStart", "UserPromptSubmit", "PostToolUse"],
     timeout: HOOK_SECONDS,
     windows_shell: Shell::Cmd,
     off_switch: None,
@@ -42,12 +43,7 @@ const GEMINI_HOOKS: Hooks = Hooks {
 };
 
 /// Qwen Code has changed its unit to seconds, but still reads 1000 or more as milliseconds.
-const QWEN_HOOKS: Hooks = Hooks {
-    events: &["SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PreCompact"],
-    timeout: HOOK_MILLISECONDS,
-    windows_shell: Shell::Cmd,
-    ..CLAUDE_HOOKS
-};
+const QWEN_HOOKS: Hooks = Hooks { timeout: HOOK_MILLISECONDS, windows_shell: Shell::Cmd, ..CLAUDE_HOOKS };
 
 const COMMAND: &str = "commands/deja.md";
 const MCP_JSON: Server = servers_in(&["mcp.json"]);

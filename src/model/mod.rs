@@ -14,6 +14,6 @@ mod time;
 pub use event::{Added, Change, Event, Identity, Placement, Record, RecordKey, Records};
 pub use ids::{ProjectId, Seq, SessionHash, SessionId, SourceHash, digest};
 pub use item::{Body, Command, Edit, Item, Outcome, Role, Tool, Turn};
-pub use ledger::{Entry, Ledger, Lifetime};
+pub use ledger::{Ledger, Lifetime};
 pub use session::{Counts, Session};
 pub use time::Time;

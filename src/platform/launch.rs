@@ -50,9 +50,11 @@ impl Launch {
     }
 }
 
-/// PowerShell also ends a quoted string at a typographic quote.
-fn powershell_quote(word: &str) -> String {
-    let times = |c| if matches!(c, '\'' | '\u{2018}'..='\u{201b}') { 2 } else { 1 };
+/// Each of these ends a string in PowerShell unless it is doubled.
+pub const POWERSHELL_QUOTES: &str = "'‘’‚‛";
+
+pub fn powershell_quote(word: &str) -> String {
+    let times = |c| if POWERSHELL_QUOTES.contains(c) { 2 } else { 1 };
     format!("'{}'", word.chars().flat_map(|c| std::iter::repeat_n(c, times(c))).collect::<String>())
 }
 

@@ -9,9 +9,6 @@ use super::edit::NAME;
 use crate::catalogue::wiring::Shell;
 use crate::platform::{Environment, launch, process};
 
-/// Each of these ends a string in PowerShell unless it is doubled.
-const PWSH_QUOTES: &str = "'‘’‚‛";
-
 #[derive(Clone)]
 pub struct Binary {
     pub path: String,
@@ -56,10 +53,7 @@ pub fn quote(program: &str, shell: Shell) -> String {
     }
     match shell {
         Shell::Posix => format!("'{}'", program.replace('\'', r"'\''")),
-        Shell::Pwsh => format!(
-            "& '{}'",
-            PWSH_QUOTES.chars().fold(program.to_owned(), |text, c| text.replace(c, &format!("{c}{c}")))
-        ),
+        Shell::Pwsh => format!("& {}", launch::powershell_quote(program)),
         Shell::Cmd => format!("\"{program}\""),
     }
 }
@@ -67,7 +61,9 @@ pub fn quote(program: &str, shell: Shell) -> String {
 /// The inverse of [`quote`]. None if `written` is more than one word.
 pub fn unquote(written: &str, shell: Shell) -> Option<String> {
     let undoubled = |text: &str| {
-        PWSH_QUOTES.chars().fold(text.to_owned(), |text, c| text.replace(&format!("{c}{c}"), &c.to_string()))
+        launch::POWERSHELL_QUOTES
+            .chars()
+            .fold(text.to_owned(), |text, c| text.replace(&format!("{c}{c}"), &c.to_string()))
     };
     let bare = || (!written.contains(' ')).then(|| written.to_owned());
     match shell {

@@ -218,7 +218,7 @@ mod tests {
     fn codex_hooks_are_a_problem_until_each_is_trusted() {
         let (home, context) = installed("codex-auto");
         let (settings, hooks) = (home.path().join(".codex/config.toml"), home.path().join(".codex/hooks.json"));
-        for event in ["session_start", "user_prompt_submit", "post_tool_use", "pre_compact", "post_compact"] {
+        for event in ["session_start", "user_prompt_submit", "post_tool_use"] {
             assert!(problem(&context).contains("/hooks"));
             let trust = format!("[hooks.state.\"{}:{event}:0:0\"]\ntrusted_hash = \"sha256:0\"\n", hooks.display());
             rewrite(&settings, "", &trust);

@@ -18,7 +18,7 @@ mod receipt;
 mod servers;
 mod target;
 
-pub use inspect::{Wired, inspect};
+pub use inspect::inspect;
 pub use installer::Installer;
 pub use plan::Plan;
 pub use target::Target;

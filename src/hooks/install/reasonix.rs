@@ -20,17 +20,6 @@ const MANIFEST: &str = "reasonix-plugin.json";
 const ROOT: &str = "plugins/deja";
 const PLUGINS: &str = "plugins";
 const EMPTY_REGISTRY: &str = "{\n  \"version\": 1,\n  \"plugins\": []\n}\n";
-const INTERCEPTS: &[&str] = &[
-    "input.receive",
-    "agent.before_start",
-    "tool.after",
-    "compaction.prepare",
-    "compaction.complete",
-    "session.start",
-    "session.load",
-    "session.rotate",
-    "session.end",
-];
 
 pub struct Package {
     root: PathBuf,
@@ -195,7 +184,7 @@ fn manifest(binary: &str, with_extension: bool) -> Value {
         // If it were required, a crash of the extension would fail the person's turn.
         manifest["runtime"] = json!({
             "command": binary, "args": ["reasonix-ext"], "required": false,
-            "intercepts": INTERCEPTS, "capabilities": ["interceptors", "ui"],
+            "intercepts": crate::hooks::serve::reasonix::POINTS, "capabilities": ["interceptors", "ui"],
         });
     }
     manifest

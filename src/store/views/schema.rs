@@ -37,8 +37,6 @@ pub enum TextField {
     Talk,
     /// Commands, their output, and edits.
     Work,
-    /// Titles and paths.
-    Label,
 }
 
 #[derive(Clone, Debug, PartialEq, Hash)]
@@ -109,7 +107,7 @@ pub(super) struct Fields {
     pub body: Field,
     tag: Field,
     columns: [Field; COLUMNS.len()],
-    texts: [Field; 3],
+    texts: [Field; 2],
 }
 
 pub(super) static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
@@ -117,7 +115,7 @@ pub(super) static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
     let indexing = TextFieldIndexing::default()
         .set_tokenizer(TOKENIZER)
         .set_index_option(IndexRecordOption::WithFreqsAndPositions);
-    let texts = ["talk", "work", "label"]
+    let texts = ["talk", "work"]
         .map(|name| builder.add_text_field(name, TextOptions::default().set_indexing_options(indexing.clone())));
     let columns = COLUMNS.map(|name| builder.add_u64_field(name, FAST));
     let tag = builder.add_u64_field("tag", NumericOptions::default().set_indexed());

@@ -24,7 +24,8 @@ use crate::normalize::json::Json;
 use crate::pipeline::client;
 
 const AGENT: &str = "reasonix";
-const POINTS: [&str; 9] = [
+/// What the extension intercepts.
+pub const POINTS: [&str; 9] = [
     "input.receive",
     "agent.before_start",
     "tool.after",
