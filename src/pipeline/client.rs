@@ -96,7 +96,7 @@ pub fn is_up_to_date(context: &Context, memory: &Memory) -> bool {
     let applied = memory.views().position().map(|position| position.applied);
     applied.is_some()
         && applied == log::settled_head(&context.data, crate::redact::RULES_VERSION)
-        && Survey::everything(context).unread(&Scan::load(context)).is_empty()
+        && Survey::everything(context).matches(&Scan::load(context))
 }
 
 /// Runs the indexer in this process. One that is only needed by clients gives way to any other.

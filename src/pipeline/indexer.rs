@@ -1,6 +1,6 @@
 //! The one writer of a data directory: it knows the roots, finds what changed, and has it read.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -190,14 +190,7 @@ impl Indexer {
     }
 
     fn note_gone(&mut self, found: &Found) -> Result<()> {
-        let present: HashSet<_> = found.sources.iter().map(|source| source.hash).collect();
-        let missing = self.scan.sources.iter().filter(|(source, _)| !present.contains(source));
-        let store_in_sight = |seen: &Seen| {
-            let root =
-                self.roots.iter().find(|root| root_hash(root.agent.id, root.store.name, &root.path) == seen.root)?;
-            root.path.exists().then_some(root.store.name)
-        };
-        let gone: Vec<_> = missing.filter_map(|(source, seen)| Some((*source, store_in_sight(seen)?))).collect();
+        let gone = survey::gone(&self.roots, found, &self.scan);
         if gone.is_empty() {
             return Ok(());
         }

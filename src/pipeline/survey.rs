@@ -1,15 +1,16 @@
 //! Looking at the stores without reading them: what is there, and what of it is new.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::state::{Directories, Remembered, Scan, Shared};
 use crate::context::Context;
 use crate::ingest::{self, Found, Root, RootName, Scope, Source};
-use crate::model::digest;
+use crate::model::{SourceHash, digest};
 use crate::platform::Environment;
 
 /// Where a process's own variables and directory say that stores are, for an indexer that has others.
@@ -44,10 +45,27 @@ impl Survey {
         Self { found: find(&roots, &BTreeSet::from([Scope::Everything])), roots }
     }
 
-    /// The sources that have changed since they were last read.
-    pub fn unread(&self, scan: &Scan) -> Vec<&Source> {
-        self.found.sources.iter().filter(|source| !scan.has_read(source)).collect()
+    /// Whether no source has changed or gone since `scan`.
+    pub fn matches(&self, scan: &Scan) -> bool {
+        self.found.sources.iter().all(|source| scan.has_read(source)) && gone(&self.roots, &self.found, scan).is_empty()
     }
+}
+
+/// The sources of `scan` that a full survey no longer finds, each with its store's name. Those
+/// whose root is out of sight are not gone.
+pub fn gone(roots: &[Root], found: &Found, scan: &Scan) -> Vec<(SourceHash, &'static str)> {
+    let present: FxHashSet<_> = found.sources.iter().map(|source| source.hash).collect();
+    let mut stores = FxHashMap::default();
+    let store_in_sight = |hash: u64| {
+        let root = roots.iter().find(|root| root_hash(root.agent.id, root.store.name, &root.path) == hash)?;
+        root.path.exists().then_some(root.store.name)
+    };
+    let missing = scan.sources.iter().filter(|(source, _)| !present.contains(source));
+    missing
+        .filter_map(|(source, seen)| {
+            Some((*source, (*stores.entry(seen.root).or_insert_with(|| store_in_sight(seen.root)))?))
+        })
+        .collect()
 }
 
 pub fn root_hash(agent: &str, store: &str, path: &Path) -> u64 {
@@ -60,7 +78,7 @@ pub fn find(roots: &[Root], scopes: &BTreeSet<Scope>) -> Found {
     for scope in scopes.iter().take(if scopes.contains(&Scope::Everything) { 1 } else { scopes.len() }) {
         roots.iter().for_each(|root| found.scan(root, scope));
     }
-    let mut seen = HashSet::new();
+    let mut seen = FxHashSet::default();
     found.sources.retain(|source| seen.insert(source.hash));
     found
 }

@@ -22,7 +22,8 @@ fn page_tag(session: SessionHash, ordinal: u32) -> Tag {
 
 pub(super) fn document(place: &Place<'_>) -> Result<Document> {
     let tags = vec![page_tag(place.origin.session.hashed(), place.ordinal)];
-    let values = [if place.item.turn().is_some() { IS_TURN } else { 0 }, 0, 0, 0];
+    // The first value is left to search, which shares this document.
+    let values = [0, if place.item.turn().is_some() { IS_TURN } else { 0 }, 0, 0];
     Ok(Document { tags, values, body: encode(place.item)?, ..place.document(ITEM) })
 }
 
@@ -52,7 +53,7 @@ impl Memory {
             self.views().rows(ITEM.tag(&[]))?.into_iter().partition(|row| sessions.contains(&row.session));
         let project = |row: &Row| self.listed(row.session).map(Listed::project_hash);
         let identities: HashSet<_> =
-            own.iter().filter(|row| row.values[0] == IS_TURN).map(|row| (row.identity, project(row))).collect();
+            own.iter().filter(|row| row.values[1] == IS_TURN).map(|row| (row.identity, project(row))).collect();
         Ok(others
             .iter()
             .filter(|row| identities.contains(&(row.identity, project(row))))

@@ -10,11 +10,18 @@ use crate::text::tokens::{Form, Sense, content_terms, tokenize};
 /// A prompt and its answer, or a few paragraphs.
 const PASSAGE_WORDS: u32 = 120;
 
-/// How people refer to the past. A space stands for the edge of a word.
-const LOOKING_BACK: &str = " did , didn , was , wasn , were , weren , had , have we , haven t we , we ve , last time , \
-    earlier , previously , ago , remember , remind , yesterday , last week , last month , used to , ever , again ,\
-    之前,以前,上次,当时,當時,后来,後來,当初,曾经,记得,来着,了吗,了没,过吗,是怎么,是哪,前回,前に,たっけ,ましたか,\
-    でしたか,だっけ,たんだ,たのか,たの？,지난,예전,저번,전에,했,었,였,았,됐,더라";
+/// What the repeats of the prompt's words add to a fit, since a passage that is about them says them again.
+const REPEATS: f32 = 2.0;
+/// What a name costs that the session never uses. Other words may have been paraphrased; names are not.
+const MISSING_NAMES: f32 = 2.0;
+
+/// How people refer to other sessions. A space stands for the edge of a word, and `before` counts
+/// only at the end of a question.
+const OTHER_TIMES: &str = " did we , didn t we , have we , haven t we ,  last time , previously , ago , remind , \
+    yesterday , last week , last month , used to , ever , before  ?,之前,以前,上次,当时,當時,当初,曾经,记得,前回,前に,지난,예전,저번,전에";
+/// How they speak of any past, that of this conversation too.
+const PAST: &str = " did , didn , was , wasn , were , weren , had , we ve , earlier ,  remember ,\
+    后来,後來,来着,了吗,了没,过吗,是怎么,是哪,たっけ,ましたか,でしたか,だっけ,たんだ,たのか,たの？,했,었,였,았,됐,더라";
 const ASKING: &str = " what , why , how , where , which , who ,?,？,什么,怎么,哪,吗,ですか,ますか,나요,까요";
 /// A request may be worded as a question.
 const REQUESTING: &str = " can you , could you , would you , will you , can we , could we , shall we , please , let s ,\
@@ -39,24 +46,46 @@ pub struct Bar {
     evidence: f32,
 }
 
+/// A prompt's words, to look for cues in.
+struct Wording(String);
+
+impl Wording {
+    fn of(prompt: &str) -> Self {
+        let spaced = prompt.to_lowercase().replace(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric(), " ");
+        Self(format!(" {spaced} {}", if prompt.contains('?') { "?" } else { "" }))
+    }
+
+    fn says(&self, cues: &str) -> bool {
+        cues.split(',').any(|cue| self.0.contains(cue))
+    }
+
+    fn tells_of_past(&self) -> bool {
+        let words: Vec<_> = self.0.split_whitespace().collect();
+        let is_past_verb = |word: &str| word.ends_with("ed") && !word.ends_with("eed");
+        // "It hangs again" looks back, and "can you check again" does not.
+        let recurs = self.says(" again ") && !self.says(REQUESTING);
+        recurs
+            || self.says(PAST)
+            || words.windows(2).any(|pair| matches!(pair[0], "we" | "what" | "who") && is_past_verb(pair[1]))
+    }
+}
+
+pub fn looks_beyond_conversation(prompt: &str) -> bool {
+    Wording::of(prompt).says(OTHER_TIMES)
+}
+
 impl Bar {
     /// Who asks about the past has said that there is something to find, and uses their own words for it.
-    const LOOKING_BACK: Self = Self { fit: 0.4, evidence: 0.9 };
-    const QUESTION: Self = Self { fit: 0.5, evidence: 1.1 };
+    const LOOKING_BACK: Self = Self { fit: 0.4, evidence: 1.0 };
+    const QUESTION: Self = Self { fit: 0.5, evidence: 1.2 };
     /// A new task is put in the project's usual words, and most need no history.
-    const REQUEST: Self = Self { fit: 0.6, evidence: 1.3 };
+    const REQUEST: Self = Self { fit: 0.6, evidence: 1.4 };
 
     pub fn for_prompt(prompt: &str) -> Self {
-        let spaced = prompt.to_lowercase().replace(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric(), " ");
-        let words: Vec<_> = spaced.split_whitespace().collect();
-        let is_past_verb = |word: &str| word.ends_with("ed") && !word.ends_with("eed");
-        let tells_of_past =
-            words.windows(2).any(|pair| matches!(pair[0], "we" | "what" | "who") && is_past_verb(pair[1]));
-        let text = format!(" {spaced} {}", if prompt.contains('?') { "?" } else { "" });
-        let says = |cues: &str| cues.split(',').any(|cue| text.contains(cue));
-        if tells_of_past || says(LOOKING_BACK) {
+        let wording = Wording::of(prompt);
+        if wording.says(OTHER_TIMES) || wording.tells_of_past() {
             Self::LOOKING_BACK
-        } else if says(ASKING) && !says(REQUESTING) {
+        } else if wording.says(ASKING) && !wording.says(REQUESTING) {
             Self::QUESTION
         } else {
             Self::REQUEST
@@ -67,12 +96,15 @@ impl Bar {
     pub fn cleared_by(self, matches: &Matches<'_>, ranked: &Ranked<'_>) -> Option<Passage> {
         // A note was written to be recalled.
         let bar = if ranked.session.is_note { Self::LOOKING_BACK } else { self };
-        let clears = |passage: &Passage, least_fit: f32| {
-            fit(matches, passage) >= least_fit && bar.evidence_in(matches, passage) >= bar.evidence
+        let missing = MISSING_NAMES * missing_names(matches, ranked);
+        let clears = |passage: &Passage, repeats: f32, least_fit: f32| {
+            let share = matches.share(passage.held);
+            let fit = share + passage.order + repeats * (passage.strength / matches.total() - share) - missing;
+            fit >= least_fit && bar.evidence_in(matches, passage) >= bar.evidence
         };
-        let in_talk = passage::best(matches, &ranked.talk, PASSAGE_WORDS).filter(|passage| clears(passage, bar.fit));
-        // Output matches by chance more easily than talk, and nobody paraphrases it.
-        let in_work = ranked.in_work.filter(|passage| clears(passage, Self::REQUEST.fit));
+        let in_talk = passage::best(matches, &ranked.talk, PASSAGE_WORDS).filter(|talk| clears(talk, REPEATS, bar.fit));
+        // Output matches by chance more easily than talk, repeats itself, and nobody paraphrases it.
+        let in_work = ranked.in_work.filter(|output| clears(output, 0.0, Self::REQUEST.fit));
         [in_work, in_talk].into_iter().flatten().max_by(|a, b| matches.share(a.held).total_cmp(&matches.share(b.held)))
     }
 
@@ -85,8 +117,12 @@ impl Bar {
     }
 }
 
-fn fit(matches: &Matches<'_>, passage: &Passage) -> f32 {
-    matches.share(passage.held) + passage.order
+/// The share of the prompt that is names which occur nowhere in the session.
+fn missing_names(matches: &Matches<'_>, ranked: &Ranked<'_>) -> f32 {
+    let missing = matches.terms.iter().filter(|found| {
+        found.term.is_name && found.talk.iter().chain(&found.work).all(|at| at.session.hash != ranked.session.hash)
+    });
+    missing.map(|found| found.weight).sum::<f32>() / matches.total()
 }
 
 /// No single word clears a bar, so a prompt without two is not even looked up.

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::wording::{Entry, Standing};
 use crate::query::search::excerpt::{excerpt, held, sentences};
 use crate::query::search::matches::Matches;
-use crate::query::search::reversal::Reversal;
+use crate::query::search::reversal::{Reversal, is_musing};
 use crate::query::search::scope::Scope;
 use crate::query::search::terms::{self, MAX_TERMS};
 use crate::text::tokens::Sense;
@@ -61,6 +61,9 @@ pub fn revision(scope: &Scope<'_>, asked: &Matches<'_>, best: &Entry) -> Result<
         let pieces: Vec<_> = if is_short { vec![text.as_str()] } else { sentences(text).collect() };
         let takes_back = |piece: &&str| {
             let Some(reversal) = Reversal::in_text(piece) else { return false };
+            if reversal == Reversal::Possible && is_musing(piece) {
+                return false;
+            }
             let signs = [is_short, reversal == Reversal::Clear, row.session == answer.row.session];
             let least_share = match signs.iter().filter(|sign| **sign).count() {
                 0 => return false,

@@ -20,7 +20,8 @@ use self::bar::Bar;
 use self::wording::{Entry, Standing};
 use super::quoted::Quoted;
 use super::search::dates::Named;
-use super::search::documents::{Facts, Source, compaction_tag};
+use super::search::documents::{Facts, Source, compaction_tag, text_of};
+use super::search::excerpt::held;
 use super::search::matches::Matches;
 use super::search::rank::Ranker;
 use super::search::scope::{Scope, Test};
@@ -37,6 +38,9 @@ const CANDIDATES: usize = 12;
 const CONSIDERED: usize = 3;
 /// A session is worth its tokens if it scores nearly as well as the best.
 const NEARLY: f32 = 0.8;
+/// How far back a prompt is taken to reply: this many of the model's turns, among this many items.
+const LATEST_ANSWERS: usize = 6;
+const LATEST_ITEMS: u32 = 60;
 
 /// Who is asking, so that recall tells them nothing that they have.
 #[derive(Default)]
@@ -56,15 +60,31 @@ pub fn recall(memory: &Memory, project: &ProjectId, typed: &str, asker: &Asker) 
         return Ok(None);
     }
     let scope = Scope::new(memory, &Filter::project(project), recallable(memory, asker)?)?;
-    let bar = Bar::for_prompt(&prompt);
-    match (answer(&scope, &prompt, bar, &asker.told)?, syntax::first_error(&prompt)) {
+    let (bar, error) = (Bar::for_prompt(&prompt), syntax::first_error(&prompt));
+    let may_follow_on = error.is_none() && !bar::looks_beyond_conversation(&prompt);
+    let latest = asker.session.filter(|_| may_follow_on).map(|session| latest_answers(memory, session)).transpose()?;
+    match (answer(&scope, &prompt, bar, &asker.told, &latest.unwrap_or_default())?, error) {
         // The same error comes back among other lines.
-        (None, Some(error)) => answer(&scope, error, bar, &asker.told),
+        (None, Some(error)) => answer(&scope, error, bar, &asker.told, ""),
         (quoted, _) => Ok(quoted),
     }
 }
 
-fn answer(scope: &Scope<'_>, prompt: &str, bar: Bar, told: &HashSet<u64>) -> Result<Option<Quoted>> {
+/// What the model said last in a session, and still has in its context.
+fn latest_answers(memory: &Memory, session: SessionHash) -> Result<String> {
+    let end = memory.listed(session).map_or(0, |listed| listed.items);
+    let (rows, mut answers) = (memory.item_rows(session, end.saturating_sub(LATEST_ITEMS)..end)?, Vec::new());
+    let compacted = memory.views().rows(compaction_tag(session))?.iter().map(|row| row.ordinal).max();
+    let is_answer = |facts: Facts| facts.source() == Source::Answer && !facts.is_abandoned();
+    let in_context = rows.iter().rev().take_while(|row| Some(row.ordinal) > compacted);
+    for row in in_context.filter(|row| is_answer(Facts(row.values[0]))).take(LATEST_ANSWERS) {
+        answers.push(text_of(&memory.views().body(row.address)?).into_owned());
+    }
+    Ok(answers.join("\n"))
+}
+
+/// `latest` is what the prompt may be a reply to.
+fn answer(scope: &Scope<'_>, prompt: &str, bar: Bar, told: &HashSet<u64>, latest: &str) -> Result<Option<Quoted>> {
     let (memory, date) = (scope.memory, Named::find(prompt));
     let matches = Matches::in_talk(scope, terms::of(scope, prompt, date.as_ref(), false)?)?.and_work(scope, false)?;
     let ranker = Ranker { scope, matches: &matches, date: date.as_ref(), pinned: &FxHashSet::default() };
@@ -79,6 +99,10 @@ fn answer(scope: &Scope<'_>, prompt: &str, bar: Bar, told: &HashSet<u64>) -> Res
         if ranked.score < NEARLY * top_score && (entries.is_empty() || share < NEARLY * best_share) {
             continue;
         }
+        // A reply to what was just said is about this conversation, whatever else has its words.
+        if entries.is_empty() && !ranked.session.is_note && matches.share(held(&matches, latest)) >= NEARLY * share {
+            return Ok(None);
+        }
         let rows = exchange::around(scope, &matches, ranked, passage.address)?;
         let is_told = rows.iter().any(|row| told.contains(&row.identity));
         match entries.first() {
@@ -91,7 +115,8 @@ fn answer(scope: &Scope<'_>, prompt: &str, bar: Bar, told: &HashSet<u64>) -> Res
             }
             // One that merely says as much may be the newer word.
             Some(best) if ranked.score >= NEARLY * top_score || rows[0].time > best.time() => {
-                entries.push(Entry::load(memory, ranked.session, &rows, Standing::Rival)?);
+                // Its share of the budget is too small for what led to its answer.
+                entries.push(Entry::load(memory, ranked.session, &rows[rows.len() - 1..], Standing::Rival)?);
             }
             Some(_) => {}
         }

@@ -39,7 +39,8 @@ fn memory(sessions: &[(&str, Vec<Item>)]) -> (Memory, tempfile::TempDir) {
     let mut writer = ViewWriter::create(Generation::create(&data).unwrap(), position.clone()).unwrap();
     for (name, items) in sessions {
         let origin = Origin { session: id(name), cwd: None, project: Some(project()), is_subagent: false };
-        let counts = Counts { turns: 1, talk_bytes: 50 * items.len() as u64, ..Counts::default() };
+        let count = items.len() as u32;
+        let counts = Counts { items: count, turns: 1, talk_bytes: 50 * u64::from(count), ..Counts::default() };
         let session = Session { id: id(name), project: Some(project()), counts, ..Session::default() };
         let mut units = vec![(SESSION_ORDINAL, materialize::of_session(&session).unwrap())];
         for (at, item) in items.iter().enumerate() {
@@ -68,6 +69,23 @@ fn turns_in_the_askers_context_are_left_out_until_it_compacts() {
     assert_eq!(ask(&[("parent", winch()), ("own", winch())], &asker), None);
     let compacted = [winch(), vec![item(Body::Compaction(String::new()))], exchange("Go on", "Yes")].concat();
     assert_eq!(ask(&[("own", compacted)], &asker).unwrap().sessions, [id("own")]);
+}
+
+#[test]
+fn a_reply_to_the_last_answer_gets_no_recall_unless_it_looks_further_back() {
+    let sessions = [("winch", winch()), ("own", exchange("Check the deck", "The anchor winch seems to stall."))];
+    let asker = Asker { session: Some(id("own").hashed()), ..Asker::default() };
+    assert_eq!(ask(&sessions, &asker), None);
+    let quoted = recall(&memory(&sessions).0, &project(), "why did the anchor winch stall last time?", &asker);
+    assert_eq!(quoted.unwrap().unwrap().sessions, [id("winch")]);
+}
+
+#[test]
+fn a_name_that_the_session_never_used_makes_it_another_subject() {
+    let (memory, _directory) = memory(&[("winch", winch())]);
+    let speaks = |prompt| recall(&memory, &project(), prompt, &Asker::default()).unwrap().is_some();
+    assert!(speaks("why did the rusty winch of the anchor stall?"));
+    assert!(!speaks("why did the Lewmar winch of the anchor stall?"));
 }
 
 #[test]

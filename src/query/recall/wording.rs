@@ -81,7 +81,7 @@ impl Entry {
         match (self.standing, is_answer) {
             (Standing::Best, true) => 6,
             (Standing::Best, false) | (Standing::Revision, _) => 4,
-            (Standing::Rival, _) => 2,
+            (Standing::Rival, _) => 3,
         }
     }
 }

@@ -13,6 +13,9 @@ const POSSIBLE: &str = "instead,rather than,switch to,switch from,replace,drop ,
     moving to,migrated,changed to,undo ,we now,now use,actually,turns out,turned out,\
     改成,改为,改用,换成,切り替え,代わりに,に変更,대신,바꾸,바꿨,전환";
 
+/// Thinking aloud changes nothing.
+const MUSING: [&str; 6] = ["let me ", "might ", "i could ", "if i ", "would you like", "want me to"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reversal {
     /// Wording that reports of ordinary changes have too.
@@ -23,6 +26,11 @@ pub enum Reversal {
 static CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     AhoCorasick::builder().ascii_case_insensitive(true).build(CLEAR.split(',').chain(POSSIBLE.split(','))).ok()
 });
+
+pub fn is_musing(text: &str) -> bool {
+    let text = text.to_lowercase();
+    MUSING.iter().any(|cue| text.contains(cue))
+}
 
 impl Reversal {
     pub fn in_text(text: &str) -> Option<Self> {

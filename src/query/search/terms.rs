@@ -27,6 +27,8 @@ pub struct Term {
     pub sense: Sense,
     /// Whether it is a part of the identifier before it.
     pub is_part: bool,
+    /// Whether it is an identifier, or has a capital in the middle of a sentence.
+    pub is_name: bool,
     /// Whether the question ends with it, so that it may be unfinished.
     pub is_last: bool,
 }
@@ -83,6 +85,7 @@ pub fn of(scope: &Scope<'_>, text: &str, date: Option<&Named>, keeps_stop_words:
                 share: if word.sense == Sense::Content { share } else { share * HALF },
                 sense: word.sense,
                 is_part,
+                is_name: word.form == Form::Compound || !is_part && is_capitalized(text, &word.bytes),
                 is_last: word.bytes.end == text.trim_end().len(),
             });
         }
@@ -91,6 +94,12 @@ pub fn of(scope: &Scope<'_>, text: &str, date: Option<&Named>, keeps_stop_words:
         }
     }
     Ok(terms)
+}
+
+fn is_capitalized(text: &str, word: &Range<usize>) -> bool {
+    let before = text[..word.start].trim_end_matches(' ');
+    let opens_sentence = before.is_empty() || before.ends_with(['.', '?', '!', ':', '\n']);
+    text[word.clone()].chars().skip(usize::from(opens_sentence)).any(char::is_uppercase)
 }
 
 /// Cuts text without spaces into words, with the history as the dictionary: first the pairs that

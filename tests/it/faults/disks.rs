@@ -40,7 +40,7 @@ fn a_full_disk_is_named_and_loses_nothing() {
                 r#"mv "$DATA" saved; mkdir "$DATA"; mount -t tmpfs -o size=8m none "$DATA"; cp -a saved/. "$DATA"
                 deja replay; rm .claude/projects/*/s00.jsonl
                 head -c {spare_kib}k /dev/zero > "$DATA/spare"; cat /dev/zero > "$DATA/filler" 2>/dev/null || rm "$DATA/spare"
-                deja index || echo "exit $?"; deja search harmonic
+                deja index || echo "exit $?"; deja sessions
                 rm -r saved "$DATA/filler"; cp -a "$DATA" saved; umount "$DATA"; rmdir "$DATA"; mv saved "$DATA""#
             ),
         );

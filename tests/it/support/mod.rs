@@ -104,7 +104,7 @@ impl Home {
     #[track_caller]
     pub fn deja(&self, arguments: &[&str]) -> String {
         let ran = self.run(arguments);
-        assert_eq!(ran.code, Some(0), "deja {arguments:?}: {}", ran.stderr);
+        assert_eq!(ran.code, Some(0), "deja {arguments:?}: {}{}", ran.stdout, ran.stderr);
         ran.stdout
     }
 
