@@ -133,6 +133,9 @@ fn is_sign_of_damage(error: &std::io::Error) -> bool {
 }
 
 fn open(path: &Path) -> sled::Result<sled::Db> {
+    // sled takes a snapshot that a kill or a full disk left half-written for a damaged one.
+    let names = fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path());
+    names.filter(|file| file.extension().is_some_and(|ending| ending == "generating")).try_for_each(fs::remove_file)?;
     let config = sled::Config::new().path(path).cache_capacity(CACHE_BYTES).flush_every_ms(None);
     for _ in 0..LOCK_RETRIES {
         match config.open() {

@@ -93,6 +93,13 @@ fn damage_anywhere_in_the_log_loses_nothing_that_the_agent_still_has() {
 }
 
 #[test]
+fn a_half_written_snapshot_is_no_damage() {
+    let home = only_copy();
+    fs::write(home.data().join("log/sled/snap.0000000000FFFFFF.generating"), "").unwrap();
+    home.deja(&["doctor", "--deep"]);
+}
+
+#[test]
 fn a_key_slot_is_mended_from_its_copy_and_lost_only_with_both() {
     let home = only_copy();
     let whole = contents(&home);
