@@ -1,6 +1,7 @@
 """A history as it is, against two yardsticks taken in the same run."""
 
 import json
+import os
 import random
 import shutil
 import statistics
@@ -13,6 +14,7 @@ from support import Deja, disk_bytes, duration, median_seconds, percentile, repo
 SAMPLED_SESSIONS = 150
 PROMPT_CHARACTERS = 400
 PROJECTS = 5
+NEWEST_SESSIONS = 50
 
 
 def yardsticks(home):
@@ -39,6 +41,14 @@ def workload(deja):
         tools += [{"name": "edit_file", "arguments": json.dumps({"path": edit["path"], "old_string": "a", "new_string": "b"}), "result": "edited"}
                   for edit in shown["edits"][:4]]
     return work
+
+
+def newest_prompts(deja, sessions):
+    """The project that was worked on last, and the prompts of its latest transcripts."""
+    sessions = sorted((session for session in sessions if session["project"]), key=lambda session: -os.stat(session["source"]).st_mtime)
+    project = sessions[0]["project"]
+    shown = [deja.json("show", session["session"]) for session in sessions if session["project"] == project and session in sessions[:NEWEST_SESSIONS]]
+    return project, [turn["text"][:PROMPT_CHARACTERS] for session in shown for turn in session["turns"] if turn["role"] == "user"]
 
 
 def first_index_beside_a_host(deja, project, prompts):
@@ -98,10 +108,10 @@ def run(home, scratch):
     report("deja hook on a prompt, whole process, median / p95", f"{duration(statistics.median(hooked))} / {duration(percentile(hooked, 0.95))}")
 
     sessions = deja.json("sessions")["sessions"]
-    report("deja forget of one session", in_z(seconds(deja.run, "forget", "--yes", sessions[len(sessions) // 2]["session"])))
+    report("deja forget of one session", in_z(seconds(deja.run, "forget", "--yes", sessions.pop(len(sessions) // 2)["session"])))
 
+    project, prompts = newest_prompts(deja, sessions)
     shutil.rmtree(deja.data)
-    project, (prompts, _) = next(iter(work.items()))
     times, first_recall = first_index_beside_a_host(deja, project, prompts)
     report(f"input.receive during a first index, p99 of {len(times)}", in_r(percentile(times, 0.99)))
     report("From the extension's start to its first recall", duration(first_recall) if first_recall else "none")

@@ -2,12 +2,9 @@
 
 use std::fmt::{self, Display};
 use std::io::{IsTerminal, Write};
-
 use std::path::Path;
 use std::time::SystemTime;
 
-use crate::panics::contain;
-use crate::store::damage::Incident;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
@@ -15,9 +12,11 @@ use serde::de::DeserializeOwned;
 
 use crate::context::Context;
 use crate::model::{ProjectId, Time};
+use crate::panics::contain;
 use crate::pipeline::{CaughtUp, Request, client};
 use crate::platform::Environment;
 use crate::query::Memory;
+use crate::store::damage::Incident;
 use crate::text;
 
 /// Less than this is read before a bar could be.
@@ -70,17 +69,26 @@ impl App {
 
     /// The views, caught up first if nobody else is keeping them so.
     pub fn memory(&self) -> Result<Memory> {
-        let data = &self.context.data;
-        let memory = Memory::open(data);
-        if memory.as_ref().is_ok_and(|memory| memory.views().position().is_some()) && client::is_running(data) {
-            if client::progress(data).is_some() {
+        self.query_current(|memory| memory.clone()).map_or_else(|| self.caught_up(), Ok)
+    }
+
+    /// None if the views have to be caught up or mended first. That is found out while `ask` runs.
+    fn query_current<T>(&self, ask: impl FnOnce(&Memory) -> T) -> Option<T> {
+        let (context, data) = (&self.context, &self.context.data);
+        let is_running = client::is_running(data);
+        std::thread::scope(|scope| {
+            let survey = (!is_running).then(|| scope.spawn(|| client::settled_position(context)));
+            let memory = Memory::open(data).ok()?;
+            let (applied, answer) = (memory.views().position()?.applied, ask(&memory));
+            if is_running && client::progress(data).is_some() {
                 self.remark("deja is still indexing, so this may be incomplete.");
             }
-            return memory;
-        }
-        if memory.as_ref().is_ok_and(|memory| client::is_up_to_date(&self.context, memory)) {
-            return memory;
-        }
+            survey.is_none_or(|survey| survey.join().ok().flatten() == Some(applied)).then_some(answer)
+        })
+    }
+
+    fn caught_up(&self) -> Result<Memory> {
+        let data = &self.context.data;
         match (self.index(), Memory::open(data)) {
             (Ok(_), memory) => memory,
             (Err(error), Ok(memory)) if memory.views().position().is_some() => {
@@ -91,10 +99,14 @@ impl App {
         }
     }
 
-    /// Asks the views. If they turn out to be damaged, they are rebuilt and asked once more.
+    /// Asks the views. If they turn out to be behind or damaged, that is put right and they are asked again.
     pub fn query<T>(&self, ask: impl Fn(&Memory) -> Result<T>) -> Result<T> {
-        let memory = self.memory()?;
-        let answer = contain(|| ask(&memory)).unwrap_or_else(|| Err(anyhow::anyhow!("the query crashed")));
+        let attempt =
+            |memory: &Memory| contain(|| ask(memory)).unwrap_or_else(|| Err(anyhow::anyhow!("the query crashed")));
+        let answer = match self.query_current(attempt) {
+            Some(answer) => answer,
+            None => attempt(&self.caught_up()?),
+        };
         if answer.is_ok() || crate::store::views::are_intact(&self.context.data) {
             return answer;
         }

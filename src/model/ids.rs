@@ -15,6 +15,11 @@ pub fn digest(parts: &[&[u8]]) -> u64 {
     u64::from_le_bytes([a, b, c, d, e, f, g, h])
 }
 
+/// Several times quicker than [`digest`], for what only the views hold.
+pub fn quick_digest(parts: &[&[u8]]) -> u64 {
+    parts.iter().fold(0, |hash, part| xxhash_rust::xxh3::xxh3_64_with_seed(part, hash ^ part.len() as u64))
+}
+
 /// `<agent>:<the agent's own id>`. It survives moves and rewrites of the transcript.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SessionId(String);

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Time, digest};
+use super::{Time, quick_digest};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Item {
@@ -140,6 +140,6 @@ impl Item {
             Body::Tool(tool) => ["tool", &tool.name, &tool.input],
             Body::Compaction(summary) => ["compaction", summary, ""],
         };
-        digest(&parts.map(str::as_bytes))
+        quick_digest(&parts.map(str::as_bytes))
     }
 }

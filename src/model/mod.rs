@@ -12,7 +12,7 @@ mod session;
 mod time;
 
 pub use event::{Added, Change, Event, Identity, Placement, Record, RecordKey, Records};
-pub use ids::{ProjectId, Seq, SessionHash, SessionId, SourceHash, digest};
+pub use ids::{ProjectId, Seq, SessionHash, SessionId, SourceHash, digest, quick_digest};
 pub use item::{Body, Command, Edit, Item, Outcome, Role, Tool, Turn};
 pub use ledger::{Ledger, Lifetime};
 pub use session::{Counts, Session};

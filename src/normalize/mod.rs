@@ -11,6 +11,7 @@ pub mod markup;
 pub mod patch;
 mod rewrite;
 mod salvage;
+mod sparse;
 pub mod tools;
 mod transcript;
 

@@ -1,14 +1,15 @@
 //! The list of items that normalizers write into. It pairs calls with results, cleans and masks
 //! text, and remembers which items changed, so that a normalizer only has to read its schema.
 
-use std::collections::HashMap;
-
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::clean::{self, Detail};
 use super::{rewrite, tools};
-use crate::model::{Body, Command, Counts, Edit, Item, Lifetime, Outcome, Role, Seq, Session, Time, Turn, digest};
+use crate::model::{
+    Body, Command, Counts, Edit, Item, Lifetime, Outcome, Role, Seq, Session, Time, Turn, quick_digest,
+};
 use crate::text;
 
 /// What a transcript needs to know before its first record.
@@ -46,9 +47,9 @@ pub struct Transcript {
     /// The items from number `settled` on. Earlier ones were let go to bound memory.
     items: Vec<Item>,
     settled: u32,
-    places: HashMap<u64, Place>,
+    places: FxHashMap<u64, Place>,
     /// Each id that was met, with the event that withdrew its record.
-    seen: HashMap<u64, Option<Seq>>,
+    seen: FxHashMap<u64, Option<Seq>>,
     clock: Option<Time>,
     written: Time,
     changed_from: Option<u32>,
@@ -59,7 +60,7 @@ pub struct Transcript {
 }
 
 fn key(space: &str, id: &str) -> u64 {
-    digest(&[space.as_bytes(), id.as_bytes()])
+    quick_digest(&[space.as_bytes(), id.as_bytes()])
 }
 
 /// For normalizers. Wherever an `id` is taken, "" means that the store has none.

@@ -15,6 +15,7 @@ use super::state::{Progress, Scan, Shared};
 use super::survey::{Survey, Whereabouts};
 use super::{CaughtUp, Request};
 use crate::context::Context;
+use crate::model::Seq;
 use crate::platform::channel::{self, Connection};
 use crate::platform::process;
 use crate::query::Memory;
@@ -91,12 +92,15 @@ pub fn progress(data: &DataDir) -> Option<Progress> {
     Some(Progress::load(data)).filter(|progress| progress.total > 0 && is_running(data))
 }
 
-/// Whether `memory` holds all that the stores do, judged without opening the log.
+/// The end of the log, if the log holds all that the stores do. It is judged without opening it.
+pub fn settled_position(context: &Context) -> Option<Seq> {
+    let head = log::settled_head(&context.data, crate::redact::RULES_VERSION)?;
+    Survey::everything(context).matches(&Scan::load(context)).then_some(head)
+}
+
+/// Whether `memory` holds all that the stores do.
 pub fn is_up_to_date(context: &Context, memory: &Memory) -> bool {
-    let applied = memory.views().position().map(|position| position.applied);
-    applied.is_some()
-        && applied == log::settled_head(&context.data, crate::redact::RULES_VERSION)
-        && Survey::everything(context).matches(&Scan::load(context))
+    memory.views().position().is_some_and(|position| settled_position(context) == Some(position.applied))
 }
 
 /// Runs the indexer in this process. One that is only needed by clients gives way to any other.

@@ -8,7 +8,6 @@ use super::writer::Writer;
 use crate::model::SessionHash;
 use crate::platform::files;
 use crate::query::Memory;
-
 use crate::store::damage::Incident;
 
 /// `named` and all that goes with them: sub-agents, and the other copies of a migrated or mirrored

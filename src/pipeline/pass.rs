@@ -1,7 +1,6 @@
 //! One pass over changed sources: a thread reads and masks them while this one logs and folds.
 
 use std::collections::HashMap;
-
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};

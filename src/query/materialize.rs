@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{items, search, sessions, work};
-use crate::model::{Item, ProjectId, Session, SessionId, digest};
+use crate::model::{Item, ProjectId, Session, SessionId, quick_digest};
 use crate::store::views::{Document, Kind};
 
 /// How many earlier items a view may look at. It bounds the memory and the work for one more line.
@@ -41,7 +41,7 @@ impl<'a> Place<'a> {
         // Forks copy turns, sometimes under new ids and times. Two items in a row that are equal
         // in every byte tell a copy from a prompt or command that was merely repeated.
         let neighbour = before.last().or(next).map_or(0, Item::content);
-        let identity = digest(&[&item.content().to_le_bytes(), &neighbour.to_le_bytes()]);
+        let identity = quick_digest(&[&item.content().to_le_bytes(), &neighbour.to_le_bytes()]);
         Self { origin, ordinal, item, before, next, identity }
     }
 

@@ -57,7 +57,12 @@ impl DataDir {
 const MAX_DECODED_BYTES: usize = 2 << 30;
 
 pub fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
-    Ok(bincode::serde::encode_to_vec(value, bincode::config::standard())?)
+    // Measuring first costs less than copying a growing buffer.
+    let (config, mut size) = (bincode::config::standard(), bincode::enc::write::SizeWriter::default());
+    bincode::serde::encode_into_writer(value, &mut size, config)?;
+    let mut bytes = Vec::with_capacity(size.bytes_written);
+    bincode::serde::encode_into_std_write(value, &mut bytes, config)?;
+    Ok(bytes)
 }
 
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {

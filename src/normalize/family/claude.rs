@@ -1,14 +1,13 @@
 //! Claude Code's JSON lines.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::model::{Identity, Outcome, Role};
 use crate::normalize::json::Json;
+use crate::normalize::sparse::Without;
 use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup};
 
 /// Text in a user record that the host wrote.
@@ -28,6 +27,16 @@ const BOOKKEEPING: &[&str] = &[
     "system", "progress", "session_meta", "file-history-snapshot", "queue-operation", "last-prompt", "call-started",
     "tools-used", "cost-state", "mode", "permission-mode", "atis-latch", "agent-name", "agent-color", "tag", "pr-link",
 ];
+
+/// Copies of tool results and accounting, which make up most of a transcript and which `read` never looks at.
+#[rustfmt::skip]
+const UNUSED: Without = Without {
+    fields: &[
+        "toolUseResult", "data", "snapshot", "planContent", "todos", "thinkingMetadata", "cwd", "sessionId", "version",
+        "userType", "slug", "toolUseID", "parentToolUseID", "sourceToolAssistantUUID", "permissionMode",
+    ],
+    within: Some(("message", &Without { fields: &["usage", "role", "type", "stop_reason", "stop_sequence"], within: None })),
+};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Claude {
@@ -98,9 +107,7 @@ impl Normalizer for Claude {
     }
 
     fn parse(json: &str) -> serde_json::Result<Value> {
-        let mut deserializer = serde_json::Deserializer::from_str(json);
-        let record = deserializer.deserialize_map(UsedFields)?;
-        deserializer.end().map(|()| record)
+        UNUSED.parse(json)
     }
 }
 
@@ -208,7 +215,7 @@ fn reply(record: &Value, out: &mut Transcript) {
 }
 
 fn judge<'a>(result: &Value, text: &'a str) -> (Outcome, &'a str) {
-    let text = text.split("\n<system-reminder>").next().unwrap_or(text);
+    let text = &text[..memchr::memmem::find(text.as_bytes(), b"\n<system-reminder>").unwrap_or(text.len())];
     if !result["is_error"].is_true() {
         let is_background = text.starts_with("Command running in background");
         return (if is_background { Outcome::Unknown } else { Outcome::Passed }, text);
@@ -216,28 +223,5 @@ fn judge<'a>(result: &Value, text: &'a str) -> (Outcome, &'a str) {
     match text.strip_prefix("Exit code ").and_then(markup::exit_code) {
         Some(exit) => (exit, text.split_once('\n').map_or("", |(_, output)| output)),
         None => (Outcome::Refused, text),
-    }
-}
-
-/// Leaves out the copies of tool results and requests that make up most of a transcript's bytes.
-struct UsedFields;
-
-impl<'de> Visitor<'de> for UsedFields {
-    type Value = Value;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Value, A::Error> {
-        let mut record = Map::with_capacity(16);
-        while let Some(name) = fields.next_key::<String>()? {
-            if matches!(name.as_str(), "toolUseResult" | "data" | "snapshot" | "planContent" | "todos") {
-                fields.next_value::<IgnoredAny>()?;
-            } else {
-                record.insert(name, fields.next_value()?);
-            }
-        }
-        Ok(Value::Object(record))
     }
 }

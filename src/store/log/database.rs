@@ -3,7 +3,6 @@
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
-
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 

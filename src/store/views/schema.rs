@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use tantivy::schema::{FAST, Field, IndexRecordOption, NumericOptions, STORED, Schema, TextFieldIndexing, TextOptions};
 use tantivy::{TantivyDocument, Term};
 
-use crate::model::{SessionHash, Time, digest};
+use crate::model::{SessionHash, Time, quick_digest};
 
 pub(super) const TOKENIZER: &str = "deja";
 /// Stands as the ordinal of documents about a session as a whole.
@@ -25,8 +25,8 @@ pub struct Tag(u64);
 impl Kind {
     /// A label among the documents of this kind. All of them have the one with no parts.
     pub fn tag(self, parts: &[&str]) -> Tag {
-        let parts: Vec<_> = [self.0].iter().chain(parts).map(|part| part.as_bytes()).collect();
-        Tag(digest(&parts))
+        let kind = quick_digest(&[self.0.as_bytes()]);
+        Tag(parts.iter().fold(kind, |tag, part| quick_digest(&[&tag.to_le_bytes(), part.as_bytes()])))
     }
 }
 

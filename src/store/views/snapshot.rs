@@ -51,7 +51,11 @@ impl Segment {
         let reader = SegmentReader::open(segment)?;
         let columns = COLUMNS
             .iter()
-            .map(|name| Ok(reader.fast_fields().u64(name)?.first_or_default_col(0)))
+            .map(|name| {
+                let column = reader.fast_fields().u64(name)?;
+                // Every document has every column, so the values need no index in front of them.
+                Ok(if column.get_cardinality().is_full() { column.values } else { column.first_or_default_col(0) })
+            })
             .collect::<Result<_>>()?;
         Ok(Self { reader, columns, store: OnceLock::new() })
     }
