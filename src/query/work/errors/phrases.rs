@@ -25,7 +25,8 @@ const PHRASES: &[(Phrase, &str)] = &[
         "exited with code|exit status |with exit code|task failed|script failed|] error 1|] error 2|build failed|build failure|\
          could not compile|aborting due to|result: failed|elifecycle|command failed|failed, to rerun|test run failed|\
          some errors were emitted|some warnings were emitted|a complete log of this run|lifecycle script|ld returned|\
-         failed to compile.|compilation error|compilation terminated|failed to push some refs|tests failed",
+         failed to compile.|compilation error|compilation terminated|failed to push some refs|tests failed|\
+         execution failed for task|there were failing tests|there are test failures|compilation failed",
     ),
     (
         Phrase::Usage,

@@ -1,5 +1,7 @@
 //! The shapes in which compilers, linters, test runners and shells report trouble on one line.
 
+use std::borrow::Cow;
+
 use super::super::shell::among;
 use super::signature::is_file;
 
@@ -26,19 +28,44 @@ pub fn failed_test(line: &str) -> Option<&str> {
         "----" => between("---- ", " stdout ----"),
         "thread" => between("thread '", "' ").filter(|name| *name != "main" && !name.contains(['-', '<'])),
         "Test" => between("Test Case '", "' failed"),
-        _ if first.starts_with("___") => Some(rest.trim_end_matches(['_', ' '])).filter(|name| !name.contains(' ')),
+        _ if first.starts_with("___") => {
+            Some(rest.trim_start_matches("ERROR at setup of ").trim_end_matches(['_', ' ']))
+                .filter(|name| !name.split('[').next().unwrap_or(name).contains(' '))
+        }
         _ if first.strip_suffix(')').is_some_and(|number| number.parse::<u16>().is_ok()) => {
             Some(rest).filter(|name| name.contains("::") || name.contains(" › ") || name.starts_with("test "))
         }
         _ if first.contains("::") && rest.starts_with("FAILED") => Some(first),
         _ if first.contains("#test_") => Some(first),
         _ if line.ends_with("<<< FAILURE!") || line.ends_with("<<< ERROR!") => {
-            Some(first).filter(|first| *first != "Tests")
+            // Surefire's summary leaves out the package.
+            let package = first.rmatch_indices('.').nth(1).map_or(0, |(at, _)| at + 1);
+            Some(&first[package..]).filter(|first| *first != "Tests")
         }
+        _ if first.parse::<u16>().is_ok() && rest.starts_with("- ") => {
+            [" (Failed)", " (SEGFAULT)", " (Timeout)"].iter().find_map(|end| rest[2..].strip_suffix(end))
+        }
+        _ if is_junit_place(first) => first.split(':').next(),
         _ => line.strip_suffix(" FAILED").filter(|name| name.contains(" > ")),
     }?;
     // pytest puts the file first, and spells the same test without it elsewhere.
     Some(name.split_once(".py::").map_or(name, |(_, name)| name))
+}
+
+/// `GaugeTest.readsFeet:41`
+fn is_junit_place(word: &str) -> bool {
+    let Some((class, rest)) = word.split_once('.') else { return false };
+    ["Test", "Tests", "IT"].iter().any(|end| class.ends_with(end))
+        && rest
+            .split_once(':')
+            .is_some_and(|(method, row)| !among("java kt cs php", method) && row.parse::<u32>().is_ok())
+}
+
+/// The file that the report of a failed test names.
+pub fn test_file(line: &str) -> Option<&str> {
+    let is_source =
+        |word: &str| word.contains('/') || word.ends_with(".py") || word.contains(".test.") || word.contains(".spec.");
+    line.split([' ', ':']).find(|word| is_source(word) && is_file(word))
 }
 
 pub struct Located<'a> {
@@ -87,7 +114,7 @@ pub fn exception(line: &str) -> Option<(&str, &str)> {
         .strip_prefix("Exception in thread ")
         .and_then(|rest| rest.split_once("\" "))
         .map_or(line, |(_, rest)| rest);
-    let line = ["Caused by: ", "Uncaught ", "Unhandled exception. "]
+    let line = ["Caused by: ", "PHP ", "Fatal error:  ", "Fatal error: ", "Uncaught ", "Unhandled exception. "]
         .iter()
         .fold(line, |line, mark| line.strip_prefix(mark).unwrap_or(line));
     let (name, rest) = line.split_at(line.find([':', ' ']).unwrap_or(line.len()));
@@ -113,6 +140,7 @@ pub fn labelled(line: &str) -> Option<&str> {
     let is_labelled = match label {
         "ERROR" | "FATAL" | "CONFLICT" | "ERR" => !rest.is_empty(),
         "E" => rest.starts_with(": "),
+        "PHP" if rest.starts_with(" Fatal ") => return labelled(&rest[1..]),
         "fatal" | "Fatal" if rest.starts_with(" error") => return labelled(&rest[1..]),
         _ => {
             among("error Error fatal Fatal 错误 致命错误 エラー", label)
@@ -169,6 +197,25 @@ pub fn without_shell(line: &str) -> &str {
         .trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ':' | ' '))
 }
 
+/// zsh puts the file after the complaint, and other shells before it.
+pub fn in_bash_order(message: &str) -> Cow<'_, str> {
+    match message.split_once(": ") {
+        Some(("permission denied", file)) => format!("{file}: Permission denied").into(),
+        Some(("no such file or directory", file)) => format!("{file}: No such file or directory").into(),
+        _ => message.into(),
+    }
+}
+
+/// Whether one of the first words of a line that is no code calls it an error.
+pub fn complains(line: &str) -> bool {
+    const FIRST_WORDS: usize = 3;
+    let mut words =
+        line.split_whitespace().take(FIRST_WORDS).map(|word| word.trim_matches(['(', ')', '[', ']', ':', '*']));
+    words.any(|word| among("error ERROR", word) || word.ends_with("Error"))
+        && !line.ends_with([':', ';', '{', ','])
+        && !line.contains(['|', '│'])
+}
+
 /// Whether the line counts more than zero of one of `nouns`, as `3 failed` and `Failures: 3` do.
 pub fn counts(line: &str, nouns: &str) -> bool {
     let words: Vec<_> = line.split([' ', ',', ';', '(', ')', '.', '|', '\t']).filter(|word| !word.is_empty()).collect();
@@ -186,6 +233,9 @@ pub fn counts(line: &str, nouns: &str) -> bool {
 
 pub fn is_passed_test(line: &str) -> bool {
     ["--- PASS", "(pass)", "✓", "✔", "√", "PASSED ", "[       OK ]"].iter().any(|mark| line.starts_with(mark))
+        || line
+            .strip_prefix("ok ")
+            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && !rest.contains("# SKIP"))
         || line.ends_with("... ok")
         || line.contains("::") && line.contains(" PASSED")
 }

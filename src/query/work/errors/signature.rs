@@ -53,7 +53,11 @@ pub fn spelled(message: &str) -> Vec<String> {
 
 fn is_number(word: &str) -> bool {
     const SHORTEST_HASH: usize = 7;
+    const SHORTEST_ID: usize = 20;
     word.starts_with(|c: char| c.is_ascii_digit())
+        || word.len() >= SHORTEST_ID
+            && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+            && word.bytes().any(|byte| byte.is_ascii_digit())
         || word.len() >= SHORTEST_HASH
             && word.bytes().all(|byte| byte.is_ascii_hexdigit())
             && word.bytes().any(|byte| byte.is_ascii_digit())

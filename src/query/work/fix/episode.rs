@@ -20,6 +20,7 @@ use crate::text;
 pub const EPISODE: Kind = Kind("fix");
 pub const GENERAL: u64 = 2;
 const CHECK_BYTES: usize = 100;
+const PASSAGE_BYTES: usize = 1000;
 /// A command is put right at once or not at all.
 const CORRECTION_COMMANDS: usize = 3;
 /// With the looking around that it takes.
@@ -34,6 +35,8 @@ pub struct Episode {
     pub project: String,
     pub error: String,
     pub words: Vec<String>,
+    /// The lines around the error that went away with it. People quote any of them.
+    pub passage: String,
     pub remedy: Remedy,
     /// What passed afterwards. None if that is the remedy itself.
     pub check: Option<String>,
@@ -77,6 +80,7 @@ pub fn of_pass(place: &Place<'_>, passed: &Run, documents: &mut Vec<Document>) -
                 project: place.project().to_owned(),
                 error: symptom.line.clone(),
                 words: symptom.words.clone(),
+                passage: passage(failed.findings.passage(symptom, &call.output), place),
                 remedy,
                 check: check.map(|step| {
                     if step.is_one_off { step.task.clone() } else { text::line(&step.form(cwd), CHECK_BYTES) }
@@ -90,6 +94,13 @@ pub fn of_pass(place: &Place<'_>, passed: &Run, documents: &mut Vec<Document>) -
         }
     }
     Ok(())
+}
+
+/// Those of `lines` that the passing command at `place` did not print too.
+fn passage<'a>(lines: impl Iterator<Item = &'a str>, place: &Place<'_>) -> String {
+    let clean = place.item.command().map_or("", |call| call.output.as_str());
+    let gone: Vec<_> = lines.map(str::trim).filter(|line| !clean.contains(line)).collect();
+    text::head(&gone.join("\n"), PASSAGE_BYTES).to_owned()
 }
 
 /// What happened since the same steps last passed, in order.

@@ -26,6 +26,8 @@ use crate::text;
 const FIXES: usize = 5;
 /// How many of an output's errors are looked up, and how many episodes are loaded, for one line.
 const LINE_LOOKUPS: usize = 8;
+/// How many of the newest episodes are searched for a line that is in no known shape.
+const PASSAGES: usize = 2000;
 const ERROR_BYTES: usize = 200;
 /// A line names the error only so that the model knows which one is meant.
 const LINE_ERROR_BYTES: usize = 80;
@@ -167,6 +169,16 @@ pub fn fixes(memory: &Memory, project: Option<&ProjectId>, error: &str) -> Resul
             }
         }
     }
+    // A diagnostic, test or exception that is not on record is another error, whatever stands near it.
+    if found.is_empty()
+        && let Some(symptom) = asked.first().filter(|symptom| symptom.class > errors::Class::Exception)
+    {
+        for row in rows.iter().take(PASSAGES) {
+            if is_quoted_from(symptom, &memory.views().body::<Episode>(row.address)?.passage) {
+                found.push(((true, 0, rank(row, symptom)), row));
+            }
+        }
+    }
     found.sort_by_key(|(order, _)| *order);
     let mut fixes: Vec<Fix> = Vec::new();
     for (_, row) in found {
@@ -192,6 +204,16 @@ fn is_part_of(asked: &Symptom, words: &[String], are_keywords: bool) -> bool {
         && is_enough
         && is_within
         && (asked.class != errors::Class::Test || words.ends_with(&asked.words) && asked.words.len() > 2)
+}
+
+/// Whether a line of `passage` has these words in a row.
+fn is_quoted_from(asked: &Symptom, passage: &str) -> bool {
+    const LEAST_TELLING: usize = 2;
+    let telling: Vec<_> = asked.words.iter().filter(|word| errors::is_telling(word)).collect();
+    let passage = passage.to_lowercase();
+    telling.len() >= LEAST_TELLING
+        && telling.iter().all(|word| passage.contains(word.as_str()))
+        && passage.lines().any(|line| errors::words(line).windows(asked.words.len()).any(|run| run == asked.words))
 }
 
 /// A cure for any file first, then the same file, then remedies that are tied to the error, then the newest.

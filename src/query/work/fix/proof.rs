@@ -1,6 +1,6 @@
 //! Whether a passing command shows that an earlier error is gone.
 
-use super::super::errors::{Class, Symptom, file_name, words};
+use super::super::errors::{Class, Symptom, file_name, is_file, words};
 use super::super::run::Run;
 use super::super::shell::{Check, Purpose, Step, among};
 
@@ -41,10 +41,14 @@ fn between(passed: &Step, failed: &Step, symptom: &Symptom, cwd: Option<&str>) -
     let is_same_task = passed.task == failed.task;
     let Some(check) = passed.check() else {
         let is_repeatable = !passed.is_one_off || passed.typed == failed.typed || passed.purpose == Purpose::Publish;
-        let is_same = passed.arguments == failed.arguments || passed.task == "git commit" && !passed.is_destructive;
+        let is_reworded =
+            has_same_flags(passed, failed) && (passed.scope() == failed.scope() || passed.task == "git push");
+        let is_same = passed.arguments == failed.arguments
+            || (is_reworded || passed.task == "git commit") && !passed.is_destructive;
         return match (is_same_task, is_same && is_repeatable) {
             (true, true) => Some(Proof::Same),
-            (true, false) => (passed.purpose == Purpose::Run && symptom.file.is_some()).then_some(Proof::Related),
+            (true, false) => (passed.purpose == Purpose::Run && (symptom.file.is_some() || symptom.is_unreachable()))
+                .then_some(Proof::Related),
             (false, _) => None,
         };
     };
@@ -62,13 +66,21 @@ fn between(passed: &Step, failed: &Step, symptom: &Symptom, cwd: Option<&str>) -
             let has_suite = suite(passed) == suite(failed) || suite(passed).iter().any(|part| among("ci all", part));
             (has_suite && covers(passed, failed, symptom)).then_some(Proof::Same)
         }
-        Class::Message if is_same_kind && covers(passed, failed, symptom) => Some(Proof::Related),
+        Class::Message if is_same_kind && (check == Check::Build || covers(passed, failed, symptom)) => {
+            Some(Proof::Related)
+        }
         // Tests that a commit hook ran.
         Class::Test if check == Check::Test && failed.purpose == Purpose::Publish => {
             covers(passed, failed, symptom).then_some(Proof::Same)
         }
         _ => None,
     }
+}
+
+/// Apart from those that say how much to print.
+fn has_same_flags(new: &Step, old: &Step) -> bool {
+    let matters = |flag: &&str| !among("-q -v -vv -x --quiet --silent --verbose", flag);
+    new.flags().filter(matters).eq(old.flags().filter(matters))
 }
 
 /// Whether a check of this kind would report the diagnostic.
@@ -111,16 +123,35 @@ fn covers(passed: &Step, failed: &Step, symptom: &Symptom) -> bool {
         return false;
     }
     let wider = failed.scope();
+    let reports = [symptom.words.join(" "), symptom.line.to_lowercase(), symptom.test.to_lowercase()];
     passed.scope().iter().all(|part| {
         let stem = part.trim_end_matches("...").trim_start_matches("./").trim_end_matches('/');
         let names_it = |name: &str| {
             let name = words(file_name(name).split('.').next().unwrap_or(name)).join(" ");
-            !name.is_empty() && (symptom.words.join(" ").contains(&name) || symptom.line.to_lowercase().contains(&name))
+            !name.is_empty() && reports.iter().any(|report| report.contains(&name))
         };
         wider.iter().any(|known| known.trim_start_matches("./").starts_with(stem))
             || symptom.file.as_deref().is_some_and(|file| file.contains(stem))
-            || stem.split('|').any(|name| names_it(name.rsplit("::").next().unwrap_or(name)))
+            || stem.split(['|', ',']).any(|name| names_it(selected(name)))
     })
+}
+
+/// The narrowest name in `a.py::T::test_b`, `a.T.test_b`, `T#b`, `a_spec.rb:14` or `Name~T`.
+fn selected(selector: &str) -> &str {
+    let selector = selector.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(':').unwrap_or(selector);
+    let name = selector.rsplit([':', '#', '~', '=']).next().unwrap_or(selector);
+    if is_file(name) { name } else { name.rsplit('.').next().unwrap_or(name) }
+}
+
+/// Whether `step` is `old` with a flag that gives a compiler what it lacked, or has a test runner accept new snapshots.
+fn adds_remedial_flag(step: &Step, old: &Step, symptom: &Symptom) -> bool {
+    const COMPILING: [&str; 10] =
+        ["-std", "-I", "-L", "-l", "-cp", "-classpath", "-tags", "--features", "--all-features", "--edition"];
+    let is_remedial = |flag: &str| match symptom.class {
+        Class::Diagnostic => COMPILING.iter().any(|start| flag.starts_with(start)),
+        _ => among("-u -update --update --updateSnapshot --update-snapshots --snapshot-update", flag),
+    };
+    step.flags().any(|flag| is_remedial(flag) && old.flags().all(|known| known != flag))
 }
 
 /// The step of `passed` that is a failed step put right: another flag, program or directory.
@@ -140,6 +171,7 @@ pub fn correction<'a>(passed: &'a Run, failed: &Run, symptom: &Symptom, cwd: Opt
         if step.is_one_off
             || old.is_one_off
             || is_elsewhere
+            || step.flags().any(|flag| among("--abort --dry-run", flag))
             || (step.purpose >= Purpose::Look) != (old.purpose >= Purpose::Look)
         {
             false
@@ -148,9 +180,20 @@ pub fn correction<'a>(passed: &'a Run, failed: &Run, symptom: &Symptom, cwd: Opt
                 || step.check().is_some() && step.purpose == old.purpose
         } else if symptom.class.blames_code() {
             // Only the surroundings changed: a variable, a wrapper, a directory.
-            step.task == old.task && step.arguments == old.arguments && step.form(cwd).len() > old.form(cwd).len()
+            let spelled = |step: &Step| step.form(cwd).replace(" run ", " ").len();
+            step.task == old.task
+                && (step.arguments == old.arguments && spelled(step) > spelled(old)
+                    || adds_remedial_flag(step, old, symptom))
         } else {
-            let is_same_job = step.check().is_none_or(|_| covers(step, old, symptom));
+            // A check that passes on more or other files was not put right.
+            let is_rescoped = step.setting == old.setting
+                && step.typed.split(' ').next() == old.typed.split(' ').next()
+                && has_same_flags(step, old);
+            let links_more = step.check() == Some(Check::Build)
+                && !old.scope().is_empty()
+                && old.scope().len() < step.scope().len()
+                && old.scope().iter().all(|part| step.scope().contains(part));
+            let is_same_job = links_more || step.check().is_none_or(|_| covers(step, old, symptom) && !is_rescoped);
             let keeps_subcommand = step.purpose != Purpose::Run || step.scope().first() == old.scope().first();
             old.purpose < Purpose::Look && step.task == old.task && is_close && is_same_job && keeps_subcommand
         }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 
 use super::super::errors::{Class, Symptom, file_name, is_telling};
-use super::super::shell::{Check, Purpose, Step};
+use super::super::shell::{Check, Purpose, Step, among};
 use crate::model::Edit;
 use crate::text;
 
@@ -79,11 +79,14 @@ impl Remedy {
             }
         }
         edits.sort_by_key(|(weight, ..)| Reverse(*weight));
+        if symptom.class != Class::Diagnostic && edits.first().and_then(|(.., edit)| *edit).is_some_and(only_skips) {
+            return None;
+        }
         let best_edit = edits.first().map(|(weight, ..)| *weight);
-        let best_step = steps
-            .iter()
-            .max_by_key(|(weight, _)| *weight)
-            .filter(|(weight, _)| best_edit.is_none_or(|edit| *weight > edit.min(NAMED)));
+        let best_step = steps.iter().max_by_key(|(weight, _)| *weight).filter(|(weight, _)| {
+            // What a command wrote is no rival of that command.
+            edits.iter().all(|(.., edit)| edit.is_none()) || best_edit.is_none_or(|edit| *weight > edit.min(NAMED))
+        });
         let mut remedy = best_step.map(|(_, step)| Self::of_step(step, cwd)).unwrap_or_default();
         // A harmless step is no advice if it only worked together with a destructive one.
         if let Some((_, harmful)) = steps.iter().find(|(_, step)| step.is_destructive)
@@ -108,6 +111,15 @@ impl Remedy {
     }
 }
 
+/// Whether all that an edit does is to switch a test off.
+fn only_skips(edit: &Edit) -> bool {
+    const MARKS: &str = "#[ignore @pytest.mark.skip( @pytest.mark.xfail @unittest.skip( @Disabled @Ignore it.skip( test.skip( \
+        describe.skip( xit( t.Skip(";
+    let is_mark = |line: &&str| MARKS.split(' ').any(|mark| line.starts_with(mark));
+    let (_, added) = differences(edit);
+    !added.is_empty() && added.iter().all(is_mark)
+}
+
 fn is_prose(path: &str) -> bool {
     [".md", ".mdx", ".rst"].iter().any(|extension| path.ends_with(extension))
 }
@@ -116,6 +128,9 @@ fn is_prose(path: &str) -> bool {
 const LOCATED: u32 = 8;
 /// The weight of naming what the error names.
 const NAMED: u32 = 2;
+
+/// Errors quote these, but so does every other line of code.
+const KEYWORDS: &str = "import export module const let var function func def class return new self pub use async await";
 
 /// What an error points to.
 struct Clues<'a> {
@@ -141,10 +156,9 @@ impl<'a> Clues<'a> {
         let is_last_or_first = |word: &String| {
             symptom.class != Class::Test && [symptom.words.first(), symptom.words.last()].contains(&Some(word))
         };
-        let names = symptom
-            .words
-            .iter()
-            .filter(|word| word.len() > 2 && is_telling(word) && (is_marked(word) || is_last_or_first(word)));
+        let names = symptom.words.iter().filter(|word| {
+            word.len() > 2 && is_telling(word) && !among(KEYWORDS, word) && (is_marked(word) || is_last_or_first(word))
+        });
         let anchor = symptom.line.split(' ').find(|word| word.len() > 3).unwrap_or(&symptom.line);
         let quotation = text::head(output.find(anchor).map_or("", |at| &output[at..]), QUOTATION_BYTES);
         Self { symptom, output, quotation, names: names.map(String::as_str).collect() }
@@ -182,14 +196,19 @@ impl<'a> Clues<'a> {
         let says =
             |words: &[&str]| self.symptom.words.iter().any(|word| words.iter().any(|start| word.starts_with(start)));
         let named = NAMED * self.named_in(&step.typed);
-        let is_missing =
-            says(&["module", "package", "import", "depend", "resolve", "gem"]) || self.symptom.class == Class::Usage;
+        let is_missing = says(&["module", "package", "import", "depend", "resolve", "gem"])
+            || self.symptom.class == Class::Usage
+            || self.symptom.class == Class::Message && says(&["find", "found", "missing"]);
         let sets_aside = matches!(step.task.as_str(), "git stash" | "git checkout" | "git switch")
             && self.symptom.class.blames_code();
         match step.purpose {
             _ if step.is_one_off || sets_aside => None,
             Purpose::Tidy if says(&["format", "prettier", "gofmt", "reformat", "organizeimports"]) => Some(LOCATED),
             Purpose::Tidy => (self.symptom.class != Class::Test).then_some(0),
+            Purpose::Change | Purpose::Run if self.symptom.is_unreachable() && step.prepares() => {
+                Some(named + NAMED + 1)
+            }
+            Purpose::Run if step.prepares() => Some(named + u32::from(is_missing && !self.symptom.class.blames_code())),
             Purpose::Install if is_missing => Some(named + NAMED + 1),
             Purpose::Install => Some(named),
             Purpose::Change => {
@@ -200,6 +219,13 @@ impl<'a> Clues<'a> {
                 Some(named + u32::from(is_in_output) + step.writes.as_deref().map_or(0, |path| self.file(path)))
             }
             Purpose::Check(Check::Build) if !self.symptom.class.blames_code() => Some(named),
+            // "You must push first."
+            Purpose::Publish
+                if self.symptom.class == Class::Message
+                    && step.task.split(' ').nth(1).is_some_and(|verb| says(&[verb])) =>
+            {
+                Some(0)
+            }
             Purpose::Run | Purpose::Publish if named > 0 && !self.symptom.class.blames_code() => Some(0),
             _ => None,
         }

@@ -18,8 +18,7 @@ const SETTING_BYTES: usize = 400;
 const WRAPPERS: &str = "sudo time timeout gtimeout nice nohup env command exec rtk npx bunx uvx xvfb-run stdbuf xargs do then else if while ! {";
 const INTERPRETERS: &str = "python python3 py node bash sh zsh ruby php perl tsx ts-node pwsh";
 /// Flags whose value is no task, test or path.
-const VALUE_FLAGS: &str =
-    "-j -n -C -c -f --config --timeout -timeout -count --reporter --tb --prefix --cwd --dir --color";
+const VALUE_FLAGS: &str = "-j -n -C -c -f --config --timeout -timeout -count --reporter --tb --prefix --cwd --dir --color -o -out --output --tag --test-dir";
 
 #[derive(Debug)]
 pub struct Script {
@@ -157,6 +156,17 @@ impl Step {
         if let Purpose::Check(check) = self.purpose { Some(check) } else { None }
     }
 
+    pub fn flags(&self) -> impl Iterator<Item = &str> {
+        self.arguments.iter().map(String::as_str).filter(|argument| argument.starts_with('-'))
+    }
+
+    /// Whether its name or subcommand says that it installs, generates or starts something.
+    pub fn prepares(&self) -> bool {
+        const SUBCOMMANDS: usize = 2;
+        let subcommands = plain(&self.arguments).take(SUBCOMMANDS).map(|(_, word)| word);
+        subcommands.chain([self.task.as_str()]).any(|word| !word.contains('/') && tools::prepares(word))
+    }
+
     /// The paths and test names that it is limited to.
     pub fn scope(&self) -> Vec<&str> {
         let is_everything = |word: &str| among(". ./ ./... ... run check", word) || word.parse::<u32>().is_ok();
@@ -258,9 +268,13 @@ fn describe(words: &[String]) -> (String, Vec<String>, Purpose) {
     };
     let is_task =
         |(at, word): &(usize, &str)| !among("run run-script task compose workspace", word) && !is_selector(*at);
-    let first = plain(rest).find(is_task).filter(|(_, word)| !word.contains([' ', '\n']));
+    let mut tasks = plain(rest).filter(is_task).peekable();
+    // `mvn clean verify` is there to verify.
+    let clean = tasks.next_if(|(_, word)| *word == "clean" && among("mvn mvnw gradle gradlew make sbt", &program));
+    let first = tasks.next().or(clean).filter(|(_, word)| !word.contains([' ', '\n']));
     let without = |at: usize| {
-        [&rest[..at], &rest[at + 1..]].concat().into_iter().filter(|word| !among("run run-script --", word)).collect()
+        let is_dropped = |word: &String| among("run run-script --", word) || clean.is_some() && word == "clean";
+        [&rest[..at], &rest[at + 1..]].concat().into_iter().filter(|word| !is_dropped(word)).collect()
     };
     let (task, arguments, purpose): (String, Vec<String>, _) = match (tools::of_program(&program), first) {
         (Some(purpose), _) => (program.clone(), rest.to_vec(), purpose),
@@ -271,7 +285,9 @@ fn describe(words: &[String]) -> (String, Vec<String>, Purpose) {
             if is_interpreter
                 && !rest[..at].iter().any(|flag| flag == "-e")
                 && !among(INTERPRETERS, &name(script))
-                && script.contains('.') =>
+                && (script.contains('.')
+                    || tools::is_runner(&name(script))
+                    || tools::of_program(&name(script)) == Some(Purpose::Check(Check::Test))) =>
         {
             return describe(&rest[at..]);
         }

@@ -46,7 +46,7 @@ const PROGRAMS: &[(Purpose, &str)] = &[
         Purpose::Look,
         "ls cat head tail grep egrep rg ag find fd wc sed awk sort uniq cut tr tee od xxd hexdump less more nl bat tree pwd \
          which where type file stat du df diff cmp jq yq date env printenv ps lsof whoami uname basename dirname realpath \
-         readlink column strings man deja dir get-content get-childitem select-string select-object findstr",
+         readlink column strings man deja code open xdg-open dir get-content get-childitem select-string select-object findstr",
     ),
     (
         Purpose::Change,
@@ -104,6 +104,14 @@ const TASKS: &[(Purpose, &str)] = &[
     (Purpose::Look, "ls list show view info why tree doc env version help ps logs images inspect outdated tasks"),
 ];
 
+/// Words by which a program that is in no table shows that it prepares something for others.
+pub fn prepares(word: &str) -> bool {
+    const VERBS: &str = "install reinstall add update upgrade sync restore generate gen codegen migrate makemigrations seed \
+        create init setup configure link enable start restart up login autoload venv virtualenv use set allow trust \
+        accept approve mockery mockgen protoc";
+    word.split(|c: char| !c.is_alphanumeric()).any(|part| among(VERBS, &part.to_ascii_lowercase()))
+}
+
 pub fn is_runner(program: &str) -> bool {
     RUNNERS.iter().any(|(_, programs)| among(programs, program))
 }
@@ -121,11 +129,14 @@ pub fn of_task(program: &str, task: &str) -> Purpose {
     match (program, task) {
         ("cargo", "check") => return Purpose::Check(Types),
         ("npm", "ci") | ("yarn" | "bundle", "") | ("go", "mod") => return Purpose::Install,
-        ("make" | "gmake", "") | ("mvn" | "mvnw", "install") => return Purpose::Check(Build),
+        ("make" | "gmake", "") | ("mvn" | "mvnw", "install") | ("terraform", "plan") => return Purpose::Check(Build),
         _ => {}
     }
+    // Gradle's `compileKotlin` and `testDebugUnitTest` start with what they do.
+    let verb = task.rsplit(':').next().and_then(|name| name.split(char::is_uppercase).next()).unwrap_or_default();
     let task = task.to_ascii_lowercase();
-    let has = |names: &str| task.split(|c: char| !c.is_alphanumeric()).any(|part| among(names, part));
+    let has =
+        |names: &str| among(names, verb) || task.split(|c: char| !c.is_alphanumeric()).any(|part| among(names, part));
     match TASKS.iter().find(|(_, names)| has(names)) {
         Some((Purpose::Tidy, _)) if has("check") => Purpose::Check(Format),
         Some((purpose, _)) => *purpose,
@@ -154,7 +165,7 @@ pub fn with_flags(purpose: Purpose, program: &str, arguments: &[String]) -> Purp
     let has = |flags: &str| arguments.iter().any(|argument| among(flags, argument));
     match purpose {
         Purpose::Setup => purpose,
-        _ if has("--version --help") => Purpose::Look,
+        _ if has("--version -version --help") => Purpose::Look,
         Purpose::Run if program == "perl" && has("-i -pi -0pi -pi.bak") => Purpose::Change,
         Purpose::Look if program == "sed" && arguments.iter().any(|argument| argument.starts_with("-i")) => {
             Purpose::Change
@@ -163,6 +174,7 @@ pub fn with_flags(purpose: Purpose, program: &str, arguments: &[String]) -> Purp
             Purpose::Check(Format)
         }
         Purpose::Check(Lint | All) if has("--fix --write --apply --autocorrect format") => Purpose::Tidy,
+        Purpose::Check(Lint) if program == "rubocop" && has("-a -A --autocorrect-all") => Purpose::Tidy,
         _ => purpose,
     }
 }
