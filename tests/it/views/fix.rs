@@ -54,6 +54,11 @@ fn remedies_are_found_for_the_usual_tools() {
         ("git push", " ! [rejected]  main -> main (fetch first)\nerror: failed to push some refs to 'origin'", "git pull --rebase", "git push", "git pull --rebase"),
         ("git push", "fatal: The current branch ebb has no upstream branch.", "git status", "git push -u origin ebb", "git push -u origin ebb"),
         ("bundle exec rspec", "PG::ConnectionBad: connection to server failed: Connection refused", "docker compose up -d db", "bundle exec rspec", "docker compose up -d db"),
+        ("git push", " ! [rejected]  ebb -> ebb (non-fast-forward)", "git pull --no-rebase", "git push origin ebb", "git pull --no-rebase"),
+        ("pytest tests/db", "psycopg.errors.UndefinedTable: relation \"gauges\" does not exist", "alembic upgrade head", "pytest", "alembic upgrade head"),
+        ("redis-cli ping", "Could not connect to Redis at localhost:6379: Connection refused", "brew services start redis", "redis-cli get tide", "brew services start redis"),
+        ("c++ tide.cpp", "tide.cpp:3:9: error: 'jthread' is not a member of 'std'", "ls", "c++ -std=c++20 tide.cpp", "c++ -std=c++20 tide.cpp"),
+        ("npx jest", "  ● draws the tide chart", "git diff", "npx jest -u", "npx jest -u"),
         ("make", "/usr/bin/ld: cannot find -ltide: No such file or directory\nmake: *** [all] Error 1", "sudo apt-get install -y libtide-dev", "make -j4", "sudo apt-get install -y libtide-dev"),
     ];
     let home = Home::new();
@@ -79,6 +84,13 @@ fn nothing_is_offered_without_evidence() {
         ("another kind of check passed", edited().command("ruff check .", 0, "All checks passed!")),
         ("another language's tests passed", edited().command("npm test", 0, "3 passed")),
         ("the test was skipped", edited().command("pytest -k 'not spring'", 0, "1 passed")),
+        (
+            "the test was switched off",
+            session("a", 1)
+                .command("pytest", 1, FAILURE)
+                .edit("tests/test_gauge.py", "def test_spring_tide():", "@pytest.mark.xfail\ndef test_spring_tide():")
+                .command("pytest", 0, "1 passed, 1 xfailed"),
+        ),
         ("the errors were filtered out", edited().command("pytest | grep -v FAILED", 0, "")),
         ("the work was stashed", edited().command("git stash && pytest", 0, "2 passed")),
         ("it was flaky", session("a", 1).command("pytest", 1, FAILURE).command("pytest -x", 0, "2 passed")),
@@ -87,6 +99,36 @@ fn nothing_is_offered_without_evidence() {
         assert_eq!(fixes(history, FAILURE), [] as [Value; 0], "{reason}");
     }
     assert_eq!(fixes(edited().command("pytest tests/test_gauge.py", 0, "1 passed"), FAILURE).len(), 1);
+}
+
+#[test]
+fn a_rerun_of_one_test_clears_its_exception_and_no_other() {
+    let output =
+        "____ test_ebb ____\nE   KeyError: 'dover'\n____ test_flood ____\nE   KeyError: 'calais'\n2 failed in 0.1s";
+    let home = Home::new();
+    let history = session("a", 1).command("pytest", 1, output).edit("ports.py", "{}", "{'dover': 1}");
+    history.command("pytest -k test_ebb", 0, "1 passed").save(&home);
+    let file = |error| ask(&home, "fix", error)["fixes"][0]["files"][0].clone();
+    assert_eq!((file("KeyError: 'dover'"), file("KeyError: 'calais'")), (json!("ports.py"), Value::Null));
+}
+
+#[test]
+fn any_line_of_an_error_finds_it_unless_the_clean_run_printed_it_too() {
+    let output = "loading harbour almanac\nerror: import stopped early\n  column `datum` holds mixed units";
+    let home = Home::new();
+    let history = session("a", 1).command("./import", 1, output).edit("almanac.csv", "3ft", "0.9");
+    history.command("./import", 0, "loading harbour almanac").save(&home);
+    let finds = |error| !ask(&home, "fix", error)["fixes"].as_array().unwrap().is_empty();
+    assert!(finds("column `datum` holds mixed units"));
+    assert!(!finds("column `height` holds mixed units") && !finds("loading harbour almanac"));
+}
+
+#[test]
+fn a_keyword_does_not_tie_an_edit_to_an_error() {
+    let error = "src/gauge.ts(1,1): error TS1232: An 'import' declaration can only be used at the top level.";
+    let history = session("a", 1).command("npx tsc src/gauge.ts", 2, error);
+    let history = history.edit("src/port.ts", "", "import { ebb } from './ebb'").command("npm run check", 0, "");
+    assert_eq!(fixes(history, error), [] as [Value; 0]);
 }
 
 #[test]

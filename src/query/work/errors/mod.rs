@@ -87,9 +87,14 @@ impl Symptom {
         self.class == Class::Diagnostic && (is_coded || is_biome || names_rule && last != "(typecheck)")
     }
 
-    /// Whether it says that a service did not answer.
+    /// Whether it says that a service did not answer, or wants a login.
     pub fn is_unreachable(&self) -> bool {
-        self.words.iter().any(|word| matches!(word.as_str(), "connect" | "connection" | "econnrefused"))
+        self.words.iter().any(|word| {
+            matches!(
+                word.as_str(),
+                "connect" | "connection" | "econnrefused" | "expired" | "credentials" | "unauthorized"
+            )
+        })
     }
 
     /// A line in no known shape, taken as an error.

@@ -62,7 +62,7 @@ impl<'a> Reader<'a> {
             phrase.is_some() && line.len() <= SUMMARY_BYTES && !line.starts_with('[') && shapes::counts(line, nouns)
         };
         if shapes::is_passed_test(line) {
-            self.findings.passed_tests += &line.to_ascii_lowercase();
+            self.findings.passed_tests += &shapes::with_numbers_kept(line).to_ascii_lowercase();
             self.findings.passed_tests.push('\n');
         } else if line.starts_with("=== ") && !line.ends_with('=') {
         } else if let Some(complaint) = shapes::unformatted(line) {
@@ -75,6 +75,7 @@ impl<'a> Reader<'a> {
         } else if tallies("failed fail failing failure failures error errors issue issues offenses")
             && shapes::labelled(line).is_none()
             && !line.starts_with("not ok")
+            && !line.ends_with("... FAILED")
         {
             self.findings.says_failed = true;
         } else if let Some(name) =
@@ -82,7 +83,7 @@ impl<'a> Reader<'a> {
         {
             let file = shapes::test_file(line);
             self.test = line;
-            self.add(Class::Test, line, file.or(self.suite), name);
+            self.add(Class::Test, line, file.or(self.suite), &shapes::with_numbers_kept(name));
             if let Some((_, cause)) = line.split_once(" - ").or_else(|| line.split_once(" » ")) {
                 self.exception(cause);
             }

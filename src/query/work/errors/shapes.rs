@@ -45,7 +45,7 @@ pub fn failed_test(line: &str) -> Option<&str> {
         _ if first.parse::<u16>().is_ok() && rest.starts_with("- ") => {
             [" (Failed)", " (SEGFAULT)", " (Timeout)"].iter().find_map(|end| rest[2..].strip_suffix(end))
         }
-        _ if is_junit_place(first) => first.split(':').next(),
+        _ if is_junit_place(first) || rest.starts_with("» ") && first.contains('.') => first.split(':').next(),
         _ => line.strip_suffix(" FAILED").filter(|name| name.contains(" > ")),
     }?;
     // pytest puts the file first, and spells the same test without it elsewhere.
@@ -56,9 +56,23 @@ pub fn failed_test(line: &str) -> Option<&str> {
 fn is_junit_place(word: &str) -> bool {
     let Some((class, rest)) = word.split_once('.') else { return false };
     ["Test", "Tests", "IT"].iter().any(|end| class.ends_with(end))
-        && rest
-            .split_once(':')
-            .is_some_and(|(method, row)| !among("java kt cs php", method) && row.parse::<u32>().is_ok())
+        && rest.split_once(':').is_some_and(|(method, row)| {
+            !among("java kt cs php scala groovy swift cpp js ts", method) && row.parse::<u32>().is_ok()
+        })
+}
+
+/// A test's name with its numbers made words, since "retries on 429" is not "retries on 503".
+pub fn with_numbers_kept(name: &str) -> String {
+    let words: Vec<_> = name.split(' ').collect();
+    let keep = |(at, word): (usize, &&str)| {
+        let is_timing_or_count = words.get(at + 1).is_some_and(|next| among("- ms ms) ms] s s) s] sec", next));
+        if at > 0 && word.parse::<u16>().is_ok() && !is_timing_or_count {
+            format!("n{word}")
+        } else {
+            (*word).to_owned()
+        }
+    };
+    words.iter().enumerate().map(keep).collect::<Vec<_>>().join(" ")
 }
 
 /// The file that the report of a failed test names.
@@ -81,7 +95,10 @@ pub fn located(line: &str) -> Option<Located<'_>> {
         .fold(line, |line, mark| line.strip_prefix(mark).unwrap_or(line));
     let drive = if line.get(1..3).is_some_and(|after| after == ":\\" || after == ":/") { 2 } else { 0 };
     let (file, rest) = line.split_at(drive + line[drive..].find([':', '('])?);
-    if !is_file(file) || file.contains(' ') && !crate::model::path::is_absolute(file) {
+    if !is_file(file)
+        || file.contains(' ') && !crate::model::path::is_absolute(file)
+        || line.split(' ').next().is_some_and(is_junit_place)
+    {
         return None;
     }
     let message =

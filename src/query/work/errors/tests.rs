@@ -24,6 +24,12 @@ const ERRORS: &[(Class, &str, &str, &str)] = &[
     (Class::Usage, "bash: line 1: tidy: command not found", "zsh:1: command not found: tidy", "sh: 1: tide: not found"),
     (Class::Usage, "npm ERR! Missing script: \"ebb\"", "npm error Missing script: \"ebb\"", "npm error Missing script: \"flow\""),
     (Class::Message, "./a.sh: line 4: /tmp/x/tide: No such file or directory", "bash: /opt/tide: No such file or directory", "bash: /opt/port: No such file or directory"),
+    (Class::Test, "[ERROR] org.port.GaugeTest.ebbs -- Time elapsed: 0.1 s <<< FAILURE!", "[ERROR]   GaugeTest.ebbs:9 expected: <1> but was: <2>", "[ERROR]   GaugeTest.floods:9 expected: <1> but was: <2>"),
+    (Class::Exception, "thread 'main' panicked at src/a.rs:1:2:\nno gauge at Dover", "thread 'main' (71) panicked at src/b.rs:9:2:\nno gauge at Dover", "thread 'main' panicked at src/a.rs:1:2:\nno gauge at Calais"),
+    (Class::Message, "CMake Error at a.cmake:3 (message):\n  Could NOT find Tide", "CMake Error at b.cmake:9 (message):\n  Could NOT find Tide", "CMake Error at a.cmake:3 (message):\n  Could NOT find Port"),
+    (Class::Message, "bash: ./ebb.sh: Permission denied", "zsh: permission denied: ./ebb.sh", "zsh: permission denied: ./flow.sh"),
+    (Class::Test, "(fail) retries on 503 [12ms]", "✕ retries on 503 (40 ms)", "(fail) retries on 429 [12ms]"),
+    (Class::Test, "test a.rs - ebb (line 4) ... FAILED", "test a.rs - ebb (line 12) ... FAILED", "test a.rs - flow (line 4) ... FAILED"),
     (Class::Message, "错误：无法连接潮汐服务 (端口 80)", "错误：无法连接潮汐服务 (端口 8080)", "错误：无法连接港口服务 (端口 80)"),
 ];
 

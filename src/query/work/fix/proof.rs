@@ -69,6 +69,10 @@ fn between(passed: &Step, failed: &Step, symptom: &Symptom, cwd: Option<&str>) -
         Class::Message if is_same_kind && (check == Check::Build || covers(passed, failed, symptom)) => {
             Some(Proof::Related)
         }
+        // Tests that run were built.
+        Class::Message if is_same_language && check == Check::Test && failed.check() == Some(Check::Build) => {
+            (passed.scope().is_empty() && among("go rust jvm", passed.language)).then_some(Proof::Related)
+        }
         // Tests that a commit hook ran.
         Class::Test if check == Check::Test && failed.purpose == Purpose::Publish => {
             covers(passed, failed, symptom).then_some(Proof::Same)

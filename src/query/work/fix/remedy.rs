@@ -203,14 +203,19 @@ impl<'a> Clues<'a> {
             && self.symptom.class.blames_code();
         match step.purpose {
             _ if step.is_one_off || sets_aside => None,
-            Purpose::Tidy if says(&["format", "prettier", "gofmt", "reformat", "organizeimports"]) => Some(LOCATED),
+            Purpose::Tidy if says(&["format", "prettier", "gofmt", "reformat", "organizeimports"]) => {
+                // A linter's own fixer does more than the formatter that runs after it.
+                Some(LOCATED + u32::from(step.typed.contains("fix")))
+            }
             Purpose::Tidy => (self.symptom.class != Class::Test).then_some(0),
             Purpose::Change | Purpose::Run if self.symptom.is_unreachable() && step.prepares() => {
                 Some(named + NAMED + 1)
             }
             Purpose::Run if step.prepares() => Some(named + u32::from(is_missing && !self.symptom.class.blames_code())),
             Purpose::Install if is_missing => Some(named + NAMED + 1),
-            Purpose::Install => Some(named),
+            Purpose::Install => {
+                Some(named + u32::from(step.scope().iter().any(|word| word.len() > 4 && says(&[word]))))
+            }
             Purpose::Change => {
                 let is_in_output = step
                     .arguments

@@ -108,7 +108,7 @@ const TASKS: &[(Purpose, &str)] = &[
 pub fn prepares(word: &str) -> bool {
     const VERBS: &str = "install reinstall add update upgrade sync restore generate gen codegen migrate makemigrations seed \
         create init setup configure link enable start restart up login autoload venv virtualenv use set allow trust \
-        accept approve mockery mockgen protoc";
+        prepare accept approve mockery mockgen protoc";
     word.split(|c: char| !c.is_alphanumeric()).any(|part| among(VERBS, &part.to_ascii_lowercase()))
 }
 
