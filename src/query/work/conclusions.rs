@@ -4,25 +4,28 @@ use std::cmp::Reverse;
 use std::hash::BuildHasher;
 
 use anyhow::Result;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 use super::lookup::{self, Situation, hash};
 use super::talk::{self, Stance};
-use crate::model::{Role, SessionHash, SessionId, Turn};
+use crate::model::{Item, Role, SessionHash, SessionId, Turn};
 use crate::query::Memory;
 use crate::query::materialize::Place;
 use crate::store::encode;
 use crate::store::views::{Document, Kind, Row};
 use crate::text::tokens::content_terms;
 
-/// Its values are the weight, the position in its turn, and whether it chooses between ways.
+/// Its values are the weight, the position in its turn, whether it chooses between ways, and the
+/// number of the prompt that it answers.
 const STATEMENT: Kind = Kind("statement");
 /// Shown only as the later word on something weightier.
 const REVISION: u64 = 1;
 const FINDING: u64 = 2;
 const DECISION: u64 = 3;
 const BY_USER: u64 = 4;
+/// A cause matters less with every fix since, so only the newest are told.
+const FINDINGS: usize = 2;
 const OF_A_TURN: usize = 6;
 /// How many of the newest statements of each weight are compared for one digest.
 const COMPARED: usize = 50;
@@ -46,6 +49,7 @@ pub struct Conclusion {
     pub text: String,
     /// The hashes of its terms in order, without the words that frame it.
     subject: Vec<u64>,
+    tells_of_change: bool,
 }
 
 /// The last word on a subject, and the one before it.
@@ -55,8 +59,9 @@ pub struct Thread {
 }
 
 pub fn of_turn(place: &Place<'_>, turn: &Turn, documents: &mut Vec<Document>) -> Result<()> {
+    let is_prompt = |item: &Item| item.turn().is_some_and(|turn| turn.role == Role::User);
     // What the model says between two tool calls is a thought, and may be dropped at the next.
-    let is_answer = turn.role == Role::Assistant && place.next.is_none_or(|next| next.turn().is_some());
+    let is_answer = turn.role == Role::Assistant && place.next.is_none_or(is_prompt);
     let mut statements = talk::statements(turn);
     statements.sort_by_key(|statement| statement.stance);
     for (position, statement) in (0..).zip(statements.into_iter().take(OF_A_TURN)) {
@@ -64,7 +69,11 @@ pub fn of_turn(place: &Place<'_>, turn: &Turn, documents: &mut Vec<Document>) ->
             // A sub-agent's prompt is its parent's words, and its answer is not yet accepted.
             _ if place.origin.is_subagent => 0,
             (Stance::Decision | Stance::Rule, Role::User) if talk::is_typed(turn) => BY_USER,
-            (Stance::Decision, _) if is_answer || !statement.text.starts_with("I'll") => DECISION,
+            // The rules of a plan are for its task, but a rule beside a pasted log is the person's own.
+            (Stance::Rule, Role::User) if !turn.text.contains("\n#") => DECISION,
+            (Stance::Decision, _) if is_answer || !statement.text.contains("I'll") => DECISION,
+            (Stance::Finding, _) if !statement.explains() => 0,
+            (Stance::Constraint, _) if !statement.rejects() => 0,
             (Stance::Finding, _) if is_answer || statement.text.to_lowercase().contains("root cause") => FINDING,
             (Stance::Revision | Stance::Constraint | Stance::DeadEnd, _) if is_answer || talk::is_typed(turn) => {
                 REVISION
@@ -74,14 +83,20 @@ pub fn of_turn(place: &Place<'_>, turn: &Turn, documents: &mut Vec<Document>) ->
         if weight == 0 && turn.role == Role::Assistant && statement.stance == Stance::Revision {
             continue;
         }
+        let quotation = (weight > 0).then(|| statement.standalone(turn)).flatten();
+        let prompt = place
+            .before
+            .iter()
+            .rev()
+            .position(is_prompt)
+            .and_then(|back| u64::from(place.ordinal).checked_sub(back as u64 + 1));
         let mut document = place.document(STATEMENT);
         document.identity ^= hash(&statement.text);
-        document.values = [weight, position, (statement.stance == Stance::Decision).into(), 0];
+        document.values = [weight, position, (statement.stance == Stance::Decision).into(), prompt.unwrap_or(u64::MAX)];
         document.tags.push(session_tag(place.origin.session.hashed()));
-        if weight > 0 {
+        if let Some(text) = quotation {
             document.tags.push(STATEMENT.tag(&[place.project()]));
-            document.body =
-                encode(&Stored { session: place.origin.session.clone(), role: turn.role, text: statement.text })?;
+            document.body = encode(&Stored { session: place.origin.session.clone(), role: turn.role, text })?;
         }
         documents.push(document);
     }
@@ -117,7 +132,7 @@ pub fn threads(memory: &Memory, at: &Situation) -> Result<Vec<Thread>> {
             .iter()
             .fold(text.as_str(), |claim, reason| claim.split(reason).next().unwrap_or(claim));
         let subject = terms(claim).filter(|term| !framing.contains(term)).collect();
-        let older = Conclusion { row, session, role, text, subject };
+        let older = Conclusion { row, session, role, tells_of_change: talk::tells_of_change(&text), text, subject };
         let is_light = older.row.values[0] == REVISION;
         match threads.iter_mut().filter(|_| !is_light).find(|thread| {
             thread.latest.shares_subject(&older)
@@ -127,8 +142,18 @@ pub fn threads(memory: &Memory, at: &Situation) -> Result<Vec<Thread>> {
             None => threads.push(Thread { latest: older, earlier: None }),
         }
     }
-    threads.retain(|thread| thread.weight() > REVISION);
-    threads.sort_by_key(|thread| Reverse(thread.weight()));
+    let mut findings = 0;
+    threads.retain(|thread| {
+        findings += usize::from(thread.weight() == FINDING);
+        thread.weight() > FINDING || thread.weight() == FINDING && findings <= FINDINGS
+    });
+    // One talkative session must not fill the list.
+    let mut told = FxHashMap::<SessionHash, usize>::default();
+    threads.sort_by_cached_key(|thread| {
+        let count = told.entry(thread.latest.row.session).or_default();
+        *count += 1;
+        (thread.weight() < BY_USER && *count > 1, Reverse(thread.weight()))
+    });
     Ok(threads)
 }
 
@@ -136,8 +161,12 @@ impl Thread {
     fn add(&mut self, older: Conclusion) {
         let is_same_session = older.row.session == self.latest.row.session;
         // The model saying again what was said before is no new conclusion.
-        let is_confirmation =
-            is_same_session && older.role == Role::User && self.latest.row.ordinal <= older.row.ordinal + 1;
+        // Nor is its report of the changes that it made as it was told.
+        let is_report =
+            self.latest.row.values[0] == REVISION && self.latest.row.values[3] == u64::from(older.row.ordinal);
+        let is_confirmation = is_same_session
+            && older.role == Role::User
+            && (is_report || self.latest.row.ordinal <= older.row.ordinal + 1);
         let is_light = self.latest.row.values[0] == REVISION && is_same_session && older.row.values[0] == FINDING;
         let is_echo = self.latest.role == Role::Assistant && (self.latest.repeats(&older) || is_confirmation);
         if self.earlier.is_none() && (is_echo || is_light) {
@@ -168,7 +197,12 @@ impl Conclusion {
             _ if shorter <= 3 && self.row.values[2] & other.row.values[2] == 1 => 1,
             _ => shorter.div_ceil(3).max(2),
         };
-        !is_same_turn && shared.len() >= needed
+        // A long sentence shares two words with many others by chance.
+        let longer = self.subject.len().max(other.subject.len());
+        let by_chance = if self.tells_of_change { longer / 8 } else { longer / 4 };
+        // A cause that was found does not overrule a choice.
+        let is_outranked = self.row.values[0] == FINDING && other.row.values[0] > FINDING;
+        !is_same_turn && !is_outranked && shared.len() >= needed && shared.len() > by_chance
     }
 
     /// The same terms in the same order, and no negation more or less. "A, not B" does not repeat "B, not A".

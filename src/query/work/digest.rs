@@ -6,6 +6,7 @@ use super::conclusions::{self, Conclusion};
 use super::lookup::{Situation, hash};
 use super::run::{Run, Verdict};
 use super::sheet::{self, Section};
+use super::shell::Purpose;
 use super::{commands, recurring, talk};
 use crate::model::{Item, Role, SessionId, Time};
 use crate::query::quoted::{Quoted, citation};
@@ -18,6 +19,8 @@ const NOTES: usize = 8;
 const NOTE_BYTES: usize = 240;
 const DECISIONS: usize = 6;
 const QUOTE_BYTES: usize = 170;
+/// A decision that is cut may lose its point.
+const DECISION_BYTES: usize = 240;
 const BRIEF_BYTES: usize = 110;
 const ERRORS: usize = 2;
 /// An error that has stayed away for this long before the last session has stopped recurring.
@@ -99,12 +102,13 @@ fn last_stop(memory: &Memory, listed: &Listed) -> Result<Option<Line>> {
         }
         _ => line += " No answer yet.",
     }
+    // After a formatter's run it is not known whether a check still fails.
     let mut checks = items
         .iter()
         .rev()
         .filter_map(Item::command)
         .map(Run::of)
-        .filter(|run| run.script.work().any(|step| step.check().is_some()));
+        .filter(|run| run.script.work().any(|step| step.purpose <= Purpose::Tidy));
     if let Some(run) = checks.next().filter(|run| run.verdict == Verdict::Failed)
         && let Some(step) = run.suspects(run.error()).first()
     {
@@ -138,7 +142,7 @@ fn decisions(memory: &Memory, at: &Situation) -> Result<Vec<Line>> {
     };
     let line = |thread: conclusions::Thread| {
         let earlier = thread.earlier.as_ref().map(|earlier| format!("\n  Earlier: {}", quote(earlier, BRIEF_BYTES)));
-        let line = quote(&thread.latest, QUOTE_BYTES) + &earlier.unwrap_or_default();
+        let line = quote(&thread.latest, DECISION_BYTES) + &earlier.unwrap_or_default();
         (
             line,
             [thread.latest]

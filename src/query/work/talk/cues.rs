@@ -52,7 +52,8 @@ const CUES: &[(Cue, &str)] = &[
     (Cue::Opening(Stance::Decision), "decided|decision:|conclusion:|agreed:|chose|switched"),
     (
         Cue::Typed(Stance::Decision),
-        "let's use|lets use|let's keep|let's only|let's not|we should use|we keep|switch to|switch back|go back to|anymore|改为|改成|就用|还是用",
+        "let's use|lets use|let's keep|let's only|let's not|we should use|we keep|we don't use|we do not use|\
+         we don't support|we don't commit|let's drop|let's switch|let's move to|stop using|switch to|switch back|go back to|anymore|改为|改成|就用|还是用",
     ),
     (Cue::Order(Stance::Rule), "always|never"),
     (
@@ -66,7 +67,8 @@ const CUES: &[(Cue, &str)] = &[
     ),
     (
         Cue::Typed(Stance::Constraint),
-        "don't|do not|without|only|make sure|instead of|at most|has to|have to|needs to stay|no new",
+        "don't|do not|without|only use|only change|only touch|only edit|use only|change only|touch only|\
+         edit only|make sure|instead of|at most|has to|have to|needs to stay|no new",
     ),
     (
         Cue::Of(Stance::DeadEnd, None),
@@ -89,11 +91,12 @@ const CUES: &[(Cue, &str)] = &[
     ),
     (
         Cue::Unsettled(None),
-        "maybe|perhaps|what if|should we|could we|can we|not sure|wonder|wondering|也许|要不要|是否|还没决定",
+        "maybe|perhaps|what if|should we|could we|we could|can we|not sure|wonder|wondering|也许|要不要|是否|还没决定",
     ),
     (
         Cue::Unsettled(USER),
-        "i don't know|i don't think|i don't see|i don't understand|i don't remember|never mind|i might|能不能",
+        "i don't know|i don't think|i don't see|i don't understand|i don't remember|never mind|i might|i suppose|\
+         i guess|能不能",
     ),
     (
         Cue::Unsettled(ASSISTANT),
@@ -148,9 +151,15 @@ pub fn stance(sentence: &str, role: Role, is_typed: bool) -> Option<Stance> {
             Cue::Unsettled(by) if by.is_none_or(|by| by == role) => return None,
             Cue::Of(stance, by) if by.is_none_or(|by| by == role) => stances.push(stance),
             Cue::Opening(stance) if before.is_empty() => stances.push(stance),
+            // "I don't get it" limits nothing.
+            Cue::Typed(Stance::Constraint)
+                if before.rsplit(' ').next() == Some("i") && !sentence.contains("n't want") => {}
             Cue::Typed(stance) if is_typed => stances.push(stance),
-            // "No," answers a question.
-            Cue::Order(stance) if role == Role::User && opens_order && !sentence[at..].starts_with("no,") => {
+            // "No," answers a question, and further into a sentence "no" and "only" mostly describe.
+            Cue::Order(_) if sentence[at..].starts_with("no,") => {}
+            Cue::Order(_) if !before.is_empty() && sentence[at..].starts_with("only ") => {}
+            Cue::Order(_) if !before.is_empty() && !is_typed && sentence[at..].starts_with("no ") => {}
+            Cue::Order(stance) if role == Role::User && opens_order => {
                 let is_choice = is_typed
                     && sentence[at..].starts_with("use ")
                     && [" instead", " not ", "rather than", " for "].iter().any(|mark| sentence.contains(mark));
@@ -160,4 +169,13 @@ pub fn stance(sentence: &str, role: Role, is_typed: bool) -> Option<Stance> {
         }
     }
     stances.into_iter().min()
+}
+
+/// Whether a sentence says that something is now otherwise than it was.
+pub fn tells_of_change(sentence: &str) -> bool {
+    let sentence = sentence.to_lowercase();
+    cues(&sentence).any(|(_, cue)| matches!(cue, Cue::Of(Stance::Revision, _)))
+        || "change of plan|anymore|actually|after all|stop using|drop|mov|switch|back to|n't use|改|换|不要"
+            .split('|')
+            .any(|mark| sentence.contains(mark))
 }

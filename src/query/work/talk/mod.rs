@@ -1,11 +1,13 @@
 //! What talk settles: the sentences that decide, forbid, explain or leave something open, and the
 //! line that says what a prompt asks for. Everything is quoted, never reworded.
 
+mod context;
 mod cues;
 #[cfg(test)]
 mod tests;
 
-pub use cues::Stance;
+pub use context::is_follow_up;
+pub use cues::{Stance, tells_of_change};
 
 use crate::model::{Role, Turn};
 use crate::text::{self, tokens::content_terms};
@@ -21,6 +23,54 @@ const REQUEST_TERMS: usize = 3;
 pub struct Statement {
     pub stance: Stance,
     pub text: String,
+}
+
+impl Statement {
+    /// As much of it as can be quoted to someone who was not there. None if its point needs the conversation.
+    pub fn standalone(&self, turn: &Turn) -> Option<String> {
+        let states = |clause: &str| cues::stance(clause, turn.role, is_typed(turn)) == Some(self.stance);
+        let clauses: Vec<_> = context::clauses(&self.text).collect();
+        let main = clauses.iter().position(|(_, clause)| states(clause)).unwrap_or(0);
+        let (_, claim) = *clauses.get(main)?;
+        // "Decision: go with that" makes its point after the colon.
+        let is_label =
+            content_terms(claim).len() < REQUEST_TERMS && self.text[clauses[main].0 + claim.len()..].starts_with(':');
+        let point = clauses.get(main + usize::from(is_label)).map_or(claim, |(_, clause)| clause);
+        let is_request = self.stance > Stance::Rule && context::asks_for_work(&self.text);
+        let (before, rest) = self.text.split_at(clauses[main].0);
+        let is_comment = ["# ", "// "].iter().any(|mark| claim.starts_with(mark) || before.contains(mark));
+        if context::points_back(claim)
+            || context::points_back(point)
+            || context::picks_from_a_list(rest)
+            || is_request
+            || is_comment
+        {
+            return None;
+        }
+        Some(match clauses[..main].iter().rposition(|(_, clause)| context::points_back(clause)) {
+            Some(reaction) => format!("…{}", &self.text[clauses[reaction + 1].0..]),
+            None => self.text.clone(),
+        })
+    }
+
+    /// Whether a finding explains how something behaves. Where a slip was, how it was mended and
+    /// what a checker objected to are of no use once the task is over.
+    pub fn explains(&self) -> bool {
+        const PASSING: &str = "the fix|fixed by|is fixed|now fixed|cause fix|problem is in |issue is in |bug is in |typo|\
+            type error|the type |typescript|lint|compiler|unused|missing import|by tests|the test |the tests ";
+        let text = self.text.to_lowercase();
+        !PASSING.split('|').any(|mark| text.contains(mark))
+    }
+
+    /// Whether it speaks against something, as the reversal of a decision may.
+    pub fn rejects(&self) -> bool {
+        let text = self.text.replace('’', "'").to_lowercase();
+        self.stance != Stance::Constraint
+            || text.starts_with("use ")
+            || ["n't ", "dont ", " not ", "no ", "avoid ", "instead", "must ", "不", "别", "避免", "必须", "只"]
+                .iter()
+                .any(|mark| text.contains(mark))
+    }
 }
 
 /// Whether the person wrote it for the occasion, and did not paste a plan or a log.
@@ -49,13 +99,44 @@ pub fn statements(turn: &Turn) -> Vec<Statement> {
             {
                 text = format!("{text} {}", plain(next));
             }
-            let least = if is_typed(turn) { 1 } else { REQUEST_TERMS };
+            let least = if is_typed(turn) { 1 } else { REQUEST_TERMS - usize::from(stance == Stance::Decision) };
             if content_terms(&text).len() >= least + usize::from(stance != Stance::Constraint) {
                 found.push(Statement { stance, text });
             }
         }
     }
+    for text in listed_decisions(&text) {
+        found.retain(|known| !text.contains(&known.text));
+        found.push(Statement { stance: Stance::Decision, text });
+    }
     found
+}
+
+/// The first items under a heading such as "Design decisions".
+fn listed_decisions(text: &str) -> Vec<String> {
+    const ITEMS: usize = 3;
+    const HEADING_BYTES: usize = 60;
+    let is_heading = |line: &str| {
+        let title = line.split(" (").next().unwrap_or(line).trim_end_matches(['*', ':', '：', ' ']);
+        line.len() <= HEADING_BYTES
+            && (line.starts_with(['#', '*']) || line.ends_with([':', '：']))
+            && ["ecisions", "ecisions made", "决策", "决定"].iter().any(|end| title.ends_with(end))
+            && !["pen ", "ending ", "待"].iter().any(|undecided| title.contains(undecided))
+    };
+    let list = text.lines().map(str::trim_end).skip_while(|line| !is_heading(line)).skip(1);
+    let items = list.skip_while(|line| line.is_empty()).filter(|line| !line.starts_with(' ')).map_while(bullet);
+    let is_whole = |item: &String| {
+        item.len() <= SENTENCE_BYTES
+            && !item.ends_with(['?', '？', ':', '：'])
+            && content_terms(item).len() >= REQUEST_TERMS
+    };
+    items.map(plain).filter(is_whole).take(ITEMS).collect()
+}
+
+/// The text of a list's item.
+fn bullet(line: &str) -> Option<&str> {
+    let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(". ");
+    unnumbered.or(line.strip_prefix("- ")).or(line.strip_prefix("* "))
 }
 
 /// What a prompt asks for, in one line. None for one that only nods.
@@ -77,8 +158,9 @@ pub fn opening(answer: &str, bytes: usize) -> Option<String> {
     let is_filler = |sentence: &&str| {
         content_terms(sentence).len() < REQUEST_TERMS || sentence.starts_with("All ") && sentence.contains(" pass")
     };
-    let kept =
-        prose(text::head(answer, TURN_BYTES)).flat_map(sentences).filter(|sentence| !sentence.starts_with("Here"));
+    let kept = prose(text::head(answer, TURN_BYTES)).flat_map(sentences).filter(|sentence| {
+        !["Here", "Let me ", "You're right", "You're absolutely"].iter().any(|start| sentence.starts_with(start))
+    });
     let mut joined = String::new();
     for sentence in kept.skip_while(is_filler).map(plain) {
         if joined.len() > bytes {
@@ -100,8 +182,7 @@ fn prose(text: &str) -> impl Iterator<Item = &str> {
             && !line.starts_with(['|', '#', '>', '<', '{', '}', '/', '+', '$'])
             && !line.starts_with("```")
             && !line.is_empty();
-        let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(". ");
-        is_prose.then(|| unnumbered.or(line.strip_prefix("- ")).or(line.strip_prefix("* ")).unwrap_or(line))
+        is_prose.then(|| bullet(line).unwrap_or(line))
     })
 }
 
