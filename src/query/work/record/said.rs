@@ -6,6 +6,7 @@ use crate::text::{self, frame};
 
 const OBJECTIVE_BYTES: usize = 360;
 const LINE_BYTES: usize = 220;
+const EARLIER_ANSWERS: usize = 2;
 const LATER_REQUESTS: usize = 4;
 /// The constraints of the first prompts frame the whole task; after them the newest matter most.
 const FIRST_CONSTRAINTS: usize = 3;
@@ -38,6 +39,7 @@ impl Said {
                 let list = match (statement.stance, turn.role) {
                     (Stance::Open, _) if Some(at) < last_prompt => continue,
                     (Stance::Revision, _) => continue,
+                    (Stance::Decision, Role::Assistant) if is_next_step(&statement.text) => continue,
                     (Stance::Open, Role::User) if !talk::is_typed(turn) => continue,
                     (Stance::Open, _) => &mut said.open,
                     (Stance::DeadEnd, _) => &mut said.dead_ends,
@@ -50,18 +52,25 @@ impl Said {
                 }
             }
         }
-        said.constraints.retain(|constraint| !said.requests.iter().take(2).any(|request| request.contains(constraint)));
+        let is_in = |whole: &str, part: &str| whole.contains(part.trim_end_matches('…'));
+        said.constraints.retain(|constraint| !said.requests.first().is_some_and(|request| is_in(request, constraint)));
+        said.requests.retain(|request| {
+            request
+                .strip_prefix("Before that: ")
+                .is_none_or(|request| !said.constraints.iter().any(|known| known == request))
+        });
         let first = said.constraints.len().min(FIRST_CONSTRAINTS);
         for newest_first in [&mut said.constraints[first..], &mut said.conclusions, &mut said.dead_ends, &mut said.open]
         {
             newest_first.reverse();
         }
+        said.conclusions.extend(earlier_answers(&turns, &said.conclusions));
         match turns.last() {
             Some(turn) if turn.role == Role::Assistant => {
-                said.conclusions.splice(
-                    ..0,
-                    talk::opening(&turn.text, OBJECTIVE_BYTES).map(|opening| format!("Last said: {opening}")),
-                );
+                if let Some(opening) = talk::opening(&turn.text, OBJECTIVE_BYTES) {
+                    said.conclusions.retain(|conclusion| !is_in(&opening, conclusion));
+                    said.conclusions.insert(0, format!("Last said: {opening}"));
+                }
             }
             Some(turn) if turns.len() > 1 => {
                 said.open.push(format!("Not answered yet: {}", text::line(&turn.text, LINE_BYTES)))
@@ -70,6 +79,22 @@ impl Said {
         }
         said
     }
+}
+
+/// "I'll use X to …" announces a step. With a reason it is a choice.
+fn is_next_step(sentence: &str) -> bool {
+    sentence.contains("I'll use")
+        && !["ince ", "ecause ", "instead", "rather"].iter().any(|reason| sentence.contains(reason))
+}
+
+/// How the answers before the last one began, the latest first. Most conclusions have no telling word.
+fn earlier_answers(turns: &[Turn], known: &[String]) -> Vec<String> {
+    let answers = turns.windows(2).rev().filter(|pair| pair[0].role == Role::Assistant && pair[1].role == Role::User);
+    let openings = answers
+        .filter(|pair| pair[0].text.len() > LINE_BYTES)
+        .filter_map(|pair| talk::opening(&pair[0].text, LINE_BYTES));
+    let new = openings.filter(|opening| !known.iter().any(|conclusion| opening.contains(conclusion)));
+    new.take(EARLIER_ANSWERS).map(|opening| format!("Said earlier: {opening}")).collect()
 }
 
 /// The first request, then the later ones from the latest back.

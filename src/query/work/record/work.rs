@@ -77,7 +77,21 @@ impl Work {
             Some(error) if passed().any(|later| proof::of(&later.run, &tally.run, error, cwd).is_some()) => {
                 self.commands.push(format!("{line}; a later check passed"));
             }
-            Some(_) => self.open.push(line),
+            // Several commands that stop at one error are one thing to do.
+            Some(error)
+                if newer.iter().any(|later| {
+                    later
+                        .run
+                        .error()
+                        .is_some_and(|known| later.verdict == Verdict::Failed && known.signature == error.signature)
+                }) =>
+            {
+                self.commands.push(line);
+            }
+            Some(error) => match passed().find(|later| later.purpose == Purpose::Tidy && error.is_lint()) {
+                Some(tidy) => self.open.push(format!("{line}; not run again since `{}`", tidy.form)),
+                None => self.open.push(line),
+            },
             None if newer.is_empty() || is_check && !passed().any(is_same_job) => self.open.push(line),
             None => self.dead_ends.push(line),
         }
@@ -93,7 +107,10 @@ fn count(tallies: &mut Vec<Tally>, run: &Run, at: usize, cwd: Option<&str>) {
         outcomes.push((if is_misused { run.suspects(run.error()) } else { run.script.work().collect() }, run.verdict));
     }
     for (steps, verdict) in outcomes {
-        let Some(last) = steps.last().filter(|step| step.task != "git add" || verdict != Verdict::Passed) else {
+        let Some(last) = steps
+            .last()
+            .filter(|step| !matches!(step.task.as_str(), "git add" | "mkdir" | "touch") || verdict != Verdict::Passed)
+        else {
             continue;
         };
         let parts: Vec<_> = steps.iter().map(|step| form(step, cwd)).collect();
@@ -160,7 +177,8 @@ fn undone(edits: &[(usize, &Edit)], cwd: Option<&str>) -> Vec<String> {
             .rev()
             .take(UNDONE_WITHIN)
             .find(|(_, edit)| edit.path == undo.path && edit.new == undo.old && edit.old == undo.new)?;
-        let line = tried.lines().find(|line| !kept.contains(line.trim()))?;
+        let lines = tried.lines().map(str::trim).filter(|line| !kept.contains(line));
+        let line = lines.min_by_key(|line| line.starts_with(['/', '#', '*']))?;
         Some(format!(
             "Tried and taken back in {}: `{}`",
             text::line(shortened(&undo.path, [cwd, None]), COMMAND_BYTES),
