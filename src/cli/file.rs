@@ -11,7 +11,7 @@ use crate::query::work;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The file, which need not exist any more
+    /// The file, which need not exist any more, or the end of its path
     path: String,
     /// The project of this directory, from which a relative PATH then starts
     #[arg(long, value_name = "DIR")]
@@ -25,9 +25,13 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     let cwd = app.context.env.cwd.to_string_lossy();
     let start = path::resolve(Some(&cwd), &args.project.as_deref().map(Path::to_string_lossy).unwrap_or_default());
     let file = path::resolve(Some(&start), &args.path);
-    let mut changes = app.query(|memory| {
+    let (mut changes, is_by_ending) = app.query(|memory| {
         let project = app.project(memory, args.project.as_deref().or(Path::new(&file).parent()))?;
-        work::changes(memory, &project, &file)
+        let changes = work::changes(memory, &project, &file)?;
+        if changes.is_empty() && !path::is_absolute(&args.path) && !Path::new(&file).exists() {
+            return Ok((work::changes_by_ending(memory, &project, &args.path)?, true));
+        }
+        Ok((changes, false))
     })?;
     changes.truncate(args.limit.unwrap_or(usize::MAX));
     if app.wants_json {
@@ -36,5 +40,11 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     if changes.is_empty() {
         app.remark(format_args!("No session on record edited {file}."));
     }
-    changes.iter().try_for_each(|change| app.say(change))
+    for of_one_file in changes.chunk_by(|a, b| a.path == b.path) {
+        if is_by_ending {
+            app.say(format_args!("{}:", of_one_file[0].path))?;
+        }
+        of_one_file.iter().try_for_each(|change| app.say(change))?;
+    }
+    Ok(())
 }

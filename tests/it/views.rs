@@ -1,5 +1,6 @@
 //! The digest, commands, file history and the compaction record, through their commands.
 
+mod decisions;
 mod fix;
 mod notes;
 mod replay;
@@ -200,4 +201,32 @@ fn a_constraint_survives_in_the_middle_of_a_very_long_session() {
     };
     chat(chat(session("a", 1), 100).user("Never touch the Dover fixture."), 1600).save(&home);
     assert!(section(&home.deja(&["record", "a"]), "The user's constraints").contains("Dover"));
+}
+
+#[test]
+fn a_file_is_found_by_the_end_of_its_path_and_a_follow_up_keeps_its_task() {
+    let home = Home::new();
+    let history = session("a", 1).assistant("There are two ways.").user("ok, take option 2 and keep the header row");
+    history.edit("src/import/gauge.ts", "a", "b").save(&home);
+    let why = |file| ask(&home, "file", file)["changes"][0]["why"].clone();
+    assert_eq!(why("import/gauge.ts"), "Repair the harbour gauge import → ok, take option 2 and keep the header row");
+    assert_eq!(why("port/gauge.ts"), Value::Null);
+}
+
+#[test]
+fn how_does_not_answer_with_any_program_that_was_started() {
+    let home = Home::new();
+    session("a", 1).command("./plot --all", 0, "").command("npm run dev", 0, "").save(&home);
+    assert_eq!(strings(&ask(&home, "how", "start the dev server")["commands"], "command"), ["npm run dev"]);
+    assert_eq!(ask(&home, "how", "start the database")["commands"], serde_json::json!([]));
+}
+
+#[test]
+fn the_record_says_each_thing_once() {
+    let home = Home::new();
+    let history = session("a", 1).command("npm run build", 2, MISSING_NAME).command("npx tsc", 2, MISSING_NAME);
+    history.assistant("The root cause is that the gauge reports feet.").save(&home);
+    let record = home.deja(&["record", "a"]);
+    assert_eq!(section(&record, "Still open").lines().count(), 1, "{record}");
+    assert_eq!(record.matches("reports feet").count(), 1, "{record}");
 }

@@ -202,7 +202,11 @@ pub fn how(memory: &Memory, project: &ProjectId, words: &str) -> Result<Vec<Usag
         );
         let is_variant = form.has(NARROW) && !matches!(stored.purpose.as_str(), "" | "run" | "install");
         let is_chore = words.trim().is_empty() && stored.purpose.is_empty();
-        found.extend((matched > 0 && !is_chore).then_some((matched, form, is_variant)));
+        // Any program can be "started", which says nothing about the rest of the question.
+        let is_vague = stored.purpose == "run"
+            && matched < asked.len()
+            && !content_terms(&stored.form).iter().any(|term| asked.contains(term));
+        found.extend((matched > 0 && !is_chore && !is_vague).then_some((matched, form, is_variant)));
     }
     let works = |form: &Form| form.passes().next().is_some();
     let most = found.iter().filter(|(_, form, _)| works(form)).map(|(matched, ..)| *matched).max().unwrap_or(0);

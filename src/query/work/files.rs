@@ -21,6 +21,8 @@ use crate::text;
 /// whether it was rewound.
 const CHANGE: Kind = Kind("change");
 const WHY_BYTES: usize = 160;
+/// How many prompts before an edit may give its reason.
+const PROMPTS: usize = 6;
 /// A session that changed a file this recently is taken to be at work on it.
 const RUNNING: i64 = 10 * Time::MINUTE;
 
@@ -63,7 +65,7 @@ pub fn of_edit(place: &Place<'_>, edit: &Edit, documents: &mut Vec<Document>) ->
         .filter(|item| place.item.abandoned || !item.abandoned)
         .filter_map(Item::turn)
         .filter(|turn| turn.role == Role::User);
-    let why = prompts.take(4).find_map(|prompt| talk::request(&prompt.text, WHY_BYTES));
+    let why = reason(prompts.take(PROMPTS).filter_map(|prompt| talk::request(&prompt.text, WHY_BYTES)));
     let values = [hash(&edit.path), folder(&edit.path), why.as_deref().map_or(0, hash), place.item.abandoned.into()];
     let stored =
         Stored { session: place.origin.session.clone(), path: edit.path.clone(), cwd: place.origin.cwd.clone(), why };
@@ -72,6 +74,16 @@ pub fn of_edit(place: &Place<'_>, edit: &Edit, documents: &mut Vec<Document>) ->
     document.identity ^= values[0];
     documents.push(Document { tags, values, body: encode(&stored)?, ..document });
     Ok(())
+}
+
+/// The last of `requests`, which come newest first, after the one that it carries on from.
+fn reason(mut requests: impl Iterator<Item = String>) -> Option<String> {
+    let last = requests.next()?;
+    let task = talk::is_follow_up(&last).then(|| requests.find(|request| !talk::is_follow_up(request))).flatten();
+    Some(match task {
+        Some(task) => format!("{} → {}", text::line(&task, WHY_BYTES * 3 / 4), text::line(&last, WHY_BYTES / 2)),
+        None => last,
+    })
 }
 
 fn folder(path: &str) -> u64 {
@@ -129,6 +141,16 @@ pub fn changes(memory: &Memory, project: &ProjectId, file: &str) -> Result<Vec<F
     let rows = edits(memory, project, &path::resolve(Some(project.as_str()), file), None)?;
     let groups = lookup::grouped(rows, |row| (row.session, row.values[0], row.values[2]));
     groups.iter().filter_map(|rows| change(memory, rows).transpose()).collect()
+}
+
+/// The changes of the project's files whose paths end with `ending`, newest first.
+pub fn changes_by_ending(memory: &Memory, project: &ProjectId, ending: &str) -> Result<Vec<FileChange>> {
+    let rows = lookup::rows(memory, CHANGE.tag(&[project.as_str(), file_name(ending)]), None)?;
+    let groups = lookup::grouped(rows, |row| (row.session, row.values[0], row.values[2]));
+    let mut changes: Vec<_> =
+        groups.iter().filter_map(|rows| change(memory, rows).transpose()).collect::<Result<_>>()?;
+    changes.retain(|change| change.path.strip_suffix(ending).is_some_and(|folder| folder.ends_with('/')));
+    Ok(changes)
 }
 
 /// A line for the result of a write to `file`: who else is at work on it, or who changed it last.
