@@ -17,6 +17,7 @@ fn decisions(days: &[(&str, &str)]) -> String {
 fn what_needs_its_conversation_or_ends_with_its_task_is_left_out() {
     for exchange in [
         ("Let's go with option 2 for the gauge feed.", "Done."),
+        ("Decision: gauge feed vs tide tables", "Done."),
         ("That should never happen in the importer.", "Done."),
         ("Let's keep the Dover gauge, and delete the others.", "Done."),
         ("我们决定采用第二种做法。", "好的。"),

@@ -91,7 +91,7 @@ const CUES: &[(Cue, &str)] = &[
     ),
     (
         Cue::Unsettled(None),
-        "maybe|perhaps|what if|should we|could we|we could|can we|not sure|wonder|wondering|也许|要不要|是否|还没决定",
+        "maybe|perhaps|what if|vs|versus|should we|could we|we could|can we|not sure|wonder|wondering|也许|要不要|是否|还没决定",
     ),
     (
         Cue::Unsettled(USER),
