@@ -1,4 +1,4 @@
-//! Content blocks in the shape of Anthropic's Messages API, which many agents store as they are.
+//! Messages in the shape of Anthropic's and OpenAI's APIs, which many agents store as they are.
 
 use serde_json::Value;
 
@@ -21,7 +21,7 @@ pub fn assistant(content: &Value, out: &mut Transcript) {
 /// The `tool_result` blocks of a user message. `judge` gets a block and its text, and gives the
 /// outcome and the part of the text that is output.
 pub fn results(content: &Value, out: &mut Transcript, judge: impl for<'a> Fn(&Value, &'a str) -> (Outcome, &'a str)) {
-    for block in content.list().iter().filter(|block| block["type"] == "tool_result") {
+    for block in of_type(content, "tool_result") {
         let text = block["content"].prose();
         let (outcome, output) = judge(block, &text);
         out.result(block["tool_use_id"].text(), outcome, output);
@@ -32,6 +32,19 @@ pub fn results(content: &Value, out: &mut Transcript, judge: impl for<'a> Fn(&Va
 pub fn texts(content: &Value) -> impl Iterator<Item = &str> {
     let blocks = content.list().iter().filter(|block| block["type"] == "text");
     content.as_str().into_iter().chain(blocks.map(|block| block["text"].text()))
+}
+
+/// Those texts as one.
+pub fn joined(content: &Value) -> String {
+    texts(content).collect::<Vec<_>>().join("\n")
+}
+
+/// A list of OpenAI's calls, whose name and arguments some agents take out of `function`.
+pub fn function_calls(calls: &Value, out: &mut Transcript) {
+    for call in calls.list() {
+        let function = call.get("function").unwrap_or(call);
+        out.call(call["id"].text(), function["name"].text(), &function["arguments"]);
+    }
 }
 
 /// The blocks of one type.

@@ -11,6 +11,7 @@ pub mod markup;
 pub mod patch;
 mod rewrite;
 mod salvage;
+pub mod shapes;
 pub mod tools;
 mod transcript;
 

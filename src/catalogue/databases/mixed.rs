@@ -11,7 +11,7 @@ use crate::normalize::family::grok::{Grok, GrokDev};
 use crate::normalize::family::hermes::Hermes;
 use crate::normalize::family::kiro::{KiroCli, KiroHistory, KiroIde};
 use crate::normalize::family::mcode::Mcode;
-use crate::normalize::family::mcode::openclaw::Openclaw;
+use crate::normalize::family::openclaw::Openclaw;
 
 const CURSOR_HOME: &[&str] = &["${CURSOR_CONFIG_DIR:-~/.cursor}"];
 
@@ -167,7 +167,9 @@ pub const MCODE: Agent = Agent {
     .sidecars(&[
         Sidecar::new("manifest", "{dir}/manifest.json")
             .read(|path| documents::fields(path, &["/sessionId", "/createdAtMs"])),
-        Sidecar::new("session", "{root}/v2/sqlite/runtime-state.sqlite").read(mcode::sessions).split(mcode::by_session),
+        Sidecar::new("session", "{root}/v2/sqlite/runtime-state.sqlite")
+            .read(mcode::sessions)
+            .split(|row| documents::entries(row, "session_id")),
     ])],
     resume: Resume::Command(&["mcode", "--session", "{id}"]),
     evidence: Evidence::Public,

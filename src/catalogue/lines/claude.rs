@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::catalogue::{Agent, Evidence, Location, Resume, Sidecar, Store};
 use crate::ingest::container::lines::{self, layouts};
-use crate::ingest::container::read_text;
+use crate::ingest::container::read_json;
 use crate::normalize::Format;
 use crate::normalize::family::claude::{Claude, Qoder};
 use crate::normalize::family::deepseek::DeepSeek;
@@ -115,8 +115,7 @@ pub const CHERRY_STUDIO: Agent = Agent {
 };
 
 fn moved_folders(env: &Environment) -> Vec<PathBuf> {
-    let config = read_text(&env.home.join(".cherrystudio/boot-config.json")).unwrap_or_default();
-    let config: Value = serde_json::from_str(&config).unwrap_or_default();
+    let config: Value = read_json(&env.home.join(".cherrystudio/boot-config.json")).unwrap_or_default();
     let folders = config["app.user_data_path"].as_object().into_iter().flat_map(|folders| folders.values());
     folders.filter_map(Json::some).map(|folder| env.path(folder)).collect()
 }

@@ -1,13 +1,10 @@
 //! Codex, and the agent that writes its format.
 
-use serde_json::Value;
-
 use crate::catalogue::{Agent, Evidence, Location, Resume, Sidecar, Store};
 use crate::ingest::container::documents;
 use crate::ingest::container::lines::layouts;
 use crate::normalize::Format;
 use crate::normalize::family::codex::{Codex, Trae};
-use crate::normalize::json::Json;
 
 const CODEX_HOMES: &[&str] = &["${CODEX_HOME:-~/.codex}", "~/Library/Developer/Xcode/CodingAssistant/codex"];
 
@@ -45,14 +42,11 @@ const ROLLOUTS: &[&str] = &[
     "archived_sessions/rollout-*.jsonl",
     "archived_sessions/rollout-{twin}.jsonl.zst",
 ];
-const TITLES: &[Sidecar] = &[Sidecar::new("index", "{root}/session_index.jsonl").split(by_id)];
+const TITLES: &[Sidecar] =
+    &[Sidecar::new("index", "{root}/session_index.jsonl").split(|line| documents::entries(line, "id"))];
 
 const fn rollouts(locations: &'static [Location], format: Format) -> Store {
     Store::new("lines", locations, layouts::plain_first, format)
         .related(&["{dir}/rollout-{twin}.jsonl"])
         .sidecars(TITLES)
-}
-
-fn by_id(line: &Value) -> Vec<(String, Value)> {
-    line["id"].owned().map(|id| (id, line.clone())).into_iter().collect()
 }

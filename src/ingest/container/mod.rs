@@ -7,15 +7,36 @@ pub mod lines;
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 /// A file that has to be parsed whole is held in memory whole.
-pub const MAX_DOCUMENT_BYTES: u64 = 512 << 20;
+const MAX_DOCUMENT_BYTES: u64 = 512 << 20;
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let file = std::fs::File::open(path)?;
+    let length = file.metadata()?.len();
+    ensure!(length <= MAX_DOCUMENT_BYTES, "it is larger than {} MiB", MAX_DOCUMENT_BYTES >> 20);
+    let mut bytes = Vec::with_capacity(length as usize);
+    file.take(MAX_DOCUMENT_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
 
 /// A whole file as repaired text.
 pub fn read_text(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(MAX_DOCUMENT_BYTES + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MAX_DOCUMENT_BYTES, "it is larger than {} MiB", MAX_DOCUMENT_BYTES >> 20);
-    Ok(super::repair::text(&bytes).into_owned())
+    Ok(super::repair::text(&read_bytes(path)?).into_owned())
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    parse(&read_text(path)?)
+}
+
+/// The parser's own message is left out, since it may quote text that has not been masked.
+fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T> {
+    serde_json::from_str(json).map_err(|error| match error.to_string().starts_with("recursion limit") {
+        true => anyhow!("it is nested more than 128 deep at line {}", error.line()),
+        false if error.is_data() => anyhow!("it is JSON of another shape"),
+        false => anyhow!("it is half-written, or not JSON at line {}", error.line()),
+    })
 }

@@ -28,12 +28,8 @@ impl Normalizer for Amp {
         match record["role"].text() {
             "assistant" => blocks::assistant(content, out),
             "user" => {
-                content
-                    .list()
-                    .iter()
-                    .filter(|block| block["type"] == "tool_result")
-                    .for_each(|block| result(block, out));
-                out.user(&blocks::texts(content).collect::<Vec<_>>().join("\n"));
+                blocks::of_type(content, "tool_result").for_each(|block| result(block, out));
+                out.user(&blocks::joined(content));
             }
             "info" | "system" => {}
             _ if kind == "header" => {}

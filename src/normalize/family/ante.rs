@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript};
+use crate::normalize::{Normalizer, Reading, Transcript, shapes};
 
 #[rustfmt::skip]
 const BOOKKEEPING: &[&str] = &[
@@ -44,12 +44,6 @@ fn said(content: &Value) -> String {
         .join("\n")
 }
 
-/// The name and data of a Rust enum's variant, which without data is a bare string.
-fn variant(value: &Value) -> (&str, &Value) {
-    let tagged = value.as_object().and_then(|fields| fields.iter().next());
-    tagged.map_or((value.text(), &Value::Null), |(name, data)| (name, data))
-}
-
 fn streams(ran: &Value) -> String {
     [&ran["stdout"], &ran["stderr"], &ran["error"], ran]
         .into_iter()
@@ -60,7 +54,7 @@ fn streams(ran: &Value) -> String {
 
 fn event(record: &Value, out: &mut Transcript) -> Reading {
     out.at(record["timestamp"].time());
-    let (name, data) = variant(&record["event"]);
+    let (name, data) = shapes::variant(&record["event"]);
     match name {
         "UserInput" => out.user(data.text()),
         "AgentMessage" => out.assistant(data.text()),

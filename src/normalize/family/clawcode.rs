@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::{Body, Identity, Outcome, Time, digest};
+use crate::model::{Identity, Outcome, Time, digest};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes, tools};
 
 /// Ends a field that was too long, wherever in its JSON that falls.
 const CUT: &str = "… [truncated for session JSONL]";
@@ -80,12 +80,12 @@ fn leading_json(field: &Value) -> Value {
             .chain(ends)
             .find_map(|end| serde_json::from_str(&format!("{}{CUT}\"}}", &kept[..end])).ok())
     };
-    serde_json::Deserializer::from_str(text).into_iter().next().and_then(Result::ok).or_else(mended).unwrap_or_default()
+    shapes::leading_json(text).or_else(mended).unwrap_or_default()
 }
 
 fn result(block: &Value, out: &mut Transcript) {
     let (id, ran) = (block["tool_use_id"].text(), leading_json(&block["output"]));
-    if !matches!(out.called(id), Some(Body::Command(_))) || !ran.is_object() {
+    if !tools::is_command(id, out) || !ran.is_object() {
         let output = block["output"].text().split("\n\nHook feedback").next().unwrap_or("");
         return out.result(id, if block["is_error"].is_true() { Outcome::Failed } else { Outcome::Ran }, output);
     }
@@ -94,5 +94,5 @@ fn result(block: &Value, out: &mut Transcript) {
         Some(Value::Null) => Outcome::Passed,
         told => told.and_then(|told| markup::last_exit_code(told.text(), "exit_code:")).unwrap_or(Outcome::Unknown),
     };
-    out.result(id, outcome, &[ran["stdout"].text(), ran["stderr"].text()].join("\n"));
+    out.result(id, outcome, &shapes::streams(&ran));
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Body, Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes};
 
 const HOST_TEXT: &[&str] = &["<system-reminder", "<command-name>", "<local-command-stdout>", "<teammate-message"];
 const HOST_FLAGS: &[&str] =
@@ -29,8 +29,7 @@ impl Normalizer for Lines {
         match kind {
             "message" if flags["agent"] == "compact" || HOST_FLAGS.iter().any(|flag| is_set(&flags[flag])) => {}
             "message" if record["role"] == "user" => {
-                let items =
-                    record["content"].as_array().map_or(std::slice::from_ref(&record["content"]), Vec::as_slice);
+                let items = shapes::one_or_many(&record["content"]);
                 let texts = items.iter().map(|item| item.as_str().unwrap_or(item["text"].text()));
                 out.user(&texts.filter_map(typed).collect::<Vec<_>>().join("\n"));
             }
@@ -123,7 +122,7 @@ impl Normalizer for Ide {
             }
             "assistant" => {
                 out.assistant(&text);
-                for call in content.list().iter().filter(|part| part["type"] == "tool-call") {
+                for call in blocks::of_type(content, "tool-call") {
                     out.call(call["toolCallId"].text(), call["toolName"].text(), &call["args"]);
                 }
             }
@@ -137,7 +136,7 @@ impl Normalizer for Ide {
 fn ide_result(part: &Value, out: &mut Transcript) {
     let (report, ran) = (&part["result"], &part["result"]["result"]);
     let outcome = if part["isError"].is_true() || report["success"] == false { Outcome::Failed } else { Outcome::Ran };
-    let streams = [ran["stdout"].text(), ran["stderr"].text()].join("\n");
+    let streams = shapes::streams(ran);
     let output = if streams.trim().is_empty() { report["errorMessage"].text() } else { &streams };
     out.result(part["toolCallId"].text(), ran["exitCode"].exit().unwrap_or(outcome), output);
 }

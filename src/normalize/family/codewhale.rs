@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::model::{Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes};
 
 const HOST_TEXT: &[&str] = &["<turn_meta>", "<codewhale:runtime_event"];
 const MENTIONS: &str = "\n\n---\n\nLocal context from @mentions:";
@@ -92,7 +92,7 @@ fn message(record: &Value, out: &mut Transcript) -> Reading {
         }
         "assistant" => {
             out.assistant(&text);
-            content.list().iter().filter(|block| block["type"] == "tool_use").for_each(|block| call(block, out));
+            blocks::of_type(content, "tool_use").for_each(|block| call(block, out));
         }
         "system" | "developer" => {}
         _ => return Reading::Unknown,
@@ -119,8 +119,6 @@ fn judge<'a>(result: &Value, text: &'a str) -> (Outcome, &'a str) {
     if !result["is_error"].is_true() {
         return (Outcome::Passed, text);
     }
-    let exit = text
-        .rsplit_once("Command exited with code")
-        .and_then(|(output, code)| Some((markup::exit_code(code)?, output)));
+    let exit = text.rsplit_once(shapes::EXIT_LINE).and_then(|(output, code)| Some((markup::exit_code(code)?, output)));
     exit.unwrap_or((Outcome::Failed, text))
 }

@@ -41,7 +41,7 @@ fn message(message: &Value, out: &mut Transcript) {
     let is_by_host = meta["isMeta"].is_true()
         || meta["isAutomated"].is_true()
         || matches!(meta["source"].text(), "tool" | "stop_hook");
-    let text = blocks::texts(content).collect::<Vec<_>>().join("\n");
+    let text = blocks::joined(content);
     blocks::of_type(content, "tool_result").for_each(|block| result(block, out));
     match message["role"].text() {
         _ if is_by_host => {}

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::model::{Identity, Outcome, path};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes};
 
 const PLACEHOLDERS: &[&str] = &["Untitled Session", "New Session"];
 
@@ -35,7 +35,7 @@ impl Normalizer for Continue {
             "assistant" => {
                 out.assistant(&text);
                 let states = record.get("toolCallStates").or(record.get("toolCallState")).unwrap_or(&Value::Null);
-                states.list().iter().chain(states.is_object().then_some(states)).for_each(|state| call(state, out));
+                shapes::one_or_many(states).iter().filter(|state| state.is_object()).for_each(|state| call(state, out));
             }
             "system" | "tool" | "thinking" => {}
             _ => return Reading::Unknown,

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::copilot_chat;
 use crate::model::{Body, Identity, Outcome, SessionId};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes};
 
 #[rustfmt::skip]
 const BOOKKEEPING: &[&str] = &[
@@ -123,8 +123,8 @@ pub(super) fn result(id: &str, status: &str, exit: Option<Outcome>, text: &str, 
     match out.called(id) {
         _ if matches!(status, "rejected" | "denied") => outcome = Outcome::Refused,
         Some(Body::Command(_)) => {
-            let (before, last) = text.trim_end().rsplit_once('\n').unwrap_or(("", text));
-            let label = if last.starts_with('<') { "with exit code" } else { "Command exited with code" };
+            let (before, last) = shapes::last_line(text);
+            let label = if last.starts_with('<') { "with exit code" } else { shapes::EXIT_LINE };
             let told = markup::last_exit_code(last, label);
             (outcome, output) = (exit.or(told).unwrap_or(outcome), if told.is_some() { before } else { text });
         }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes, tools};
 
 /// Opens the prompt that Crush queues again after a compaction.
 const REQUEUED: &str = "The previous session was interrupted because it got too long";
@@ -64,7 +64,7 @@ fn result(result: &Value, out: &mut Transcript) {
         return out.result(id, Outcome::from_ok(!is_error), content);
     }
     let text = split_directory(content).map_or(content, |(text, _)| text).trim_end();
-    let (output, last_line) = text.rsplit_once('\n').unwrap_or(("", text));
+    let (output, last_line) = shapes::last_line(text);
     let is_unfinished =
         last_line == "Command was aborted before completion" || result["metadata"].decoded()["background"].is_true();
     match last_line.strip_prefix("Exit code ").and_then(markup::exit_code) {

@@ -4,10 +4,9 @@ use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::zed::fenced;
 use crate::model::{Body, Identity, Outcome, Time};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes, tools};
 
 const HOST_SPANS: &[&str] = &["timestamp", "user_info", "system_reminder", "attached_files", "additional_data"];
 /// Stands for reasoning that was left out.
@@ -88,7 +87,7 @@ impl Normalizer for CursorMessages {
 fn result(id: &str, part: &Value, out: &mut Transcript) {
     let text = part["result"].prose();
     match text.strip_prefix("Exit code:").and_then(markup::exit_code) {
-        Some(exit) => out.result(id, exit, fenced(&text)),
+        Some(exit) => out.result(id, exit, shapes::fenced(&text)),
         None if text.starts_with("Rejected") => out.result(id, Outcome::Refused, &text),
         None if tools::is_command(id, out) => out.result(id, Outcome::Unknown, &text),
         None => out.result(id, Outcome::from_ok(!part["isError"].is_true() && !text.starts_with("Error")), &text),

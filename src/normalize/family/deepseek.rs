@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes, tools};
 
 /// Families of events that repeat others or keep the host's state.
 #[rustfmt::skip]
@@ -52,7 +52,7 @@ impl Normalizer for DeepSeek {
             "user/message" => {}
             "assistant/message" => {
                 self.streamed.clear();
-                out.assistant(&blocks::texts(&data["message"]["content"]).collect::<Vec<_>>().join("\n"));
+                out.assistant(&blocks::joined(&data["message"]["content"]));
             }
             "assistant/chunk" | "text-chunks" => self.stream(kind, data),
             _ if data["stream"].is_array() => {
@@ -87,7 +87,7 @@ fn result(message: &Value, out: &mut Transcript) {
     if !tools::is_command(id, out) {
         return out.result(id, Outcome::from_ok(ok), &text);
     }
-    let (before, last) = text.trim_end().rsplit_once('\n').unwrap_or(("", &text));
+    let (before, last) = shapes::last_line(&text);
     let (outcome, output) = match last.strip_prefix("[exit code: ").and_then(markup::exit_code) {
         Some(exit) => (exit, before),
         None if markup::starts_with_any(last, &["[killed by signal", "[timed out"]) => (Outcome::Failed, &*text),

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, tools};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Devin;
@@ -34,9 +34,7 @@ impl Normalizer for Devin {
             (_, "assistant") if record["metadata"]["summarized_from"].is_number() => out.compaction(&text),
             (_, "assistant") => {
                 out.assistant(&text);
-                for call in message["tool_calls"].list() {
-                    out.call(call["id"].text(), call["name"].text(), &call["arguments"]);
-                }
+                blocks::function_calls(&message["tool_calls"], out);
             }
             (_, "tool") => result(message["tool_call_id"].text(), &metadata["extensions"], &text, out),
             ("session", _) | (_, "user" | "system") => {}

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Droid;
@@ -46,7 +46,7 @@ fn judge<'a>(result: &Value, text: &'a str) -> (Outcome, &'a str) {
     let ending = text.trim_end().rsplit_once("[Process exited with code ").filter(|(_, code)| !code.contains('\n'));
     let output = ending.map_or(text, |(output, _)| output);
     if let Some(exit) = text.strip_prefix("Error: Command failed (exit code:").and_then(markup::exit_code) {
-        return (exit, output.split_once('\n').map_or("", |(_, output)| output));
+        return (exit, shapes::after_first_line(output));
     }
     let is_error = result["is_error"].is_true() || text.starts_with("Error:");
     let unstated = if is_error { Outcome::Refused } else { Outcome::Ran };

@@ -5,11 +5,11 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome, digest};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes, tools};
 
 /// Goose answers these itself, and keeps them from the model.
 const COMMANDS: &[&str] = &["/compact", "/summarize", "/clear", "/prompts"];
-const EXIT_LINE: &str = "Command exited with code";
+
 #[rustfmt::skip]
 const SILENT_BLOCKS: &[&str] = &[
     "text", "thinking", "redactedThinking", "reasoning", "image", "toolConfirmationRequest", "actionRequired",
@@ -94,19 +94,13 @@ fn response(id: &str, result: &Value, out: &mut Transcript) {
     texts.dedup();
     let (text, is_error) = (texts.join("\n"), result["status"] == "error" || value["isError"].is_true());
     let is_command = tools::is_command(id, out);
-    let told = || markup::last_exit_code(&text, EXIT_LINE).filter(|_| is_error);
+    let told = || markup::last_exit_code(&text, shapes::EXIT_LINE).filter(|_| is_error);
     let outcome = match value["structuredContent"]["exit_code"].exit().or_else(told) {
-        Some(exit) if is_command => return out.result(id, exit, without_exit_line(&text)),
+        Some(exit) if is_command => return out.result(id, exit, shapes::without_exit_line(&text)),
         _ if text.starts_with("The user has declined to run this tool") => Outcome::Refused,
         _ if is_command && result["status"] == "error" => Outcome::Unknown,
         _ if is_error => Outcome::Failed,
         _ => Outcome::Ran,
     };
     out.result(id, outcome, &text);
-}
-
-/// Output without the last line, in which the host says how the command ended.
-pub(super) fn without_exit_line(text: &str) -> &str {
-    let (output, last_line) = text.trim_end().rsplit_once('\n').unwrap_or(("", text));
-    if last_line.starts_with(EXIT_LINE) { output } else { text }
 }

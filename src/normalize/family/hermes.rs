@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes};
 
 const HOST_TEXT: &[&str] = &["[System: ", "[System note: ", "[IMPORTANT: "];
 /// Opens a list of parts where the text would be.
@@ -31,7 +31,7 @@ impl Content {
         let text = parts.as_ref().unwrap_or(content).prose();
         let text = text.trim();
         let (before, rest) = match text.strip_prefix(PRIOR_START).and_then(|rest| rest.split_once(PRIOR_END)) {
-            Some((prior, rest)) => (after_line(prior), after_line(rest).trim_start()),
+            Some((prior, rest)) => (shapes::after_first_line(prior), shapes::after_first_line(rest).trim_start()),
             None => ("", text),
         };
         if message["role"] == "tool" || !markup::starts_with_any(rest, SUMMARY_STARTS) {
@@ -39,13 +39,12 @@ impl Content {
         }
         let (summary, after) = rest.split_once(SUMMARY_END).unwrap_or((rest, ""));
         // The first line tells the model how to take the summary.
-        let summary = summary.strip_prefix("[CONTEXT SUMMARY]:").unwrap_or_else(|| after_line(summary));
-        Self { own: [before, after_line(after)].concat().trim().to_owned(), summary: Some(summary.to_owned()) }
+        let summary = summary.strip_prefix("[CONTEXT SUMMARY]:").unwrap_or_else(|| shapes::after_first_line(summary));
+        Self {
+            own: [before, shapes::after_first_line(after)].concat().trim().to_owned(),
+            summary: Some(summary.to_owned()),
+        }
     }
-}
-
-fn after_line(text: &str) -> &str {
-    text.split_once('\n').map_or("", |(_, rest)| rest)
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -83,9 +82,7 @@ impl Normalizer for Hermes {
             "user" if !markup::starts_with_any(&own, HOST_TEXT) => out.user(&own),
             "assistant" => {
                 out.assistant(&own);
-                for call in record["tool_calls"].list() {
-                    out.call(call["id"].text(), call["function"]["name"].text(), &call["function"]["arguments"]);
-                }
+                blocks::function_calls(&record["tool_calls"], out);
             }
             "tool" => result(record["tool_call_id"].text(), &own, out),
             "user" | "system" | "session_meta" => {}
@@ -100,8 +97,7 @@ impl Normalizer for Hermes {
 
 fn result(id: &str, content: &str, out: &mut Transcript) {
     // Hints and plugins' text may follow the object.
-    let result = serde_json::Deserializer::from_str(content).into_iter::<Value>().next().and_then(Result::ok);
-    let Some(result) = result.filter(Value::is_object) else {
+    let Some(result) = shapes::leading_json(content).filter(Value::is_object) else {
         return out.result(id, Outcome::Unknown, if content == CLEARED { "" } else { content });
     };
     let outcome = match result["exit_code"].exit() {

@@ -60,7 +60,7 @@ impl Normalizer for Kimi {
 
 impl Kimi {
     fn message(&mut self, message: &Value, out: &mut Transcript) {
-        let text = blocks::texts(&message["content"]).collect::<Vec<_>>().join("\n");
+        let text = blocks::joined(&message["content"]);
         match (message["role"].text(), message["origin"]["kind"].text()) {
             ("user", "user" | "") => out.user(&text),
             ("user", "shell_command") => {
@@ -73,10 +73,7 @@ impl Kimi {
             // Migrated sessions hold whole messages instead of events.
             ("assistant", "") => {
                 out.assistant(&text);
-                for call in message["toolCalls"].list() {
-                    let function = call.get("function").unwrap_or(call);
-                    out.call(call["id"].text(), function["name"].text(), &function["arguments"]);
-                }
+                blocks::function_calls(&message["toolCalls"], out);
             }
             ("tool", _) => {
                 let outcome = if message["isError"].is_true() { Outcome::Failed } else { Outcome::Ran };

@@ -3,10 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::omnigent::streams;
 use crate::model::{Body, Identity, Outcome, Role};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes, tools};
 
 #[rustfmt::skip]
 const SILENT_PAYLOADS: &[&str] = &[
@@ -34,7 +33,7 @@ fn answer<'a>(id: &str, status: &Value, parts: impl Iterator<Item = &'a Value>, 
         texts.push(if code.is_null() {
             part.as_str().map_or_else(|| part.to_string(), str::to_owned)
         } else {
-            streams(part)
+            shapes::streams(part)
         });
     }
     let outcome = exit.unwrap_or_else(|| without_exit_code(id, !status.text().eq_ignore_ascii_case("error"), out));
@@ -155,18 +154,21 @@ impl Normalizer for KiroHistory {
             }
             return Reading::Known;
         }
-        let Some((variant, content)) = only_field(&record["user"]["content"]) else { return Reading::Unknown };
+        let (variant, content) = shapes::variant(&record["user"]["content"]);
+        if variant.is_empty() {
+            return Reading::Unknown;
+        }
         out.at(record["user"]["timestamp"].time());
         for result in content["tool_use_results"].list() {
             let id = result["tool_use_id"].text();
-            let parts = result["content"].list().iter().filter_map(only_field).map(|(_, part)| part);
+            let parts = result["content"].list().iter().map(|part| shapes::variant(part).1);
             match variant {
                 "CancelledToolUses" => out.result(id, Outcome::Refused, ""),
                 _ => answer(id, &result["status"], parts, out),
             }
         }
         out.user(content["prompt"].text());
-        let Some((_, reply)) = only_field(&record["assistant"]) else { return Reading::Unknown };
+        let (_, reply) = shapes::variant(&record["assistant"]);
         out.assistant(reply["content"].text());
         reply["tool_uses"]
             .list()
@@ -174,9 +176,4 @@ impl Normalizer for KiroHistory {
             .for_each(|call| out.call(call["id"].text(), call["name"].text(), &call["args"]));
         Reading::Known
     }
-}
-
-/// The name and the value of `{"Variant": value}`.
-fn only_field(tagged: &Value) -> Option<(&str, &Value)> {
-    tagged.as_object()?.iter().next().map(|(name, value)| (name.as_str(), value))
 }

@@ -32,6 +32,7 @@ pub mod mcode;
 pub mod muse;
 pub mod notes;
 pub mod omnigent;
+pub mod openclaw;
 pub mod opencode;
 pub mod orca;
 pub mod pi;

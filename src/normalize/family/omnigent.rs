@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome, SessionId};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript};
+use crate::normalize::{Normalizer, Reading, Transcript, shapes};
 
 /// From number 1 on.
 #[rustfmt::skip]
@@ -50,7 +50,7 @@ impl Normalizer for Omnigent {
             "function_call_output" => result(item["call_id"].text(), &item["output"], out),
             "compaction" => out.compaction(item["summary"].text()),
             "terminal_command" if item["kind"] == "input" => out.command("", item["input"].text()),
-            "terminal_command" => out.result("", Outcome::Unknown, &streams(item)),
+            "terminal_command" => out.result("", Outcome::Unknown, &shapes::streams(item)),
             other if kind == "conversation" || TYPES.contains(&other) => {}
             _ => return Reading::Unknown,
         }
@@ -63,12 +63,7 @@ fn result(id: &str, output: &Value, out: &mut Transcript) {
     let has_failed = !result["error"].is_null() || output.text().starts_with("<tool_use_error>");
     match result.get("exit_code") {
         // There is no code after a timeout.
-        Some(code) => out.result(id, code.exit().unwrap_or(Outcome::Unknown), &streams(&result)),
+        Some(code) => out.result(id, code.exit().unwrap_or(Outcome::Unknown), &shapes::streams(&result)),
         None => out.result(id, if has_failed { Outcome::Failed } else { Outcome::Ran }, output.text()),
     }
-}
-
-/// A result's `stdout` and then its `stderr`.
-pub(super) fn streams(result: &Value) -> String {
-    [result["stdout"].text().trim_end(), result["stderr"].text()].join("\n")
 }

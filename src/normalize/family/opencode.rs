@@ -3,10 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::goose::without_exit_line;
 use crate::model::{Identity, Outcome, Role};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes, tools};
 
 const PLACEHOLDER_TITLES: &[&str] = &["New session - ", "Child session - "];
 #[rustfmt::skip]
@@ -183,5 +182,5 @@ fn judge<'a>(state: &Value, text: &'a str) -> (Option<Outcome>, &'a str) {
     // Plugins append to the text. The metadata's copy is clean, but may lack the start.
     let clean = state["metadata"]["output"].some();
     let end = clean.and_then(|clean| Some(text.find(clean)? + clean.len())).unwrap_or(text.len());
-    (state["metadata"]["exit"].exit(), without_exit_line(&text[..end]))
+    (state["metadata"]["exit"].exit(), shapes::without_exit_line(&text[..end]))
 }

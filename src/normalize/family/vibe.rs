@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::{Body, Identity, Outcome, SessionId};
+use crate::model::{Identity, Outcome, SessionId};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes, tools};
 
 const HOST_SPANS: &[&str] = &["vibe_warning", "vibe_stop_event", "user_cancellation"];
 
@@ -31,13 +31,11 @@ impl Normalizer for Legacy {
             "user" => out.user(&markup::without(&text, HOST_SPANS)),
             "assistant" => {
                 out.assistant(&markup::without(&text, HOST_SPANS));
-                for call in record["tool_calls"].list() {
-                    out.call(call["id"].text(), call["function"]["name"].text(), &call["function"]["arguments"]);
-                }
+                blocks::function_calls(&record["tool_calls"], out);
             }
             "tool" => {
                 let id = record["tool_call_id"].text();
-                let (outcome, output) = judge(&text, matches!(out.called(id), Some(Body::Command(_))));
+                let (outcome, output) = judge(&text, tools::is_command(id, out));
                 out.result(id, outcome, output);
             }
             "system" => {}
@@ -52,9 +50,9 @@ fn judge(text: &str, is_command: bool) -> (Outcome, &str) {
         (Outcome::Refused, "")
     } else if let Some(error) = text.strip_prefix("<tool_error>") {
         let error = error.trim_end().trim_end_matches("</tool_error>");
-        let exit = error.split_once("\nReturn code:").and_then(|(_, rest)| {
-            Some((markup::exit_code(rest)?, rest.split_once('\n').map_or("", |(_, output)| output)))
-        });
+        let exit = error
+            .split_once("\nReturn code:")
+            .and_then(|(_, rest)| Some((markup::exit_code(rest)?, shapes::after_first_line(rest))));
         exit.unwrap_or((Outcome::Failed, error))
     } else if let Some((output, code)) = text.rsplit_once("\nreturncode:").filter(|_| is_command) {
         (
@@ -117,7 +115,7 @@ fn effect(entry: &Value, out: &mut Transcript) {
     };
     let output = match ran["returncode"].is_null() {
         true => state["outputText"].some().unwrap_or(state["error"]["message"].text()).to_owned(),
-        false => [ran["stdout"].text(), ran["stderr"].text()].join("\n"),
+        false => shapes::streams(ran),
     };
     out.result(id, ran["returncode"].exit().unwrap_or(outcome), &output);
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::opencode::{Opencode, Voice};
 use crate::model::{Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Zcode(Opencode);
@@ -39,7 +39,7 @@ impl Normalizer for Zcode {
 
 fn judge<'a>(state: &Value, text: &'a str) -> (Option<Outcome>, &'a str) {
     if let Some(exit) = text.strip_prefix("Exit code ").and_then(markup::exit_code) {
-        return (Some(exit), text.split_once('\n').map_or("", |(_, output)| output));
+        return (Some(exit), shapes::after_first_line(text));
     }
     let has_ended = state["status"] == "completed" && !state["input"]["run_in_background"].is_true();
     (has_ended.then_some(Outcome::Passed), text)

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Body, Edit, Identity, Outcome, path};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes, tools};
 
 const SUCCESS: &str = "Command executed successfully.";
 
@@ -106,9 +106,8 @@ impl Zed {
 
 fn answer(result: &Value, out: &mut Transcript) {
     let Some(id) = result["tool_use_id"].some() else { return };
-    let content = &result["content"];
-    let blocks = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
-    let text: String = blocks.iter().map(|block| block.some().unwrap_or(block["Text"].text())).collect();
+    let parts = shapes::one_or_many(&result["content"]);
+    let text: String = parts.iter().map(|block| block.some().unwrap_or(block["Text"].text())).collect();
     let is_error = result["is_error"].is_true() || result["output"]["error"].is_string();
     if !tools::is_command(id, out) {
         return out.result(id, Outcome::from_ok(!is_error), &text);
@@ -122,11 +121,5 @@ fn answer(result: &Value, out: &mut Transcript) {
         }
         None => Outcome::Unknown,
     };
-    out.result(id, outcome, if text == SUCCESS { "" } else { fenced(&text) });
-}
-
-/// What stands between the first code fence and the last, or else all of `text`.
-pub(super) fn fenced(text: &str) -> &str {
-    let inside = text.split_once("```\n").and_then(|(_, rest)| rest.rsplit_once("```"));
-    inside.map_or(text, |(inside, _)| inside)
+    out.result(id, outcome, if text == SUCCESS { "" } else { shapes::fenced(&text) });
 }

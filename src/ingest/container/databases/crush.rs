@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::{Records, Schema, Tables, Watch};
-use crate::ingest::container::read_text;
+use crate::ingest::container::read_json;
 use crate::ingest::{Intake, expand};
 use crate::model::{Identity, path};
 use crate::normalize::json::Json;
@@ -41,7 +41,7 @@ pub fn read(intake: &mut Intake<'_>) -> Result<()> {
 /// Crush's folders of data, from its list of projects.
 pub fn folders(env: &Environment) -> Vec<PathBuf> {
     let lists = ["${CRUSH_GLOBAL_DATA}/projects.json", "<data>/crush/projects.json"];
-    let parsed = |list: PathBuf| serde_json::from_str::<Value>(&read_text(&list).ok()?).ok();
+    let parsed = |list: PathBuf| read_json::<Value>(&list).ok();
     let lists: Vec<_> = lists.iter().flat_map(|list| expand(list, env)).filter_map(parsed).collect();
     let folder = |project: &Value| Some(Path::new(project["path"].text()).join(project["data_dir"].some()?));
     lists.iter().flat_map(|list| list["projects"].list()).filter_map(folder).collect()

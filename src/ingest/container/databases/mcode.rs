@@ -11,14 +11,13 @@ use super::{Database, Tables};
 use crate::ingest::Intake;
 use crate::ingest::container::lines;
 use crate::model::Identity;
-use crate::normalize::json::Json;
 
 pub fn messages(intake: &mut Intake<'_>) -> Result<()> {
     let (unread, offset) = intake.resume()?;
     let encoded = intake.source().capture("encoded").unwrap_or_default();
     let id = URL_SAFE_NO_PAD.decode(encoded.trim_end_matches('=')).ok().and_then(|id| String::from_utf8(id).ok());
     intake.knows(Identity { id: id.or_else(|| Some(encoded.to_owned())), ..Identity::default() });
-    lines::push_lines(intake, unread, offset, "")
+    lines::push_lines(intake, unread, offset)
 }
 
 pub fn sessions(path: &Path) -> Result<Vec<Value>> {
@@ -28,8 +27,4 @@ pub fn sessions(path: &Path) -> Result<Vec<Value>> {
     };
     let sql = "SELECT NULL, session_id, workspace_dir, title, parent_session_id FROM local_runtime_sessions";
     Database::open(path, &TABLES)?.values(sql, &[])
-}
-
-pub fn by_session(row: &Value) -> Vec<(String, Value)> {
-    row["session_id"].owned().map(|id| (id, row.clone())).into_iter().collect()
 }

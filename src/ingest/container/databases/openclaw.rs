@@ -48,7 +48,7 @@ pub fn read(intake: &mut Intake<'_>) -> Result<()> {
         };
         database.verify()?;
         match row::decompressed(&archive) {
-            Ok(archive) => lines::push_lines(intake, &*archive, 0, ""),
+            Ok(archive) => lines::push_lines(intake, &*archive, 0),
             Err(reason) => intake.skip(&reason),
         }
     })

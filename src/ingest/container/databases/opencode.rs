@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{Records, Schema, Tables, Watch};
 use crate::ingest::Intake;
-use crate::ingest::container::read_text;
+use crate::ingest::container::{read_json, read_text};
 
 const SESSION_COLUMNS: &str = "id parent_id directory title time_created time_updated revert task_type";
 const TABLES: Tables = Tables {
@@ -120,7 +120,7 @@ pub fn files(intake: &mut Intake<'_>) -> Result<()> {
         Some(_) => ("{dir}/../message/{id}", "{dir}/../part/{id}"),
         None => ("{dir}/../../message/{id}", "{dir}/../../part"),
     };
-    let session = document(&source.path)?;
+    let session: Value = read_json(&source.path)?;
     // The rest of the file may hold the secret of a shared session.
     let row = json!({
         "parent_id": session["parentID"],
@@ -131,7 +131,7 @@ pub fn files(intake: &mut Intake<'_>) -> Result<()> {
     intake.push_value("session", Some(""), &row)?;
     let Some((messages, parts)) = source.beside(messages).zip(source.beside(parts)) else { return Ok(()) };
     for (id, path) in documents_in(&messages) {
-        let Ok(mut data) = document(&path) else {
+        let Ok(mut data) = read_json::<Value>(&path) else {
             intake.skip("a message's file is half-written, or not JSON")?;
             continue;
         };
@@ -149,10 +149,6 @@ pub fn files(intake: &mut Intake<'_>) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn document(path: &Path) -> Result<Value> {
-    serde_json::from_str(&read_text(path)?).context("it is half-written, or not JSON")
 }
 
 /// The JSON files in a folder by their ids, which sort by time.

@@ -5,12 +5,12 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
 
 use super::HEADER;
 use crate::ingest::Intake;
-use crate::ingest::container::{MAX_DOCUMENT_BYTES, read_text};
+use crate::ingest::container::{read_bytes, read_text};
 use crate::model::{Identity, digest};
 use crate::platform::Environment;
 
@@ -25,8 +25,7 @@ pub fn read(intake: &mut Intake<'_>) -> Result<()> {
     let cwd = intake.path().parent().filter(|_| intake.path().ends_with(FILE_NAME)).and_then(|folder| folder.to_str());
     let mut launches: HashMap<String, u32> = HashMap::new();
     // Not through `read_text`, which would trim the last line's ending.
-    ensure!(intake.source().stat.length <= MAX_DOCUMENT_BYTES, "it is larger than {} MiB", MAX_DOCUMENT_BYTES >> 20);
-    for (started, lines) in sessions(&String::from_utf8_lossy(&std::fs::read(&path)?)) {
+    for (started, lines) in sessions(&String::from_utf8_lossy(&read_bytes(&path)?)) {
         let mut id = format!("{}-{place:08x}", started.strftime("%Y%m%d-%H%M%S"));
         let in_this_second = launches.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
         if *in_this_second > 1 {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{HEADER, parse, parse_if_there, picked};
-use crate::ingest::container::read_text;
+use super::{HEADER, parse_if_there, picked};
+use crate::ingest::container::{read_json, read_text};
 use crate::ingest::{Intake, expand};
 use crate::model::Identity;
 use crate::normalize::json::Json;
@@ -22,7 +22,7 @@ pub fn task_with_display(intake: &mut Intake<'_>) -> Result<()> {
     if !begin_task(intake)? {
         return Ok(());
     }
-    let messages: Vec<Value> = parse(intake.path())?;
+    let messages: Vec<Value> = read_json(intake.path())?;
     let mut shown: Vec<Value> = match parse_if_there(&intake.path().with_file_name("ui_messages.json")) {
         Ok(shown) => shown,
         Err(_) => intake.skip("ui_messages.json is half-written, or not JSON").map(|()| Vec::new())?,
@@ -43,7 +43,7 @@ pub fn session(intake: &mut Intake<'_>) -> Result<()> {
     let source = intake.source();
     let parent = source.capture("folder").filter(|folder| source.capture("id") != Some(folder));
     intake.knows(Identity { parent: parent.map(str::to_owned), ..Identity::default() });
-    let document: Value = parse(intake.path())?;
+    let document: Value = read_json(intake.path())?;
     let compacted: Value = parse_if_there(&source.beside("{dir}/{id}.compaction.json").unwrap_or_default())?;
     let summaries =
         compacted["messages"].list().iter().filter(|message| message["metadata"]["kind"] == "compaction_summary");

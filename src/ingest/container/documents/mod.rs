@@ -9,17 +9,17 @@ pub mod vscode;
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::read_text;
+use super::{parse, read_json, read_text};
 use crate::ingest::Intake;
+use crate::normalize::shapes;
 
 /// The kind of the record that holds a document's fields other than its lists.
 pub const HEADER: &str = "header";
-const NOT_JSON: &str = "it is half-written, or not JSON";
 
 /// A file that is one session. See [`push`] for `lists`.
 pub fn read(intake: &mut Intake<'_>, lists: &[&str]) -> Result<()> {
@@ -33,25 +33,21 @@ pub fn read(intake: &mut Intake<'_>, lists: &[&str]) -> Result<()> {
 /// that a rewrite logs only the elements that changed. An array's elements go under the first name.
 pub fn push(intake: &mut Intake<'_>, document: &str, lists: &[&str]) -> Result<()> {
     let push_list = |intake: &mut Intake<'_>, kind: &str, list: &str| {
-        let elements: Option<Vec<&RawValue>> = serde_json::from_str(list).context(NOT_JSON)?;
+        let elements: Option<Vec<&RawValue>> = parse(list)?;
         elements.iter().flatten().try_for_each(|element| intake.push(kind, None, element.get().as_bytes()))
     };
     if document.starts_with('[') {
         return push_list(intake, lists.first().unwrap_or(&""), document);
     }
-    let mut fields: std::collections::BTreeMap<String, &RawValue> = serde_json::from_str(document).context(NOT_JSON)?;
+    let mut fields: std::collections::BTreeMap<String, &RawValue> = parse(document)?;
     let lists: Vec<_> = lists.iter().filter_map(|name| Some((*name, fields.remove(*name)?))).collect();
     intake.push(HEADER, Some(""), &serde_json::to_vec(&fields)?)?;
     lists.into_iter().try_for_each(|(name, list)| push_list(intake, name, list.get()))
 }
 
-fn parse<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    serde_json::from_str(&read_text(path)?).context(NOT_JSON)
-}
-
-/// Like [`parse`], for a file that need not exist.
+/// Like [`read_json`], for a file that need not exist.
 fn parse_if_there<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
-    if path.is_file() { parse(path) } else { Ok(T::default()) }
+    if path.is_file() { read_json(path) } else { Ok(T::default()) }
 }
 
 /// Whether a name taken from a store stays inside the folder that it is joined to.
@@ -69,11 +65,13 @@ fn picked(document: &Value, pointers: &[&str]) -> Value {
 
 /// Reads a sidecar of which only the fields at these JSON pointers may be logged.
 pub fn fields(path: &Path, pointers: &[&str]) -> Result<Vec<Value>> {
-    Ok(vec![picked(&parse(path)?, pointers)])
+    Ok(vec![picked(&read_json(path)?, pointers)])
 }
 
 /// Splits a shared sidecar's list by the field that holds each element's session id.
 pub fn entries(list: &Value, id: &str) -> Vec<(String, Value)> {
-    let elements = list.as_array().map_or(std::slice::from_ref(list), Vec::as_slice);
-    elements.iter().filter_map(|element| Some((element[id].as_str()?.to_owned(), element.clone()))).collect()
+    shapes::one_or_many(list)
+        .iter()
+        .filter_map(|element| Some((element[id].as_str()?.to_owned(), element.clone())))
+        .collect()
 }

@@ -9,14 +9,15 @@ use std::time::SystemTime;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::{HEADER, is_plain_name, parse, parse_if_there, picked};
+use super::{HEADER, is_plain_name, parse_if_there, picked};
 use crate::ingest::Intake;
-use crate::ingest::container::lines;
+use crate::ingest::container::{lines, read_json};
 use crate::model::{Identity, Time};
 use crate::normalize::json::Json;
 
-/// A log's opening records, which say how and where the session started, are well within this.
+/// A log's opening records, which say how and where the session started, are well within these.
 const HEAD_BYTES: u64 = 256 << 10;
+const OPENING_RECORDS: usize = 64;
 
 fn head(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
@@ -29,7 +30,7 @@ pub fn codewhale(intake: &mut Intake<'_>) -> Result<()> {
     if !intake.begin(None, None)? {
         return Ok(());
     }
-    let document: Value = parse(intake.path())?;
+    let document: Value = read_json(intake.path())?;
     if !document["metadata"].is_object() || !document["messages"].is_array() {
         return Ok(());
     }
@@ -55,7 +56,7 @@ pub fn junie(intake: &mut Intake<'_>) -> Result<()> {
     {
         intake.push_value("issue", None, &json!({ "description": description }))?;
     }
-    lines::push_file(intake, intake.path(), "")
+    lines::push_file(intake, intake.path(), lines::push_line)
 }
 
 /// Kimi numbers sub-agents within their session, so an id needs the session's too.
@@ -64,16 +65,13 @@ pub fn kimi(intake: &mut Intake<'_>) -> Result<()> {
     if let (Some(agent), Some(parent)) = (intake.source().capture("agent"), intake.source().capture("parent")) {
         intake.knows(Identity { id: Some(format!("agent-{agent}.{parent}")), ..Identity::default() });
     }
-    lines::push_lines(intake, unread, offset, "")
+    lines::push_lines(intake, unread, offset)
 }
 
 /// Reads where the parent of a Muse sub-agent ran, which the child's own log need not say.
 pub fn muse_workspace(parent: &Path) -> Result<Vec<Value>> {
-    let head = head(parent)?;
-    let records = head
-        .lines()
-        .filter(|line| line.contains("workspace_root"))
-        .filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let records =
+        lines::peek(parent).take(OPENING_RECORDS).filter_map(|line| serde_json::from_str::<Value>(&line).ok());
     let mut roots = records.filter_map(|record| record["payload"]["record"]["workspace_root"].owned());
     Ok(Vec::from_iter(roots.next().map(|root| json!({"payload": {"record": {"workspace_root": root}}}))))
 }
@@ -83,7 +81,7 @@ pub fn codebuddy_ide(intake: &mut Intake<'_>) -> Result<()> {
     if has_newer_copy(intake.path()).unwrap_or(false) || !intake.begin(None, None)? {
         return Ok(());
     }
-    let (index, folder): (Value, _) = (parse(intake.path())?, intake.path().with_file_name("messages"));
+    let (index, folder): (Value, _) = (read_json(intake.path())?, intake.path().with_file_name("messages"));
     for id in index["messages"].list().iter().map(|entry| entry["id"].text()).filter(|id| is_plain_name(id)) {
         // Compaction deletes files whose ids stay in the index.
         match parse_if_there(&folder.join(format!("{id}.json"))) {
@@ -136,6 +134,6 @@ pub fn copilot_timeline(intake: &mut Intake<'_>) -> Result<()> {
     if !intake.begin(None, None)? {
         return Ok(());
     }
-    let document: Value = parse(intake.path())?;
+    let document: Value = read_json(intake.path())?;
     document["timeline"].list().iter().try_for_each(|entry| intake.push_value("timeline", entry["id"].some(), entry))
 }

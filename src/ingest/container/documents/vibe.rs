@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::{HEADER, is_plain_name, parse, parse_if_there, picked};
-use crate::ingest::container::read_text;
+use super::{HEADER, is_plain_name, parse_if_there, picked};
+use crate::ingest::container::{read_json, read_text};
 use crate::ingest::{Intake, expand};
 use crate::normalize::json::Json;
 use crate::platform::Environment;
@@ -31,15 +31,15 @@ pub fn unified(intake: &mut Intake<'_>) -> Result<()> {
         return Ok(());
     }
     let folder = intake.path().parent().unwrap_or(intake.path());
-    let generation = below(&folder.join("generations"), parse::<Value>(intake.path())?["generation"].text())?;
-    let manifest: Value = parse(&generation.join("manifest.json"))?;
-    let mut projection = Projection::of(&parse::<Value>(&generation.join("projection-state.json"))?["snapshot"]);
+    let generation = below(&folder.join("generations"), read_json::<Value>(intake.path())?["generation"].text())?;
+    let manifest: Value = read_json(&generation.join("manifest.json"))?;
+    let mut projection = Projection::of(&read_json::<Value>(&generation.join("projection-state.json"))?["snapshot"]);
     if let chunks @ [_, ..] = manifest["projection_state"]["chunks"].list() {
         projection.entries.clear();
         for chunk in chunks {
             projection
                 .entries
-                .extend(parse::<Vec<Value>>(&below(&folder.join("chunks"), &format!("{}.json", chunk.text()))?)?);
+                .extend(read_json::<Vec<Value>>(&below(&folder.join("chunks"), &format!("{}.json", chunk.text()))?)?);
         }
     }
     let journal = manifest["recovery_journal_segment"]["path"].some().map(|path| below(folder, path)).transpose()?;

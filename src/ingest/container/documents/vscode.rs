@@ -3,16 +3,16 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{HEADER, parse, picked};
+use super::{HEADER, picked};
 use crate::ingest::Intake;
-use crate::ingest::container::read_text;
+use crate::ingest::container::{read_json, read_text};
 use crate::normalize::json::Json;
 
 /// Far deeper than any real patch reaches. It bounds how deeply patches can nest the document.
 const MAX_PATH: usize = 32;
 
 pub fn document(intake: &mut Intake<'_>) -> Result<()> {
-    if intake.begin(None, None)? { push(intake, parse(intake.path())?) } else { Ok(()) }
+    if intake.begin(None, None)? { push(intake, read_json(intake.path())?) } else { Ok(()) }
 }
 
 pub fn patches(intake: &mut Intake<'_>) -> Result<()> {

@@ -91,7 +91,7 @@ pub fn zstd_lines(intake: &mut Intake<'_>) -> Result<()> {
     {
         total += frame.content.len() as u64;
         if total > MAX_DECOMPRESSED_BYTES {
-            return intake.skip(&format!("all past {} GiB, decompressed", MAX_DECOMPRESSED_BYTES >> 30));
+            return super::skip_the_rest(intake);
         }
         if frame.follows_damage {
             intake.skip("a damaged frame")?;

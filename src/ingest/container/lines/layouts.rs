@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::Value;
 
 use super::{frames, is_compressed, peek};
 use crate::ingest::Intake;
-use crate::ingest::container::{documents, read_text};
+use crate::ingest::container::{documents, read_json};
 use crate::model::Identity;
 use crate::normalize::family::pi;
 use crate::normalize::json::Json;
@@ -41,14 +41,14 @@ fn version(path: &Path) -> Option<u32> {
 
 /// A pi file's header and what follows it. A title line may come first.
 fn from_header(path: &Path) -> impl Iterator<Item = Value> + use<> {
-    let records = peek(path).take(3).map(|line| serde_json::from_slice::<Value>(&line).unwrap_or_default());
+    let records = peek(path).take(3).map(|line| serde_json::from_str::<Value>(&line).unwrap_or_default());
     records.skip_while(|record| record["type"] != "session")
 }
 
 fn read_as_child(intake: &mut Intake<'_>, parent: Option<String>) -> Result<()> {
     let (unread, offset) = intake.resume()?;
     intake.knows(Identity { parent, ..Identity::default() });
-    super::push_lines(intake, unread, offset, "")
+    super::push_lines(intake, unread, offset)
 }
 
 /// pi files whose sub-agents lie in a folder named like the parent's file: `{folder}/{name}/`.
@@ -74,8 +74,7 @@ pub fn message_document(intake: &mut Intake<'_>) -> Result<()> {
     if !intake.begin(None, None)? {
         return Ok(());
     }
-    let mut header: serde_json::Map<String, Value> =
-        serde_json::from_str(&read_text(intake.path())?).context("it is half-written, or not JSON")?;
+    let mut header: serde_json::Map<String, Value> = read_json(intake.path())?;
     let messages = header.remove("messages").unwrap_or_default();
     intake.push_value(documents::HEADER, Some(""), &header.into())?;
     messages.list().iter().try_for_each(|message| intake.push_value("messages", message["id"].some(), message))

@@ -6,39 +6,46 @@ pub mod reasonix;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Result;
 use serde::de::IgnoredAny;
 
-use crate::ingest::{Intake, MAX_RECORD_BYTES};
+use crate::ingest::{Intake, MAX_RECORD_BYTES, repair};
 
 const BUFFER_BYTES: usize = 256 << 10;
 /// Far beyond any transcript, and the end of a file that decompresses without bound.
 const MAX_DECOMPRESSED_BYTES: u64 = 2 << 30;
 
+/// Is given a line and its place in the file. The usual one is [`push_line`].
+pub trait TakeLine: FnMut(&mut Intake<'_>, &[u8], Range<u64>) -> Result<()> {}
+impl<F: FnMut(&mut Intake<'_>, &[u8], Range<u64>) -> Result<()>> TakeLine for F {}
+
 /// A file of one session. A plain one is read from where it was left.
 pub fn read(intake: &mut Intake<'_>) -> Result<()> {
-    if is_compressed(intake.path()) {
-        return if intake.begin(None, None)? { push_file(intake, intake.path(), "") } else { Ok(()) };
-    }
-    let (unread, offset) = intake.resume()?;
-    push_lines(intake, unread, offset, "")
+    read_with(intake, push_line)
 }
 
-/// Pushes all lines of a file, under `kind`, into the session that is open.
-pub fn push_file(intake: &mut Intake<'_>, path: &Path, kind: &str) -> Result<()> {
+fn read_with(intake: &mut Intake<'_>, take: impl TakeLine) -> Result<()> {
+    if is_compressed(intake.path()) {
+        return if intake.begin(None, None)? { push_file(intake, intake.path(), take) } else { Ok(()) };
+    }
+    let (unread, offset) = intake.resume()?;
+    each_line(intake, unread, offset, take)
+}
+
+/// Gives `take` all lines of a file, for the session that is open.
+pub fn push_file(intake: &mut Intake<'_>, path: &Path, take: impl TakeLine) -> Result<()> {
     let file = File::open(path)?;
     let decoder: Box<dyn Read> = match extension(path) {
         "zst" | "zstd" => Box::new(zstd::Decoder::new(file)?),
         "gz" => Box::new(flate2::read::MultiGzDecoder::new(file)),
-        _ => return push_lines(intake, file, 0, kind),
+        _ => return each_line(intake, file, 0, take),
     };
     let mut bounded = decoder.take(MAX_DECOMPRESSED_BYTES);
-    match push_lines(intake, &mut bounded, 0, kind) {
-        Ok(()) if bounded.limit() == 0 => {
-            intake.skip(&format!("all past {} GiB, decompressed", MAX_DECOMPRESSED_BYTES >> 30))
-        }
+    match each_line(intake, &mut bounded, 0, take) {
+        Ok(()) if bounded.limit() == 0 => skip_the_rest(intake),
         Err(error) if error.downcast_ref::<io::Error>().is_some_and(|error| error.raw_os_error().is_none()) => {
             // What came before the torn or damaged frame stands.
             intake.unfinished();
@@ -48,11 +55,17 @@ pub fn push_file(intake: &mut Intake<'_>, path: &Path, kind: &str) -> Result<()>
     }
 }
 
-/// The lines of a plain file, for a look at how it starts. A file that cannot be opened has none.
-fn peek(path: &Path) -> impl Iterator<Item = Vec<u8>> + use<> {
+fn skip_the_rest(intake: &mut Intake<'_>) -> Result<()> {
+    intake.skip(&format!("all past {} GiB, decompressed", MAX_DECOMPRESSED_BYTES >> 30))
+}
+
+/// The lines of a plain file that are not blank, for a look at how it starts. A file that cannot be opened has none.
+pub fn peek(path: &Path) -> impl Iterator<Item = String> + use<> {
     let file = path.is_file().then(|| File::open(path).ok()).flatten();
     file.into_iter()
         .flat_map(|file| BufReader::new(file.take(MAX_RECORD_BYTES as u64)).split(b'\n').map_while(Result::ok))
+        .map(|line| repair::text(&line).into_owned())
+        .filter(|line| !line.is_empty())
 }
 
 fn extension(path: &Path) -> &str {
@@ -64,17 +77,17 @@ fn is_compressed(path: &Path) -> bool {
 }
 
 /// Pushes the lines of `bytes`, which start at `offset` of their file.
-pub fn push_lines(intake: &mut Intake<'_>, bytes: impl Read, offset: u64, kind: &str) -> Result<()> {
-    push_lines_as(intake, bytes, offset, |_| kind)
+pub fn push_lines(intake: &mut Intake<'_>, bytes: impl Read, offset: u64) -> Result<()> {
+    each_line(intake, bytes, offset, push_line)
 }
 
-/// `kind` is given the offset at which each line starts.
-fn push_lines_as<'a>(
-    intake: &mut Intake<'_>,
-    bytes: impl Read,
-    mut offset: u64,
-    kind: impl Fn(u64) -> &'a str,
-) -> Result<()> {
+pub fn push_line(intake: &mut Intake<'_>, line: &[u8], span: Range<u64>) -> Result<()> {
+    intake.push("", None, line)?;
+    intake.reached(span.end)
+}
+
+/// A last line without an ending counts once it is whole JSON.
+pub fn each_line(intake: &mut Intake<'_>, bytes: impl Read, mut offset: u64, mut take: impl TakeLine) -> Result<()> {
     let mut reader = BufReader::with_capacity(BUFFER_BYTES, bytes);
     // The start of a line that runs over the end of the buffer, and that line's length so far.
     let (mut held, mut length) = (Vec::new(), 0);
@@ -91,18 +104,16 @@ fn push_lines_as<'a>(
             held.extend_from_slice(&part[..part.len().min(MAX_RECORD_BYTES + 1 - held.len())]);
         }
         if end.is_some() {
-            intake.push(kind(offset), None, if held.is_empty() { part } else { &held })?;
+            take(intake, if held.is_empty() { part } else { &held }, offset..offset + length)?;
             offset += std::mem::take(&mut length);
             held = Vec::new();
-            intake.reached(offset)?;
         }
         let consumed = part.len();
         reader.consume(consumed);
     }
-    let last = crate::ingest::repair::text(&held);
+    let last = repair::text(&held);
     if last.ends_with(['}', ']']) && serde_json::from_str::<IgnoredAny>(&last).is_ok() {
-        intake.push(kind(offset), None, &held)?;
-        intake.reached(offset + length)?;
+        take(intake, &held, offset..offset + length)?;
     } else if !last.is_empty() {
         intake.unfinished();
     }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::frames::Frames;
-use crate::ingest::container::read_text;
+use crate::ingest::container::read_json;
 use crate::ingest::{Intake, MAX_RECORD_BYTES};
 use crate::normalize::family::reasonix::{EVENT, OPENING};
 use crate::normalize::json::Json;
@@ -107,13 +107,12 @@ fn object(frames: &Path, digest: &str) -> Option<Vec<u8>> {
 }
 
 fn content_root(session: &Path) -> PathBuf {
-    let manifest = read_text(&session.join("manifest.json")).unwrap_or_default();
-    let manifest: Value = serde_json::from_str(&manifest).unwrap_or_default();
+    let manifest: Value = read_json(&session.join("manifest.json")).unwrap_or_default();
     session.join(manifest["contentRoot"].some().unwrap_or(USUAL_CONTENT_ROOT))
 }
 
 fn is_versioned(path: &Path) -> bool {
-    super::peek(path).any(|line| memchr::memmem::find(&line, br#""schema_version""#).is_some())
+    super::peek(path).any(|line| line.contains(r#""schema_version""#))
 }
 
 /// An `.events.jsonl` that is the authority on its session.
@@ -121,8 +120,10 @@ pub fn versioned_events(intake: &mut Intake<'_>) -> Result<()> {
     if !is_versioned(intake.path()) {
         return Ok(());
     }
-    let (unread, offset) = intake.resume()?;
-    super::push_lines_as(intake, unread, offset, |start| if start == 0 { OPENING } else { "" })
+    super::read_with(intake, |intake, line, span| {
+        intake.push(if span.start == 0 { OPENING } else { "" }, None, line)?;
+        intake.reached(span.end)
+    })
 }
 
 /// An `.events.jsonl` of 0.x, which only repeats its transcript.

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes, tools};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Sessions;
@@ -37,14 +37,10 @@ impl Normalizer for Sessions {
             }
             "assistant" => {
                 blocks::texts(content).for_each(|text| out.assistant(text));
-                content.list().iter().filter(|block| block["type"] == "tool_use").for_each(|block| call(block, out));
+                blocks::of_type(content, "tool_use").for_each(|block| call(block, out));
             }
             "user" => {
-                content
-                    .list()
-                    .iter()
-                    .filter(|block| block["type"] == "tool_result")
-                    .for_each(|block| result(block, out));
+                blocks::of_type(content, "tool_result").for_each(|block| result(block, out));
                 blocks::texts(content).for_each(|text| out.user(&markup::without(typed(text), &["mode_notice"])));
             }
             _ => return Reading::Unknown,
@@ -65,16 +61,12 @@ fn numbered(id: &str, number: usize) -> String {
     if number == 0 { id.to_owned() } else { format!("{id} {number}") }
 }
 
-fn one_or_many(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
-}
-
 fn call(block: &Value, out: &mut Transcript) {
     let (id, name, input) = (block["id"].text(), block["name"].text(), &block["input"]);
     if name != "run_commands" {
         return out.call(id, name, input);
     }
-    for (number, command) in one_or_many(&input.get("commands").unwrap_or(input).decoded()).iter().enumerate() {
+    for (number, command) in shapes::one_or_many(&input.get("commands").unwrap_or(input).decoded()).iter().enumerate() {
         let line = match command.get("command") {
             Some(program) if command["args"].is_array() => {
                 tools::command_line(&[program].into_iter().chain(command["args"].list()).cloned().collect())
@@ -86,7 +78,7 @@ fn call(block: &Value, out: &mut Transcript) {
 }
 
 fn result(block: &Value, out: &mut Transcript) {
-    for (number, part) in one_or_many(&block["content"].decoded()).iter().enumerate() {
+    for (number, part) in shapes::one_or_many(&block["content"].decoded()).iter().enumerate() {
         let (error, output) = (part["error"].text(), part["result"].some());
         let outcome = match part["success"].as_bool() {
             Some(false) => markup::last_exit_code(error, "exited with code").unwrap_or(Outcome::Failed),

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::xml::{self, Piece};
 use crate::model::{Body, Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes};
 
 const TYPED: &[&str] = &["<task>", "<user_message>", "<feedback>", "<answer>"];
 /// How the line before the person's words starts, where they do not open the text.
@@ -103,7 +103,7 @@ impl Tasks {
                 }
             }
         }
-        for block in content.list().iter().filter(|block| block["type"] == "tool_use") {
+        for block in blocks::of_type(content, "tool_use") {
             self.call(block["id"].text().to_owned(), block["name"].text(), &block["input"], out);
         }
     }
@@ -126,7 +126,7 @@ impl Tasks {
     }
 
     fn request(&mut self, content: &Value, out: &mut Transcript) {
-        for block in content.list().iter().filter(|block| block["type"] == "tool_result") {
+        for block in blocks::of_type(content, "tool_result") {
             let (id, text) = (block["tool_use_id"].text(), block["content"].prose());
             let call = self.waiting.iter().position(|call| call.id == id).map(|at| self.waiting.remove(at));
             self.result(call, heading(&text).map_or(&text, |(_, body)| body), out);
@@ -151,11 +151,7 @@ impl Tasks {
     }
 
     fn result(&self, call: Option<Waiting>, text: &str, out: &mut Transcript) {
-        let status = serde_json::Deserializer::from_str(text)
-            .into_iter::<Value>()
-            .next()
-            .and_then(Result::ok)
-            .unwrap_or_default();
+        let status = shapes::leading_json(text).unwrap_or_default();
         if let Some(call) = &call {
             let (outcome, output) = match out.called(&call.id) {
                 _ if status["status"] == "denied" || text.starts_with("The user denied") => (Outcome::Refused, ""),

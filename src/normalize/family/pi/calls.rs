@@ -5,9 +5,7 @@ use serde_json::Value;
 use super::edits;
 use crate::model::{Edit, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Transcript, markup, tools};
-
-const EXIT_LINE: &str = "Command exited with code ";
+use crate::normalize::{Transcript, markup, shapes, tools};
 
 pub fn call(call: &Value, out: &mut Transcript) {
     start(call["id"].text(), call["name"].text(), &call["arguments"], out);
@@ -40,18 +38,14 @@ pub fn result(message: &Value, out: &mut Transcript) {
 
 /// None for a command that was aborted or never ran.
 fn shell(ok: bool, text: &str) -> Option<(Outcome, &str)> {
-    let (before, last) = last_line(text);
-    let (outcome, output) = match last.strip_prefix(EXIT_LINE) {
+    let (before, last) = shapes::last_line(text);
+    let (outcome, output) = match last.strip_prefix(shapes::EXIT_LINE) {
         _ if ok => (Outcome::Exit(0), text),
         Some(code) => (markup::exit_code(code)?, before),
         None => (last.starts_with("Command timed out").then_some(Outcome::Failed)?, text),
     };
-    let (before, last) = last_line(output);
+    let (before, last) = shapes::last_line(output);
     Some((outcome, if last.starts_with("Wall time: ") { before } else { output }))
-}
-
-fn last_line(text: &str) -> (&str, &str) {
-    text.trim_end().rsplit_once('\n').unwrap_or(("", text))
 }
 
 fn python_cell(id: &str, ok: bool, text: &str, details: &Value, out: &mut Transcript) {

@@ -77,7 +77,7 @@ pub fn message(message: &Value, out: &mut Transcript) -> Reading {
         "user" if message["attribution"].some().is_some_and(|author| author != "user") => {}
         "user" => out.user(markup::after_leading(&content.prose(), ATTACHMENTS)),
         "assistant" => {
-            out.assistant(&blocks::texts(content).collect::<Vec<_>>().join("\n"));
+            out.assistant(&blocks::joined(content));
             blocks::of_type(content, "toolCall").for_each(|call| calls::call(call, out));
         }
         "toolResult" => calls::result(message, out),

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::model::Outcome;
 use crate::normalize::json::Json;
-use crate::normalize::{Transcript, markup, tools};
+use crate::normalize::{Transcript, markup, shapes, tools};
 
 const PROXY: &str = "use_capability";
 
@@ -83,7 +83,7 @@ fn status_line(text: &str) -> Option<(Outcome, &str)> {
             &error[error.lines().next()?.find("exit status ")? + "exit status ".len()..]
         }
     };
-    Some((markup::exit_code(status)?, status.split_once('\n').map_or("", |(_, rest)| rest)))
+    Some((markup::exit_code(status)?, shapes::after_first_line(status)))
 }
 
 fn output(text: &str) -> &str {

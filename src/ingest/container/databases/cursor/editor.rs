@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::super::{Database, Listed, Schema, Tables, Watch};
 use crate::ingest::Intake;
-use crate::ingest::container::read_text;
+use crate::ingest::container::read_json;
 use crate::model::path;
 use crate::normalize::json::Json;
 
@@ -106,7 +106,7 @@ fn push_bubbles(intake: &mut Intake<'_>, database: &Database, chat: &Listed, com
 /// Older versions list a chat only in the database of its workspace.
 fn folders_by_chat(workspaces: &Path) -> HashMap<String, String> {
     let chats = |workspace: &Path| {
-        let described: Value = serde_json::from_str(&read_text(&workspace.join("workspace.json")).ok()?).ok()?;
+        let described: Value = read_json(&workspace.join("workspace.json")).ok()?;
         let folder = path::from_uri(described["folder"].some()?);
         let database = Database::open(&workspace.join("state.vscdb"), &SCHEMA.tables).ok()?;
         let listed = database.value(WORKSPACE_COMPOSERS, &[]).ok()?;

@@ -1,6 +1,4 @@
-//! Envelopes round pi's messages: MiniMax Code's here, and OpenClaw's in [`openclaw`].
-
-pub mod openclaw;
+//! MiniMax Code's envelope round pi's messages.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -49,7 +47,7 @@ fn typed(message: &Value) -> String {
     if let Some(genuine) = message["genuineUserQueryText"].as_str() {
         return genuine.to_owned();
     }
-    let text = blocks::texts(&message["content"]).collect::<Vec<_>>().join("\n");
+    let text = blocks::joined(&message["content"]);
     let offset = |name: &str| usize::try_from(message["canonicalTextRange"][name].as_u64()?).ok();
     // The offsets count the text as it was before anything in it was masked.
     if let Some((start, end)) = offset("startOffset").zip(offset("endOffset")).filter(|_| !is_masked(&text))

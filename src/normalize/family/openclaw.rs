@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::pi::Pi;
 use crate::model::Identity;
-use crate::normalize::family::pi::Pi;
 use crate::normalize::json::Json;
 use crate::normalize::{Normalizer, Reading, Transcript, markup};
 

@@ -1,0 +1,49 @@
+//! Shapes of values and of tool output that several families share.
+
+use serde_json::Value;
+
+use super::json::Json;
+
+/// Opens the last line of a command's output in pi, Goose and opencode.
+pub const EXIT_LINE: &str = "Command exited with code";
+
+/// The elements of a list, or any other value alone.
+pub fn one_or_many(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+/// The name and data of a Rust enum's variant, which without data is a bare string.
+pub fn variant(value: &Value) -> (&str, &Value) {
+    let tagged = value.as_object().and_then(|fields| fields.iter().next());
+    tagged.map_or((value.text(), &Value::Null), |(name, data)| (name, data))
+}
+
+/// The JSON that `text` starts with. Hosts and hooks append to results.
+pub fn leading_json(text: &str) -> Option<Value> {
+    serde_json::Deserializer::from_str(text).into_iter().next()?.ok()
+}
+
+/// What comes before the last line, and that line.
+pub fn last_line(text: &str) -> (&str, &str) {
+    text.trim_end().rsplit_once('\n').unwrap_or(("", text))
+}
+
+pub fn after_first_line(text: &str) -> &str {
+    text.split_once('\n').map_or("", |(_, rest)| rest)
+}
+
+pub fn without_exit_line(text: &str) -> &str {
+    let (output, last) = last_line(text);
+    if last.starts_with(EXIT_LINE) { output } else { text }
+}
+
+/// What stands between the first code fence and the last, or else all of `text`.
+pub fn fenced(text: &str) -> &str {
+    let inside = text.split_once("```\n").and_then(|(_, rest)| rest.rsplit_once("```"));
+    inside.map_or(text, |(inside, _)| inside)
+}
+
+/// A result's `stdout` and then its `stderr`.
+pub fn streams(result: &Value) -> String {
+    [result["stdout"].text().trim_end(), result["stderr"].text()].join("\n")
+}
