@@ -208,6 +208,30 @@ fn a_rollout_stays_one_session_while_it_is_compressed_and_archived() {
 }
 
 #[test]
+fn a_reverted_thread_reads_alike_whichever_of_its_files_is_read_first() {
+    const THREAD: &str = "01900000-0000-7000-8000-000000000001";
+    let header = |base: Value| json!({"type": "session_meta", "payload": {"id": THREAD, "history_base": base}});
+    let turn = |ordinal: u32, text: &str| {
+        let started = json!({"ordinal": ordinal, "type": "event_msg", "payload": {"type": "task_started"}});
+        lines(&[started, json!({"type": "event_msg", "payload": {"type": "user_message", "message": text}})])
+    };
+    let first = zstd(&(lines(&[header(Value::Null)]) + &turn(1, "Ebb?") + &turn(4, "Slack?")));
+    let reverted = format!(".codex/sessions/2026/03/15/rollout-2-{THREAD}_01900000-0000-7000-8000-000000000002.jsonl");
+    for age in [0, u32::MAX] {
+        let home = Home::new();
+        let path = home.write(&format!(".codex/archived_sessions/rollout-1-{THREAD}.jsonl.zst"), &first);
+        let time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(age.into());
+        std::fs::File::options().write(true).open(path).unwrap().set_modified(time).unwrap();
+        home.write(&reverted, lines(&[header(json!({"end_ordinal_exclusive": 3}))]) + &turn(4, "Flood?"));
+        home.deja(&["index"]);
+        home.append(&reverted, turn(6, "Neap?"));
+        let turns = &home.json(&["show", THREAD])["turns"];
+        assert_eq!(strings(turns, "text"), ["Ebb?", "Slack?", "Flood?", "Neap?"]);
+        assert_eq!([0, 1, 2, 3].map(|at| turns[at]["abandoned"] == true), [false, true, false, false]);
+    }
+}
+
+#[test]
 fn omps_archive_is_read_with_its_sub_agents() {
     let home = Home::new();
     for (name, id) in [("2026Z_spring", "spring"), ("2026Z_spring/Harbours", "errand")] {

@@ -2,7 +2,7 @@
 
 use crate::catalogue::{Agent, Evidence, Location, Resume, Sidecar, Store};
 use crate::ingest::container::documents;
-use crate::ingest::container::lines::layouts;
+use crate::ingest::container::lines::codex;
 use crate::normalize::Format;
 use crate::normalize::family::codex::{Codex, Trae};
 
@@ -46,7 +46,5 @@ const TITLES: &[Sidecar] =
     &[Sidecar::new("index", "{root}/session_index.jsonl").split(|line| documents::entries(line, "id"))];
 
 const fn rollouts(locations: &'static [Location], format: Format) -> Store {
-    Store::new("lines", locations, layouts::plain_first, format)
-        .related(&["{dir}/rollout-{twin}.jsonl"])
-        .sidecars(TITLES)
+    Store::new("lines", locations, codex::rollout, format).related(&["{dir}/rollout-{twin}.jsonl"]).sidecars(TITLES)
 }

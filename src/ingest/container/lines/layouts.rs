@@ -12,12 +12,6 @@ use crate::model::Identity;
 use crate::normalize::family::pi;
 use crate::normalize::json::Json;
 
-/// Of a file that is there both plain and compressed, the plain one counts.
-pub fn plain_first(intake: &mut Intake<'_>) -> Result<()> {
-    let path = intake.path();
-    if is_compressed(path) && path.with_extension("").is_file() { Ok(()) } else { super::read(intake) }
-}
-
 /// Of `session[.v<N>].jsonl[.zstd]` in one folder, the highest version counts.
 pub fn highest_version(intake: &mut Intake<'_>) -> Result<()> {
     let path = intake.path();

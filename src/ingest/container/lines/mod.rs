@@ -1,5 +1,6 @@
 //! Files that grow at their end: JSON lines, plain or compressed, and compressed [`frames`].
 
+pub mod codex;
 pub mod frames;
 pub mod layouts;
 pub mod reasonix;

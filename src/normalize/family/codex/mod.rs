@@ -59,6 +59,8 @@ pub struct Codex {
     own_from: u64,
     /// Counts turns, within each of which a reply is said once.
     turn: u32,
+    /// The ordinal at which each turn starts, for a revert to go back to.
+    starts: Vec<u64>,
     unpaired: Vec<Prompt>,
     calls: Calls,
 }
@@ -155,9 +157,10 @@ impl Codex {
         if !self.id.is_empty() && self.id != id {
             return;
         }
-        let base = &header["history_base"];
-        if base["thread_id"] == id {
-            out.rewind_to(&format!("before {}", base["end_ordinal_exclusive"]));
+        if let Some(kept) = header["history_base"]["end_ordinal_exclusive"].as_u64()
+            && let Some(first) = self.starts.drain(self.starts.partition_point(|start| *start < kept)..).next()
+        {
+            out.rewind_to(&format!("before {first}"));
         }
         id.clone_into(&mut self.id);
         self.own_from = header["subagent_history_start_ordinal"].as_u64().unwrap_or(0);
@@ -184,7 +187,10 @@ impl Codex {
             ("item_completed", "McpToolCall") => self.calls.asked_server(item, out),
             ("task_started" | "turn_started", _) => {
                 self.turn += 1;
-                out.mark(&format!("before {}", record["ordinal"]));
+                if let Some(ordinal) = record["ordinal"].as_u64() {
+                    self.starts.push(ordinal);
+                    out.mark(&format!("before {ordinal}"));
+                }
             }
             ("thread_rolled_back", _) => out.rewind_prompts(event["num_turns"].as_u64().unwrap_or(0) as usize),
             ("thread_name_updated", _) => out.title(event["thread_name"].text()),
