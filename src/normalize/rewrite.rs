@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use crate::model::{Body, Item, Lifetime, Role, Seq, Turn, digest};
+use crate::model::{Body, Item, Lifetime, Outcome, Role, Seq, Turn, digest};
 
 /// Leaves out results, which a later version of a record may have gained.
 fn subject(item: &Item) -> u64 {
@@ -13,6 +13,14 @@ fn subject(item: &Item) -> u64 {
         Body::Command(call) => digest(&[call.command.as_bytes()]),
         _ => item.content(),
     }
+}
+
+/// Whether `later` can be the same run as `earlier`, and not the same command run again.
+fn may_restate(later: &Item, earlier: &Item) -> bool {
+    let Some((later, earlier)) = later.command().zip(earlier.command()) else { return true };
+    // A copy may have had its output cleared or cut.
+    let is_alike = later.output.starts_with(&earlier.output) || earlier.output.starts_with(&later.output);
+    earlier.outcome == Outcome::Pending || is_alike && earlier.ok().is_none_or(|ok| later.ok() == Some(ok))
 }
 
 fn answer(item: &Item) -> Option<&str> {
@@ -25,24 +33,23 @@ pub fn restated(items: &[Item], lifetimes: &[Lifetime]) -> Vec<bool> {
     if lifetimes.iter().all(|lifetime| lifetime.withdrawn.is_none()) {
         return restated;
     }
-    let mut by_subject: HashMap<(Seq, u64), usize> = HashMap::new();
+    let mut by_subject: HashMap<(Seq, u64), Vec<&Item>> = HashMap::new();
     let mut answers: HashMap<Seq, Vec<&str>> = HashMap::new();
     for (item, lifetime) in items.iter().zip(lifetimes) {
-        *by_subject.entry((lifetime.added, subject(item))).or_default() += 1;
+        by_subject.entry((lifetime.added, subject(item))).or_default().push(item);
         answers.entry(lifetime.added).or_default().extend(answer(item));
     }
     // From the end, because a compaction that keeps some turns keeps the latest.
     for (at, (item, lifetime)) in items.iter().zip(lifetimes).enumerate().rev() {
         let Some(event) = lifetime.withdrawn else { continue };
-        restated[at] = match by_subject.get_mut(&(event, subject(item))) {
-            Some(left @ 1..) => {
-                *left -= 1;
-                true
-            }
-            _ => answer(item).zip(answers.get(&event)).is_some_and(|(partial, later)| {
+        let copy = by_subject.get_mut(&(event, subject(item))).and_then(|added| {
+            let at = added.iter().rposition(|later| may_restate(later, item))?;
+            Some(added.remove(at))
+        });
+        restated[at] = copy.is_some()
+            || answer(item).zip(answers.get(&event)).is_some_and(|(partial, later)| {
                 later.iter().any(|text| text.len() > partial.len() && text.starts_with(partial))
-            }),
-        };
+            });
     }
     restated
 }

@@ -58,6 +58,23 @@ fn turns_outlive_a_compaction_and_a_half_written_save() {
 }
 
 #[test]
+fn a_command_run_again_after_a_compaction_does_not_replace_the_earlier_runs() {
+    let home = Home::new();
+    let run = |id: &str, status: &str, output: &str| {
+        let state = json!({"toolCallId": id, "toolCall": {"function": {"name": "Bash"}},
+            "parsedArgs": {"command": "make weigh"}, "status": status, "output": [{"content": output}]});
+        json!({"message": {"role": "assistant", "content": "Weighing."}, "toolCallStates": [state]})
+    };
+    let outputs_after = |history| {
+        home.write(".continue/sessions/s1.json", json!({ "history": history }).to_string());
+        strings(&home.json(&["show", "continue:s1"])["commands"], "output")
+    };
+    outputs_after([run("1", "errored", "no tare"), run("2", "errored", "no lid")]);
+    let kept_and_new = [run("copy of 2", "errored", "no lid"), run("3", "done", "31 kg")];
+    assert_eq!(outputs_after(kept_and_new), ["no tare", "no lid", "31 kg"]);
+}
+
+#[test]
 fn damaged_stores_do_not_hold_up_a_sound_one() {
     let home = Home::new();
     let deep = format!("<c name=\"ChatSessionStateTemp\">{}", "<a>".repeat(200_000));
