@@ -19,6 +19,12 @@ fn zstd(content: &str) -> Vec<u8> {
     zstd::encode_all(content.as_bytes(), 1).unwrap()
 }
 
+pub fn gzip(content: &str) -> Vec<u8> {
+    let mut archive = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    archive.write_all(content.as_bytes()).unwrap();
+    archive.finish().unwrap()
+}
+
 fn frame(record: &str) -> Vec<u8> {
     let body = zstd(record);
     [b"RX4F".as_slice(), &(body.len() as u32).to_be_bytes(), &(record.len() as u32).to_be_bytes(), &body].concat()
@@ -232,16 +238,17 @@ fn a_reverted_thread_reads_alike_whichever_of_its_files_is_read_first() {
 }
 
 #[test]
-fn omps_archive_is_read_with_its_sub_agents() {
-    let home = Home::new();
-    for (name, id) in [("2026Z_spring", "spring"), ("2026Z_spring/Harbours", "errand")] {
-        let message = json!({"type": "message", "message": {"role": "user", "content": "Ebb?"}});
-        let mut archive = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-        archive.write_all(lines(&[json!({"type": "session", "id": id}), message]).as_bytes()).unwrap();
-        home.write(&format!(".omp/agent/archive/sessions/-tides/{name}.jsonl.gz"), archive.finish().unwrap());
+fn omps_archives_are_read_with_their_sub_agents() {
+    for folder in [".omp/agent", ".omp/profiles/work/agent", ".local/share/omp/profiles/work"] {
+        let home = Home::new();
+        for (name, id) in [("2026Z_spring", "spring"), ("2026Z_spring/Harbours", "errand")] {
+            let message = json!({"type": "message", "message": {"role": "user", "content": "Ebb?"}});
+            let archive = gzip(&lines(&[json!({"type": "session", "id": id}), message]));
+            home.write(&format!("{folder}/archive/sessions/-tides/{name}.jsonl.gz"), archive);
+        }
+        assert_eq!(home.turns("spring"), ["Ebb?"]);
+        assert_eq!(home.json(&["show", "errand"])["parent"], "omp:spring");
     }
-    assert_eq!(home.turns("spring"), ["Ebb?"]);
-    assert_eq!(home.json(&["show", "errand"])["parent"], "omp:spring");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes, tools};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Droid;
@@ -30,7 +30,7 @@ impl Normalizer for Droid {
 
 fn message(message: &Value, out: &mut Transcript) {
     let content = &message["content"];
-    blocks::results(content, out, judge);
+    blocks::of_type(content, "tool_result").for_each(|block| result(block, out));
     let is_by_host = matches!(message["visibility"].text(), "llm_only" | "user_only")
         || message["hookEventName"].is_string()
         || message["hiddenFromUserViews"].is_true();
@@ -42,13 +42,16 @@ fn message(message: &Value, out: &mut Transcript) {
     }
 }
 
-fn judge<'a>(result: &Value, text: &'a str) -> (Outcome, &'a str) {
-    let ending = text.trim_end().rsplit_once("[Process exited with code ").filter(|(_, code)| !code.contains('\n'));
-    let output = ending.map_or(text, |(output, _)| output);
-    if let Some(exit) = text.strip_prefix("Error: Command failed (exit code:").and_then(markup::exit_code) {
-        return (exit, shapes::after_first_line(output));
+fn result(block: &Value, out: &mut Transcript) {
+    let (id, text) = (block["tool_use_id"].text(), block["content"].prose());
+    if !tools::is_command(id, out) {
+        return out.result(id, Outcome::from_ok(!block["is_error"].is_true() && !text.starts_with("Error:")), &text);
     }
-    let is_error = result["is_error"].is_true() || text.starts_with("Error:");
-    let unstated = if is_error { Outcome::Refused } else { Outcome::Ran };
-    (ending.and_then(|(_, code)| markup::exit_code(code)).unwrap_or(unstated), output)
+    let ending = text.trim_end().rsplit_once("[Process exited with code ").filter(|(_, code)| !code.contains('\n'));
+    let (output, code) = ending.unwrap_or((&text, ""));
+    match text.strip_prefix("Error: Command failed (exit code:").and_then(markup::exit_code) {
+        Some(exit) => out.result(id, exit, shapes::after_first_line(output)),
+        // `is_error` says nothing certain of a command.
+        None => out.result(id, markup::exit_code(code).unwrap_or(Outcome::Unknown), output),
+    }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::{Body, Identity, Outcome, Role};
+use crate::model::{Body, Command, Identity, Outcome, Role};
 use crate::normalize::json::Json;
 use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes, tools};
 
@@ -111,9 +111,12 @@ impl Normalizer for KiroIde {
                 if !payload["args"].is_null() {
                     out.call(id, payload["toolName"].text(), &payload["args"]);
                 }
-                if payload["status"] == "denied" {
-                    out.result(id, Outcome::Refused, "");
-                }
+                let outcome = match payload["status"].text() {
+                    "denied" => Outcome::Refused,
+                    status @ ("completed" | "failed") => without_exit_code(id, status == "completed", out),
+                    _ => return Reading::Known,
+                };
+                out.result(id, outcome, "");
             }
             "tool_result" => ide_result(id, &text, payload["success"] != false, out),
             kind if SILENT_PAYLOADS.contains(&kind) => {}
@@ -124,15 +127,17 @@ impl Normalizer for KiroIde {
 }
 
 fn ide_result(id: &str, text: &str, is_success: bool, out: &mut Transcript) {
-    if let Some(Body::Command(command)) = out.called(id) {
-        if command.outcome == Outcome::Refused {
-            return;
+    match out.called(id) {
+        Some(Body::Command(Command { outcome: Outcome::Refused, .. })) => return,
+        Some(Body::Edit(edit)) if edit.ok() == Some(false) => return,
+        Some(Body::Command(_)) => {
+            if let Some((output, code)) = text.rsplit_once("Exit Code:")
+                && let Some(exit) = markup::exit_code(code)
+            {
+                return out.result(id, exit, output.strip_prefix("Output:").unwrap_or(output));
+            }
         }
-        if let Some((output, code)) = text.rsplit_once("Exit Code:")
-            && let Some(exit) = markup::exit_code(code)
-        {
-            return out.result(id, exit, output.strip_prefix("Output:").unwrap_or(output));
-        }
+        _ => {}
     }
     let outcome = without_exit_code(id, is_success, out);
     out.result(id, outcome, text);

@@ -1,5 +1,7 @@
 //! opencode's messages and parts, in its three generations. MiMo, TeleAgent and Kilo Code store the same.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -107,7 +109,7 @@ impl Opencode {
     /// A message of 2.x.
     fn whole_message(&mut self, kind: &str, message: &Value, out: &mut Transcript) -> Reading {
         match kind {
-            "user" => out.user(unquoted(message["text"].text())),
+            "user" => out.user(&unquoted(message["text"].text())),
             "assistant" => {
                 self.voice = Voice::Model;
                 return self.parts(&message["content"], out);
@@ -139,7 +141,7 @@ impl Opencode {
             (_, Voice::Other) | ("text", Voice::Host) => {}
             ("text", _) if part["synthetic"].is_true() || part["ignored"].is_true() => {}
             ("text", Voice::Person) => {
-                self.typed.extend([unquoted(text), "\n"]);
+                self.typed.extend([&*unquoted(text), "\n"]);
                 out.turn("prompt", Role::User, &self.typed);
             }
             ("text", Voice::Model) => out.assistant(text),
@@ -152,10 +154,11 @@ impl Opencode {
     }
 }
 
-/// `opencode run` puts quotes round an argument of several words.
-fn unquoted(prompt: &str) -> &str {
+/// `opencode run` puts quotes round an argument of several words, and escapes those within it.
+fn unquoted(prompt: &str) -> Cow<'_, str> {
     let inside = prompt.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    inside.filter(|inside| inside.contains(' ') && !inside.contains('"')).unwrap_or(prompt)
+    let is_argument = |inside: &&str| inside.contains(' ') && !inside.replace("\\\"", "").contains('"');
+    inside.filter(is_argument).map_or(prompt.into(), |inside| inside.replace("\\\"", "\"").into())
 }
 
 /// A part holds a call and its result, so the call needs no id.
