@@ -5,7 +5,11 @@
 mod databases;
 mod documents;
 mod lines;
+#[cfg(test)]
+mod page;
 mod row;
+#[cfg(test)]
+mod tests;
 pub mod wiring;
 
 pub use row::{Agent, Container, Evidence, Location, Resume, Sidecar, Store};

@@ -15,6 +15,7 @@ pub struct Agent {
     /// Best first: a session that is in several is read from the first that has any of its turns.
     pub stores: &'static [Store],
     pub resume: Resume,
+    #[cfg_attr(not(test), expect(dead_code, reason = "it is for docs/agents.md"))]
     pub evidence: Evidence,
 }
 
@@ -59,11 +60,24 @@ pub struct Store {
     pub sidecars: &'static [Sidecar],
     /// The command for this store's sessions, where it is not the agent's.
     pub resume: Option<Resume>,
+    /// The agent's evidence does not cover this store, which was checked against a description only.
+    #[cfg_attr(not(test), allow(dead_code, reason = "it is for docs/agents.md"))]
+    pub is_described: bool,
 }
 
 impl Store {
     pub const fn new(name: &'static str, locations: &'static [Location], container: Container, format: Format) -> Self {
-        Self { name, locations, container, format, skip: &[], related: &[], sidecars: &[], resume: None }
+        Self {
+            name,
+            locations,
+            container,
+            format,
+            skip: &[],
+            related: &[],
+            sidecars: &[],
+            resume: None,
+            is_described: false,
+        }
     }
 
     pub const fn skip(self, skip: &'static [&'static str]) -> Self {
@@ -80,6 +94,10 @@ impl Store {
 
     pub const fn resume(self, resume: Resume) -> Self {
         Self { resume: Some(resume), ..self }
+    }
+
+    pub const fn described(self) -> Self {
+        Self { is_described: true, ..self }
     }
 }
 
@@ -101,15 +119,18 @@ pub struct Location {
     pub files: &'static [&'static str],
     /// Roots that the agent names in a file of its own.
     pub listed: Option<fn(&Environment) -> Vec<PathBuf>>,
+    /// That file and its setting, in Markdown.
+    #[cfg_attr(not(test), allow(dead_code, reason = "it is for docs/agents.md"))]
+    pub listed_in: &'static str,
 }
 
 impl Location {
     pub const fn new(roots: &'static [&'static str], files: &'static [&'static str]) -> Self {
-        Self { roots, files, listed: None }
+        Self { roots, files, listed: None, listed_in: "" }
     }
 
-    pub const fn listed(self, listed: fn(&Environment) -> Vec<PathBuf>) -> Self {
-        Self { listed: Some(listed), ..self }
+    pub const fn listed(self, listed_in: &'static str, listed: fn(&Environment) -> Vec<PathBuf>) -> Self {
+        Self { listed: Some(listed), listed_in, ..self }
     }
 }
 

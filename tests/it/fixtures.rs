@@ -1,8 +1,8 @@
 //! Every folder `fixtures/<agent>/<case>/home` reads as its `expected.txt` says, whether it is read
 //! at once, grown in steps, or replayed. `BLESS=1` writes the expectation; `FIXTURE=<agent>` picks one.
 //!
-//! A `.jsonl` file grows by lines. `x.sql` becomes the database `x` and grows by statements, one a
-//! line. The files in `x.versions/` are saved over `x` in turn.
+//! A `.jsonl` or `.md` file grows by lines. `x.sql` becomes the database `x` and grows by statements,
+//! one a line. The files in `x.versions/` are saved over `x` in turn.
 
 use std::fmt::Write;
 use std::fs;
@@ -48,7 +48,7 @@ fn rounds(folder: &Path) -> Vec<Vec<Step>> {
             rounds[version.parse::<usize>().unwrap() - 1].push(Step::Save(path.into(), fs::read(&file).unwrap()));
         } else if let Some(path) = path.strip_suffix(".sql") {
             parts().into_iter().for_each(|(round, sql)| rounds[round].push(Step::Execute(path.into(), sql)));
-        } else if path.ends_with(".jsonl") {
+        } else if path.ends_with(".jsonl") || path.ends_with(".md") {
             parts().into_iter().for_each(|(round, lines)| rounds[round].push(Step::Append(path.clone(), lines)));
         } else {
             rounds[0].push(Step::Save(path, fs::read(&file).unwrap()));
@@ -63,6 +63,9 @@ fn reading(home: &Home) -> String {
     let mut text = String::new();
     for session in home.sessions() {
         let shown = home.json(&["show", &session]);
+        // aider's ids end in a hash of the file's path.
+        let session =
+            session.rsplit_once('-').filter(|_| session.starts_with("aider:")).map_or(&*session, |(id, _)| id);
         writeln!(text, "{session} cwd={} parent={} title={}", shown["cwd"], shown["parent"], shown["title"]).unwrap();
         for turn in shown["turns"].as_array().unwrap() {
             let abandoned = if turn["abandoned"] == true { " (abandoned)" } else { "" };

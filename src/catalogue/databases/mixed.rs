@@ -25,6 +25,7 @@ pub const CURSOR: Agent = Agent {
             cursor::editor::read,
             Format::of::<CursorBubbles>(),
         )
+        .described()
         .resume(Resume::Unavailable("open it from the editor's chat history")),
         database(
             "cli",
@@ -32,6 +33,7 @@ pub const CURSOR: Agent = Agent {
             cursor::cli::read,
             Format::of::<CursorMessages>(),
         )
+        .described()
         .sidecars(&[Sidecar::new("meta", "{dir}/meta.json")]),
         Store::new(
             "transcripts",
@@ -88,6 +90,7 @@ pub const GROK: Agent = Agent {
         )
         .sidecars(&[Sidecar::new("summary", "{dir}/summary.json"), Sidecar::new("cwd", "{dir}/../.cwd")]),
         database("grok-dev", &[Location::new(GROK_HOME, &["grok.db"])], schemas::grok_dev, Format::of::<GrokDev>())
+            .described()
             .resume(Resume::Unavailable("it is a session of grok-dev, which Grok Build cannot open")),
     ],
     resume: Resume::Command(&["grok", "--resume", "{id}"]),
@@ -111,13 +114,15 @@ pub const HERMES: Agent = Agent {
             &[Location::new(HERMES_HOME, &["sessions/session_{id}.json", "profiles/*/sessions/session_{id}.json"])],
             |intake| documents::read(intake, &["messages"]),
             Format::of::<Hermes>(),
-        ),
+        )
+        .described(),
         Store::new(
             "lines",
             &[Location::new(HERMES_HOME, &["sessions/{id}.jsonl", "profiles/*/sessions/{id}.jsonl"])],
             lines::read,
             Format::of::<Hermes>(),
-        ),
+        )
+        .described(),
     ],
     resume: Resume::Command(&["hermes", "--resume", "{id}"]),
     evidence: Evidence::Captured,
@@ -149,7 +154,8 @@ pub const KIRO: Agent = Agent {
             &[Location::new(&["<data>/kiro-cli"], &["data.sqlite3"])],
             schemas::kiro,
             Format::of::<KiroHistory>(),
-        ),
+        )
+        .described(),
     ],
     resume: Resume::Command(&["kiro-cli", "chat", "--resume-id", "{id}"]),
     evidence: Evidence::Public,
@@ -196,7 +202,8 @@ pub const OPENCLAW: Agent = Agent {
             &[Location::new(OPENCLAW_STATE, &["agents/*/sessions/cold/*.jsonl.zst"])],
             lines::read,
             Format::of::<Openclaw>(),
-        ),
+        )
+        .described(),
         Store::new(
             "lines",
             &[Location::new(

@@ -34,6 +34,7 @@ pub const OPENCODE: Agent = Agent {
             opencode::files,
             FORMAT,
         )
+        .described()
         .related(&["{root}/storage/message/{id}", "{root}/project/{folder}/storage/session/message/{id}"]),
     ],
     resume: Resume::Command(&["opencode", "--session", "{id}"]),
@@ -69,6 +70,7 @@ pub const KILOCODE: Agent = Agent {
             kilocode::task,
             Format::of::<Tasks>(),
         )
+        .described()
         .sidecars(&[Sidecar::new("item", "{dir}/history_item.json")])
         .resume(Resume::Unavailable("open it from the extension's history view")),
     ],
@@ -127,6 +129,7 @@ pub const ZCODE: Agent = Agent {
             |intake| documents::read(intake, &["messages"]),
             Format::of::<ZcodeMessages>(),
         )
+        .described()
         .skip(&["*.deleted.json"]),
         Store::new(
             "lines",

@@ -15,7 +15,8 @@ pub const CRUSH: Agent = Agent {
     name: "Crush",
     stores: &[database(
         "database",
-        &[Location::new(&["<project>/.crush"], &["crush.db"]).listed(crush::folders)],
+        &[Location::new(&["<project>/.crush"], &["crush.db"])
+            .listed("the folders in Crush's `projects.json`", crush::folders)],
         crush::read,
         Format::of::<Crush>(),
     )],

@@ -53,7 +53,7 @@ pub const CLINE: Agent = Agent {
                 ],
                 TASK_FILES,
             )],
-        )
+        ).described()
         .resume(Resume::Unavailable("open it from the extension's history view")),
     ],
     resume: Resume::Command(&["cline", "--id", "{id}"]),
@@ -73,7 +73,7 @@ pub const ROO: Agent = Agent {
             ],
             TASK_FILES,
         )
-        .listed(|env| {
+        .listed("the editor's setting `roo-cline.customStoragePath`", |env| {
             let settings = "<config>/{Code,Code - Insiders,VSCodium,Cursor,Windsurf}/User/settings.json";
             cline::custom_storage(env, settings, "roo-cline.customStoragePath")
         })],
@@ -136,6 +136,7 @@ pub const COPILOT_CHAT: Agent = Agent {
             vscode::document,
             Format::of::<CopilotChat>(),
         )
+        .described()
         .sidecars(CHAT_WORKSPACE),
         Store::new(
             "events",
@@ -189,7 +190,8 @@ pub const ANTIGRAVITY: Agent = Agent {
         antigravity(
             "full",
             &[Location::new(ANTIGRAVITY_ROOTS, &["brain/{id}/.system_generated/logs/transcript_full.jsonl"])],
-        ),
+        )
+        .described(),
         antigravity(
             "cut",
             &[Location::new(ANTIGRAVITY_ROOTS, &["brain/{id}/.system_generated/logs/transcript.jsonl"])],
@@ -210,13 +212,15 @@ pub const CODEBUDDY: Agent = Agent {
             &[Location::new(&["${CODEBUDDY_CONFIG_DIR:-~/.codebuddy}"], BUDDY_FILES)],
             lines::read,
             Format::of::<codebuddy::Lines>(),
-        ),
+        )
+        .described(),
         Store::new(
             "workbuddy",
             &[Location::new(&["${WORKBUDDY_CONFIG_DIR:-~/.workbuddy}", "~/.workbuddy-ai"], BUDDY_FILES)],
             lines::read,
             Format::of::<codebuddy::Lines>(),
         )
+        .described()
         .resume(Resume::Unavailable("open it in WorkBuddy")),
         Store::new(
             "ide4",

@@ -21,7 +21,7 @@ pub const AIDER: Agent = Agent {
     stores: &[Store::new(
         "markdown",
         &[Location::new(&["<project>", "${AIDER_CHAT_HISTORY_FILE}"], &[".aider.chat.history.md"])
-            .listed(aider::configured_file)],
+            .listed("`chat-history-file` in `~/.aider.conf.yml`", aider::configured_file)],
         aider::read,
         Format::of::<Aider>(),
     )],
@@ -71,6 +71,7 @@ pub const ANTE: Agent = Agent {
             |intake| documents::read(intake, &["messages"]),
             Format::of::<Ante>(),
         )
+        .described()
         .sidecars(ANTE_META),
     ],
     resume: Resume::Command(&["ante", "--resume", "{id}"]),
@@ -89,6 +90,7 @@ pub const CLAWCODE: Agent = Agent {
             lines::read,
             Format::of::<ClawCode>(),
         )
+        .described()
         .skip(&["*.rot-*.jsonl"]),
         Store::new(
             "document",
@@ -112,7 +114,7 @@ pub const CODEWHALE: Agent = Agent {
     name: "CodeWhale",
     stores: &[
         codewhale("sessions", &[Location::new(&["${CODEWHALE_HOME:-~/.codewhale}"], &["sessions/{id}.json"])]),
-        codewhale("deepseek-tui", &[Location::new(&["~/.deepseek"], &["sessions/{id}.json"])]),
+        codewhale("deepseek-tui", &[Location::new(&["~/.deepseek"], &["sessions/{id}.json"])]).described(),
     ],
     resume: Resume::Command(&["codewhale", "--resume", "{id}"]),
     evidence: Evidence::Public,
@@ -136,13 +138,15 @@ pub const COPILOT: Agent = Agent {
             &[Location::new(COPILOT_ROOTS, &["session-state/{id}.jsonl"])],
             lines::read,
             Format::of::<Copilot>(),
-        ),
+        )
+        .described(),
         Store::new(
             "timeline",
             &[Location::new(COPILOT_ROOTS, &["history-session-state/session_{id}_*.json"])],
             scattered::copilot_timeline,
             Format::of::<Copilot>(),
-        ),
+        )
+        .described(),
     ],
     resume: Resume::Command(&["copilot", "--resume={id}"]),
     evidence: Evidence::Captured,
@@ -209,6 +213,7 @@ pub const MUSE: Agent = Agent {
 };
 
 const VIBE_ROOTS: &[&str] = &["${VIBE_HOME:-~/.vibe}/logs/session"];
+const VIBE_SETTING: &str = "`session_logging.save_dir` in `config.toml`";
 
 pub const VIBE: Agent = Agent {
     id: "vibe",
@@ -216,14 +221,15 @@ pub const VIBE: Agent = Agent {
     stores: &[
         Store::new(
             "unified",
-            &[Location::new(VIBE_ROOTS, &["unified/{id}/CURRENT"]).listed(vibe::save_dir)],
+            &[Location::new(VIBE_ROOTS, &["unified/{id}/CURRENT"]).listed(VIBE_SETTING, vibe::save_dir)],
             vibe::unified,
             Format::of::<Unified>(),
         )
+        .described()
         .related(&["{dir}/journal"]),
         Store::new(
             "legacy",
-            &[Location::new(VIBE_ROOTS, &["session_{id}/messages.jsonl"]).listed(vibe::save_dir)],
+            &[Location::new(VIBE_ROOTS, &["session_{id}/messages.jsonl"]).listed(VIBE_SETTING, vibe::save_dir)],
             scattered::vibe_legacy,
             Format::of::<Legacy>(),
         )

@@ -60,6 +60,7 @@ pub const QODER: Agent = Agent {
 };
 
 const CHERRY_FOLDERS: &[&str] = &["<config>/CherryStudio"];
+const CHERRY_SETTING: &str = "`app.user_data_path` in `~/.cherrystudio/boot-config.json`";
 
 pub const CHERRY_STUDIO: Agent = Agent {
     id: "cherrystudio",
@@ -74,7 +75,7 @@ pub const CHERRY_STUDIO: Agent = Agent {
                     "Data/Agents/.claude/projects/*/{parent}/subagents/**/agent-{agent}.jsonl",
                 ],
             )
-            .listed(moved_folders)],
+            .listed(CHERRY_SETTING, moved_folders)],
             lines::read,
             Format::of::<Claude>(),
         )
@@ -85,14 +86,15 @@ pub const CHERRY_STUDIO: Agent = Agent {
                 CHERRY_FOLDERS,
                 &[".claude/projects/*/{id}.jsonl", ".claude/projects/*/{parent}/subagents/**/agent-{agent}.jsonl"],
             )
-            .listed(moved_folders_but_home)],
+            .listed(CHERRY_SETTING, moved_folders_but_home)],
             lines::read,
             Format::of::<Claude>(),
         )
         .sidecars(&[SUBAGENT_META]),
         Store::new(
             "pi",
-            &[Location::new(CHERRY_FOLDERS, &["Data/Agents/.pi/sessions/*.jsonl"]).listed(moved_folders)],
+            &[Location::new(CHERRY_FOLDERS, &["Data/Agents/.pi/sessions/*.jsonl"])
+                .listed(CHERRY_SETTING, moved_folders)],
             lines::read,
             Format::of::<Pi>(),
         ),
@@ -105,10 +107,11 @@ pub const CHERRY_STUDIO: Agent = Agent {
                     "Data/Agents/.dsh/sessions/*/{id}/session*.jsonl.zstd",
                 ],
             )
-            .listed(moved_folders)],
+            .listed(CHERRY_SETTING, moved_folders)],
             layouts::highest_version,
             Format::of::<DeepSeek>(),
-        ),
+        )
+        .described(),
     ],
     resume: Resume::Unavailable("open it in Cherry Studio"),
     evidence: Evidence::Public,

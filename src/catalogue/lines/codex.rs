@@ -19,6 +19,7 @@ pub const CODEX: Agent = Agent {
             |intake| documents::read(intake, &["items"]),
             Format::of::<Codex>(),
         )
+        .described()
         .resume(Resume::Unavailable("current versions of Codex do not read this format")),
     ],
     resume: Resume::Command(&["codex", "resume", "{id}"]),

@@ -50,6 +50,7 @@ pub const QWEN: Agent = Agent {
             layouts::message_document,
             Format::of::<Gemini>(),
         )
+        .described()
         .resume(Resume::Unavailable("current versions of Qwen Code do not read this format")),
     ],
     resume: Resume::Command(&["qwen", "--resume", "{id}"]),

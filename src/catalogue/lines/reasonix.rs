@@ -31,6 +31,7 @@ pub const REASONIX: Agent = Agent {
             lines::reasonix::frames,
             FORMAT,
         )
+        .described()
         .sidecars(&[
             Sidecar::new("meta", "{dir}/header.json"),
             Sidecar::new("workspace", DESKTOP_STATE).split(desktop_workspaces),
@@ -51,13 +52,16 @@ pub const REASONIX: Agent = Agent {
             lines::reasonix::versioned_events,
             FORMAT,
         )
+        .described()
         .skip(NO_EVENT_LOGS)
         .sidecars(META),
         Store::new("lines", &[at(&["projects/*/sessions/{id}.jsonl"])], lines::read, FORMAT)
+            .described()
             .skip(NO_TRANSCRIPTS)
             .sidecars(META)
             .resume(BY_PATH),
         Store::new("early-lines", &[at(&["sessions/{id}.jsonl", "sessions/*/{id}.jsonl"])], lines::read, FORMAT)
+            .described()
             .skip(NO_TRANSCRIPTS)
             .sidecars(META)
             .resume(BY_PATH),
@@ -67,6 +71,7 @@ pub const REASONIX: Agent = Agent {
             lines::reasonix::early_events,
             FORMAT,
         )
+        .described()
         .skip(NO_EVENT_LOGS)
         .sidecars(META)
         .resume(Resume::Unavailable("only its event log is left")),
@@ -77,7 +82,7 @@ pub const REASONIX: Agent = Agent {
 
 const fn at(files: &'static [&'static str]) -> Location {
     Location::new(&["${REASONIX_STATE_HOME:-${REASONIX_HOME:-~/.reasonix}}", "<config>/reasonix"], files)
-        .listed(configured_state)
+        .listed("`[storage] state` in `config.toml`", configured_state)
 }
 
 /// `[storage] state` in each `config.toml`.

@@ -1,0 +1,112 @@
+//! The test that keeps `docs/agents.md` equal to the catalogue.
+
+use super::{Agent, Evidence, Location, agents};
+
+const BLESS: &str = "BLESS=1 cargo test --lib agents_page";
+const NOTATION: &str = "\
+## Locations
+
+Each line gives folders, then the main files of each store below them. Sub-agents and archives beside
+those are read too. `deja sources --all` prints the folders for your machine, and
+`[roots]` in the settings adds more: `codex = [\"~/backup/.codex\"]`.
+
+| Notation | Meaning |
+|---|---|
+| `${NAME:-default}`, `${NAME}` | The agent's own variable. The default is read as well |
+| `<config>` | `$XDG_CONFIG_HOME` or `~/.config`, `~/Library/Application Support`, `%APPDATA%` |
+| `<data>` | `$XDG_DATA_HOME` or `~/.local/share`, `~/Library/Application Support`, `%LOCALAPPDATA%`, `%APPDATA%` |
+| `<project>` | Each directory that a session ran in, the current one, your home, and `projects` in the settings |
+| † | These files were checked against a description only |
+
+| Agent | Folders and files |
+|---|---|
+";
+const LIMITS: &str = "
+## Limits
+
+A byte order mark, CRLF and blank lines make no difference. Invalid UTF-8 and half a surrogate pair
+become `U+FFFD`. What is past a limit is skipped, and `deja status` counts and names it.
+
+| Limit | What is skipped |
+|---|---|
+| A record of 128 MiB | That record |
+| JSON nested 128 deep | That record; in some stores that are saved as one document, the file |
+| 256 MiB from one of DeepSeek Harness's zstd frames, 2 GiB from one file | The rest of the frame or file |
+| A document of 512 MiB | The file |
+
+A record of an unknown kind is counted and stays in the log, so a later version reads it at `deja replay`.
+
+Some stores lack things. aider keeps no command's output or exit status, and Cursor's `agent-transcripts`
+no results. Amp keeps threads from April 2026 on only on its server. Windsurf and the TRAE IDE encrypt
+their chats, which are not read.
+";
+
+fn quoted<'a>(items: impl IntoIterator<Item = &'a str>) -> String {
+    let mut distinct = Vec::new();
+    for item in items.into_iter().map(|item| format!("`{item}`")) {
+        if !distinct.contains(&item) {
+            distinct.push(item);
+        }
+    }
+    distinct.join(", ")
+}
+
+fn folders(location: &Location) -> String {
+    let listed = location.listed.map(|_| format!(", {}", location.listed_in));
+    quoted(location.roots.iter().copied()) + &listed.unwrap_or_default()
+}
+
+/// A line for each set of folders, with each store's first pattern: the others are its sub-agents and variants.
+fn places(agent: &Agent) -> String {
+    let names = regex::Regex::new(r"\{\w+\}").unwrap();
+    let mut lines: Vec<(String, Vec<String>)> = Vec::new();
+    for store in agent.stores {
+        for location in store.locations {
+            let mark = if store.is_described { "†" } else { "" };
+            let file = format!("`{}`{mark}", names.replace_all(location.files[0], "*"));
+            match lines.iter_mut().find(|(known, _)| *known == folders(location)) {
+                Some((_, files)) => files.extend((!files.contains(&file)).then_some(file)),
+                None => lines.push((folders(location), vec![file])),
+            }
+        }
+    }
+    let lines: Vec<_> = lines.iter().map(|(folders, files)| format!("{folders} → {}", files.join(", "))).collect();
+    lines.join("<br>")
+}
+
+fn page() -> String {
+    let mut agents: Vec<_> = agents().collect();
+    agents.sort_by_key(|agent| agent.id);
+    let mut page = format!(
+        "<!-- Generated: `{BLESS}` rewrites this page. -->\n# Agents\n\n\
+         deja reads the sessions of {} agents, and never writes to their stores. \
+         See also [adding an agent](adding-an-agent.md).\n\n\
+         ## What each reader was checked against\n\n\
+         The real programs were run on Linux only. Locations on macOS and Windows come from descriptions.\n\n\
+         | Best evidence | Count | Agents |\n|---|---|---|\n",
+        agents.len()
+    );
+    for (evidence, words) in [
+        (Evidence::Captured, "Files that the real program wrote"),
+        (Evidence::Public, "Third parties' sample files, often small"),
+        (Evidence::Described, "A description only"),
+    ] {
+        let ids: Vec<_> = agents.iter().filter(|agent| agent.evidence == evidence).map(|agent| agent.id).collect();
+        page += &format!("| {words} | {} | {} |\n", ids.len(), quoted(ids));
+    }
+    page += &format!("\n{NOTATION}");
+    for agent in agents {
+        page += &format!("| {} (`{}`) | {} |\n", agent.name, agent.id, places(agent));
+    }
+    page + LIMITS
+}
+
+#[test]
+fn the_agents_page_is_current() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/agents.md");
+    if std::env::var_os("BLESS").is_some() {
+        std::fs::write(path, page()).unwrap();
+    }
+    let written = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
+    assert!(written == page(), "docs/agents.md is stale: {BLESS}");
+}
