@@ -43,6 +43,13 @@ fn aider_launches_of_one_second_differ_and_keep_their_ids_when_the_file_is_cut()
 }
 
 #[test]
+fn what_aider_writes_after_its_history_was_deleted_is_read() {
+    let home = aider_home(&format!("{WORK}{LAUNCH}#### Later.  \n"));
+    let talk: Vec<_> = home.sessions().iter().map(|session| home.turns(session)).collect();
+    assert_eq!(talk, [vec!["Later."], vec!["Fix the tare.", "Added the lid."]]);
+}
+
+#[test]
 fn turns_outlive_a_compaction_and_a_half_written_save() {
     let home = Home::new();
     let save = |history| home.write(".continue/sessions/s1.json", json!({ "history": history }).to_string());

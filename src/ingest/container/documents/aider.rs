@@ -26,7 +26,8 @@ pub fn read(intake: &mut Intake<'_>) -> Result<()> {
     let mut launches: HashMap<String, u32> = HashMap::new();
     // Not through `read_text`, which would trim the last line's ending.
     for (started, lines) in sessions(&String::from_utf8_lossy(&read_bytes(&path)?)) {
-        let mut id = format!("{}-{place:08x}", started.strftime("%Y%m%d-%H%M%S"));
+        let time = started.map_or("undated".to_owned(), |started| started.strftime("%Y%m%d-%H%M%S").to_string());
+        let mut id = format!("{time}-{place:08x}");
         let in_this_second = launches.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
         if *in_this_second > 1 {
             id += &format!("-{in_this_second}");
@@ -35,7 +36,8 @@ pub fn read(intake: &mut Intake<'_>) -> Result<()> {
             continue;
         }
         intake.knows(Identity { cwd: cwd.map(str::to_owned), ..Identity::default() });
-        let started = jiff::tz::TimeZone::system().to_timestamp(started).ok().map(|time| time.as_millisecond());
+        let started =
+            started.and_then(|started| Some(jiff::tz::TimeZone::system().to_timestamp(started).ok()?.as_millisecond()));
         intake.push_value(HEADER, Some(""), &json!({ "started": started }))?;
         for (kind, text) in blocks(&lines) {
             intake.push_value(kind, None, &json!({ "text": text.trim() }))?;
@@ -52,17 +54,17 @@ pub fn configured_file(env: &Environment) -> Vec<PathBuf> {
     files.map(|file| env.path(file)).collect()
 }
 
-fn sessions(history: &str) -> Vec<(jiff::civil::DateTime, Vec<&str>)> {
-    let mut sessions = Vec::new();
-    for line in history.lines() {
-        if let Some(started) =
-            line.trim_start_matches('\u{feff}').strip_prefix(LAUNCH).and_then(|time| time.trim().parse().ok())
-        {
-            sessions.push((started, Vec::new()));
+/// A launch has no heading if the file was deleted while aider ran.
+fn sessions(history: &str) -> Vec<(Option<jiff::civil::DateTime>, Vec<&str>)> {
+    let mut sessions = vec![(None, Vec::new())];
+    for line in history.trim_start_matches('\u{feff}').lines() {
+        if let Some(started) = line.strip_prefix(LAUNCH).and_then(|time| time.trim().parse().ok()) {
+            sessions.push((Some(started), Vec::new()));
         } else if let Some((_, lines)) = sessions.last_mut() {
             lines.push(line);
         }
     }
+    sessions.retain(|(started, lines)| started.is_some() || lines.iter().any(|line| line.starts_with("#### ")));
     sessions
 }
 
