@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::json::Json;
+use super::salvage;
 
-/// Opens the last line of a command's output in pi, Goose and opencode.
+/// Opens the last line of a command's output in pi, Goose and others.
 pub const EXIT_LINE: &str = "Command exited with code";
 
 /// The elements of a list, or any other value alone.
@@ -20,7 +21,8 @@ pub fn variant(value: &Value) -> (&str, &Value) {
 
 /// The JSON that `text` starts with. Hosts and hooks append to results.
 pub fn leading_json(text: &str) -> Option<Value> {
-    serde_json::Deserializer::from_str(text).into_iter().next()?.ok()
+    let parse = |text: &str| serde_json::Deserializer::from_str(text).into_iter().next()?.ok();
+    parse(text).or_else(|| parse(&salvage::without_half_pairs(text)?))
 }
 
 /// What comes before the last line, and that line.
@@ -34,7 +36,13 @@ pub fn after_first_line(text: &str) -> &str {
 
 pub fn without_exit_line(text: &str) -> &str {
     let (output, last) = last_line(text);
-    if last.starts_with(EXIT_LINE) { output } else { text }
+    if last.starts_with(EXIT_LINE) || last.starts_with("Exited with code ") { output } else { text }
+}
+
+/// Output without the labels that open the line on which each stream starts.
+pub fn unlabelled(text: &str, labels: [&str; 2]) -> String {
+    let text = labels.iter().fold(format!("\n{text}"), |text, label| text.replacen(&format!("\n{label}"), "\n", 1));
+    text.trim().to_owned()
 }
 
 /// What stands between the first code fence and the last, or else all of `text`.

@@ -36,7 +36,9 @@ impl Normalizer for Legacy {
             "tool" => {
                 let id = record["tool_call_id"].text();
                 let (outcome, output) = judge(&text, tools::is_command(id, out));
-                out.result(id, outcome, output);
+                let labels =
+                    if outcome == Outcome::Exit(0) { ["stdout: ", "stderr: "] } else { ["Stdout: ", "Stderr: "] };
+                out.result(id, outcome, &shapes::unlabelled(output, labels));
             }
             "system" => {}
             _ => return Reading::Unknown,

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Body, Edit, Outcome, path};
 use crate::normalize::json::Json;
-use crate::normalize::{Transcript, markup, patch, tools};
+use crate::normalize::{Transcript, markup, patch, shapes, tools};
 
 /// Codex keeps no more processes than this.
 const MAX_RUNNING: usize = 64;
@@ -68,7 +68,7 @@ impl Calls {
 
     pub fn output(&mut self, item: &Value, out: &mut Transcript) {
         let (id, text) = (item["call_id"].text(), item["output"].prose());
-        let wrapped: Value = serde_json::from_str(&text).unwrap_or_default();
+        let wrapped = shapes::leading_json(&text).unwrap_or_default();
         let report = match wrapped["metadata"]["exit_code"].exit() {
             Some(exit) => Report { exit: Some(exit), process: None, output: wrapped["output"].text() },
             None => Report::of(&text),

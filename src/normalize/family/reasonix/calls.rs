@@ -64,9 +64,17 @@ fn exit(text: &str, execution: &Value, state: &str) -> Outcome {
         (Some(exit), _) => exit,
         // Without a code, "failed" says nothing: `exit 0` ends the persistent shell and gets it too.
         (None, "timed_out") => Outcome::Failed,
+        // Copies and older stores have only the text to go by.
+        (None, "") if state.is_empty() && is_error(text) && !is_cut_short(text) => Outcome::Failed,
         (None, "") if matches!(state, "" | "completed") && !is_error(text) && !is_unsettled(text) => Outcome::Passed,
         _ => Outcome::Unknown,
     }
+}
+
+/// Cancelled, or it ended the persistent shell.
+fn is_cut_short(error: &str) -> bool {
+    let first = error.lines().next().unwrap_or("");
+    ["context canceled", "/dev/ptmx", "EOF"].iter().any(|sign| first.contains(sign))
 }
 
 /// Sent to the background, or killed by 0.x.
