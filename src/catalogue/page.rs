@@ -6,9 +6,9 @@ const BLESS: &str = "BLESS=1 cargo test --lib agents_page";
 const NOTATION: &str = "\
 ## Locations
 
-Each line gives folders, then the main files of each store below them. Sub-agents and archives beside
-those are read too. `deja sources --all` prints the folders for your machine, and
-`[roots]` in the settings adds more: `codex = [\"~/backup/.codex\"]`.
+Each line gives folders, then the usual file of each store below them. Variants, sub-agents and archives
+are read too. `deja sources --all` prints the folders for your machine, and `[roots]` in the settings
+adds more: `codex = [\"~/backup/.codex\"]`.
 
 | Notation | Meaning |
 |---|---|
@@ -36,9 +36,12 @@ become `U+FFFD`. What is past a limit is skipped, and `deja status` counts and n
 
 A record of an unknown kind is counted and stays in the log, so a later version reads it at `deja replay`.
 
-Some stores lack things. aider keeps no command's output or exit status, and Cursor's `agent-transcripts`
-no results. Amp keeps threads from April 2026 on only on its server. Windsurf and the TRAE IDE encrypt
-their chats, which are not read.
+## What is not read
+
+- aider keeps no command's output or exit status, and Cursor's `agent-transcripts` no results.
+- Amp keeps threads later than March 2026 only on its server. Windsurf and the TRAE IDE encrypt their chats.
+- Sub-agents that write into their parent's transcript (Copilot, Junie, MiMo, Orca, early Claude Code) are left out.
+- A store that a command-line flag moved, such as pi's `--session-dir`, is missed.
 ";
 
 fn quoted<'a>(items: impl IntoIterator<Item = &'a str>) -> String {

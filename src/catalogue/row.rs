@@ -115,7 +115,7 @@ pub struct Location {
     pub roots: &'static [&'static str],
     /// Patterns below a root. `*` and `{name}` match within a name that starts with no dot, and `**`
     /// any number of folders. `{id}` is the session's id and `{parent}` that of a sub-agent's parent,
-    /// unless the records name them. Any other `{name}` is there for templates.
+    /// unless the records name them. Any other `{name}` is there for templates. The usual one is first.
     pub files: &'static [&'static str],
     /// Roots that the agent names in a file of its own.
     pub listed: Option<fn(&Environment) -> Vec<PathBuf>>,

@@ -40,8 +40,8 @@ pub const CURSOR: Agent = Agent {
             &[Location::new(
                 CURSOR_HOME,
                 &[
-                    "projects/*/agent-transcripts/{id}.jsonl",
                     "projects/*/agent-transcripts/*/{id}.jsonl",
+                    "projects/*/agent-transcripts/{id}.jsonl",
                     "projects/*/agent-transcripts/{parent}/*/**/{id}.jsonl",
                 ],
             )],

@@ -45,8 +45,8 @@ pub const QODER: Agent = Agent {
         &[Location::new(
             &["~/{.qoder,.qoderwork}", "<config>/Qoder/SharedClientCache/cli"],
             &[
-                "projects/{id}.jsonl",
                 "projects/*/{id}.jsonl",
+                "projects/{id}.jsonl",
                 "projects/*/transcript/{id}.jsonl",
                 "projects/**/{parent}/subagents/agent-{agent}.jsonl",
             ],

@@ -27,7 +27,7 @@ pub const DROID: Agent = Agent {
     name: "Factory Droid",
     stores: &[Store::new(
         "lines",
-        &[Location::new(&["~/.factory"], &["sessions/{id}.jsonl", "sessions/*/{id}.jsonl"])],
+        &[Location::new(&["~/.factory"], &["sessions/*/{id}.jsonl", "sessions/{id}.jsonl"])],
         lines::read,
         Format::of::<Droid>(),
     )],

@@ -117,7 +117,7 @@ pub const KIMCHI: Agent = Agent {
         "lines",
         &[Location::new(
             &["${XDG_CONFIG_HOME:-~/.config}/kimchi/harness", "${KIMCHI_CODING_AGENT_DIR}"],
-            &["sessions/*.jsonl", "sessions/*/*.jsonl"],
+            &["sessions/*/*.jsonl", "sessions/*.jsonl"],
         )],
         layouts::children_beside,
         Format::of::<Kimchi>(),
