@@ -8,6 +8,8 @@ use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use rusqlite::types::FromSql;
+
 use crate::support::{Home, files};
 
 /// Each file grows in at most this many steps.
@@ -59,7 +61,7 @@ fn rounds(folder: &Path) -> Vec<Vec<Step>> {
 }
 
 /// All that `sessions` and `show` say, but for times, which some stores take from the file.
-fn reading(home: &Home) -> String {
+pub fn reading(home: &Home) -> String {
     let mut text = String::new();
     for session in home.sessions() {
         let shown = home.json(&["show", &session]);
@@ -86,24 +88,65 @@ fn reading(home: &Home) -> String {
     text.replace(home.root().to_str().unwrap(), "~")
 }
 
-fn cases() -> Vec<PathBuf> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures");
+/// Every `<agent>/<case>` below `root`.
+pub fn cases_in(root: &Path) -> Vec<PathBuf> {
     let folders =
         |path: &Path| fs::read_dir(path).into_iter().flatten().map(|entry| entry.unwrap().path()).collect::<Vec<_>>();
     let agents =
-        folders(&root).into_iter().filter(|agent| std::env::var("FIXTURE").map_or(true, |only| agent.ends_with(only)));
-    let cases: Vec<_> = agents.flat_map(|agent| folders(&agent)).filter(|case| case.join("home").is_dir()).collect();
+        folders(root).into_iter().filter(|agent| std::env::var("FIXTURE").map_or(true, |only| agent.ends_with(only)));
+    let mut cases: Vec<_> =
+        agents.flat_map(|agent| folders(&agent)).filter(|case| case.join("home").is_dir()).collect();
     assert!(!cases.is_empty());
+    cases.sort();
     cases
+}
+
+pub fn cases() -> Vec<PathBuf> {
+    cases_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures"))
+}
+
+/// A home in which the case's files have reached their last state.
+pub fn home_of(case: &Path) -> Home {
+    let home = Home::new();
+    rounds(&case.join("home")).iter().flatten().for_each(|step| step.take(&home));
+    home
+}
+
+pub fn is_database(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"SQLite format 3")
+}
+
+/// Offers each cell of text or bytes to `change`. A change that a constraint forbids is left out.
+pub fn change_cells(database: &Path, mut change: impl FnMut(&[u8]) -> Option<Vec<u8>>) {
+    let database = rusqlite::Connection::open(database).unwrap();
+    database.execute_batch("PRAGMA synchronous = OFF; BEGIN").unwrap();
+    let sql = "SELECT t.name, c.name FROM pragma_table_list t, pragma_table_info(t.name) c
+               WHERE t.type = 'table' AND NOT t.wr AND t.name NOT LIKE 'sqlite%' ORDER BY 1, 2";
+    for (table, column) in pairs::<String, String>(&database, sql) {
+        for kind in ["text", "blob"] {
+            let cells =
+                format!("SELECT rowid, CAST([{column}] AS blob) FROM [{table}] WHERE typeof([{column}]) = '{kind}'");
+            for (row, cell) in pairs::<i64, Vec<u8>>(&database, &cells) {
+                if let Some(changed) = change(&cell) {
+                    let update = format!("UPDATE [{table}] SET [{column}] = CAST(?1 AS {kind}) WHERE rowid = ?2");
+                    let _ = database.execute(&update, (changed, row));
+                }
+            }
+        }
+    }
+    let _ = database.execute_batch("COMMIT");
+}
+
+fn pairs<A: FromSql, B: FromSql>(database: &rusqlite::Connection, sql: &str) -> Vec<(A, B)> {
+    let mut query = database.prepare(sql).unwrap();
+    query.query_map([], |row| Ok((row.get(0)?, row.get(1)?))).unwrap().map(Result::unwrap).collect()
 }
 
 #[test]
 fn each_fixture_reads_the_same_at_once_in_steps_and_replayed() {
     for case in cases() {
         let (rounds, name) = (rounds(&case.join("home")), case.display());
-        let at_once = Home::new();
-        rounds.iter().flatten().for_each(|step| step.take(&at_once));
-        let read = reading(&at_once);
+        let read = reading(&home_of(&case));
         if std::env::var_os("BLESS").is_some() {
             fs::write(case.join("expected.txt"), &read).unwrap();
         }

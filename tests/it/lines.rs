@@ -11,11 +11,11 @@ use crate::support::{Home, strings};
 
 const SESSIONS: &str = ".reasonix/projects/-srv-tides/sessions-v4";
 
-fn frames_of(id: &str) -> String {
+pub fn frames_of(id: &str) -> String {
     format!("{SESSIONS}/{id}/events.frames")
 }
 
-fn zstd(content: &str) -> Vec<u8> {
+pub fn zstd(content: &str) -> Vec<u8> {
     zstd::encode_all(content.as_bytes(), 1).unwrap()
 }
 
@@ -39,11 +39,11 @@ fn batch_frames(events: &[Value]) -> Vec<Vec<u8>> {
     records.iter().map(|record| frame(record)).collect()
 }
 
-fn batch(events: &[Value]) -> Vec<u8> {
+pub fn batch(events: &[Value]) -> Vec<u8> {
     batch_frames(events).concat()
 }
 
-fn event(kind: &str, payload: Value) -> Value {
+pub fn event(kind: &str, payload: Value) -> Value {
     json!({"kind": kind, "payload": STANDARD.encode(payload.to_string())})
 }
 

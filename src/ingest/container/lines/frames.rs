@@ -96,7 +96,12 @@ pub fn zstd_lines(intake: &mut Intake<'_>) -> Result<()> {
         if frame.follows_damage {
             intake.skip("a damaged frame")?;
         }
-        frame.content.split(|byte| *byte == b'\n').try_for_each(|line| intake.push("", None, line))?;
+        let mut lines = frame.content.split(|byte| *byte == b'\n');
+        let cut = (frame.content.len() as u64 == MAX_CONTENT_BYTES).then(|| lines.next_back());
+        lines.try_for_each(|line| intake.push("", None, line))?;
+        if cut.is_some() {
+            intake.skip(&format!("all past {} MiB of one frame", MAX_CONTENT_BYTES >> 20))?;
+        }
         intake.reached(frame.end)?;
     }
     if frames.is_torn() {
@@ -108,8 +113,8 @@ pub fn zstd_lines(intake: &mut Intake<'_>) -> Result<()> {
 fn zstd_frame(bytes: &[u8]) -> Option<(usize, Vec<u8>)> {
     let length = zstd::zstd_safe::find_frame_compressed_size(bytes).ok()?;
     let (decoder, mut content) = (zstd::Decoder::with_buffer(bytes.get(..length)?).ok()?, Vec::new());
-    let size = decoder.take(MAX_CONTENT_BYTES).read_to_end(&mut content).ok()?;
-    ((size as u64) < MAX_CONTENT_BYTES).then_some((length, content))
+    decoder.take(MAX_CONTENT_BYTES).read_to_end(&mut content).ok()?;
+    Some((length, content))
 }
 
 #[cfg(test)]
