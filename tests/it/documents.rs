@@ -43,6 +43,13 @@ fn aider_launches_of_one_second_differ_and_keep_their_ids_when_the_file_is_cut()
 }
 
 #[test]
+fn what_aider_writes_after_its_history_was_deleted_is_read() {
+    let home = aider_home(&format!("{WORK}{LAUNCH}#### Later.  \n"));
+    let talk: Vec<_> = home.sessions().iter().map(|session| home.turns(session)).collect();
+    assert_eq!(talk, [vec!["Later."], vec!["Fix the tare.", "Added the lid."]]);
+}
+
+#[test]
 fn turns_outlive_a_compaction_and_a_half_written_save() {
     let home = Home::new();
     let save = |history| home.write(".continue/sessions/s1.json", json!({ "history": history }).to_string());
@@ -55,6 +62,23 @@ fn turns_outlive_a_compaction_and_a_half_written_save() {
         json!([{"conversationSummary": "Weighed.", "message": {"role": "assistant", "content": "Weighed."}}, said("user", "And 4?")]),
     );
     assert_eq!(strings(&home.json(&["show", "continue:s1"])["turns"], "text"), ["Weigh hive 3.", "31 kg.", "And 4?"]);
+}
+
+#[test]
+fn a_command_run_again_after_a_compaction_does_not_replace_the_earlier_runs() {
+    let home = Home::new();
+    let run = |id: &str, status: &str, output: &str| {
+        let state = json!({"toolCallId": id, "toolCall": {"function": {"name": "Bash"}},
+            "parsedArgs": {"command": "make weigh"}, "status": status, "output": [{"content": output}]});
+        json!({"message": {"role": "assistant", "content": "Weighing."}, "toolCallStates": [state]})
+    };
+    let outputs_after = |history| {
+        home.write(".continue/sessions/s1.json", json!({ "history": history }).to_string());
+        strings(&home.json(&["show", "continue:s1"])["commands"], "output")
+    };
+    outputs_after([run("1", "errored", "no tare"), run("2", "errored", "no lid")]);
+    let kept_and_new = [run("copy of 2", "errored", "no lid"), run("3", "done", "31 kg")];
+    assert_eq!(outputs_after(kept_and_new), ["no tare", "no lid", "31 kg"]);
 }
 
 #[test]

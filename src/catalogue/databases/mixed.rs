@@ -11,7 +11,7 @@ use crate::normalize::family::grok::{Grok, GrokDev};
 use crate::normalize::family::hermes::Hermes;
 use crate::normalize::family::kiro::{KiroCli, KiroHistory, KiroIde};
 use crate::normalize::family::mcode::Mcode;
-use crate::normalize::family::mcode::openclaw::Openclaw;
+use crate::normalize::family::openclaw::Openclaw;
 
 const CURSOR_HOME: &[&str] = &["${CURSOR_CONFIG_DIR:-~/.cursor}"];
 
@@ -25,6 +25,7 @@ pub const CURSOR: Agent = Agent {
             cursor::editor::read,
             Format::of::<CursorBubbles>(),
         )
+        .described()
         .resume(Resume::Unavailable("open it from the editor's chat history")),
         database(
             "cli",
@@ -32,14 +33,15 @@ pub const CURSOR: Agent = Agent {
             cursor::cli::read,
             Format::of::<CursorMessages>(),
         )
+        .described()
         .sidecars(&[Sidecar::new("meta", "{dir}/meta.json")]),
         Store::new(
             "transcripts",
             &[Location::new(
                 CURSOR_HOME,
                 &[
-                    "projects/*/agent-transcripts/{id}.jsonl",
                     "projects/*/agent-transcripts/*/{id}.jsonl",
+                    "projects/*/agent-transcripts/{id}.jsonl",
                     "projects/*/agent-transcripts/{parent}/*/**/{id}.jsonl",
                 ],
             )],
@@ -88,6 +90,7 @@ pub const GROK: Agent = Agent {
         )
         .sidecars(&[Sidecar::new("summary", "{dir}/summary.json"), Sidecar::new("cwd", "{dir}/../.cwd")]),
         database("grok-dev", &[Location::new(GROK_HOME, &["grok.db"])], schemas::grok_dev, Format::of::<GrokDev>())
+            .described()
             .resume(Resume::Unavailable("it is a session of grok-dev, which Grok Build cannot open")),
     ],
     resume: Resume::Command(&["grok", "--resume", "{id}"]),
@@ -111,13 +114,15 @@ pub const HERMES: Agent = Agent {
             &[Location::new(HERMES_HOME, &["sessions/session_{id}.json", "profiles/*/sessions/session_{id}.json"])],
             |intake| documents::read(intake, &["messages"]),
             Format::of::<Hermes>(),
-        ),
+        )
+        .described(),
         Store::new(
             "lines",
             &[Location::new(HERMES_HOME, &["sessions/{id}.jsonl", "profiles/*/sessions/{id}.jsonl"])],
             lines::read,
             Format::of::<Hermes>(),
-        ),
+        )
+        .described(),
     ],
     resume: Resume::Command(&["hermes", "--resume", "{id}"]),
     evidence: Evidence::Captured,
@@ -149,7 +154,8 @@ pub const KIRO: Agent = Agent {
             &[Location::new(&["<data>/kiro-cli"], &["data.sqlite3"])],
             schemas::kiro,
             Format::of::<KiroHistory>(),
-        ),
+        )
+        .described(),
     ],
     resume: Resume::Command(&["kiro-cli", "chat", "--resume-id", "{id}"]),
     evidence: Evidence::Public,
@@ -167,7 +173,9 @@ pub const MCODE: Agent = Agent {
     .sidecars(&[
         Sidecar::new("manifest", "{dir}/manifest.json")
             .read(|path| documents::fields(path, &["/sessionId", "/createdAtMs"])),
-        Sidecar::new("session", "{root}/v2/sqlite/runtime-state.sqlite").read(mcode::sessions).split(mcode::by_session),
+        Sidecar::new("session", "{root}/v2/sqlite/runtime-state.sqlite")
+            .read(mcode::sessions)
+            .split(|row| documents::entries(row, "session_id")),
     ])],
     resume: Resume::Command(&["mcode", "--session", "{id}"]),
     evidence: Evidence::Public,
@@ -194,7 +202,8 @@ pub const OPENCLAW: Agent = Agent {
             &[Location::new(OPENCLAW_STATE, &["agents/*/sessions/cold/*.jsonl.zst"])],
             lines::read,
             Format::of::<Openclaw>(),
-        ),
+        )
+        .described(),
         Store::new(
             "lines",
             &[Location::new(

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::catalogue::{Agent, Evidence, Location, Resume, Sidecar, Store};
 use crate::ingest::container::lines::{self, layouts};
-use crate::ingest::container::read_text;
+use crate::ingest::container::read_json;
 use crate::normalize::Format;
 use crate::normalize::family::claude::{Claude, Qoder};
 use crate::normalize::family::deepseek::DeepSeek;
@@ -45,8 +45,8 @@ pub const QODER: Agent = Agent {
         &[Location::new(
             &["~/{.qoder,.qoderwork}", "<config>/Qoder/SharedClientCache/cli"],
             &[
-                "projects/{id}.jsonl",
                 "projects/*/{id}.jsonl",
+                "projects/{id}.jsonl",
                 "projects/*/transcript/{id}.jsonl",
                 "projects/**/{parent}/subagents/agent-{agent}.jsonl",
             ],
@@ -60,6 +60,7 @@ pub const QODER: Agent = Agent {
 };
 
 const CHERRY_FOLDERS: &[&str] = &["<config>/CherryStudio"];
+const CHERRY_SETTING: &str = "`app.user_data_path` in `~/.cherrystudio/boot-config.json`";
 
 pub const CHERRY_STUDIO: Agent = Agent {
     id: "cherrystudio",
@@ -74,7 +75,7 @@ pub const CHERRY_STUDIO: Agent = Agent {
                     "Data/Agents/.claude/projects/*/{parent}/subagents/**/agent-{agent}.jsonl",
                 ],
             )
-            .listed(moved_folders)],
+            .listed(CHERRY_SETTING, moved_folders)],
             lines::read,
             Format::of::<Claude>(),
         )
@@ -85,14 +86,15 @@ pub const CHERRY_STUDIO: Agent = Agent {
                 CHERRY_FOLDERS,
                 &[".claude/projects/*/{id}.jsonl", ".claude/projects/*/{parent}/subagents/**/agent-{agent}.jsonl"],
             )
-            .listed(moved_folders_but_home)],
+            .listed(CHERRY_SETTING, moved_folders_but_home)],
             lines::read,
             Format::of::<Claude>(),
         )
         .sidecars(&[SUBAGENT_META]),
         Store::new(
             "pi",
-            &[Location::new(CHERRY_FOLDERS, &["Data/Agents/.pi/sessions/*.jsonl"]).listed(moved_folders)],
+            &[Location::new(CHERRY_FOLDERS, &["Data/Agents/.pi/sessions/*.jsonl"])
+                .listed(CHERRY_SETTING, moved_folders)],
             lines::read,
             Format::of::<Pi>(),
         ),
@@ -105,18 +107,18 @@ pub const CHERRY_STUDIO: Agent = Agent {
                     "Data/Agents/.dsh/sessions/*/{id}/session*.jsonl.zstd",
                 ],
             )
-            .listed(moved_folders)],
+            .listed(CHERRY_SETTING, moved_folders)],
             layouts::highest_version,
             Format::of::<DeepSeek>(),
-        ),
+        )
+        .described(),
     ],
     resume: Resume::Unavailable("open it in Cherry Studio"),
     evidence: Evidence::Public,
 };
 
 fn moved_folders(env: &Environment) -> Vec<PathBuf> {
-    let config = read_text(&env.home.join(".cherrystudio/boot-config.json")).unwrap_or_default();
-    let config: Value = serde_json::from_str(&config).unwrap_or_default();
+    let config: Value = read_json(&env.home.join(".cherrystudio/boot-config.json")).unwrap_or_default();
     let folders = config["app.user_data_path"].as_object().into_iter().flat_map(|folders| folders.values());
     folders.filter_map(Json::some).map(|folder| env.path(folder)).collect()
 }

@@ -40,8 +40,7 @@ pub const OMP: Agent = Agent {
                     "sessions/*/*.jsonl",
                     "sessions/*/*Z_{parent}/**/*.jsonl",
                     "archive/sessions/**/*Z_{parent}/**/*.jsonl.gz",
-                    "archive/sessions/*.jsonl.gz",
-                    "archive/sessions/*/*.jsonl.gz",
+                    "archive/sessions/**/*.jsonl.gz",
                 ],
             ),
             Location::new(
@@ -49,10 +48,12 @@ pub const OMP: Agent = Agent {
                 &[
                     "*/sessions/*/*.jsonl",
                     "*/sessions/*/*Z_{parent}/**/*.jsonl",
-                    "*/archive/sessions/*/*.jsonl.gz",
+                    "*/archive/sessions/**/*Z_{parent}/**/*.jsonl.gz",
+                    "*/archive/sessions/**/*.jsonl.gz",
                     "*/agent/sessions/*/*.jsonl",
                     "*/agent/sessions/*/*Z_{parent}/**/*.jsonl",
-                    "*/agent/archive/sessions/*/*.jsonl.gz",
+                    "*/agent/archive/sessions/**/*Z_{parent}/**/*.jsonl.gz",
+                    "*/agent/archive/sessions/**/*.jsonl.gz",
                 ],
             ),
         ],
@@ -116,7 +117,7 @@ pub const KIMCHI: Agent = Agent {
         "lines",
         &[Location::new(
             &["${XDG_CONFIG_HOME:-~/.config}/kimchi/harness", "${KIMCHI_CODING_AGENT_DIR}"],
-            &["sessions/*.jsonl", "sessions/*/*.jsonl"],
+            &["sessions/*/*.jsonl", "sessions/*.jsonl"],
         )],
         layouts::children_beside,
         Format::of::<Kimchi>(),

@@ -20,7 +20,7 @@ use crate::query::quoted::Quoted;
 use crate::query::recall::{Asker, recall};
 use crate::query::work::{self, Situation};
 use crate::store::DataDir;
-use crate::text::{self, frame};
+use crate::text::frame;
 
 /// Where a host cuts long output, each line that is added pushes out one of the tool's own.
 const FILE_LINES: usize = 2;
@@ -51,6 +51,16 @@ pub struct ToolUse {
     pub output: String,
     /// None if the host does not tell.
     pub failed: Option<bool>,
+}
+
+impl ToolUse {
+    /// Most calls are reads and commands that pass, for which the views need not be opened.
+    fn may_get_a_line(&self) -> bool {
+        tools::interpret(&self.name, &self.arguments).iter().any(|body| match body {
+            Body::Command(call) => work::has_failed(&call.command, &self.output, self.failed),
+            other => matches!(other, Body::Edit(_)),
+        })
+    }
 }
 
 /// The session that is to be advised.
@@ -86,6 +96,9 @@ pub fn is_excluded(context: &Context, directory: &str, project: &ProjectId) -> b
 }
 
 pub fn advise(context: &Context, listener: &Listener, moment: Moment) -> Result<Advice> {
+    if matches!(&moment, Moment::AfterTool(tool) if !tool.may_get_a_line()) {
+        return Ok(Advice::default());
+    }
     // Opened for each answer: a reader that stayed open would keep forgotten text on disk.
     let memory = Memory::open(&context.data)?;
     let project = memory.project(&context.env, Path::new(&listener.cwd))?;
@@ -188,11 +201,11 @@ impl Adviser<'_> {
         for body in tools::interpret(&tool.name, &tool.arguments) {
             match body {
                 Body::Command(call) => {
-                    // Cut as the index cuts it, so that the same failure reads the same.
-                    let output = text::clip_output(&frame::strip(&text::printable(&tool.output)));
                     let views = [(Kind::Fix, work::fix_line as LineOf), (Kind::Command, work::command_line)];
                     for (kind, line_of) in views {
-                        if self.say(kind, |this| line_of(this.memory, &this.at, &call.command, &output, tool.failed)) {
+                        if self
+                            .say(kind, |this| line_of(this.memory, &this.at, &call.command, &tool.output, tool.failed))
+                        {
                             break;
                         }
                     }

@@ -3,10 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::omnigent::streams;
-use crate::model::{Body, Identity, Outcome, Role};
+use crate::model::{Body, Command, Identity, Outcome, Role};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes, tools};
 
 #[rustfmt::skip]
 const SILENT_PAYLOADS: &[&str] = &[
@@ -34,7 +33,7 @@ fn answer<'a>(id: &str, status: &Value, parts: impl Iterator<Item = &'a Value>, 
         texts.push(if code.is_null() {
             part.as_str().map_or_else(|| part.to_string(), str::to_owned)
         } else {
-            streams(part)
+            shapes::streams(part)
         });
     }
     let outcome = exit.unwrap_or_else(|| without_exit_code(id, !status.text().eq_ignore_ascii_case("error"), out));
@@ -112,9 +111,12 @@ impl Normalizer for KiroIde {
                 if !payload["args"].is_null() {
                     out.call(id, payload["toolName"].text(), &payload["args"]);
                 }
-                if payload["status"] == "denied" {
-                    out.result(id, Outcome::Refused, "");
-                }
+                let outcome = match payload["status"].text() {
+                    "denied" => Outcome::Refused,
+                    status @ ("completed" | "failed") => without_exit_code(id, status == "completed", out),
+                    _ => return Reading::Known,
+                };
+                out.result(id, outcome, "");
             }
             "tool_result" => ide_result(id, &text, payload["success"] != false, out),
             kind if SILENT_PAYLOADS.contains(&kind) => {}
@@ -125,15 +127,17 @@ impl Normalizer for KiroIde {
 }
 
 fn ide_result(id: &str, text: &str, is_success: bool, out: &mut Transcript) {
-    if let Some(Body::Command(command)) = out.called(id) {
-        if command.outcome == Outcome::Refused {
-            return;
+    match out.called(id) {
+        Some(Body::Command(Command { outcome: Outcome::Refused, .. })) => return,
+        Some(Body::Edit(edit)) if edit.ok() == Some(false) => return,
+        Some(Body::Command(_)) => {
+            if let Some((output, code)) = text.rsplit_once("Exit Code:")
+                && let Some(exit) = markup::exit_code(code)
+            {
+                return out.result(id, exit, output.strip_prefix("Output:").unwrap_or(output));
+            }
         }
-        if let Some((output, code)) = text.rsplit_once("Exit Code:")
-            && let Some(exit) = markup::exit_code(code)
-        {
-            return out.result(id, exit, output.strip_prefix("Output:").unwrap_or(output));
-        }
+        _ => {}
     }
     let outcome = without_exit_code(id, is_success, out);
     out.result(id, outcome, text);
@@ -155,18 +159,21 @@ impl Normalizer for KiroHistory {
             }
             return Reading::Known;
         }
-        let Some((variant, content)) = only_field(&record["user"]["content"]) else { return Reading::Unknown };
+        let (variant, content) = shapes::variant(&record["user"]["content"]);
+        if variant.is_empty() {
+            return Reading::Unknown;
+        }
         out.at(record["user"]["timestamp"].time());
         for result in content["tool_use_results"].list() {
             let id = result["tool_use_id"].text();
-            let parts = result["content"].list().iter().filter_map(only_field).map(|(_, part)| part);
+            let parts = result["content"].list().iter().map(|part| shapes::variant(part).1);
             match variant {
                 "CancelledToolUses" => out.result(id, Outcome::Refused, ""),
                 _ => answer(id, &result["status"], parts, out),
             }
         }
         out.user(content["prompt"].text());
-        let Some((_, reply)) = only_field(&record["assistant"]) else { return Reading::Unknown };
+        let (_, reply) = shapes::variant(&record["assistant"]);
         out.assistant(reply["content"].text());
         reply["tool_uses"]
             .list()
@@ -174,9 +181,4 @@ impl Normalizer for KiroHistory {
             .for_each(|call| out.call(call["id"].text(), call["name"].text(), &call["args"]));
         Reading::Known
     }
-}
-
-/// The name and the value of `{"Variant": value}`.
-fn only_field(tagged: &Value) -> Option<(&str, &Value)> {
-    tagged.as_object()?.iter().next().map(|(name, value)| (name.as_str(), value))
 }

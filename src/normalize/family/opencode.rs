@@ -1,12 +1,13 @@
 //! opencode's messages and parts, in its three generations. MiMo, TeleAgent and Kilo Code store the same.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::goose::without_exit_line;
 use crate::model::{Identity, Outcome, Role};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes, tools};
 
 const PLACEHOLDER_TITLES: &[&str] = &["New session - ", "Child session - "];
 #[rustfmt::skip]
@@ -108,7 +109,7 @@ impl Opencode {
     /// A message of 2.x.
     fn whole_message(&mut self, kind: &str, message: &Value, out: &mut Transcript) -> Reading {
         match kind {
-            "user" => out.user(unquoted(message["text"].text())),
+            "user" => out.user(&unquoted(message["text"].text())),
             "assistant" => {
                 self.voice = Voice::Model;
                 return self.parts(&message["content"], out);
@@ -140,7 +141,7 @@ impl Opencode {
             (_, Voice::Other) | ("text", Voice::Host) => {}
             ("text", _) if part["synthetic"].is_true() || part["ignored"].is_true() => {}
             ("text", Voice::Person) => {
-                self.typed.extend([unquoted(text), "\n"]);
+                self.typed.extend([&*unquoted(text), "\n"]);
                 out.turn("prompt", Role::User, &self.typed);
             }
             ("text", Voice::Model) => out.assistant(text),
@@ -153,10 +154,11 @@ impl Opencode {
     }
 }
 
-/// `opencode run` puts quotes round an argument of several words.
-fn unquoted(prompt: &str) -> &str {
+/// `opencode run` puts quotes round an argument of several words, and escapes those within it.
+fn unquoted(prompt: &str) -> Cow<'_, str> {
     let inside = prompt.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    inside.filter(|inside| inside.contains(' ') && !inside.contains('"')).unwrap_or(prompt)
+    let is_argument = |inside: &&str| inside.contains(' ') && !inside.replace("\\\"", "").contains('"');
+    inside.filter(is_argument).map_or(prompt.into(), |inside| inside.replace("\\\"", "\"").into())
 }
 
 /// A part holds a call and its result, so the call needs no id.
@@ -183,5 +185,5 @@ fn judge<'a>(state: &Value, text: &'a str) -> (Option<Outcome>, &'a str) {
     // Plugins append to the text. The metadata's copy is clean, but may lack the start.
     let clean = state["metadata"]["output"].some();
     let end = clean.and_then(|clean| Some(text.find(clean)? + clean.len())).unwrap_or(text.len());
-    (state["metadata"]["exit"].exit(), without_exit_line(&text[..end]))
+    (state["metadata"]["exit"].exit(), shapes::without_exit_line(&text[..end]))
 }

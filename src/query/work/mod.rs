@@ -31,6 +31,11 @@ use super::materialize::Place;
 use crate::model::Body;
 use crate::store::views::Document;
 
+/// Whether a command that a host reports has failed, whatever its exit code.
+pub fn has_failed(command: &str, output: &str, failed: Option<bool>) -> bool {
+    Run::reported(command, output, failed).verdict == Verdict::Failed
+}
+
 pub(super) fn of_item(place: &Place<'_>, documents: &mut Vec<Document>) -> Result<()> {
     match &place.item.body {
         // Rewinding a conversation does not always take its edits back.

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::model::Outcome;
 use crate::normalize::json::Json;
-use crate::normalize::{Transcript, markup, tools};
+use crate::normalize::{Transcript, markup, shapes, tools};
 
 const PROXY: &str = "use_capability";
 
@@ -64,9 +64,17 @@ fn exit(text: &str, execution: &Value, state: &str) -> Outcome {
         (Some(exit), _) => exit,
         // Without a code, "failed" says nothing: `exit 0` ends the persistent shell and gets it too.
         (None, "timed_out") => Outcome::Failed,
+        // Copies and older stores have only the text to go by.
+        (None, "") if state.is_empty() && is_error(text) && !is_cut_short(text) => Outcome::Failed,
         (None, "") if matches!(state, "" | "completed") && !is_error(text) && !is_unsettled(text) => Outcome::Passed,
         _ => Outcome::Unknown,
     }
+}
+
+/// Cancelled, or it ended the persistent shell.
+fn is_cut_short(error: &str) -> bool {
+    let first = error.lines().next().unwrap_or("");
+    ["context canceled", "/dev/ptmx", "EOF"].iter().any(|sign| first.contains(sign))
 }
 
 /// Sent to the background, or killed by 0.x.
@@ -83,7 +91,7 @@ fn status_line(text: &str) -> Option<(Outcome, &str)> {
             &error[error.lines().next()?.find("exit status ")? + "exit status ".len()..]
         }
     };
-    Some((markup::exit_code(status)?, status.split_once('\n').map_or("", |(_, rest)| rest)))
+    Some((markup::exit_code(status)?, shapes::after_first_line(status)))
 }
 
 fn output(text: &str) -> &str {
