@@ -1,6 +1,6 @@
 //! What a row of the catalogue holds.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -134,6 +134,9 @@ impl Location {
     }
 }
 
+/// Gives a sidecar's records.
+pub type ReadSidecar = fn(&Path) -> anyhow::Result<Vec<Value>>;
+
 /// Cuts a shared sidecar's record into entries, each with the id of its session.
 pub type Split = fn(&Value) -> Vec<(String, Value)>;
 
@@ -145,7 +148,7 @@ pub struct Sidecar {
     /// the names in the location's pattern.
     pub path: &'static str,
     /// By default: JSON, JSON lines, or else the text as one JSON string.
-    pub read: Option<fn(&std::path::Path) -> anyhow::Result<Vec<Value>>>,
+    pub read: Option<ReadSidecar>,
     /// For a file that many sessions share. An entry's id is compared with the session's and with `{key}`.
     pub split: Option<Split>,
 }
@@ -155,7 +158,7 @@ impl Sidecar {
         Self { kind, path, read: None, split: None }
     }
 
-    pub const fn read(self, read: fn(&std::path::Path) -> anyhow::Result<Vec<Value>>) -> Self {
+    pub const fn read(self, read: ReadSidecar) -> Self {
         Self { read: Some(read), ..self }
     }
 
