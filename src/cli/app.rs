@@ -69,7 +69,7 @@ impl App {
 
     /// The views, caught up first if nobody else is keeping them so.
     pub fn memory(&self) -> Result<Memory> {
-        self.query_current(|memory| memory.clone()).map_or_else(|| self.caught_up(), Ok)
+        self.query_current(Memory::clone).map_or_else(|| self.caught_up(), Ok)
     }
 
     /// None if the views have to be caught up or mended first. That is found out while `ask` runs.

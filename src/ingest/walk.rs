@@ -1,7 +1,7 @@
 //! Finding the sources below a root, with `stat` and directory listings alone.
 
 use std::collections::HashMap;
-use std::fs::{self, Metadata};
+use std::fs::{self, DirEntry, Metadata};
 use std::path::{Path, PathBuf};
 
 use super::pattern::{self, ANY_DEPTH, Captures};
@@ -92,21 +92,22 @@ impl Found {
         }
         self.folders.entry(path.clone()).or_insert(Stat::from(metadata).modified);
         let mut below = only.components();
-        let mut names: Vec<String> = match below.next() {
-            Some(name) => name.as_os_str().to_str().map(str::to_owned).into_iter().collect(),
+        let unlisted = |name: &str| (name.to_owned(), None);
+        let mut names: Vec<(String, Option<DirEntry>)> = match below.next() {
+            Some(name) => name.as_os_str().to_str().map(unlisted).into_iter().collect(),
             None if partials.iter().all(|partial| pattern::is_literal(partial.next().0)) => {
-                partials.iter().map(|partial| partial.next().0.to_owned()).collect()
+                partials.iter().map(|partial| unlisted(partial.next().0)).collect()
             }
             None => fs::read_dir(&path)
                 .into_iter()
                 .flatten()
                 .flatten()
-                .filter_map(|entry| entry.file_name().into_string().ok())
+                .filter_map(|entry| Some((entry.file_name().into_string().ok()?, Some(entry))))
                 .collect(),
         };
-        names.sort_unstable();
-        names.dedup();
-        for name in names {
+        names.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        names.dedup_by(|a, b| a.0 == b.0);
+        for (name, entry) in names {
             let mut next = Vec::new();
             partials.iter().for_each(|partial| partial.past(&name, &mut next));
             if next.is_empty() || root.store.skip.iter().any(|skip| pattern::matches(skip, &name, &mut Captures::new()))
@@ -114,7 +115,9 @@ impl Found {
                 continue;
             }
             let path = path.join(name);
-            if let Ok(metadata) = fs::metadata(&path) {
+            // Asking through the entry spares the walk down the path. On Windows it may tell an old size.
+            let listed = entry.filter(|_| cfg!(unix)).and_then(|entry| entry.metadata().ok());
+            if let Some(metadata) = listed.filter(|listed| !listed.is_symlink()).or_else(|| fs::metadata(&path).ok()) {
                 self.visit(root, path, &metadata, next, below.as_path(), depth + 1);
             }
         }

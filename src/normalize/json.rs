@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use super::salvage;
 use crate::model::{Outcome, Record, Time};
 
 /// A record's JSON, or null if it is malformed.
@@ -64,7 +65,10 @@ impl Json for Value {
     }
 
     fn decoded(&self) -> Cow<'_, Value> {
-        self.as_str().and_then(|text| serde_json::from_str(text).ok()).map_or(Cow::Borrowed(self), Cow::Owned)
+        let parse = |text: &str| serde_json::from_str(text).ok();
+        self.as_str()
+            .and_then(|text| parse(text).or_else(|| parse(&salvage::without_half_pairs(text)?)))
+            .map_or(Cow::Borrowed(self), Cow::Owned)
     }
 
     fn prose(&self) -> Cow<'_, str> {

@@ -11,7 +11,7 @@ use crate::catalogue::{self, Store};
 use crate::model::{Change, Counts, Event, Identity, Placement, Seq, Session, SessionId};
 use crate::normalize::{Detail, Setting, Transcript};
 use crate::query::materialize::Origin;
-use crate::store::log::{Log, Outline, Shape};
+use crate::store::log::{Events, Outline, Shape};
 use crate::text;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -39,7 +39,7 @@ impl Fold {
     /// Folds the events of `outline`. `pause` is called between them; when it gives false, so does this.
     pub fn restart(
         &mut self,
-        log: &mut Log,
+        log: &mut impl Events,
         outline: &[Outline],
         detail: Detail,
         mut pause: impl FnMut(&mut Self) -> Result<bool>,

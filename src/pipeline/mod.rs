@@ -3,6 +3,7 @@
 //! Other processes reach it through [`client`]. Inside, the `Indexer` finds changed sources, a
 //! `Pass` reads them, the `Writer` logs them, and `Folds` turns events into documents.
 
+mod active;
 pub mod client;
 mod control;
 mod daemon;

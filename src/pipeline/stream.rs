@@ -7,7 +7,7 @@ use crate::catalogue::Store;
 use crate::model::{Change, Counts, Event, Ledger, Record, Time};
 use crate::normalize::{self, Reader, Reading, Setting, Transcript};
 use crate::panics::contain;
-use crate::store::log::{Log, Outline};
+use crate::store::log::{Events, Outline};
 
 const NAMED_SKIPS: usize = 5;
 
@@ -42,7 +42,7 @@ impl Stream {
     }
 
     /// Reads events among which some revise or withdraw records, so their order is known only at the end.
-    pub fn read_rewritten(&mut self, log: &mut Log, events: &[&Outline]) -> Result<()> {
+    pub fn read_rewritten(&mut self, log: &mut impl Events, events: &[&Outline]) -> Result<()> {
         let mut ledger = Ledger::default();
         for outline in events {
             let Event { written, change: Change::Records(records), .. } = log.read(outline)? else { continue };

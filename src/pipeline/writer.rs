@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::folds::Folds;
+use super::folds::{self, Folds};
 use super::scrub;
 use crate::ingest::{Batch, Cursor, Diff, Extent, Known};
 use crate::model::{Added, Change, Event, Records, Seq, SessionHash, SourceHash, Time};
@@ -55,16 +55,12 @@ impl Writer {
             super::orphans::place(data, &mut log)?;
         }
         let usable = current.filter(|_| !replay && Memory::open(data).is_ok());
-        let views =
+        let mut views =
             usable.map_or_else(|| ViewWriter::create(Generation::create(data)?, position(Seq::default())), Ok)?;
         let applied = views.position().applied;
-        let behind = if applied < log.head() { log.sessions_after(applied)? } else { Vec::new() };
+        folds::catch_up(&mut log, &mut views, applied)?;
         let mut writer =
             Self { data: data.clone(), log, views, folds: Folds::default(), known: HashMap::new(), diff: None };
-        for session in behind {
-            writer.folds.catch_up(&mut writer.log, &mut writer.views, session, applied)?;
-        }
-
         writer.commit()?;
         let generation = writer.views.generation();
         if Generation::current(data).as_ref() != Some(generation) {

@@ -222,6 +222,12 @@ fn judge<'a>(result: &Value, text: &'a str) -> (Outcome, &'a str) {
     }
     match text.strip_prefix("Exit code ").and_then(markup::exit_code) {
         Some(exit) => (exit, text.split_once('\n').map_or("", |(_, output)| output)),
+        None if ["[Request interrupted", "Command timed out", "Command was aborted"]
+            .iter()
+            .any(|mark| text.contains(mark)) =>
+        {
+            (Outcome::Unknown, text)
+        }
         None => (Outcome::Refused, text),
     }
 }

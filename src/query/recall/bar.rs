@@ -17,10 +17,10 @@ const MISSING_NAMES: f32 = 2.0;
 
 /// How people refer to other sessions. A space stands for the edge of a word, and `before` counts
 /// only at the end of a question.
-const OTHER_TIMES: &str = " did we , didn t we , have we , haven t we ,  last time , previously , ago , remind , \
+const OTHER_TIMES: &str = " did we , didn t we , have we , haven t we , last time , previously , ago , remind , \
     yesterday , last week , last month , used to , ever , before  ?,之前,以前,上次,当时,當時,当初,曾经,记得,前回,前に,지난,예전,저번,전에";
 /// How they speak of any past, that of this conversation too.
-const PAST: &str = " did , didn , was , wasn , were , weren , had , we ve , earlier ,  remember ,\
+const PAST: &str = " did , didn , was , wasn , were , weren , had , we ve , earlier , remember ,\
     后来,後來,来着,了吗,了没,过吗,是怎么,是哪,たっけ,ましたか,でしたか,だっけ,たんだ,たのか,たの？,했,었,였,았,됐,더라";
 const ASKING: &str = " what , why , how , where , which , who ,?,？,什么,怎么,哪,吗,ですか,ますか,나요,까요";
 /// A request may be worded as a question.

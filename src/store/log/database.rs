@@ -4,6 +4,7 @@
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -34,6 +35,8 @@ impl std::error::Error for Damaged {}
 pub struct Database {
     path: PathBuf,
     open: Option<sled::Db>,
+    /// A batch on its way to the disk. Every other use waits for it, and fails if it did.
+    writing: Option<JoinHandle<Option<sled::Result<()>>>>,
     traffic: usize,
     /// Large values are files named by their position. Those up to here are synced.
     synced_blob: Option<u64>,
@@ -43,7 +46,7 @@ impl Database {
     /// It is opened at its first use.
     pub fn new(path: PathBuf) -> Self {
         let synced_blob = blobs(&path).map(|(position, _)| position).max();
-        Self { path, open: None, traffic: 0, synced_blob }
+        Self { path, open: None, writing: None, traffic: 0, synced_blob }
     }
 
     pub fn path(&self) -> &Path {
@@ -60,14 +63,25 @@ impl Database {
         self.with(|sled| sled.scan_prefix(prefix).collect())
     }
 
-    pub fn write(&mut self, batch: sled::Batch, bytes: usize) -> Result<()> {
-        self.with(|sled| sled.apply_batch(batch).and_then(|()| sled.flush()))?;
+    /// Makes, applies and flushes a batch on another thread. [`Self::wait`] tells how it went.
+    pub fn write(&mut self, batch: impl FnOnce() -> Result<sled::Batch> + Send + 'static, bytes: usize) -> Result<()> {
+        let sled = self.with(|sled| Ok(sled.clone()))?;
+        let write = move || {
+            sled.apply_batch(batch().map_err(std::io::Error::other)?)?;
+            sled.flush().map(drop)
+        };
+        self.writing = Some(std::thread::Builder::new().spawn(|| contain(write))?);
         self.traffic += bytes;
         Ok(())
     }
 
+    pub fn wait(&mut self) -> Result<()> {
+        self.writing.take().map_or(Ok(()), |writing| self.explained(writing.join().ok().flatten()))
+    }
+
     /// Makes what was written survive a power cut too.
     pub fn sync(&mut self) -> Result<()> {
+        self.wait()?;
         let unsynced: Vec<_> = blobs(&self.path).filter(|(position, _)| Some(*position) > self.synced_blob).collect();
         let sync = |(_, path): &(u64, PathBuf)| match File::options().write(true).open(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
@@ -87,6 +101,7 @@ impl Database {
 
     /// Returns once sled's threads have let go of its files.
     pub fn close(&mut self) {
+        let _ = self.wait();
         self.traffic = 0;
         if let Some(sled) = self.open.take() {
             contain(|| drop(sled));
@@ -100,6 +115,7 @@ impl Database {
     }
 
     fn with<T>(&mut self, work: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Result<T> {
+        self.wait()?;
         if self.traffic >= REOPEN_BYTES {
             self.close();
         }
@@ -107,6 +123,11 @@ impl Database {
             let sled = self.open.take().map_or_else(|| open(&self.path), Ok)?;
             work(self.open.insert(sled))
         });
+        self.explained(done)
+    }
+
+    /// `done` is none if sled panicked.
+    fn explained<T>(&self, done: Option<sled::Result<T>>) -> Result<T> {
         match done {
             Some(Ok(done)) => Ok(done),
             Some(Err(sled::Error::Io(error))) if !is_sign_of_damage(&error) => {

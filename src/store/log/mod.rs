@@ -7,6 +7,7 @@ mod database;
 mod guard;
 mod keys;
 mod layout;
+mod reader;
 mod recovery;
 mod rewrite;
 mod salvage;
@@ -24,8 +25,10 @@ use serde::de::DeserializeOwned;
 pub use self::database::Damaged;
 use self::guard::{Condition, Guard};
 pub use self::keys::Keys;
-use self::layout::{CURSORS, PACKS, Pack, SESSIONS};
+use self::layout::{CURSORS, PACKS, SESSIONS};
 pub use self::layout::{FORMAT_VERSION, Outline, Shape};
+use self::reader::Unread;
+pub use self::reader::{Events, SharedReader};
 use self::seal::Content;
 use self::tables::Tables;
 use super::DataDir;
@@ -40,8 +43,7 @@ pub struct Log {
     keys: Keys,
     tables: Tables,
     guard: Guard,
-    /// The rest of the pack last opened, newest first, since events are read in order.
-    unread: Pack,
+    unread: Unread,
     /// Damage was found and mended while opening it, so it may lack what it once had.
     pub was_salvaged: bool,
 }
@@ -87,7 +89,11 @@ impl Log {
 
     /// Call it only where no event waits for its cursor.
     pub fn commit_if_full(&mut self) -> Result<()> {
-        if self.tables.is_full() { self.flush() } else { Ok(()) }
+        if self.tables.is_full() {
+            self.guarded(|log| log.tables.start_commit(&mut log.keys)).map(drop)
+        } else {
+            Ok(())
+        }
     }
 
     pub fn commit(&mut self) -> Result<()> {
@@ -96,9 +102,13 @@ impl Log {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let Some(bytes) = self.guarded(|log| log.tables.commit(&mut log.keys))? else { return Ok(()) };
-        self.guard.loose_commits += u64::from(bytes < LOOSE_BYTES);
-        self.save_guard(Condition::Open)
+        let bytes = self.guarded(|log| log.tables.commit(&mut log.keys))?;
+        self.guard.loose_commits += u64::from(bytes.is_some_and(|bytes| bytes < LOOSE_BYTES));
+        if bytes.is_none() && self.guard.extent == self.tables.extent {
+            Ok(())
+        } else {
+            self.save_guard(Condition::Open)
+        }
     }
 
     fn save_guard(&mut self, condition: Condition) -> Result<()> {
@@ -126,12 +136,11 @@ impl Log {
 
     pub fn read(&mut self, outline: &Outline) -> Result<Event> {
         self.guarded(|log| {
-            if !log.unread.iter().rev().any(|(seq, _)| *seq == outline.seq) {
-                log.unread = log.tables.pack(&log.keys, outline.pack)?;
-                log.unread.reverse();
+            if !log.unread.has(outline.seq) {
+                log.unread = Unread::new(log.tables.pack(&log.keys, outline.pack)?);
             }
-            let found = std::iter::from_fn(|| log.unread.pop()).find(|(seq, _)| *seq == outline.seq);
-            found.map(|(_, event)| event).ok_or_else(|| Damaged(format!("event {} is missing", outline.seq.0)).into())
+            let found = log.unread.take(outline.seq);
+            found.ok_or_else(|| Damaged(format!("event {} is missing", outline.seq.0)).into())
         })
     }
 
@@ -148,7 +157,7 @@ impl Log {
     /// Frees the space of sessions whose keys are destroyed. sled may keep the bytes, which no key opens.
     pub fn remove(&mut self, sessions: &HashSet<SessionHash>) -> Result<()> {
         self.remove_cursors(sessions)?;
-        self.unread.clear();
+        self.unread = Unread::default();
         for &session in sessions {
             for (_, outline) in self.guarded(|log| log.tables.outlines(Some(session)))? {
                 self.tables.put(session, layout::key(PACKS, &[outline.pack.0]), None);

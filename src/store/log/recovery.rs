@@ -8,7 +8,6 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::guard::{Condition, Guard};
-use super::layout::Pack;
 use super::tables::Tables;
 use super::{Damaged, Keys, Log, SLED, keys, rewrite, salvage};
 use crate::model::Seq;
@@ -62,7 +61,7 @@ impl Log {
         let tables = tables.map_or_else(|| Tables::open(sled), Ok)?;
         files::remove(&aside)?;
         keys.sync()?;
-        let mut log = Self { directory, keys, tables, guard, unread: Pack::new(), was_salvaged: is_damaged };
+        let mut log = Self { directory, keys, tables, guard, unread: Default::default(), was_salvaged: is_damaged };
         log.save_guard(Condition::Open).map(|()| log)
     }
 

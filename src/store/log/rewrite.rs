@@ -82,7 +82,7 @@ impl Log {
         self.tables.database.close();
         switch(&self.directory)?;
         self.tables = Tables::open(self.directory.join(SLED))?;
-        self.unread.clear();
+        self.unread = Default::default();
         self.guard.loose_commits = 0;
         self.save_guard(Condition::Open)
     }

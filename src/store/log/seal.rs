@@ -52,6 +52,17 @@ impl Key {
     pub fn random() -> Result<Self> {
         random().map(Self)
     }
+
+    /// The plain bytes of the value that `sealed` starts with.
+    pub fn open(&self, sealed: &[u8]) -> Result<Vec<u8>> {
+        let (envelope, start, end) = Envelope::read(sealed)?;
+        let payload = Payload { msg: &sealed[start..end], aad: &sealed[..start] };
+        let compressed = XChaCha20Poly1305::new(&self.0.into()).decrypt(&XNonce::from(envelope.nonce), payload);
+        let compressed = compressed.ok().context("its body is damaged")?;
+        let size =
+            zstd::zstd_safe::get_frame_content_size(&compressed).ok().flatten().context("its body has no size")?;
+        Ok(zstd::bulk::decompress(&compressed, usize::try_from(size)?)?)
+    }
 }
 
 impl Envelope {
@@ -98,16 +109,12 @@ impl Keys {
         Ok(Unsealed { envelope, key, plain: encode(value)? })
     }
 
-    /// The plain bytes of the value that `sealed` starts with.
+    pub fn for_sealed(&self, sealed: &[u8]) -> Result<Key> {
+        self.get(Envelope::read(sealed)?.0.key).context("its key is gone")
+    }
+
     pub fn open(&self, sealed: &[u8]) -> Result<Vec<u8>> {
-        let (envelope, start, end) = Envelope::read(sealed)?;
-        let key = self.get(envelope.key).context("its key is gone")?;
-        let payload = Payload { msg: &sealed[start..end], aad: &sealed[..start] };
-        let compressed = XChaCha20Poly1305::new(&key.0.into()).decrypt(&XNonce::from(envelope.nonce), payload);
-        let compressed = compressed.ok().context("its body is damaged")?;
-        let size =
-            zstd::zstd_safe::get_frame_content_size(&compressed).ok().flatten().context("its body has no size")?;
-        Ok(zstd::bulk::decompress(&compressed, usize::try_from(size)?)?)
+        self.for_sealed(sealed)?.open(sealed)
     }
 
     pub fn unseal<T: DeserializeOwned>(&self, sealed: &[u8]) -> Result<T> {

@@ -93,24 +93,34 @@ impl Tables {
         self.pending_sessions.contains(&session)
     }
 
-    /// Gives the bytes written, if there was anything to write. The keys go first, since no event
-    /// may be on disk without its key.
+    /// Gives the bytes written, if there was anything to write.
     pub fn commit(&mut self, keys: &mut Keys) -> Result<Option<usize>> {
+        let bytes = self.start_commit(keys)?;
+        self.database.wait().map(|()| bytes)
+    }
+
+    /// The same, without waiting for the disk. The keys go first, since no event may be there without its key.
+    pub fn start_commit(&mut self, keys: &mut Keys) -> Result<Option<usize>> {
         keys.sync()?;
-        for (key, promise) in std::mem::take(&mut self.sealing) {
-            self.pending.insert(key, Some(promise.wait()?));
-        }
         if self.pending.is_empty() {
             return Ok(None);
         }
-        let (mut batch, bytes) = (sled::Batch::default(), std::mem::take(&mut self.pending_bytes));
-        for (key, value) in std::mem::take(&mut self.pending) {
-            match value {
-                Some(value) => batch.insert(key, value),
-                None => batch.remove(key),
+        let (pending, sealing) = (std::mem::take(&mut self.pending), std::mem::take(&mut self.sealing));
+        let (bytes, extent) = (std::mem::take(&mut self.pending_bytes), encode(&self.extent)?);
+        let batch = move || {
+            let mut batch = sled::Batch::default();
+            for (key, value) in pending {
+                match value {
+                    Some(value) => batch.insert(key, value),
+                    None => batch.remove(key),
+                }
             }
-        }
-        batch.insert(EXTENT, encode(&self.extent)?);
+            for (key, promise) in sealing {
+                batch.insert(key, promise.wait()?);
+            }
+            batch.insert(EXTENT, extent);
+            Ok(batch)
+        };
         self.pending_sessions.clear();
         self.database.write(batch, bytes).map(|()| Some(bytes))
     }

@@ -169,6 +169,9 @@ pub fn labelled(line: &str) -> Option<&str> {
 
 /// The program that a shell could not find, in the words of any shell.
 pub fn missing_program(line: &str) -> Option<&str> {
+    if !["not found", "not recognized", "命令"].iter().any(|words| line.contains(words)) {
+        return None;
+    }
     let before = |mark: &str| line.split_once(mark).and_then(|(before, _)| before.rsplit(' ').next());
     let after = line.split_once("command not found: ").map(|(_, program)| program);
     let of_dash = line.ends_with(": not found") && line.contains("sh: ");
