@@ -62,6 +62,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     let agents = status::agents(app).unwrap_or_default();
     problems.extend(Incident::all(data).iter().map(|incident| damage(app, incident)));
     problems.extend(troubles(app, FREE_IT));
+    problems.extend(missing_roots(app));
     problems.extend(agents.iter().flat_map(|agent| of_agent(app, agent)));
     let (wired, hooks) = (install::inspect(&app.context), serve::last_runs(data));
     problems.extend(wired.iter().filter_map(|wired| {
@@ -139,8 +140,10 @@ fn damage(app: &App, incident: &Incident) -> Problem {
             format!(" After reading the agents' files again, turns are missing from {sessions}: {}.", ids.join(", "))
         }
     };
+    let is_whole = cost.is_empty() && incident.loss().is_some_and(|loss| loss.lost_events == 0);
     let remedy = format!(
-        "`deja import` an export if you have one. The damaged files are kept in {}; remove that folder to clear this.",
+        "{}The damaged files are kept in {}; remove that folder to clear this.",
+        if is_whole { "" } else { "`deja import` an export if you have one. " },
         app.tilde(incident.0.path())
     );
     problem(describe_loss(incident.loss()) + &cost, remedy)
@@ -165,6 +168,14 @@ fn troubles(app: &App, free_it: &str) -> Vec<Problem> {
         )
     });
     failure.into_iter().chain(polling).chain(unreadable).collect()
+}
+
+fn missing_roots(app: &App) -> impl Iterator<Item = Problem> {
+    let roots =
+        app.context.settings.roots.iter().flat_map(|(agent, roots)| roots.iter().map(move |root| (agent, root)));
+    roots.filter(|(_, root)| !app.context.env.path(root).exists()).map(|(agent, root)| {
+        problem(format!("{agent}: the root {root} does not exist."), "Mount it, or correct [roots] in the settings.")
+    })
 }
 
 fn of_agent(app: &App, health: &AgentHealth) -> Vec<Problem> {

@@ -9,8 +9,9 @@ use serde_json::json;
 
 use super::app::{App, WrongCall, count, local_time};
 use super::options;
-use crate::model::{Session, SessionHash, SessionId, Time};
+use crate::model::{Session, SessionHash, SessionId, Time, path};
 use crate::pipeline::{self, Request};
+use crate::platform::files;
 use crate::query::Memory;
 
 #[derive(clap::Args)]
@@ -22,6 +23,9 @@ pub struct Args {
     /// Every session of this directory's project
     #[arg(long, value_name = "DIR", group = "which")]
     project: Option<PathBuf>,
+    /// With --project: every project below that directory too
+    #[arg(long, requires = "project")]
+    below: bool,
     /// Every session last active before this date, time or age (2026-03-14, 90d)
     #[arg(long, value_name = "DATE", group = "which", value_parser = options::moment)]
     before: Option<Time>,
@@ -40,13 +44,21 @@ struct Plan {
     erased: Vec<Session>,
     /// Other sessions that hold copies of their turns.
     forks: Vec<SessionId>,
+    /// Sessions that stay because their projects only lie below the one named.
+    left_below: usize,
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
     if args.allow {
         return allow(&args.sessions, app);
     }
-    let Plan { erased, forks } = app.query(|memory| plan(&args, app, memory))?;
+    let Plan { erased, forks, left_below } = app.query(|memory| plan(&args, app, memory))?;
+    if left_below > 0 {
+        app.remark(format_args!(
+            "Projects below that directory have {}. Add --below to include them.",
+            count(left_below, "more session")
+        ));
+    }
     let sessions = count(erased.len(), "session");
     let lines =
         erased.iter().map(|session| format!("  {}  {}  {}", session.id, local_time(session.updated), session.title));
@@ -86,16 +98,29 @@ pub fn run(args: Args, app: &App) -> Result<()> {
 fn plan(args: &Args, app: &App, memory: &Memory) -> Result<Plan> {
     let mut named: Vec<_> =
         args.sessions.iter().map(|prefix| Ok(memory.find(prefix)?.id.hashed())).collect::<Result<_>>()?;
+    let mut left_below = 0;
     if named.is_empty() {
         let project = args.project.as_deref().map(|directory| app.project(memory, Some(directory))).transpose()?;
         // A copy that a migration superseded is old, but goes only with the session that carries it on.
         let is_carried_on =
             |hash: SessionHash| memory.listed(hash).is_some_and(|listed| listed.items > 0 && !listed.is_shown);
-        let matches = |session: &&Session| {
-            (project.is_none() || session.project == project)
-                && args.before.is_none_or(|before| session.updated < before && !is_carried_on(session.id.hashed()))
+        let is_old = |session: &Session| {
+            args.before.is_none_or(|before| session.updated < before && !is_carried_on(session.id.hashed()))
         };
-        named.extend(memory.load_all()?.iter().filter(matches).map(|session| session.id.hashed()));
+        let directory = args.project.as_deref().map(|directory| app.context.env.path(&directory.to_string_lossy()));
+        let directory =
+            directory.map(|path| files::canonical(&path).unwrap_or_else(|| path::normalize(&path.to_string_lossy())));
+        for session in memory.load_all()?.into_iter().filter(is_old) {
+            let is_below = directory
+                .as_ref()
+                .zip(session.project.as_ref())
+                .is_some_and(|(directory, own)| path::relative(directory, own.as_str()).is_some());
+            if project.is_none() || session.project == project || is_below && args.below {
+                named.push(session.id.hashed());
+            } else {
+                left_below += usize::from(is_below);
+            }
+        }
     }
     let covered: HashSet<_> =
         pipeline::covered(memory, &named).into_keys().filter(|hash| memory.listed(*hash).is_some()).collect();
@@ -107,7 +132,7 @@ fn plan(args: &Args, app: &App, memory: &Memory) -> Result<Plan> {
         .map(|hash| Ok(memory.session(hash)?.id))
         .collect::<Result<_>>()?;
     forks.sort_unstable();
-    Ok(Plan { erased, forks })
+    Ok(Plan { erased, forks, left_below })
 }
 
 fn confirm(app: &App, question: &str) -> Result<bool> {

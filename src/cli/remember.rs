@@ -49,6 +49,9 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     if text != typed {
         app.remark(format_args!("A credential was masked: {text}"));
     }
+    if crate::hooks::serve::is_excluded(&app.context, project.as_str(), &project) {
+        app.remark("The settings exclude this project, so no agent will be told of the note.");
+    }
     let session = match notes.into_iter().next().filter(|newest| newest.text == text) {
         Some(repeated) => repeated.session,
         None => client::ask(&app.context, Request::Remember { project: project.clone(), text: text.clone() })?,

@@ -57,6 +57,17 @@ pub struct Transcript {
     /// The lifetime of each item's record, while a rewritten store is being read.
     #[serde(skip)]
     lifetimes: Option<(Lifetime, Vec<Lifetime>)>,
+    /// Meanwhile: the first item of each record, and the record in which each id was met.
+    #[serde(skip)]
+    record_starts: Vec<u32>,
+    #[serde(skip)]
+    record_of: FxHashMap<u64, usize>,
+}
+
+/// A pasted plan or issue says it best in its own title.
+fn heading(text: &str) -> Option<&str> {
+    let lines = text.lines().filter(|line| !line.trim().is_empty());
+    lines.take(2).take_while(|line| !line.starts_with("```")).find_map(|line| line.strip_prefix("# "))
 }
 
 fn key(space: &str, id: &str) -> u64 {
@@ -90,8 +101,22 @@ impl Transcript {
         let is_first = id.is_empty() || self.seen.get(&key("seen", id)).is_none_or(|gone| *gone == Some(current.added));
         if is_first {
             self.seen.insert(key("seen", id), current.withdrawn);
+            self.take_place(id);
         }
         is_first
+    }
+
+    /// Abandons the turns of the record that had this id before a rewrite.
+    fn take_place(&mut self, id: &str) {
+        let Some(record) = self.record_starts.len().checked_sub(1).filter(|_| !id.is_empty()) else { return };
+        let Some(earlier) = self.record_of.insert(key("seen", id), record).filter(|earlier| *earlier < record) else {
+            return;
+        };
+        for ordinal in self.record_starts[earlier]..self.record_starts[earlier + 1] {
+            if let Some(item) = self.change(ordinal).filter(|item| item.turn().is_some()) {
+                item.abandoned = true;
+            }
+        }
     }
 
     /// What the person typed.
@@ -110,7 +135,7 @@ impl Transcript {
             return;
         }
         if self.summary.opening.as_ref().is_none_or(|(first, _)| *first == Role::Assistant && role == Role::User) {
-            self.summary.opening = Some((role, text::line(&text, Session::TITLE_BYTES)));
+            self.summary.opening = Some((role, text::line(heading(&text).unwrap_or(&text), Session::TITLE_BYTES)));
         }
         let role = if self.setting.is_subagent { Role::Assistant } else { role };
         let body = Body::Turn(Turn { role, text });
@@ -315,11 +340,13 @@ impl Transcript {
     /// Says when the next record entered and left its store.
     pub fn lifetime(&mut self, lifetime: Lifetime) {
         self.lifetimes.get_or_insert_default().0 = lifetime;
+        self.record_starts.push(self.len());
     }
 
     /// Removes the items of withdrawn records that their replacements say again.
     pub fn drop_restated(&mut self) {
         let Some((_, lifetimes)) = self.lifetimes.take() else { return };
+        (self.record_starts, self.record_of) = Default::default();
         let restated = rewrite::restated(&self.items, &lifetimes);
         let mut new_ordinals = vec![0];
         for (item, restated) in std::mem::take(&mut self.items).into_iter().zip(restated) {

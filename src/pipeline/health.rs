@@ -1,6 +1,7 @@
 //! Where indexing stands for each agent: what is on disk against what the views hold.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -52,13 +53,14 @@ pub fn health(context: &Context, memory: &Memory) -> Result<Vec<AgentHealth>> {
     }
     let mut sessions = memory.load_all()?;
     sessions.sort_unstable_by(|a, b| (b.updated, &b.id).cmp(&(a.updated, &a.id)));
+    let is_out_of_sight = |session: &Session| !session.source.is_empty() && !Path::new(&session.source).exists();
     let mut newest_of_store: BTreeMap<(&str, &str), Vec<&Session>> = BTreeMap::new();
     for session in &sessions {
         let health = agents.entry(session.id.agent().to_owned()).or_default();
         let is_shown = memory.listed(session.id.hashed()).is_some_and(|listed| listed.is_shown);
         health.sessions += usize::from(is_shown && session.parent.is_none());
         health.subagents += usize::from(is_shown && session.parent.is_some());
-        health.only_copies += usize::from(is_shown && session.source_gone);
+        health.only_copies += usize::from(is_shown && (session.source_gone || is_out_of_sight(session)));
         health.empty_sessions += usize::from(session.counts.items == 0);
         health.newest_turn = health.newest_turn.max(is_shown.then_some(session.updated));
         health.records += u64::from(session.counts.records);

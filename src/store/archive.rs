@@ -36,7 +36,9 @@ impl ArchiveWriter {
         if path.exists() && ArchiveReader::open(path).is_err() {
             bail!("{} exists and is no deja archive. Choose another name.", path.display());
         }
-        let file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path));
+        let folder = path.parent().unwrap_or(path);
+        ensure!(folder.is_dir(), "Cannot write {}: there is no such folder.", path.display());
+        let file = tempfile::NamedTempFile::new_in(folder);
         let mut file = BufWriter::new(
             file.map_err(|error| std::io::Error::from(error.kind()))
                 .with_context(|| format!("Cannot write {}", path.display()))?,

@@ -223,3 +223,14 @@ fn a_slip_suggests_the_command_and_no_terminal_gets_help() {
     assert_eq!(home.deja(&["slow", "tides"]), "");
     assert!(home.deja(&[]).contains("Usage: deja"));
 }
+
+#[test]
+fn a_failure_behind_a_pipe_is_marked_and_a_plan_is_titled_by_its_heading() {
+    let home = Home::new();
+    crate::support::Transcript::new("a1", "/srv/tides")
+        .user("Carry out this plan:\n\n# Chart the ebb\n\nFirst run the tests.")
+        .command("pytest | tail -3", 0, "FAILED test_ebb.py::test_low - assert 1 == 2\n1 failed, 3 passed in 0.1s")
+        .save(&home);
+    let shown = home.deja(&["show", "a1"]);
+    assert!(shown.starts_with("Chart the ebb\n") && shown.contains("✗ $ pytest"), "{shown}");
+}

@@ -234,6 +234,35 @@ fn a_note_outranks_transcripts_on_its_subject_only() {
 }
 
 #[test]
+fn a_later_note_leads_though_the_question_names_only_the_old_choice() {
+    let home = Home::new();
+    decision("store").save(&home);
+    home.deja(&["remember", "--project", PROJECT, "A hold is a row in Postgres, not a Redis key."]);
+    let (text, sessions) = recall(&home, QUESTION);
+    assert!(sessions.len() == 2 && sessions[0].starts_with("deja:") && text.contains("Postgres"), "{text}");
+}
+
+#[test]
+fn a_later_decision_is_quoted_rather_than_its_acknowledgement() {
+    let home = Home::new();
+    decision("store").save(&home);
+    let choice = "We pick Postgres as the store for berth reservations.";
+    session("again").at("2026-05-01T09:00:00Z").user(choice).assistant("Understood.").save(&home);
+    let (text, _) = recall(&home, QUESTION);
+    assert!(text.contains(choice), "{text}");
+}
+
+#[test]
+fn a_question_about_the_past_may_hang_on_one_word() {
+    let home = Home::new();
+    decision("store").save(&home);
+    for (prompt, speaks) in [("why did we use Redis?", true), ("我们之前为什么用Redis？", true), ("use Redis", false)]
+    {
+        assert_eq!(!recall(&home, prompt).1.is_empty(), speaks, "{prompt}");
+    }
+}
+
+#[test]
 fn a_forks_copied_turns_count_once() {
     let home = Home::new();
     decision("store").save(&home);

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use super::wrap::{self, Line};
 use crate::catalogue;
 use crate::cli::app::{App, Style, count, local_time};
-use crate::model::{Body, Edit, Item, Outcome, Role, Session, Turn, path};
+use crate::model::{Body, Command, Edit, Item, Outcome, Role, Session, Turn, path};
 use crate::query::search;
+use crate::query::work;
 
 /// How many rows are shown of the start and the end of a text. Rows that match are shown as well.
 #[derive(Clone, Copy)]
@@ -72,8 +73,8 @@ impl Layout<'_> {
         match &item.body {
             Body::Turn(turn) => self.turn(ordinal, item, turn, ink),
             Body::Command(command) => [
-                call(command.ok(), command.outcome, &format!("$ {}", command.command)),
-                output(&command.output, if command.ok() == Some(false) { TROUBLE } else { ENDING }),
+                call(verdict(command), command.outcome, &format!("$ {}", command.command)),
+                output(&command.output, if verdict(command) == Some(false) { TROUBLE } else { ENDING }),
             ]
             .concat(),
             Body::Edit(edit) => {
@@ -174,4 +175,10 @@ pub fn verb(edit: &Edit) -> &'static str {
 /// The edited file, from the session's directory if it lies there.
 pub fn file<'a>(session: &Session, edit: &'a Edit) -> &'a str {
     session.cwd.as_ref().and_then(|cwd| path::relative(&path::normalize(cwd), &edit.path)).unwrap_or(&edit.path)
+}
+
+/// Whether it passed. Its output can tell of a failure that a pipe kept out of the exit code.
+pub fn verdict(command: &Command) -> Option<bool> {
+    let has_failed = work::has_failed(&command.command, &command.output, command.ok().map(|ok| !ok));
+    if has_failed { Some(false) } else { command.ok() }
 }

@@ -22,7 +22,7 @@ pub fn document(session: &Session, items: &[Item]) -> String {
                 [label, quotation(&turn.text)]
             }
             Body::Command(command) => [
-                call("**Command**", command.ok(), command.outcome),
+                call("**Command**", super::layout::verdict(command), command.outcome),
                 fence("console", &format!("$ {}\n{}", command.command, command.output)),
             ],
             Body::Edit(edit) => {

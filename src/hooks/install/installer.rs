@@ -93,7 +93,10 @@ impl<'a> Installer<'a> {
         let Some(server) = &wiring.server else { return Ok(()) };
         let (servers, binary) = (Servers::new(server, path), &self.binary.path);
         let by_hand = |reason: anyhow::Error| {
-            anyhow!("{reason:#}. Mend that, or add this yourself:\n{}", servers.snippet(binary))
+            anyhow!(
+                "{reason:#}. Mend that and install again. To add just the MCP server yourself:\n{}",
+                servers.snippet(binary)
+            )
         };
         if server.must_exist && !path.exists() {
             plan.to_do.push(format!(

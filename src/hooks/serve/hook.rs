@@ -11,8 +11,9 @@ use crossbeam_channel::{Receiver, bounded};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::adviser::{self, Listener};
+use super::adviser::{self, Listener, Moment};
 use super::payload::Host;
+use super::resident::Resident;
 use super::traces;
 use crate::context::Context;
 use crate::model::SessionId;
@@ -45,7 +46,8 @@ pub fn run(agent: &str) -> Result<()> {
     let (payload, was_running, context) = called.recv_deadline(deadline).ok().context("No payload came in time.")??;
     let visitor = context.clone();
     let visited = in_background(move || client::visit(&visitor));
-    let reply = in_background(move || answer(host, &context, &payload, deadline - DELIVERY)).recv_deadline(deadline);
+    let reply = in_background(move || answer(host, &context, &payload, was_running, deadline - DELIVERY))
+        .recv_deadline(deadline);
     if let Ok(Ok(Some(reply))) = &reply {
         writeln!(std::io::stdout(), "{reply}")?;
     }
@@ -60,8 +62,20 @@ fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -
     receiver
 }
 
-fn answer(host: Host, context: &Context, payload: &Value, deadline: Instant) -> Result<Option<String>> {
+fn answer(
+    host: Host,
+    context: &Context,
+    payload: &Value,
+    was_running: bool,
+    deadline: Instant,
+) -> Result<Option<String>> {
     let Some(moment) = host.moment(payload) else { return Ok(None) };
+    // The digest comes once, so it is worth a moment that it knows of the last session.
+    if !was_running && matches!(moment, Moment::Start) {
+        let resident = Resident::new();
+        resident.begin_catch_up(context);
+        resident.wait(context, deadline - DEADLINE / 2);
+    }
     let listener = Listener {
         session: SessionId::new(host.agent(), payload["session_id"].some().context("The payload has no session_id.")?),
         cwd: payload["cwd"].owned().unwrap_or_else(|| context.env.cwd.to_string_lossy().into_owned()),

@@ -13,4 +13,5 @@ mod resident;
 mod rpc;
 mod traces;
 
+pub use adviser::is_excluded;
 pub use traces::{Injection, Tally, injections, last_runs, tally};

@@ -34,6 +34,12 @@ impl Resident {
     pub fn context(self: &Arc<Self>) -> Result<Context> {
         let context = Context::load(Environment::of_this_process()?)?;
         self.attachment.lock().unwrap_or_else(PoisonError::into_inner).ensure(&context);
+        self.begin_catch_up(&context);
+        Ok(context)
+    }
+
+    /// Has the indexer read what is on disk now, once it runs.
+    pub fn begin_catch_up(self: &Arc<Self>, context: &Context) {
         self.catch_up.call_once(|| {
             let (resident, context) = (Arc::clone(self), context.clone());
             thread::spawn(move || {
@@ -42,7 +48,6 @@ impl Resident {
                 resident.is_catching_up.store(false, Ordering::Release);
             });
         });
-        Ok(context)
     }
 
     /// Whether what was on disk when this process started is still being read.

@@ -15,6 +15,9 @@ const REPEATS: f32 = 2.0;
 /// What a name costs that the session never uses. Other words may have been paraphrased; names are not.
 const MISSING_NAMES: f32 = 2.0;
 
+/// A question about the past may hang on one rare word, if the passage lacks none of its subject.
+const WHOLE_EVIDENCE: f32 = 0.7;
+
 /// How people refer to other sessions. A space stands for the edge of a word, and `before` counts
 /// only at the end of a question.
 const OTHER_TIMES: &str = " did we , didn t we , have we , haven t we , last time , previously , ago , remind , \
@@ -100,7 +103,10 @@ impl Bar {
         let clears = |passage: &Passage, repeats: f32, least_fit: f32| {
             let share = matches.share(passage.held);
             let fit = share + passage.order + repeats * (passage.strength / matches.total() - share) - missing;
-            fit >= least_fit && bar.evidence_in(matches, passage) >= bar.evidence
+            let mut subject = matches.terms.iter().enumerate().filter(|(_, found)| found.term.sense == Sense::Content);
+            let is_whole = bar == Self::LOOKING_BACK && subject.all(|(at, _)| passage.held.has(at));
+            fit >= least_fit
+                && bar.evidence_in(matches, passage) >= if is_whole { WHOLE_EVIDENCE } else { bar.evidence }
         };
         let in_talk = passage::best(matches, &ranked.talk, PASSAGE_WORDS).filter(|talk| clears(talk, REPEATS, bar.fit));
         // Output matches by chance more easily than talk, repeats itself, and nobody paraphrases it.
@@ -125,11 +131,11 @@ fn missing_names(matches: &Matches<'_>, ranked: &Ranked<'_>) -> f32 {
     missing.map(|found| found.weight).sum::<f32>() / matches.total()
 }
 
-/// No single word clears a bar, so a prompt without two is not even looked up.
+/// A prompt with too few words to clear its bar is not even looked up.
 pub fn has_subject(prompt: &str) -> bool {
     let mut words = 0;
     tokenize(prompt, |token| words += usize::from(token.sense == Sense::Content && token.form != Form::Pair));
-    words >= 2
+    words >= 2 || words == 1 && Bar::for_prompt(prompt) == Bar::LOOKING_BACK
 }
 
 #[cfg(test)]

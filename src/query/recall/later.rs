@@ -60,7 +60,9 @@ pub fn revision(scope: &Scope<'_>, asked: &Matches<'_>, best: &Entry) -> Result<
         let is_short = text.len() <= SHORT_TURN_BYTES;
         let pieces: Vec<_> = if is_short { vec![text.as_str()] } else { sentences(text).collect() };
         let takes_back = |piece: &&str| {
-            let Some(reversal) = Reversal::in_text(piece) else { return false };
+            let Some(reversal) = session.is_note.then_some(Reversal::Clear).or_else(|| Reversal::in_text(piece)) else {
+                return false;
+            };
             if reversal == Reversal::Possible && is_musing(piece) {
                 return false;
             }

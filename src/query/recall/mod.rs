@@ -27,6 +27,7 @@ use super::search::rank::Ranker;
 use super::search::scope::{Scope, Test};
 use super::search::{syntax, terms};
 use super::{Filter, Memory};
+use crate::catalogue::NOTES;
 use crate::model::{ProjectId, SessionHash, Time};
 use crate::normalize::markup;
 use crate::store::views::Tag;
@@ -115,8 +116,9 @@ fn answer(scope: &Scope<'_>, prompt: &str, bar: Bar, told: &HashSet<u64>, latest
             }
             // One that merely says as much may be the newer word.
             Some(best) if ranked.score >= NEARLY * top_score || rows[0].time > best.time() => {
-                // Its share of the budget is too small for what led to its answer.
-                entries.push(Entry::load(memory, ranked.session, &rows[rows.len() - 1..], Standing::Rival)?);
+                // Its share of the budget has room for one turn: the last that says something.
+                let telling = rows.iter().rfind(|row| !Facts(row.values[0]).is_remark()).unwrap_or(&rows[0]);
+                entries.push(Entry::load(memory, ranked.session, &[*telling], Standing::Rival)?);
             }
             Some(_) => {}
         }
@@ -124,7 +126,7 @@ fn answer(scope: &Scope<'_>, prompt: &str, bar: Bar, told: &HashSet<u64>, latest
     let Some(best) = entries.first() else { return Ok(None) };
     if let Some(revision) = later::revision(scope, &matches, best)?.filter(|entry| !entry.is_among(told)) {
         entries.retain(|entry| entry.standing == Standing::Best || entry.session != revision.session);
-        entries.insert(1, revision);
+        entries.insert(usize::from(revision.session.agent() != NOTES.id), revision);
     }
     entries.truncate(CONSIDERED);
     Ok(Some(wording::quote(&matches, &entries)))

@@ -51,7 +51,7 @@ impl Facts {
         self.0 & Self::IS_ABANDONED != 0
     }
 
-    /// Whether it is a turn with the wording of a [`Reversal`].
+    /// Whether it is a turn with the wording of a [`Reversal`], or a note, which overrules whatever its wording.
     pub fn revises(self) -> bool {
         self.0 & Self::REVISES != 0
     }
@@ -133,9 +133,10 @@ pub fn of_item(place: &Place<'_>, documents: &mut [Document]) -> Result<()> {
     let is_prompt = |item: &Item| item.turn().is_some_and(|turn| turn.role == Role::User);
     let since_prompt = [place.item].into_iter().chain(place.before.iter().rev()).position(is_prompt);
     let since_prompt = u8::try_from(since_prompt.unwrap_or(place.before.len())).unwrap_or(u8::MAX);
+    let is_note = place.origin.session.agent() == crate::catalogue::NOTES.id;
     let facts = Facts::new(source, place.origin.project.as_ref())
         .with(Facts::IS_ABANDONED, place.item.abandoned)
-        .with(Facts::REVISES, is_talk && Reversal::in_text(&text).is_some())
+        .with(Facts::REVISES, is_note || is_talk && Reversal::in_text(&text).is_some())
         .with(
             Facts::IS_REMARK,
             is_talk && (text.len() < REMARK_BYTES || text.len() < 2 * REMARK_BYTES && text.ends_with(':')),

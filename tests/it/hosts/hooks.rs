@@ -173,3 +173,18 @@ fn why_shows_the_evidence_keeps_no_text_and_forgets() {
     home.deja(&["forget", EARLIER, "--yes"]);
     assert!(injected(&home).is_empty() && !holds("asker"));
 }
+
+#[test]
+fn a_sessions_start_lets_a_new_indexer_catch_up() {
+    // Each try starts afresh, so one that a busy machine makes too slow can be repeated.
+    eventually("the digest knows of a session that was never indexed", || {
+        let home = home_with_history();
+        crate::support::Transcript::new("a1", &project(&home))
+            .at("2026-09-01T09:00:00Z")
+            .user("Chart the northern estuary")
+            .save(&home);
+        let digest = hook(&home, "claude-code", "new", "SessionStart", json!({ "source": "startup" }));
+        home.deja(&["stop"]);
+        digest.contains("northern estuary")
+    });
+}

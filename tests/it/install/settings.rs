@@ -27,6 +27,14 @@ fn installed(target: &str, file: &str, text: &str) -> [String; 4] {
 }
 
 #[test]
+fn half_an_emoji_in_a_string_is_no_obstacle() {
+    let home = Home::new();
+    home.write(".claude.json", r#"{"prompt":"cut \ud83d","mcpServers":{}}"#);
+    let installed = round_trip(&home, "claude-code", ".claude.json");
+    assert!(installed.contains(r"cut \ud83d") && installed.contains("\"deja\""), "{installed}");
+}
+
+#[test]
 fn json_comes_back_byte_for_byte() {
     let texts = [
         "",
@@ -115,7 +123,7 @@ fn a_file_that_cannot_be_edited_is_refused_with_the_reason() {
         ("cursor", ".cursor/mcp.json", b"[]", "does not hold a JSON object"),
         ("cursor", ".cursor/mcp.json", b"\xff\xfe{\0}\0", "not UTF-8"),
         ("codex", ".codex/config.toml", b"a = 1\nb = \n", "line 2"),
-        ("hermes", ".hermes/config.yaml", b"mcp_servers: {b: {command: b}}\n", "add this yourself"),
+        ("hermes", ".hermes/config.yaml", b"mcp_servers: {b: {command: b}}\n", "MCP server yourself"),
         ("hermes", ".hermes/config.yaml", b"a: 1\n---\nb: 2\n", "line 2"),
     ];
     for (target, file, content, reason) in cases {

@@ -39,6 +39,18 @@ fn a_dry_run_names_forks_and_erases_nothing() {
 }
 
 #[test]
+fn projects_below_a_directory_are_named_and_go_only_on_request() {
+    let home = Home::new();
+    for (id, cwd) in [("api", "/srv/port/api"), ("far", "/srv/portal")] {
+        Transcript::new(id, cwd).user("Chart the estuary").save(&home);
+    }
+    assert!(home.run(&["forget", "--project", "/srv/port", "--yes"]).stderr.contains("1 more session. Add --below"));
+    assert_eq!(home.sessions().len(), 2);
+    home.deja(&["forget", "--project", "/srv/port", "--below", "--yes"]);
+    assert_eq!(home.sessions(), ["claude-code:far"]);
+}
+
+#[test]
 fn sessions_are_chosen_by_project_and_age() {
     let home = Home::new();
     for (id, cwd, time) in

@@ -181,3 +181,16 @@ fn wrong_calls_exit_with_2_and_failures_with_1() {
     }
     assert_eq!(home.sessions().len(), 2);
 }
+
+#[test]
+fn a_turn_that_is_rewritten_under_its_id_abandons_the_old_text() {
+    let home = Home::new();
+    for text in ["Chart the ebb", "Chart the flood"] {
+        Transcript::new("a1", "/srv/tides").user(text).assistant("Charted.").save(&home);
+        home.deja(&["index"]);
+    }
+    let shown = home.json(&["show", "a1"]);
+    let turns = shown["turns"].as_array().unwrap().iter();
+    let turns: Vec<_> = turns.map(|turn| (turn["text"].as_str().unwrap(), turn["abandoned"] == true)).collect();
+    assert_eq!(turns, [("Chart the ebb", true), ("Chart the flood", false), ("Charted.", false)]);
+}
