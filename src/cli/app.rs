@@ -212,5 +212,5 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// `2026-03-14 09:30`, in the local time zone.
 pub fn local_time(time: Time) -> String {
-    time.timestamp().to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
+    time.timestamp().to_zoned_datetime(crate::platform::zone::local()).strftime("%Y-%m-%d %H:%M").to_string()
 }

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use anyhow::Result;
-use jiff::tz::TimeZone;
 
 use super::app::App;
 use crate::catalogue;
@@ -53,7 +52,7 @@ pub fn moment(text: &str) -> Result<Time, String> {
     let age = UNITS
         .iter()
         .find_map(|(unit, length)| i64::from(text.strip_suffix(*unit)?.parse::<u32>().ok()?).checked_mul(*length));
-    let local = || TimeZone::system().to_timestamp(text.parse().ok()?).ok();
+    let local = || crate::platform::zone::local().to_timestamp(text.parse().ok()?).ok();
     let stated = || text.parse::<jiff::Timestamp>().ok().or_else(local).map(|stamp| Time(stamp.as_millisecond()));
     age.map(|age| Time(Time::from(SystemTime::now()).0 - age))
         .or_else(stated)

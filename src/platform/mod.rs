@@ -5,5 +5,6 @@ mod environment;
 pub mod files;
 pub mod launch;
 pub mod process;
+pub mod zone;
 
 pub use environment::Environment;

@@ -1,6 +1,5 @@
 //! Painting the screen. Every text passes through [`Pen`], which makes it safe and styles it.
 
-use jiff::tz::TimeZone;
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
@@ -241,7 +240,7 @@ fn when(now: Time, then: Time) -> String {
     let elapsed = now.0.saturating_sub(then.0);
     if elapsed >= 7 * Time::DAY {
         let format = if elapsed < 365 * Time::DAY { "%b %e" } else { "%Y" };
-        return TimeZone::system().to_datetime(then.timestamp()).strftime(format).to_string();
+        return crate::platform::zone::local().to_datetime(then.timestamp()).strftime(format).to_string();
     }
     let unit = UNITS.iter().find(|(_, length)| elapsed >= *length);
     unit.map_or_else(|| "now".to_owned(), |(unit, length)| format!("{}{unit}", elapsed / length))

@@ -6,7 +6,6 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use jiff::tz::TimeZone;
 use serde::Serialize;
 use serde_json::json;
 
@@ -64,7 +63,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         });
         Ok((sessions, work::recurring_errors(memory, filter.project.as_ref(), LISTED)?))
     })?;
-    let zone = TimeZone::system();
+    let zone = crate::platform::zone::local();
     let activity =
         Activity::of(sessions.iter().map(|session| zone.to_datetime(session.started.timestamp()).date()).collect());
     let agents = shares(&sessions, |session| Some(session.id.agent()));

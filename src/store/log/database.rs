@@ -15,6 +15,7 @@ use crate::platform::files;
 const CACHE_BYTES: u64 = 8 << 20;
 /// sled's cache size does not bound its memory, so it is opened anew after this much traffic.
 const REOPEN_BYTES: usize = 32 << 20;
+const GARBAGE_ROUNDS: usize = 4096;
 const LOCK_RETRIES: usize = 1000;
 const LOCK_PAUSE: Duration = Duration::from_millis(2);
 /// Syncs that wait together share one journal commit.
@@ -105,6 +106,8 @@ impl Database {
         self.traffic = 0;
         if let Some(sled) = self.open.take() {
             contain(|| drop(sled));
+            // sled leaves its pages to this collector, which frees a few at each use and so none when idle.
+            (0..GARBAGE_ROUNDS).for_each(|_| crossbeam_epoch::pin().flush());
             let is_locked = || File::open(self.path.join("db")).is_ok_and(|file| file.try_lock().is_err());
             (0..LOCK_RETRIES).take_while(|_| is_locked()).for_each(|_| std::thread::sleep(LOCK_PAUSE));
         }

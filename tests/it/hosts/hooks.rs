@@ -182,6 +182,7 @@ fn a_sessions_start_lets_a_new_indexer_catch_up() {
         crate::support::Transcript::new("a1", &project(&home))
             .at("2026-09-01T09:00:00Z")
             .user("Chart the northern estuary")
+            .assistant("The estuary is charted down to the bar.")
             .save(&home);
         let digest = hook(&home, "claude-code", "new", "SessionStart", json!({ "source": "startup" }));
         home.deja(&["stop"]);

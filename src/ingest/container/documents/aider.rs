@@ -36,8 +36,8 @@ pub fn read(intake: &mut Intake<'_>) -> Result<()> {
             continue;
         }
         intake.knows(Identity { cwd: cwd.map(str::to_owned), ..Identity::default() });
-        let started =
-            started.and_then(|started| Some(jiff::tz::TimeZone::system().to_timestamp(started).ok()?.as_millisecond()));
+        let started = started
+            .and_then(|started| Some(crate::platform::zone::local().to_timestamp(started).ok()?.as_millisecond()));
         intake.push_value(HEADER, Some(""), &json!({ "started": started }))?;
         for (kind, text) in blocks(&lines) {
             intake.push_value(kind, None, &json!({ "text": text.trim() }))?;
