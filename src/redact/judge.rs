@@ -33,6 +33,8 @@ const TECHNICAL: &[&str] = &[
     "sha", "md5", "utf", "base64", "aes", "argon2", "pbkdf2", "rsa", "ed25519", "oauth", "x509",
     "uint",
 ];
+/// What follows such a name in `base64-encoded`.
+const TREATMENTS: &[&str] = &["-encoded", "-decoded", "-hashed", "-encrypted", "-derived", "-signed", "-based"];
 
 /// How a value is written, which decides whether plain words can be a credential.
 #[derive(Clone, Copy, PartialEq)]
@@ -100,7 +102,8 @@ fn is_sized_name(value: &[u8]) -> bool {
 /// Whether a value has a digit or a symbol that no word, name or version accounts for.
 fn is_unlike_words(value: &[u8]) -> bool {
     let inner = value.strip_suffix(b"!").or(value.strip_suffix(b"?")).unwrap_or(value);
-    let is_technical = after_any(value, 0, TECHNICAL).is_some() && value.len() < 12;
+    let stem = TREATMENTS.iter().find_map(|ending| value.strip_suffix(ending.as_bytes())).unwrap_or(value);
+    let is_technical = after_any(stem, 0, TECHNICAL).is_some() && stem.len() < 12;
     let is_count = value[0].is_ascii_digit() && value.len() < 6 && !value.iter().all(u8::is_ascii_digit);
     let has_odd_byte = inner.iter().any(|byte| byte.is_ascii_digit() || b"@#$%^!".contains(byte));
     has_odd_byte && !is_technical && !is_count && !is_sized_name(value) || is_random(value)

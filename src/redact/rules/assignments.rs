@@ -39,13 +39,16 @@ pub(super) fn named(text: &[u8], start: usize, end: usize) -> Option<Span> {
         return None;
     }
     let end = run_end(text, end, MAX_NAME, is_word);
+    let name = run_start(text, start, MAX_NAME, is_word)..end;
+    if let Some(span) = prose::given_as(text, name.clone()) {
+        return Some(span);
+    }
     if !matches!(
         byte(text, end),
         b'=' | b':' | b'"' | b'\'' | b'`' | b'\\' | b' ' | b'\t' | b'\n' | b'>' | b'(' | b'*' | 0x80..
     ) {
         return None;
     }
-    let name = run_start(text, start, MAX_NAME, is_word)..end;
     let word = &text[name.clone()];
     let closed = Quote::at(text, end);
     let Some((joint, at, closed)) = joint(text, &name, closed) else {
@@ -59,6 +62,9 @@ pub(super) fn named(text: &[u8], start: usize, end: usize) -> Option<Span> {
         // In a list, only a scheme and its credential tell a header from the next name.
         let has_scheme = value.bytes(text).contains(&b' ');
         return web::authorization(text, &value).filter(|_| joint != Joint::List || has_scheme);
+    }
+    if word == b"PASS" && joint == Joint::Colon && is_test(text, &name, &value) {
+        return None;
     }
     let hint = names::hint(word)?;
     if let (Some(quote @ Quote { mark: b'"', .. }), None) = (closed, Quote::at(text, at)) {
@@ -82,6 +88,13 @@ pub(super) fn named(text: &[u8], start: usize, end: usize) -> Option<Span> {
     let is_secret =
         is_phrase || is_credential(hint, value.bytes(text), form) || is_plain_secret(text, &name, joint, hint, &value);
     (is_secret && !is_flag && !echoes(word, value.bytes(text))).then(|| Span::value(hint.kind(), value.whole(text)))
+}
+
+/// `--- PASS: TestFoo2 (0.01s)`: what follows a test runner's verdict.
+fn is_test(text: &[u8], verdict: &Range<usize>, value: &Value) -> bool {
+    text[..verdict.start].ends_with(b"--- ")
+        || after(text, value.range.end, " (").is_some_and(|at| byte(text, at).is_ascii_digit())
+        || after(text, value.range.start, "test").is_some_and(|at| matches!(byte(text, at), b'A'..=b'Z' | b'_' | b's'))
 }
 
 /// `RESET_PASSWORD = "reset-password"`: a constant that spells its own name.

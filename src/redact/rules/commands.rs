@@ -39,6 +39,7 @@ pub(super) const COMMANDS: &[Command] = &[
         &["-p"],
         Argument::Next,
     ),
+    command(&["gh secret set"], &["--body", "-b"], Argument::Next),
     command(&["redis-cli", "valkey-cli"], &["-a"], Argument::Next),
     command(&["sqlcmd", "mosquitto_", "ipmitool", "unzip", "zip "], &["-P"], Argument::Next),
     command(&["ldapsearch", "ldapadd", "ldapmodify"], &["-w"], Argument::Next),
@@ -137,4 +138,31 @@ pub(super) fn piped(text: &[u8], at: usize) -> Option<Span> {
         && !text[at..].starts_with(b"sudo -s")
         && is_credential(Hint::Password, &bytes[user..], Form::Literal))
     .then(|| Span::value("password", value.range.start + user..value.range.end))
+}
+
+/// The last operand of `htpasswd -b FILE USER PASSWORD`; `at` is past the program's name.
+pub(super) fn htpasswd(text: &[u8], mut at: usize) -> Option<Span> {
+    const MAX_WORDS: usize = 10;
+    let (mut is_batch, mut has_file, mut operands) = (false, true, 0);
+    for _ in 0..MAX_WORDS {
+        let start = skip_blanks(text, at);
+        let value = Value::at(text, start, None).filter(|_| start > at)?;
+        let bytes = value.bytes(text);
+        at = value.quote.and(Quote::at(text, value.range.end)).map_or(value.range.end, |quote| quote.end);
+        match bytes {
+            [b'|' | b'>' | b'<' | b'&', ..] => break,
+            [b'-', flags @ ..] => {
+                is_batch |= flags.contains(&b'b');
+                has_file &= !flags.contains(&b'n');
+                // The cost that follows is no operand.
+                operands -= i32::from(flags.ends_with(b"C"));
+            }
+            _ if operands < 1 + i32::from(has_file) => operands += 1,
+            _ => {
+                return (is_batch && is_credential(Hint::Password, bytes, Form::Literal))
+                    .then(|| Span::value("password", value.whole(text)));
+            }
+        }
+    }
+    None
 }

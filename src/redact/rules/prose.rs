@@ -5,7 +5,9 @@ use std::ops::Range;
 use crate::redact::judge::{Form, is_credential, is_random};
 use crate::redact::names::{self, Hint};
 use crate::redact::span::Span;
-use crate::redact::syntax::{LOOKAHEAD, Quote, Value, after, after_any, byte, ends_line, is_any, run_end, skip_blanks};
+use crate::redact::syntax::{
+    LOOKAHEAD, Quote, Value, after, after_any, byte, byte_before, ends_line, is_any, run_end, run_start, skip_blanks,
+};
 
 /// Words for a password or key. `пароль` lacks its first letter, whose case the prefilter cannot
 /// fold, and `contraseña` its first half, which would stop the scan at every `content`.
@@ -48,6 +50,9 @@ pub(super) fn english(text: &[u8], name: Range<usize>) -> Option<Span> {
     if byte(text, at) >= 0x80 {
         return linked(text, at, hint);
     }
+    if byte(text, at) == b'|' {
+        return next_cell(text, name.start, at, hint);
+    }
     if at == past_name {
         return None;
     }
@@ -73,6 +78,40 @@ pub(super) fn english(text: &[u8], name: Range<usize>) -> Option<Span> {
         at = next;
     }
     None
+}
+
+/// The value in "use … as the password".
+pub(super) fn given_as(text: &[u8], name: Range<usize>) -> Option<Span> {
+    const BEFORE_NAME: usize = 3;
+    let mut start = name.start;
+    let link = (0..BEFORE_NAME).find_map(|_| {
+        let end = (byte_before(text, start) == b' ').then(|| start - 1)?;
+        start = run_start(text, end, 16, |byte| byte.is_ascii_alphabetic());
+        (&text[start..end] == b"as" && byte_before(text, start) == b' ').then(|| start - 1)
+    })?;
+    // In "as the password hash" the name describes something else.
+    let goes_on = byte(text, name.end) == b' ' && byte(text, name.end + 1).is_ascii_alphabetic();
+    if goes_on && after_any(text, name.end + 1, &["for ", "and ", "to ", "when ", "on ", "in ", "if "]).is_none() {
+        return None;
+    }
+    let hint = names::hint(&text[name])?;
+    let end = Quote::start_before(text, link).unwrap_or(link - usize::from(byte_before(text, link) == b'`'));
+    let start = run_start(text, end, LOOKAHEAD, |byte| byte.is_ascii_graphic() && !b"\"'`\\".contains(&byte));
+    let bytes = &text[start..end];
+    let hint = if hint == Hint::Password { hint } else { Hint::Vague(hint.kind()) };
+    ((6..LOOKAHEAD / 2).contains(&bytes.len()) && is_credential(hint, bytes, Form::Loose))
+        .then(|| Span::value(hint.kind(), start..end))
+}
+
+/// The value in a table's row, `| password | … |`. `bar` stands between the two cells.
+fn next_cell(text: &[u8], name_start: usize, bar: usize, hint: Hint) -> Option<Span> {
+    let cell = run_start(text, name_start, 48, |byte| byte.is_ascii_alphabetic() || b" `".contains(&byte));
+    let value = Value::at(text, skip_blanks(text, bar + 1), None)?;
+    let end = Quote::at(text, value.range.end).map_or(value.range.end, |quote| quote.end);
+    let is_row = byte_before(text, cell) == b'|' && byte(text, skip_blanks(text, end)) == b'|';
+    let bytes = value.bytes(text);
+    (is_row && bytes.len() >= 6 && !bytes.contains(&b' ') && is_credential(hint, bytes, Form::Loose))
+        .then(|| Span::value(hint.kind(), value.range))
 }
 
 /// `password hunter2`, as in `.netrc`, SQL, a Dockerfile or a hurried message.

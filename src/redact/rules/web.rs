@@ -46,6 +46,16 @@ pub(super) fn url_password(text: &[u8], start: usize, end: usize) -> Option<Span
     .then(|| Span::value("url-password", from + colon + 1..to))
 }
 
+/// The password in Oracle's `user/password@database`, after `jdbc:oracle:` or `sqlplus `.
+pub(super) fn oracle_password(text: &[u8], at: usize) -> Option<Span> {
+    let slash = run_end(text, at, 80, |byte| is_word(byte) || b":$#".contains(&byte));
+    let start = after(text, slash, "/").filter(|_| slash > at)?;
+    let rest = &text[start..run_end(text, start, LOOKAHEAD, is_in_url)];
+    let password = &rest[..memchr::memrchr(b'@', rest)?];
+    is_credential(Hint::Password, password, Form::Literal)
+        .then(|| Span::value("url-password", start..start + password.len()))
+}
+
 /// The signature of a presigned URL, whose parameter's name ends with `start..end`.
 pub(super) fn signature(text: &[u8], start: usize, end: usize) -> Option<Span> {
     let is_parameter = b"?&;".contains(&byte_before(text, run_start(text, start, 16, is_word)));

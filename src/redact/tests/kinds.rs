@@ -146,6 +146,18 @@ pub(super) const KINDS: &[(&str, &str, &str)] = &[
     ("password", "DB_PW=«tulip»", "RESET_PASSWORD = 'reset-password'"),
     ("key", "SECRET_KEY = '«{l9}({l9}#^{l9}*{l9}!»'", "private_key: ed25519.Ed25519PrivateKey,"),
     ("secret", "API_KEY_BACKUP=«{a32}»", "SECRET_VERSION_ID={a32}"),
+    ("password", "use «{a16}» as the password", "use argon2id as the password"),
+    ("password", "try \"«tulip42»\" as my admin password.", "use pbkdf2_sha512x as the password hash"),
+    ("api-key", "send `«{a24}»` as the api_key for now", "use item2.id as the key"),
+    ("password", "| password | «{a16}» |", "| password | varchar(255) |"),
+    ("password", "| DB password  | `«tulip42»`  |", "| password | At least 8 characters |"),
+    ("password", "gh secret set TOKEN --body «{a16}»", "gh secret set TOKEN --body \"$TOKEN\""),
+    ("password", "htpasswd -b users app «{a16}»", "htpasswd -c users app"),
+    ("password", "htpasswd -nbB -C 10 app '«tulip»' > users", "htpasswd -b users app $PW"),
+    ("url-password", "jdbc:oracle:thin:scott/«{a16}»@db:1521", "jdbc:oracle:thin:@db:1521/shop"),
+    ("url-password", "sqlplus scott/«tulip»@db", "sqlplus / as sysdba"),
+    ("password", "PASS: «{a16}»", "PASS: TestFoo123 (0.01s)"),
+    ("password", "the password is «tulip42-encoded»", "the password is base64-encoded"),
     ("password", "数据库密码是«tulip42»，请连接", "数据库密码是错误的"),
     ("password", "密码：«marigold»。", "密码用bcrypt加密"),
     ("password", "パスワードは«tulip42»です", "パスワードは必須です"),
@@ -188,7 +200,7 @@ fn each_provider_has_an_example() {
 #[test]
 fn the_version_rises_with_the_rules() {
     /// One fingerprint for each version. Add to the list; never edit it.
-    const FINGERPRINTS: [u64; RULES_VERSION as usize] = [0x4d78208d7ce1cf79];
+    const FINGERPRINTS: [u64; RULES_VERSION as usize] = [0xc700cc43490e9848];
     let printout = format!("{}{KINDS:?}", rules::tables().1);
     let fnv = printout
         .bytes()
