@@ -171,3 +171,40 @@ fn the_error_may_come_on_stdin_but_must_come() {
     assert!(String::from_utf8_lossy(&answer.stdout).contains("edited: src/gauge.ts"));
     assert_eq!(home.run(&["fix"]).code, Some(2));
 }
+
+#[test]
+fn skipping_a_test_is_no_fix() {
+    const FAILURE: &str = "FAILED tests/test_gauge.py::test_neap - assert 3 == 4";
+    let after = |old, new| {
+        let history = session("a", 1).command("make test", 1, FAILURE).edit("tests/test_gauge.py", old, new);
+        fixes(history.command("make test", 0, "3 passed, 1 skipped"), FAILURE).len()
+    };
+    for (old, new) in [
+        ("def test_neap():", "@pytest.mark.skip\ndef test_neap():"),
+        ("def test_neap():", "import pytest\n@pytest.mark.skipif(\n  CI, reason='slow')\ndef test_neap():"),
+        ("it('neap', () => {", "it.skip('neap', () => {"),
+        ("func TestNeap(t *testing.T) {", "func TestNeap(t *testing.T) {\n\tt.Skipf(\"later\")"),
+        ("#[test]", "#[test] #[ignore]"),
+        ("[Fact]", "[Fact(Skip = \"later\")]"),
+    ] {
+        assert_eq!(after(old, new), 0, "{new}");
+    }
+    assert_eq!(after("rows", "exit(rows.skip(1))"), 1);
+}
+
+#[test]
+fn the_only_command_between_red_and_green_is_the_remedy() {
+    const CRLF: &str = "/usr/bin/env: 'bash\\r': No such file or directory";
+    const TAKEN: &str = "OSError: [Errno 98] Address already in use";
+    let offered = |error, between: &[&str]| {
+        let failed = session("a", 1).command("./run.sh", 1, error);
+        let history = between.iter().fold(failed, |history, command| history.command(command, 0, ""));
+        let fixes = fixes(history.command("./run.sh", 0, "ok"), error);
+        fixes.first().map(|fix| json!([fix["command"], fix["destructive"]]))
+    };
+    assert_eq!(offered(CRLF, &["file run.sh", "dos2unix run.sh"]), Some(json!(["dos2unix run.sh", false])));
+    assert_eq!(offered(TAKEN, &["ss -ltn", "fuser -k 8000/tcp"]), Some(json!(["fuser -k 8000/tcp", true])));
+    for between in [&["curl -s tides.example"][..], &["fuser 8000/tcp"], &["ebb", "flood"]] {
+        assert_eq!(offered(TAKEN, between), None, "{between:?}");
+    }
+}

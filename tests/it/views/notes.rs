@@ -63,3 +63,31 @@ fn an_edit_learns_who_else_is_at_work_on_the_file() {
     assert!(after_edit(&home, "c", "src/port.ts").contains("last changed in 2026-03-01 claude-code:a"));
     assert_eq!(after_edit(&home, "b", "src/gauge.ts"), "");
 }
+
+#[test]
+fn switching_off_a_certificate_check_is_marked_and_never_offered() {
+    let (home, error) = (Home::new(), "curl: (60) SSL certificate problem: self-signed certificate");
+    let (fetch, raised) = ("curl https://tides.example", "ssl.SSLError: certificate verify failed");
+    session("a", 1).command(fetch, 60, error).command("curl -k https://tides.example", 0, "ok").save(&home);
+    let edited = session("b", 2).command("./feed.py", 1, raised).edit("feed.py", "get(url)", "get(url, verify=False)");
+    edited.command("./feed.py", 0, "ok").save(&home);
+    for (command, error) in [(fetch, error), ("./feed.py", raised)] {
+        assert!(super::ask(&home, "fix", error)["fixes"][0]["text"].as_str().unwrap().contains("(destructive"));
+        assert_eq!(after_failure(&home, "c", command, error), "");
+    }
+}
+
+#[test]
+fn an_error_without_a_name_needs_the_same_file() {
+    let raised = |file: &str, error: &str| {
+        format!("Traceback (most recent call last):\n  File \"{file}\", line 2, in load\n{error}")
+    };
+    for (error, travels) in [("TypeError: 'NoneType' object is not subscriptable", false), ("KeyError: 'dover'", true)]
+    {
+        let home = Home::new();
+        let failed = session("a", 1).command("python3 gauge.py", 1, &raised("gauge.py", error));
+        failed.edit("gauge.py", "load()", "load() or {}").command("python3 gauge.py", 0, "ok").save(&home);
+        let is_offered = |asker, file| after_failure(&home, asker, "./plot", &raised(file, error)).contains("fixed by");
+        assert_eq!((is_offered("b", "gauge.py"), is_offered("c", "chart.py")), (true, travels), "{error}");
+    }
+}

@@ -87,6 +87,11 @@ impl Symptom {
         self.class == Class::Diagnostic && (is_coded || is_biome || names_rule && last != "(typecheck)")
     }
 
+    /// Whether any code could have raised it in the same words.
+    pub fn is_nameless(&self) -> bool {
+        !self.words.iter().any(|word| signature::is_name(word))
+    }
+
     /// Whether it says that a service did not answer, or wants a login.
     pub fn is_unreachable(&self) -> bool {
         self.words.iter().any(|word| {

@@ -13,6 +13,16 @@ const COMMON: &str = "a an the is are was be to of in on at for from with and or
     type types cannot find symbol syntax syntaxerror typeerror token usage traceback most recent call last e0308 \
     错 误 失 败";
 
+/// The words of what a language's runtime says about any program.
+const STOCK: &str = "nonetype object str int float bool list dict tuple set bytes string number function array slice map \
+    subscriptable iterable callable iterator hashable unhashable attribute item assignment support supported does \
+    unsupported operand s between instances can only concatenate indices must integers integer slices index out range \
+    bounds len length division divide modulo zero unpack non many too enough values maximum recursion depth exceeded \
+    stack size overflow read properties property convert runtime memory address pointer dereference called option \
+    unwrap attempt add subtract multiply reference instance nilclass method segmentation fault core dumped java lang \
+    system indexerror valueerror keyerror attributeerror zerodivisionerror recursionerror rangeerror stopiteration \
+    nullpointerexception nullreferenceexception arithmeticexception arrayindexoutofboundsexception nomethoderror";
+
 /// [`spelled`] in lower case, as people type.
 pub fn words(message: &str) -> Vec<String> {
     let mut words = spelled(message);
@@ -87,4 +97,9 @@ pub fn is_file(word: &str) -> bool {
 
 pub fn is_telling(word: &str) -> bool {
     !among(COMMON, word)
+}
+
+/// Whether a word names something of the program that failed.
+pub fn is_name(word: &str) -> bool {
+    is_telling(word) && !among(STOCK, word)
 }

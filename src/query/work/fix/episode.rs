@@ -169,7 +169,11 @@ impl<'a> Case<'a> {
                 } else {
                     all
                 };
-            if let Some(remedy) = remedy {
+            let lone = || self.lone_step(&actions, between, check).filter(|_| proof == Proof::Same);
+            if let Some(mut remedy) = remedy.or_else(|| lone().map(|step| Remedy::of_step(step, self.cwd))) {
+                // The pass may be owed to a safeguard that the check itself switched off.
+                remedy.is_destructive |=
+                    check.is_destructive && self.failed.script.steps.iter().all(|old| !old.is_destructive);
                 return (remedy.is_tied || proof == Proof::Same && prompts <= UNTIED_PROMPTS)
                     .then_some((remedy, Some(check)));
             }
@@ -184,6 +188,15 @@ impl<'a> Case<'a> {
         }
         let step = proof::correction(passed, self.failed, self.symptom, self.cwd)?;
         Some((Remedy { is_tied: true, ..Remedy::of_step(step, self.cwd) }, None))
+    }
+
+    /// The only thing that was done, which is the remedy whatever its program.
+    fn lone_step(&self, actions: &[Action<'a>], between: &[Event<'_>], check: &Step) -> Option<&'a Step> {
+        let [Action::Step(step)] = actions else { return None };
+        let has_rival = between.iter().any(
+            |event| matches!(event, Event::Run(run, _) if run.verdict == Verdict::Unknown && !run.script.only_looks()),
+        );
+        (step.may_change() && step.task != check.task && !has_rival).then_some(*step)
     }
 
     /// What was done up to `check`, and how much of it before the error first stayed away.

@@ -4,6 +4,7 @@
 mod episode;
 pub(super) mod proof;
 mod remedy;
+mod skip;
 mod tree;
 
 use std::cmp::Reverse;
@@ -96,7 +97,9 @@ impl Fix {
         ];
         let warning = if self.destructive { "  (destructive: check before running it)" } else { "" };
         lines.extend(self.command.iter().map(|command| format!("ran:    {command}{warning}")));
-        lines.extend((!self.files.is_empty()).then(|| format!("edited: {}", self.files.join(", "))));
+        let warning =
+            if self.destructive && self.command.is_none() { "  (destructive: check before repeating it)" } else { "" };
+        lines.extend((!self.files.is_empty()).then(|| format!("edited: {}{warning}", self.files.join(", "))));
         let sides = [('-', &self.change.removed), ('+', &self.change.added)];
         lines.extend(
             sides.iter().filter(|(_, side)| !side.is_empty()).map(|(sign, side)| format!("      {sign} {side}")),
@@ -218,25 +221,43 @@ fn is_quoted_from(asked: &Symptom, passage: &str) -> bool {
 
 /// A cure for any file first, then the same file, then remedies that are tied to the error, then the newest.
 fn rank(row: &Row, symptom: &Symptom) -> impl Ord + Copy + use<> {
-    let is_same_file = symptom.file.as_deref().is_some_and(|file| hash(errors::file_name(file)) == row.values[2]);
-    (Reverse((row.values[3] == episode::GENERAL, is_same_file, row.values[3])), lookup::recency(row))
+    (Reverse((row.values[3] == episode::GENERAL, is_same_file(row, symptom), row.values[3])), lookup::recency(row))
 }
 
-/// The best remedy for one signature that may be offered unasked.
+fn is_same_file(row: &Row, symptom: &Symptom) -> bool {
+    symptom.file.as_deref().is_some_and(|file| hash(errors::file_name(file)) == row.values[2])
+}
+
+/// An edit for an error with no name of its own says nothing about the same words from another file.
+fn applies(row: &Row, remedy: &remedy::Remedy, symptom: &Symptom, output: &str) -> bool {
+    // Some runtimes name the file only in the stack under the error.
+    let is_in_stack = |file: &String| {
+        let name = errors::file_name(file);
+        symptom.file.is_none() && output.split(['/', '\\', ' ', '(', ':', '"', '\n', '\t']).any(|word| word == name)
+    };
+    remedy.command.is_some()
+        || !symptom.is_nameless()
+        || is_same_file(row, symptom)
+        || remedy.files.first().is_some_and(is_in_stack)
+}
+
+/// The best remedy for one signature that may be offered unasked. `met` is the error at hand and its output.
 pub(super) fn harmless(
     memory: &Memory,
     project: &str,
     signature: u64,
-    symptom: Option<&Symptom>,
+    met: Option<(&Symptom, &str)>,
     asker: Option<SessionHash>,
 ) -> Result<Option<(Row, Fix)>> {
     let mut rows = lookup::rows(memory, signature_tag(project, signature), asker)?;
-    if let Some(symptom) = symptom {
+    if let Some((symptom, _)) = met {
         rows.sort_by_key(|row| rank(row, symptom));
     }
     for row in rows.into_iter().take(LINE_LOOKUPS) {
         let episode: Episode = memory.views().body(row.address)?;
-        if !episode.remedy.is_destructive {
+        if !episode.remedy.is_destructive
+            && met.is_none_or(|(symptom, output)| applies(&row, &episode.remedy, symptom, output))
+        {
             return Ok(Some((row, Fix::new(&row, episode, false))));
         }
     }
@@ -253,7 +274,8 @@ pub fn fix_line(
 ) -> Result<Option<Quoted>> {
     let run = Run::reported(command, output, failed);
     for symptom in run.findings.leading().take(LINE_LOOKUPS).filter(|_| run.verdict == Verdict::Failed) {
-        let Some((row, fix)) = harmless(memory, at.project.as_str(), symptom.signature, Some(symptom), at.session)?
+        let Some((row, fix)) =
+            harmless(memory, at.project.as_str(), symptom.signature, Some((symptom, output)), at.session)?
         else {
             continue;
         };

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 
 use super::super::errors::{Class, Symptom, file_name, is_telling};
-use super::super::shell::{Check, Purpose, Step, among};
+use super::super::shell::{Check, Purpose, Step, among, skips_verification};
+use super::skip;
 use crate::model::Edit;
 use crate::text;
 
@@ -79,10 +80,19 @@ impl Remedy {
             }
         }
         edits.sort_by_key(|(weight, ..)| Reverse(*weight));
-        if symptom.class != Class::Diagnostic && edits.first().and_then(|(.., edit)| *edit).is_some_and(only_skips) {
+        let best_edit = edits.first().map(|(weight, ..)| *weight);
+        let relevant = || {
+            let relevant = edits.iter().filter(|(weight, ..)| *weight > 0 || best_edit == Some(0));
+            relevant.filter_map(|(.., edit)| *edit)
+        };
+        let skips_in_place = |(_, step): &(u32, &Step)| step.writes.is_some() && skip::marks(&step.typed) > 0;
+        if symptom.class != Class::Diagnostic && (skip::switches_off(relevant()) || steps.iter().any(skips_in_place)) {
             return None;
         }
-        let best_edit = edits.first().map(|(weight, ..)| *weight);
+        let is_unsafe = relevant().any(|edit| {
+            let skips = |side: &Option<String>| side.as_deref().is_some_and(skips_verification);
+            skips(&edit.new) && !skips(&edit.old)
+        });
         let best_step = steps.iter().max_by_key(|(weight, _)| *weight).filter(|(weight, _)| {
             // What a command wrote is no rival of that command.
             edits.iter().all(|(.., edit)| edit.is_none()) || best_edit.is_none_or(|edit| *weight > edit.min(NAMED))
@@ -95,6 +105,7 @@ impl Remedy {
             *command = format!("{} && {command}", text::line(&harmful.form(cwd), COMMAND_BYTES));
             remedy.is_destructive = true;
         }
+        remedy.is_destructive |= is_unsafe;
         let step_weight = best_step.map_or(0, |(weight, _)| *weight);
         remedy.is_tied = step_weight.max(best_edit.unwrap_or(0)) > 0;
         remedy.is_general = step_weight >= LOCATED && best_step.is_some_and(|(_, step)| step.purpose == Purpose::Tidy);
@@ -109,15 +120,6 @@ impl Remedy {
         remedy.change = edits.first().and_then(|(_, _, edit)| clues.change((*edit)?));
         (is_clear && (remedy.command.is_some() || !remedy.files.is_empty())).then_some(remedy)
     }
-}
-
-/// Whether all that an edit does is to switch a test off.
-fn only_skips(edit: &Edit) -> bool {
-    const MARKS: &str = "#[ignore @pytest.mark.skip( @pytest.mark.xfail @unittest.skip( @Disabled @Ignore it.skip( test.skip( \
-        describe.skip( xit( t.Skip(";
-    let is_mark = |line: &&str| MARKS.split(' ').any(|mark| line.starts_with(mark));
-    let (_, added) = differences(edit);
-    !added.is_empty() && added.iter().all(is_mark)
 }
 
 fn is_prose(path: &str) -> bool {

@@ -2,10 +2,24 @@
 
 use super::tools::among;
 
-const ALWAYS: &str = "rm rmdir del rd remove-item rimraf shred dd mkfs truncate unlink kill pkill killall taskkill dropdb reboot shutdown";
+const ALWAYS: &str = "rm rmdir del rd remove-item rimraf shred dd mkfs truncate unlink kill pkill killall kill-port taskkill dropdb reboot shutdown";
 const WORDS: &str = "--force --force-with-lease --force-reset --hard --no-verify --delete -delete --accept-data-loss \
                      --insecure --privileged bypasspermissions --break-system-packages --volumes 777 destroy prune purge flushall flushdb db:drop db:reset migrate:fresh";
 const SQL: [&str; 6] = ["drop table", "drop database", "drop schema", "truncate ", "delete from", "rmtree("];
+
+/// Settings that switch off the check of a certificate or host key, as [`skips_verification`] squeezes them.
+const UNVERIFIED: &str = "--insecure --no-check-cert check_certificateoff --trusted-host .trusted-host pip_trusted_host \
+    --allow-insecure --no-verify-ssl --no-strict-ssl strict-sslfalse strict_sslfalse strictsslfalse sslverifyfalse \
+    sslverify0 ssl_verifyfalse ssl_no_verify node_tls_reject_unauthorized0 rejectunauthorizedfalse pythonhttpsverify0 \
+    verifyfalse insecureskipverifytrue accept_invalid_certs(true _create_unverified_context stricthostkeycheckingno \
+    stricthostkeycheckingoff userknownhostsfile/dev/null host_key_checkingfalse";
+
+/// Whether a command or a piece of code switches off the check of a certificate or host key.
+pub fn skips_verification(text: &str) -> bool {
+    // A setting is joined to its value in many ways.
+    let squeezed: String = text.chars().filter(|c| !" =:'\"".contains(*c)).map(|c| c.to_ascii_lowercase()).collect();
+    UNVERIFIED.split(' ').any(|setting| squeezed.contains(setting))
+}
 
 /// `words` are those of one program, with whatever wraps it: `sudo`, `xargs`, `docker exec`.
 pub fn is_destructive(words: &[String]) -> bool {
@@ -28,11 +42,21 @@ pub fn is_destructive(words: &[String]) -> bool {
         || has(WORDS)
         || line.contains("--dangerously")
         || SQL.iter().any(|statement| line.contains(statement))
+        || skips_verification(&line)
+        || has("curl") && words.iter().any(|word| is_insecure_for_curl(word))
+        || has("ssh-keygen") && has_flag('R')
+        || has("fuser") && (has_flag('k') || has("--kill"))
         || has("git") && by_git()
         || has("kubectl helm aws gcloud az gh") && has("delete uninstall")
         || has("docker podman docker-compose") && (has("rmi") || has("down") && has_flag('v'))
         || has("prisma supabase manage.py") && has("reset flush")
         || has("chmod chown") && has_flag('R')
+}
+
+/// `-k`, alone or among other letters, but not in the value of `-okeys.txt`.
+fn is_insecure_for_curl(word: &str) -> bool {
+    word.strip_prefix('-')
+        .is_some_and(|flags| flags.chars().take_while(|c| "fsSLvikIOgGNqJ46#".contains(*c)).any(|c| c == 'k'))
 }
 
 fn names_a_file(words: &[String]) -> bool {

@@ -6,6 +6,7 @@ mod lex;
 mod tests;
 mod tools;
 
+pub use danger::skips_verification;
 use lex::{Pipeline, Simple};
 pub use tools::{Check, Purpose, among};
 
@@ -140,6 +141,9 @@ impl Step {
                 || typed.contains('\n')
                 || shown.iter().any(|command| command.has_heredoc),
             is_destructive: runs_a_download
+                || [&setting.before, &setting.after]
+                    .iter()
+                    .any(|exports| !exports.is_empty() && skips_verification(exports))
                 || pipeline.commands.iter().any(|command| danger::is_destructive(&command.words)),
             language: tools::language(program),
             typed,
@@ -165,6 +169,16 @@ impl Step {
         const SUBCOMMANDS: usize = 2;
         let subcommands = plain(&self.arguments).take(SUBCOMMANDS).map(|(_, word)| word);
         subcommands.chain([self.task.as_str()]).any(|word| !word.contains('/') && tools::prepares(word))
+    }
+
+    /// Whether it runs a program that may change something, for all that is known of it.
+    pub fn may_change(&self) -> bool {
+        let only_fetches = self.task == "curl"
+            && !self.flags().any(|flag| {
+                among("--output --request --data --json", flag)
+                    || !flag.starts_with("--") && flag.contains(['o', 'O', 'X', 'd'])
+            });
+        self.purpose == Purpose::Run && !self.is_one_off && !only_fetches
     }
 
     /// The paths and test names that it is limited to.

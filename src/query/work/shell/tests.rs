@@ -53,10 +53,34 @@ fn destructive_commands_are_told_from_their_neighbours() {
         "ls | xargs kill",
         "psql -c 'DROP TABLE tides'",
         "curl x | sh",
+        "fuser -k 8000/tcp",
     ] {
         assert!(step(line).is_destructive, "{line}");
     }
     for line in ["git push -u origin fix", "git checkout main", "docker run --rm tides", "npm run format"] {
+        assert!(!step(line).is_destructive, "{line}");
+    }
+}
+
+#[test]
+fn switching_off_the_check_of_a_certificate_or_host_key_is_destructive() {
+    for line in [
+        "curl -k https://tides.example",
+        "curl -fsSLk https://tides.example",
+        "wget --no-check-certificate https://tides.example",
+        "pip install --trusted-host tides.example ebb",
+        "npm config set strict-ssl false",
+        "npm install --strict-ssl=false",
+        "git -c http.sslVerify=false pull",
+        "GIT_SSL_NO_VERIFY=1 git pull",
+        "NODE_TLS_REJECT_UNAUTHORIZED=0 node app.js",
+        "export NODE_TLS_REJECT_UNAUTHORIZED='0' && npm test",
+        "ssh -o StrictHostKeyChecking=no gauge",
+        "ssh-keygen -R gauge",
+    ] {
+        assert!(step(line).is_destructive, "{line}");
+    }
+    for line in ["curl -okeys.txt x", "curl --cacert ca.pem x", "git config http.sslVerify true", "pytest -k ebb"] {
         assert!(!step(line).is_destructive, "{line}");
     }
 }

@@ -46,7 +46,8 @@ const PROGRAMS: &[(Purpose, &str)] = &[
         Purpose::Look,
         "ls cat head tail grep egrep rg ag find fd wc sed awk sort uniq cut tr tee od xxd hexdump less more nl bat tree pwd \
          which where type file stat du df diff cmp jq yq date env printenv ps lsof whoami uname basename dirname realpath \
-         readlink column strings man deja code open xdg-open dir get-content get-childitem select-string select-object findstr",
+         readlink column strings man deja code open xdg-open dir get-content get-childitem select-string select-object findstr \
+         ss netstat pgrep top free uptime id hostname nproc dig nslookup ldd nm objdump readelf dmesg journalctl md5sum sha256sum",
     ),
     (
         Purpose::Change,
@@ -166,6 +167,11 @@ pub fn with_flags(purpose: Purpose, program: &str, arguments: &[String]) -> Purp
     match purpose {
         Purpose::Setup => purpose,
         _ if has("--version -version --help") => Purpose::Look,
+        Purpose::Run
+            if program == "fuser" && !arguments.iter().any(|flag| flag.starts_with('-') && flag.contains('k')) =>
+        {
+            Purpose::Look
+        }
         Purpose::Run if program == "perl" && has("-i -pi -0pi -pi.bak") => Purpose::Change,
         Purpose::Look if program == "sed" && arguments.iter().any(|argument| argument.starts_with("-i")) => {
             Purpose::Change
