@@ -71,3 +71,19 @@ fn a_reversal_in_many_words_still_comes_first() {
         assert!(said.starts_with(&format!("- \"{later}")) && said.contains(&format!("Earlier: \"{earlier}")), "{said}");
     }
 }
+
+#[test]
+fn an_order_or_a_report_of_the_new_state_reverses_a_decision() {
+    let decision = "We decided to use Redis for the gauge import job queue, because it is deployed already.";
+    for later in [
+        (
+            "Redis loses jobs. Drop it and move the queue to Postgres.",
+            "Done. The job queue now runs on Postgres; Redis is removed.",
+        ),
+        ("Replace Redis with Postgres for the job queue.", "Done."),
+    ] {
+        let said = decisions(&[("Which queue?", decision), later]);
+        let (first, rest) = said.split_once('\n').unwrap_or((&said, ""));
+        assert!(first.contains("Postgres") && rest.contains(&format!("Earlier: \"{decision}")), "{said}");
+    }
+}

@@ -100,7 +100,8 @@ fn earlier_answers(turns: &[Turn], known: &[String]) -> Vec<String> {
 /// The first request, then the later ones from the latest back.
 fn requests(turns: &[Turn]) -> Vec<String> {
     let prompts: Vec<_> = turns.iter().filter(|turn| turn.role == Role::User).map(|turn| turn.text.as_str()).collect();
-    let first = prompts.iter().enumerate().find_map(|(at, prompt)| Some((at, talk::request(prompt, OBJECTIVE_BYTES)?)));
+    let first =
+        prompts.iter().enumerate().find_map(|(at, prompt)| Some((at, talk::objective(prompt, OBJECTIVE_BYTES)?)));
     let Some((at, first)) = first else {
         return prompts.iter().take(1).map(|prompt| text::line(prompt, LINE_BYTES)).collect();
     };

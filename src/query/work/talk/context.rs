@@ -64,3 +64,14 @@ pub fn asks_for_work(clause: &str) -> bool {
         .iter()
         .any(|start| opening.starts_with(start))
 }
+
+/// Whether a prompt of a few words asks for something, and is no greeting, nod or slash command.
+pub fn is_short_task(prompt: &str) -> bool {
+    const SMALL_TALK: &str =
+        "hi hello hey good thanks thank continue resume go keep carry sounds looks are 你好 您好 继续 好的 谢谢";
+    let words = words(prompt.trim_end_matches(['。', '！', '？']));
+    let is_phrase = words.len() > 1 || !prompt.is_ascii() && prompt.chars().count() > 2;
+    let is_small_talk = words.first().is_some_and(|first| among(SMALL_TALK, first));
+    let is_nod = is_follow_up(prompt) || words.len() == 2 && among(POINTING, &words[1]);
+    is_phrase && !is_small_talk && !is_nod && !prompt.starts_with('/')
+}

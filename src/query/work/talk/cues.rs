@@ -87,8 +87,11 @@ const CUES: &[(Cue, &str)] = &[
     ),
     (
         Cue::Of(Stance::Revision, None),
-        "switch|switched|reverted|revert|replaced|migrated|moved|dropped|changed|no longer|now use|now uses|instead of|rather than|改为|改成|不再|替换",
+        "switch|switched|reverted|revert|replaced|migrated|moved|dropped|changed|no longer|now use|now uses|\
+         now runs|now run|now lives|now goes|now stores|now stored|is removed|are removed|was removed|been removed|is gone|\
+         instead of|rather than|改为|改成|不再|替换|迁移到|已移除",
     ),
+    (Cue::Order(Stance::Revision), "replace|migrate|move|drop"),
     (
         Cue::Unsettled(None),
         "maybe|perhaps|what if|vs|versus|should we|could we|we could|can we|not sure|wonder|wondering|也许|要不要|是否|还没决定",
@@ -155,6 +158,8 @@ pub fn stance(sentence: &str, role: Role, is_typed: bool) -> Option<Stance> {
             Cue::Typed(Stance::Constraint)
                 if before.rsplit(' ').next() == Some("i") && !sentence.contains("n't want") => {}
             Cue::Typed(stance) if is_typed => stances.push(stance),
+            // The steps of a plan move and replace things all the time.
+            Cue::Order(Stance::Revision) if !is_typed => {}
             // "No," answers a question, and further into a sentence "no" and "only" mostly describe.
             Cue::Order(_) if sentence[at..].starts_with("no,") => {}
             Cue::Order(_) if !before.is_empty() && sentence[at..].starts_with("only ") => {}

@@ -153,6 +153,14 @@ pub fn request(prompt: &str, bytes: usize) -> Option<String> {
     (title.is_some() || content_terms(&line).len() >= REQUEST_TERMS).then_some(line)
 }
 
+/// What a session's first prompt asks for. Nothing came before it, so two words can be a task.
+pub fn objective(prompt: &str, bytes: usize) -> Option<String> {
+    request(prompt, bytes).or_else(|| {
+        let line = text::line(&plain(text::head(prompt, SENTENCE_BYTES)), bytes);
+        context::is_short_task(&line).then_some(line)
+    })
+}
+
 /// The start of an answer, without "Done." and the like.
 pub fn opening(answer: &str, bytes: usize) -> Option<String> {
     let is_filler = |sentence: &&str| {
