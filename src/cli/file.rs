@@ -27,11 +27,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     let file = path::resolve(Some(&start), &args.path);
     let (mut changes, is_by_ending) = app.query(|memory| {
         let project = app.project(memory, args.project.as_deref().or(Path::new(&file).parent()))?;
-        let changes = work::changes(memory, &project, &file)?;
-        if changes.is_empty() && !path::is_absolute(&args.path) && !Path::new(&file).exists() {
-            return Ok((work::changes_by_ending(memory, &project, &args.path)?, true));
-        }
-        Ok((changes, false))
+        work::changes_named(memory, &project, &file, &args.path)
     })?;
     changes.truncate(args.limit.unwrap_or(usize::MAX));
     if app.wants_json {

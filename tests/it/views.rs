@@ -230,3 +230,39 @@ fn the_record_says_each_thing_once() {
     assert_eq!(section(&record, "Still open").lines().count(), 1, "{record}");
     assert_eq!(record.matches("reports feet").count(), 1, "{record}");
 }
+
+#[test]
+fn a_short_first_prompt_is_the_objective_but_a_greeting_is_not() {
+    for objective in ["Port the parser.", "Fix the build", "修复超时"] {
+        let home = Home::new();
+        let start = Transcript::new("a", PROJECT).user("hello there").assistant("Hello.").user(objective);
+        start.assistant("On it.").user("Never touch the vendor directory, please.").assistant("ok").save(&home);
+        let record = home.deja(&["record", "a"]);
+        assert!(section(&record, "Objective").starts_with(&format!("- {objective}")), "{record}");
+        assert!(section(&record, "The user's constraints").contains("vendor"), "{record}");
+    }
+}
+
+#[test]
+fn how_does_not_take_a_files_name_for_a_purpose() {
+    let home = Home::new();
+    session("a", 1).command("npm test", 0, "3 passed").command("git reset HEAD src/port.test.ts", 0, "").save(&home);
+    assert_eq!(strings(&ask(&home, "how", "test")["commands"], "command"), ["npm test"]);
+    assert_eq!(strings(&ask(&home, "how", "reset port")["commands"], "command"), ["git reset HEAD src/port.test.ts"]);
+}
+
+#[test]
+fn the_mcp_tool_finds_a_file_by_the_end_of_its_path() {
+    let home = Home::new();
+    let project = home.root().canonicalize().unwrap().join("tides");
+    home.write("tides/.git/HEAD", "");
+    let history = Transcript::new("a", project.to_str().unwrap()).user("Repair the harbour gauge import");
+    history.edit("src/gauge.ts", "a", "b").save(&home);
+    home.deja(&["index"]);
+    let params = serde_json::json!({ "name": "file", "arguments": { "path": "gauge.ts" } });
+    let call = serde_json::json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
+    let calls = std::fs::File::open(home.write("calls", format!("{call}\n"))).unwrap();
+    let reply = home.command(&["mcp"]).current_dir(project).stdin(calls).output().unwrap().stdout;
+    let reply = String::from_utf8(reply).unwrap();
+    assert!(reply.contains("src/gauge.ts: ") && reply.contains("Repair the harbour"), "{reply}");
+}

@@ -6,7 +6,7 @@ use std::fmt;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::errors::Class;
+use super::errors::{Class, is_file};
 use super::lookup::{self, FROM_HISTORY, NOTE_BYTES, Situation, counted, hash, sketch};
 use super::run::{Run, Verdict};
 use super::shell::{Check, Purpose, Step};
@@ -149,6 +149,13 @@ fn terms(form: &str, purpose: &str) -> Vec<String> {
     content_terms(&format!("{form} {purpose} {others}"))
 }
 
+/// A script that is run keeps its name, if it is the first word.
+fn without_paths(form: &str) -> String {
+    let is_path = |word: &str| word.contains('/') || is_file(word.trim_matches(['"', '\'']));
+    let words = form.split(' ').enumerate().filter(|(at, word)| *at == 0 || !is_path(word));
+    words.map(|(_, word)| word).collect::<Vec<_>>().join(" ")
+}
+
 pub fn of_run(place: &Place<'_>, run: &Run, documents: &mut Vec<Document>) -> Result<()> {
     for (step, passed) in run.outcomes() {
         let form = step.form(place.origin.cwd.as_deref());
@@ -193,9 +200,13 @@ pub fn how(memory: &Memory, project: &ProjectId, words: &str) -> Result<Vec<Usag
     let mut forms = forms(rows);
     forms.sort_by_key(|form| Reverse((form.last().values[3] & bits).count_ones()));
     let mut found = Vec::new();
+    let has_all = |terms: Vec<String>| !asked.is_empty() && asked.iter().all(|term| terms.contains(term));
+    let asks_for_purpose = PURPOSES.iter().any(|(_, name, _)| has_all(terms("", name)));
     for form in forms.iter().take(CANDIDATES) {
         let stored: Stored = memory.views().body(form.last().address)?;
-        let terms = terms(&stored.form, &stored.purpose);
+        // `git reset a.test.ts` runs no test.
+        let text = if asks_for_purpose { without_paths(&stored.form) } else { stored.form.clone() };
+        let terms = terms(&text, &stored.purpose);
         let matched = literal.map_or_else(
             || asked.iter().filter(|term| terms.contains(term)).count(),
             |literal| stored.form.contains(literal).into(),

@@ -143,8 +143,18 @@ pub fn changes(memory: &Memory, project: &ProjectId, file: &str) -> Result<Vec<F
     groups.iter().filter_map(|rows| change(memory, rows).transpose()).collect()
 }
 
+/// The changes of `file`, which is what `given` resolves to. If there is no such file, those of the files
+/// whose paths end with `given`, and true.
+pub fn changes_named(memory: &Memory, project: &ProjectId, file: &str, given: &str) -> Result<(Vec<FileChange>, bool)> {
+    let changes = changes(memory, project, file)?;
+    if changes.is_empty() && !path::is_absolute(given) && !Path::new(file).exists() {
+        return Ok((changes_by_ending(memory, project, given)?, true));
+    }
+    Ok((changes, false))
+}
+
 /// The changes of the project's files whose paths end with `ending`, newest first.
-pub fn changes_by_ending(memory: &Memory, project: &ProjectId, ending: &str) -> Result<Vec<FileChange>> {
+fn changes_by_ending(memory: &Memory, project: &ProjectId, ending: &str) -> Result<Vec<FileChange>> {
     let rows = lookup::rows(memory, CHANGE.tag(&[project.as_str(), file_name(ending)]), None)?;
     let groups = lookup::grouped(rows, |row| (row.session, row.values[0], row.values[2]));
     let mut changes: Vec<_> =

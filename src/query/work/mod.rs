@@ -20,7 +20,7 @@ mod talk;
 use anyhow::Result;
 pub use commands::{command_line, how};
 pub use digest::digest;
-pub use files::{changes, changes_by_ending, file_line};
+pub use files::{changes, changes_named, file_line};
 pub use fix::{fix_line, fixes};
 pub use lookup::Situation;
 pub use record::{record, record_of};

@@ -74,10 +74,7 @@ pub static ALL: [Tool; 6] = [
         description: "Which sessions changed a file, and why.",
         required: Some("path"),
         optional: &[PAGE],
-        ask: |question, file| {
-            let file = path::resolve(Some(&question.directory), file);
-            question.list(work::changes(question.memory, question.project()?, &file)?)
-        },
+        ask: file,
     },
     Tool {
         name: "digest",
@@ -208,6 +205,16 @@ fn search(question: &Question<'_>, query: &str) -> Result<Option<String>> {
     let unmatched =
         is_partial.then(|| text::line(&format!("Nothing matches: {}", results.unmatched.join(", ")), WORK_BYTES));
     question.page(unmatched.into_iter().chain(results.hits.iter().map(describe)).map(Ok))
+}
+
+fn file(question: &Question<'_>, given: &str) -> Result<Option<String>> {
+    let file = path::resolve(Some(&question.directory), given);
+    let (changes, is_by_ending) = work::changes_named(question.memory, question.project()?, &file, given)?;
+    question.page(
+        changes
+            .iter()
+            .map(|change| Ok(if is_by_ending { format!("{}: {change}", change.path) } else { change.to_string() })),
+    )
 }
 
 fn read(question: &Question<'_>, prefix: &str) -> Result<Option<String>> {
