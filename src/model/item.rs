@@ -63,6 +63,11 @@ pub struct Tool {
     pub output: String,
 }
 
+impl Tool {
+    /// The name of a call that replaces the agent's to-do list. Its input is the entries that are not done.
+    pub const TO_DO: &'static str = "to do";
+}
+
 /// How a call went, as far as its store tells.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Outcome {

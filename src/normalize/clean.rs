@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Setting;
-use crate::model::{Body, Outcome, path};
+use crate::model::{Body, Outcome, Tool, path};
 use crate::{redact, text};
 
 /// How much of tool output and edits is kept.
@@ -50,6 +50,7 @@ pub fn answer(body: &mut Body, outcome: Outcome, output: &str, detail: Detail) {
             call.output = if runs_deja(&call.command) { String::new() } else { kept(text::clip_output) };
         }
         Body::Edit(edit) => edit.outcome = outcome,
+        Body::Tool(tool) if tool.name == Tool::TO_DO => tool.outcome = outcome,
         Body::Tool(tool) => {
             tool.outcome = outcome;
             tool.output = kept(|output| text::middle_out(output, TOOL_OUTPUT_BYTES).into_owned());

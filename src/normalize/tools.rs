@@ -44,6 +44,7 @@ const PATCH: &[&str] = &["patch", "patchtext", "input", "diff"];
 
 /// Enough of another tool's arguments to tell what it was asked.
 const INPUT_BYTES: usize = 400;
+const TO_DO_ENTRIES: usize = 12;
 
 fn plain(name: &str) -> String {
     name.chars().filter(|c| !matches!(c, '_' | '-')).map(|c| c.to_ascii_lowercase()).collect()
@@ -72,6 +73,15 @@ pub fn interpret(name: &str, arguments: &Value) -> Vec<Body> {
     if EDITORS.contains(&tool.as_str()) {
         return edits(&arguments).into_iter().map(Body::Edit).collect();
     }
+    if let Some(list) =
+        argument(&arguments, &["todos", "plan"]).filter(|_| tool.contains("todo") || tool == "updateplan")
+    {
+        return vec![Body::Tool(Tool {
+            name: Tool::TO_DO.to_owned(),
+            input: unfinished(&list.decoded()),
+            ..Tool::default()
+        })];
+    }
     if is_deja(name) || LOOKERS.iter().any(|looker| tool.starts_with(looker)) {
         return Vec::new();
     }
@@ -80,6 +90,21 @@ pub fn interpret(name: &str, arguments: &Value) -> Vec<Body> {
     // Masked before it is cut, as a cut could hide a credential from its rule.
     let input = crate::text::line(&crate::redact::text(&input), INPUT_BYTES);
     vec![Body::Tool(Tool { name: name.to_owned(), input, ..Tool::default() })]
+}
+
+/// The entries of a to-do list that are not done, one a line.
+fn unfinished(list: &Value) -> String {
+    let is_open = |entry: &&Value| !matches!(entry["status"].text(), "completed" | "done" | "cancelled");
+    let entries = list
+        .list()
+        .iter()
+        .filter(is_open)
+        .filter_map(|entry| string(entry, &["content", "step", "description", "title"]));
+    entries
+        .take(TO_DO_ENTRIES)
+        .map(|entry| crate::text::line(&crate::redact::text(&entry), INPUT_BYTES / 2))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Hosts name an MCP tool after its server: `mcp__deja__search`, `deja_search`, `mcp-tool:deja/search`.

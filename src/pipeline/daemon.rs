@@ -26,7 +26,7 @@ const LINGER: Duration = Duration::from_secs(60);
 const VISIT: Duration = Duration::from_secs(600);
 /// The least time between full scans, and how many times a scan's duration at least: while events
 /// arrive, and when there are no watches.
-const WATCHED_SCANS: (Duration, u32) = (Duration::from_secs(30), 2000);
+const WATCHED_SCANS: (Duration, u32) = (Duration::from_secs(30), 4000);
 const POLLED_SCANS: (Duration, u32) = (Duration::from_secs(2), 100);
 const MAX_SCAN_INTERVAL: Duration = Duration::from_secs(600);
 /// After a failure such as a full disk, the next try waits twice as long as the last.

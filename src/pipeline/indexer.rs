@@ -135,6 +135,8 @@ impl Indexer {
     /// Closes the log and the views, and gives their memory back, until there is work again.
     pub fn rest(&mut self) -> Result<()> {
         self.writer.take().map_or(Ok(()), Writer::close)?;
+        crate::query::work::release_parsed();
+        crate::text::tokens::release_stems();
         process::release_memory();
         self.save_scan()
     }

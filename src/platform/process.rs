@@ -66,6 +66,24 @@ impl Drop for PrivateFiles {
     }
 }
 
+/// Runs `work` so that any thread it starts has lazy timers. sled's seven threads never end, and
+/// each wakes once a second for nothing. `work` itself must not sleep.
+pub fn with_lazy_timers<T>(work: impl FnOnce() -> T) -> T {
+    const LAZY_SECONDS: u64 = 30;
+    let set_slack = |_seconds: u64| {
+        // SAFETY: it only sets a number of this thread.
+        #[cfg(target_os = "linux")]
+        unsafe {
+            libc::prctl(libc::PR_SET_TIMERSLACK, libc::c_ulong::try_from(_seconds * 1_000_000_000).unwrap_or(0));
+        }
+    };
+    set_slack(LAZY_SECONDS);
+    let done = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+    // Zero brings back the usual.
+    set_slack(0);
+    done.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
 /// Hands freed memory back to the system, which allocators otherwise keep.
 pub fn release_memory() {
     mimalloc::collect(true);

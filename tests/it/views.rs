@@ -266,3 +266,20 @@ fn the_mcp_tool_finds_a_file_by_the_end_of_its_path() {
     let reply = String::from_utf8(reply).unwrap();
     assert!(reply.contains("src/gauge.ts: ") && reply.contains("Repair the harbour"), "{reply}");
 }
+
+#[test]
+fn the_record_keeps_what_the_latest_to_do_list_has_left() {
+    let list = |first: &str| {
+        serde_json::json!({ "todos": [
+            { "content": "Sound the channel", "status": first }, { "content": "Mark the wreck", "status": "pending" },
+        ] })
+    };
+    let home = crate::support::Home::new();
+    crate::support::Transcript::new("a1", "/srv/tides")
+        .user("Chart the northern estuary")
+        .tool("TodoWrite", list("pending"), false, "noted")
+        .tool("TodoWrite", list("completed"), false, "noted")
+        .save(&home);
+    let record = home.deja(&["record", "a1"]);
+    assert!(record.contains("To do: Mark the wreck") && !record.contains("Sound the channel"), "{record}");
+}

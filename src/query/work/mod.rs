@@ -25,6 +25,7 @@ pub use fix::{fix_line, fixes};
 pub use lookup::Situation;
 pub use record::{record, record_of};
 pub use recurring::{RecurringError, recurring_errors};
+pub use run::release_parsed;
 use run::{Run, Verdict};
 
 use super::materialize::Place;

@@ -20,6 +20,12 @@ thread_local! {
     static FINDINGS: Memo<Findings> = Memo::default();
 }
 
+/// Lets go of what this thread has parsed.
+pub fn release_parsed() {
+    SCRIPTS.take();
+    FINDINGS.take();
+}
+
 fn remembered<T>(memo: &Memo<T>, text: &str, parse: fn(&str) -> T) -> Rc<T> {
     let mut memo = memo.borrow_mut();
     if let Some(known) = memo.get(text) {

@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use crate::panics::contain;
-use crate::platform::files;
+use crate::platform::{files, process};
 
 const CACHE_BYTES: u64 = 8 << 20;
 /// sled's cache size does not bound its memory, so it is opened anew after this much traffic.
@@ -71,7 +71,7 @@ impl Database {
             sled.apply_batch(batch().map_err(std::io::Error::other)?)?;
             sled.flush().map(drop)
         };
-        self.writing = Some(std::thread::Builder::new().spawn(|| contain(write))?);
+        self.writing = Some(std::thread::Builder::new().spawn(|| contain(|| process::with_lazy_timers(write)))?);
         self.traffic += bytes;
         Ok(())
     }
@@ -161,7 +161,7 @@ fn open(path: &Path) -> sled::Result<sled::Db> {
     names.filter(|file| file.extension().is_some_and(|ending| ending == "generating")).try_for_each(fs::remove_file)?;
     let config = sled::Config::new().path(path).cache_capacity(CACHE_BYTES).flush_every_ms(None);
     for _ in 0..LOCK_RETRIES {
-        match config.open() {
+        match process::with_lazy_timers(|| config.open()) {
             Err(error) if error.to_string().contains("could not acquire lock") => std::thread::sleep(LOCK_PAUSE),
             opened => return opened,
         }

@@ -84,6 +84,11 @@ pub fn tokenize(text: &str, mut emit: impl FnMut(Token<'_>)) {
     });
 }
 
+/// Lets go of the stems that this thread has learnt.
+pub fn release_stems() {
+    Stems::with(|stems| *stems = Stems::default());
+}
+
 /// The terms of `text` without stop words, in order and with repeats.
 pub fn content_terms(text: &str) -> Vec<String> {
     let (mut terms, mut paired_until) = (Vec::new(), 0);

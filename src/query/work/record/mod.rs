@@ -11,7 +11,7 @@ use anyhow::Result;
 use super::conclusions;
 use super::lookup::hash;
 use super::sheet::{self, Section};
-use crate::model::{Item, SessionHash};
+use crate::model::{Body, Item, SessionHash, Tool};
 use crate::query::Memory;
 use crate::query::quoted::{Quoted, citation};
 
@@ -57,7 +57,7 @@ fn write(items: &[Item], cwd: Option<&str>, source: Option<String>) -> Option<St
     let mut sections = vec![
         section("Objective:", 2, said.requests),
         section("The user's constraints:", 6, said.constraints),
-        section("Still open:", 3, [work.open, said.open].concat()),
+        section("Still open:", 3, [work.open, to_do(&items), said.open].concat()),
         section("Files changed:", 1, work.files),
         section("Commands, the latest first:", 5, work.commands),
         section("Dead ends:", 2, [said.dead_ends, work.dead_ends].concat()),
@@ -69,4 +69,13 @@ fn write(items: &[Item], cwd: Option<&str>, source: Option<String>) -> Option<St
     }
     sections.insert(0, section("Record of the session:", 1, source.into_iter().collect()));
     sheet::fit(sections, RECORD_BYTES).map(|(text, _)| text)
+}
+
+/// What the agent's latest to-do list has left.
+fn to_do(items: &[&Item]) -> Vec<String> {
+    let latest = items.iter().rev().find_map(|item| match &item.body {
+        Body::Tool(tool) if tool.name == Tool::TO_DO => Some(tool.input.as_str()),
+        _ => None,
+    });
+    latest.unwrap_or_default().lines().map(|entry| format!("To do: {entry}")).collect()
 }
