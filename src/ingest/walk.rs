@@ -11,6 +11,8 @@ use crate::platform::files::Stat;
 
 /// Deeper than any agent's layout, and the end of a loop of symbolic links.
 const MAX_DEPTH: usize = 12;
+/// A folder with this many entries is worth a thread.
+const SHARED_ENTRIES: usize = 24;
 
 /// The part of the stores that a scan covers.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,7 +27,12 @@ pub struct Found {
     pub sources: Vec<Source>,
     /// The folders in which a source may appear or change, each with the time it was last active.
     pub folders: HashMap<PathBuf, Time>,
+    /// It is one half of a folder's scan, which is not split again.
+    is_shared: bool,
 }
+
+/// An entry of a folder, with its handle if the folder was listed.
+type Name = (String, Option<DirEntry>);
 
 /// What is left of one pattern at some folder.
 #[derive(Clone)]
@@ -93,7 +100,7 @@ impl Found {
         self.folders.entry(path.clone()).or_insert(Stat::from(metadata).modified);
         let mut below = only.components();
         let unlisted = |name: &str| (name.to_owned(), None);
-        let mut names: Vec<(String, Option<DirEntry>)> = match below.next() {
+        let mut names: Vec<Name> = match below.next() {
             Some(name) => name.as_os_str().to_str().map(unlisted).into_iter().collect(),
             None if partials.iter().all(|partial| pattern::is_literal(partial.next().0)) => {
                 partials.iter().map(|partial| unlisted(partial.next().0)).collect()
@@ -107,18 +114,51 @@ impl Found {
         };
         names.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         names.dedup_by(|a, b| a.0 == b.0);
+        let (below, depth) = (below.as_path(), depth + 1);
+        if self.is_shared || names.len() < SHARED_ENTRIES {
+            return self.visit_each(root, &path, &names, &partials, below, depth);
+        }
+        // Every query waits for a scan, which is mostly system calls, so a second thread takes half.
+        let halves = names.split_at(names.len() / 2);
+        let half = |names| {
+            let mut found = Self { is_shared: true, ..Self::default() };
+            found.folders.insert(path.clone(), Time::default());
+            found.visit_each(root, &path, names, &partials, below, depth);
+            found
+        };
+        let halves = std::thread::scope(|scope| {
+            let second = std::thread::Builder::new().spawn_scoped(scope, || half(halves.1));
+            [half(halves.0), second.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(|| half(halves.1))]
+        });
+        for found in halves {
+            self.sources.extend(found.sources);
+            for (folder, active) in found.folders {
+                self.folders.entry(folder).and_modify(|known| *known = active.max(*known)).or_insert(active);
+            }
+        }
+    }
+
+    fn visit_each(
+        &mut self,
+        root: &Root,
+        folder: &Path,
+        names: &[Name],
+        partials: &[Partial],
+        only: &Path,
+        depth: usize,
+    ) {
         for (name, entry) in names {
             let mut next = Vec::new();
-            partials.iter().for_each(|partial| partial.past(&name, &mut next));
-            if next.is_empty() || root.store.skip.iter().any(|skip| pattern::matches(skip, &name, &mut Captures::new()))
+            partials.iter().for_each(|partial| partial.past(name, &mut next));
+            if next.is_empty() || root.store.skip.iter().any(|skip| pattern::matches(skip, name, &mut Captures::new()))
             {
                 continue;
             }
-            let path = path.join(name);
+            let path = folder.join(name);
             // Asking through the entry spares the walk down the path. On Windows it may tell an old size.
-            let listed = entry.filter(|_| cfg!(unix)).and_then(|entry| entry.metadata().ok());
+            let listed = entry.as_ref().filter(|_| cfg!(unix)).and_then(|entry| entry.metadata().ok());
             if let Some(metadata) = listed.filter(|listed| !listed.is_symlink()).or_else(|| fs::metadata(&path).ok()) {
-                self.visit(root, path, &metadata, next, below.as_path(), depth + 1);
+                self.visit(root, path, &metadata, next, only, depth);
             }
         }
     }

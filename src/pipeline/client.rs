@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use serde::de::DeserializeOwned;
 
-use super::daemon::{self, Lifetime};
+use super::daemon::{self, Ending, Lifetime};
 use super::indexer::Indexer;
 use super::lock::WriterLock;
 use super::protocol::{BUILD, Call, Purpose, Reply};
@@ -25,6 +25,7 @@ use crate::store::log;
 const POLL: Duration = Duration::from_millis(10);
 /// How long a host's process keeps trying to attach to an indexer that it started.
 const ATTACH_PATIENCE: Duration = Duration::from_secs(600);
+const SUCCESSION: Duration = Duration::from_millis(300);
 const RESTART_INTERVAL: Duration = Duration::from_secs(5);
 
 /// None if no indexer listens, or it ended before answering.
@@ -108,7 +109,11 @@ pub fn watch(context: &Context, lifetime: Lifetime, report: &dyn Fn(&str)) -> Re
     std::sync::LazyLock::force(&BUILD);
     loop {
         if let Some(lock) = WriterLock::try_take(&context.data)? {
-            return daemon::run(Indexer::new(context.clone(), lock), lifetime, report);
+            if daemon::run(Indexer::new(context.clone(), lock), lifetime, report)? == Ending::Done {
+                return Ok(());
+            }
+            process::renew();
+            continue;
         }
         match call(context, if lifetime == Lifetime::UntilStopped { Purpose::TakeOver } else { Purpose::Attach }) {
             Some((Reply::Done(_), _)) => return Ok(()),
@@ -164,10 +169,17 @@ impl Attachment {
             if !context.settings.background {
                 return drop(visit(&context));
             }
-            let (began, mut started) = (Instant::now(), None::<Instant>);
+            let (mut began, mut started) = (Instant::now(), None::<Instant>);
             while began.elapsed() < ATTACH_PATIENCE {
                 if let Some((Reply::Done(_), mut connection)) = call(&context, Purpose::Attach) {
-                    return drop(connection.skip_until(b'\n'));
+                    let _ = connection.skip_until(b'\n');
+                    // One that starts anew or hands over has a successor at once. One that was stopped stays so.
+                    std::thread::sleep(SUCCESSION);
+                    if !is_running(&context.data) {
+                        return;
+                    }
+                    began = Instant::now();
+                    continue;
                 }
                 if !is_running(&context.data) && started.is_none_or(|started| started.elapsed() >= RESTART_INTERVAL) {
                     if start(&context, &["watch", "--while-needed"]).is_err() {

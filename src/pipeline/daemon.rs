@@ -14,6 +14,7 @@ use super::protocol::Reply;
 use super::state::{Scan, Shared, Troubles};
 use crate::context::Context;
 use crate::ingest::{Scope, Watcher};
+use crate::platform::process;
 
 /// Writes come in bursts. Waiting this long lets one commit take a whole burst.
 const GATHER: Duration = Duration::from_millis(20);
@@ -22,6 +23,8 @@ const PAUSE_FACTOR: u32 = 2;
 const MAX_PAUSE: Duration = Duration::from_secs(1);
 /// The log and the views stay open this long after the last write, since opening them takes time.
 const REST_AFTER: Duration = Duration::from_secs(30);
+/// sled's threads never let go of some buffers. An indexer at rest that holds more than this starts anew.
+const MAX_RESTING_BYTES: u64 = 20 << 20;
 const LINGER: Duration = Duration::from_secs(60);
 const VISIT: Duration = Duration::from_secs(600);
 /// The least time between full scans, and how many times a scan's duration at least: while events
@@ -43,6 +46,13 @@ pub enum Lifetime {
     },
 }
 
+#[derive(PartialEq, Eq)]
+pub enum Ending {
+    Done,
+    /// It should go on as a fresh process.
+    Bloated,
+}
+
 struct Daemon<'a> {
     indexer: Indexer,
     watcher: Watcher,
@@ -57,7 +67,7 @@ struct Daemon<'a> {
 }
 
 /// `report` gets each failure that the indexer survives.
-pub fn run(indexer: Indexer, lifetime: Lifetime, report: &dyn Fn(&str)) -> Result<()> {
+pub fn run(indexer: Indexer, lifetime: Lifetime, report: &dyn Fn(&str)) -> Result<Ending> {
     let (stop, data, now) = (Arc::clone(&indexer.stop), indexer.context.data.clone(), Instant::now());
     let mut daemon = Daemon {
         indexer,
@@ -92,6 +102,11 @@ pub fn run(indexer: Indexer, lifetime: Lifetime, report: &dyn Fn(&str)) -> Resul
         } else if has_come(rests) {
             daemon.last_work = now;
             let rested = daemon.indexer.rest();
+            let is_wanted = leaves.is_none_or(|leaves| leaves > now + LINGER) && !stop.load(Ordering::Relaxed);
+            if rested.is_ok() && is_wanted && process::own_memory() > Some(MAX_RESTING_BYTES) {
+                drop(control);
+                return Ok(if stop.load(Ordering::Relaxed) { Ending::Done } else { Ending::Bloated });
+            }
             daemon.survive(rested);
         } else if daemon.next_scan <= now {
             daemon.due.insert(Scope::Everything);
@@ -111,7 +126,10 @@ pub fn run(indexer: Indexer, lifetime: Lifetime, report: &dyn Fn(&str)) -> Resul
         }
     }
     drop(control);
-    if data.path().exists() { daemon.indexer.rest() } else { Ok(()) }
+    if data.path().exists() {
+        daemon.indexer.rest()?;
+    }
+    Ok(Ending::Done)
 }
 
 impl Daemon<'_> {
@@ -178,7 +196,7 @@ impl Daemon<'_> {
         if caught_up.as_ref().is_ok_and(|caught_up| caught_up.sources_read > 0) {
             (self.last_work, self.retry) = (now, FIRST_RETRY);
         } else if self.indexer.is_resting() {
-            crate::platform::process::release_memory();
+            process::release_memory();
         }
         self.survive(caught_up.map(|_| ()));
     }

@@ -95,6 +95,21 @@ pub fn release_memory() {
     }
 }
 
+/// The bytes of memory that this process holds for itself, where the system tells.
+pub fn own_memory() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix("RssAnon:"))?.trim().strip_suffix(" kB")?;
+    Some(kibibytes.parse::<u64>().ok()? << 10)
+}
+
+/// Starts this program anew in this process. It returns only if that cannot be done.
+pub fn renew() {
+    #[cfg(unix)]
+    if let Ok(program) = own_path() {
+        let _ = std::os::unix::process::CommandExt::exec(Command::new(program).args(std::env::args_os().skip(1)));
+    }
+}
+
 /// Ready when the process is asked to end: by Ctrl-C, or by a service manager.
 pub async fn termination() {
     #[cfg(unix)]
