@@ -95,12 +95,16 @@ pub fn is_excluded(context: &Context, directory: &str, project: &ProjectId) -> b
     gate.excludes(directory) || gate.excludes(project.as_str())
 }
 
-pub fn advise(context: &Context, listener: &Listener, moment: Moment) -> Result<Advice> {
+pub fn advise(
+    context: &Context,
+    listener: &Listener,
+    moment: Moment,
+    open: impl FnOnce(&DataDir) -> Result<Memory>,
+) -> Result<Advice> {
     if matches!(&moment, Moment::AfterTool(tool) if !tool.may_get_a_line()) {
         return Ok(Advice::default());
     }
-    // Opened for each answer: a reader that stayed open would keep forgotten text on disk.
-    let memory = Memory::open(&context.data)?;
+    let memory = open(&context.data)?;
     let project = memory.project(&context.env, Path::new(&listener.cwd))?;
     if is_excluded(context, &listener.cwd, &project) {
         return Ok(Advice::default());

@@ -20,6 +20,7 @@ use crate::model::SessionId;
 use crate::normalize::json::Json;
 use crate::pipeline::client;
 use crate::platform::Environment;
+use crate::query::Memory;
 
 /// Under half of the shortest timeout that a host gives a hook.
 const DEADLINE: Duration = Duration::from_secs(2);
@@ -81,7 +82,7 @@ fn answer(
         cwd: payload["cwd"].owned().unwrap_or_else(|| context.env.cwd.to_string_lossy().into_owned()),
         last_record: None,
     };
-    let advice = adviser::advise(context, &listener, moment)?;
+    let advice = adviser::advise(context, &listener, moment, Memory::open)?;
     let is_news = Instant::now() < deadline && advice.deliver(&context.data, &listener.session);
     Ok(advice.text().filter(|_| is_news).map(|text| host.reply(payload["hook_event_name"].text(), text)))
 }

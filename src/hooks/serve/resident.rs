@@ -1,5 +1,5 @@
-//! What a process that lives as long as its host does about the indexer: it keeps one running, and
-//! gives it a moment to catch up before the first answer.
+//! What a process that lives as long as its host does about the indexer: it keeps one running,
+//! gives it a moment to catch up before the first answer, and keeps its views open.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Once, PoisonError};
@@ -12,6 +12,7 @@ use crate::context::Context;
 use crate::pipeline::client::{self, Attachment};
 use crate::platform::Environment;
 use crate::query::Memory;
+use crate::store::DataDir;
 
 const POLL: Duration = Duration::from_millis(20);
 /// An indexer that has not come up by then cannot, as in a read-only home.
@@ -19,7 +20,12 @@ const START_PATIENCE: Duration = Duration::from_secs(5);
 /// About what is indexed in a second.
 const QUICK_BYTES: u64 = 32 << 20;
 
+/// Open views keep their files on the disk, even after `forget` has removed them, for this long at most.
+const REFRESH: Duration = Duration::from_secs(2);
+
 pub struct Resident {
+    memory: Mutex<Memory>,
+    refresher: Once,
     attachment: Mutex<Attachment>,
     catch_up: Once,
     is_catching_up: AtomicBool,
@@ -27,7 +33,13 @@ pub struct Resident {
 
 impl Resident {
     pub fn new() -> Arc<Self> {
-        Arc::new(Self { attachment: Mutex::default(), catch_up: Once::new(), is_catching_up: true.into() })
+        Arc::new(Self {
+            memory: Mutex::default(),
+            refresher: Once::new(),
+            attachment: Mutex::default(),
+            catch_up: Once::new(),
+            is_catching_up: true.into(),
+        })
     }
 
     /// The context, read anew so that a change of settings applies at once. It starts the indexer if need be.
@@ -48,6 +60,30 @@ impl Resident {
                 resident.is_catching_up.store(false, Ordering::Release);
             });
         });
+    }
+
+    /// The newest views. They stay open, since opening those of a large history takes longer than asking them.
+    pub fn memory(self: &Arc<Self>, data: &DataDir) -> Result<Memory> {
+        // Windows would not let `forget` remove a file that is open.
+        if cfg!(windows) {
+            return Memory::open(data);
+        }
+        self.refresher.call_once(|| {
+            let (resident, data) = (Arc::clone(self), data.clone());
+            thread::spawn(move || {
+                loop {
+                    thread::sleep(REFRESH);
+                    let _ = resident.refreshed(&data);
+                }
+            });
+        });
+        self.refreshed(data)
+    }
+
+    fn refreshed(&self, data: &DataDir) -> Result<Memory> {
+        let mut memory = self.memory.lock().unwrap_or_else(PoisonError::into_inner);
+        memory.refresh(data).inspect_err(|_| *memory = Memory::default())?;
+        Ok(memory.clone())
     }
 
     /// Whether what was on disk when this process started is still being read.

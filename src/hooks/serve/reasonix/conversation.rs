@@ -163,7 +163,8 @@ impl Conversation {
         within(deadline, move || {
             let context = resident.context()?;
             traces::mark_run(&context.data, AGENT, adviser::now());
-            let advice = adviser::advise(&context, &listener, moment().context("The payload is empty.")?)?;
+            let moment = moment().context("The payload is empty.")?;
+            let advice = adviser::advise(&context, &listener, moment, |data| resident.memory(data))?;
             Ok((context.data, advice))
         })
         .await
