@@ -222,3 +222,20 @@ fn a_long_first_index_gets_a_status_line() {
     let status = Reasonix::start(&home, "one").server.read();
     assert_eq!(status["params"]["payload"], json!({ "label": "building the first index", "progress": 0.4 }));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_running_extension_lets_go_of_a_forgotten_session() {
+    let home = home_with_history();
+    let mut reasonix = Reasonix::start(&home, "one");
+    assert!(reasonix.prompt(QUESTION).contains(EARLIER));
+    home.deja(&["forget", EARLIER, "--yes"]);
+    let maps = format!("/proc/{}/maps", reasonix.server.child.id());
+    crate::support::eventually("no removed index file is still mapped", || {
+        !std::fs::read_to_string(&maps)
+            .unwrap()
+            .lines()
+            .any(|line| line.contains("/views/") && line.ends_with("(deleted)"))
+    });
+    assert_eq!(reasonix.prompt(QUESTION), "");
+}
