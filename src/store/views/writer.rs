@@ -102,8 +102,8 @@ impl ViewWriter {
             writer.merge(&[segment]).wait()?;
         }
         self.rest()?;
-        // Only now is every handle on the old segments gone.
-        self.writer()?.garbage_collect_files().wait()?;
+        // Only now is every handle on the old segments gone, and a writer's start removes their files.
+        self.writer()?;
         self.rest()
     }
 
@@ -131,6 +131,8 @@ impl ViewWriter {
     fn start(&self) -> Result<IndexWriter> {
         let options = IndexWriterOptions::builder().memory_budget_per_thread(MEMORY_BYTES).num_merge_threads(1).build();
         let writer = self.index.writer_with_options(options).map_err(explained)?;
+        // A commit that was killed leaves files under the names that the next one would use.
+        writer.garbage_collect_files().wait().map_err(explained)?;
         let mut policy = LogMergePolicy::default();
         policy.set_max_docs_before_merge(MAX_MERGED_DOCUMENTS);
         policy.set_del_docs_ratio_before_merge(MAX_DELETED_SHARE);
@@ -147,5 +149,36 @@ fn explained(error: TantivyError) -> anyhow::Error {
         | TantivyError::OpenWriteError(OpenWriteError::IoError { io_error: cause, .. })
         | TantivyError::LockFailure(LockError::IoError(cause), _) => anyhow!("Cannot write the views: {cause}"),
         other => anyhow!("Cannot write the views: {other}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::model::Time;
+    use crate::store::DataDir;
+    use crate::store::views::Kind;
+
+    #[test]
+    fn the_files_of_a_killed_commit_are_no_obstacle() {
+        let directory = tempfile::tempdir().unwrap();
+        let generation = Generation::create(&DataDir::new(directory.path().to_owned())).unwrap();
+        let mut views = ViewWriter::create(generation.clone(), Position::default()).unwrap();
+        for session in 0..9 {
+            views.add(SessionHash(session << 8), 0, Document::new(Kind("tide"), Time(0), session)).unwrap();
+        }
+        views.commit(Position::default()).unwrap();
+        views.rest().unwrap();
+        let listing = generation.path().join("meta.json");
+        let before = fs::read(&listing).unwrap();
+        for _ in 0..2 {
+            let mut views = ViewWriter::open(generation.clone()).unwrap();
+            views.delete(Tag::of_session(SessionHash(0))).unwrap();
+            views.commit(Position::default()).unwrap();
+            views.rest().unwrap();
+            fs::write(&listing, &before).unwrap();
+        }
     }
 }
