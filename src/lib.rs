@@ -10,6 +10,8 @@ mod hooks;
 mod ingest;
 mod model;
 mod normalize;
+#[cfg(test)]
+mod pages;
 mod panics;
 mod pipeline;
 mod platform;

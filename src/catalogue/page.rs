@@ -106,10 +106,5 @@ fn page() -> String {
 
 #[test]
 fn the_agents_page_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/agents.md");
-    if std::env::var_os("BLESS").is_some() {
-        std::fs::write(path, page()).unwrap();
-    }
-    let written = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-    assert!(written == page(), "docs/agents.md is stale: {BLESS}");
+    crate::pages::assert_current("agents.md", &page(), BLESS);
 }

@@ -102,11 +102,6 @@ mod tests {
 
     #[test]
     fn the_command_reference_is_current() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
-        if std::env::var_os("BLESS").is_some() {
-            std::fs::write(path, reference()).unwrap();
-        }
-        let written = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-        assert!(written == reference(), "docs/commands.md is stale: BLESS=1 cargo test --lib command_reference");
+        crate::pages::assert_current("commands.md", &reference(), "BLESS=1 cargo test --lib command_reference");
     }
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use crate::model::Record;
 use crate::redact;
+use crate::text::without_half_pairs;
 
 /// Room for a screenshot or a dump in one record, while one bad file cannot take all memory.
 pub const MAX_RECORD_BYTES: usize = 128 << 20;
@@ -15,31 +16,13 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     let is_padding = |c: char| c == BYTE_ORDER_MARK || c == '\0' || c.is_ascii_whitespace();
     // `from_utf8` is several times faster than the lossy conversion on valid text.
     match str::from_utf8(bytes) {
-        Ok(text) => pair_surrogates(text.trim_matches(is_padding)),
-        Err(_) => pair_surrogates(String::from_utf8_lossy(bytes).trim_matches(is_padding)).into_owned().into(),
+        Ok(text) => without_half_pairs(text.trim_matches(is_padding)),
+        Err(_) => without_half_pairs(String::from_utf8_lossy(bytes).trim_matches(is_padding)).into_owned().into(),
     }
 }
 
 pub fn record(kind: &str, id: Option<&str>, json: &str) -> Record {
     Record { kind: kind.to_owned(), id: id.map(str::to_owned), json: redact::json(json).into_owned() }
-}
-
-fn pair_surrogates(json: &str) -> Cow<'_, str> {
-    const ESCAPE: usize = r"\ud83d".len();
-    let unit = |at: usize| u16::from_str_radix(json.get(at..at + ESCAPE)?.strip_prefix("\\u")?, 16).ok();
-    let (mut repaired, mut paired_until) = (Cow::Borrowed(json), 0);
-    for at in memchr::memmem::find_iter(json.as_bytes(), "\\u") {
-        let Some(first @ 0xd800..=0xdfff) = unit(at).filter(|_| at >= paired_until) else { continue };
-        if json[..at].bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1 {
-            continue;
-        }
-        if first < 0xdc00 && matches!(unit(at + ESCAPE), Some(0xdc00..=0xdfff)) {
-            paired_until = at + 2 * ESCAPE;
-        } else {
-            repaired.to_mut().replace_range(at..at + ESCAPE, r"\ufffd");
-        }
-    }
-    repaired
 }
 
 #[cfg(test)]

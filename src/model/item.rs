@@ -127,6 +127,10 @@ impl Item {
         if let Body::Turn(turn) = &self.body { Some(turn) } else { None }
     }
 
+    pub fn is_prompt(&self) -> bool {
+        self.turn().is_some_and(|turn| turn.role == Role::User)
+    }
+
     pub fn command(&self) -> Option<&Command> {
         if let Body::Command(command) = &self.body { Some(command) } else { None }
     }

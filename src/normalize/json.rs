@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::salvage;
 use crate::model::{Outcome, Record, Time};
+use crate::text::without_half_pairs;
 
 /// A record's JSON, or null if it is malformed.
 pub fn parse(record: &Record) -> Value {
@@ -65,9 +65,8 @@ impl Json for Value {
     }
 
     fn decoded(&self) -> Cow<'_, Value> {
-        let parse = |text: &str| serde_json::from_str(text).ok();
         self.as_str()
-            .and_then(|text| parse(text).or_else(|| parse(&salvage::without_half_pairs(text)?)))
+            .and_then(|text| serde_json::from_str(&without_half_pairs(text)).ok())
             .map_or(Cow::Borrowed(self), Cow::Owned)
     }
 

@@ -18,5 +18,5 @@ mod transcript;
 
 pub use clean::Detail;
 pub use format::{Format, Normalizer, Reader, Reading};
-pub use salvage::{glued_record, without_half_pairs};
+pub use salvage::glued_record;
 pub use transcript::{Setting, Transcript};

@@ -1,21 +1,5 @@
 //! Getting what can be had from JSON that does not parse.
 
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
-
-/// An escaped backslash, a surrogate pair, or half of one.
-static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F]\w\w)")
-        .expect("the pattern is valid")
-});
-
-/// For JSON inside a string, which ingest does not repair. None if it has no surrogates.
-pub fn without_half_pairs(json: &str) -> Option<String> {
-    let mended = |found: &Captures<'_>| found.get(1).map_or(&found[0], |_| r"\ufffd").to_owned();
-    (json.contains(r"\ud") || json.contains(r"\uD")).then(|| ESCAPES.replace_all(json, mended).into_owned())
-}
-
 /// The whole JSON object that a malformed line ends with, if it does. An agent that dies mid-line
 /// writes its next record onto the same line.
 pub fn glued_record(line: &str) -> Option<&str> {
@@ -41,12 +25,6 @@ pub fn glued_record(line: &str) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_a_lone_surrogate_is_replaced() {
-        let mended = without_half_pairs(r"\ud83d\ude00 \ud83d \uDE00 \\ud83d");
-        assert_eq!(mended.as_deref(), Some(r"\ud83d\ude00 \ufffd \ufffd \\ud83d"));
-    }
 
     #[test]
     fn the_record_after_a_torn_one_is_found() {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::json::Json;
-use super::salvage;
+use crate::text::without_half_pairs;
 
 /// Opens the last line of a command's output in pi, Goose and others.
 pub const EXIT_LINE: &str = "Command exited with code";
@@ -21,8 +21,7 @@ pub fn variant(value: &Value) -> (&str, &Value) {
 
 /// The JSON that `text` starts with. Hosts and hooks append to results.
 pub fn leading_json(text: &str) -> Option<Value> {
-    let parse = |text: &str| serde_json::Deserializer::from_str(text).into_iter().next()?.ok();
-    parse(text).or_else(|| parse(&salvage::without_half_pairs(text)?))
+    serde_json::Deserializer::from_str(&without_half_pairs(text)).into_iter().next()?.ok()
 }
 
 /// What comes before the last line, and that line.

@@ -226,7 +226,7 @@ impl Transcript {
 
     /// Abandons the last `count` prompts and what followed them.
     pub fn rewind_prompts(&mut self, count: usize) {
-        let is_prompt = |item: &Item| !item.abandoned && item.turn().is_some_and(|turn| turn.role == Role::User);
+        let is_prompt = |item: &Item| !item.abandoned && item.is_prompt();
         let mut prompts = (self.settled..self.len()).zip(&self.items).rev().filter(|(_, item)| is_prompt(item));
         if let Some(back) = count.checked_sub(1) {
             let from = prompts.nth(back).map_or(0, |(ordinal, _)| ordinal);

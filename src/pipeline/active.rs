@@ -3,7 +3,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::fold::{Applied, Fold};
 use crate::model::{Event, Seq, SessionHash};
 use crate::normalize::Detail;
+use crate::panics::lock;
 use crate::platform::files::{self, Durability};
 use crate::query::materialize::{self, LOOKBACK, Place};
 use crate::store::log::{Events, Log};
@@ -45,10 +46,6 @@ struct Indexed {
 
 /// Where documents go. Without a writer they are only hashed, to learn what the index already holds.
 type Target<'a, 'views> = Option<&'a Mutex<&'views mut ViewWriter>>;
-
-pub fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub fn checkpoint(views: &ViewWriter, session: SessionHash) -> PathBuf {
     views.generation().folds().join(format!("{:016x}", session.0))

@@ -5,8 +5,9 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 
-use super::active::{Active, checkpoint, lock};
+use super::active::{Active, checkpoint};
 use crate::model::{Event, Seq, SessionHash};
+use crate::panics::lock;
 use crate::platform::files;
 use crate::store::log::{Log, SharedReader};
 use crate::store::views::ViewWriter;

@@ -6,8 +6,7 @@ use super::wrap::{self, Line};
 use crate::catalogue;
 use crate::cli::app::{App, Style, count, local_time};
 use crate::model::{Body, Command, Edit, Item, Outcome, Role, Session, Turn, path};
-use crate::query::search;
-use crate::query::work;
+use crate::query::{search, work};
 
 /// How many rows are shown of the start and the end of a text. Rows that match are shown as well.
 #[derive(Clone, Copy)]
@@ -72,11 +71,14 @@ impl Layout<'_> {
         let output = |text: &str, excerpt| self.block((Style::Faint, "    │ "), text, Style::Faint, excerpt);
         match &item.body {
             Body::Turn(turn) => self.turn(ordinal, item, turn, ink),
-            Body::Command(command) => [
-                call(verdict(command), command.outcome, &format!("$ {}", command.command)),
-                output(&command.output, if verdict(command) == Some(false) { TROUBLE } else { ENDING }),
-            ]
-            .concat(),
+            Body::Command(command) => {
+                let ok = verdict(command);
+                [
+                    call(ok, command.outcome, &format!("$ {}", command.command)),
+                    output(&command.output, if ok == Some(false) { TROUBLE } else { ENDING }),
+                ]
+                .concat()
+            }
             Body::Edit(edit) => {
                 let side = |gutter, text: &Option<String>| {
                     self.block(gutter, text.as_deref().unwrap_or(""), Style::Faint, OPENING)

@@ -78,7 +78,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
             "agents": agents,
             "projects": projects,
             "errors": errors,
-        "recall": recall,
+            "recall": recall,
         }));
     }
     let total = format!("{}, {}", count(sessions.len(), "session"), count(turns, "turn"));

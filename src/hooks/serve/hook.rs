@@ -21,6 +21,7 @@ use crate::normalize::json::Json;
 use crate::pipeline::client;
 use crate::platform::Environment;
 use crate::query::Memory;
+use crate::text::without_half_pairs;
 
 /// Under half of the shortest timeout that a host gives a hook.
 const DEADLINE: Duration = Duration::from_secs(2);
@@ -99,8 +100,5 @@ fn read_payload(mut input: impl BufRead) -> Result<Value> {
             break;
         }
     }
-    let json = String::from_utf8_lossy(&bytes);
-    // A host that cuts output may leave half a surrogate pair. The text is only matched, so any stand-in does.
-    let parsed = serde_json::from_str(&json).or_else(|_| serde_json::from_str(&json.replace("\\ud", "\\uf")));
-    parsed.context("The payload is not JSON")
+    serde_json::from_str(&without_half_pairs(&String::from_utf8_lossy(&bytes))).context("The payload is not JSON")
 }

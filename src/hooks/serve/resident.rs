@@ -2,13 +2,14 @@
 //! gives it a moment to catch up before the first answer, and keeps its views open.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, Once, PoisonError};
+use std::sync::{Arc, Mutex, Once};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use crate::context::Context;
+use crate::panics::lock;
 use crate::pipeline::client::{self, Attachment};
 use crate::platform::Environment;
 use crate::query::Memory;
@@ -45,7 +46,7 @@ impl Resident {
     /// The context, read anew so that a change of settings applies at once. It starts the indexer if need be.
     pub fn context(self: &Arc<Self>) -> Result<Context> {
         let context = Context::load(Environment::of_this_process()?)?;
-        self.attachment.lock().unwrap_or_else(PoisonError::into_inner).ensure(&context);
+        lock(&self.attachment).ensure(&context);
         self.begin_catch_up(&context);
         Ok(context)
     }
@@ -81,7 +82,7 @@ impl Resident {
     }
 
     fn refreshed(&self, data: &DataDir) -> Result<Memory> {
-        let mut memory = self.memory.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut memory = lock(&self.memory);
         memory.refresh(data).inspect_err(|_| *memory = Memory::default())?;
         Ok(memory.clone())
     }

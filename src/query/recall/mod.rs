@@ -30,7 +30,7 @@ use super::{Filter, Memory};
 use crate::catalogue::NOTES;
 use crate::model::{ProjectId, SessionHash, Time};
 use crate::normalize::markup;
-use crate::store::views::Tag;
+use crate::store::views::{Row, Tag};
 use crate::text::frame;
 
 /// Sessions whose passages are compared.
@@ -63,19 +63,23 @@ pub fn recall(memory: &Memory, project: &ProjectId, typed: &str, asker: &Asker) 
     let scope = Scope::new(memory, &Filter::project(project), recallable(memory, asker)?)?;
     let (bar, error) = (Bar::for_prompt(&prompt), syntax::first_error(&prompt));
     let may_follow_on = error.is_none() && !bar::looks_beyond_conversation(&prompt);
-    let latest = asker.session.filter(|_| may_follow_on).map(|session| latest_answers(memory, session)).transpose()?;
-    match (answer(&scope, &prompt, bar, &asker.told, &latest.unwrap_or_default())?, error) {
+    let replied_to = asker.session.filter(|_| may_follow_on);
+    match (answer(&scope, &prompt, bar, &asker.told, replied_to)?, error) {
         // The same error comes back among other lines.
-        (None, Some(error)) => answer(&scope, error, bar, &asker.told, ""),
+        (None, Some(error)) => answer(&scope, error, bar, &asker.told, None),
         (quoted, _) => Ok(quoted),
     }
+}
+
+fn last_compaction(memory: &Memory, session: SessionHash) -> Result<Option<Row>> {
+    Ok(memory.views().rows(compaction_tag(session))?.into_iter().max_by_key(|row| row.ordinal))
 }
 
 /// What the model said last in a session, and still has in its context.
 fn latest_answers(memory: &Memory, session: SessionHash) -> Result<String> {
     let end = memory.listed(session).map_or(0, |listed| listed.items);
     let (rows, mut answers) = (memory.item_rows(session, end.saturating_sub(LATEST_ITEMS)..end)?, Vec::new());
-    let compacted = memory.views().rows(compaction_tag(session))?.iter().map(|row| row.ordinal).max();
+    let compacted = last_compaction(memory, session)?.map(|row| row.ordinal);
     let is_answer = |facts: Facts| facts.source() == Source::Answer && !facts.is_abandoned();
     let in_context = rows.iter().rev().take_while(|row| Some(row.ordinal) > compacted);
     for row in in_context.filter(|row| is_answer(Facts(row.values[0]))).take(LATEST_ANSWERS) {
@@ -84,8 +88,14 @@ fn latest_answers(memory: &Memory, session: SessionHash) -> Result<String> {
     Ok(answers.join("\n"))
 }
 
-/// `latest` is what the prompt may be a reply to.
-fn answer(scope: &Scope<'_>, prompt: &str, bar: Bar, told: &HashSet<u64>, latest: &str) -> Result<Option<Quoted>> {
+/// `replied_to` is the session whose latest answers the prompt may be a reply to.
+fn answer(
+    scope: &Scope<'_>,
+    prompt: &str,
+    bar: Bar,
+    told: &HashSet<u64>,
+    replied_to: Option<SessionHash>,
+) -> Result<Option<Quoted>> {
     let (memory, date) = (scope.memory, Named::find(prompt));
     let matches = Matches::in_talk(scope, terms::of(scope, prompt, date.as_ref(), false)?)?.and_work(scope, false)?;
     let ranker = Ranker { scope, matches: &matches, date: date.as_ref(), pinned: &FxHashSet::default() };
@@ -101,7 +111,9 @@ fn answer(scope: &Scope<'_>, prompt: &str, bar: Bar, told: &HashSet<u64>, latest
             continue;
         }
         // A reply to what was just said is about this conversation, whatever else has its words.
-        if entries.is_empty() && !ranked.session.is_note && matches.share(held(&matches, latest)) >= NEARLY * share {
+        if let Some(session) = replied_to.filter(|_| entries.is_empty() && !ranked.session.is_note)
+            && matches.share(held(&matches, &latest_answers(memory, session)?)) >= NEARLY * share
+        {
             return Ok(None);
         }
         let rows = exchange::around(scope, &matches, ranked, passage.address)?;
@@ -146,7 +158,7 @@ fn recallable<'a>(memory: &Memory, asker: &Asker) -> Result<Test<'a>> {
     let (mut in_context, mut compacted) = (FxHashSet::default(), Time(i64::MIN));
     if let Some(session) = asker.session {
         let views = memory.views();
-        let compaction = views.rows(compaction_tag(session))?.into_iter().max_by_key(|row| row.ordinal);
+        let compaction = last_compaction(memory, session)?;
         compacted = compaction.map_or(compacted, |row| row.time);
         for address in views.tagged(Tag::of_session(session))? {
             let segment = views.segment(address);

@@ -130,8 +130,8 @@ pub fn of_item(place: &Place<'_>, documents: &mut [Document]) -> Result<()> {
         }
     };
     let (text, is_talk) = (text_of(place.item), field == TextField::Talk);
-    let is_prompt = |item: &Item| item.turn().is_some_and(|turn| turn.role == Role::User);
-    let since_prompt = [place.item].into_iter().chain(place.before.iter().rev()).position(is_prompt);
+
+    let since_prompt = [place.item].into_iter().chain(place.before.iter().rev()).position(Item::is_prompt);
     let since_prompt = u8::try_from(since_prompt.unwrap_or(place.before.len())).unwrap_or(u8::MAX);
     let is_note = place.origin.session.agent() == crate::catalogue::NOTES.id;
     let facts = Facts::new(source, place.origin.project.as_ref())

@@ -59,9 +59,8 @@ pub struct Thread {
 }
 
 pub fn of_turn(place: &Place<'_>, turn: &Turn, documents: &mut Vec<Document>) -> Result<()> {
-    let is_prompt = |item: &Item| item.turn().is_some_and(|turn| turn.role == Role::User);
     // What the model says between two tool calls is a thought, and may be dropped at the next.
-    let is_answer = turn.role == Role::Assistant && place.next.is_none_or(is_prompt);
+    let is_answer = turn.role == Role::Assistant && place.next.is_none_or(Item::is_prompt);
     let mut statements = talk::statements(turn);
     statements.sort_by_key(|statement| statement.stance);
     for (position, statement) in (0..).zip(statements.into_iter().take(OF_A_TURN)) {
@@ -88,7 +87,7 @@ pub fn of_turn(place: &Place<'_>, turn: &Turn, documents: &mut Vec<Document>) ->
             .before
             .iter()
             .rev()
-            .position(is_prompt)
+            .position(Item::is_prompt)
             .and_then(|back| u64::from(place.ordinal).checked_sub(back as u64 + 1));
         let mut document = place.document(STATEMENT);
         document.identity ^= hash(&statement.text);

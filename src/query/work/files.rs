@@ -139,6 +139,11 @@ fn change(memory: &Memory, rows: &[Row]) -> Result<Option<FileChange>> {
 /// Newest first. A relative `file` starts at the project's directory.
 pub fn changes(memory: &Memory, project: &ProjectId, file: &str) -> Result<Vec<FileChange>> {
     let rows = edits(memory, project, &path::resolve(Some(project.as_str()), file), None)?;
+    by_request(memory, rows)
+}
+
+/// One change for each session, file and request among `rows`.
+fn by_request(memory: &Memory, rows: Vec<Row>) -> Result<Vec<FileChange>> {
     let groups = lookup::grouped(rows, |row| (row.session, row.values[0], row.values[2]));
     groups.iter().filter_map(|rows| change(memory, rows).transpose()).collect()
 }
@@ -156,9 +161,7 @@ pub fn changes_named(memory: &Memory, project: &ProjectId, file: &str, given: &s
 /// The changes of the project's files whose paths end with `ending`, newest first.
 fn changes_by_ending(memory: &Memory, project: &ProjectId, ending: &str) -> Result<Vec<FileChange>> {
     let rows = lookup::rows(memory, CHANGE.tag(&[project.as_str(), file_name(ending)]), None)?;
-    let groups = lookup::grouped(rows, |row| (row.session, row.values[0], row.values[2]));
-    let mut changes: Vec<_> =
-        groups.iter().filter_map(|rows| change(memory, rows).transpose()).collect::<Result<_>>()?;
+    let mut changes = by_request(memory, rows)?;
     changes.retain(|change| change.path.strip_suffix(ending).is_some_and(|folder| folder.ends_with('/')));
     Ok(changes)
 }

@@ -1,6 +1,6 @@
 //! Reading sessions back, also from several threads at once.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use anyhow::Result;
 
@@ -56,7 +56,7 @@ impl<'a, 'log> SharedReader<'a, 'log> {
     }
 
     pub fn lock(&self) -> MutexGuard<'a, &'log mut Log> {
-        self.log.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::panics::lock(self.log)
     }
 
     fn open(&self, pack: Seq) -> Result<Pack> {

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Blanks, line_end, line_start, splice, without_line_end};
-use crate::normalize::without_half_pairs;
+use crate::text::without_half_pairs;
 
 /// The key in [`Blanks`] of the text that made an object of a file without any value.
 const NO_VALUE: &str = "document";
@@ -20,13 +20,13 @@ const DEFAULT_INDENT: &str = "  ";
 pub struct Document {
     pub text: String,
     /// The text at the same offsets, without the half surrogate pairs that JavaScript writes and the parser refuses.
-    mended: Option<String>,
+    mended: String,
     is_loose: bool,
 }
 
 impl Document {
     pub fn parse(text: &str, is_loose: bool) -> Result<Self> {
-        let document = Self { text: text.to_owned(), mended: without_half_pairs(text), is_loose };
+        let document = Self { text: text.to_owned(), mended: without_half_pairs(text).into_owned(), is_loose };
         ensure!(matches!(document.root()?, None | Some(Node::Object(_))), "it does not hold a JSON object");
         Ok(document)
     }
@@ -44,9 +44,7 @@ impl Document {
             allow_non_finite_numbers: self.is_loose,
             allow_extended_string_escapes: self.is_loose,
         };
-        Ok(parse_to_ast(self.mended.as_ref().unwrap_or(&self.text), &CollectOptions::default(), &options)
-            .context("it is not valid JSON")?
-            .value)
+        Ok(parse_to_ast(&self.mended, &CollectOptions::default(), &options).context("it is not valid JSON")?.value)
     }
 
     fn node(&self, place: &[&str]) -> Option<Node<'_>> {
