@@ -45,15 +45,15 @@ struct Indexed {
 }
 
 /// Where documents go. Without a writer they are only hashed, to learn what the index already holds.
-type Target<'a, 'views> = Option<&'a Mutex<&'views mut ViewWriter>>;
+type Target<'a> = Option<&'a Mutex<ViewWriter>>;
 
-pub fn checkpoint(views: &ViewWriter, session: SessionHash) -> PathBuf {
-    views.generation().folds().join(format!("{:016x}", session.0))
+pub fn checkpoint(views: &Mutex<ViewWriter>, session: SessionHash) -> PathBuf {
+    lock(views).generation().folds().join(format!("{:016x}", session.0))
 }
 
 impl Active {
     /// From the session's checkpoint, unless that is past `applied`. Else from nothing.
-    pub fn load(log: &mut Log, views: &ViewWriter, session: SessionHash, applied: Seq) -> Self {
+    pub fn load(log: &mut Log, views: &Mutex<ViewWriter>, session: SessionHash, applied: Seq) -> Self {
         let saved =
             std::fs::read(checkpoint(views, session)).ok().and_then(|sealed| log.keys().unseal::<Self>(&sealed).ok());
         saved
@@ -63,7 +63,7 @@ impl Active {
     }
 
     /// Writes a checkpoint, if the session has grown enough to be worth one.
-    pub fn save(mut self, log: &mut Log, views: &ViewWriter, session: SessionHash) -> Result<()> {
+    pub fn save(mut self, log: &mut Log, views: &Mutex<ViewWriter>, session: SessionHash) -> Result<()> {
         if self.fold.records().abs_diff(self.saved_records) >= CHECKPOINT_RECORDS {
             self.saved_records = self.fold.records();
             self.fold.transcript().settle(KEPT_ITEMS);
@@ -79,27 +79,26 @@ impl Active {
         self.fold.applied
     }
 
-    pub fn apply(
-        &mut self,
-        log: &mut impl Events,
-        target: Target<'_, '_>,
-        session: SessionHash,
-        seq: Seq,
-        event: &Event,
-    ) -> Result<()> {
+    pub fn apply(&mut self, target: Target<'_>, session: SessionHash, seq: Seq, event: &Event) -> Result<()> {
+        // Also while stale, since the fold that was used last is the last to be let go.
+        self.fold.applied = seq;
         self.is_stale = self.is_stale || self.fold.apply(seq, event) == Applied::MustRestart;
-        if !self.is_stale && self.indexed.is_crowded(&mut self.fold) {
-            self.write(log, target, session, seq)
-        } else {
-            Ok(())
+        if self.indexed.is_crowded(&mut self.fold) { self.write_held(target, session) } else { Ok(()) }
+    }
+
+    /// Writes the items' documents as far as that takes no look at the log. The rest is left to [`Self::write`].
+    pub fn write_held(&mut self, target: Target<'_>, session: SessionHash) -> Result<()> {
+        if !self.is_stale && !self.indexed.write_items(&mut self.fold, target, session)? {
+            (self.is_stale, self.indexed.keeps_all) = (true, true);
         }
+        Ok(())
     }
 
     /// Takes the logged events that the fold lacks, up to `until`.
     pub fn advance(
         &mut self,
         log: &mut impl Events,
-        target: Target<'_, '_>,
+        target: Target<'_>,
         session: SessionHash,
         until: Seq,
     ) -> Result<()> {
@@ -109,20 +108,14 @@ impl Active {
         for outline in lacking {
             if !self.is_stale {
                 let event = log.read(&outline)?;
-                self.apply(log, target, session, outline.seq, &event)?;
+                self.apply(target, session, outline.seq, &event)?;
             }
         }
         self.write(log, target, session, until)
     }
 
     /// Writes the documents that changed, starting the fold again from the log if need be.
-    pub fn write(
-        &mut self,
-        log: &mut impl Events,
-        target: Target<'_, '_>,
-        session: SessionHash,
-        until: Seq,
-    ) -> Result<()> {
+    pub fn write(&mut self, log: &mut impl Events, target: Target<'_>, session: SessionHash, until: Seq) -> Result<()> {
         let Self { fold, indexed, is_stale, .. } = self;
         loop {
             if std::mem::take(is_stale) {
@@ -146,7 +139,7 @@ impl Indexed {
     }
 
     /// False if an item changed whose neighbours are no longer in memory.
-    fn write_items(&mut self, fold: &mut Fold, target: Target<'_, '_>, session: SessionHash) -> Result<bool> {
+    fn write_items(&mut self, fold: &mut Fold, target: Target<'_>, session: SessionHash) -> Result<bool> {
         let Some(origin) = fold.origin() else { return Ok(true) };
         let transcript = fold.transcript();
         let changed = transcript.take_changed();
@@ -172,7 +165,7 @@ impl Indexed {
         Ok(true)
     }
 
-    fn finish(&mut self, fold: &mut Fold, target: Target<'_, '_>, session: SessionHash) -> Result<()> {
+    fn finish(&mut self, fold: &mut Fold, target: Target<'_>, session: SessionHash) -> Result<()> {
         let count = fold.transcript().len();
         if let Some(mut views) = target.map(lock) {
             (count..self.items.len() as u32).try_for_each(|surplus| views.delete(Tag::of_unit(session, surplus)))?;
@@ -188,7 +181,7 @@ impl Indexed {
 
 /// Writes one item's documents unless the index has them, and gives their hash.
 fn replace(
-    target: Target<'_, '_>,
+    target: Target<'_>,
     session: SessionHash,
     ordinal: u32,
     known: Option<u64>,

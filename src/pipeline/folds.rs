@@ -1,11 +1,12 @@
 //! Keeps the views in step with the log: a fold for each session that is active.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 
 use super::active::{Active, checkpoint};
+use super::crew::{self, Crew, Wanted};
 use crate::model::{Event, Seq, SessionHash};
 use crate::panics::lock;
 use crate::platform::files;
@@ -14,82 +15,92 @@ use crate::store::views::ViewWriter;
 
 /// More sessions than anyone runs at once.
 const ACTIVE_SESSIONS: usize = 16;
-/// More would only wait for the one thread that indexes their documents.
-const MAX_FOLDING_THREADS: usize = 3;
 
-#[derive(Default)]
-pub struct Folds(HashMap<SessionHash, Active>);
+pub struct Folds {
+    views: Arc<Mutex<ViewWriter>>,
+    /// Those that the crew does not have.
+    resting: HashMap<SessionHash, Active>,
+    /// Started when there is something to fold.
+    crew: Option<Crew>,
+}
 
 impl Folds {
-    /// Makes a session ready for [`Self::apply`]. The views hold its events up to `applied`.
-    pub fn activate(
-        &mut self,
-        log: &mut Log,
-        views: &mut ViewWriter,
-        session: SessionHash,
-        applied: Seq,
-    ) -> Result<()> {
-        if self.0.contains_key(&session) {
+    pub fn new(views: &Arc<Mutex<ViewWriter>>) -> Self {
+        Self { views: Arc::clone(views), resting: HashMap::new(), crew: None }
+    }
+
+    /// Makes a session the one that [`Self::apply`] is about. Call it before its events are appended.
+    pub fn activate(&mut self, log: &mut Log, session: SessionHash) -> Result<()> {
+        if self.crew.as_ref().is_some_and(|crew| crew.is_open(session)) {
             return Ok(());
         }
-        if self.0.len() >= ACTIVE_SESSIONS {
-            let idlest = self.0.iter().min_by_key(|(_, active)| active.applied()).map(|(session, _)| *session);
-            idlest.map_or(Ok(()), |idlest| self.retire(log, views, idlest))?;
+        self.take_back(log, Wanted::One(session))?;
+        let active = match self.resting.remove(&session) {
+            Some(active) => active,
+            None => {
+                let applied = log.head();
+                let mut active = Active::load(log, &self.views, session, applied);
+                active.advance(log, None, session, applied).map(|()| active)?
+            }
+        };
+        let crew = self.crew.take().map_or_else(|| Crew::start(&self.views), Ok)?;
+        self.crew.insert(crew).lend(session, active)
+    }
+
+    /// Takes an event that was just appended. Its documents are written by the end of the next [`Self::flush`].
+    pub fn apply(&mut self, seq: Seq, event: Event) {
+        if let Some(crew) = &mut self.crew {
+            crew.give(seq, event);
         }
-        let mut active = Active::load(log, views, session, applied);
-        active.advance(log, None, session, applied)?;
-        self.0.insert(session, active);
+    }
+
+    pub fn flush(&mut self, log: &mut Log) -> Result<()> {
+        self.take_back(log, Wanted::All)?;
+        self.resting
+            .iter_mut()
+            .try_for_each(|(session, active)| active.write(log, Some(&self.views), *session, Seq::MAX))
+    }
+
+    pub fn retire_all(&mut self, log: &mut Log) -> Result<()> {
+        self.take_back(log, Wanted::All)?;
+        self.resting.keys().copied().collect::<Vec<_>>().into_iter().try_for_each(|session| self.retire(log, session))
+    }
+
+    /// Drops a session's fold from memory and from the disk. Call it after [`Self::flush`].
+    pub fn discard(&mut self, session: SessionHash) -> Result<()> {
+        self.resting.remove(&session);
+        Ok(files::remove(&checkpoint(&self.views, session))?)
+    }
+
+    fn take_back(&mut self, log: &mut Log, wanted: Wanted) -> Result<()> {
+        while let Some((session, active)) = self.crew.as_mut().map_or(Ok(None), |crew| crew.take_back(wanted))? {
+            if self.resting.len() >= ACTIVE_SESSIONS {
+                let idlest = self.resting.iter().min_by_key(|(_, active)| active.applied());
+                idlest.map(|(idlest, _)| *idlest).map_or(Ok(()), |idlest| self.retire(log, idlest))?;
+            }
+            self.resting.insert(session, active);
+        }
         Ok(())
     }
 
-    /// Takes an event that was just appended. Its documents are written by the next [`Self::flush`].
-    pub fn apply(
-        &mut self,
-        log: &mut Log,
-        views: &mut ViewWriter,
-        session: SessionHash,
-        seq: Seq,
-        event: &Event,
-    ) -> Result<()> {
-        self.0
-            .get_mut(&session)
-            .map_or(Ok(()), |active| active.apply(log, Some(&Mutex::new(views)), session, seq, event))
-    }
-
-    pub fn flush(&mut self, log: &mut Log, views: &mut ViewWriter) -> Result<()> {
-        let views = Mutex::new(views);
-        self.0.iter_mut().try_for_each(|(session, active)| active.write(log, Some(&views), *session, Seq::MAX))
-    }
-
-    pub fn retire_all(&mut self, log: &mut Log, views: &mut ViewWriter) -> Result<()> {
-        self.0.keys().copied().collect::<Vec<_>>().into_iter().try_for_each(|session| self.retire(log, views, session))
-    }
-
-    /// Drops a session's fold from memory and from the disk.
-    pub fn discard(&mut self, views: &ViewWriter, session: SessionHash) -> Result<()> {
-        self.0.remove(&session);
-        Ok(files::remove(&checkpoint(views, session))?)
-    }
-
-    fn retire(&mut self, log: &mut Log, views: &mut ViewWriter, session: SessionHash) -> Result<()> {
-        let Some(mut active) = self.0.remove(&session) else { return Ok(()) };
-        active.write(log, Some(&Mutex::new(&mut *views)), session, Seq::MAX)?;
-        active.save(log, views, session)
+    fn retire(&mut self, log: &mut Log, session: SessionHash) -> Result<()> {
+        let Some(mut active) = self.resting.remove(&session) else { return Ok(()) };
+        active.write(log, Some(&self.views), session, Seq::MAX)?;
+        active.save(log, &self.views, session)
     }
 }
 
 /// Brings the views from `applied` to the end of the log, several sessions at a time. None may be active.
-pub fn catch_up(log: &mut Log, views: &mut ViewWriter, applied: Seq) -> Result<()> {
+pub fn catch_up(log: &mut Log, views: &Mutex<ViewWriter>, applied: Seq) -> Result<()> {
     let behind = if applied < log.head() { log.sessions_after(applied)? } else { Vec::new() };
-    let threads =
-        std::thread::available_parallelism().map_or(1, usize::from).min(MAX_FOLDING_THREADS).min(behind.len());
-    let (log, views, behind) = (Mutex::new(log), Mutex::new(views), Mutex::new(behind.into_iter()));
+    let threads = crew::threads().min(behind.len());
+    let (log, behind) = (Mutex::new(log), Mutex::new(behind.into_iter()));
     let fold = |session| {
         let mut reader = SharedReader::new(&log);
-        let mut active = Active::load(&mut reader.lock(), &lock(&views), session, applied);
+        let mut active = Active::load(&mut reader.lock(), views, session, applied);
         active.advance(&mut reader, None, session, applied)?;
-        active.advance(&mut reader, Some(&views), session, Seq::MAX)?;
-        active.save(&mut reader.lock(), &lock(&views), session)
+        active.advance(&mut reader, Some(views), session, Seq::MAX)?;
+        active.save(&mut reader.lock(), views, session)
     };
     let work = || {
         let folded = std::iter::from_fn(|| lock(&behind).next()).try_for_each(fold);

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::writer::Writer;
 use crate::model::SessionHash;
+use crate::panics::lock;
 use crate::platform::files;
 use crate::query::Memory;
 use crate::store::damage::Incident;
@@ -46,9 +47,9 @@ impl Writer {
             return Ok(());
         }
         self.known.clear();
-        sessions.iter().try_for_each(|session| self.folds.discard(&self.views, *session))?;
-        self.views.erase(&sessions)?;
-        self.views.generation().remove_others()?;
+        sessions.iter().try_for_each(|session| self.folds.discard(*session))?;
+        lock(&self.views).erase(&sessions)?;
+        lock(&self.views).generation().remove_others()?;
         Incident::all(&self.data).iter().try_for_each(|incident| incident.erase(&sessions))?;
         self.log.remove(&sessions)?;
         files::remove(&self.data.traces())?;

@@ -1,11 +1,12 @@
 //! The indexer: it joins the stages, owns the writer lock, replays and forgets.
 //!
 //! Other processes reach it through [`client`]. Inside, the `Indexer` finds changed sources, a
-//! `Pass` reads them, the `Writer` logs them, and `Folds` turns events into documents.
+//! `Pass` reads them, the `Writer` logs them, and `Folds` has a `Crew` turn events into documents.
 
 mod active;
 pub mod client;
 mod control;
+mod crew;
 mod daemon;
 mod fold;
 mod folds;

@@ -1,4 +1,4 @@
-//! One pass over changed sources: a thread reads and masks them while this one logs and folds.
+//! One pass over changed sources: a thread reads and masks them while this one logs them.
 
 use std::collections::HashMap;
 use std::path::PathBuf;

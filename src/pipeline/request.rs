@@ -101,7 +101,7 @@ impl Writer {
             written,
             change,
         });
-        self.append(session.hashed(), &events, None)?;
+        self.append(session.hashed(), events.into(), None)?;
         self.commit().map(|()| session)
     }
 

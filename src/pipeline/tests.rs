@@ -155,7 +155,7 @@ fn many_small_appends_are_packed_and_read_back_the_same() {
     let mut writer = Writer::open(&context.data, false).unwrap();
     for turn in 0..700 {
         writer
-            .append(session.hashed(), &events(&session, &format!("turn {turn}"))[usize::from(turn > 0)..], None)
+            .append(session.hashed(), events(&session, &format!("turn {turn}"))[usize::from(turn > 0)..].to_vec(), None)
             .unwrap();
         writer.log.commit().unwrap();
     }

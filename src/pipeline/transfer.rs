@@ -89,7 +89,11 @@ impl Writer {
                 events.try_for_each(|event| event.map(drop))?;
             } else if self.log.outline(session)?.is_empty() {
                 imported.new += 1;
-                facts.into_iter().map(Ok).chain(events).try_for_each(|event| self.append(session, &[event?], None))?;
+                facts
+                    .into_iter()
+                    .map(Ok)
+                    .chain(events)
+                    .try_for_each(|event| self.append(session, vec![event?], None))?;
             } else if self.merge(session, facts.into_iter().map(Ok).chain(events))? {
                 extended.insert(session);
             } else {
@@ -147,7 +151,7 @@ impl Writer {
                     written: incoming.written.max(written.unwrap_or_default()),
                     change: Change::Records(changes),
                 });
-                self.append(session, &events, None)?;
+                self.append(session, events, None)?;
                 has_changed = true;
             }
         }

@@ -1,6 +1,7 @@
 //! The log and the views, opened together and moved forward together.
 
 use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 
@@ -8,6 +9,7 @@ use super::folds::{self, Folds};
 use super::scrub;
 use crate::ingest::{Batch, Cursor, Diff, Extent, Known};
 use crate::model::{Added, Change, Event, Records, Seq, SessionHash, SourceHash, Time};
+use crate::panics::lock;
 use crate::platform::files;
 use crate::query::{Memory, materialize};
 use crate::redact::RULES_VERSION;
@@ -22,7 +24,7 @@ const KNOWN_STREAMS: usize = 16;
 pub struct Writer {
     pub(super) data: DataDir,
     pub(super) log: Log,
-    pub(super) views: ViewWriter,
+    pub(super) views: Arc<Mutex<ViewWriter>>,
     pub(super) folds: Folds,
     pub(super) known: HashMap<(SessionHash, String), Known>,
     /// The comparison under way, for a source that is read whole.
@@ -55,15 +57,15 @@ impl Writer {
             super::orphans::place(data, &mut log)?;
         }
         let usable = current.filter(|_| !replay && Memory::open(data).is_ok());
-        let mut views =
+        let views =
             usable.map_or_else(|| ViewWriter::create(Generation::create(data)?, position(Seq::default())), Ok)?;
-        let applied = views.position().applied;
-        folds::catch_up(&mut log, &mut views, applied)?;
-        let mut writer =
-            Self { data: data.clone(), log, views, folds: Folds::default(), known: HashMap::new(), diff: None };
+        let (applied, generation) = (views.position().applied, views.generation().clone());
+        let views = Arc::new(Mutex::new(views));
+        folds::catch_up(&mut log, &views, applied)?;
+        let folds = Folds::new(&views);
+        let mut writer = Self { data: data.clone(), log, views, folds, known: HashMap::new(), diff: None };
         writer.commit()?;
-        let generation = writer.views.generation();
-        if Generation::current(data).as_ref() != Some(generation) {
+        if Generation::current(data).as_ref() != Some(&generation) {
             generation.publish()?;
         }
         generation.remove_others()?;
@@ -75,28 +77,25 @@ impl Writer {
     pub fn append(
         &mut self,
         session: SessionHash,
-        events: &[Event],
+        events: Vec<Event>,
         cursor: Option<(SourceHash, &Cursor)>,
     ) -> Result<()> {
         if !events.is_empty() {
-            let head = self.log.head();
-            self.folds.activate(&mut self.log, &mut self.views, session, head)?;
+            self.folds.activate(&mut self.log, session)?;
         }
         let seqs: Vec<_> = events.iter().map(|event| self.log.append(session, event)).collect::<Result<_>>()?;
         if let Some((source, cursor)) = cursor {
             self.log.set_cursor(source, session, Some(cursor))?;
         }
-        self.log.commit_if_full()?;
-        // Only now, since folding may read the log, and that commits what has been appended.
         for (seq, event) in seqs.into_iter().zip(events) {
-            self.folds.apply(&mut self.log, &mut self.views, session, seq, event)?;
             if let (Some(known), Change::Records(records)) =
                 (self.known.get_mut(&(session, event.store.clone())), &event.change)
             {
                 known.apply(seq, records);
             }
+            self.folds.apply(seq, event);
         }
-        Ok(())
+        self.log.commit_if_full()
     }
 
     /// Logs what is new in a batch.
@@ -124,7 +123,7 @@ impl Writer {
             .chain(changes)
             .map(|change| Event { store: store.to_owned(), written, change })
             .collect();
-        self.append(session, &events, reached)
+        self.append(session, events, reached)
     }
 
     /// Records that a source's file was deleted or moved.
@@ -133,7 +132,7 @@ impl Writer {
             let session = cursor.session.hashed();
             self.append(
                 session,
-                &[Event { store: store.to_owned(), written: now, change: Change::SourceGone(cursor.source) }],
+                vec![Event { store: store.to_owned(), written: now, change: Change::SourceGone(cursor.source) }],
                 None,
             )?;
             self.log.set_cursor(source, session, None::<&Cursor>)?;
@@ -143,15 +142,14 @@ impl Writer {
 
     /// Makes everything so far durable, and then visible.
     pub fn commit(&mut self) -> Result<()> {
-        self.folds.flush(&mut self.log, &mut self.views)?;
-        self.log.commit()?;
-        self.views.commit(position(self.log.head()))
+        self.folds.flush(&mut self.log)?;
+        lock(&self.views).commit_after(position(self.log.head()), || self.log.commit())
     }
 
     pub fn close(mut self) -> Result<()> {
         self.commit()?;
-        self.folds.retire_all(&mut self.log, &mut self.views)?;
-        self.views.rest()?;
+        self.folds.retire_all(&mut self.log)?;
+        lock(&self.views).rest()?;
         // It needs free space, and can wait for it.
         if let Err(error) = self.log.pack_if_loose()
             && error.is::<Damaged>()

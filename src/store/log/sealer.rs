@@ -1,4 +1,4 @@
-//! A thread that compresses and seals large packs, while the writer goes on to fold them.
+//! A thread that compresses and seals large packs, while the writer goes on to the next.
 
 use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, Sender, bounded};

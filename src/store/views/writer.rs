@@ -74,10 +74,20 @@ impl ViewWriter {
     }
 
     pub fn commit(&mut self, position: Position) -> Result<()> {
+        self.commit_after(position, || Ok(()))
+    }
+
+    /// Writes the new segment while `first` runs, and makes it visible only once that has succeeded.
+    pub fn commit_after(&mut self, position: Position, first: impl FnOnce() -> Result<()> + Send) -> Result<()> {
         if !self.is_dirty && position == self.committed {
-            return Ok(());
+            return first();
         }
-        let mut commit = self.writer()?.prepare_commit().map_err(explained)?;
+        let writer = self.writer()?;
+        let mut commit = std::thread::scope(|scope| {
+            let first = std::thread::Builder::new().spawn_scoped(scope, first)?;
+            let prepared = writer.prepare_commit().map_err(explained);
+            first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(prepared)
+        })?;
         commit.set_payload(&serde_json::to_string(&position)?);
         commit.commit().map_err(explained)?;
         (self.committed, self.is_dirty) = (position, false);
