@@ -108,10 +108,11 @@ impl Memory {
         let directory =
             if crate::model::path::is_absolute(&written) { directory.to_owned() } else { env.path(&written) };
         for gone in directory.ancestors().take_while(|ancestor| !ancestor.exists()) {
-            let rows = self.views.rows(sessions::directory_tag(&gone.to_string_lossy()))?;
-            if let Some(newest) = rows.iter().max_by_key(|row| (row.time, row.session))
+            let there = self.views.tagged(sessions::directory_tag(&gone.to_string_lossy()))?.into_iter();
+            let dated = there.map(|at| (self.views.segment(at).time(at.doc), self.views.segment(at).session(at.doc)));
+            if let Some((_, newest)) = dated.max()
                 && let Some(project) = self
-                    .session(newest.session)?
+                    .session(newest)?
                     .project
                     .filter(|project| gone == directory || Path::new(project.as_str()) != env.home)
             {

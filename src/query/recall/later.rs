@@ -25,7 +25,7 @@ const EVIDENCE: f32 = 1.0;
 const PROMPT_SHARE: f32 = 0.25;
 const SHORT_TURN_BYTES: usize = 400;
 
-pub fn revision(scope: &Scope<'_>, asked: &Matches<'_>, best: &Entry) -> Result<Option<Entry>> {
+pub fn revision<'a>(scope: &Scope<'a>, asked: &Matches<'a>, best: &Entry) -> Result<Option<Entry>> {
     let Some(answer) = best.parts.last() else { return Ok(None) };
     let mut subject: Vec<_> =
         asked.terms.iter().filter(|found| !found.talk.is_empty()).map(|found| found.term.clone()).collect();
@@ -33,11 +33,11 @@ pub fn revision(scope: &Scope<'_>, asked: &Matches<'_>, best: &Entry) -> Result<
     subject.extend(answered.into_iter().filter(|term| asked.index_of(&term.spellings[0]).is_none()));
     subject.retain(|term| term.sense == Sense::Content && !term.is_part);
     subject.truncate(MAX_TERMS);
-    let subject = Matches::in_talk(scope, subject)?;
+    let subject = asked.others_in_talk(scope, subject)?;
 
     let mut turns = FxHashMap::default();
     for found in &subject.terms {
-        for posting in found.talk.iter().filter(|posting| scope.facts(posting.address).revises()) {
+        for posting in found.talk.iter().filter(|posting| posting.facts.revises()) {
             turns.entry(posting.address).or_insert((0.0, posting.session)).0 += found.weight;
         }
     }

@@ -24,7 +24,7 @@ use super::search::documents::{Facts, Source, compaction_tag, text_of};
 use super::search::excerpt::held;
 use super::search::matches::Matches;
 use super::search::rank::Ranker;
-use super::search::scope::{Scope, Test};
+use super::search::scope::{Posting, Scope, Test};
 use super::search::{syntax, terms};
 use super::{Filter, Memory};
 use crate::catalogue::NOTES;
@@ -168,14 +168,13 @@ fn recallable<'a>(memory: &Memory, asker: &Asker) -> Result<Test<'a>> {
         }
     }
     let asking = asker.session;
-    Ok(Box::new(move |session, segment, doc| {
-        let facts = Facts(segment.value(doc));
+    Ok(Box::new(move |Posting { session, facts, identity, .. }| {
         // A sub-agent has reported to its parent.
         let has_reported =
             session.is_subagent && asking.is_some() && session.link == asking && session.updated > compacted;
         matches!(facts.source(), Source::Prompt | Source::Answer | Source::Command)
             && !facts.is_abandoned()
             && !has_reported
-            && (in_context.is_empty() || !in_context.contains(&segment.identity(doc)))
+            && (in_context.is_empty() || !in_context.contains(identity))
     }))
 }

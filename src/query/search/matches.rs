@@ -58,10 +58,17 @@ pub struct Matches<'a> {
 
 impl<'a> Matches<'a> {
     pub fn in_talk(scope: &Scope<'a>, terms: Vec<Term>) -> Result<Self> {
-        let mut matches =
-            Self { terms: Vec::new(), passages: scope.talk_bytes as f32 / PASSAGE_BYTES + PRIOR_PASSAGES };
+        Self { terms: Vec::new(), passages: scope.talk_bytes as f32 / PASSAGE_BYTES + PRIOR_PASSAGES }
+            .others_in_talk(scope, terms)
+    }
+
+    /// The same for other terms, without looking up again those that are among these.
+    pub fn others_in_talk(&self, scope: &Scope<'a>, terms: Vec<Term>) -> Result<Self> {
+        let mut matches = Self { terms: Vec::new(), passages: self.passages };
         for term in terms {
-            let talk = scope.postings(TextField::Talk, &term.spellings)?;
+            let known = self.terms.iter().find(|found| found.term.spellings == term.spellings);
+            let talk = known
+                .map_or_else(|| scope.postings(TextField::Talk, &term.spellings), |known| Ok(known.talk.clone()))?;
             matches.terms.push(Match { term, weight: 0.0, talk, work: Vec::new(), is_corrected: false });
         }
         matches.weigh();

@@ -94,7 +94,7 @@ impl Narrowed {
 }
 
 pub fn search(memory: &Memory, query: &str, filter: &Filter, limit: usize) -> Result<Results> {
-    let scope = Scope::new(memory, filter, Box::new(|_, _, _| true))?;
+    let scope = Scope::new(memory, filter, Box::new(|_| true))?;
     let query = Query::parse(query);
     let (narrowed, date) = (Narrowed::by(&scope, &query)?, Named::find(&query.words));
     let is_grammar = |text: &str| crate::text::tokens::content_terms(text).is_empty();

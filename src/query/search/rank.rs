@@ -107,37 +107,33 @@ impl<'a> Ranker<'_, 'a> {
     fn tally(&self) -> Vec<Tally<'a>> {
         let mean_bytes = (self.scope.talk_bytes as f32 / self.scope.sessions.max(1) as f32).max(1.0);
         let (mut tallies, mut slots) = (Vec::new(), FxHashMap::default());
-        let mut items = FxHashMap::<Address, usize>::default();
+        // Growing it would cost more than filling it.
+        let most = self.matches.terms.iter().map(|found| found.talk.len() + found.work.len()).sum::<usize>();
+        let mut items = FxHashMap::<Address, usize>::with_capacity_and_hasher(most / 2, Default::default());
         let mut counts = FxHashMap::<usize, u32>::default();
         for found in &self.matches.terms {
             for (field, postings) in [(TextField::Talk, &found.talk), (TextField::Work, &found.work)] {
-                for posting in postings {
-                    let slot = *slots.entry(posting.session.hash).or_insert_with(|| {
-                        tallies.push(Tally {
-                            session: posting.session,
-                            bm25: 0.0,
-                            date_fit: 0.0,
-                            items: Default::default(),
-                        });
+                for run in postings.chunk_by(|a, b| std::ptr::eq(a.session, b.session)) {
+                    let session = run[0].session;
+                    let slot = *slots.entry(session.hash).or_insert_with(|| {
+                        tallies.push(Tally { session, bm25: 0.0, date_fit: 0.0, items: Default::default() });
                         tallies.len() - 1
                     });
                     if field == TextField::Talk {
-                        *counts.entry(slot).or_default() += posting.count;
-                    }
-                    if !self.pinned.is_empty() && !self.pinned.contains(&posting.address) {
-                        continue;
+                        *counts.entry(slot).or_default() += run.iter().map(|posting| posting.count).sum::<u32>();
                     }
                     let Tally { items: listed, date_fit, .. } = &mut tallies[slot];
-                    let listed = &mut listed[field as usize];
-                    let at = *items.entry(posting.address).or_insert_with(|| {
-                        if let Some(date) = self.date {
-                            *date_fit =
-                                date_fit.max(date.fit(self.scope.segment(posting.address).time(posting.address.doc)));
-                        }
-                        listed.push((0.0, posting.address));
-                        listed.len() - 1
-                    });
-                    listed[at].0 += found.weight;
+                    let (listed, addresses) = (&mut listed[field as usize], run.iter().map(|posting| posting.address));
+                    for address in addresses.filter(|address| self.pinned.is_empty() || self.pinned.contains(address)) {
+                        let at = *items.entry(address).or_insert_with(|| {
+                            if let Some(date) = self.date {
+                                *date_fit = date_fit.max(date.fit(self.scope.segment(address).time(address.doc)));
+                            }
+                            listed.push((0.0, address));
+                            listed.len() - 1
+                        });
+                        listed[at].0 += found.weight;
+                    }
                 }
             }
             for (slot, count) in counts.drain() {

@@ -4,23 +4,23 @@
 //! original. So whatever is counted from them is the same however the index is laid out.
 
 use std::collections::BTreeSet;
-use std::collections::hash_map::Entry;
+
 use std::sync::Arc;
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tantivy::postings::{Postings, SegmentPostings};
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocId, DocSet, InvertedIndexReader, TERMINATED};
 
 use super::documents::{Facts, project_tag};
 use crate::query::{Filter, Listed, Memory};
-use crate::store::views::{Address, Segment, TextField};
+use crate::store::views::{Address, Member, Members, Segment, TextField};
 
 pub const FIELDS: [TextField; 2] = [TextField::Talk, TextField::Work];
 
 /// A further test that a document has to pass.
-pub type Test<'a> = Box<dyn Fn(&Listed, &Segment, DocId) -> bool + 'a>;
+pub type Test<'a> = Box<dyn Fn(&Posting<'_>) -> bool + 'a>;
 
 /// A document that holds a term.
 #[derive(Clone, Copy)]
@@ -28,6 +28,8 @@ pub struct Posting<'a> {
     pub address: Address,
     pub session: &'a Listed,
     pub count: u32,
+    pub facts: Facts,
+    pub identity: u64,
 }
 
 pub struct Scope<'a> {
@@ -36,6 +38,7 @@ pub struct Scope<'a> {
     pub talk_bytes: u64,
     pub sessions: usize,
     parts: Vec<Part<'a>>,
+    admits: Box<dyn Fn(&Listed) -> bool>,
     test: Test<'a>,
 }
 
@@ -44,7 +47,13 @@ struct Part<'a> {
     segment: &'a Segment,
     fields: [Arc<InvertedIndexReader>; FIELDS.len()],
     /// The project's documents, if there is a project, so that the cost follows its size and not the history's.
-    docs: Option<Vec<DocId>>,
+    project: Option<Project<'a>>,
+}
+
+struct Project<'a> {
+    members: Arc<Members>,
+    /// For each of their sessions, the session if it is in scope.
+    sessions: Vec<Option<&'a Listed>>,
 }
 
 impl Part<'_> {
@@ -52,58 +61,37 @@ impl Part<'_> {
         let index = &self.fields[field as usize];
         Ok(index.terms().get(term)?.map(|info| index.read_postings_from_terminfo(&info, detail)).transpose()?)
     }
-
-    /// Calls `visit` at each live document of `postings`.
-    fn walk(&self, postings: &mut SegmentPostings, mut visit: impl FnMut(&mut SegmentPostings)) {
-        let mut wanted = self.docs.as_deref();
-        while postings.doc() != TERMINATED {
-            let doc = postings.doc();
-            if let Some(wanted) = &mut wanted {
-                *wanted = &wanted[wanted.partition_point(|wanted| *wanted < doc)..];
-                let Some(&next) = wanted.first() else { return };
-                if next > doc {
-                    postings.seek(next);
-                    continue;
-                }
-            }
-            if !self.segment.reader.is_deleted(doc) {
-                visit(postings);
-            }
-            postings.advance();
-        }
-    }
 }
 
 impl<'a> Scope<'a> {
     pub fn new(memory: &'a Memory, filter: &Filter, test: Test<'a>) -> Result<Self> {
-        let in_project =
-            filter.project.as_ref().map(|project| memory.views().tagged(project_tag(project.as_str()))).transpose()?;
+        let (admits, since, until) = (filter.admits(), filter.since, filter.until);
         let mut parts = Vec::new();
         for (number, segment) in memory.views().segments() {
-            let docs = in_project.as_ref().map(|all| {
-                let from = all.partition_point(|address| address.segment < number);
-                all[from..]
-                    .iter()
-                    .take_while(|address| address.segment == number)
-                    .map(|address| address.doc)
-                    .collect::<Vec<_>>()
+            let members = filter.project.as_ref().map(|project| segment.members(project_tag(project.as_str())));
+            let project = members.transpose()?.map(|members| {
+                let sessions = members.sessions.iter().map(|hash| memory.listed(*hash).filter(|listed| admits(listed)));
+                Project { sessions: sessions.collect(), members }
             });
-            if docs.as_ref().is_none_or(|docs| !docs.is_empty()) {
+            if project.as_ref().is_none_or(|project| !project.sessions.is_empty()) {
                 let [talk, work] = FIELDS.map(|field| segment.reader.inverted_index(field.field()));
-                parts.push(Part { number, segment, fields: [talk?, work?], docs });
+                parts.push(Part { number, segment, fields: [talk?, work?], project });
             }
         }
-        let (admits, since, until) = (filter.admits(), filter.since, filter.until);
-        let admitted = memory.all().filter(|listed| admits(listed));
-        let (sessions, talk_bytes) =
-            admitted.fold((0, 0), |(count, bytes), listed| (count + 1, bytes + listed.talk_bytes));
-        let test: Test<'a> = Box::new(move |listed, segment, doc| {
-            admits(listed)
-                && since.is_none_or(|since| segment.time(doc) >= since)
-                && until.is_none_or(|until| segment.time(doc) <= until)
-                && test(listed, segment, doc)
+        let count = |(count, bytes), listed: &Listed| (count + 1, bytes + listed.talk_bytes);
+        let (sessions, talk_bytes) = if filter.project.is_some() {
+            // Every session has a document in its project: its title.
+            let (listed, mut seen) = (parts.iter().flat_map(|part| &part.project), FxHashSet::default());
+            let listed = listed.flat_map(|project| project.sessions.iter().copied().flatten());
+            listed.filter(|listed| seen.insert(listed.hash)).fold((0, 0), count)
+        } else {
+            memory.all().filter(|listed| admits(listed)).fold((0, 0), count)
+        };
+        let test: Test<'a> = Box::new(move |posting| {
+            let time = || memory.views().segment(posting.address).time(posting.address.doc);
+            since.is_none_or(|since| time() >= since) && until.is_none_or(|until| time() <= until) && test(posting)
         });
-        Ok(Self { memory, talk_bytes, sessions, parts, test })
+        Ok(Self { memory, talk_bytes, sessions, parts, admits: Box::new(admits), test })
     }
 
     pub fn segment(&self, address: Address) -> &'a Segment {
@@ -129,7 +117,7 @@ impl<'a> Scope<'a> {
         for part in &self.parts {
             for spelling in spellings {
                 if let Some(mut postings) = part.open(field, spelling.as_ref(), IndexRecordOption::WithFreqs)? {
-                    part.walk(&mut postings, |at| found.extend(self.admit(part, at.doc(), at.term_freq())));
+                    self.walk(part, &mut postings, |_, posting| found.push(posting));
                 }
             }
         }
@@ -148,7 +136,7 @@ impl<'a> Scope<'a> {
             let Some(mut lists) = terms.iter().map(open).collect::<Result<Option<Vec<_>>>>()? else { continue };
             lists.sort_by_key(|(postings, _)| postings.doc_freq());
             let Some(((rarest, offset), others)) = lists.split_first_mut() else { continue };
-            part.walk(rarest, |rarest| {
+            self.walk(part, rarest, |rarest, posting| {
                 let doc = rarest.doc();
                 if !others.iter_mut().all(|(other, _)| reaches(other, doc)) {
                     return;
@@ -161,7 +149,7 @@ impl<'a> Scope<'a> {
                     });
                 }
                 if !starts.is_empty() {
-                    found.extend(self.admit(part, doc, 1));
+                    found.push(Posting { count: 1, ..posting });
                 }
             });
         }
@@ -210,32 +198,60 @@ impl<'a> Scope<'a> {
         Ok(terms.into_iter().take(limit).collect())
     }
 
-    fn admit(&self, part: &Part<'a>, doc: DocId, count: u32) -> Option<Posting<'a>> {
-        let session =
-            self.memory.listed(part.segment.session(doc)).filter(|listed| (self.test)(listed, part.segment, doc))?;
-        Some(Posting { address: Address { segment: part.number, doc }, session, count })
+    /// Calls `visit` at each document of `postings` that is in scope.
+    fn walk(
+        &self,
+        part: &Part<'a>,
+        postings: &mut SegmentPostings,
+        mut visit: impl FnMut(&mut SegmentPostings, Posting<'a>),
+    ) {
+        let (segment, mut at) = (part.segment, 0);
+        while postings.doc() != TERMINATED {
+            let doc = postings.doc();
+            let found = match &part.project {
+                Some(Project { members, sessions }) => {
+                    at = members.seek(at, doc);
+                    let Some(&next) = members.docs.get(at) else { return };
+                    if next > doc {
+                        postings.seek(next);
+                        continue;
+                    }
+                    let Member { session, value, identity } = members.members[at];
+                    sessions[session].map(|session| (session, value, identity))
+                }
+                None => {
+                    let session = self.memory.listed(segment.session(doc));
+                    let session = session.filter(|listed| (self.admits)(listed) && !segment.reader.is_deleted(doc));
+                    session.map(|session| (session, segment.value(doc), segment.identity(doc)))
+                }
+            };
+            if let Some((session, value, identity)) = found {
+                let (address, count) = (Address { segment: part.number, doc }, postings.term_freq());
+                let posting = Posting { address, session, count, facts: Facts(value), identity };
+                if (self.test)(&posting) {
+                    visit(postings, posting);
+                }
+            }
+            postings.advance();
+        }
     }
 
     /// Of the copies of an item, keeps the one that is most likely the first.
-    fn originals(&self, postings: Vec<Posting<'a>>) -> Vec<Posting<'a>> {
-        let age = |Posting { address, session, count }: &Posting<'_>| {
-            let (is_abandoned, time) = (self.facts(*address).is_abandoned(), self.segment(*address).time(address.doc));
-            (is_abandoned, time, session.link.is_some(), session.updated, session.hash, self.ordinal(*address), *count)
+    fn originals(&self, mut postings: Vec<Posting<'a>>) -> Vec<Posting<'a>> {
+        let age = |Posting { address, session, count, facts, .. }: &Posting<'_>| {
+            let (time, ordinal) = (self.segment(*address).time(address.doc), self.ordinal(*address));
+            (facts.is_abandoned(), time, session.link.is_some(), session.updated, session.hash, ordinal, *count)
         };
-        let mut kept = Vec::with_capacity(postings.len());
         let mut places = FxHashMap::with_capacity_and_hasher(postings.len(), Default::default());
-        for posting in postings {
-            let identity = self.segment(posting.address).identity(posting.address.doc);
-            match places.entry(self.facts(posting.address).twin(identity)) {
-                Entry::Vacant(place) => {
-                    place.insert(kept.len());
-                    kept.push(posting);
-                }
-                Entry::Occupied(place) if age(&posting) < age(&kept[*place.get()]) => kept[*place.get()] = posting,
-                Entry::Occupied(_) => {}
+        for at in 0..postings.len() {
+            let (posting, kept) = (postings[at], places.len());
+            let place = *places.entry(posting.facts.twin(posting.identity)).or_insert(kept);
+            if place == kept || age(&posting) < age(&postings[place]) {
+                postings[place] = posting;
             }
         }
-        kept
+        postings.truncate(places.len());
+        postings
     }
 }
 

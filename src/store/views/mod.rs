@@ -5,12 +5,14 @@
 
 mod analyzer;
 mod generation;
+mod members;
 mod read_only;
 mod schema;
 mod snapshot;
 mod writer;
 
 pub use generation::{Generation, Position, are_intact};
+pub use members::{Member, Members};
 pub use schema::{Document, Kind, SESSION_ORDINAL, Tag, TextField};
 pub use snapshot::{Address, Row, Segment, Snapshot};
 pub use writer::ViewWriter;

@@ -1,6 +1,6 @@
 //! The views as of one commit, for reading.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
@@ -12,8 +12,9 @@ use tantivy::{DocId, DocSet, Index, SegmentReader, TERMINATED, TantivyDocument};
 
 use super::read_only::ReadOnly;
 use super::schema::{COLUMNS, FIELDS};
-use super::{Generation, Position, Tag};
+use super::{Generation, Members, Position, Tag};
 use crate::model::{SessionHash, Time};
+use crate::panics::lock;
 use crate::store::{DataDir, decode};
 
 /// The writer may remove a merged segment between a reader's listing and opening it.
@@ -44,6 +45,8 @@ pub struct Segment {
     pub reader: SegmentReader,
     columns: Vec<Arc<dyn ColumnValues<u64>>>,
     store: OnceLock<StoreReader>,
+    /// Those last asked for. A host asks about one project, and a large segment outlives many commits.
+    members: Mutex<Option<(Tag, Arc<Members>)>>,
 }
 
 impl Segment {
@@ -57,7 +60,30 @@ impl Segment {
                 Ok(if column.get_cardinality().is_full() { column.values } else { column.first_or_default_col(0) })
             })
             .collect::<Result<_>>()?;
-        Ok(Self { reader, columns, store: OnceLock::new() })
+        Ok(Self { reader, columns, store: OnceLock::new(), members: Mutex::default() })
+    }
+
+    /// The live documents with a tag, in order.
+    fn tagged(&self, tag: Tag) -> Result<Vec<DocId>> {
+        let (term, mut docs) = (tag.term(), Vec::new());
+        let postings = self.reader.inverted_index(term.field())?.read_postings(&term, IndexRecordOption::Basic)?;
+        let Some(mut postings) = postings else { return Ok(docs) };
+        while postings.doc() != TERMINATED {
+            if !self.reader.is_deleted(postings.doc()) {
+                docs.push(postings.doc());
+            }
+            postings.advance();
+        }
+        Ok(docs)
+    }
+
+    pub fn members(&self, tag: Tag) -> Result<Arc<Members>> {
+        let mut kept = lock(&self.members);
+        let members = match kept.take().filter(|(known, _)| *known == tag) {
+            Some((_, members)) => members,
+            None => Arc::new(Members::of(self, self.tagged(tag)?)),
+        };
+        Ok(Arc::clone(&kept.insert((tag, members)).1))
     }
 
     pub fn session(&self, doc: DocId) -> SessionHash {
@@ -137,19 +163,9 @@ impl Snapshot {
 
     /// The live documents with a tag, in no particular order.
     pub fn tagged(&self, tag: Tag) -> Result<Vec<Address>> {
-        let (term, mut addresses) = (tag.term(), Vec::new());
-        for (segment, Segment { reader, .. }) in self.segments() {
-            let Some(mut postings) =
-                reader.inverted_index(term.field())?.read_postings(&term, IndexRecordOption::Basic)?
-            else {
-                continue;
-            };
-            while postings.doc() != TERMINATED {
-                if !reader.is_deleted(postings.doc()) {
-                    addresses.push(Address { segment, doc: postings.doc() });
-                }
-                postings.advance();
-            }
+        let mut addresses = Vec::new();
+        for (segment, open) in self.segments() {
+            addresses.extend(open.tagged(tag)?.into_iter().map(|doc| Address { segment, doc }));
         }
         Ok(addresses)
     }
