@@ -13,9 +13,8 @@ pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result<()> {
     let data = &app.context.data;
-    let is_done =
-        |memory: &Memory| Troubles::load(data).sources.is_empty() && client::is_up_to_date(&app.context, memory);
-    let (caught_up, memory) = match Memory::open(data).ok().filter(is_done) {
+    let (caught_up, memory) = match client::up_to_date(&app.context).filter(|_| Troubles::load(data).sources.is_empty())
+    {
         Some(memory) => (CaughtUp::default(), memory),
         None => (app.index()?, Memory::open(data)?),
     };

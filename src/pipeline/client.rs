@@ -99,9 +99,13 @@ pub fn settled_position(context: &Context) -> Option<Seq> {
     Survey::everything(context).matches(&Scan::load(context)).then_some(head)
 }
 
-/// Whether `memory` holds all that the stores do.
-pub fn is_up_to_date(context: &Context, memory: &Memory) -> bool {
-    memory.views().position().is_some_and(|position| settled_position(context) == Some(position.applied))
+/// The views, if they hold all that the stores do.
+pub fn up_to_date(context: &Context) -> Option<Memory> {
+    std::thread::scope(|scope| {
+        let opened = scope.spawn(|| Memory::open(&context.data).ok());
+        let settled = settled_position(context)?;
+        opened.join().ok()?.filter(|memory| memory.views().position().is_some_and(|at| at.applied == settled))
+    })
 }
 
 /// Runs the indexer in this process. One that is only needed by clients gives way to any other.

@@ -108,8 +108,7 @@ fn catch_up(context: &Context) {
     let began = Instant::now();
     while !client::is_running(&context.data) {
         // Where nothing stays resident, the indexer may have come and gone between two looks.
-        let is_done = || Memory::open(&context.data).is_ok_and(|memory| client::is_up_to_date(context, &memory));
-        if began.elapsed() > START_PATIENCE || is_done() {
+        if began.elapsed() > START_PATIENCE || client::up_to_date(context).is_some() {
             return;
         }
         thread::sleep(POLL);

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Sense;
 
-/// Holds nearly every word of running text in a megabyte or two. When it is full it starts afresh.
+/// Holds nearly every word of running text in under a megabyte. When it is full it starts afresh.
 const CACHED_WORDS: usize = 28_000;
 
 /// Grammar, what an apostrophe leaves over, and politeness.
@@ -65,9 +65,17 @@ fn stem(word: &str) -> String {
 /// The terms of the words that a thread has met, since stemming costs far more than a look-up.
 #[derive(Default)]
 pub struct Stems {
-    known: FxHashMap<Box<str>, usize>,
-    terms: Vec<(Box<str>, Sense)>,
+    /// By a hash of the word, and the terms end to end: a look-up is mostly a wait for memory.
+    known: FxHashMap<u64, Known>,
+    terms: String,
     plain: String,
+}
+
+#[derive(Clone, Copy)]
+struct Known {
+    start: u32,
+    length: u16,
+    sense: Sense,
 }
 
 impl Stems {
@@ -81,24 +89,29 @@ impl Stems {
 
     /// The term for a word or an identifier as it is written.
     pub fn of(&mut self, word: &str) -> (&str, Sense) {
-        let at = match self.known.get(word) {
-            Some(at) => *at,
+        let hash = xxhash_rust::xxh3::xxh3_64(word.as_bytes());
+        let Known { start, length, sense } = match self.known.get(&hash) {
+            Some(known) => *known,
             None => {
                 self.plain.clear();
-                self.plain.extend(word.chars().filter(|c| *c != '_').flat_map(char::to_lowercase));
+                if word.is_ascii() {
+                    self.plain.extend(word.split('_'));
+                    self.plain.make_ascii_lowercase();
+                } else {
+                    self.plain.extend(word.chars().filter(|c| *c != '_').flat_map(char::to_lowercase));
+                }
                 // Numbers and hashes have no stem, and would crowd the words out.
                 if !self.plain.bytes().all(|byte| byte.is_ascii_lowercase()) {
                     return (&self.plain, if self.plain.len() == 1 { Sense::Common } else { Sense::Content });
                 }
-                self.learn(word)
+                self.learn(hash)
             }
         };
-        let (term, sense) = &self.terms[at];
-        (term, *sense)
+        (&self.terms[start as usize..][..length.into()], sense)
     }
 
-    fn learn(&mut self, word: &str) -> usize {
-        if self.terms.len() == CACHED_WORDS {
+    fn learn(&mut self, hash: u64) -> Known {
+        if self.known.len() == CACHED_WORDS {
             self.known.clear();
             self.terms.clear();
         }
@@ -111,8 +124,9 @@ impl Stems {
         } else {
             Sense::Content
         };
-        self.known.insert(word.into(), self.terms.len());
-        self.terms.push((term.into(), sense));
-        self.terms.len() - 1
+        let known = Known { start: self.terms.len() as u32, length: term.len() as u16, sense };
+        self.known.insert(hash, known);
+        self.terms.push_str(&term);
+        known
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use aho_corasick::AhoCorasick;
 
 /// In order of precedence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,13 +52,11 @@ const PHRASES: &[(Phrase, &str)] = &[
     (Phrase::Tally, "fail|error|pass|problem|issue|offense"),
 ];
 
-/// The automaton, and the meaning of each of its patterns. A DFA would take a hook too long to build.
+/// The automaton, and the meaning of each of its patterns.
 static FINDER: LazyLock<Option<(AhoCorasick, Vec<Phrase>)>> = LazyLock::new(|| {
     let (meanings, patterns): (Vec<_>, Vec<_>) =
         PHRASES.iter().flat_map(|(meaning, list)| list.split('|').map(|phrase| (*meaning, phrase))).unzip();
-    let finder =
-        AhoCorasick::builder().ascii_case_insensitive(true).kind(Some(AhoCorasickKind::ContiguousNFA)).build(patterns);
-    Some((finder.ok()?, meanings))
+    Some((crate::text::finder(patterns)?, meanings))
 });
 
 pub fn strongest(line: &str) -> Option<Phrase> {

@@ -143,32 +143,41 @@ struct Case<'a> {
 
 impl<'a> Case<'a> {
     fn solve(&self, passed: &'a Run) -> Option<(Remedy, Option<&'a Step>)> {
-        let solution = self.solve_with(passed, self.after)?;
-        // An earlier pass has made this an episode already, or shown that the error went by itself.
-        let is_settled = self.after.iter().enumerate().any(|(at, event)| match event {
-            Event::Run(run, _) if run.verdict == Verdict::Passed => {
-                matches!(proof::of(run, self.failed, self.symptom, self.cwd), Some((Proof::Same, _)))
-                    || self.solve_with(run, &self.after[..at]).is_some()
-            }
-            _ => false,
-        });
-        (!is_settled).then_some(solution)
+        let prove = |run| proof::of(run, self.failed, self.symptom, self.cwd);
+        let earlier = || {
+            self.after.iter().enumerate().filter_map(|(at, event)| match event {
+                Event::Run(run, _) if run.verdict == Verdict::Passed => Some((run, &self.after[..at])),
+                _ => None,
+            })
+        };
+        // An earlier pass has shown that the error went by itself, or made this an episode already.
+        let was_gone = || earlier().any(|(run, _)| matches!(prove(run), Some((Proof::Same, _))));
+        let was_solved = || earlier().any(|(run, between)| self.solve_with(run, prove(run), between).is_some());
+        // With a proof the remedy is the slow part, and without one there is seldom a solution.
+        let solution = match prove(passed) {
+            Some(_) if was_gone() => None,
+            Some(proof) => self.solve_with(passed, Some(proof), self.after),
+            None => self.solve_with(passed, None, self.after).filter(|_| !was_gone()),
+        };
+        solution.filter(|_| !was_solved())
     }
 
-    fn solve_with(&self, passed: &'a Run, between: &'a [Event<'a>]) -> Option<(Remedy, Option<&'a Step>)> {
+    fn solve_with(
+        &self,
+        passed: &'a Run,
+        proof: Option<(Proof, &'a Step)>,
+        between: &'a [Event<'a>],
+    ) -> Option<(Remedy, Option<&'a Step>)> {
         let prompts = between.iter().filter(|event| matches!(event, Event::Prompt)).count();
-        let proof = proof::of(passed, self.failed, self.symptom, self.cwd);
         if let Some((proof, check)) = proof {
             let (actions, first_attempt) = self.actions(between, passed, check);
             let choose = |actions| Remedy::choose(actions, self.symptom, self.output, self.cwd);
-            let (early, all) = (first_attempt.and_then(|count| choose(&actions[..count])), choose(&actions));
             // A later failure may have hidden the error rather than shown it gone.
-            let remedy =
-                if early.as_ref().is_some_and(|early| early.is_tied || all.as_ref().is_none_or(|all| !all.is_tied)) {
-                    early
-                } else {
-                    all
-                };
+            let remedy = match first_attempt.and_then(|count| choose(&actions[..count])) {
+                Some(early) if early.is_tied => Some(early),
+                Some(early) => choose(&actions).filter(|all| all.is_tied).or(Some(early)),
+                None => choose(&actions),
+            };
             let lone = || self.lone_step(&actions, between, check).filter(|_| proof == Proof::Same);
             if let Some(mut remedy) = remedy.or_else(|| lone().map(|step| Remedy::of_step(step, self.cwd))) {
                 // The pass may be owed to a safeguard that the check itself switched off.

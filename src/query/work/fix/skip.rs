@@ -1,5 +1,9 @@
 //! Changes that make a test pass by not running it.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
 use crate::model::Edit;
 
 /// Each counts only where it starts a word, so `exit(` is no `xit(`. `.only(` skips all other tests.
@@ -10,10 +14,12 @@ const MARKS: &str = "#[ignore|mark.skip|mark.xfail|pytest.skip(|pytest.xfail(|py
     pending '|pending \"|t.Skip|@Disabled|@Ignore|@Test(enabled = false|[Ignore|Fact(Skip|Theory(Skip|Assert.Ignore(|\
     markTestSkipped(|markTestIncomplete(|XCTSkip|GTEST_SKIP|@tag :skip|@moduletag :skip";
 
+static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| AhoCorasick::new(MARKS.split('|')).ok());
+
 pub fn marks(text: &str) -> usize {
     let starts_word = |at: usize| !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
-    let found = MARKS.split('|').filter(|mark| text.contains(mark)).flat_map(|mark| text.match_indices(mark));
-    found.filter(|(at, _)| starts_word(*at)).count()
+    let found = FINDER.iter().flat_map(|finder| finder.find_overlapping_iter(text));
+    found.filter(|mark| starts_word(mark.start())).count()
 }
 
 /// Whether the edits leave more tests switched off than they found. A file that was written whole

@@ -1,6 +1,11 @@
 //! Commands that destroy something or switch a safeguard off. Doubt counts as danger.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
 use super::tools::among;
+use crate::text;
 
 const ALWAYS: &str = "rm rmdir del rd remove-item rimraf shred dd mkfs truncate unlink kill pkill killall kill-port taskkill dropdb reboot shutdown";
 const WORDS: &str = "--force --force-with-lease --force-reset --hard --no-verify --delete -delete --accept-data-loss \
@@ -16,9 +21,10 @@ const UNVERIFIED: &str = "--insecure --no-check-cert check_certificateoff --trus
 
 /// Whether a command or a piece of code switches off the check of a certificate or host key.
 pub fn skips_verification(text: &str) -> bool {
+    static SETTINGS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| text::finder(UNVERIFIED.split(' ')));
     // A setting is joined to its value in many ways.
-    let squeezed: String = text.chars().filter(|c| !" =:'\"".contains(*c)).map(|c| c.to_ascii_lowercase()).collect();
-    UNVERIFIED.split(' ').any(|setting| squeezed.contains(setting))
+    let squeezed: Vec<u8> = text.bytes().filter(|byte| !matches!(byte, b' ' | b'=' | b':' | b'\'' | b'"')).collect();
+    SETTINGS.as_ref().is_none_or(|settings| settings.is_match(&squeezed))
 }
 
 /// `words` are those of one program, with whatever wraps it: `sudo`, `xargs`, `docker exec`.

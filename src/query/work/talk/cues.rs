@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use aho_corasick::AhoCorasick;
 
 use super::super::shell::among;
 use crate::model::Role;
@@ -111,13 +111,11 @@ const CUES: &[(Cue, &str)] = &[
 /// The words after which an order may start.
 const BEFORE_ORDER: &str = "we you please should must and but so also just then";
 
-/// The automaton, and the meaning of each of its patterns. A DFA would take a hook too long to build.
+/// The automaton, and the meaning of each of its patterns.
 static FINDER: LazyLock<Option<(AhoCorasick, Vec<Cue>)>> = LazyLock::new(|| {
     let (cues, patterns): (Vec<_>, Vec<_>) =
         CUES.iter().flat_map(|(cue, list)| list.split('|').map(|words| (*cue, words))).unzip();
-    let finder =
-        AhoCorasick::builder().ascii_case_insensitive(true).kind(Some(AhoCorasickKind::ContiguousNFA)).build(patterns);
-    Some((finder.ok()?, cues))
+    Some((crate::text::finder(patterns)?, cues))
 });
 
 fn cues(text: &str) -> impl Iterator<Item = (usize, Cue)> {
