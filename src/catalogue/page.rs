@@ -40,7 +40,6 @@ A record of an unknown kind is counted and stays in the log, so a later version 
 
 - aider keeps no command's output or exit status, and Cursor's `agent-transcripts` no results.
 - Amp keeps threads later than March 2026 only on its server. Windsurf and the TRAE IDE encrypt their chats.
-- Sub-agents that write into their parent's transcript (Copilot, Junie, MiMo, Orca, early Claude Code) are left out.
 - A store that a command-line flag moved, such as pi's `--session-dir`, is missed.
 ";
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::ingest::Intake;
+use crate::model::Author;
 use crate::normalize::Format;
 use crate::platform::Environment;
 
@@ -46,6 +47,9 @@ pub enum Evidence {
 /// Opens one file and hands its records to the intake.
 pub type Container = fn(&mut Intake<'_>) -> anyhow::Result<()>;
 
+/// Tells a record's author from its kind and JSON. It sees every record, so it looks before it parses.
+pub type Authors = fn(&str, &str) -> Author;
+
 /// One generation of an agent's storage.
 pub struct Store {
     /// It is logged and chooses the normalizer at a replay, so it never changes.
@@ -58,6 +62,8 @@ pub struct Store {
     /// Other files or folders that the container reads, as path templates (see [`Sidecar::path`]).
     pub related: &'static [&'static str],
     pub sidecars: &'static [Sidecar],
+    /// Set where sub-agents write among their parent's records. Each then becomes a session of its own.
+    pub authors: Option<Authors>,
     /// The command for this store's sessions, where it is not the agent's.
     pub resume: Option<Resume>,
     /// The agent's evidence does not cover this store, which was checked against a description only.
@@ -75,6 +81,7 @@ impl Store {
             skip: &[],
             related: &[],
             sidecars: &[],
+            authors: None,
             resume: None,
             is_described: false,
         }
@@ -90,6 +97,10 @@ impl Store {
 
     pub const fn sidecars(self, sidecars: &'static [Sidecar]) -> Self {
         Self { sidecars, ..self }
+    }
+
+    pub const fn authors(self, authors: Authors) -> Self {
+        Self { authors: Some(authors), ..self }
     }
 
     pub const fn resume(self, resume: Resume) -> Self {

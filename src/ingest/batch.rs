@@ -1,8 +1,9 @@
 //! What ingest hands to the log, and what it asks back in order to go on where it stopped.
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Identity, Placement, ProjectId, Record, SessionHash, SessionId, SourceHash, Time};
+use crate::model::{Identity, Placement, ProjectId, Record, SessionHash, SessionId, SourceHash, Time, digest};
 
 /// How far one session of one source has been read. The log keeps it sealed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -23,6 +24,19 @@ pub struct Cursor {
     pub stamp: u64,
     pub version: Option<u64>,
     pub unfinished: bool,
+}
+
+impl Cursor {
+    /// Makes the next read start from the beginning.
+    pub(super) fn void(&mut self) {
+        (self.check, self.length, self.stamp, self.version) = (0, 0, 0, None);
+    }
+
+    /// `placement`, unless it is the one last logged.
+    pub(super) fn if_changed(&mut self, placement: Placement) -> Result<Option<Placement>> {
+        let placed = digest(&[&serde_json::to_vec(&placement)?]);
+        Ok((std::mem::replace(&mut self.placed, placed) != placed).then_some(placement))
+    }
 }
 
 /// How a batch's records relate to those already logged.

@@ -28,6 +28,21 @@ impl Record {
     }
 }
 
+/// Who wrote a record, in a store whose sub-agents write among their parent's records. It is not stored.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Author {
+    Parent,
+    /// The sub-agent that has this name within its parent.
+    Subagent(String),
+    /// A sub-agent without a name: the one that wrote the record `after`, or else a new one.
+    Chain {
+        id: String,
+        after: Option<String>,
+    },
+    /// Whoever wrote the record before.
+    Same,
+}
+
 /// A record's number among those ever added to its stream, from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RecordKey(pub u32);

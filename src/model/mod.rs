@@ -11,7 +11,7 @@ pub mod path;
 mod session;
 mod time;
 
-pub use event::{Added, Change, Event, Identity, Placement, Record, RecordKey, Records};
+pub use event::{Added, Author, Change, Event, Identity, Placement, Record, RecordKey, Records};
 pub use ids::{ProjectId, Seq, SessionHash, SessionId, SourceHash, digest, quick_digest};
 pub use item::{Body, Command, Edit, Item, Outcome, Role, Tool, Turn};
 pub use ledger::{Ledger, Lifetime};

@@ -12,6 +12,14 @@ pub fn parse(record: &Record) -> Value {
     serde_json::from_str(&record.json).unwrap_or_default()
 }
 
+/// The parsed record, unless the first field of this name is missing, null or false. For a field that
+/// few records set, it is far quicker than parsing.
+pub fn parse_if_set(json: &str, quoted_name: &str) -> Option<Value> {
+    let after = &json[memchr::memmem::find(json.as_bytes(), quoted_name.as_bytes())? + quoted_name.len()..];
+    let is_unset = after.trim_start_matches([':', ' ']).starts_with(['n', 'f']);
+    if is_unset { None } else { serde_json::from_str(json).ok() }
+}
+
 pub trait Json {
     /// The string, or "".
     fn text(&self) -> &str;

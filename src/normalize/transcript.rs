@@ -81,6 +81,11 @@ impl Transcript {
         self.clock = time.or(self.clock);
     }
 
+    /// A parent's log may hold its sub-agents' records, which only a sub-agent's transcript takes.
+    pub fn is_subagent(&self) -> bool {
+        self.setting.is_subagent
+    }
+
     /// The last title wins.
     pub fn title(&mut self, title: &str) {
         if !title.trim().is_empty() {

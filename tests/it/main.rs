@@ -11,6 +11,7 @@ mod lines;
 mod people;
 mod pipeline;
 mod recall;
+mod subagents;
 mod support;
 mod untidy;
 mod views;

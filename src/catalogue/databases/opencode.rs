@@ -6,7 +6,7 @@ use crate::ingest::container::databases::{kilocode, opencode};
 use crate::ingest::container::{documents, lines};
 use crate::normalize::Format;
 use crate::normalize::family::cline::Tasks;
-use crate::normalize::family::opencode::Opencode;
+use crate::normalize::family::opencode::{Opencode, author};
 use crate::normalize::family::zcode::{Zcode, ZcodeMessages};
 
 const FORMAT: Format = Format::of::<Opencode>();
@@ -94,7 +94,8 @@ pub const MIMO: Agent = Agent {
         )],
         opencode::mimo,
         FORMAT,
-    )],
+    )
+    .authors(author)],
     resume: Resume::Command(&["mimo", "-s", "{id}"]),
     evidence: Evidence::Described,
 };

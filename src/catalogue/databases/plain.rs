@@ -7,7 +7,7 @@ use crate::normalize::Format;
 use crate::normalize::family::crush::Crush;
 use crate::normalize::family::devin::Devin;
 use crate::normalize::family::omnigent::Omnigent;
-use crate::normalize::family::orca::Orca;
+use crate::normalize::family::orca::{Orca, author};
 use crate::normalize::family::zed::Zed;
 
 pub const CRUSH: Agent = Agent {
@@ -58,7 +58,8 @@ pub const ORCA: Agent = Agent {
         &[Location::new(&["<config>/{orca,orca-dev}"], &["agent-session-journal.db"])],
         orca::read,
         Format::of::<Orca>(),
-    )],
+    )
+    .authors(author)],
     resume: Resume::Unavailable("resume it in the agent that Orca drove"),
     evidence: Evidence::Described,
 };

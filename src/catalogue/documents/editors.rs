@@ -9,7 +9,7 @@ use crate::normalize::family::cline::{Sessions, Tasks};
 use crate::normalize::family::codearts::CodeArts;
 use crate::normalize::family::codebuddy;
 use crate::normalize::family::continue_dev::Continue;
-use crate::normalize::family::copilot::Copilot;
+use crate::normalize::family::copilot::{self, Copilot};
 use crate::normalize::family::copilot_chat::CopilotChat;
 use crate::normalize::family::jetbrains::JetBrains;
 
@@ -150,6 +150,7 @@ pub const COPILOT_CHAT: Agent = Agent {
             lines::read,
             Format::of::<Copilot>(),
         )
+        .authors(copilot::author)
         .sidecars(&[Sidecar::new("workspace", "{dir}/../../workspace.json")]),
     ],
     resume: Resume::Unavailable("open the folder in VS Code, then run \"Chat: Show Chats…\""),

@@ -9,8 +9,8 @@ use crate::normalize::family::amp::Amp;
 use crate::normalize::family::ante::Ante;
 use crate::normalize::family::clawcode::ClawCode;
 use crate::normalize::family::codewhale::CodeWhale;
-use crate::normalize::family::copilot::Copilot;
-use crate::normalize::family::junie::Junie;
+use crate::normalize::family::copilot::{self, Copilot};
+use crate::normalize::family::junie::{self, Junie};
 use crate::normalize::family::kimi::Kimi;
 use crate::normalize::family::muse::Muse;
 use crate::normalize::family::vibe::{Legacy, Unified};
@@ -132,6 +132,7 @@ pub const COPILOT: Agent = Agent {
             lines::read,
             Format::of::<Copilot>(),
         )
+        .authors(copilot::author)
         .sidecars(&[Sidecar::new("yaml", "{dir}/workspace.yaml")]),
         Store::new(
             "flat",
@@ -139,6 +140,7 @@ pub const COPILOT: Agent = Agent {
             lines::read,
             Format::of::<Copilot>(),
         )
+        .authors(copilot::author)
         .described(),
         Store::new(
             "timeline",
@@ -161,6 +163,7 @@ pub const JUNIE: Agent = Agent {
         scattered::junie,
         Format::of::<Junie>(),
     )
+    .authors(junie::author)
     .related(&["{dir}/state.json"])
     .sidecars(&[
         Sidecar::new("index", "{root}/sessions/index.jsonl").split(|line| documents::entries(line, "sessionId"))

@@ -8,7 +8,7 @@ use crate::catalogue::{Agent, Evidence, Location, Resume, Sidecar, Store};
 use crate::ingest::container::lines::{self, layouts};
 use crate::ingest::container::read_json;
 use crate::normalize::Format;
-use crate::normalize::family::claude::{Claude, Qoder};
+use crate::normalize::family::claude::{self, Claude, Qoder};
 use crate::normalize::family::deepseek::DeepSeek;
 use crate::normalize::family::pi::Pi;
 use crate::normalize::json::Json;
@@ -32,6 +32,7 @@ pub const CLAUDE_CODE: Agent = Agent {
         lines::read,
         Format::of::<Claude>(),
     )
+    .authors(claude::author)
     .sidecars(&[SUBAGENT_META])],
     resume: Resume::Command(&["claude", "--resume", "{id}"]),
     evidence: Evidence::Captured,
@@ -54,6 +55,7 @@ pub const QODER: Agent = Agent {
         lines::read,
         Format::of::<Qoder>(),
     )
+    .authors(claude::author)
     .sidecars(&[Sidecar::new("session", "{dir}/{id}-session.json"), SUBAGENT_META])],
     resume: Resume::Unavailable("no resume command is known"),
     evidence: Evidence::Public,
@@ -79,6 +81,7 @@ pub const CHERRY_STUDIO: Agent = Agent {
             lines::read,
             Format::of::<Claude>(),
         )
+        .authors(claude::author)
         .sidecars(&[SUBAGENT_META]),
         Store::new(
             "early-claude",
@@ -90,6 +93,7 @@ pub const CHERRY_STUDIO: Agent = Agent {
             lines::read,
             Format::of::<Claude>(),
         )
+        .authors(claude::author)
         .sidecars(&[SUBAGENT_META]),
         Store::new(
             "pi",

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::{Identity, Outcome, Role};
-use crate::normalize::json::Json;
+use crate::model::{Author, Identity, Outcome, Role};
+use crate::normalize::json::{self, Json};
 use crate::normalize::sparse::Without;
 use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup};
 
@@ -40,8 +40,6 @@ const UNUSED: Without = Without {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Claude {
-    /// The file is no sub-agent's. Old versions mix sub-agents' lines into the parent's file.
-    is_main: bool,
     has_custom_title: bool,
     /// Summaries by the record that they end at, which has not come yet. Most are other sessions'.
     summaries: BTreeMap<String, String>,
@@ -122,9 +120,7 @@ impl Claude {
     }
 
     fn entry(&mut self, kind: &str, record: &Value, out: &mut Transcript) {
-        let is_sidechain = record["isSidechain"].is_true();
-        self.is_main |= !is_sidechain;
-        if is_sidechain && (self.is_main || record["agentId"].is_null()) {
+        if record["isSidechain"].is_true() && !out.is_subagent() {
             return;
         }
         out.at(record["timestamp"].time());
@@ -174,6 +170,17 @@ impl Claude {
             }
             out.user(&text);
         }
+    }
+}
+
+/// 1.x mixes sub-agents' lines into the parent's file, each sub-agent's in a chain of their own.
+pub fn author(_: &str, json: &str) -> Author {
+    match json::parse_if_set(json, r#""isSidechain""#).filter(|record| record["isSidechain"].is_true()) {
+        None => Author::Parent,
+        Some(record) => record["agentId"].owned().map_or_else(
+            || Author::Chain { id: record["uuid"].text().to_owned(), after: record["parentUuid"].owned() },
+            Author::Subagent,
+        ),
     }
 }
 

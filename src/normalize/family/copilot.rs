@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::copilot_chat;
-use crate::model::{Body, Identity, Outcome, SessionId};
-use crate::normalize::json::Json;
+use crate::model::{Author, Body, Identity, Outcome, SessionId};
+use crate::normalize::json::{self, Json};
 use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes};
 
 #[rustfmt::skip]
@@ -39,10 +39,20 @@ impl Normalizer for Copilot {
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
         match kind {
             "timeline" => timeline_entry(record, out),
-            _ if record["agentId"].is_string() || record["data"]["parentToolCallId"].is_string() => Reading::Known,
+            _ if subagent(record).is_some() && !out.is_subagent() => Reading::Known,
             _ => event(record, out),
         }
     }
+}
+
+pub fn author(_: &str, json: &str) -> Author {
+    let record = [r#""agentId""#, r#""parentToolCallId""#].iter().find_map(|name| json::parse_if_set(json, name));
+    record.as_ref().and_then(subagent).map_or(Author::Parent, Author::Subagent)
+}
+
+/// Older versions name only the call that started it.
+fn subagent(event: &Value) -> Option<String> {
+    event["agentId"].owned().or_else(|| event["data"]["parentToolCallId"].owned())
 }
 
 /// A top-level scalar. Of one that runs over several lines, the first.
@@ -63,6 +73,10 @@ fn event(record: &Value, out: &mut Transcript) -> Reading {
     match record["type"].text() {
         "session.start" | "session.resume" => out.branch(data["context"]["branch"].text()),
         "session.title_changed" => out.title(data["title"].text()),
+        "subagent.started" if out.is_subagent() => out.title(data["agentDescription"].text()),
+        "user.message" if out.is_subagent() && data["source"].text().starts_with("agent-") => {
+            out.user(data["content"].text())
+        }
         "user.message" if markup::starts_with_any(data["source"].text(), &["agent-", "skill", "system"]) => {}
         "user.message" => out.user(data["content"].text()),
         "assistant.message" => {

@@ -4,8 +4,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::{Edit, Identity, Outcome, Role};
-use crate::normalize::json::Json;
+use crate::model::{Author, Edit, Identity, Outcome, Role};
+use crate::normalize::json::{self, Json};
 use crate::normalize::{Normalizer, Reading, Transcript, markup};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -27,7 +27,7 @@ impl Normalizer for Junie {
         match record["kind"].text() {
             _ if kind == "issue" => out.user(&markup::without(record["description"].text(), &["additional_context"])),
             "UserPromptEvent" => out.user(record["presentablePrompt"].some().unwrap_or(record["prompt"].text())),
-            "SessionA2uxEvent" if event["agent"]["kind"].some().is_some_and(|agent| agent != "MainAgent") => {}
+            "SessionA2uxEvent" if subagent(record).is_some() && !out.is_subagent() => {}
             "SessionA2uxEvent" if event["kind"] == "AgentTaskNameUpdatedEvent" => out.title(event["name"].text()),
             "SessionA2uxEvent" => return block(event["stepId"].text(), event, out),
             "TaskStartedEvent" | "TaskState" | "UserMessagesCommittedToHistory" => {}
@@ -35,6 +35,16 @@ impl Normalizer for Junie {
         }
         Reading::Known
     }
+}
+
+pub fn author(_: &str, json: &str) -> Author {
+    json::parse_if_set(json, r#""agent""#).as_ref().and_then(subagent).map_or(Author::Parent, Author::Subagent)
+}
+
+fn subagent(record: &Value) -> Option<String> {
+    let agent = &record["event"]["agentEvent"]["agent"];
+    agent["kind"].some().filter(|kind| *kind != "MainAgent")?;
+    ["id", "name", "kind"].iter().find_map(|field| agent[field].owned())
 }
 
 /// The last part of a class's name.

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::{Identity, Outcome, Role};
-use crate::normalize::json::Json;
+use crate::model::{Author, Identity, Outcome, Role};
+use crate::normalize::json::{self, Json};
 use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes, tools};
 
 const PLACEHOLDER_TITLES: &[&str] = &["New session - ", "Child session - "];
@@ -31,7 +31,7 @@ pub(super) enum Voice {
     Summary,
     /// The host's. The message's calls still count: the person's own shell commands are among them.
     Host,
-    /// A sub-agent's, which writes into its parent's session.
+    /// Not this session's: a sub-agent's, or of an unknown role.
     #[default]
     Other,
 }
@@ -92,7 +92,7 @@ impl Opencode {
     fn message(&mut self, row: &Value, out: &mut Transcript) -> Reading {
         let message = &row["data"];
         self.voice = match message["role"].text() {
-            _ if row["agent_id"].some().is_some_and(|agent| agent != "main") => Voice::Other,
+            _ if subagent(row).is_some() && !out.is_subagent() => Voice::Other,
             _ if message["synthetic"].is_true() => Voice::Host,
             "user" => Voice::Person,
             "assistant" if message["summary"].is_true() => Voice::Summary,
@@ -152,6 +152,21 @@ impl Opencode {
         }
         Reading::Known
     }
+}
+
+/// MiMo's sub-agents write into their parent's session. Parts follow their message.
+pub fn author(kind: &str, json: &str) -> Author {
+    match kind {
+        "part" => Author::Same,
+        _ => json::parse_if_set(json, r#""agent_id""#)
+            .as_ref()
+            .and_then(subagent)
+            .map_or(Author::Parent, Author::Subagent),
+    }
+}
+
+fn subagent(message: &Value) -> Option<String> {
+    message["agent_id"].owned().filter(|agent| agent != "main")
 }
 
 /// `opencode run` puts quotes round an argument of several words, and escapes those within it.

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::{Edit, Identity, Outcome, SessionId};
-use crate::normalize::json::Json;
+use crate::model::{Author, Edit, Identity, Outcome, SessionId};
+use crate::normalize::json::{self, Json};
 use crate::normalize::{Normalizer, Reading, Transcript, patch};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -24,7 +24,7 @@ impl Normalizer for Orca {
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
         let entry = &record["entry"];
-        let is_subagents = record["agentId"].is_string() || entry["agentId"].is_string();
+        let is_subagents = subagent(record).is_some() && !out.is_subagent();
         if kind == "session" || is_subagents || record["is_echo"].is_true() || entry["origin"] == "host" {
             return Reading::Known;
         }
@@ -35,6 +35,14 @@ impl Normalizer for Orca {
             _ => Reading::Unknown,
         }
     }
+}
+
+pub fn author(_: &str, json: &str) -> Author {
+    json::parse_if_set(json, r#""agentId""#).as_ref().and_then(subagent).map_or(Author::Parent, Author::Subagent)
+}
+
+fn subagent(record: &Value) -> Option<String> {
+    record["agentId"].owned().or_else(|| record["entry"]["agentId"].owned())
 }
 
 /// Of long text, Orca keeps only the head.

@@ -1,6 +1,9 @@
 //! Where a container puts a source's records. The intake masks them, learns whose they are, asks
 //! the gate, and sends them on in batches with their cursor.
 
+mod subagents;
+
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
@@ -8,6 +11,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use serde_json::Value;
 
+use self::subagents::{Sorted, Subagents};
 use super::gate::Verdict;
 use super::{Batch, Cursor, Extent, Gate, MAX_RECORD_BYTES, Message, Sidecars, Source, repair};
 use crate::model::{Identity, Placement, Record, SessionId, digest};
@@ -22,11 +26,15 @@ const CHECK_BYTES: u64 = 32 << 10;
 pub struct Intake<'a> {
     source: &'a Source,
     cursors: Vec<Cursor>,
+    /// The sub-agents among those cursors that were set apart, by their parent.
+    set_apart: HashMap<SessionId, Vec<SessionId>>,
     gate: &'a mut Gate,
     sidecars: &'a mut Sidecars,
     /// Gives false once nobody listens.
     send: &'a mut dyn FnMut(Message) -> bool,
     is_cancelled: bool,
+    /// What was appended cannot be understood without what came before.
+    must_start_over: bool,
     open: Option<Open>,
 }
 
@@ -39,6 +47,7 @@ struct Open {
     version: Option<u64>,
     unfinished: bool,
     records: Vec<Record>,
+    subagents: Subagents,
     bytes: usize,
     is_located: bool,
     is_refused: bool,
@@ -54,8 +63,23 @@ impl<'a> Intake<'a> {
         send: &'a mut dyn FnMut(Message) -> bool,
     ) -> Result<()> {
         cursors.sort_unstable_by(|a, b| a.session.cmp(&b.session));
-        let mut intake = Self { source, cursors, gate, sidecars, send, is_cancelled: false, open: None };
+        let set_apart = source.store.authors.map(|_| subagents::by_parent(&cursors)).unwrap_or_default();
+        let mut intake = Self {
+            source,
+            cursors,
+            set_apart,
+            gate,
+            sidecars,
+            send,
+            is_cancelled: false,
+            must_start_over: false,
+            open: None,
+        };
         (source.store.container)(&mut intake)?;
+        if intake.must_start_over {
+            intake.cursors.iter_mut().for_each(Cursor::void);
+            (source.store.container)(&mut intake)?;
+        }
         intake.close()?;
         if intake.is_cancelled { bail!("stopped") } else { Ok(()) }
     }
@@ -79,6 +103,7 @@ impl<'a> Intake<'a> {
             !was_rewritten
                 && cursor.offset <= stat.length
                 && check(&mut file, cursor.offset, stat.inode).ok() == Some(cursor.check)
+                && !self.lacks_subagents(&mut file, cursor)
         };
         let mut open = match self.cursors.iter().find(&mut goes_on) {
             Some(cursor) => Open::new(cursor.clone(), Extent::Appended),
@@ -96,14 +121,16 @@ impl<'a> Intake<'a> {
     /// `version` (or without one, the source) is as it was last time.
     pub fn begin(&mut self, id: Option<&str>, version: Option<&str>) -> Result<bool> {
         self.close()?;
-        let version = version.map(|version| digest(&[version.as_bytes()]));
         let stamp = self.source.stamp.content;
+        let has_subagents = self.source.store.authors.is_some();
+        let version = version.map(|version| digest(&[version.as_bytes()])).or(has_subagents.then_some(stamp));
         let known = match id {
             Some(id) => self.cursor(&SessionId::new(self.source.agent.id, id)),
             None => self.cursors.iter().find(|cursor| cursor.stamp == stamp).or(self.cursors.first()),
         };
-        let is_unchanged =
-            |cursor: &&Cursor| if version.is_some() { cursor.version == version } else { cursor.stamp == stamp };
+        let is_unchanged = |cursor: &&Cursor| {
+            if version.is_some() { cursor.version == self.expected(version, cursor) } else { cursor.stamp == stamp }
+        };
         let unchanged = known.filter(is_unchanged);
         if unchanged.is_some() && self.source.store.sidecars.is_empty() {
             return Ok(false);
@@ -163,12 +190,25 @@ impl<'a> Intake<'a> {
         self.cursors.binary_search_by(|cursor| cursor.session.cmp(session)).ok().map(|at| &self.cursors[at])
     }
 
-    fn take(&mut self, record: Record) -> Result<()> {
+    fn take(&mut self, mut record: Record) -> Result<()> {
         let Some(open) = self.open.as_mut().filter(|open| !open.is_refused) else { return Ok(()) };
         if open.cursor.identity.cwd.is_none() && record.kind != Record::SKIPPED {
+            let mut told = self.source.store.format.identify(&record);
+            // A transcript may open with a record of one of its own sub-agents.
+            told.parent.take_if(|parent| self.source.capture("id") == Some(parent));
             let identity = &mut open.cursor.identity;
-            *identity = std::mem::take(identity).or(self.source.store.format.identify(&record));
+            *identity = std::mem::take(identity).or(told);
             open.is_located |= identity.cwd.is_some();
+        }
+        if let Some(author) = subagents::author(self.source, &open.cursor.identity, &record) {
+            match open.subagents.sort(author, record, open.extent != Extent::Appended) {
+                Sorted::Parents(own) => record = own,
+                Sorted::SetApart => return Ok(()),
+                Sorted::Unplaced => {
+                    (open.is_refused, self.must_start_over) = (true, true);
+                    return Ok(());
+                }
+            }
         }
         open.bytes += record.json.len();
         open.records.push(record);
@@ -185,7 +225,8 @@ impl<'a> Intake<'a> {
 
     fn close(&mut self) -> Result<()> {
         let Some(mut open) = self.open.take() else { return Ok(()) };
-        let is_empty = open.records.is_empty() && open.extent == Extent::Whole { is_first: true };
+        let is_empty =
+            open.records.is_empty() && open.subagents.is_empty() && open.extent == Extent::Whole { is_first: true };
         if is_empty || open.is_refused || self.is_cancelled { Ok(()) } else { self.send(&mut open, true) }
     }
 
@@ -193,24 +234,14 @@ impl<'a> Intake<'a> {
         let placement = self.place(open);
         let records = std::mem::take(&mut open.records);
         open.bytes = 0;
-        match self.gate.judge(&placement) {
-            Verdict::Admit if self.awaits_directory(&placement) => {
-                bail!("its directory is not known yet, and some are excluded")
-            }
-            Verdict::Admit => {}
-            Verdict::Refuse => open.is_refused = true,
-            Verdict::CoveredBy(by) => {
-                open.is_refused = true;
-                (self.send)(Message::Covered { session: placement.session.hashed(), by });
-            }
-        }
+        open.is_refused = !self.admits(&placement)?;
         if open.is_refused {
             return Ok(());
         }
-        let Source { hash, stat, stamp, store, .. } = *self.source;
+        let subagents = if is_last { self.subagent_batches(open, &placement)? } else { Vec::new() };
+        let Source { stat, stamp, .. } = *self.source;
         let cursor = &mut open.cursor;
-        let placed = digest(&[&serde_json::to_vec(&placement)?]);
-        let placement = (std::mem::replace(&mut cursor.placed, placed) != placed).then_some(placement);
+        let placement = cursor.if_changed(placement)?;
         let is_read = open.file.is_none() && open.extent == Extent::Appended;
         if is_read && placement.is_none() {
             return Ok(());
@@ -221,23 +252,48 @@ impl<'a> Intake<'a> {
         (cursor.length, cursor.stamp, cursor.version) =
             if is_last { (stat.length, stamp.content, open.version) } else { (0, 0, None) };
         let ending_changed = !is_read && std::mem::replace(&mut cursor.unfinished, open.unfinished) != open.unfinished;
-        let (cursor, extent) = (cursor.clone(), open.extent);
-        let batch = Batch {
-            source: hash,
-            store: store.name,
-            written: stat.modified,
-            placement,
-            extent,
-            records,
-            is_last,
-            cursor,
-            ending_changed,
-        };
-        if extent != Extent::Appended {
+        let mut batch =
+            Batch { placement, extent: open.extent, records, is_last, ending_changed, ..self.batch(cursor.clone()) };
+        if open.extent != Extent::Appended {
             open.extent = Extent::Whole { is_first: false };
         }
-        self.is_cancelled |= !(self.send)(Message::Batch(Box::new(batch)));
+        // The position counts only once the sub-agents' records are logged too. After a crash before
+        // that, all is read again and compared with the log.
+        if !subagents.is_empty() || !open.subagents.is_empty() {
+            batch.cursor.void();
+        }
+        let position = (!subagents.is_empty()).then(|| self.batch(cursor.clone()));
+        for batch in [batch].into_iter().chain(subagents).chain(position) {
+            self.is_cancelled = self.is_cancelled || !(self.send)(Message::Batch(Box::new(batch)));
+        }
         Ok(())
+    }
+
+    fn admits(&mut self, placement: &Placement) -> Result<bool> {
+        match self.gate.judge(placement) {
+            Verdict::Admit if self.awaits_directory(placement) => {
+                bail!("its directory is not known yet, and some are excluded")
+            }
+            Verdict::Admit => return Ok(true),
+            Verdict::Refuse => {}
+            Verdict::CoveredBy(by) => _ = (self.send)(Message::Covered { session: placement.session.hashed(), by }),
+        }
+        Ok(false)
+    }
+
+    /// A batch that only saves `cursor`.
+    fn batch(&self, cursor: Cursor) -> Batch {
+        Batch {
+            source: self.source.hash,
+            store: self.source.store.name,
+            written: self.source.stat.modified,
+            placement: None,
+            extent: Extent::Appended,
+            records: Vec::new(),
+            is_last: true,
+            cursor,
+            ending_changed: false,
+        }
     }
 
     /// An agent may write the first prompt a moment before it says where it runs.
@@ -291,6 +347,7 @@ impl Open {
             version: None,
             unfinished: false,
             records: Vec::new(),
+            subagents: Subagents::default(),
             bytes: 0,
             is_located,
             is_refused: false,
