@@ -7,6 +7,7 @@ mod documents;
 mod lines;
 #[cfg(test)]
 mod page;
+mod resume;
 mod row;
 #[cfg(test)]
 mod tests;

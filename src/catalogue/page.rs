@@ -30,7 +30,7 @@ become `U+FFFD`. What is past a limit is skipped, and `deja status` counts and n
 | Limit | What is skipped |
 |---|---|
 | A record of 128 MiB | That record |
-| JSON nested 128 deep | That record; in some stores that are saved as one document, the file |
+| JSON nested 128 deep | That record. In some stores that are saved as one document, only what lies deeper, and it is not counted |
 | 256 MiB from one of DeepSeek Harness's zstd frames, 2 GiB from one file | The rest of the frame or file |
 | A document of 512 MiB | The file |
 
@@ -40,7 +40,8 @@ A record of an unknown kind is counted and stays in the log, so a later version 
 
 - aider keeps no command's output or exit status, and Cursor's `agent-transcripts` no results.
 - Amp keeps threads later than March 2026 only on its server. Windsurf and the TRAE IDE encrypt their chats.
-- A store that a command-line flag moved, such as pi's `--session-dir`, is missed.
+- A store that a command-line flag moved, such as pi's `--session-dir`, is missed until `[roots]` names it.
+- The search for `.claw` looks at 128 entries of a folder, and not in `Documents`, `Desktop`, `Downloads` and the like.
 ";
 
 fn quoted<'a>(items: impl IntoIterator<Item = &'a str>) -> String {
@@ -54,7 +55,7 @@ fn quoted<'a>(items: impl IntoIterator<Item = &'a str>) -> String {
 }
 
 fn folders(location: &Location) -> String {
-    let listed = location.listed.map(|_| format!(", {}", location.listed_in));
+    let listed = (!location.listed_in.is_empty()).then(|| format!(", {}", location.listed_in));
     quoted(location.roots.iter().copied()) + &listed.unwrap_or_default()
 }
 

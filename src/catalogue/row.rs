@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::ingest::Intake;
-use crate::model::Author;
+use crate::model::{Author, Session};
 use crate::normalize::Format;
 use crate::platform::Environment;
+use crate::platform::launch::Launch;
 
 pub struct Agent {
     /// Part of every session id, so it never changes.
@@ -29,9 +30,13 @@ impl Agent {
 pub enum Resume {
     /// A program and its arguments, run in the session's directory. `{id}` and `{source}` are filled in.
     Command(&'static [&'static str]),
+    /// The same, for a function to adjust to where the session lies, or to say why it will not do.
+    Fitted(&'static [&'static str], Fit),
     /// Why there is none, or what to do instead.
     Unavailable(&'static str),
 }
+
+pub type Fit = fn(&Session, &mut Launch) -> Result<(), &'static str>;
 
 /// The best thing that the reader was checked against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +71,8 @@ pub struct Store {
     pub authors: Option<Authors>,
     /// The command for this store's sessions, where it is not the agent's.
     pub resume: Option<Resume>,
+    /// What `deja doctor` says where this store's folder exists, if missing sessions are to be expected.
+    pub remark: Option<&'static str>,
     /// The agent's evidence does not cover this store, which was checked against a description only.
     #[cfg_attr(not(test), allow(dead_code, reason = "it is for docs/agents.md"))]
     pub is_described: bool,
@@ -83,6 +90,7 @@ impl Store {
             sidecars: &[],
             authors: None,
             resume: None,
+            remark: None,
             is_described: false,
         }
     }
@@ -107,6 +115,10 @@ impl Store {
         Self { resume: Some(resume), ..self }
     }
 
+    pub const fn remark(self, remark: &'static str) -> Self {
+        Self { remark: Some(remark), ..self }
+    }
+
     pub const fn described(self) -> Self {
         Self { is_described: true, ..self }
     }
@@ -126,10 +138,13 @@ pub struct Location {
     pub roots: &'static [&'static str],
     /// Patterns below a root. `*` and `{name}` match within a name that starts with no dot, and `**`
     /// any number of folders. `{id}` is the session's id and `{parent}` that of a sub-agent's parent,
-    /// unless the records name them. Any other `{name}` is there for templates. The usual one is first.
+    /// unless the records name them. `{key}` may be the SHA-256 of the session's directory. Any other
+    /// `{name}` is there for templates. The usual one is first.
     pub files: &'static [&'static str],
     /// Roots that the agent names in a file of its own.
     pub listed: Option<fn(&Environment) -> Vec<PathBuf>>,
+    /// The same, where that file also tells whose each root is.
+    pub owned: Option<Owned>,
     /// That file and its setting, in Markdown.
     #[cfg_attr(not(test), allow(dead_code, reason = "it is for docs/agents.md"))]
     pub listed_in: &'static str,
@@ -137,13 +152,20 @@ pub struct Location {
 
 impl Location {
     pub const fn new(roots: &'static [&'static str], files: &'static [&'static str]) -> Self {
-        Self { roots, files, listed: None, listed_in: "" }
+        Self { roots, files, listed: None, owned: None, listed_in: "" }
     }
 
     pub const fn listed(self, listed_in: &'static str, listed: fn(&Environment) -> Vec<PathBuf>) -> Self {
         Self { listed: Some(listed), listed_in, ..self }
     }
+
+    pub const fn owned(self, listed_in: &'static str, owned: Owned) -> Self {
+        Self { owned: Some(owned), listed_in, ..self }
+    }
 }
+
+/// Is given the known projects, and gives roots, each with its project if it serves only one.
+pub type Owned = fn(&Environment, &[PathBuf]) -> Vec<(PathBuf, Option<PathBuf>)>;
 
 /// Gives a sidecar's records.
 pub type ReadSidecar = fn(&Path) -> anyhow::Result<Vec<Value>>;

@@ -1,5 +1,7 @@
 //! `deja doctor`: problems first, each with its remedy.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::json;
@@ -7,9 +9,10 @@ use serde_json::json;
 use super::app::{App, Style, count, local_time};
 use super::status;
 use crate::hooks::{install, serve};
+use crate::ingest::Root;
 use crate::model::Time;
 use crate::pipeline::state::{Shared, Troubles};
-use crate::pipeline::{AgentHealth, Request, Verified, client};
+use crate::pipeline::{AgentHealth, Request, Survey, Verified, client};
 use crate::query::Memory;
 use crate::store::damage::{Incident, Loss};
 
@@ -70,9 +73,10 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         let (what, remedy) = told.split_once(". ").or(told.split_once("; ")).unwrap_or((told, "Install it again."));
         Some(problem(format!("{}: {what}.", wired.agent), remedy))
     }));
+    let remarks = remarks(app);
     if app.wants_json {
         let hooks: Vec<_> = hooks.iter().map(|(hook, time)| json!({ "hook": hook, "last_ran": time })).collect();
-        app.json(&json!({ "problems": problems, "agents": agents, "hooks": hooks, "verified": verified }))?;
+        app.json(&json!({ "problems": problems, "agents": agents, "hooks": hooks, "verified": verified, "remarks": remarks }))?;
     } else {
         for Problem { problem, remedy } in &problems {
             app.say_styled(&[(Style::Bad, "✗ "), (Style::Plain, problem), (Style::Faint, &format!("\n  {remedy}"))])?;
@@ -84,6 +88,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
             app.say(format_args!("Read {} of {}.", count(events as usize, "event"), count(sessions, "session")))?;
         }
         status::print_table(app, &agents)?;
+        remarks.iter().try_for_each(|remark| app.say(remark))?;
         let names: Vec<_> = wired
             .iter()
             .map(|wired| format!("{}{}", wired.agent, if wired.automatic { "-auto" } else { "" }))
@@ -176,6 +181,13 @@ fn missing_roots(app: &App) -> impl Iterator<Item = Problem> {
     roots.filter(|(_, root)| !app.context.env.path(root).exists()).map(|(agent, root)| {
         problem(format!("{agent}: the root {root} does not exist."), "Mount it, or correct [roots] in the settings.")
     })
+}
+
+/// What looks like a problem and is none.
+fn remarks(app: &App) -> BTreeSet<String> {
+    let remark =
+        |root: &Root| Some(format!("{}: {}.", root.agent.id, root.store.remark.filter(|_| root.path.exists())?));
+    Survey::everything(&app.context).roots.iter().filter_map(remark).collect()
 }
 
 fn of_agent(app: &App, health: &AgentHealth) -> Vec<Problem> {

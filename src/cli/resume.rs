@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::json;
 
 use super::app::App;
@@ -52,10 +52,13 @@ fn plan(app: &App, session: &Session) -> Result<Launch> {
     }
     let agent = catalogue::agent(session.id.agent())
         .with_context(|| format!("This version of deja does not know the session's agent. {instead}"))?;
-    let template = match agent.store(&session.store).and_then(|store| store.resume.as_ref()).unwrap_or(&agent.resume) {
-        Resume::Command(template) => template,
-        Resume::Unavailable(why) => bail!("There is no command to resume it: {}. {instead}", why.trim_end_matches('.')),
-    };
+    let unavailable = |why: &str| anyhow!("There is no command to resume it: {}. {instead}", why.trim_end_matches('.'));
+    let (template, fit) =
+        match agent.store(&session.store).and_then(|store| store.resume.as_ref()).unwrap_or(&agent.resume) {
+            Resume::Command(template) => (template, None),
+            Resume::Fitted(template, fit) => (template, Some(fit)),
+            Resume::Unavailable(why) => return Err(unavailable(why)),
+        };
     ensure!(
         !session.source_gone && Path::new(&session.source).exists(),
         "{} no longer has the transcript. {instead}",
@@ -66,7 +69,9 @@ fn plan(app: &App, session: &Session) -> Result<Launch> {
     let mut words = fill(template, session)
         .with_context(|| format!("{} would take the session's id for an option. {instead}", agent.name))?
         .into_iter();
-    Ok(Launch { program: words.next().unwrap_or_default(), arguments: words.collect(), directory })
+    let mut launch = Launch { program: words.next().unwrap_or_default(), arguments: words.collect(), directory };
+    fit.map_or(Ok(()), |fit| fit(session, &mut launch)).map_err(unavailable)?;
+    Ok(launch)
 }
 
 /// None if a value that starts with `-` has no long option to be joined to.

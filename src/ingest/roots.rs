@@ -1,10 +1,12 @@
 //! From the catalogue's templates and the settings to the directories to look in.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::projects::Projects;
 use crate::catalogue::{self, Agent, Location, Store};
 use crate::platform::Environment;
 use crate::settings::Settings;
@@ -23,6 +25,9 @@ pub struct Root {
     pub path: PathBuf,
     /// It lies in a project, whose path must not be written anywhere that `forget` does not reach.
     pub in_project: bool,
+    /// The project whose sessions it holds, where the agent's own list or settings say so.
+    pub(super) owner: Option<PathBuf>,
+    pub(super) projects: Arc<Projects>,
 }
 
 /// A root as it is remembered, or told to the indexer by a process with other variables.
@@ -64,23 +69,31 @@ pub fn roots(
     remembered: &BTreeSet<RootName>,
     projects: &BTreeSet<PathBuf>,
 ) -> Vec<Root> {
-    let own: Vec<_> = settings.projects.iter().map(|path| env.path(path)).chain([env.home.clone()]).collect();
+    let own = settings.projects.iter().map(|path| env.path(path)).chain([env.home.clone()]);
+    let projects = Arc::new(Projects::new(projects.iter().cloned().chain(own).collect()));
     let (bare, mut roots) = (Environment::new(&env.home, &env.cwd, []), Vec::new());
     for agent in catalogue::agents() {
         let configured: Vec<_> =
             settings.roots.get(agent.id).into_iter().flatten().map(|path| env.path(path)).collect();
+        // An agent's stores mostly share one list, which is read once.
+        let mut lists = HashMap::new();
         for store in agent.stores {
             for (index, location) in store.locations.iter().enumerate() {
                 let is_here =
                     |name: &&RootName| name.agent == agent.id && name.store == store.name && name.location == index;
                 let mut fixed: BTreeSet<PathBuf> =
                     remembered.iter().filter(is_here).map(|name| name.path.clone()).collect();
-                let mut in_projects =
-                    BTreeSet::from_iter(location.listed.map(|listed| listed(env)).unwrap_or_default());
+                let owners = owners(location.owned.map(|owned| owned(env, &projects.all)).unwrap_or_default());
+                let mut in_projects: BTreeSet<_> = owners.keys().cloned().collect();
+                if let Some(listed) = location.listed {
+                    in_projects.extend(lists.entry(listed as usize).or_insert_with(|| listed(env)).iter().cloned());
+                }
                 fixed.extend(configured.iter().cloned());
                 for template in location.roots {
                     match template.strip_prefix(PROJECT).map(|rest| rest.trim_start_matches('/')) {
-                        Some(rest) => in_projects.extend(projects.iter().chain(&own).map(|project| project.join(rest))),
+                        Some(rest) => {
+                            in_projects.extend(projects.all.iter().chain(&configured).map(|project| project.join(rest)))
+                        }
                         // The usual place is read as well, since a variable may be set in one shell only.
                         None => fixed.extend([env, &bare].into_iter().flat_map(|env| expand(template, env))),
                     }
@@ -95,11 +108,22 @@ pub fn roots(
                     location,
                     path: path.components().collect(),
                     in_project,
+                    owner: owners.get(path).cloned().flatten(),
+                    projects: Arc::clone(&projects),
                 }));
             }
         }
     }
     roots
+}
+
+/// Each root's project. A root that several share has none.
+fn owners(owned: Vec<(PathBuf, Option<PathBuf>)>) -> HashMap<PathBuf, Option<PathBuf>> {
+    let mut owners = HashMap::new();
+    for (root, project) in owned {
+        owners.entry(root).or_insert_with(|| project.clone()).take_if(|owner| Some(&*owner) != project.as_ref());
+    }
+    owners
 }
 
 /// The paths that a template stands for. A variable's value is never read as a template.

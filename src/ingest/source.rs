@@ -29,6 +29,8 @@ pub struct Source {
     /// Taken before any read, so that a write during the read is seen next time.
     pub stat: Stat,
     pub stamp: Stamp,
+    /// Where its sessions ran, if its root or the hash in its path tells.
+    pub(super) directory: Option<String>,
     captures: Captures,
 }
 
@@ -37,13 +39,28 @@ impl Source {
         let Root { agent, store, .. } = *root;
         let hash =
             SourceHash(digest(&[agent.id.as_bytes(), store.name.as_bytes(), path.as_os_str().as_encoded_bytes()]));
-        let mut source =
-            Self { agent, store, root: root.path.clone(), path, hash, stat, stamp: Stamp::default(), captures };
+        let mut source = Self {
+            agent,
+            store,
+            root: root.path.clone(),
+            path,
+            hash,
+            stat,
+            stamp: Stamp::default(),
+            directory: None,
+            captures,
+        };
+        let directory = root.owner.as_deref().or_else(|| root.projects.with_sha256(source.capture("key")?));
+        source.directory = directory.and_then(Path::to_str).map(str::to_owned);
+        // The directory may become known after the transcript was read.
+        let located = source.directory.as_ref().map_or(0, |directory| digest(&[directory.as_bytes()]));
         let related: Vec<_> = source.related().flat_map(|path| stats(&path)).collect();
         let sidecars = source.sidecar_paths().flat_map(|path| stats(&path));
         let combined = |sum: u64, stat: Stat| sum.wrapping_add(stat.stamp);
-        source.stamp =
-            Stamp { sidecars: sidecars.fold(0, combined), content: related.iter().copied().fold(stat.stamp, combined) };
+        source.stamp = Stamp {
+            sidecars: sidecars.fold(located, combined),
+            content: related.iter().copied().fold(stat.stamp, combined),
+        };
         source.stat.modified = related.iter().map(|stat| stat.modified).fold(stat.modified, Ord::max);
         source
     }

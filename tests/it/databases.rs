@@ -75,12 +75,14 @@ fn a_file_that_is_no_database_holds_up_no_other() {
 
 #[test]
 fn crush_is_found_through_its_list_of_projects() {
-    let home = Home::new();
     let tables = r#"CREATE TABLE sessions AS SELECT 's' AS id;
         CREATE TABLE messages AS SELECT 's' AS session_id, 'user' AS role, '[{"type":"text","data":{"text":"wedge"}}]' AS parts"#;
-    open(&home, "studio/kiln/.crush/crush.db", tables);
-    assert!(home.sessions().is_empty());
-    let project = json!({"path": home.path("studio/kiln"), "data_dir": home.path("studio/kiln/.crush")});
-    home.write(".local/share/crush/projects.json", json!({"projects": [project]}).to_string());
-    assert_eq!(home.json(&["show", "crush:s"])["cwd"], project["path"]);
+    for folder in ["studio/kiln/.crush", "data/moved"] {
+        let home = Home::new();
+        open(&home, &format!("{folder}/crush.db"), tables);
+        assert!(home.sessions().is_empty());
+        let project = json!({"path": home.path("studio/kiln"), "data_dir": home.path(folder)});
+        home.write(".local/share/crush/projects.json", json!({"projects": [project]}).to_string());
+        assert_eq!(home.json(&["show", "crush:s"])["cwd"], project["path"]);
+    }
 }

@@ -8,6 +8,7 @@ mod fuzz;
 mod hosts;
 mod install;
 mod lines;
+mod locations;
 mod people;
 mod pipeline;
 mod recall;

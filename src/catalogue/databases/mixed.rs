@@ -1,7 +1,7 @@
 //! Agents that keep some sessions in a database and some, or copies of them, in files.
 
 use super::database;
-use crate::catalogue::{Agent, Evidence, Location, Resume, Sidecar, Store};
+use crate::catalogue::{Agent, Evidence, Location, Resume, Sidecar, Store, resume};
 use crate::ingest::container::databases::{cursor, grok, hermes, mcode, openclaw, schemas};
 use crate::ingest::container::{documents, lines};
 use crate::normalize::Format;
@@ -124,7 +124,7 @@ pub const HERMES: Agent = Agent {
         )
         .described(),
     ],
-    resume: Resume::Command(&["hermes", "--resume", "{id}"]),
+    resume: Resume::Fitted(&["hermes", "--resume", "{id}"], resume::hermes_profile),
     evidence: Evidence::Captured,
 };
 
@@ -148,7 +148,7 @@ pub const KIRO: Agent = Agent {
         )
         .sidecars(&[Sidecar::new("header", "{dir}/session.json")
             .read(|path| documents::fields(path, &["/workspacePaths", "/title", "/createdAt"]))])
-        .resume(Resume::Command(&["kiro-cli", "--v3", "chat", "--resume-id", "{id}"])),
+        .resume(Resume::Fitted(&["kiro-cli", "--v3", "chat", "--resume-id", "{id}"], resume::kiro_index)),
         database(
             "database",
             &[Location::new(&["<data>/kiro-cli"], &["data.sqlite3"])],

@@ -16,7 +16,7 @@ pub const CRUSH: Agent = Agent {
     stores: &[database(
         "database",
         &[Location::new(&["<project>/.crush"], &["crush.db"])
-            .listed("the folders in Crush's `projects.json`", crush::folders)],
+            .owned("the folders in Crush's `projects.json`", crush::folders)],
         crush::read,
         Format::of::<Crush>(),
     )],

@@ -3,6 +3,7 @@
 use crate::catalogue::{Agent, Evidence, Location, Resume, Sidecar, Store};
 use crate::ingest::container::documents::{self, aider, scattered, vibe};
 use crate::ingest::container::lines;
+use crate::ingest::near_home;
 use crate::normalize::Format;
 use crate::normalize::family::aider::Aider;
 use crate::normalize::family::amp::Amp;
@@ -21,7 +22,7 @@ pub const AIDER: Agent = Agent {
     stores: &[Store::new(
         "markdown",
         &[Location::new(&["<project>", "${AIDER_CHAT_HISTORY_FILE}"], &[".aider.chat.history.md"])
-            .listed("`chat-history-file` in `~/.aider.conf.yml`", aider::configured_file)],
+            .owned("`chat-history-file` in `<project>/.aider.conf.yml`", aider::configured_files)],
         aider::read,
         Format::of::<Aider>(),
     )],
@@ -37,7 +38,8 @@ pub const AMP: Agent = Agent {
         &[Location::new(&["${XDG_DATA_HOME:-~/.local/share}/amp"], &["threads/{id}.json"])],
         |intake| documents::read(intake, &["messages"]),
         Format::of::<Amp>(),
-    )],
+    )
+    .remark("threads later than March 2026 are only on Amp's server, so few or none here is normal")],
     resume: Resume::Command(&["amp", "threads", "continue", "{id}"]),
     evidence: Evidence::Public,
 };
@@ -78,7 +80,10 @@ pub const ANTE: Agent = Agent {
     evidence: Evidence::Public,
 };
 
-const CLAW_ROOTS: &[&str] = &["<project>/.claw", "${CLAW_CONFIG_HOME:-~/.claw}"];
+const fn claw(files: &'static [&'static str]) -> Location {
+    Location::new(&["<project>/.claw", "${CLAW_CONFIG_HOME:-~/.claw}"], files)
+        .listed("`~/*/.claw`, `~/*/*/.claw`", |env| near_home(env, ".claw"))
+}
 
 pub const CLAWCODE: Agent = Agent {
     id: "clawcode",
@@ -86,7 +91,7 @@ pub const CLAWCODE: Agent = Agent {
     stores: &[
         Store::new(
             "lines",
-            &[Location::new(CLAW_ROOTS, &["sessions/*/{id}.jsonl", "sessions/{id}.jsonl"])],
+            &[claw(&["sessions/*/{id}.jsonl", "sessions/{id}.jsonl"])],
             lines::read,
             Format::of::<ClawCode>(),
         )
@@ -94,7 +99,7 @@ pub const CLAWCODE: Agent = Agent {
         .skip(&["*.rot-*.jsonl"]),
         Store::new(
             "document",
-            &[Location::new(CLAW_ROOTS, &["sessions/*/{id}.json", "sessions/{id}.json"])],
+            &[claw(&["sessions/*/{id}.json", "sessions/{id}.json"])],
             |intake| documents::read(intake, &["prompt_history", "messages"]),
             Format::of::<ClawCode>(),
         )

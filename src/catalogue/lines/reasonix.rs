@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::catalogue::{Agent, Evidence, Location, Resume, Sidecar, Store};
+use crate::catalogue::{Agent, Evidence, Location, Resume, Sidecar, Store, resume};
 use crate::ingest::container::{lines, read_text};
 use crate::ingest::expand;
 use crate::normalize::Format;
@@ -19,6 +19,7 @@ const NO_TRANSCRIPTS: &[&str] = &[
     "*.execution.jsonl", "subagent-*", "subagents",
 ];
 const NO_EVENT_LOGS: &[&str] = &["*.guardian.events.jsonl", "subagent-*", "subagents"];
+const BY_ID: &[&str] = &["reasonix", "--resume", "{id}"];
 const BY_PATH: Resume = Resume::Command(&["reasonix", "--resume", "{source}"]);
 
 pub const REASONIX: Agent = Agent {
@@ -45,7 +46,8 @@ pub const REASONIX: Agent = Agent {
             lines::reasonix::frames,
             FORMAT,
         )
-        .sidecars(&[MANIFEST]),
+        .sidecars(&[MANIFEST])
+        .resume(Resume::Fitted(BY_ID, resume::reasonix_directory)),
         Store::new(
             "events",
             &[at(&["projects/*/sessions/{id}.events.jsonl", "sessions/{id}.events.jsonl"])],
@@ -76,7 +78,7 @@ pub const REASONIX: Agent = Agent {
         .sidecars(META)
         .resume(Resume::Unavailable("only its event log is left")),
     ],
-    resume: Resume::Command(&["reasonix", "--resume", "{id}"]),
+    resume: Resume::Command(BY_ID),
     evidence: Evidence::Captured,
 };
 

@@ -132,7 +132,7 @@ impl<'a> Intake<'a> {
             if version.is_some() { cursor.version == self.expected(version, cursor) } else { cursor.stamp == stamp }
         };
         let unchanged = known.filter(is_unchanged);
-        if unchanged.is_some() && self.source.store.sidecars.is_empty() {
+        if unchanged.is_some() && self.source.store.sidecars.is_empty() && self.source.directory.is_none() {
             return Ok(false);
         }
         let open = unchanged.map_or_else(|| Open::whole(id), |cursor| Open::new(cursor.clone(), Extent::Appended));
@@ -302,7 +302,7 @@ impl<'a> Intake<'a> {
         placement.identity.cwd.is_none() && self.gate.has_exclusions() && (0..crate::model::Time::MINUTE).contains(&age)
     }
 
-    /// Joins what the sidecars, the records and the path say, in that order of trust.
+    /// Joins what the sidecars, the root, the records and the path say, in that order of trust.
     fn place(&mut self, open: &mut Open) -> Placement {
         let source = self.source;
         let captured = |name| source.capture(name).map(str::to_owned);
@@ -311,7 +311,7 @@ impl<'a> Intake<'a> {
         let sidecars = self.sidecars.of(source, own.id.as_deref().unwrap_or(""));
         let told =
             sidecars.iter().map(|record| source.store.format.identify(record)).fold(Identity::default(), Identity::or);
-        let mut identity = told.or(own);
+        let mut identity = told.or(Identity { cwd: source.directory.clone(), ..Identity::default() }).or(own);
         if identity.cwd.is_none() {
             identity.cwd = identity.cwd_sha256.as_ref().and_then(|hash| self.gate.directory_with_sha256(hash));
         }

@@ -15,7 +15,7 @@ pub struct Crush;
 
 impl Normalizer for Crush {
     fn identify(_: &str, record: &Value) -> Identity {
-        // A database that was moved out of its project has only this to tell the directory by.
+        // A database that was moved out of its project and is in no list has only this to tell the directory by.
         let ran_in = |part: &Value| Some(split_directory(part["data"]["content"].text())?.1.to_owned());
         Identity {
             cwd: record["parts"].list().iter().filter(|part| part["data"]["name"] == "bash").find_map(ran_in),

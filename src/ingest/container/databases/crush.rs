@@ -32,17 +32,20 @@ pub fn read(intake: &mut Intake<'_>) -> Result<()> {
             ),
         ],
     };
-    // No row names the project: the database lies in it.
+    // No row names the project. Where Crush's list does not either, the database lies in it.
     let project = intake.path().parent().filter(|folder| folder.ends_with(".crush")).and_then(|folder| folder.parent());
     let cwd = project.map(|project| path::normalize(&project.to_string_lossy()));
     SCHEMA.read_with(intake, &Identity { cwd, ..Identity::default() }, |_, _, _| Ok(()))
 }
 
-/// Crush's folders of data, from its list of projects.
-pub fn folders(env: &Environment) -> Vec<PathBuf> {
+/// Crush's folders of data with their projects, from its list.
+pub fn folders(env: &Environment, _: &[PathBuf]) -> Vec<(PathBuf, Option<PathBuf>)> {
     let lists = ["${CRUSH_GLOBAL_DATA}/projects.json", "<data>/crush/projects.json"];
     let parsed = |list: PathBuf| read_json::<Value>(&list).ok();
     let lists: Vec<_> = lists.iter().flat_map(|list| expand(list, env)).filter_map(parsed).collect();
-    let folder = |project: &Value| Some(Path::new(project["path"].text()).join(project["data_dir"].some()?));
+    let folder = |entry: &Value| {
+        let folder = Path::new(entry["path"].text()).join(entry["data_dir"].some()?);
+        Some((folder, entry["path"].some().map(PathBuf::from)))
+    };
     lists.iter().flat_map(|list| list["projects"].list()).filter_map(folder).collect()
 }

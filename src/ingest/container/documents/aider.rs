@@ -3,7 +3,7 @@
 //! aider ends its own lines with two spaces, which tells them from a reply's headings and quotes.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::json;
@@ -21,7 +21,7 @@ const OWN_ENDING: &str = "  ";
 pub fn read(intake: &mut Intake<'_>) -> Result<()> {
     let path = intake.path().canonicalize()?;
     let place = digest(&[path.as_os_str().as_encoded_bytes()]) as u32;
-    // A file that was moved says nothing of its project.
+    // A file that was moved says nothing of its project. The settings that moved it may.
     let cwd = intake.path().parent().filter(|_| intake.path().ends_with(FILE_NAME)).and_then(|folder| folder.to_str());
     let mut launches: HashMap<String, u32> = HashMap::new();
     // Not through `read_text`, which would trim the last line's ending.
@@ -46,12 +46,23 @@ pub fn read(intake: &mut Intake<'_>) -> Result<()> {
     Ok(())
 }
 
-/// The file that the person's own settings move the history to.
-pub fn configured_file(env: &Environment) -> Vec<PathBuf> {
-    let settings = read_text(&env.home.join(".aider.conf.yml")).unwrap_or_default();
-    let values = settings.lines().filter_map(|line| line.strip_prefix("chat-history-file:")?.split(" #").next());
-    let files = values.map(|value| value.trim().trim_matches(['"', '\''])).filter(|file| !file.is_empty());
-    files.map(|file| env.path(file)).collect()
+/// The file that each project's settings, or else the person's, move its history to.
+pub fn configured_files(env: &Environment, projects: &[PathBuf]) -> Vec<(PathBuf, Option<PathBuf>)> {
+    let setting = |folder: &PathBuf| {
+        let settings = read_text(&folder.join(".aider.conf.yml")).ok()?;
+        let value =
+            settings.lines().rev().find_map(|line| line.strip_prefix("chat-history-file:")?.split(" #").next())?;
+        Some(value.trim().trim_matches(['"', '\'']).to_owned()).filter(|file| !file.is_empty())
+    };
+    let (mut files, personal) = (Vec::new(), setting(&env.home));
+    for project in projects {
+        let Some(file) = setting(project).or_else(|| personal.clone()) else { continue };
+        let path = if file.starts_with('~') { env.path(&file) } else { project.join(&file) };
+        // A fixed path in the person's settings serves every project.
+        let is_shared = Some(&file) == personal.as_ref() && (file.starts_with('~') || Path::new(&file).is_absolute());
+        files.push((path, (!is_shared).then(|| project.clone())));
+    }
+    files
 }
 
 /// A launch has no heading if the file was deleted while aider ran.
