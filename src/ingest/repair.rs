@@ -21,6 +21,32 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     }
 }
 
+/// `json` with a placeholder for each list or object that lies deeper than the parser goes.
+pub fn shallow(json: &str) -> String {
+    const MAX_DEPTH: usize = 126;
+    let (mut kept, mut from, mut depth) = (String::new(), Some(0), 0_usize);
+    let (mut in_string, mut is_escaped) = (false, false);
+    for (at, byte) in json.bytes().enumerate() {
+        match byte {
+            _ if std::mem::take(&mut is_escaped) => {}
+            b'\\' => is_escaped = in_string,
+            b'"' => in_string = !in_string,
+            b'[' | b'{' if !in_string => {
+                depth += 1;
+                if let Some(from) = from.take_if(|_| depth > MAX_DEPTH) {
+                    kept.extend([&json[from..at], r#""[nested too deeply]""#]);
+                }
+            }
+            b']' | b'}' if !in_string => {
+                depth = depth.saturating_sub(1);
+                from = from.or((depth == MAX_DEPTH).then_some(at + 1));
+            }
+            _ => {}
+        }
+    }
+    kept + from.map_or("", |from| &json[from..])
+}
+
 pub fn record(kind: &str, id: Option<&str>, json: &str) -> Record {
     Record { kind: kind.to_owned(), id: id.map(str::to_owned), json: redact::json(json).into_owned() }
 }

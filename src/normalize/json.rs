@@ -67,9 +67,9 @@ impl Json for Value {
     }
 
     fn exit(&self) -> Option<Outcome> {
-        let code = self.as_i64().or_else(|| self.as_str()?.trim().parse().ok())?;
+        let code = self.as_f64().or_else(|| self.as_str()?.trim().parse().ok()).filter(|code| code.fract() == 0.0)?;
         // Windows exit codes fill 32 unsigned bits.
-        Some(Outcome::Exit(code as i32))
+        Some(Outcome::Exit(code as i64 as i32))
     }
 
     fn decoded(&self) -> Cow<'_, Value> {
@@ -92,5 +92,21 @@ impl Json for Value {
             Value::Object(_) => self["text"].text().into(),
             other => other.text().into(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_exit_code_is_any_whole_number_however_it_is_written() {
+        for code in [json!(2), json!(2.0), json!(" 2"), json!("2.0")] {
+            assert_eq!(code.exit(), Some(Outcome::Exit(2)), "{code}");
+        }
+        assert_eq!(json!(0xC000_013A_u32).exit(), Some(Outcome::Exit(-1_073_741_510)));
+        assert_eq!([json!(2.5), json!("NaN"), json!("inf"), json!(null)].map(|code| code.exit()), [None; 4]);
     }
 }

@@ -1,6 +1,8 @@
 //! The list of items that normalizers write into. It pairs calls with results, cleans and masks
 //! text, and remembers which items changed, so that a normalizer only has to read its schema.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -32,12 +34,26 @@ pub struct Summary {
     pub counts: Counts,
 }
 
+impl Summary {
+    fn hear(&mut self, role: Role, text: &str) {
+        if self.opening.as_ref().is_none_or(|(first, _)| *first == Role::Assistant && role == Role::User) {
+            self.opening = Some((role, text::line(heading(text).unwrap_or(text), Session::TITLE_BYTES)));
+        }
+    }
+
+    fn cover(&mut self, time: Time) {
+        self.span = Some(self.span.map_or((time, time), |(first, last)| (first.min(time), last.max(time))));
+    }
+}
+
 /// Where a turn, call or mark stands among the items.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Place {
     first: u32,
     count: u32,
     answered: bool,
+    /// How many times the conversation had branched by then.
+    branch: u32,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -50,6 +66,8 @@ pub struct Transcript {
     places: FxHashMap<u64, Place>,
     /// Each id that was met, with the event that withdrew its record.
     seen: FxHashMap<u64, Option<Seq>>,
+    /// For each branch but the first: its first item, and the mark that it grew from.
+    branches: Vec<(u32, Place)>,
     clock: Option<Time>,
     written: Time,
     changed_from: Option<u32>,
@@ -62,6 +80,9 @@ pub struct Transcript {
     record_starts: Vec<u32>,
     #[serde(skip)]
     record_of: FxHashMap<u64, usize>,
+    /// Meanwhile: the events at which records left for another session.
+    #[serde(skip)]
+    moves: Vec<Seq>,
 }
 
 /// A pasted plan or issue says it best in its own title.
@@ -139,9 +160,7 @@ impl Transcript {
         if text.is_empty() {
             return;
         }
-        if self.summary.opening.as_ref().is_none_or(|(first, _)| *first == Role::Assistant && role == Role::User) {
-            self.summary.opening = Some((role, text::line(heading(&text).unwrap_or(&text), Session::TITLE_BYTES)));
-        }
+        self.summary.hear(role, &text);
         let role = if self.setting.is_subagent { Role::Assistant } else { role };
         let body = Body::Turn(Turn { role, text });
         match self.place("turn", id).filter(|place| place.count > 0) {
@@ -229,6 +248,30 @@ impl Transcript {
         }
     }
 
+    /// Goes on from a mark in a tree. If that lies on a branch which was left, the branch counts again.
+    pub fn return_to(&mut self, id: &str) {
+        let Some(mark) = self.place("mark", id) else { return };
+        self.abandon_from(mark.first);
+        if mark.branch as usize != self.branches.len() {
+            let mut at = mark;
+            while let Some(&(start, from)) =
+                at.branch.checked_sub(1).and_then(|branch| self.branches.get(branch as usize))
+            {
+                self.set_abandoned(start..at.first, false);
+                self.set_abandoned(from.first..start, true);
+                at = from;
+            }
+            let trunk = self.branches.iter().map(|(_, from)| from.first).min().unwrap_or(0);
+            self.set_abandoned(trunk..at.first, false);
+        }
+        self.branches.push((self.len(), mark));
+    }
+
+    /// Says that the records which left the store as this one came are now another session's.
+    pub fn moved_out(&mut self) {
+        self.moves.extend(self.lifetimes.as_ref().map(|(current, _)| current.added));
+    }
+
     /// Abandons the last `count` prompts and what followed them.
     pub fn rewind_prompts(&mut self, count: usize) {
         let is_prompt = |item: &Item| !item.abandoned && item.is_prompt();
@@ -240,9 +283,13 @@ impl Transcript {
     }
 
     fn abandon_from(&mut self, first: u32) {
-        for ordinal in first..self.len() {
+        self.set_abandoned(first..self.len(), true);
+    }
+
+    fn set_abandoned(&mut self, ordinals: Range<u32>, abandoned: bool) {
+        for ordinal in ordinals {
             if let Some(item) = self.change(ordinal) {
-                item.abandoned = true;
+                item.abandoned = abandoned;
             }
         }
     }
@@ -253,13 +300,12 @@ impl Transcript {
 
     fn push_all(&mut self, space: &str, id: &str, bodies: Vec<Body>) {
         if !id.is_empty() || space == "call" {
-            self.places
-                .insert(key(space, id), Place { first: self.len(), count: bodies.len() as u32, answered: false });
+            let (count, branch) = (bodies.len() as u32, self.branches.len() as u32);
+            self.places.insert(key(space, id), Place { first: self.len(), count, answered: false, branch });
         }
         for body in bodies {
             let time = self.clock.unwrap_or(self.written);
-            self.summary.span =
-                Some(self.summary.span.map_or((time, time), |(first, last)| (first.min(time), last.max(time))));
+            self.summary.cover(time);
             self.count(&body, 1);
             self.items.push(Item { time, abandoned: false, body });
             if let Some((current, lifetimes)) = &mut self.lifetimes {
@@ -348,11 +394,12 @@ impl Transcript {
         self.record_starts.push(self.len());
     }
 
-    /// Removes the items of withdrawn records that their replacements say again.
+    /// Removes the items of withdrawn records that their replacements say again, or that moved out.
     pub fn drop_restated(&mut self) {
         let Some((_, lifetimes)) = self.lifetimes.take() else { return };
         (self.record_starts, self.record_of) = Default::default();
-        let restated = rewrite::restated(&self.items, &lifetimes);
+        let moves = std::mem::take(&mut self.moves);
+        let restated = rewrite::restated(&self.items, &lifetimes, &moves);
         let mut new_ordinals = vec![0];
         for (item, restated) in std::mem::take(&mut self.items).into_iter().zip(restated) {
             if restated {
@@ -365,6 +412,16 @@ impl Transcript {
         let moved = |ordinal: u32| new_ordinals.get(ordinal as usize).copied().unwrap_or(0);
         for place in self.places.values_mut() {
             (place.first, place.count) = (moved(place.first), moved(place.first + place.count) - moved(place.first));
+        }
+        for (start, from) in &mut self.branches {
+            (*start, from.first) = (moved(*start), moved(from.first));
+        }
+        if !moves.is_empty() {
+            (self.summary.opening, self.summary.span) = (None, None);
+            for item in &self.items {
+                item.turn().inspect(|turn| self.summary.hear(turn.role, &turn.text));
+                self.summary.cover(item.time);
+            }
         }
     }
 }

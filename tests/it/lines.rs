@@ -143,7 +143,7 @@ fn a_torn_tail_may_be_cut_off_and_written_anew() {
 }
 
 #[test]
-fn large_payloads_are_fetched_checked_and_never_read_again() {
+fn large_payloads_are_fetched_checked_and_awaited() {
     let home = Home::new();
     home.write(&format!("{SESSIONS}/spring/manifest.json"), json!({"contentRoot": "../blobs"}).to_string());
     let stored = |named: &str, held: &str| {
@@ -157,10 +157,43 @@ fn large_payloads_are_fetched_checked_and_never_read_again() {
     home.write(&frames_of("spring"), batch(&events));
     assert_eq!(home.turns("spring"), ["Ebb?"]);
 
-    // A read from the start would now find this one.
-    stored("Later.", "Later.");
+    // A read from the start would now find this one, but only the last that was missing calls for it.
+    stored("Signed.", "Signed.");
     home.append(&frames_of("spring"), batch(&[prompt("Flood?")]));
     assert_eq!(home.turns("spring"), ["Ebb?", "Flood?"]);
+    stored("Later.", "Later.");
+    home.append(&frames_of("spring"), batch(&[prompt("Neap?")]));
+    assert_eq!(home.turns("spring"), ["Ebb?", "Signed.", "Later.", "Flood?", "Neap?"]);
+    assert_eq!(home.json(&["status"])["skipped"], 1);
+}
+
+#[test]
+fn turns_that_reasonix_archives_are_listed_once() {
+    let say = |home: &Home, text: &str| {
+        home.append(".reasonix/sessions/code.jsonl", lines(&[json!({"role": "user", "content": text})]));
+        home.append(".reasonix/sessions/code.events.jsonl", lines(&[json!({"type": "user.message", "text": text})]));
+    };
+    let talk = |home: &Home| home.sessions().iter().map(|session| home.turns(session)).collect::<Vec<_>>();
+    for is_read_between in [false, true] {
+        let home = Home::new();
+        say(&home, "Ebb?");
+        for (time, next) in [("1", "Flood?"), ("2", "Neap?")] {
+            let before = talk(&home).concat().len();
+            for ending in ["jsonl", "events.jsonl"] {
+                let [from, to] = ["code".into(), format!("code__archive_{time}")]
+                    .map(|name| home.path(&format!(".reasonix/sessions/{name}.{ending}")));
+                std::fs::rename(from, to).unwrap();
+            }
+            if is_read_between {
+                assert_eq!(talk(&home).concat().len(), before);
+            }
+            say(&home, next);
+        }
+        assert_eq!(talk(&home), [["Neap?"], ["Ebb?"], ["Flood?"]]);
+        assert_eq!(home.json(&["show", "reasonix:code"])["title"], "Neap?");
+        home.deja(&["replay"]);
+        assert_eq!(talk(&home), [["Neap?"], ["Ebb?"], ["Flood?"]]);
+    }
 }
 
 #[test]

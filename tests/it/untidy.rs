@@ -112,13 +112,29 @@ fn a_frame_too_large_keeps_its_start_and_the_frames_after_it() {
 }
 
 #[test]
-fn a_document_too_large_or_too_deep_is_counted_and_named() {
+fn a_document_too_large_is_counted_and_named() {
     let home = Home::new();
     let thread = json!({"messages": [{"role": "user", "content": "Ebb?"}]}).to_string();
     home.write(".local/share/amp/threads/sound.json", &thread);
     grow(&home.write(".local/share/amp/threads/large.json", &thread), 512 * MIB);
-    home.write(".codewhale/sessions/deep.json", format!("{}{}", "[".repeat(200), "]".repeat(200)));
     assert_eq!(home.sessions(), ["amp:sound"]);
-    let reasons = ["large.json: it is larger than 512 MiB", "deep.json: it is nested more than 128 deep"];
-    assert_named(&home, "unreadable_files", 2, &reasons);
+    assert_named(&home, "unreadable_files", 1, &["large.json: it is larger than 512 MiB"]);
+}
+
+#[test]
+fn a_value_too_deep_does_not_cost_its_document() {
+    let home = Home::new();
+    let said = |text: &str| json!({"role": "user", "type": "user", "content": text, "extra": "DEEP"});
+    let prompts = ["<task>Ebb \" [ { ?</task>", "<task>Flood?</task>"];
+    let messages = prompts.map(said);
+    let deep = format!("{}\"]\"{}", "[{\"a\":".repeat(100), "}]".repeat(100));
+    for (path, document) in [
+        (".gemini/tmp/t/chats/session-a.json", json!({"messages": messages})),
+        (".cline/data/sessions/b/b.messages.json", json!({"messages": messages})),
+        (".codewhale/sessions/c.json", json!({"metadata": {}, "messages": messages})),
+    ] {
+        home.write(path, document.to_string().replacen("\"DEEP\"", &deep, 1));
+    }
+    let talk: Vec<_> = home.sessions().iter().map(|session| home.turns(session)).collect();
+    assert_eq!(talk, [prompts; 3]);
 }

@@ -62,11 +62,16 @@ pub const REASONIX: Agent = Agent {
             .skip(NO_TRANSCRIPTS)
             .sidecars(META)
             .resume(BY_PATH),
-        Store::new("early-lines", &[at(&["sessions/{id}.jsonl", "sessions/*/{id}.jsonl"])], lines::read, FORMAT)
-            .described()
-            .skip(NO_TRANSCRIPTS)
-            .sidecars(META)
-            .resume(BY_PATH),
+        Store::new(
+            "early-lines",
+            &[at(&["sessions/{id}.jsonl", "sessions/*/{id}.jsonl"])],
+            lines::reasonix::early_lines,
+            FORMAT,
+        )
+        .described()
+        .skip(NO_TRANSCRIPTS)
+        .sidecars(META)
+        .resume(BY_PATH),
         Store::new(
             "early-events",
             &[at(&["sessions/{id}.events.jsonl", "sessions/*/{id}.events.jsonl"])],

@@ -28,15 +28,23 @@ pub fn read_text(path: &Path) -> Result<String> {
     Ok(super::repair::text(&read_bytes(path)?).into_owned())
 }
 
+/// A value that is nested past the parser's limit costs its deepest part, and not the file.
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    parse(&read_text(path)?)
+    let json = read_text(path)?;
+    match serde_json::from_str(&json) {
+        Err(error) if error.to_string().starts_with("recursion limit") => parse(&super::repair::shallow(&json)),
+        parsed => parsed.map_err(explain),
+    }
+}
+
+fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T> {
+    serde_json::from_str(json).map_err(explain)
 }
 
 /// The parser's own message is left out, since it may quote text that has not been masked.
-fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T> {
-    serde_json::from_str(json).map_err(|error| match error.to_string().starts_with("recursion limit") {
-        true => anyhow!("it is nested more than 128 deep at line {}", error.line()),
-        false if error.is_data() => anyhow!("it is JSON of another shape"),
+fn explain(error: serde_json::Error) -> anyhow::Error {
+    match error.is_data() {
+        true => anyhow!("it is JSON of another shape"),
         false => anyhow!("it is half-written, or not JSON at line {}", error.line()),
-    })
+    }
 }

@@ -5,7 +5,7 @@ mod subagents;
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom, Take};
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -15,6 +15,7 @@ use self::subagents::{Sorted, Subagents};
 use super::gate::Verdict;
 use super::{Batch, Cursor, Extent, Gate, MAX_RECORD_BYTES, Message, Sidecars, Source, repair};
 use crate::model::{Identity, Placement, Record, SessionId, digest};
+use crate::platform::files::Stat;
 
 /// Large enough to compress well and keep sled compact, small enough to lose little to a crash.
 const BATCH_BYTES: usize = 1 << 20;
@@ -94,7 +95,12 @@ impl<'a> Intake<'a> {
 
     /// For a file that is appended to: opens its one session, and gives the unread bytes with their
     /// offset. That is 0 if the file was rewritten. Call [`Self::reached`] after each whole record.
-    pub fn resume(&mut self) -> Result<(impl Read + use<>, u64)> {
+    pub fn resume(&mut self) -> Result<(Take<File>, u64)> {
+        self.resume_unless(|_| false)
+    }
+
+    /// The same, but from the start if `has_come` says so of what the last read [awaited](Self::awaits).
+    pub fn resume_unless(&mut self, has_come: impl Fn(u64) -> bool) -> Result<(Take<File>, u64)> {
         let Source { path, stat, stamp, .. } = self.source;
         let mut file = File::open(path)?;
         let mut goes_on = |cursor: &&Cursor| {
@@ -104,6 +110,7 @@ impl<'a> Intake<'a> {
                 && cursor.offset <= stat.length
                 && check(&mut file, cursor.offset, stat.inode).ok() == Some(cursor.check)
                 && !self.lacks_subagents(&mut file, cursor)
+                && !cursor.version.is_some_and(&has_come)
         };
         let mut open = match self.cursors.iter().find(&mut goes_on) {
             Some(cursor) => Open::new(cursor.clone(), Extent::Appended),
@@ -112,6 +119,7 @@ impl<'a> Intake<'a> {
         let offset = open.cursor.offset;
         file.seek(SeekFrom::Start(offset))?;
         open.file = Some(File::open(path)?);
+        open.version = open.cursor.version.filter(|_| self.source.store.authors.is_none());
         self.open = Some(open);
         Ok((file.take(stat.length - offset), offset))
     }
@@ -177,6 +185,28 @@ impl<'a> Intake<'a> {
             open.cursor.offset = offset;
         }
         self.send_if_full()
+    }
+
+    /// A record was skipped for want of something that may yet come, and that this number stands for.
+    pub fn awaits(&mut self, missing: u64) {
+        if let Some(open) = &mut self.open {
+            open.version = Some(missing);
+        }
+    }
+
+    /// Whether this source has never been read.
+    pub fn is_new(&self) -> bool {
+        self.cursors.is_empty()
+    }
+
+    /// Whether `other` is the very file that was last read here, renamed.
+    pub fn was_renamed_to(&self, other: &Path) -> bool {
+        let holds = |cursor: &Cursor| -> std::io::Result<bool> {
+            let mut file = File::open(other)?;
+            let inode = Stat::from(&file.metadata()?).inode;
+            Ok(check(&mut file, cursor.offset, inode)? == cursor.check)
+        };
+        self.cursors.iter().any(|cursor| holds(cursor).unwrap_or(false))
     }
 
     /// What follows the last offset is a half-written record.

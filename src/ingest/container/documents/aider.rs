@@ -49,7 +49,7 @@ pub fn read(intake: &mut Intake<'_>) -> Result<()> {
 /// The file that each project's settings, or else the person's, move its history to.
 pub fn configured_files(env: &Environment, projects: &[PathBuf]) -> Vec<(PathBuf, Option<PathBuf>)> {
     let setting = |folder: &PathBuf| {
-        let settings = read_text(&folder.join(".aider.conf.yml")).ok()?;
+        let settings = read_text(&Some(folder.join(".aider.conf.yml")).filter(|file| file.is_file())?).ok()?;
         let value =
             settings.lines().rev().find_map(|line| line.strip_prefix("chat-history-file:")?.split(" #").next())?;
         Some(value.trim().trim_matches(['"', '\'']).to_owned()).filter(|file| !file.is_empty())

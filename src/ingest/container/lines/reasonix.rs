@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::frames::Frames;
 use crate::ingest::container::read_json;
 use crate::ingest::{Intake, MAX_RECORD_BYTES};
-use crate::normalize::family::reasonix::{EVENT, OPENING};
+use crate::normalize::family::reasonix::{ARCHIVED, EVENT, OPENING};
 use crate::normalize::json::Json;
 
 const MAGIC: &[u8] = b"RX4F";
@@ -20,6 +20,9 @@ const MAX_CONTENT_BYTES: usize = 8 << 20;
 /// A batch is held until its checksum. An import writes a whole session as one.
 const MAX_BATCH_BYTES: usize = 256 << 20;
 const USUAL_CONTENT_ROOT: &str = "../.content-v1";
+/// As much of a missing object's digest as a cursor holds.
+const AWAITED_DIGITS: usize = 16;
+const ARCHIVE_MARK: &str = "__archive_";
 
 struct Batch {
     time: Value,
@@ -39,7 +42,8 @@ impl Batch {
 /// `events.frames`, from the end of the last finished batch. Each event becomes one record, with its
 /// batch's time and its payload decoded or fetched.
 pub fn frames(intake: &mut Intake<'_>) -> Result<()> {
-    let (unread, offset) = intake.resume()?;
+    let path = intake.path();
+    let (unread, offset) = intake.resume_unless(|awaited| has_object(path, awaited))?;
     let mut decompressor = zstd::bulk::Decompressor::new()?;
     let mut frames = Frames::new(unread, offset, MAGIC, |bytes: &[u8]| decode(bytes, &mut decompressor));
     let (mut open, mut has_lost) = (None::<Batch>, false);
@@ -86,7 +90,10 @@ fn decode(bytes: &[u8], decompressor: &mut zstd::bulk::Decompressor<'_>) -> Opti
 
 fn push_event(intake: &mut Intake<'_>, event: &Value, time: &Value) -> Result<()> {
     let payload = match (event["payloadRef"]["digest"].some(), event["payload"].some()) {
-        (Some(digest), _) => object(intake.path(), digest),
+        (Some(digest), _) => object(intake.path(), digest).or_else(|| {
+            intake.awaits(u64::from_str_radix(digest.get(..AWAITED_DIGITS)?, 16).ok()?);
+            None
+        }),
         (None, Some(encoded)) => STANDARD.decode(encoded).ok(),
         (None, None) => Some(b"null".to_vec()),
     };
@@ -104,6 +111,16 @@ fn object(frames: &Path, digest: &str) -> Option<Vec<u8>> {
         content_root(frames.parent()?).join("objects").join(digest.get(..2)?).join(digest.get(2..4)?).join(digest);
     path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_RECORD_BYTES as u64)?;
     std::fs::read(path).ok().filter(|content| hex::encode(Sha256::digest(content)) == digest)
+}
+
+/// Whether a sound object is there whose digest starts with these digits.
+fn has_object(frames: &Path, start: u64) -> bool {
+    let start = format!("{start:0AWAITED_DIGITS$x}");
+    let folder =
+        frames.parent().map(|session| content_root(session).join("objects").join(&start[..2]).join(&start[2..4]));
+    let names = folder.into_iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
+    let mut digests = names.filter_map(|entry| entry.file_name().into_string().ok());
+    digests.any(|digest| digest.starts_with(&start) && object(frames, &digest).is_some())
 }
 
 fn content_root(session: &Path) -> PathBuf {
@@ -128,5 +145,42 @@ pub fn versioned_events(intake: &mut Intake<'_>) -> Result<()> {
 
 /// An `.events.jsonl` of 0.x, which only repeats its transcript.
 pub fn early_events(intake: &mut Intake<'_>) -> Result<()> {
-    if is_versioned(intake.path()) { Ok(()) } else { super::read(intake) }
+    if is_versioned(intake.path()) { Ok(()) } else { early(intake, ".events.jsonl") }
+}
+
+/// A transcript of 0.x.
+pub fn early_lines(intake: &mut Intake<'_>) -> Result<()> {
+    early(intake, ".jsonl")
+}
+
+/// `/new` renames `<id>` to `<id>__archive_<time>`, a session of its own, and `<id>` starts anew with
+/// the next prompt. Whichever of the two is read first tells `<id>` that its turns have moved.
+fn early(intake: &mut Intake<'_>, ending: &str) -> Result<()> {
+    let (path, id) = (intake.path(), intake.source().capture("id").unwrap_or_default());
+    let (unread, offset) = intake.resume()?;
+    if offset == 0
+        && !intake.is_new()
+        && let Some(archive) = archives(path, id, ending).find(|name| intake.was_renamed_to(&path.with_file_name(name)))
+    {
+        intake.push_value(ARCHIVED, None, &archive.into())?;
+    }
+    super::push_lines(intake, unread, offset)?;
+    if intake.is_new()
+        && let Some((original, _)) = id.rsplit_once(ARCHIVE_MARK)
+        && !path.with_file_name(format!("{original}{ending}")).exists()
+        && let Some(latest) = archives(path, original, ending).max().filter(|latest| path.ends_with(latest))
+        && intake.begin(Some(original), None)?
+    {
+        intake.push_value(ARCHIVED, None, &latest.into())?;
+    }
+    Ok(())
+}
+
+/// The names of a session's archives, in the folder of `file`.
+fn archives<'a>(file: &Path, id: &str, ending: &'a str) -> impl Iterator<Item = String> + use<'a> {
+    let start = format!("{id}{ARCHIVE_MARK}");
+    let entries = file.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(move |name| {
+        name.strip_prefix(&start).and_then(|rest| rest.strip_suffix(ending)).is_some_and(|time| !time.contains('.'))
+    })
 }

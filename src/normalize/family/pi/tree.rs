@@ -25,11 +25,11 @@ impl Tree {
         }
     }
 
-    /// Goes on to the entry `id`, abandoning whatever came after `parent`.
+    /// Goes on to the entry `id`, abandoning whatever does not lead to `parent`.
     pub fn step(&mut self, id: &str, parent: Option<&str>, out: &mut Transcript) {
         out.mark(&format!("after {}", self.latest));
         if let Some(parent) = parent.filter(|parent| *parent != self.latest) {
-            out.rewind_to(&format!("after {parent}"));
+            out.return_to(&format!("after {parent}"));
         }
         id.clone_into(&mut self.latest);
     }

@@ -21,6 +21,8 @@ use crate::normalize::{Normalizer, Reading, Transcript};
 pub const EVENT: &str = "event";
 /// The kind of the first line of an `.events.jsonl`, which starts anew whenever the file is rewritten.
 pub const OPENING: &str = "opening";
+/// The kind of a record that says that `/new` has renamed all that the file held, and to what.
+pub const ARCHIVED: &str = "archived";
 
 /// Families of events that only repeat the messages, or keep the host's state.
 const BOOKKEEPING: &[&str] =
@@ -66,6 +68,9 @@ impl Normalizer for Reasonix {
         }
         if kind == EVENT {
             self.event(record, out)
+        } else if kind == ARCHIVED {
+            out.moved_out();
+            Reading::Known
         } else if record["schema_version"].is_number() {
             self.entry(record, out)
         } else if record["role"].is_string() {
@@ -116,7 +121,7 @@ impl Reasonix {
                 record["msgs"].list().iter().for_each(|message| self.append(message, id, out));
                 out.mark(&format!("after {id}"));
             }
-            "rewind" if !self.has_forks => out.rewind_to(&format!("after {}", record["to"].text())),
+            "rewind" if !self.has_forks => out.return_to(&format!("after {}", record["to"].text())),
             "fork" => self.has_forks = true,
             "patch" => revise(&record["msgs"][0], record["target"].text(), out),
             "redact" => {
