@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::ingest::container::databases::openclaw;
 use crate::ingest::container::read_text;
 use crate::model::Session;
 use crate::platform::launch::Launch;
@@ -50,4 +51,11 @@ pub fn kiro_index(session: &Session, _: &mut Launch) -> Fitted {
     };
     let mut files = index.into_iter().filter_map(|index| index.read_dir().ok()).flatten().flatten();
     files.any(|file| lists_it(file.path())).then_some(()).ok_or("open it in the Kiro IDE")
+}
+
+/// OpenClaw reopens a key, and with it only that key's current session.
+pub fn openclaw_key(session: &Session, launch: &mut Launch) -> Fitted {
+    let key = openclaw::key_of(Path::new(&session.source), session.id.local()).filter(|key| !key.starts_with('-'));
+    launch.arguments.push(key.ok_or("OpenClaw reopens the current session of a key, and no earlier one")?);
+    Ok(())
 }

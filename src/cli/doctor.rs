@@ -10,6 +10,7 @@ use super::app::{App, Style, count, local_time};
 use super::status;
 use crate::hooks::{install, serve};
 use crate::ingest::Root;
+use crate::ingest::container::DRIFT;
 use crate::model::Time;
 use crate::pipeline::state::{Shared, Troubles};
 use crate::pipeline::{AgentHealth, Request, Survey, Verified, client};
@@ -167,10 +168,11 @@ fn troubles(app: &App, free_it: &str) -> Vec<Problem> {
         )
     });
     let unreadable = sources.iter().map(|(path, reason)| {
-        problem(
-            format!("{} cannot be read: {reason}", app.tilde(path)),
-            "It is tried again when it changes. Check its permissions, or move it away.",
-        )
+        let remedy = match reason.ends_with(DRIFT) {
+            true => "Upgrade deja.",
+            false => "It is tried again when it changes. Check its permissions, or move it away.",
+        };
+        problem(format!("{} cannot be read: {reason}", app.tilde(path)), remedy)
     });
     failure.into_iter().chain(polling).chain(unreadable).collect()
 }
@@ -194,10 +196,7 @@ fn of_agent(app: &App, health: &AgentHealth) -> Vec<Problem> {
     let agent = &health.agent;
     let drifted = health.drifted_stores.iter().map(|store| {
         let remedy = "Upgrade deja. The records are in the log, so `deja replay` then recovers them.";
-        problem(
-            format!("{agent}: its newest sessions in the `{store}` store yield nothing. This is likely format drift."),
-            remedy,
-        )
+        problem(format!("{agent}: its newest sessions in the `{store}` store yield nothing. {DRIFT}"), remedy)
     });
     let is_stalled =
         |since: &Time| app.now().0 - since.0 > STALLED_AFTER && client::progress(&app.context.data).is_none();

@@ -12,9 +12,14 @@ use crate::platform::Environment;
 use crate::settings::Settings;
 
 const PROJECT: &str = "<project>";
-const CONFIG: &[&str] = &["${XDG_CONFIG_HOME:-~/.config}", "~/Library/Application Support", "${APPDATA}"];
-const DATA: &[&str] =
-    &["${XDG_DATA_HOME:-~/.local/share}", "~/Library/Application Support", "${LOCALAPPDATA}", "${APPDATA}"];
+const CONFIG: &[&str] =
+    &["${XDG_CONFIG_HOME:-~/.config}", "~/Library/Application Support", "${APPDATA:-~/AppData/Roaming}"];
+const DATA: &[&str] = &[
+    "${XDG_DATA_HOME:-~/.local/share}",
+    "~/Library/Application Support",
+    "${LOCALAPPDATA:-~/AppData/Local}",
+    "${APPDATA:-~/AppData/Roaming}",
+];
 
 /// A directory, which need not exist, in which one store may keep transcripts.
 #[derive(Clone)]
@@ -169,7 +174,10 @@ mod tests {
         let paths = |template| expand(template, &env).iter().map(|path| path.display().to_string()).collect::<Vec<_>>();
         assert_eq!(paths("${A:-${B:-~/.b}}/s"), ["/odd {x,y} ${A}/s"]);
         assert_eq!(paths("${A:-~/.a}/{x,y}"), ["/h/.a/x", "/h/.a/y"]);
-        assert_eq!(paths("<config>/App"), ["/h/.config/App", "/h/Library/Application Support/App"]);
+        assert_eq!(
+            paths("<config>/App"),
+            ["/h/.config/App", "/h/Library/Application Support/App", "/h/AppData/Roaming/App"]
+        );
         assert!(paths("${A}/s").is_empty());
     }
 }

@@ -97,6 +97,9 @@ pub struct Identity {
 }
 
 impl Identity {
+    /// The parent of a sub-agent whose records do not name one.
+    pub const UNKNOWN_PARENT: &'static str = "unknown";
+
     /// Keeps what is known here and takes the rest from `other`.
     pub fn or(self, other: Self) -> Self {
         Self {

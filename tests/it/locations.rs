@@ -102,3 +102,28 @@ fn kiros_cli_resumes_only_what_its_index_lists() {
     home.write(".kiro/session-index/w.jsonl", "{\"id\":\"sess_1\"}\n");
     assert!(home.deja(&["resume", "sess_1", "--print"]).contains("--v3 chat --resume-id sess_1"));
 }
+
+#[test]
+fn openclaw_resumes_the_current_session_of_a_key() {
+    let home = Home::new();
+    let prompt = json!({"type": "message", "message": {"role": "user", "content": "Wedge."}});
+    for id in ["earlier", "current"] {
+        home.write(&format!(".openclaw/agents/a/sessions/{id}.jsonl"), format!("{prompt}\n"));
+    }
+    home.write(
+        ".openclaw/agents/a/sessions/sessions.json",
+        json!({"agent:a:main": {"sessionId": "current"}}).to_string(),
+    );
+    let database =
+        rusqlite::Connection::open(home.write(".openclaw/agents/b/agent/openclaw-agent.sqlite", "")).unwrap();
+    let tables = format!(
+        "CREATE TABLE session_windows AS SELECT 'row' AS session_id;
+         CREATE TABLE transcript_events AS SELECT 'row' AS session_id, '{prompt}' AS event_json;
+         CREATE TABLE session_nodes AS SELECT 'agent:b:main' AS session_key, 'row' AS current_session_id"
+    );
+    database.execute_batch(&tables).unwrap();
+    for (id, key) in [("current", "agent:a:main"), ("row", "agent:b:main")] {
+        assert_eq!(home.json(&["resume", id])["command"], json!(["openclaw", "chat", "--session", key]));
+    }
+    assert!(home.run(&["resume", "earlier", "--print"]).stderr.contains("no earlier one"));
+}

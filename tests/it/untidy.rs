@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::fixtures::{cases, change_cells, home_of, is_database, reading};
 use crate::lines::zstd;
-use crate::support::{Home, Transcript, files};
+use crate::support::{Home, Transcript, files, strings};
 
 const MIB: usize = 1 << 20;
 
@@ -137,4 +137,36 @@ fn a_value_too_deep_does_not_cost_its_document() {
     }
     let talk: Vec<_> = home.sessions().iter().map(|session| home.turns(session)).collect();
     assert_eq!(talk, [prompts; 3]);
+}
+
+#[test]
+fn a_database_or_document_of_another_shape_is_reported_as_drift() {
+    let drifted = |home: &Home| {
+        let report: serde_json::Value = serde_json::from_str(&home.run(&["doctor", "--json"]).stdout).unwrap();
+        strings(&report["problems"], "problem").iter().filter(|problem| problem.contains("format drift")).count()
+    };
+    for (path, tables, problems) in [
+        (".local/share/opencode/opencode.db", "CREATE TABLE chats (id); CREATE TABLE message (id)", 1),
+        (".hermes/state.db", "CREATE TABLE sessions AS SELECT 'a' AS id; CREATE TABLE entries (id)", 1),
+        (".local/share/zed/threads/threads.db", "CREATE TABLE threads AS SELECT 'a' AS id, '{}' AS data", 1),
+        (".hermes/state.db", "CREATE TABLE sessions (id); CREATE TABLE messages (id)", 0),
+        (".local/share/kiro-cli/data.sqlite3", "CREATE TABLE state (id)", 0),
+    ] {
+        let home = Home::new();
+        rusqlite::Connection::open(home.write(path, "")).unwrap().execute_batch(tables).unwrap();
+        assert_eq!(drifted(&home), problems, "{path}: {tables}");
+    }
+    let home = Home::new();
+    let documents = [
+        ".local/share/amp/threads/a.json",
+        ".continue/sessions/a.json",
+        ".gemini/tmp/t/chats/session-a.json",
+        ".cline/data/sessions/a/a.messages.json",
+        ".codewhale/sessions/a.json",
+        ".config/Code/User/globalStorage/emptyWindowChatSessions/a.json",
+    ];
+    for path in documents {
+        home.write(path, json!({"metadata": {}, "entries": [{"said": "Ebb?"}]}).to_string());
+    }
+    assert_eq!(drifted(&home), documents.len());
 }

@@ -57,7 +57,7 @@ const GOOSE_DATA: &[&str] = &[
     "${GOOSE_PATH_ROOT}/data",
     "${XDG_DATA_HOME:-~/.local/share}/{goose,Block/goose}",
     "~/Library/Application Support/Block/goose",
-    "${APPDATA}/Block/goose/data",
+    "${APPDATA:-~/AppData/Roaming}/Block/goose/data",
 ];
 
 pub const GOOSE: Agent = Agent {
@@ -97,7 +97,7 @@ pub const GROK: Agent = Agent {
     evidence: Evidence::Public,
 };
 
-const HERMES_HOME: &[&str] = &["${HERMES_HOME:-~/.hermes}", "${LOCALAPPDATA}/hermes"];
+const HERMES_HOME: &[&str] = &["${HERMES_HOME:-~/.hermes}", "${LOCALAPPDATA:-~/AppData/Local}/hermes"];
 
 pub const HERMES: Agent = Agent {
     id: "hermes",
@@ -219,8 +219,6 @@ pub const OPENCLAW: Agent = Agent {
         )
         .skip(&["*.trajectory.jsonl*", "*.checkpoint.*", "*.bak"]),
     ],
-    resume: Resume::Unavailable(
-        "`openclaw chat --session KEY` reopens the current session of a key, and no earlier one",
-    ),
+    resume: Resume::Fitted(&["openclaw", "chat", "--session"], resume::openclaw_key),
     evidence: Evidence::Captured,
 };

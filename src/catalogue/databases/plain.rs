@@ -29,7 +29,10 @@ pub const DEVIN: Agent = Agent {
     name: "Devin CLI",
     stores: &[database(
         "database",
-        &[Location::new(&["${XDG_DATA_HOME:-~/.local/share}/devin", "${APPDATA}/devin"], &["cli/sessions.db"])],
+        &[Location::new(
+            &["${XDG_DATA_HOME:-~/.local/share}/devin", "${APPDATA:-~/AppData/Roaming}/devin"],
+            &["cli/sessions.db"],
+        )],
         devin::read,
         Format::of::<Devin>(),
     )],
@@ -74,7 +77,7 @@ pub const ZED: Agent = Agent {
                 "${XDG_DATA_HOME:-~/.local/share}/zed",
                 "${FLATPAK_XDG_DATA_HOME:-~/.var/app/dev.zed.Zed/data}/zed",
                 "~/Library/Application Support/Zed",
-                "${LOCALAPPDATA}/Zed",
+                "${LOCALAPPDATA:-~/AppData/Local}/Zed",
             ],
             &["threads/threads.db"],
         )],

@@ -11,6 +11,9 @@ use anyhow::{Result, anyhow, ensure};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+/// Ends the reason why a store cannot be read, where a later deja may be able to.
+pub const DRIFT: &str = "This is likely format drift.";
+
 /// A file that has to be parsed whole is held in memory whole.
 const MAX_DOCUMENT_BYTES: u64 = 512 << 20;
 

@@ -194,6 +194,11 @@ impl<'a> Intake<'a> {
         }
     }
 
+    /// The parent that the session with this id had when it was last read.
+    pub fn parent_of(&self, id: &str) -> Option<String> {
+        self.cursor(&SessionId::new(self.source.agent.id, id))?.identity.parent.clone()
+    }
+
     /// Whether this source has never been read.
     pub fn is_new(&self) -> bool {
         self.cursors.is_empty()
@@ -337,7 +342,9 @@ impl<'a> Intake<'a> {
         let source = self.source;
         let captured = |name| source.capture(name).map(str::to_owned);
         let from_path = Identity { id: captured("id"), parent: captured("parent"), ..Identity::default() };
-        let own = open.cursor.identity.clone().or(from_path);
+        let mut own = open.cursor.identity.clone();
+        own.parent.take_if(|parent| parent == Identity::UNKNOWN_PARENT && from_path.parent.is_some());
+        let own = own.or(from_path);
         let sidecars = self.sidecars.of(source, own.id.as_deref().unwrap_or(""));
         let told =
             sidecars.iter().map(|record| source.store.format.identify(record)).fold(Identity::default(), Identity::or);

@@ -94,7 +94,7 @@ impl Normalizer for Ide {
     fn identify(kind: &str, record: &Value) -> Identity {
         if kind == "conversation" {
             // The store does not say whose team a member is in.
-            let parent = (record["type"] == "team-member").then(|| "unknown".to_owned());
+            let parent = (record["type"] == "team-member").then(|| Identity::UNKNOWN_PARENT.to_owned());
             return Identity {
                 title: record["name"].owned(),
                 started: record["createdAt"].time(),

@@ -76,5 +76,6 @@ fn call(state: &Value, out: &mut Transcript) {
         ("done", Some(_)) => (Outcome::Ran, &*output),
         _ => return,
     };
-    out.result(id, outcome, output);
+    // The CLI labels what a command that passed wrote to its standard error.
+    out.result(id, outcome, &output.replacen("\nStderr: ", "\n", 1));
 }

@@ -25,6 +25,7 @@ impl Normalizer for Gemini {
         Identity {
             id: record["sessionId"].owned(),
             cwd_sha256: record["projectHash"].owned(),
+            parent: (record["kind"] == "subagent").then(|| Identity::UNKNOWN_PARENT.to_owned()),
             started: record["startTime"].time(),
             ..Identity::default()
         }

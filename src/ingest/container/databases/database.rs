@@ -26,6 +26,8 @@ pub struct Database {
     snapshot: Snapshot,
     /// A `WITH` clause that stands before each query and hides each table behind its declared shape.
     shapes: String,
+    /// The declared tables that are there.
+    present: Vec<&'static str>,
     json: &'static [&'static str],
     bytes: u64,
 }
@@ -34,7 +36,7 @@ impl Database {
     pub fn open(path: &Path, tables: &Tables) -> Result<Self> {
         let snapshot = Snapshot::open(path)?;
         snapshot.connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
-        let mut shapes = Vec::new();
+        let (mut shapes, mut present) = (Vec::new(), Vec::new());
         for (table, columns) in tables.columns {
             let has = |column: &str| match snapshot.connection.prepare(&format!("SELECT {column} FROM main.{table}")) {
                 Ok(_) => Ok(true),
@@ -43,12 +45,14 @@ impl Database {
             };
             let shape = |column| Ok(format!("{} AS {column}", if has(column)? { column } else { "NULL" }));
             let columns: Vec<_> = columns.split_whitespace().chain(["rowid"]).map(shape).collect::<Result<_>>()?;
-            let rows = if has("1")? { format!("FROM main.{table}") } else { "WHERE 0".to_owned() };
+            present.extend(has("1")?.then_some(*table));
+            let rows = if present.contains(table) { format!("FROM main.{table}") } else { "WHERE 0".to_owned() };
             shapes.push(format!("{table} AS NOT MATERIALIZED (SELECT {} {rows})", columns.join(", ")));
         }
         Ok(Self {
             snapshot,
             shapes: format!("WITH {}", shapes.join(", ")),
+            present,
             json: tables.json,
             bytes: path.metadata()?.len(),
         })
@@ -56,6 +60,10 @@ impl Database {
 
     pub fn bytes(&self) -> u64 {
         self.bytes
+    }
+
+    pub fn has(&self, table: &str) -> bool {
+        self.present.contains(&table)
     }
 
     /// Fails if what has been read so far may be part old and part new.

@@ -23,11 +23,13 @@ pub mod schemas;
 mod tests;
 
 use std::collections::HashMap;
+use std::fmt;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rusqlite::types::Value as Cell;
 use serde_json::value::RawValue;
 
+use super::DRIFT;
 use crate::ingest::Intake;
 use crate::model::Identity;
 use database::{Database, Tables};
@@ -72,9 +74,13 @@ impl Watch {
         Self { updates: Some(updates), ..self }
     }
 
+    fn table(&self) -> &'static str {
+        self.rows.split(' ').next().unwrap_or(self.rows)
+    }
+
     fn queries(&self, database_bytes: u64) -> impl Iterator<Item = String> {
         let Self { rows, tally, updates } = self;
-        let table = rows.split(' ').next().unwrap_or(rows);
+        let table = self.table();
         let limit = if database_bytes > SMALL_DATABASE_BYTES { LATEST_ROWS } else { -1 };
         let latest = format!("SELECT rowid FROM {rows} ORDER BY rowid DESC LIMIT {limit}");
         let updates = updates.map(|columns| format!("SELECT {columns} FROM {table} WHERE rowid IN ({latest})"));
@@ -131,6 +137,10 @@ fn push_fields(intake: &mut Intake<'_>, document: &str, fields: &[&str]) -> Resu
     let Ok(document) = serde_json::from_str::<HashMap<String, &RawValue>>(document) else {
         return intake.skip("not a JSON object");
     };
+    // The last field is the talk. A null in its place is a record that no normalizer knows.
+    if let Some(talk) = fields.last().filter(|talk| !document.contains_key(**talk)) {
+        intake.push(talk, None, b"null")?;
+    }
     for (field, value) in fields.iter().filter_map(|field| Some((field, *document.get(*field)?))) {
         let elements = serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value]);
         for element in elements.iter().filter(|element| element.get() != "null") {
@@ -138,6 +148,23 @@ fn push_fields(intake: &mut Intake<'_>, document: &str, fields: &[&str]) -> Resu
         }
     }
     Ok(())
+}
+
+/// A database that is in use, but lacks the tables of its sessions or of their messages.
+#[derive(Debug)]
+struct Drifted;
+
+impl Drifted {
+    /// For an agent that makes those tables only once it needs them.
+    fn excuse(read: Result<()>) -> Result<()> {
+        read.or_else(|error| if error.is::<Self>() { Ok(()) } else { Err(error) })
+    }
+}
+
+impl fmt::Display for Drifted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "it lacks the tables that deja knows. {DRIFT}")
+    }
 }
 
 /// A session as its schema lists it.
@@ -161,6 +188,10 @@ impl Schema {
         mut more: impl FnMut(&mut Intake<'_>, &Database, &Listed) -> Result<()>,
     ) -> Result<()> {
         let database = Database::open(intake.path(), &self.tables)?;
+        ensure!(
+            self.fits(&database) || database.cells("SELECT 1 FROM sqlite_schema LIMIT 1", &[])?.is_empty(),
+            Drifted
+        );
         for session in self.list(&database)? {
             if !intake.begin(Some(&session.id), Some(&session.version))? {
                 continue;
@@ -173,6 +204,14 @@ impl Schema {
             }
         }
         Ok(())
+    }
+
+    /// Whether the database has a table of sessions, and one of those that are watched.
+    fn fits(&self, database: &Database) -> bool {
+        let watched: Vec<_> = self.watched.iter().map(Watch::table).collect();
+        let mut words = self.sessions.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        words.any(|word| database.has(word) && !watched.contains(&word))
+            && (watched.is_empty() || watched.iter().any(|table| database.has(table)))
     }
 
     fn list(&self, database: &Database) -> Result<Vec<Listed>> {

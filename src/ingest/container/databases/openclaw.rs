@@ -1,11 +1,14 @@
 //! OpenClaw's database: a row for each line of a transcript, or one archive for all of an old one.
 
+use std::path::Path;
+
 use anyhow::Result;
 use rusqlite::types::Value as Cell;
+use serde_json::Value;
 
-use super::{Records, Schema, Tables, Watch, row};
+use super::{Database, Drifted, Records, Schema, Tables, Watch, row};
 use crate::ingest::Intake;
-use crate::ingest::container::lines;
+use crate::ingest::container::{lines, read_json};
 use crate::model::Identity;
 
 const SCHEMA: Schema = Schema {
@@ -42,7 +45,8 @@ const SCHEMA: Schema = Schema {
 const ARCHIVE: &str = "SELECT archive_blob FROM session_transcript_cold_archives WHERE session_id = ?1";
 
 pub fn read(intake: &mut Intake<'_>) -> Result<()> {
-    SCHEMA.read_with(intake, &Identity::default(), |intake, database, session| {
+    // Before sessions moved there, the database held other things.
+    let read = SCHEMA.read_with(intake, &Identity::default(), |intake, database, session| {
         let Some(Cell::Blob(archive)) = database.cells(ARCHIVE, &session.row)?.into_iter().flatten().next() else {
             return Ok(());
         };
@@ -51,5 +55,18 @@ pub fn read(intake: &mut Intake<'_>) -> Result<()> {
             Ok(archive) => lines::push_lines(intake, &*archive, 0),
             Err(reason) => intake.skip(&reason),
         }
-    })
+    });
+    Drifted::excuse(read)
+}
+
+/// The key whose current session has this id and lies at `source`.
+pub fn key_of(source: &Path, id: &str) -> Option<String> {
+    const NODES: Tables = Tables { columns: &[("session_nodes", "session_key current_session_id")], json: &[] };
+    if source.extension()? == "sqlite" {
+        let sql = "SELECT session_key FROM session_nodes WHERE current_session_id = ?1";
+        let keys = Database::open(source, &NODES).ok()?.cells(sql, &[Cell::Text(id.to_owned())]).ok()?;
+        return row::name(keys.first()?.first()?);
+    }
+    let keys: serde_json::Map<String, Value> = read_json(&source.with_file_name("sessions.json")).ok()?;
+    keys.into_iter().find(|(_, entry)| entry["sessionId"] == id).map(|(key, _)| key)
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Records, Schema, Tables, Watch};
+use super::{Drifted, Records, Schema, Tables, Watch};
 use crate::ingest::Intake;
 
 pub fn goose(intake: &mut Intake<'_>) -> Result<()> {
@@ -73,7 +73,7 @@ pub fn kiro(intake: &mut Intake<'_>) -> Result<()> {
             ),
         ],
     };
-    SCHEMA.read(intake)
+    Drifted::excuse(SCHEMA.read(intake))
 }
 
 pub fn omnigent(intake: &mut Intake<'_>) -> Result<()> {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use rusqlite::Connection;
 
-use crate::ingest::{self, Batch, Cursor, Found, Gate, Intake, Message, Scope, Sidecars, Source};
+use crate::ingest::{self, Batch, Cursor, Extent, Found, Gate, Intake, Message, Scope, Sidecars, Source};
 use crate::model::{Record, SessionId};
 use crate::platform::Environment;
 use crate::settings::Settings;
@@ -225,4 +225,28 @@ fn a_row_that_cannot_be_decoded_costs_only_itself() {
         ("part", r#"{"type":"text","text":"bisque"}"#),
     ];
     assert_eq!(parts, expected);
+}
+
+#[test]
+fn a_read_that_is_cut_short_between_a_parent_and_its_subagent_is_done_again_whole() {
+    let line = |agent: &str| format!("{}\n", serde_json::json!({"type": "assistant.message", "agentId": agent}));
+    for logged in 1..=3 {
+        let mut world = World::new(".copilot/session-state/a/events.jsonl");
+        fs::write(&world.path, line("x")).unwrap();
+        world.read();
+        let mut cursors = world.cursors.clone();
+        fs::write(&world.path, line("x") + &line("x")).unwrap();
+        let batches = world.read_while(|| {}).unwrap();
+        assert!(
+            batches
+                .iter()
+                .map(|batch| (batch.extent, batch.records.len()))
+                .eq([0, 1, 0].map(|n| (Extent::Appended, n)))
+        );
+        cursors.extend(batches.into_iter().take(logged).map(|batch| (batch.cursor.session.clone(), batch.cursor)));
+        world.cursors = cursors;
+        let again = world.read_while(|| {}).unwrap();
+        let whole = again.iter().filter(|batch| batch.extent != Extent::Appended).map(|batch| batch.records.len());
+        assert_eq!(whole.sum::<usize>(), if logged < 3 { 2 } else { 0 });
+    }
 }

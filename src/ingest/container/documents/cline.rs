@@ -48,6 +48,7 @@ pub fn session(intake: &mut Intake<'_>) -> Result<()> {
     let summaries =
         compacted["messages"].list().iter().filter(|message| message["metadata"]["kind"] == "compaction_summary");
     intake.push_value(HEADER, Some(""), &picked(&document, &["/version", "/agent", "/sessionId"]))?;
+    super::note_drift(intake, document["messages"].is_array())?;
     interleave(intake, document["messages"].list(), "compaction", &summaries.cloned().collect::<Vec<_>>())
 }
 

@@ -42,7 +42,13 @@ pub fn push(intake: &mut Intake<'_>, document: &str, lists: &[&str]) -> Result<(
     let mut fields: std::collections::BTreeMap<String, &RawValue> = parse(document)?;
     let lists: Vec<_> = lists.iter().filter_map(|name| Some((*name, fields.remove(*name)?))).collect();
     intake.push(HEADER, Some(""), &serde_json::to_vec(&fields)?)?;
+    note_drift(intake, !lists.is_empty())?;
     lists.into_iter().try_for_each(|(name, list)| push_list(intake, name, list.get()))
+}
+
+/// A document without its list of messages gets a record that no normalizer knows, so that `deja doctor` sees it.
+pub fn note_drift(intake: &mut Intake<'_>, has_messages: bool) -> Result<()> {
+    if has_messages { Ok(()) } else { intake.push("deja:no-messages", None, b"null") }
 }
 
 /// Like [`read_json`], for a file that need not exist.

@@ -31,8 +31,11 @@ pub fn codewhale(intake: &mut Intake<'_>) -> Result<()> {
         return Ok(());
     }
     let document: Value = read_json(intake.path())?;
-    if !document["metadata"].is_object() || !document["messages"].is_array() {
+    if !document["metadata"].is_object() {
         return Ok(());
+    }
+    if !document["messages"].is_array() {
+        return super::note_drift(intake, false);
     }
     let metadata = picked(&document["metadata"], &["/id", "/title", "/created_at", "/workspace", "/parent_session_id"]);
     intake.push_value(HEADER, Some(""), &json!({ "metadata": metadata }))?;
@@ -135,5 +138,6 @@ pub fn copilot_timeline(intake: &mut Intake<'_>) -> Result<()> {
         return Ok(());
     }
     let document: Value = read_json(intake.path())?;
+    super::note_drift(intake, document["timeline"].is_array())?;
     document["timeline"].list().iter().try_for_each(|entry| intake.push_value("timeline", entry["id"].some(), entry))
 }

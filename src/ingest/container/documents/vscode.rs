@@ -35,6 +35,7 @@ pub fn patches(intake: &mut Intake<'_>) -> Result<()> {
 /// The rest of the document is the state of the interface: drafts, attachments, the account's name.
 fn push(intake: &mut Intake<'_>, mut document: Value) -> Result<()> {
     let header = picked(&document, &["/version", "/creationDate", "/customTitle", "/workingDirectory"]);
+    super::note_drift(intake, document.is_null() || document["requests"].is_array())?;
     let Some(Value::Array(requests)) = document.get_mut("requests").filter(|requests| !requests.list().is_empty())
     else {
         return Ok(());

@@ -71,5 +71,6 @@ pub fn message_document(intake: &mut Intake<'_>) -> Result<()> {
     let mut header: serde_json::Map<String, Value> = read_json(intake.path())?;
     let messages = header.remove("messages").unwrap_or_default();
     intake.push_value(documents::HEADER, Some(""), &header.into())?;
+    documents::note_drift(intake, messages.is_array())?;
     messages.list().iter().try_for_each(|message| intake.push_value("messages", message["id"].some(), message))
 }

@@ -20,7 +20,8 @@ impl Normalizer for Sessions {
             }
             "header" if record["agent"].some().is_some_and(|agent| agent != "lead") => {
                 // A sub-agent's id starts with its lead's.
-                let lead = record["sessionId"].text().split_once("__").map_or("unknown", |(lead, _)| lead);
+                let lead =
+                    record["sessionId"].text().split_once("__").map_or(Identity::UNKNOWN_PARENT, |(lead, _)| lead);
                 Identity { parent: Some(lead.to_owned()), ..Identity::default() }
             }
             _ => Identity { cwd, ..Identity::default() },

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::calls::Calls;
-use crate::model::{Identity, Time, digest};
+use crate::model::{Identity, Time, digest, path};
 use crate::normalize::json::Json;
 use crate::normalize::{Normalizer, Reading, Transcript, markup};
 
@@ -101,10 +101,10 @@ impl Normalizer for Codex {
             let text = record["content"].prose();
             let context = Some(&*text).filter(|text| text.starts_with("<environment_context>")).unwrap_or("");
             let line = || context.lines().find_map(|line| line.strip_prefix("Current working directory: "));
-            return Identity {
-                cwd: markup::inside(context, "cwd").or_else(line).map(str::to_owned),
-                ..Identity::default()
-            };
+            // The oldest files name a directory only in their calls.
+            let ran_in = || record["arguments"].decoded()["workdir"].owned().filter(|cwd| path::is_absolute(cwd));
+            let cwd = markup::inside(context, "cwd").or_else(line).map(str::to_owned).or_else(ran_in);
+            return Identity { cwd, ..Identity::default() };
         };
         let subagent = &header["source"]["subagent"];
         let root = header["session_id"].owned().filter(|root| !subagent.is_null() && header["id"] != **root);

@@ -2,7 +2,7 @@
 //! tables hold the account's tokens, so rows are only ever selected by key.
 
 use std::cell::LazyCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 
@@ -34,15 +34,20 @@ const WORKSPACE_COMPOSERS: &str = "SELECT NULL, value FROM ItemTable WHERE key =
 pub fn read(intake: &mut Intake<'_>) -> Result<()> {
     let database = Database::open(intake.path(), &SCHEMA.tables)?;
     // Only a parent knows that a chat is a sub-agent's, so all that changed are looked at first.
-    let (mut changed, mut parents) = (Vec::new(), HashMap::new());
-    for chat in SCHEMA.list(&database)? {
-        if intake.begin(Some(&chat.id), Some(&chat.version))? {
+    let (chats, mut parents) = (SCHEMA.list(&database)?, HashMap::new());
+    let version =
+        |chat: &Listed, parent: &Option<String>| format!("{}{}", chat.version, parent.as_deref().unwrap_or(""));
+    let mut changed = HashSet::new();
+    for chat in &chats {
+        if intake.begin(Some(&chat.id), Some(&version(chat, &intake.parent_of(&chat.id))))? {
             let composer = database.value(COMPOSER, &chat.row)?;
             let children = composer["subagentComposerIds"].list().iter().filter_map(Json::owned);
             parents.extend(children.map(|child| (child, chat.id.clone())));
-            changed.extend((!bubbles(&composer).is_empty()).then_some(chat));
+            changed.extend((!bubbles(&composer).is_empty()).then(|| chat.id.clone()));
         }
     }
+    // A parent may be saved only after its sub-agent has finished.
+    changed.extend(parents.keys().filter(|child| intake.parent_of(child).is_none()).cloned());
     if changed.is_empty() {
         return Ok(());
     }
@@ -51,13 +56,14 @@ pub fn read(intake: &mut Intake<'_>) -> Result<()> {
     let folders: HashMap<_, _> =
         headers.map(|header| (header["composerId"].text(), &header["workspaceIdentifier"]["uri"]["fsPath"])).collect();
     let workspaces = LazyCell::new(|| source.beside("{dir}/../workspaceStorage").map(|all| folders_by_chat(&all)));
-    for chat in changed {
-        if !intake.begin(Some(&chat.id), Some(&chat.version))? {
+    for chat in chats.into_iter().filter(|chat| changed.contains(&chat.id)) {
+        let parent = parents.remove(&chat.id).or_else(|| intake.parent_of(&chat.id));
+        if !intake.begin(Some(&chat.id), Some(&version(&chat, &parent)))? {
             continue;
         }
         let composer = database.value(COMPOSER, &chat.row)?;
         let folder = folders.get(chat.id.as_str()).and_then(|folder| folder.owned());
-        let (name, created, parent) = (&composer["name"], &composer["createdAt"], parents.get(&chat.id));
+        let (name, created) = (&composer["name"], &composer["createdAt"]);
         let described = json!({"name": name, "createdAt": created, "cwd": folder, "parent": parent});
         intake.push_value("chat", Some(""), &described)?;
         let bubble_has_folder = push_bubbles(intake, &database, &chat, &composer)?;
