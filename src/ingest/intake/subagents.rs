@@ -13,7 +13,8 @@ use crate::model::{Author, Identity, Placement, Record, SessionId, digest};
 
 const ID_PREFIX: &str = "agent-";
 
-/// The sub-agents' records from one read of one session.
+/// The sub-agents' records from one read of one session. They wait for its end, since the log compares
+/// only one session at a time.
 #[derive(Default)]
 pub struct Subagents {
     /// By each sub-agent's name.
