@@ -1,5 +1,7 @@
 //! `deja doctor`: problems first, each with its remedy.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::json;
@@ -7,9 +9,11 @@ use serde_json::json;
 use super::app::{App, Style, count, local_time};
 use super::status;
 use crate::hooks::{install, serve};
+use crate::ingest::Root;
+use crate::ingest::container::DRIFT;
 use crate::model::Time;
 use crate::pipeline::state::{Shared, Troubles};
-use crate::pipeline::{AgentHealth, Request, Verified, client};
+use crate::pipeline::{AgentHealth, Request, Survey, Verified, client};
 use crate::query::Memory;
 use crate::store::damage::{Incident, Loss};
 
@@ -70,9 +74,10 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         let (what, remedy) = told.split_once(". ").or(told.split_once("; ")).unwrap_or((told, "Install it again."));
         Some(problem(format!("{}: {what}.", wired.agent), remedy))
     }));
+    let remarks = remarks(app);
     if app.wants_json {
         let hooks: Vec<_> = hooks.iter().map(|(hook, time)| json!({ "hook": hook, "last_ran": time })).collect();
-        app.json(&json!({ "problems": problems, "agents": agents, "hooks": hooks, "verified": verified }))?;
+        app.json(&json!({ "problems": problems, "agents": agents, "hooks": hooks, "verified": verified, "remarks": remarks }))?;
     } else {
         for Problem { problem, remedy } in &problems {
             app.say_styled(&[(Style::Bad, "✗ "), (Style::Plain, problem), (Style::Faint, &format!("\n  {remedy}"))])?;
@@ -84,6 +89,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
             app.say(format_args!("Read {} of {}.", count(events as usize, "event"), count(sessions, "session")))?;
         }
         status::print_table(app, &agents)?;
+        remarks.iter().try_for_each(|remark| app.say(remark))?;
         let names: Vec<_> = wired
             .iter()
             .map(|wired| format!("{}{}", wired.agent, if wired.automatic { "-auto" } else { "" }))
@@ -162,10 +168,11 @@ fn troubles(app: &App, free_it: &str) -> Vec<Problem> {
         )
     });
     let unreadable = sources.iter().map(|(path, reason)| {
-        problem(
-            format!("{} cannot be read: {reason}", app.tilde(path)),
-            "It is tried again when it changes. Check its permissions, or move it away.",
-        )
+        let remedy = match reason.ends_with(DRIFT) {
+            true => "Upgrade deja.",
+            false => "It is tried again when it changes. Check its permissions, or move it away.",
+        };
+        problem(format!("{} cannot be read: {reason}", app.tilde(path)), remedy)
     });
     failure.into_iter().chain(polling).chain(unreadable).collect()
 }
@@ -178,14 +185,18 @@ fn missing_roots(app: &App) -> impl Iterator<Item = Problem> {
     })
 }
 
+/// What looks like a problem and is none.
+fn remarks(app: &App) -> BTreeSet<String> {
+    let remark =
+        |root: &Root| Some(format!("{}: {}.", root.agent.id, root.store.remark.filter(|_| root.path.exists())?));
+    Survey::everything(&app.context).roots.iter().filter_map(remark).collect()
+}
+
 fn of_agent(app: &App, health: &AgentHealth) -> Vec<Problem> {
     let agent = &health.agent;
     let drifted = health.drifted_stores.iter().map(|store| {
         let remedy = "Upgrade deja. The records are in the log, so `deja replay` then recovers them.";
-        problem(
-            format!("{agent}: its newest sessions in the `{store}` store yield nothing. This is likely format drift."),
-            remedy,
-        )
+        problem(format!("{agent}: its newest sessions in the `{store}` store yield nothing. {DRIFT}"), remedy)
     });
     let is_stalled =
         |since: &Time| app.now().0 - since.0 > STALLED_AFTER && client::progress(&app.context.data).is_none();

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::fixtures::{cases, change_cells, home_of, is_database, reading};
 use crate::lines::zstd;
-use crate::support::{Home, Transcript, files};
+use crate::support::{Home, Transcript, files, strings};
 
 const MIB: usize = 1 << 20;
 
@@ -112,13 +112,61 @@ fn a_frame_too_large_keeps_its_start_and_the_frames_after_it() {
 }
 
 #[test]
-fn a_document_too_large_or_too_deep_is_counted_and_named() {
+fn a_document_too_large_is_counted_and_named() {
     let home = Home::new();
     let thread = json!({"messages": [{"role": "user", "content": "Ebb?"}]}).to_string();
     home.write(".local/share/amp/threads/sound.json", &thread);
     grow(&home.write(".local/share/amp/threads/large.json", &thread), 512 * MIB);
-    home.write(".codewhale/sessions/deep.json", format!("{}{}", "[".repeat(200), "]".repeat(200)));
     assert_eq!(home.sessions(), ["amp:sound"]);
-    let reasons = ["large.json: it is larger than 512 MiB", "deep.json: it is nested more than 128 deep"];
-    assert_named(&home, "unreadable_files", 2, &reasons);
+    assert_named(&home, "unreadable_files", 1, &["large.json: it is larger than 512 MiB"]);
+}
+
+#[test]
+fn a_value_too_deep_does_not_cost_its_document() {
+    let home = Home::new();
+    let said = |text: &str| json!({"role": "user", "type": "user", "content": text, "extra": "DEEP"});
+    let prompts = ["<task>Ebb \" [ { ?</task>", "<task>Flood?</task>"];
+    let messages = prompts.map(said);
+    let deep = format!("{}\"]\"{}", "[{\"a\":".repeat(100), "}]".repeat(100));
+    for (path, document) in [
+        (".gemini/tmp/t/chats/session-a.json", json!({"messages": messages})),
+        (".cline/data/sessions/b/b.messages.json", json!({"messages": messages})),
+        (".codewhale/sessions/c.json", json!({"metadata": {}, "messages": messages})),
+    ] {
+        home.write(path, document.to_string().replacen("\"DEEP\"", &deep, 1));
+    }
+    let talk: Vec<_> = home.sessions().iter().map(|session| home.turns(session)).collect();
+    assert_eq!(talk, [prompts; 3]);
+}
+
+#[test]
+fn a_database_or_document_of_another_shape_is_reported_as_drift() {
+    let drifted = |home: &Home| {
+        let report: serde_json::Value = serde_json::from_str(&home.run(&["doctor", "--json"]).stdout).unwrap();
+        strings(&report["problems"], "problem").iter().filter(|problem| problem.contains("format drift")).count()
+    };
+    for (path, tables, problems) in [
+        (".local/share/opencode/opencode.db", "CREATE TABLE chats (id); CREATE TABLE message (id)", 1),
+        (".hermes/state.db", "CREATE TABLE sessions AS SELECT 'a' AS id; CREATE TABLE entries (id)", 1),
+        (".local/share/zed/threads/threads.db", "CREATE TABLE threads AS SELECT 'a' AS id, '{}' AS data", 1),
+        (".hermes/state.db", "CREATE TABLE sessions (id); CREATE TABLE messages (id)", 0),
+        (".local/share/kiro-cli/data.sqlite3", "CREATE TABLE state (id)", 0),
+    ] {
+        let home = Home::new();
+        rusqlite::Connection::open(home.write(path, "")).unwrap().execute_batch(tables).unwrap();
+        assert_eq!(drifted(&home), problems, "{path}: {tables}");
+    }
+    let home = Home::new();
+    let documents = [
+        ".local/share/amp/threads/a.json",
+        ".continue/sessions/a.json",
+        ".gemini/tmp/t/chats/session-a.json",
+        ".cline/data/sessions/a/a.messages.json",
+        ".codewhale/sessions/a.json",
+        ".config/Code/User/globalStorage/emptyWindowChatSessions/a.json",
+    ];
+    for path in documents {
+        home.write(path, json!({"metadata": {}, "entries": [{"said": "Ebb?"}]}).to_string());
+    }
+    assert_eq!(drifted(&home), documents.len());
 }

@@ -1,7 +1,7 @@
 //! Agents that keep some sessions in a database and some, or copies of them, in files.
 
 use super::database;
-use crate::catalogue::{Agent, Evidence, Location, Resume, Sidecar, Store};
+use crate::catalogue::{Agent, Evidence, Location, Resume, Sidecar, Store, resume};
 use crate::ingest::container::databases::{cursor, grok, hermes, mcode, openclaw, schemas};
 use crate::ingest::container::{documents, lines};
 use crate::normalize::Format;
@@ -57,7 +57,7 @@ const GOOSE_DATA: &[&str] = &[
     "${GOOSE_PATH_ROOT}/data",
     "${XDG_DATA_HOME:-~/.local/share}/{goose,Block/goose}",
     "~/Library/Application Support/Block/goose",
-    "${APPDATA}/Block/goose/data",
+    "${APPDATA:-~/AppData/Roaming}/Block/goose/data",
 ];
 
 pub const GOOSE: Agent = Agent {
@@ -97,7 +97,7 @@ pub const GROK: Agent = Agent {
     evidence: Evidence::Public,
 };
 
-const HERMES_HOME: &[&str] = &["${HERMES_HOME:-~/.hermes}", "${LOCALAPPDATA}/hermes"];
+const HERMES_HOME: &[&str] = &["${HERMES_HOME:-~/.hermes}", "${LOCALAPPDATA:-~/AppData/Local}/hermes"];
 
 pub const HERMES: Agent = Agent {
     id: "hermes",
@@ -124,7 +124,7 @@ pub const HERMES: Agent = Agent {
         )
         .described(),
     ],
-    resume: Resume::Command(&["hermes", "--resume", "{id}"]),
+    resume: Resume::Fitted(&["hermes", "--resume", "{id}"], resume::hermes_profile),
     evidence: Evidence::Captured,
 };
 
@@ -148,7 +148,7 @@ pub const KIRO: Agent = Agent {
         )
         .sidecars(&[Sidecar::new("header", "{dir}/session.json")
             .read(|path| documents::fields(path, &["/workspacePaths", "/title", "/createdAt"]))])
-        .resume(Resume::Command(&["kiro-cli", "--v3", "chat", "--resume-id", "{id}"])),
+        .resume(Resume::Fitted(&["kiro-cli", "--v3", "chat", "--resume-id", "{id}"], resume::kiro_index)),
         database(
             "database",
             &[Location::new(&["<data>/kiro-cli"], &["data.sqlite3"])],
@@ -219,8 +219,6 @@ pub const OPENCLAW: Agent = Agent {
         )
         .skip(&["*.trajectory.jsonl*", "*.checkpoint.*", "*.bak"]),
     ],
-    resume: Resume::Unavailable(
-        "`openclaw chat --session KEY` reopens the current session of a key, and no earlier one",
-    ),
+    resume: Resume::Fitted(&["openclaw", "chat", "--session"], resume::openclaw_key),
     evidence: Evidence::Captured,
 };

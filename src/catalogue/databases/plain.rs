@@ -7,7 +7,7 @@ use crate::normalize::Format;
 use crate::normalize::family::crush::Crush;
 use crate::normalize::family::devin::Devin;
 use crate::normalize::family::omnigent::Omnigent;
-use crate::normalize::family::orca::Orca;
+use crate::normalize::family::orca::{Orca, author};
 use crate::normalize::family::zed::Zed;
 
 pub const CRUSH: Agent = Agent {
@@ -16,7 +16,7 @@ pub const CRUSH: Agent = Agent {
     stores: &[database(
         "database",
         &[Location::new(&["<project>/.crush"], &["crush.db"])
-            .listed("the folders in Crush's `projects.json`", crush::folders)],
+            .owned("the folders in Crush's `projects.json`", crush::folders)],
         crush::read,
         Format::of::<Crush>(),
     )],
@@ -29,7 +29,10 @@ pub const DEVIN: Agent = Agent {
     name: "Devin CLI",
     stores: &[database(
         "database",
-        &[Location::new(&["${XDG_DATA_HOME:-~/.local/share}/devin", "${APPDATA}/devin"], &["cli/sessions.db"])],
+        &[Location::new(
+            &["${XDG_DATA_HOME:-~/.local/share}/devin", "${APPDATA:-~/AppData/Roaming}/devin"],
+            &["cli/sessions.db"],
+        )],
         devin::read,
         Format::of::<Devin>(),
     )],
@@ -58,7 +61,8 @@ pub const ORCA: Agent = Agent {
         &[Location::new(&["<config>/{orca,orca-dev}"], &["agent-session-journal.db"])],
         orca::read,
         Format::of::<Orca>(),
-    )],
+    )
+    .authors(author)],
     resume: Resume::Unavailable("resume it in the agent that Orca drove"),
     evidence: Evidence::Described,
 };
@@ -73,7 +77,7 @@ pub const ZED: Agent = Agent {
                 "${XDG_DATA_HOME:-~/.local/share}/zed",
                 "${FLATPAK_XDG_DATA_HOME:-~/.var/app/dev.zed.Zed/data}/zed",
                 "~/Library/Application Support/Zed",
-                "${LOCALAPPDATA}/Zed",
+                "${LOCALAPPDATA:-~/AppData/Local}/Zed",
             ],
             &["threads/threads.db"],
         )],
