@@ -24,8 +24,8 @@ pub trait Normalizer: Default + Serialize + DeserializeOwned + Send + 'static {
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading;
 
     /// Override this to skip bulky fields that [`Self::read`] never looks at.
-    fn parse(json: &str) -> serde_json::Result<Value> {
-        serde_json::from_str(json)
+    fn read_json(&mut self, kind: &str, json: &str, out: &mut Transcript) -> serde_json::Result<Reading> {
+        Ok(Normalizer::read(self, kind, &serde_json::from_str(json)?, out))
     }
 }
 
@@ -37,7 +37,7 @@ pub trait Reader: Send {
 
 impl<N: Normalizer> Reader for N {
     fn read(&mut self, kind: &str, json: &str, out: &mut Transcript) -> serde_json::Result<Reading> {
-        Ok(Normalizer::read(self, kind, &N::parse(json)?, out))
+        self.read_json(kind, json, out)
     }
 
     fn save(&self) -> serde_json::Result<String> {

@@ -12,7 +12,6 @@ pub mod patch;
 mod rewrite;
 mod salvage;
 pub mod shapes;
-mod sparse;
 pub mod tools;
 mod transcript;
 

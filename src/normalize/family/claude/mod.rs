@@ -1,13 +1,15 @@
 //! Claude Code's JSON lines.
 
+mod line;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use self::line::Line;
 use crate::model::{Author, Identity, Outcome, Role};
 use crate::normalize::json::{self, Json};
-use crate::normalize::sparse::Without;
 use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup};
 
 /// Text in a user record that the host wrote.
@@ -27,16 +29,6 @@ const BOOKKEEPING: &[&str] = &[
     "system", "progress", "session_meta", "file-history-snapshot", "queue-operation", "last-prompt", "call-started",
     "tools-used", "cost-state", "mode", "permission-mode", "atis-latch", "agent-name", "agent-color", "tag", "pr-link",
 ];
-
-/// Copies of tool results and accounting, which make up most of a transcript and which `read` never looks at.
-#[rustfmt::skip]
-const UNUSED: Without = Without {
-    fields: &[
-        "toolUseResult", "data", "snapshot", "planContent", "todos", "thinkingMetadata", "cwd", "sessionId", "version",
-        "userType", "slug", "toolUseID", "parentToolUseID", "sourceToolAssistantUUID", "permissionMode",
-    ],
-    within: Some(("message", &Without { fields: &["usage", "role", "type", "stop_reason", "stop_sequence"], within: None })),
-};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Claude {
@@ -67,6 +59,10 @@ impl Normalizer for Qoder {
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
         self.0.read(kind, record, out)
     }
+
+    fn read_json(&mut self, kind: &str, json: &str, out: &mut Transcript) -> serde_json::Result<Reading> {
+        self.0.read_json(kind, json, out)
+    }
 }
 
 impl Normalizer for Claude {
@@ -82,8 +78,18 @@ impl Normalizer for Claude {
     }
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
-        let kind = record["type"].text();
-        if let Some(uuid) = record["uuid"].some() {
+        self.line(&Line::of(record), out)
+    }
+
+    fn read_json(&mut self, _: &str, json: &str, out: &mut Transcript) -> serde_json::Result<Reading> {
+        Ok(self.line(&Line::parse(json)?, out))
+    }
+}
+
+impl Claude {
+    fn line(&mut self, record: &Line, out: &mut Transcript) -> Reading {
+        let kind = record.kind.text();
+        if let Some(uuid) = record.uuid.some() {
             out.first_time(&format!("leaf {uuid}"));
             if let Some(summary) = self.summaries.remove(uuid).filter(|_| !self.has_custom_title) {
                 out.title(&summary);
@@ -93,23 +99,17 @@ impl Normalizer for Claude {
             "user" | "assistant" | "attachment" => self.entry(kind, record, out),
             "custom-title" => {
                 self.has_custom_title = true;
-                out.title(record["customTitle"].text());
+                out.title(record.custom_title.text());
             }
             "ai-title" | "summary" if self.has_custom_title => {}
-            "ai-title" => out.title(record["aiTitle"].text()),
-            "summary" => self.summary(record["leafUuid"].text(), record["summary"].text(), out),
+            "ai-title" => out.title(record.ai_title.text()),
+            "summary" => self.summary(record.leaf_uuid.text(), record.summary.text(), out),
             _ if BOOKKEEPING.contains(&kind) || kind.starts_with("api-request") => {}
             _ => return Reading::Unknown,
         }
         Reading::Known
     }
 
-    fn parse(json: &str) -> serde_json::Result<Value> {
-        UNUSED.parse(json)
-    }
-}
-
-impl Claude {
     fn summary(&mut self, leaf: &str, summary: &str, out: &mut Transcript) {
         let is_ahead = self.summaries.contains_key(leaf) || out.first_time(&format!("leaf {leaf}"));
         if is_ahead && !leaf.is_empty() {
@@ -119,20 +119,20 @@ impl Claude {
         }
     }
 
-    fn entry(&mut self, kind: &str, record: &Value, out: &mut Transcript) {
-        if record["isSidechain"].is_true() && !out.is_subagent() {
+    fn entry(&mut self, kind: &str, record: &Line, out: &mut Transcript) {
+        if record.is_sidechain.is_true() && !out.is_subagent() {
             return;
         }
-        out.at(record["timestamp"].time());
-        out.branch(record["gitBranch"].text());
-        let message = &record["message"];
+        out.at(record.timestamp.time());
+        out.branch(record.git_branch.text());
+        let message = &record.message;
         match kind {
-            "assistant" if record["isApiErrorMessage"].is_true() || message["model"] == "<synthetic>" => {}
+            "assistant" if record.is_api_error_message.is_true() || message.model == "<synthetic>" => {}
             "assistant" => reply(record, out),
-            "user" if out.first_time(record["uuid"].text()) => self.user(record, out),
-            "attachment" if record["attachment"]["type"] == "queued_command" => {
-                let typed = typed(&record["attachment"]["prompt"]);
-                if !matches!(record["attachment"]["commandMode"].text(), "task-notification" | "bash") {
+            "user" if out.first_time(record.uuid.text()) => self.user(record, out),
+            "attachment" if record.attachment["type"] == "queued_command" => {
+                let typed = typed(&record.attachment["prompt"]);
+                if !matches!(record.attachment["commandMode"].text(), "task-notification" | "bash") {
                     out.user(&typed);
                     self.queued = Some(typed);
                 }
@@ -141,20 +141,18 @@ impl Claude {
         }
     }
 
-    fn user(&mut self, record: &Value, out: &mut Transcript) {
-        let content = &record["message"]["content"];
+    fn user(&mut self, record: &Line, out: &mut Transcript) {
+        let content = &record.message.content;
         blocks::results(content, out, |result, text| match judge(result, text) {
             (Outcome::Passed, output) if self.doubts_success => (Outcome::Ran, output),
             judged => judged,
         });
-        if record["isMeta"].is_true()
-            || record["promptSource"] == "system"
-            || record["origin"]["kind"] == "task-notification"
+        if record.is_meta.is_true() || record.prompt_source == "system" || record.origin["kind"] == "task-notification"
         {
             return;
         }
         let text = typed(content);
-        if record["isCompactSummary"].is_true() || text.starts_with(SUMMARY_OPENING) {
+        if record.is_compact_summary.is_true() || text.starts_with(SUMMARY_OPENING) {
             out.compaction(&text);
         } else if text.starts_with("<bash-input>") {
             out.command("", markup::inside(&text, "bash-input").unwrap_or(""));
@@ -163,8 +161,8 @@ impl Claude {
             out.result("", Outcome::Unknown, &streams.join("\n"));
         } else if !text.is_empty() && self.queued.take().is_none_or(|queued| queued != text) {
             // A second prompt on one parent starts a new branch.
-            let branch = format!("after {}", record["parentUuid"].text());
-            if record["parentUuid"].is_string() {
+            let branch = format!("after {}", record.parent_uuid.text());
+            if record.parent_uuid.is_string() {
                 out.rewind_to(&branch);
                 out.mark(&branch);
             }
@@ -191,9 +189,9 @@ fn typed(content: &Value) -> String {
     own.join("\n").trim().to_owned()
 }
 
-fn reply(record: &Value, out: &mut Transcript) {
-    let message = &record["message"];
-    let reply = record["requestId"].some().or(message["id"].some()).unwrap_or("");
+fn reply(record: &Line, out: &mut Transcript) {
+    let message = &record.message;
+    let reply = record.request_id.some().or(message.id.some()).unwrap_or("");
     let say = |(position, text): (usize, &str), out: &mut Transcript| {
         let reply = &if reply.is_empty() { String::new() } else { format!("{reply} {position}") };
         // Some hosts save a reply again and again while it streams, each time with more of it.
@@ -203,11 +201,11 @@ fn reply(record: &Value, out: &mut Transcript) {
         }
         out.turn(reply, Role::Assistant, text);
     };
-    let is_new = out.first_time(&format!("{} {}", record["uuid"].text(), message["content"].prose().len()));
-    if is_new || record["uuid"].is_null() {
-        blocks::texts(&message["content"]).enumerate().for_each(|text| say(text, out));
+    let is_new = out.first_time(&format!("{} {}", record.uuid.text(), message.content.prose().len()));
+    if is_new || record.uuid.is_null() {
+        blocks::texts(&message.content).enumerate().for_each(|text| say(text, out));
     }
-    for block in message["content"].list().iter().filter(|block| block["type"] == "tool_use") {
+    for block in message.content.list().iter().filter(|block| block["type"] == "tool_use") {
         let (id, input) = (block["id"].text(), &block["input"]);
         let is_own_plan = input["file_path"].text().replace('\\', "/").contains("/.claude/plans/");
         let is_repeat = !out.first_time(&format!("{reply} {id}")) && !reply.is_empty() || !is_new;

@@ -1,0 +1,68 @@
+//! The fields of a line that are read. The others, such as copies of tool results and accounting, make up
+//! most of a transcript, and passing over them is much quicker than building them.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Line {
+    #[serde(rename = "type")]
+    pub kind: Value,
+    pub uuid: Value,
+    pub parent_uuid: Value,
+    pub timestamp: Value,
+    pub git_branch: Value,
+    pub message: Message,
+    pub request_id: Value,
+    pub attachment: Value,
+    pub origin: Value,
+    pub prompt_source: Value,
+    pub is_sidechain: Value,
+    pub is_meta: Value,
+    pub is_compact_summary: Value,
+    pub is_api_error_message: Value,
+    pub custom_title: Value,
+    pub ai_title: Value,
+    pub summary: Value,
+    pub leaf_uuid: Value,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Message {
+    pub id: Value,
+    pub model: Value,
+    pub content: Value,
+}
+
+impl Line {
+    pub fn parse(json: &str) -> serde_json::Result<Self> {
+        match serde_json::from_str(json) {
+            // A field that comes twice or has another shape does not cost the record.
+            Err(error) if error.is_data() => Ok(Self::of(&serde_json::from_str(json)?)),
+            parsed => parsed,
+        }
+    }
+
+    pub fn of(record: &Value) -> Self {
+        let fields = record.as_object().into_iter().flatten();
+        let fitting = fields.filter(|(name, value)| *name != "message" || value.is_object());
+        Self::deserialize(fitting.map(|(name, value)| (name, value.clone())).collect::<Value>()).unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_of_another_shape_keeps_the_fields_that_fit() {
+        let expected = Line { kind: "user".into(), ..Line::default() };
+        for json in [r#"{"type":"user","cwd":[]}"#, r#"{"message":"a","type":"user"}"#, r#"{"type":1,"type":"user"}"#] {
+            assert_eq!(Line::parse(json).unwrap(), expected, "{json}");
+        }
+        assert_eq!(Line::parse("7").unwrap(), Line::default());
+        assert!(Line::parse(r#"{"type":"user"} x"#).is_err());
+    }
+}
