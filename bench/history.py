@@ -22,8 +22,9 @@ def yardsticks(home):
     pipe = "find . -type f -print0 | xargs -0 cat | zstd -1 --single-thread >/dev/null"
     search = ["rg", "-j2", "-c", "-i", "-F", "--hidden", "--no-ignore", "shadow branch", str(home)]
     quiet = {"stdout": subprocess.DEVNULL, "stdin": subprocess.DEVNULL}
-    return (median_seconds(lambda: subprocess.run(pipe, shell=True, cwd=home, check=True), 3),
-            median_seconds(lambda: subprocess.run(search, **quiet), 5))
+    # On a virtual machine the pipe is at times three times slower than usual, which would flatter deja.
+    return (min(seconds(lambda: subprocess.run(pipe, shell=True, cwd=home, check=True)) for _ in range(5)),
+            median_seconds(lambda: subprocess.run(search, **quiet), 9))
 
 
 def workload(deja):
