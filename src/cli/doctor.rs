@@ -13,7 +13,7 @@ use crate::ingest::Root;
 use crate::ingest::container::DRIFT;
 use crate::model::Time;
 use crate::pipeline::state::{Shared, Troubles};
-use crate::pipeline::{AgentHealth, Request, Survey, Verified, client};
+use crate::pipeline::{AgentHealth, Request, Verified, client, known_roots};
 use crate::query::Memory;
 use crate::store::damage::{Incident, Loss};
 
@@ -189,7 +189,7 @@ fn missing_roots(app: &App) -> impl Iterator<Item = Problem> {
 fn remarks(app: &App) -> BTreeSet<String> {
     let remark =
         |root: &Root| Some(format!("{}: {}.", root.agent.id, root.store.remark.filter(|_| root.path.exists())?));
-    Survey::everything(&app.context).roots.iter().filter_map(remark).collect()
+    known_roots(&app.context).iter().filter_map(remark).collect()
 }
 
 fn of_agent(app: &App, health: &AgentHealth) -> Vec<Problem> {

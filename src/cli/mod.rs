@@ -41,7 +41,7 @@ use std::ffi::OsString;
 use std::io::{ErrorKind, IsTerminal};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use self::app::{App, WrongCall};
 use self::command::Command;
@@ -63,13 +63,16 @@ struct Cli {
 /// Runs the `deja` command with this process's arguments and environment.
 pub fn run() -> ExitCode {
     crate::panics::silence_contained();
-    let Cli { json, command } = Cli::parse_from(with_implied_search(std::env::args_os().collect()));
+    let mut cli = Cli::command();
+    let arguments = with_implied_search(&cli, std::env::args_os().collect());
+    let parsed = cli.try_get_matches_from_mut(arguments).and_then(|matches| Cli::from_arg_matches(&matches));
+    let Cli { json, command } = parsed.unwrap_or_else(|error| error.exit());
     let done = match command {
         Some(command) => command.run(json),
         None if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() && !json => {
             Environment::of_this_process().and_then(|env| screen::run(&App::new(env, false)?))
         }
-        None => Cli::command().print_help().map_err(Into::into),
+        None => cli.print_help().map_err(Into::into),
     };
     let Err(error) = done else { return ExitCode::SUCCESS };
     if error
@@ -84,13 +87,12 @@ pub fn run() -> ExitCode {
 
 /// `deja WORDS` is a search, unless the first word looks like a mistyped command, for which clap
 /// then suggests the right one.
-fn with_implied_search(mut arguments: Vec<OsString>) -> Vec<OsString> {
+fn with_implied_search(cli: &clap::Command, mut arguments: Vec<OsString>) -> Vec<OsString> {
     let Some(first) =
         arguments.iter().skip(1).find(|argument| *argument != "--json").map(|first| first.to_string_lossy())
     else {
         return arguments;
     };
-    let cli = Cli::command();
     let mut names = cli.get_subcommands().flat_map(clap::Command::get_name_and_visible_aliases).chain(["help"]);
     let is_command = names.any(|name| name == first || is_slip(&first, name));
     if !is_command && !matches!(&*first, "-h" | "--help" | "-V" | "--version") {

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::app::{App, Style, count};
 use crate::catalogue;
-use crate::pipeline::Survey;
+use crate::pipeline::{Survey, known_roots};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -76,10 +76,10 @@ pub fn run(args: Args, app: &App) -> Result<()> {
 /// For a machine on which no session was found.
 pub fn say_where_it_looked(app: &App) {
     const NAMED_AGENTS: usize = 4;
-    let survey = Survey::everything(&app.context);
+    let known = known_roots(&app.context);
     app.remark("No sessions were found. deja looked in:");
     for agent in catalogue::agents().take(NAMED_AGENTS) {
-        let roots = survey.roots.iter().filter(|root| root.agent.id == agent.id && !root.in_project);
+        let roots = known.iter().filter(|root| root.agent.id == agent.id && !root.in_project);
         let paths: BTreeSet<_> = roots.map(|root| app.tilde(&root.path)).collect();
         app.remark(format_args!("  {:13}{}", agent.id, Vec::from_iter(paths).join(", ")));
     }

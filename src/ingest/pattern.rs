@@ -6,7 +6,11 @@ pub type Captures = Vec<(&'static str, String)>;
 pub const ANY_DEPTH: &str = "**";
 
 pub fn is_literal(segment: &str) -> bool {
-    !segment.contains(['*', '{'])
+    first_wildcard(segment).is_none()
+}
+
+fn first_wildcard(segment: &str) -> Option<usize> {
+    segment.bytes().position(|byte| matches!(byte, b'*' | b'{'))
 }
 
 /// Matches one file or folder name. A wildcard takes as little as it can, and `{name}` never nothing.
@@ -15,7 +19,7 @@ pub fn matches(segment: &'static str, name: &str, captures: &mut Captures) -> bo
 }
 
 fn matches_rest(segment: &'static str, name: &str, captures: &mut Captures) -> bool {
-    let Some(wildcard) = segment.find(['*', '{']) else { return segment == name };
+    let Some(wildcard) = first_wildcard(segment) else { return segment == name };
     let Some(name) = name.strip_prefix(&segment[..wildcard]) else { return false };
     let (label, rest) = match segment[wildcard..].strip_prefix('{').and_then(|rest| rest.split_once('}')) {
         Some((label, rest)) => (Some(label), rest),

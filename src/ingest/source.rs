@@ -72,7 +72,7 @@ impl Source {
 
     /// Fills in a path template. None if it names something that this source's pattern has not.
     pub fn beside(&self, template: &str) -> Option<PathBuf> {
-        let mut filled = std::ffi::OsString::new();
+        let mut filled = std::ffi::OsString::with_capacity(self.path.as_os_str().len() + template.len());
         let mut rest = template;
         while let Some((before, opened)) = rest.split_once('{') {
             let (name, after) = opened.split_once('}')?;

@@ -3,16 +3,20 @@
 use std::collections::HashMap;
 use std::fs::{self, DirEntry, Metadata};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use super::pattern::{self, ANY_DEPTH, Captures};
 use super::{Root, Source};
 use crate::model::Time;
+use crate::panics::lock;
 use crate::platform::files::Stat;
 
 /// Deeper than any agent's layout, and the end of a loop of symbolic links.
 const MAX_DEPTH: usize = 12;
 /// A folder with this many entries is worth a thread.
 const SHARED_ENTRIES: usize = 24;
+/// Enough shares of such a folder that neither thread waits long for the other.
+const SHARES: usize = 32;
 
 /// The part of the stores that a scan covers.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,13 +26,19 @@ pub enum Scope {
     Below(PathBuf),
 }
 
-#[derive(Default)]
-pub struct Found {
-    pub sources: Vec<Source>,
+/// `T` is what is kept of each source.
+pub struct Found<T = Source> {
+    pub sources: Vec<T>,
     /// The folders in which a source may appear or change, each with the time it was last active.
     pub folders: HashMap<PathBuf, Time>,
-    /// It is one half of a folder's scan, which is not split again.
+    /// It is one share of a folder's scan, which is not split again.
     is_shared: bool,
+}
+
+impl<T> Default for Found<T> {
+    fn default() -> Self {
+        Self { sources: Vec::new(), folders: HashMap::new(), is_shared: false }
+    }
 }
 
 /// An entry of a folder, with its handle if the folder was listed.
@@ -61,7 +71,7 @@ impl Partial {
     }
 }
 
-impl Found {
+impl<T: From<Source> + Send> Found<T> {
     pub fn scan(&mut self, root: &Root, scope: &Scope) {
         let only = match scope {
             Scope::Below(path) if !root.path.starts_with(path) => match path.strip_prefix(&root.path) {
@@ -76,6 +86,7 @@ impl Found {
         self.visit(root, root.path.clone(), &metadata, partials, only, 0);
     }
 
+    /// Gives the time of the source at `path`, if it is one.
     fn visit(
         &mut self,
         root: &Root,
@@ -84,20 +95,18 @@ impl Found {
         mut partials: Vec<Partial>,
         only: &Path,
         depth: usize,
-    ) {
+    ) -> Option<Time> {
         if metadata.is_file() {
-            let Some(whole) = partials.into_iter().find(|partial| partial.rest.is_empty()) else { return };
+            let whole = partials.into_iter().find(|partial| partial.rest.is_empty())?;
             let source = Source::new(root, path, metadata.into(), whole.captures);
-            if let Some(active) = source.path.parent().and_then(|folder| self.folders.get_mut(folder)) {
-                *active = source.stat.modified.max(*active);
-            }
-            return self.sources.push(source);
+            let modified = source.stat.modified;
+            self.sources.push(source.into());
+            return Some(modified);
         }
         partials.retain(|partial| !partial.rest.is_empty());
         if !metadata.is_dir() || partials.is_empty() || depth > MAX_DEPTH {
-            return;
+            return None;
         }
-        self.folders.entry(path.clone()).or_insert(Stat::from(metadata).modified);
         let mut below = only.components();
         let unlisted = |name: &str| (name.to_owned(), None);
         let mut names: Vec<Name> = match below.next() {
@@ -114,30 +123,45 @@ impl Found {
         };
         names.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         names.dedup_by(|a, b| a.0 == b.0);
-        let (below, depth) = (below.as_path(), depth + 1);
-        if self.is_shared || names.len() < SHARED_ENTRIES {
-            return self.visit_each(root, &path, &names, &partials, below, depth);
-        }
-        // Every query waits for a scan, which is mostly system calls, so a second thread takes half.
-        let halves = names.split_at(names.len() / 2);
-        let half = |names| {
-            let mut found = Self { is_shared: true, ..Self::default() };
-            found.folders.insert(path.clone(), Time::default());
-            found.visit_each(root, &path, names, &partials, below, depth);
-            found
+        let visit = |found: &mut Self, names: &[Name]| {
+            found.visit_each(root, &path, names, &partials, below.as_path(), depth + 1)
         };
-        let halves = std::thread::scope(|scope| {
-            let second = std::thread::Builder::new().spawn_scoped(scope, || half(halves.1));
-            [half(halves.0), second.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(|| half(halves.1))]
-        });
-        for found in halves {
-            self.sources.extend(found.sources);
-            for (folder, active) in found.folders {
-                self.folders.entry(folder).and_modify(|known| *known = active.max(*known)).or_insert(active);
-            }
-        }
+        let is_small = self.is_shared || names.len() < SHARED_ENTRIES;
+        let newest = if is_small { visit(self, &names) } else { self.share(&names, visit) };
+        let modified = Stat::from(metadata).modified;
+        self.note_active(path, newest.unwrap_or(modified).max(modified));
+        None
     }
 
+    fn note_active(&mut self, folder: PathBuf, active: Time) {
+        self.folders.entry(folder).and_modify(|known| *known = active.max(*known)).or_insert(active);
+    }
+
+    /// Every query waits for a scan, which is mostly system calls, so a second thread takes part.
+    fn share(&mut self, names: &[Name], visit: impl Fn(&mut Self, &[Name]) -> Option<Time> + Sync) -> Option<Time> {
+        let size = names.len().div_ceil(SHARES);
+        let mut shares: Vec<_> =
+            names.chunks(size).map(|names| (names, Self { is_shared: true, ..Self::default() }, None)).collect();
+        let waiting = Mutex::new(shares.iter_mut());
+        let work = || {
+            for (names, found, newest) in std::iter::from_fn(|| lock(&waiting).next()) {
+                *newest = visit(found, names);
+            }
+        };
+        std::thread::scope(|scope| {
+            // Without it, this thread does all.
+            let _ = std::thread::Builder::new().spawn_scoped(scope, work);
+            work();
+        });
+        let newest = shares.iter().filter_map(|(.., newest)| *newest).max();
+        for (_, found, _) in shares {
+            self.sources.extend(found.sources);
+            found.folders.into_iter().for_each(|(folder, active)| self.note_active(folder, active));
+        }
+        newest
+    }
+
+    /// Gives the time of the newest source among `names`.
     fn visit_each(
         &mut self,
         root: &Root,
@@ -146,7 +170,8 @@ impl Found {
         partials: &[Partial],
         only: &Path,
         depth: usize,
-    ) {
+    ) -> Option<Time> {
+        let mut newest = None;
         for (name, entry) in names {
             let mut next = Vec::new();
             partials.iter().for_each(|partial| partial.past(name, &mut next));
@@ -158,8 +183,9 @@ impl Found {
             // Asking through the entry spares the walk down the path. On Windows it may tell an old size.
             let listed = entry.as_ref().filter(|_| cfg!(unix)).and_then(|entry| entry.metadata().ok());
             if let Some(metadata) = listed.filter(|listed| !listed.is_symlink()).or_else(|| fs::metadata(&path).ok()) {
-                self.visit(root, path, &metadata, next, only, depth);
+                newest = newest.max(self.visit(root, path, &metadata, next, only, depth));
             }
         }
+        newest
     }
 }

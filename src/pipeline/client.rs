@@ -11,8 +11,8 @@ use super::daemon::{self, Ending, Lifetime};
 use super::indexer::Indexer;
 use super::lock::WriterLock;
 use super::protocol::{BUILD, Call, Purpose, Reply};
-use super::state::{Progress, Scan, Shared};
-use super::survey::{Survey, Whereabouts};
+use super::state::{Progress, Shared};
+use super::survey::{self, Whereabouts};
 use super::{CaughtUp, Request};
 use crate::context::Context;
 use crate::model::Seq;
@@ -96,7 +96,7 @@ pub fn progress(data: &DataDir) -> Option<Progress> {
 /// The end of the log, if the log holds all that the stores do. It is judged without opening it.
 pub fn settled_position(context: &Context) -> Option<Seq> {
     let head = log::settled_head(&context.data, crate::redact::RULES_VERSION)?;
-    Survey::everything(context).matches(&Scan::load(context)).then_some(head)
+    survey::is_unchanged(context).then_some(head)
 }
 
 /// The views, if they hold all that the stores do.

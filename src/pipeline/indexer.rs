@@ -192,7 +192,7 @@ impl Indexer {
     }
 
     fn note_gone(&mut self, found: &Found) -> Result<()> {
-        let gone = survey::gone(&self.roots, found, &self.scan);
+        let gone = survey::gone(&self.roots, &found.sources.iter().map(|source| source.hash).collect(), &self.scan);
         if gone.is_empty() {
             return Ok(());
         }

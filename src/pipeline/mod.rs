@@ -33,6 +33,6 @@ pub use forget::covered;
 pub use health::{AgentHealth, health};
 pub use indexer::CaughtUp;
 pub use request::Request;
-pub use survey::Survey;
+pub use survey::{Survey, known_roots};
 pub use transfer::Imported;
 pub use verify::Verified;

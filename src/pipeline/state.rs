@@ -1,10 +1,11 @@
 //! The small files under `state/` by which any process sees where indexing stands, without the log.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +21,7 @@ use crate::store::{DataDir, decode, encode};
 pub struct Scan {
     /// Of the code and settings under which the sources were read. Under others, all are looked at again.
     basis: u64,
-    pub sources: HashMap<SourceHash, Seen>,
+    pub sources: FxHashMap<SourceHash, Seen>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -41,7 +42,7 @@ impl Scan {
             .and_then(<[u8]>::split_first_chunk)
             .filter(|(sum, body)| crc32fast::hash(body).to_be_bytes() == **sum);
         let scan = checked.and_then(|(_, body)| decode::<Self>(body).ok());
-        scan.filter(|scan| scan.basis == basis).unwrap_or(Self { basis, sources: HashMap::new() })
+        scan.filter(|scan| scan.basis == basis).unwrap_or(Self { basis, sources: FxHashMap::default() })
     }
 
     pub fn save(&self, data: &DataDir) -> Result<()> {
@@ -60,7 +61,11 @@ impl Scan {
     }
 
     pub fn has_read(&self, source: &Source) -> bool {
-        self.sources.get(&source.hash).is_some_and(|seen| seen.stamp == source.stamp)
+        self.has_stamp(source.hash, source.stamp)
+    }
+
+    pub fn has_stamp(&self, source: SourceHash, stamp: Stamp) -> bool {
+        self.sources.get(&source).is_some_and(|seen| seen.stamp == stamp)
     }
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::state::{Directories, Remembered, Scan, Shared};
 use crate::context::Context;
-use crate::ingest::{self, Found, Root, RootName, Scope, Source};
+use crate::ingest::{self, Found, Root, RootName, Scope, Source, Stamp};
 use crate::model::{SourceHash, digest};
 use crate::platform::Environment;
 
@@ -24,10 +24,13 @@ pub struct Whereabouts {
 impl Whereabouts {
     /// Only what the variables moved: any process finds the other roots by itself.
     pub fn of(env: &Environment) -> Self {
-        let project = ingest::project::resolve(&env.cwd.to_string_lossy(), &env.home);
-        let directories = [env.cwd.clone(), project.as_str().into()].into_iter().filter(|path| path.to_str().is_some());
-        Self { roots: ingest::moved_roots(env), directories: directories.collect() }
+        Self { roots: ingest::moved_roots(env), directories: current_directories(env).collect() }
     }
+}
+
+fn current_directories(env: &Environment) -> impl Iterator<Item = PathBuf> {
+    let project = ingest::project::resolve(&env.cwd.to_string_lossy(), &env.home);
+    [env.cwd.clone(), project.as_str().into()].into_iter().filter(|path| path.to_str().is_some())
 }
 
 pub struct Survey {
@@ -36,25 +39,42 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// Of every store that this process or an earlier one knows of.
     pub fn everything(context: &Context) -> Self {
-        let (Remembered(remembered), Directories(mut directories)) =
-            (Remembered::load(&context.data), Directories::load(&context.data));
-        directories.extend(Whereabouts::of(&context.env).directories);
-        let roots = ingest::roots(&context.env, &context.settings, &remembered, &directories);
+        let roots = known_roots(context);
         Self { found: find(&roots, &BTreeSet::from([Scope::Everything])), roots }
-    }
-
-    /// Whether no source has changed or gone since `scan`.
-    pub fn matches(&self, scan: &Scan) -> bool {
-        self.found.sources.iter().all(|source| scan.has_read(source)) && gone(&self.roots, &self.found, scan).is_empty()
     }
 }
 
-/// The sources of `scan` that a full survey no longer finds, each with its store's name. Those
+/// Of every store that this process or an earlier one knows of.
+pub fn known_roots(context: &Context) -> Vec<Root> {
+    let (Remembered(remembered), Directories(mut directories)) =
+        (Remembered::load(&context.data), Directories::load(&context.data));
+    directories.extend(current_directories(&context.env));
+    ingest::roots(&context.env, &context.settings, &remembered, &directories)
+}
+
+/// All that it takes to compare a source with the last scan. Keeping no more spares a query megabytes.
+struct Glance(SourceHash, Stamp);
+
+impl From<Source> for Glance {
+    fn from(source: Source) -> Self {
+        Self(source.hash, source.stamp)
+    }
+}
+
+/// Whether no source has changed or gone since the last scan.
+pub fn is_unchanged(context: &Context) -> bool {
+    let (roots, mut found, mut present) = (known_roots(context), Found::<Glance>::default(), FxHashSet::default());
+    roots.iter().for_each(|root| found.scan(root, &Scope::Everything));
+    let scan = Scan::load(context);
+    present.reserve(found.sources.len());
+    let is_read = |Glance(hash, stamp): &Glance| !present.insert(*hash) || scan.has_stamp(*hash, *stamp);
+    found.sources.iter().all(is_read) && gone(&roots, &present, &scan).is_empty()
+}
+
+/// The sources of `scan` that are no longer `present`, each with its store's name. Those
 /// whose root is out of sight are not gone.
-pub fn gone(roots: &[Root], found: &Found, scan: &Scan) -> Vec<(SourceHash, &'static str)> {
-    let present: FxHashSet<_> = found.sources.iter().map(|source| source.hash).collect();
+pub fn gone(roots: &[Root], present: &FxHashSet<SourceHash>, scan: &Scan) -> Vec<(SourceHash, &'static str)> {
     let mut stores = FxHashMap::default();
     let store_in_sight = |hash: u64| {
         let root = roots.iter().find(|root| root_hash(root.agent.id, root.store.name, &root.path) == hash)?;
@@ -73,7 +93,7 @@ pub fn root_hash(agent: &str, store: &str, path: &Path) -> u64 {
 }
 
 pub fn find(roots: &[Root], scopes: &BTreeSet<Scope>) -> Found {
-    let mut found = Found::default();
+    let mut found: Found = Found::default();
     // `Everything` sorts first.
     for scope in scopes.iter().take(if scopes.contains(&Scope::Everything) { 1 } else { scopes.len() }) {
         roots.iter().for_each(|root| found.scan(root, scope));

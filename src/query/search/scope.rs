@@ -117,6 +117,8 @@ impl<'a> Scope<'a> {
         for part in &self.parts {
             for spelling in spellings {
                 if let Some(mut postings) = part.open(field, spelling.as_ref(), IndexRecordOption::WithFreqs)? {
+                    // Growing step by step would touch twice the memory.
+                    found.reserve(if part.project.is_none() { postings.doc_freq() as usize } else { 0 });
                     self.walk(part, &mut postings, |_, posting| found.push(posting));
                 }
             }
