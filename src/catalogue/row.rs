@@ -69,6 +69,10 @@ pub struct Store {
     pub sidecars: &'static [Sidecar],
     /// Set where sub-agents write among their parent's records. Each then becomes a session of its own.
     pub authors: Option<Authors>,
+    /// Its ids are counters or names that people choose, so unrelated sessions may have the same.
+    pub reuses_ids: bool,
+    /// It keeps the turns that it compacts, so those that it removes were rewound.
+    pub removes_rewound: bool,
     /// The command for this store's sessions, where it is not the agent's.
     pub resume: Option<Resume>,
     /// What `deja doctor` says where this store's folder exists, if missing sessions are to be expected.
@@ -89,6 +93,8 @@ impl Store {
             related: &[],
             sidecars: &[],
             authors: None,
+            reuses_ids: false,
+            removes_rewound: false,
             resume: None,
             remark: None,
             is_described: false,
@@ -109,6 +115,14 @@ impl Store {
 
     pub const fn authors(self, authors: Authors) -> Self {
         Self { authors: Some(authors), ..self }
+    }
+
+    pub const fn reusing_ids(self) -> Self {
+        Self { reuses_ids: true, ..self }
+    }
+
+    pub const fn removing_rewound(self) -> Self {
+        Self { removes_rewound: true, ..self }
     }
 
     pub const fn resume(self, resume: Resume) -> Self {

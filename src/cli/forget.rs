@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::app::{App, WrongCall, count, local_time};
 use super::options;
+use crate::ingest::container::lines::reasonix::archived_from;
 use crate::model::{Session, SessionHash, SessionId, Time, path};
 use crate::pipeline::{self, Request};
 use crate::platform::files;
@@ -131,7 +132,12 @@ fn plan(args: &Args, app: &App, memory: &Memory) -> Result<Plan> {
         .into_iter()
         .map(|hash| Ok(memory.session(hash)?.id))
         .collect::<Result<_>>()?;
+    // The log still has what was read of an archive under its earlier id, though no view shows it.
+    let earlier = |id: &SessionId| Some(SessionId::new(id.agent(), archived_from(id.local())?));
+    let stays = |id: &SessionId| memory.listed(id.hashed()).is_some() && !covered.contains(&id.hashed());
+    forks.extend(erased.iter().filter_map(|session| earlier(&session.id)).filter(stays));
     forks.sort_unstable();
+    forks.dedup();
     Ok(Plan { erased, forks, left_below })
 }
 

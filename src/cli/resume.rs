@@ -79,7 +79,7 @@ fn fill(template: &[&str], session: &Session) -> Option<Vec<String>> {
     let mut words: Vec<String> = Vec::new();
     for word in template {
         let parts: Vec<_> = word.split("{id}").map(|part| part.replace("{source}", &session.source)).collect();
-        let filled = parts.join(session.id.local());
+        let filled = parts.join(session.id.native(session.cwd.as_deref()));
         if filled.starts_with('-') && !word.starts_with('-') && words.last().is_none_or(|last| last != "--") {
             let option = words.pop().filter(|option| option.starts_with("--") && !option.contains('='))?;
             words.push(format!("{option}={filled}"));

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
 
-use super::project;
+use super::{Namesakes, project};
 use crate::model::{Placement, ProjectId, SessionHash, SessionId, path};
 use crate::platform::{Environment, files};
 use crate::settings::Settings;
@@ -15,6 +15,7 @@ pub struct Gate {
     excluded: Vec<String>,
     forgotten: HashSet<SessionHash>,
     directories: BTreeSet<PathBuf>,
+    pub namesakes: Namesakes,
 }
 
 pub(super) enum Verdict {
@@ -34,7 +35,7 @@ impl Gate {
         let spellings =
             |path: PathBuf| files::canonical(&path).into_iter().chain([path::normalize(&path.to_string_lossy())]);
         let excluded = settings.exclude.iter().flat_map(|directory| spellings(env.path(directory))).collect();
-        Self { home: env.home.clone(), excluded, forgotten, directories }
+        Self { home: env.home.clone(), excluded, forgotten, directories, namesakes: Namesakes::default() }
     }
 
     pub fn has_exclusions(&self) -> bool {
@@ -44,6 +45,10 @@ impl Gate {
     pub fn excludes(&self, directory: &str) -> bool {
         let directory = path::normalize(directory);
         self.excluded.iter().any(|excluded| path::relative(excluded, &directory).is_some())
+    }
+
+    pub(super) fn is_forgotten(&self, session: &SessionId) -> bool {
+        self.forgotten.contains(&session.hashed())
     }
 
     pub(super) fn project(&mut self, directory: &str) -> ProjectId {
@@ -63,7 +68,7 @@ impl Gate {
     pub(super) fn judge(&mut self, placement: &Placement) -> Verdict {
         let Placement { session, identity, project, .. } = placement;
         let mut places = identity.cwd.as_deref().into_iter().chain(project.as_ref().map(ProjectId::as_str));
-        if self.forgotten.contains(&session.hashed()) || places.any(|directory| self.excludes(directory)) {
+        if self.is_forgotten(session) || places.any(|directory| self.excludes(directory)) {
             return Verdict::Refuse;
         }
         let parent = identity.parent.as_ref().map(|parent| SessionId::new(session.agent(), parent));

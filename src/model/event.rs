@@ -19,6 +19,14 @@ impl Record {
     /// The kind of a record that stands for one that could not be taken. Its JSON is the reason.
     pub const SKIPPED: &'static str = "deja:skipped";
 
+    /// The kind of a record that lists the [fingerprints](Self::fingerprint) of those which left
+    /// for another session as it came.
+    pub const MOVED: &'static str = "deja:moved";
+
+    pub fn fingerprint(&self) -> u32 {
+        crc32fast::hash(self.json.as_bytes())
+    }
+
     /// Equal for two records of which the later replaces, or merely repeats, the earlier.
     pub fn name(&self) -> u64 {
         match &self.id {

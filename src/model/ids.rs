@@ -24,6 +24,10 @@ pub fn quick_digest(parts: &[&[u8]]) -> u64 {
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SessionId(String);
 
+fn directory_mark(directory: &str) -> String {
+    format!("~{:08x}", digest(&[directory.as_bytes()]) as u32)
+}
+
 impl SessionId {
     pub fn new(agent: &str, local: &str) -> Self {
         Self(format!("{agent}:{local}"))
@@ -33,9 +37,19 @@ impl SessionId {
         self.0.split_once(':').map_or("", |(agent, _)| agent)
     }
 
-    /// The id as the agent knows it.
+    /// The id without the agent.
     pub fn local(&self) -> &str {
         self.0.split_once(':').map_or("", |(_, local)| local)
+    }
+
+    /// The id of a session in `directory` whose own id an unrelated session has already.
+    pub fn in_directory(&self, directory: &str) -> Self {
+        Self(format!("{}{}", self.0, directory_mark(directory)))
+    }
+
+    /// The id that the agent knows a session in `directory` by.
+    pub fn native(&self, directory: Option<&str>) -> &str {
+        directory.and_then(|directory| self.local().strip_suffix(&directory_mark(directory))).unwrap_or(self.local())
     }
 
     pub fn as_str(&self) -> &str {

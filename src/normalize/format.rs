@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Transcript, json};
-use crate::model::{Identity, Record};
+use crate::model::{Identity, Record, Time};
 
 /// Whether a normalizer understood a record. One that it skips on purpose is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,8 +18,14 @@ pub enum Reading {
 /// write what is known at once and revise it by id. The state is saved for large sessions; keep it small.
 pub trait Normalizer: Default + Serialize + DeserializeOwned + Send + 'static {
     /// What one record or sidecar says about its session. Of each fact, the first one found counts,
-    /// a sidecar's before a record's. Records are offered until the directory is known.
+    /// a sidecar's before a record's. The first record is offered, and more until the directory is known.
     fn identify(kind: &str, record: &Value) -> Identity;
+
+    /// When a sidecar or the first record says that the session was last active. At a first read it
+    /// dates the records that carry no time, since a file that was copied has lost its own.
+    fn last_active(_kind: &str, _record: &Value) -> Option<Time> {
+        None
+    }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading;
 
@@ -48,6 +54,7 @@ impl<N: Normalizer> Reader for N {
 #[derive(Clone, Copy)]
 pub struct Format {
     identify: fn(&str, &Value) -> Identity,
+    last_active: fn(&str, &Value) -> Option<Time>,
     start: fn() -> Box<dyn Reader>,
     resume: fn(&str) -> Option<Box<dyn Reader>>,
 }
@@ -56,6 +63,7 @@ impl Format {
     pub const fn of<N: Normalizer>() -> Self {
         Self {
             identify: N::identify,
+            last_active: N::last_active,
             start: || Box::new(N::default()),
             resume: |saved| Some(Box::new(serde_json::from_str::<N>(saved).ok()?)),
         }
@@ -63,6 +71,10 @@ impl Format {
 
     pub fn identify(&self, record: &Record) -> Identity {
         (self.identify)(&record.kind, &json::parse(record))
+    }
+
+    pub fn last_active(&self, record: &Record) -> Option<Time> {
+        (self.last_active)(&record.kind, &json::parse(record))
     }
 
     pub fn start(&self) -> Box<dyn Reader> {

@@ -12,12 +12,15 @@ pub fn parse(record: &Record) -> Value {
     serde_json::from_str(&record.json).unwrap_or_default()
 }
 
-/// The parsed record, unless the first field of this name is missing, null or false. For a field that
-/// few records set, it is far quicker than parsing.
+/// False if the first field of this name is missing, null or false. It is far quicker than parsing.
+pub fn is_set(json: &str, quoted_name: &str) -> bool {
+    let after = memchr::memmem::find(json.as_bytes(), quoted_name.as_bytes()).map(|at| &json[at + quoted_name.len()..]);
+    after.is_some_and(|after| !after.trim_start_matches([':', ' ']).starts_with(['n', 'f']))
+}
+
+/// The parsed record, if a field that few records set [is set](is_set).
 pub fn parse_if_set(json: &str, quoted_name: &str) -> Option<Value> {
-    let after = &json[memchr::memmem::find(json.as_bytes(), quoted_name.as_bytes())? + quoted_name.len()..];
-    let is_unset = after.trim_start_matches([':', ' ']).starts_with(['n', 'f']);
-    if is_unset { None } else { serde_json::from_str(json).ok() }
+    serde_json::from_str(Some(json).filter(|json| is_set(json, quoted_name))?).ok()
 }
 
 pub trait Json {

@@ -27,9 +27,8 @@ fn answer(item: &Item) -> Option<&str> {
     if let Body::Turn(Turn { role: Role::Assistant, text }) = &item.body { Some(text) } else { None }
 }
 
-/// For each item, whether the event that withdrew it added one that takes its place, or is
-/// among the `moves` that took items to another session.
-pub fn restated(items: &[Item], lifetimes: &[Lifetime], moves: &[Seq]) -> Vec<bool> {
+/// For each item, whether the event that withdrew it added one that takes its place.
+pub fn restated(items: &[Item], lifetimes: &[Lifetime]) -> Vec<bool> {
     let mut restated = vec![false; items.len()];
     if lifetimes.iter().all(|lifetime| lifetime.withdrawn.is_none()) {
         return restated;
@@ -48,7 +47,6 @@ pub fn restated(items: &[Item], lifetimes: &[Lifetime], moves: &[Seq]) -> Vec<bo
             Some(added.remove(at))
         });
         restated[at] = copy.is_some()
-            || moves.contains(&event)
             || answer(item).zip(answers.get(&event)).is_some_and(|(partial, later)| {
                 later.iter().any(|text| text.len() > partial.len() && text.starts_with(partial))
             });

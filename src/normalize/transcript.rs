@@ -80,9 +80,9 @@ pub struct Transcript {
     record_starts: Vec<u32>,
     #[serde(skip)]
     record_of: FxHashMap<u64, usize>,
-    /// Meanwhile: the events at which records left for another session.
+    /// Meanwhile: the items whose next version stands further on.
     #[serde(skip)]
-    moves: Vec<Seq>,
+    superseded: Vec<Range<u32>>,
 }
 
 /// A pasted plan or issue says it best in its own title.
@@ -163,7 +163,7 @@ impl Transcript {
         self.summary.hear(role, &text);
         let role = if self.setting.is_subagent { Role::Assistant } else { role };
         let body = Body::Turn(Turn { role, text });
-        match self.place("turn", id).filter(|place| place.count > 0) {
+        match self.place("turn", id).filter(|place| self.revises(place)) {
             Some(place) => self.replace(place.first, body),
             None => self.push_all("turn", id, vec![body]),
         }
@@ -200,7 +200,7 @@ impl Transcript {
     /// What a call does. Given again before its result, it is revised; after it, the id is a new call's.
     pub fn work(&mut self, id: &str, work: Vec<Body>) {
         let mut work: Vec<_> = work.into_iter().filter_map(|body| clean::work(body, &self.setting)).collect();
-        let Some(place) = self.place("call", id).filter(|place| !place.answered && place.count > 0) else {
+        let Some(place) = self.place("call", id).filter(|place| !place.answered && self.revises(place)) else {
             return self.push_all("call", id, work);
         };
         let further = work.split_off(work.len().min(place.count as usize));
@@ -267,11 +267,6 @@ impl Transcript {
         self.branches.push((self.len(), mark));
     }
 
-    /// Says that the records which left the store as this one came are now another session's.
-    pub fn moved_out(&mut self) {
-        self.moves.extend(self.lifetimes.as_ref().map(|(current, _)| current.added));
-    }
-
     /// Abandons the last `count` prompts and what followed them.
     pub fn rewind_prompts(&mut self, count: usize) {
         let is_prompt = |item: &Item| !item.abandoned && item.is_prompt();
@@ -296,6 +291,16 @@ impl Transcript {
 
     fn place(&self, space: &str, id: &str) -> Option<Place> {
         self.places.get(&key(space, id)).copied().filter(|_| !id.is_empty())
+    }
+
+    /// Whether a new version of what is at `place` goes there. Where its record has taken the place of
+    /// the earlier one's, it stays among that record's other items instead.
+    fn revises(&mut self, place: &Place) -> bool {
+        let is_superseded = self.lifetimes.as_ref().is_some_and(|(current, lifetimes)| {
+            lifetimes.get(place.first as usize).is_some_and(|earlier| earlier.withdrawn == Some(current.added))
+        });
+        self.superseded.extend(is_superseded.then_some(place.first..place.first + place.count));
+        place.count > 0 && !is_superseded
     }
 
     fn push_all(&mut self, space: &str, id: &str, bodies: Vec<Body>) {
@@ -394,12 +399,18 @@ impl Transcript {
         self.record_starts.push(self.len());
     }
 
-    /// Removes the items of withdrawn records that their replacements say again, or that moved out.
-    pub fn drop_restated(&mut self) {
+    /// Removes the items of withdrawn records that their replacements say again. If the withdrawals
+    /// `were_rewinds`, the others are abandoned.
+    pub fn drop_restated(&mut self, were_rewinds: bool) {
         let Some((_, lifetimes)) = self.lifetimes.take() else { return };
         (self.record_starts, self.record_of) = Default::default();
-        let moves = std::mem::take(&mut self.moves);
-        let restated = rewrite::restated(&self.items, &lifetimes, &moves);
+        let mut restated = rewrite::restated(&self.items, &lifetimes);
+        for ordinal in self.superseded.drain(..).flatten() {
+            restated.get_mut(ordinal as usize).into_iter().for_each(|restated| *restated = true);
+        }
+        for (item, lifetime) in self.items.iter_mut().zip(&lifetimes) {
+            item.abandoned |= were_rewinds && lifetime.withdrawn.is_some();
+        }
         let mut new_ordinals = vec![0];
         for (item, restated) in std::mem::take(&mut self.items).into_iter().zip(restated) {
             if restated {
@@ -415,13 +426,6 @@ impl Transcript {
         }
         for (start, from) in &mut self.branches {
             (*start, from.first) = (moved(*start), moved(from.first));
-        }
-        if !moves.is_empty() {
-            (self.summary.opening, self.summary.span) = (None, None);
-            for item in &self.items {
-                item.turn().inspect(|turn| self.summary.hear(turn.role, &turn.text));
-                self.summary.cover(item.time);
-            }
         }
     }
 }

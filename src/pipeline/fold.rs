@@ -26,6 +26,8 @@ pub struct Fold {
 struct Holder {
     placement: Placement,
     is_gone: bool,
+    /// Several of the store's files have held it, so what one lacks may merely be newer than that file.
+    has_copies: bool,
 }
 
 /// Whether a fold could take an event in its stride.
@@ -53,7 +55,8 @@ impl Fold {
             let events: Vec<_> = outline.iter().filter(|outline| outline.has_records_of(store.name)).collect();
             let rewritten =
                 events.iter().rposition(|outline| outline.shape == Shape::Rewrite).map_or(0, |last| last + 1);
-            self.stream.read_rewritten(log, &events[..rewritten])?;
+            let has_copies = self.holders.get(store.name).is_some_and(|holder| holder.has_copies);
+            self.stream.read_rewritten(log, &events[..rewritten], store.removes_rewound && !has_copies)?;
             for appended in &events[rewritten..] {
                 self.stream.append(&log.read(appended)?);
                 if !pause(self)? {
@@ -70,12 +73,13 @@ impl Fold {
     pub fn apply(&mut self, seq: Seq, event: &Event) -> Applied {
         self.applied = seq;
         let Change::Records(records) = &event.change else {
-            let (origin, holders) = (self.origin(), self.holders.len());
+            let copies = |fold: &Self| fold.holders.values().map(|holder| holder.has_copies).collect::<Vec<_>>();
+            let (origin, holders) = (self.origin(), copies(self));
             self.learn(event);
             let first = self.stores().next().map(|(store, _)| store);
             if let Some(first) = first.filter(|_| origin.is_none()) {
                 self.start(first, Detail::Clipped);
-            } else if origin != self.origin() || holders != self.holders.len() {
+            } else if origin != self.origin() || holders != copies(self) {
                 return Applied::MustRestart;
             }
             return Applied::Done;
@@ -167,12 +171,14 @@ impl Fold {
     fn learn(&mut self, event: &Event) {
         match &event.change {
             Change::Placed(placed) => {
-                let earlier = self.holders.remove(&event.store).unwrap_or_default().placement;
+                let Holder { placement: earlier, has_copies, .. } =
+                    self.holders.remove(&event.store).unwrap_or_default();
                 let Placement { session, identity, project, source, .. } = (**placed).clone();
+                let has_copies = has_copies || !earlier.source.is_empty() && earlier.source != source;
                 // A sidecar that was deleted takes nothing with it.
                 let (identity, project) = (identity.or(earlier.identity), project.or(earlier.project));
                 let placement = Placement { session, identity, project, source, sidecars: Vec::new() };
-                self.holders.insert(event.store.clone(), Holder { placement, is_gone: false });
+                self.holders.insert(event.store.clone(), Holder { placement, is_gone: false, has_copies });
             }
             Change::SourceGone(path) => {
                 if let Some(holder) = self.holders.get_mut(&event.store) {

@@ -1,5 +1,6 @@
 //! The one writer of a data directory: it knows the roots, finds what changed, and has it read.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,7 +16,7 @@ use super::state::{Directories, Progress, Remembered, Scan, Seen, Shared, Troubl
 use super::survey::{self, Whereabouts, root_hash};
 use super::writer::Writer;
 use crate::context::Context;
-use crate::ingest::{self, Found, Gate, Root, Scope, Source};
+use crate::ingest::{self, Found, Gate, Namesakes, Root, Scope, Source};
 use crate::platform::{files, process};
 use crate::query::Memory;
 use crate::store::views::{self, Generation};
@@ -112,7 +113,12 @@ impl Indexer {
     pub(super) fn gate(&mut self) -> Result<Gate> {
         let forgotten =
             self.write(|writer| Ok(writer.log.keys().tombstones().map(|(session, _)| session).collect()))?;
-        Ok(Gate::new(&self.context.env, &self.context.settings, forgotten, self.projects()))
+        let mut gate = Gate::new(&self.context.env, &self.context.settings, forgotten, self.projects());
+        let data = self.context.data.clone();
+        // Few passes need it.
+        let memory = LazyCell::new(move || Memory::open(&data).unwrap_or_default());
+        gate.namesakes = Namesakes::among(Box::new(move |id| memory.session(id.hashed()).ok()));
+        Ok(gate)
     }
 
     pub fn replay(&mut self) -> Result<()> {

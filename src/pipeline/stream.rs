@@ -1,10 +1,12 @@
 //! Feeding the records of one session in one store to that store's normalizer.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::catalogue::Store;
-use crate::model::{Change, Counts, Event, Ledger, Record, Time};
+use crate::model::{Change, Counts, Event, Ledger, Record, Seq, Time};
 use crate::normalize::{self, Reader, Reading, Setting, Transcript};
 use crate::panics::contain;
 use crate::store::log::{Events, Outline};
@@ -42,15 +44,19 @@ impl Stream {
     }
 
     /// Reads events among which some revise or withdraw records, so their order is known only at the end.
-    pub fn read_rewritten(&mut self, log: &mut impl Events, events: &[&Outline]) -> Result<()> {
+    pub fn read_rewritten(&mut self, log: &mut impl Events, events: &[&Outline], were_rewinds: bool) -> Result<()> {
         let mut ledger = Ledger::default();
         for outline in events {
             let Event { written, change: Change::Records(records), .. } = log.read(outline)? else { continue };
             (self.written, self.is_unfinished) = (written, records.unfinished);
             ledger.apply(outline.seq, &records, |record| (record.clone(), written));
         }
+        let moved = moved_out(&ledger);
         for (_, entry) in ledger.iter() {
             let (record, written) = &entry.value;
+            if entry.lifetime.withdrawn.is_some_and(|event| moved.contains(&(event, record.fingerprint()))) {
+                continue;
+            }
             self.transcript.lifetime(entry.lifetime);
             self.transcript.written(*written);
             let (counts, skips) = (self.counts, self.skips.len());
@@ -60,7 +66,7 @@ impl Stream {
                 self.skips.truncate(skips);
             }
         }
-        self.transcript.drop_restated();
+        self.transcript.drop_restated(were_rewinds);
         Ok(())
     }
 
@@ -75,7 +81,7 @@ impl Stream {
     }
 
     fn read(&mut self, record: &Record) {
-        let Some(reader) = &mut self.reader else { return };
+        let Some(reader) = self.reader.as_mut().filter(|_| record.kind != Record::MOVED) else { return };
         self.counts.records += 1;
         // The record stays in the log, so a bug that it finds would otherwise stop every replay.
         let mut read = |json| contain(|| reader.read(&record.kind, json, &mut self.transcript));
@@ -98,4 +104,14 @@ impl Stream {
             self.skips.push(format!("record {}: {reason}", self.counts.records));
         }
     }
+}
+
+/// The records that are now another session's, each with the event at which it left.
+fn moved_out(ledger: &Ledger<(Record, Time)>) -> HashSet<(Seq, u32)> {
+    let mut moved = HashSet::new();
+    for (_, entry) in ledger.iter().filter(|(_, entry)| entry.value.0.kind == Record::MOVED) {
+        let fingerprints: Vec<u32> = serde_json::from_str(&entry.value.0.json).unwrap_or_default();
+        moved.extend(fingerprints.into_iter().map(|fingerprint| (entry.lifetime.added, fingerprint)));
+    }
+    moved
 }

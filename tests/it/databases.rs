@@ -42,6 +42,15 @@ fn a_thread_saved_into_the_wal_is_seen_and_keeps_what_it_loses() {
     assert_eq!(home.turns("zed:t"), ["wedge", "throw"]);
     save("2026-02-25T06:00:01+00:00", &["wedge", "trim"]);
     assert_eq!(home.turns("zed:t"), ["wedge", "throw", "trim"]);
+    let rewound = || home.deja(&["show", "zed:t"]).matches("abandoned").count();
+    assert_eq!(rewound(), 1);
+    // An older copy lacks turns that nobody rewound.
+    home.settings("[roots]\nzed = ['~/backup']");
+    let backup = home.write("backup/threads/threads.db", "");
+    save("2026-02-25T06:00:02+00:00", &["wedge"]);
+    zed.execute("VACUUM INTO ?1", [backup.to_str()]).unwrap();
+    save("2026-02-25T06:00:03+00:00", &["wedge", "trim"]);
+    assert_eq!(rewound(), 0);
 }
 
 #[test]
@@ -75,8 +84,10 @@ fn a_file_that_is_no_database_holds_up_no_other() {
 
 #[test]
 fn crush_is_found_through_its_list_of_projects() {
-    let tables = r#"CREATE TABLE sessions AS SELECT 's' AS id;
-        CREATE TABLE messages AS SELECT 's' AS session_id, 'user' AS role, '[{"type":"text","data":{"text":"wedge"}}]' AS parts"#;
+    let tables = r#"CREATE TABLE sessions AS SELECT 's' AS id, 'Kiln' AS title, NULL AS parent_session_id
+          UNION SELECT 'helper', 'Glaze', 's';
+        CREATE TABLE messages AS SELECT id AS session_id, 'user' AS role, '[{"type":"text","data":{"text":"wedge"}}]' AS parts
+          FROM sessions"#;
     for folder in ["studio/kiln/.crush", "data/moved"] {
         let home = Home::new();
         open(&home, &format!("{folder}/crush.db"), tables);
@@ -84,5 +95,7 @@ fn crush_is_found_through_its_list_of_projects() {
         let project = json!({"path": home.path("studio/kiln"), "data_dir": home.path(folder)});
         home.write(".local/share/crush/projects.json", json!({"projects": [project]}).to_string());
         assert_eq!(home.json(&["show", "crush:s"])["cwd"], project["path"]);
+        assert_eq!(home.json(&["show", "crush:s"])["title"], "Kiln");
+        assert_eq!(home.json(&["show", "crush:helper"])["parent"], "crush:s");
     }
 }

@@ -65,6 +65,20 @@ fn turns_outlive_a_compaction_and_a_half_written_save() {
 }
 
 #[test]
+fn a_call_that_was_saved_while_it_ran_stays_after_the_words_that_announce_it() {
+    let home = Home::new();
+    for (status, command) in [("generating", "make"), ("calling", "make weigh"), ("done", "make weigh")] {
+        let state = json!({"toolCallId": "1", "toolCall": {"function": {"name": "Bash"}},
+            "parsedArgs": {"command": command}, "status": status});
+        let reply = json!({"message": {"role": "assistant", "content": "Weighing."}, "toolCallStates": [state]});
+        home.write(".continue/sessions/s1.json", json!({"history": [reply]}).to_string());
+        let shown = home.deja(&["show", "continue:s1"]);
+        assert_eq!(shown.matches("make").count(), 1, "{shown}");
+        assert!(shown.rfind("Weighing.").unwrap() < shown.find(command).unwrap(), "{shown}");
+    }
+}
+
+#[test]
 fn a_command_run_again_after_a_compaction_does_not_replace_the_earlier_runs() {
     let home = Home::new();
     let run = |id: &str, status: &str, output: &str| {

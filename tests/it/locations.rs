@@ -28,6 +28,21 @@ fn aiders_settings_move_a_projects_history() {
     }
 }
 
+#[test]
+fn a_projects_aider_settings_take_nothing_that_is_not_its_own() {
+    for (file, content) in [
+        ("orchard/.aider.chat.history.md", AIDER_CHAT),
+        ("private/chat.md", AIDER_CHAT),
+        ("notes.md", "#### Shopping\n"),
+    ] {
+        let home = Home::new();
+        home.settings("projects = ['~/apiary']\nexclude = ['~/private']");
+        home.write("apiary/.aider.conf.yml", format!("chat-history-file: ../{file}\n"));
+        home.write(file, content);
+        assert!(home.sessions().is_empty(), "{file}");
+    }
+}
+
 fn claw_session(home: &Home, project: &str) {
     let prompt =
         json!({"type": "message", "message": {"role": "user", "blocks": [{"type": "text", "text": "Weigh it."}]}});

@@ -25,6 +25,7 @@ pub const CURSOR: Agent = Agent {
             cursor::editor::read,
             Format::of::<CursorBubbles>(),
         )
+        .removing_rewound()
         .described()
         .resume(Resume::Unavailable("open it from the editor's chat history")),
         database(
@@ -69,8 +70,10 @@ pub const GOOSE: Agent = Agent {
             &[Location::new(GOOSE_DATA, &["sessions/sessions.db"])],
             schemas::goose,
             Format::of::<Goose>(),
-        ),
-        Store::new("lines", &[Location::new(GOOSE_DATA, &["sessions/{id}.jsonl"])], lines::read, Format::of::<Goose>()),
+        )
+        .reusing_ids(),
+        Store::new("lines", &[Location::new(GOOSE_DATA, &["sessions/{id}.jsonl"])], lines::read, Format::of::<Goose>())
+            .reusing_ids(),
     ],
     resume: Resume::Command(&["goose", "session", "--resume", "--session-id", "{id}"]),
     evidence: Evidence::Described,
@@ -88,6 +91,7 @@ pub const GROK: Agent = Agent {
             grok::updates,
             Format::of::<Grok>(),
         )
+        .removing_rewound()
         .sidecars(&[Sidecar::new("summary", "{dir}/summary.json"), Sidecar::new("cwd", "{dir}/../.cwd")]),
         database("grok-dev", &[Location::new(GROK_HOME, &["grok.db"])], schemas::grok_dev, Format::of::<GrokDev>())
             .described()

@@ -24,7 +24,8 @@ pub const OPENCODE: Agent = Agent {
             )],
             opencode::read,
             FORMAT,
-        ),
+        )
+        .removing_rewound(),
         Store::new(
             "files",
             &[Location::new(
@@ -34,6 +35,7 @@ pub const OPENCODE: Agent = Agent {
             opencode::files,
             FORMAT,
         )
+        .removing_rewound()
         .described()
         .related(&["{root}/storage/message/{id}", "{root}/project/{folder}/storage/session/message/{id}"]),
     ],

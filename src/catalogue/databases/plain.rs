@@ -35,7 +35,8 @@ pub const DEVIN: Agent = Agent {
         )],
         devin::read,
         Format::of::<Devin>(),
-    )],
+    )
+    .removing_rewound()],
     resume: Resume::Command(&["devin", "--resume", "{id}"]),
     evidence: Evidence::Described,
 };
@@ -83,7 +84,8 @@ pub const ZED: Agent = Agent {
         )],
         schemas::zed,
         Format::of::<Zed>(),
-    )],
+    )
+    .removing_rewound()],
     resume: Resume::Unavailable("open it from the agent panel's history"),
     evidence: Evidence::Public,
 };

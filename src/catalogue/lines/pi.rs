@@ -20,7 +20,8 @@ pub const PI: Agent = Agent {
         ],
         lines::read,
         FORMAT,
-    )],
+    )
+    .reusing_ids()],
     resume: Resume::Command(&["pi", "--session", "{id}"]),
     evidence: Evidence::Captured,
 };

@@ -68,6 +68,7 @@ pub const REASONIX: Agent = Agent {
             lines::reasonix::early_lines,
             FORMAT,
         )
+        .reusing_ids()
         .described()
         .skip(NO_TRANSCRIPTS)
         .sidecars(META)
@@ -78,6 +79,7 @@ pub const REASONIX: Agent = Agent {
             lines::reasonix::early_events,
             FORMAT,
         )
+        .reusing_ids()
         .described()
         .skip(NO_EVENT_LOGS)
         .sidecars(META)

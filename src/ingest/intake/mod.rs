@@ -5,7 +5,7 @@ mod subagents;
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom, Take};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Take};
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -14,7 +14,7 @@ use serde_json::Value;
 use self::subagents::{Sorted, Subagents};
 use super::gate::Verdict;
 use super::{Batch, Cursor, Extent, Gate, MAX_RECORD_BYTES, Message, Sidecars, Source, repair};
-use crate::model::{Identity, Placement, Record, SessionId, digest};
+use crate::model::{Identity, Placement, Record, SessionId, Time, digest};
 use crate::platform::files::Stat;
 
 /// Large enough to compress well and keep sled compact, small enough to lose little to a crash.
@@ -47,6 +47,7 @@ struct Open {
     file: Option<File>,
     version: Option<u64>,
     unfinished: bool,
+    last_active: Option<Time>,
     records: Vec<Record>,
     subagents: Subagents,
     bytes: usize,
@@ -199,6 +200,11 @@ impl<'a> Intake<'a> {
         self.cursor(&SessionId::new(self.source.agent.id, id))?.identity.parent.clone()
     }
 
+    /// Whether `path` lies in a directory that the settings exclude.
+    pub fn excludes(&self, path: &Path) -> bool {
+        self.gate.excludes(&path.to_string_lossy())
+    }
+
     /// Whether this source has never been read.
     pub fn is_new(&self) -> bool {
         self.cursors.is_empty()
@@ -214,6 +220,13 @@ impl<'a> Intake<'a> {
         self.cursors.iter().any(|cursor| holds(cursor).unwrap_or(false))
     }
 
+    /// Says that those of this session's records which are lines of `other` now belong to that transcript.
+    pub fn moved_to(&mut self, other: &Path) -> Result<()> {
+        let lines = BufReader::new(File::open(other)?).split(b'\n');
+        let fingerprints = lines.map(|line| Ok(repair::record("", None, &repair::text(&line?)).fingerprint()));
+        self.push_value(Record::MOVED, None, &fingerprints.collect::<Result<_>>()?)
+    }
+
     /// What follows the last offset is a half-written record.
     pub fn unfinished(&mut self) {
         if let Some(open) = &mut self.open {
@@ -227,7 +240,8 @@ impl<'a> Intake<'a> {
 
     fn take(&mut self, mut record: Record) -> Result<()> {
         let Some(open) = self.open.as_mut().filter(|open| !open.is_refused) else { return Ok(()) };
-        if open.cursor.identity.cwd.is_none() && record.kind != Record::SKIPPED {
+        let is_first = open.extent == Extent::Whole { is_first: true } && open.records.is_empty();
+        if (is_first || open.cursor.identity.cwd.is_none()) && record.kind != Record::SKIPPED {
             let mut told = self.source.store.format.identify(&record);
             // A transcript may open with a record of one of its own sub-agents.
             told.parent.take_if(|parent| self.source.capture("id") == Some(parent));
@@ -273,6 +287,10 @@ impl<'a> Intake<'a> {
         if open.is_refused {
             return Ok(());
         }
+        if open.extent == (Extent::Whole { is_first: true }) && self.cursor(&placement.session).is_none() {
+            let mut told = placement.sidecars.iter().chain(records.first());
+            open.last_active = told.find_map(|record| self.source.store.format.last_active(record));
+        }
         let subagents = if is_last { self.subagent_batches(open, &placement)? } else { Vec::new() };
         let Source { stat, stamp, .. } = *self.source;
         let cursor = &mut open.cursor;
@@ -287,8 +305,16 @@ impl<'a> Intake<'a> {
         (cursor.length, cursor.stamp, cursor.version) =
             if is_last { (stat.length, stamp.content, open.version) } else { (0, 0, None) };
         let ending_changed = !is_read && std::mem::replace(&mut cursor.unfinished, open.unfinished) != open.unfinished;
-        let mut batch =
-            Batch { placement, extent: open.extent, records, is_last, ending_changed, ..self.batch(cursor.clone()) };
+        let written = open.last_active.unwrap_or(stat.modified);
+        let mut batch = Batch {
+            written,
+            placement,
+            extent: open.extent,
+            records,
+            is_last,
+            ending_changed,
+            ..self.batch(cursor.clone())
+        };
         if open.extent != Extent::Appended {
             open.extent = Extent::Whole { is_first: false };
         }
@@ -333,8 +359,8 @@ impl<'a> Intake<'a> {
 
     /// An agent may write the first prompt a moment before it says where it runs.
     fn awaits_directory(&self, placement: &Placement) -> bool {
-        let age = crate::model::Time::from(std::time::SystemTime::now()).0 - self.source.stat.modified.0;
-        placement.identity.cwd.is_none() && self.gate.has_exclusions() && (0..crate::model::Time::MINUTE).contains(&age)
+        let age = Time::from(std::time::SystemTime::now()).0 - self.source.stat.modified.0;
+        placement.identity.cwd.is_none() && self.gate.has_exclusions() && (0..Time::MINUTE).contains(&age)
     }
 
     /// Joins what the sidecars, the root, the records and the path say, in that order of trust.
@@ -356,8 +382,12 @@ impl<'a> Intake<'a> {
         // A session keeps the id under which its first records were logged.
         if cursor.session == SessionId::default() {
             let stem = source.path.file_stem().unwrap_or_default().to_string_lossy();
-            cursor.session = SessionId::new(source.agent.id, identity.id.as_deref().unwrap_or(&stem));
+            let id = SessionId::new(source.agent.id, identity.id.as_deref().unwrap_or(&stem));
             cursor.source = source.path.to_string_lossy().into_owned();
+            cursor.session = match identity.cwd.as_deref().filter(|_| source.store.reuses_ids) {
+                Some(directory) => self.apart_from_namesakes(id, &cursor.source, directory),
+                None => id,
+            };
             if let Some(earlier) = self.cursor(&cursor.session) {
                 (cursor.placed, cursor.project, cursor.unfinished) =
                     (earlier.placed, earlier.project.clone(), earlier.unfinished);
@@ -372,6 +402,13 @@ impl<'a> Intake<'a> {
         let project = cursor.project.clone().map(|(_, project)| project);
         Placement { session: cursor.session.clone(), identity, project, source: cursor.source.clone(), sidecars }
     }
+
+    fn apart_from_namesakes(&mut self, id: SessionId, transcript: &str, directory: &str) -> SessionId {
+        let apart = id.in_directory(directory);
+        let was_apart = self.cursor(&apart).is_some() || self.gate.is_forgotten(&apart);
+        let has_id = self.cursor(&id).is_some() || self.gate.excludes(directory);
+        if !was_apart && (has_id || self.gate.namesakes.claim(&id, transcript, directory)) { id } else { apart }
+    }
 }
 
 impl Open {
@@ -383,6 +420,7 @@ impl Open {
             file: None,
             version: None,
             unfinished: false,
+            last_active: None,
             records: Vec::new(),
             subagents: Subagents::default(),
             bytes: 0,

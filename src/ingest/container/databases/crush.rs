@@ -21,7 +21,8 @@ pub fn read(intake: &mut Intake<'_>) -> Result<()> {
             ],
             json: &["parts"],
         },
-        sessions: "SELECT id, title, updated_at, summary_message_id FROM sessions WHERE id NOT LIKE 'title-%'",
+        sessions: "SELECT id, title, updated_at, summary_message_id, parent_session_id FROM sessions
+                   WHERE id NOT LIKE 'title-%'",
         watched: &[Watch::new("messages WHERE session_id = ?1").updates("octet_length(parts), finished_at")],
         records: &[
             Records::new("session", "SELECT '', parent_session_id, title, created_at FROM sessions WHERE id = ?1"),

@@ -17,15 +17,23 @@ use crate::platform::Environment;
 const FILE_NAME: &str = ".aider.chat.history.md";
 const LAUNCH: &str = "# aider chat started at ";
 const OWN_ENDING: &str = "  ";
+/// The first thing that aider prints after a reply. It may take two lines.
+const USAGE: &str = "Tokens: ";
 
 pub fn read(intake: &mut Intake<'_>) -> Result<()> {
     let path = intake.path().canonicalize()?;
     let place = digest(&[path.as_os_str().as_encoded_bytes()]) as u32;
     // A file that was moved says nothing of its project. The settings that moved it may.
     let cwd = intake.path().parent().filter(|_| intake.path().ends_with(FILE_NAME)).and_then(|folder| folder.to_str());
-    let mut launches: HashMap<String, u32> = HashMap::new();
     // Not through `read_text`, which would trim the last line's ending.
-    for (started, lines) in sessions(&String::from_utf8_lossy(&read_bytes(&path)?)) {
+    let bytes = read_bytes(&path)?;
+    let history = String::from_utf8_lossy(&bytes);
+    // The settings of any cloned repository can name any file.
+    if intake.excludes(&path) || cwd.is_none() && !history.contains(LAUNCH) {
+        return Ok(());
+    }
+    let mut launches: HashMap<String, u32> = HashMap::new();
+    for (started, lines) in sessions(&history) {
         let time = started.map_or("undated".to_owned(), |started| started.strftime("%Y%m%d-%H%M%S").to_string());
         let mut id = format!("{time}-{place:08x}");
         let in_this_second = launches.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
@@ -60,7 +68,11 @@ pub fn configured_files(env: &Environment, projects: &[PathBuf]) -> Vec<(PathBuf
         let path = if file.starts_with('~') { env.path(&file) } else { project.join(&file) };
         // A fixed path in the person's settings serves every project.
         let is_shared = Some(&file) == personal.as_ref() && (file.starts_with('~') || Path::new(&file).is_absolute());
-        files.push((path, (!is_shared).then(|| project.clone())));
+        let is_inside = || Some(path.canonicalize().ok()?.starts_with(project.canonicalize().ok()?));
+        // Under the usual name it is the history of the folder that it lies in.
+        if is_shared || !path.ends_with(FILE_NAME) || is_inside().unwrap_or(true) {
+            files.push((path, (!is_shared).then(|| project.clone())));
+        }
     }
     files
 }
@@ -94,8 +106,12 @@ fn blocks(lines: &[&str]) -> Vec<(&'static str, String)> {
         let may_be_own = has_endings || !in_fence;
         let prompt = after_mark(line, "####").filter(|_| may_be_own && is_own(at));
         let output = after_mark(line, ">").filter(|_| may_be_own);
-        let length =
-            output.and_then(|_| if is_own(at) { Some(1) } else { long_output(&lines[at..], open == "output") });
+        let is_in_reply = blocks.last().is_some_and(|(kind, text)| *kind == "reply" && !text.trim().is_empty());
+        let length = output.and_then(|output| match is_own(at) {
+            true => Some(1),
+            false if is_in_reply && !output.starts_with(USAGE) => None,
+            false => long_output(&lines[at..], open == "output"),
+        });
         let (kind, text) = match (prompt, length) {
             (Some(prompt), _) => ("prompt", prompt.strip_suffix(OWN_ENDING).unwrap_or(prompt).to_owned()),
             (_, Some(length)) => ("output", lines[at..at + length].join("\n").split_off(1)),
@@ -147,6 +163,8 @@ mod tests {
         ];
         assert_eq!(cut(session), expected);
         assert_eq!(cut("#### a··\n\n#### Why"), ["prompt: a", "reply: #### Why"]);
+        let expected = ["prompt: a", "reply: See:\n> quoted\nbreak  \nend", "output: Tokens: 1\nCost: 2"];
+        assert_eq!(cut("#### a··\n\nSee:\n> quoted\nbreak··\nend\n\n> Tokens: 1\nCost: 2··"), expected);
     }
 
     #[test]

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::frames::Frames;
 use crate::ingest::container::read_json;
 use crate::ingest::{Intake, MAX_RECORD_BYTES};
-use crate::normalize::family::reasonix::{ARCHIVED, EVENT, OPENING};
+use crate::normalize::family::reasonix::{EVENT, OPENING};
 use crate::normalize::json::Json;
 
 const MAGIC: &[u8] = b"RX4F";
@@ -162,18 +162,23 @@ fn early(intake: &mut Intake<'_>, ending: &str) -> Result<()> {
         && !intake.is_new()
         && let Some(archive) = archives(path, id, ending).find(|name| intake.was_renamed_to(&path.with_file_name(name)))
     {
-        intake.push_value(ARCHIVED, None, &archive.into())?;
+        intake.moved_to(&path.with_file_name(archive))?;
     }
     super::push_lines(intake, unread, offset)?;
     if intake.is_new()
-        && let Some((original, _)) = id.rsplit_once(ARCHIVE_MARK)
+        && let Some(original) = archived_from(id)
         && !path.with_file_name(format!("{original}{ending}")).exists()
-        && let Some(latest) = archives(path, original, ending).max().filter(|latest| path.ends_with(latest))
+        && archives(path, original, ending).max().is_some_and(|latest| path.ends_with(latest))
         && intake.begin(Some(original), None)?
     {
-        intake.push_value(ARCHIVED, None, &latest.into())?;
+        intake.moved_to(path)?;
     }
     Ok(())
+}
+
+/// The id that an archive had before `/new`.
+pub fn archived_from(id: &str) -> Option<&str> {
+    Some(id.rsplit_once(ARCHIVE_MARK)?.0)
 }
 
 /// The names of a session's archives, in the folder of `file`.

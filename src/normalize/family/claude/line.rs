@@ -1,7 +1,12 @@
 //! The fields of a line that are read. The others, such as copies of tool results and accounting, make up
 //! most of a transcript, and passing over them is much quicker than building them.
 
-use serde::Deserialize;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
@@ -13,12 +18,14 @@ pub struct Line {
     pub parent_uuid: Value,
     pub timestamp: Value,
     pub git_branch: Value,
+    #[serde(deserialize_with = "object")]
     pub message: Message,
     pub request_id: Value,
     pub attachment: Value,
     pub origin: Value,
     pub prompt_source: Value,
     pub is_sidechain: Value,
+    pub agent_id: Value,
     pub is_meta: Value,
     pub is_compact_summary: Value,
     pub is_api_error_message: Value,
@@ -38,7 +45,8 @@ pub struct Message {
 
 impl Line {
     pub fn parse(json: &str) -> serde_json::Result<Self> {
-        match serde_json::from_str(json) {
+        let mut parser = serde_json::Deserializer::from_str(json);
+        match object(&mut parser).and_then(|line| parser.end().map(|()| line)) {
             // A field that comes twice or has another shape does not cost the record.
             Err(error) if error.is_data() => Ok(Self::of(&serde_json::from_str(json)?)),
             parsed => parsed,
@@ -52,6 +60,23 @@ impl Line {
     }
 }
 
+/// serde would also fill a struct from a list, by position.
+fn object<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+    struct Object<T>(PhantomData<T>);
+    impl<'de, T: Deserialize<'de>> Visitor<'de> for Object<T> {
+        type Value = T;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+            formatter.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<T, A::Error> {
+            T::deserialize(MapAccessDeserializer::new(fields))
+        }
+    }
+    deserializer.deserialize_map(Object(PhantomData))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -59,10 +84,15 @@ mod tests {
     #[test]
     fn a_line_of_another_shape_keeps_the_fields_that_fit() {
         let expected = Line { kind: "user".into(), ..Line::default() };
-        for json in [r#"{"type":"user","cwd":[]}"#, r#"{"message":"a","type":"user"}"#, r#"{"type":1,"type":"user"}"#] {
+        for json in [
+            r#"{"type":"user","cwd":[]}"#,
+            r#"{"message":"a","type":"user"}"#,
+            r#"{"message":[1,2,3,4],"type":"user"}"#,
+            r#"{"type":1,"type":"user"}"#,
+        ] {
             assert_eq!(Line::parse(json).unwrap(), expected, "{json}");
         }
-        assert_eq!(Line::parse("7").unwrap(), Line::default());
+        assert_eq!(Line::parse(r#"["user"]"#).unwrap(), Line::default());
         assert!(Line::parse(r#"{"type":"user"} x"#).is_err());
     }
 }

@@ -2,6 +2,7 @@
 
 mod line;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -35,7 +36,7 @@ pub struct Claude {
     has_custom_title: bool,
     /// Summaries by the record that they end at, which has not come yet. Most are other sessions'.
     summaries: BTreeMap<String, String>,
-    /// A prompt that was typed while the model was busy, and may be written once more as a record.
+    /// A prompt that was typed while the model was busy, and may be written once more before the next reply.
     queued: Option<String>,
     /// A result that is no error may still be that of a command that failed.
     doubts_success: bool,
@@ -128,7 +129,10 @@ impl Claude {
         let message = &record.message;
         match kind {
             "assistant" if record.is_api_error_message.is_true() || message.model == "<synthetic>" => {}
-            "assistant" => reply(record, out),
+            "assistant" => {
+                self.queued = None;
+                reply(record, out);
+            }
             "user" if out.first_time(record.uuid.text()) => self.user(record, out),
             "attachment" if record.attachment["type"] == "queued_command" => {
                 let typed = typed(&record.attachment["prompt"]);
@@ -143,10 +147,13 @@ impl Claude {
 
     fn user(&mut self, record: &Line, out: &mut Transcript) {
         let content = &record.message.content;
-        blocks::results(content, out, |result, text| match judge(result, text) {
-            (Outcome::Passed, output) if self.doubts_success => (Outcome::Ran, output),
-            judged => judged,
-        });
+        for result in content.list().iter().filter(|block| block["type"] == "tool_result") {
+            let text = result["content"].prose();
+            let text = without_reminders(&text);
+            let (outcome, output) = judge(result, &text);
+            let outcome = if outcome == Outcome::Passed && self.doubts_success { Outcome::Ran } else { outcome };
+            out.result(result["tool_use_id"].text(), outcome, output);
+        }
         if record.is_meta.is_true() || record.prompt_source == "system" || record.origin["kind"] == "task-notification"
         {
             return;
@@ -173,10 +180,11 @@ impl Claude {
 
 /// 1.x mixes sub-agents' lines into the parent's file, each sub-agent's in a chain of their own.
 pub fn author(_: &str, json: &str) -> Author {
-    match json::parse_if_set(json, r#""isSidechain""#).filter(|record| record["isSidechain"].is_true()) {
+    let record = json::is_set(json, r#""isSidechain""#).then(|| Line::parse(json).ok()).flatten();
+    match record.filter(|record| record.is_sidechain.is_true()) {
         None => Author::Parent,
-        Some(record) => record["agentId"].owned().map_or_else(
-            || Author::Chain { id: record["uuid"].text().to_owned(), after: record["parentUuid"].owned() },
+        Some(record) => record.agent_id.owned().map_or_else(
+            || Author::Chain { id: record.uuid.text().to_owned(), after: record.parent_uuid.owned() },
             Author::Subagent,
         ),
     }
@@ -219,8 +227,15 @@ fn reply(record: &Line, out: &mut Transcript) {
     }
 }
 
+/// The host's reminders start a line. One within a line is part of what the tool printed.
+fn without_reminders(output: &str) -> Cow<'_, str> {
+    let mut starts = memchr::memmem::find_iter(output.as_bytes(), "<system-reminder>");
+    let Some(start) = starts.find(|at| *at == 0 || output[..*at].ends_with('\n')) else { return output.into() };
+    let rest = markup::without(&output[start..], &["system-reminder"]);
+    [&output[..start], rest.trim_start_matches('\n')].concat().trim_end().to_owned().into()
+}
+
 fn judge<'a>(result: &Value, text: &'a str) -> (Outcome, &'a str) {
-    let text = &text[..memchr::memmem::find(text.as_bytes(), b"\n<system-reminder>").unwrap_or(text.len())];
     if !result["is_error"].is_true() {
         let is_background = text.starts_with("Command running in background");
         return (if is_background { Outcome::Unknown } else { Outcome::Passed }, text);

@@ -21,8 +21,6 @@ use crate::normalize::{Normalizer, Reading, Transcript};
 pub const EVENT: &str = "event";
 /// The kind of the first line of an `.events.jsonl`, which starts anew whenever the file is rewritten.
 pub const OPENING: &str = "opening";
-/// The kind of a record that says that `/new` has renamed all that the file held, and to what.
-pub const ARCHIVED: &str = "archived";
 
 /// Families of events that only repeat the messages, or keep the host's state.
 const BOOKKEEPING: &[&str] =
@@ -68,9 +66,6 @@ impl Normalizer for Reasonix {
         }
         if kind == EVENT {
             self.event(record, out)
-        } else if kind == ARCHIVED {
-            out.moved_out();
-            Reading::Known
         } else if record["schema_version"].is_number() {
             self.entry(record, out)
         } else if record["role"].is_string() {
