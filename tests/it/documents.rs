@@ -127,3 +127,20 @@ fn a_cline_task_is_read_while_its_display_copy_is_damaged() {
     assert_eq!(talk(&display.to_string()), ["Weigh it.", "31 kg."]);
     assert_eq!(talk("[{"), ["Weigh it.", "31 kg."]);
 }
+
+#[test]
+fn turns_without_times_are_dated_by_their_store_and_not_by_a_copy_of_it() {
+    const WHEN: &str = "2026-03-14T09:00:00Z";
+    let home = Home::new();
+    let prompt = json!({"role": "user", "content": "<task>Weigh hive 3.</task>"});
+    let whale = json!({"metadata": {"id": "a", "updated_at": WHEN}, "messages": [prompt]});
+    home.write(".codewhale/sessions/a.json", whale.to_string());
+    home.write(".reasonix/sessions/b.jsonl", format!("{prompt}\n"));
+    home.write(".reasonix/sessions/b.jsonl.meta", json!({"updated_at": WHEN}).to_string());
+    home.write(".vibe/logs/session/session_1_c/messages.jsonl", format!("{prompt}\n"));
+    home.write(".vibe/logs/session/session_1_c/meta.json", json!({"session_id": "c", "end_time": WHEN}).to_string());
+    let task = ".config/Code/User/globalStorage/rooveterinaryinc.roo-cline/tasks/d";
+    home.write(&format!("{task}/api_conversation_history.json"), json!([prompt]).to_string());
+    home.write(&format!("{task}/history_item.json"), json!({"ts": 1_773_478_800_000_u64}).to_string());
+    assert_eq!(strings(&home.json(&["sessions"])["sessions"], "updated"), [WHEN; 4]);
+}

@@ -243,7 +243,10 @@ pub const VIBE: Agent = Agent {
         )
         // The rest of the file is the configuration and the system prompt.
         .sidecars(&[Sidecar::new("meta", "{dir}/meta.json").read(|path| {
-            documents::fields(path, &["/session_id", "/title", "/start_time", "/environment/working_directory"])
+            documents::fields(
+                path,
+                &["/session_id", "/title", "/start_time", "/end_time", "/environment/working_directory"],
+            )
         })]),
     ],
     resume: Resume::Command(&["vibe", "--resume", "{id}"]),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::{Identity, Outcome};
+use crate::model::{Identity, Outcome, Time};
 use crate::normalize::json::Json;
 use crate::normalize::{Normalizer, Reading, Transcript, shapes};
 
@@ -21,6 +21,10 @@ impl Normalizer for Ante {
         let cwd =
             [&record["dir"], &record["cwd"], &record["event"]["SessionStart"]["cwd"]].into_iter().find_map(Json::owned);
         Identity { cwd, started: record["started_time"].time(), ..Identity::default() }
+    }
+
+    fn last_active(_: &str, record: &Value) -> Option<Time> {
+        record["last_active_time"].time()
     }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::model::{Identity, Outcome};
+use crate::model::{Identity, Outcome, Time, quick_digest};
 use crate::normalize::json::Json;
 use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes};
 
@@ -16,6 +16,8 @@ pub struct CodeWhale {
     last_entry: String,
     /// The journal is saying again the messages that survived a compaction.
     is_repeating: bool,
+    /// The hash of the latest message, with which those end.
+    latest: u64,
 }
 
 impl Normalizer for CodeWhale {
@@ -28,6 +30,10 @@ impl Normalizer for CodeWhale {
             started: metadata["created_at"].time(),
             ..Identity::default()
         }
+    }
+
+    fn last_active(_: &str, record: &Value) -> Option<Time> {
+        record["metadata"]["updated_at"].time()
     }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
@@ -65,11 +71,16 @@ impl CodeWhale {
     fn journalled(&mut self, record: &Value, branch: Option<&str>, out: &mut Transcript) -> Reading {
         let text = own_text(&record["content"]);
         let calls = record["content"].list().iter().flat_map(|block| [block["id"].text(), block["tool_use_id"].text()]);
-        let is_new = out.first_time(&format!("{} {text} {}", record["role"].text(), calls.collect::<String>()));
-        if !is_new && self.is_repeating {
+        let content = format!("{} {text} {}", record["role"].text(), calls.collect::<String>());
+        let hash = quick_digest(&[content.as_bytes()]);
+        if !out.first_time(&content) && self.is_repeating {
+            self.is_repeating = hash != self.latest;
             return Reading::Known;
         }
         self.is_repeating = text.starts_with(SUMMARY_OPENING);
+        if !self.is_repeating {
+            self.latest = hash;
+        }
         if let Some(parent) = branch.filter(|_| !self.is_repeating && record["role"] == "user" && !text.is_empty()) {
             out.rewind_to(parent);
         }

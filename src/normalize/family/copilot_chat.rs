@@ -57,6 +57,7 @@ struct Call<'a> {
     call: &'a Value,
     work: Vec<Body>,
     is_read: bool,
+    has_failed: bool,
 }
 
 impl Call<'_> {
@@ -80,6 +81,7 @@ impl<'a> Response<'a> {
             call,
             work: tools::interpret(call["name"].text(), &call["arguments"]),
             is_read: false,
+            has_failed: false,
         });
         Self { calls: calls.collect(), results: &metadata["toolCallResults"], text: String::new(), follows_edit: false }
     }
@@ -133,7 +135,11 @@ impl<'a> Response<'a> {
         let spellings =
             [&terminal["commandLine"]["userEdited"], &terminal["commandLine"]["original"], &terminal["command"]];
         let Some(command) = spellings.into_iter().find_map(Json::some) else {
-            return known.into_iter().for_each(|at| self.call(at, out));
+            if let Some(at) = known {
+                self.calls[at].has_failed = part["resultError"].is_true() || part["resultError"].some().is_some();
+                self.call(at, out);
+            }
+            return;
         };
         // The two records of a call do not always share its id.
         known =
@@ -169,12 +175,12 @@ impl<'a> Response<'a> {
     }
 
     fn call(&mut self, at: usize, out: &mut Transcript) {
-        let Call { call, is_read, .. } = &mut self.calls[at];
+        let Call { call, is_read, has_failed, .. } = &mut self.calls[at];
         if !std::mem::replace(is_read, true) {
             let (id, mut text) = (call["id"].text(), String::new());
             collect_text(&self.results[id], &mut text);
             copilot::call(id, call["name"].text(), &call["arguments"], out);
-            copilot::result(id, "success", None, &text, out);
+            copilot::result(id, if *has_failed { "failure" } else { "success" }, None, &text, out);
         }
     }
 }

@@ -46,7 +46,13 @@ impl Normalizer for DeepSeek {
                 *self =
                     Self { own_from: seed.filter(|_| record["origin"] == "subagent").unwrap_or(0), ..Self::default() };
             }
-            "session/end-seed" if data["inherited"].is_true() => self.own_from = 0,
+            "session/end-seed" if data["inherited"].is_true() => {
+                // Only the last of these ends what was inherited. An earlier one was the parent's own.
+                out.rewind_to(kind);
+                if std::mem::take(&mut self.own_from) > 0 {
+                    out.mark(kind);
+                }
+            }
             _ if is_inherited || record["surfaceOp"]["op"] == "replace" => {}
             "user/message" if data["source"]["kind"] == "user" => out.user(&data["content"].prose()),
             "user/message" => {}

@@ -48,6 +48,7 @@ fn result(id: &str, extensions: &Value, text: &str, out: &mut Transcript) {
     let terminal = &extensions["chisel/terminal_output"];
     let has_failed =
         extensions["chisel/tool_result_meta"]["success"] == false || extensions.get("chisel/tool_failure").is_some();
-    let otherwise = if tools::is_command(id, out) { Outcome::Unknown } else { Outcome::from_ok(!has_failed) };
+    let otherwise =
+        if tools::is_command(id, out) && !has_failed { Outcome::Unknown } else { Outcome::from_ok(!has_failed) };
     out.result(id, terminal["exit"]["exit_code"].exit().unwrap_or(otherwise), terminal["text"].some().unwrap_or(text));
 }

@@ -33,7 +33,7 @@ impl Normalizer for Grok {
         let kind = record["session_kind"].some().filter(|kind| kind.starts_with("subagent"));
         Identity {
             cwd: record["info"]["cwd"].owned(),
-            parent: kind.map(|kind| record["parent_session_id"].some().unwrap_or(kind).to_owned()),
+            parent: kind.map(|_| record["parent_session_id"].some().unwrap_or(Identity::UNKNOWN_PARENT).to_owned()),
             title: record["generated_title"].owned().or_else(|| record["session_summary"].owned()),
             started: record["created_at"].time(),
             ..Identity::default()
@@ -137,8 +137,8 @@ fn finish(id: &str, update: &Value, out: &mut Transcript) {
     }
     let outcome = match (out.called(id), update["rawOutput"]["exit_code"].exit()) {
         (Some(Body::Command(_)), Some(exit)) if is_completed => exit,
-        // It timed out, was killed, or went to the background.
-        (Some(Body::Command(_)), _) => Outcome::Unknown,
+        // It went to the background.
+        (Some(Body::Command(_)), _) if is_completed => Outcome::Unknown,
         _ => Outcome::from_ok(is_completed),
     };
     let texts: Vec<_> = blocks.iter().filter_map(|block| block["content"]["text"].some()).collect();

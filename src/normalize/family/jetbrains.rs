@@ -17,13 +17,14 @@ pub struct JetBrains {
 
 impl Normalizer for JetBrains {
     fn identify(_: &str, record: &Value) -> Identity {
-        Identity { cwd: record["project"].owned(), title: record["title"].owned(), ..Identity::default() }
+        let (cwd, title, started) = (record["project"].owned(), record["title"].owned(), record["timestamp"].time());
+        Identity { cwd, title, started, ..Identity::default() }
     }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
         let (event, step) = (&record["event"], record["event"]["stepId"].text());
         match (kind, class(&record["type"])) {
-            ("header", _) => out.at(record["timestamp"].time()),
+            ("header", _) => out.at(record["modifiedAt"].time().or(record["timestamp"].time())),
             ("message", _) if record["author"] == "Assistant" => out.assistant(record["displayContent"].text()),
             ("message", _) => out.user(record["displayContent"].text()),
             (_, "ChatSessionUserPromptEvent") => out.user(record["prompt"].text()),

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::{Author, Edit, Identity, Outcome, Role};
+use crate::model::{Author, Edit, Identity, Outcome, Role, Time};
 use crate::normalize::json::{self, Json};
 use crate::normalize::{Normalizer, Reading, Transcript, markup};
 
@@ -19,6 +19,10 @@ impl Normalizer for Junie {
             started: record["createdAt"].time(),
             ..Identity::default()
         }
+    }
+
+    fn last_active(_: &str, record: &Value) -> Option<Time> {
+        record["updatedAt"].time()
     }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {

@@ -28,7 +28,7 @@ impl Normalizer for Omnigent {
         let hosted = |id: &str| if id.as_bytes().get(UUID_VERSION) == Some(&b'7') { "codex" } else { "claude-code" };
         Identity {
             cwd: record["workspace"].owned(),
-            parent: is_subagent.then(|| record["parent_id"].some().unwrap_or("sub_agent").to_owned()),
+            parent: is_subagent.then(|| record["parent_id"].some().unwrap_or(Identity::UNKNOWN_PARENT).to_owned()),
             title: record["title"].owned(),
             started: record["created_at"].time(),
             copy_of: record["external_session_id"].some().map(|id| SessionId::new(hosted(id), id)),
@@ -63,7 +63,11 @@ fn result(id: &str, output: &Value, out: &mut Transcript) {
     let has_failed = !result["error"].is_null() || output.text().starts_with("<tool_use_error>");
     match result.get("exit_code") {
         // There is no code after a timeout.
-        Some(code) => out.result(id, code.exit().unwrap_or(Outcome::Unknown), &shapes::streams(&result)),
+        Some(code) => match code.exit() {
+            Some(exit) => out.result(id, exit, &shapes::streams(&result)),
+            None if has_failed => out.result(id, Outcome::Failed, &(shapes::streams(&result) + result["error"].text())),
+            None => out.result(id, Outcome::Unknown, &shapes::streams(&result)),
+        },
         None => out.result(id, if has_failed { Outcome::Failed } else { Outcome::Ran }, output.text()),
     }
 }

@@ -1,7 +1,9 @@
 //! The entries of Orca's journal, each at its latest revision.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::model::{Author, Edit, Identity, Outcome, SessionId};
 use crate::normalize::json::{self, Json};
@@ -54,7 +56,7 @@ fn body(body: &Value, out: &mut Transcript) -> Reading {
     match body["kind"].text() {
         "message" => message(body, out),
         "tool-call" => {
-            out.call("", body["name"].text(), &body["input"]);
+            out.call("", body["name"].text(), &unwrapped(&body["input"]));
             let state = match body["state"].text() {
                 "completed" => Outcome::Passed,
                 "failed" => Outcome::Failed,
@@ -91,4 +93,10 @@ fn message(message: &Value, out: &mut Transcript) {
             _ => {}
         }
     }
+}
+
+/// Codex's command comes as one string with its shell: `/bin/bash -lc 'make'`.
+fn unwrapped(input: &Value) -> Cow<'_, Value> {
+    let words = shlex::split(input["command"].text()).filter(|words| words.len() == 3 && words[1] == "-lc");
+    words.map_or(Cow::Borrowed(input), |words| Cow::Owned(json!({ "command": words })))
 }

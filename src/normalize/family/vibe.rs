@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::{Identity, Outcome, SessionId};
+use crate::model::{Identity, Outcome, SessionId, Time};
 use crate::normalize::json::Json;
 use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes, tools};
 
@@ -21,6 +21,10 @@ impl Normalizer for Legacy {
             started: record["start_time"].time(),
             ..Identity::default()
         }
+    }
+
+    fn last_active(_: &str, record: &Value) -> Option<Time> {
+        record["end_time"].time()
     }
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {

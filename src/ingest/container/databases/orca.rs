@@ -67,7 +67,12 @@ impl Journal {
             "dispatch" if entry["state"] == "accepted" => self.echoes.extend(entry["providerItemId"].owned()),
             _ => {}
         }
-        let id = entry["itemId"].some().map_or_else(|| format!("row {}", row["seq"]), |item| format!("item {item}"));
+        // A new epoch numbers the rows anew.
+        let id = match (entry["itemId"].some(), entry["clientMessageId"].some()) {
+            (Some(item), _) => format!("item {item}"),
+            (_, Some(message)) if entry["kind"] == "submission" => format!("submission {message}"),
+            _ => format!("row {}", row["seq"]),
+        };
         let known = self.entries.entry(id).or_insert_with(|| json!({"ts": row["ts"]}));
         if entry["revision"].as_i64().is_none_or(|revision| Some(revision) >= known["entry"]["revision"].as_i64()) {
             known["entry"] = entry.clone();

@@ -59,11 +59,19 @@ pub fn zed(intake: &mut Intake<'_>) -> Result<()> {
 
 pub fn kiro(intake: &mut Intake<'_>) -> Result<()> {
     const SCHEMA: Schema = Schema {
-        tables: Tables { columns: &[("conversations_v2", "key conversation_id value created_at")], json: &["value"] },
+        tables: Tables {
+            columns: &[("conversations_v2", "key conversation_id value created_at updated_at")],
+            json: &["value"],
+        },
         // A conversation that was resumed elsewhere has a row for each directory. `updated_at` lies
-        // behind the whole conversation in its row, so the length stands in for it.
+        // behind the whole conversation in its row, so it is read only to choose among those.
         sessions: "SELECT conversation_id, rowid, octet_length(value) FROM conversations_v2
-                   WHERE rowid IN (SELECT max(rowid) FROM conversations_v2 GROUP BY conversation_id)",
+                   WHERE rowid IN (
+                     SELECT iif(count(*) = 1, max(rowid), (
+                       SELECT rowid FROM conversations_v2 WHERE conversation_id = every.conversation_id
+                       ORDER BY updated_at DESC, rowid DESC
+                     )) FROM conversations_v2 AS every GROUP BY conversation_id
+                   )",
         watched: &[],
         records: &[
             Records::new("conversation", "SELECT '', key AS cwd, created_at FROM conversations_v2 WHERE rowid = ?2"),

@@ -46,7 +46,11 @@ pub fn read(intake: &mut Intake<'_>) -> Result<()> {
             continue;
         }
         let inner = |holder, name| value(option(chat, holder)?.first_element_child()?, name);
-        let header = json!({"title": inner("title", "text"), "timestamp": inner("statisticInformation", "timestamp")});
+        let header = json!({
+            "title": inner("title", "text"),
+            "timestamp": inner("statisticInformation", "timestamp"),
+            "modifiedAt": value(chat, "modifiedAt"),
+        });
         intake.push_value(HEADER, Some(""), &header)?;
         if stamp.is_some() { push_events(intake, &events) } else { push_messages(intake, chat) }?;
     }

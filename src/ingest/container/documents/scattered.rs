@@ -37,7 +37,10 @@ pub fn codewhale(intake: &mut Intake<'_>) -> Result<()> {
     if !document["messages"].is_array() {
         return super::note_drift(intake, false);
     }
-    let metadata = picked(&document["metadata"], &["/id", "/title", "/created_at", "/workspace", "/parent_session_id"]);
+    let metadata = picked(
+        &document["metadata"],
+        &["/id", "/title", "/created_at", "/updated_at", "/workspace", "/parent_session_id"],
+    );
     intake.push_value(HEADER, Some(""), &json!({ "metadata": metadata }))?;
     match document["journal"]["entries"].list() {
         [] => document["messages"].list().iter().try_for_each(|message| intake.push_value("messages", None, message)),

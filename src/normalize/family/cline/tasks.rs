@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::xml::{self, Piece};
-use crate::model::{Body, Identity, Outcome};
+use crate::model::{Body, Identity, Outcome, Time};
 use crate::normalize::json::Json;
 use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes};
 
@@ -58,6 +58,10 @@ impl Normalizer for Tasks {
             parent: record["parentTaskId"].owned(),
             ..Identity::default()
         }
+    }
+
+    fn last_active(kind: &str, record: &Value) -> Option<Time> {
+        record["ts"].time().filter(|_| kind == "item")
     }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {

@@ -13,7 +13,7 @@ pub use prompt::typed;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::model::{Identity, Role, digest};
+use crate::model::{Identity, Role, Time, digest};
 use crate::normalize::json::Json;
 use crate::normalize::{Normalizer, Reading, Transcript};
 
@@ -57,6 +57,10 @@ impl Listed {
 impl Normalizer for Reasonix {
     fn identify(kind: &str, record: &Value) -> Identity {
         identity::of(kind, record)
+    }
+
+    fn last_active(kind: &str, record: &Value) -> Option<Time> {
+        record["updated_at"].time().filter(|_| kind == "meta")
     }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
