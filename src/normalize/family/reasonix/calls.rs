@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::Outcome;
+use crate::model::{Body, Outcome};
 use crate::normalize::json::Json;
 use crate::normalize::{Transcript, markup, shapes, tools};
 
@@ -24,6 +24,21 @@ pub fn call(call: &Value, out: &mut Transcript) {
         (name, _) if name == PROXY => out.work(call["id"].text(), Vec::new()),
         (name, arguments) => out.call(call["id"].text(), &name, &arguments),
     }
+}
+
+/// Gives an earlier call new arguments, and keeps its result.
+pub fn reword(revised: &Value, out: &mut Transcript) {
+    let id = revised["id"].text();
+    let (outcome, output) = match out.called(id) {
+        Some(Body::Command(command)) => (command.outcome, command.output.clone()),
+        Some(Body::Tool(tool)) => (tool.outcome, tool.output.clone()),
+        Some(Body::Edit(edit)) => (edit.outcome, String::new()),
+        _ => return,
+    };
+    // Only a call without a result can be revised.
+    out.result(id, Outcome::Pending, "");
+    call(revised, out);
+    out.result(id, outcome, &output);
 }
 
 pub fn result(message: &Value, out: &mut Transcript) {
@@ -54,7 +69,7 @@ pub fn by_the_person(event: &Value, is_result: bool, out: &mut Transcript) {
 }
 
 fn is_error(text: &str) -> bool {
-    markup::starts_with_any(text, &["error: ", "blocked: ", "{\"error\":"])
+    markup::starts_with_any(text, &["error: ", "blocked: ", "{\"error\":\""])
 }
 
 fn exit(text: &str, execution: &Value, state: &str) -> Outcome {
@@ -74,7 +89,7 @@ fn exit(text: &str, execution: &Value, state: &str) -> Outcome {
 /// Cancelled, or it ended the persistent shell.
 fn is_cut_short(error: &str) -> bool {
     let first = error.lines().next().unwrap_or("");
-    ["context canceled", "/dev/ptmx", "EOF"].iter().any(|sign| first.contains(sign))
+    first.ends_with(": EOF") || ["context canceled", "/dev/ptmx"].iter().any(|sign| first.contains(sign))
 }
 
 /// Sent to the background, or killed by 0.x.

@@ -111,7 +111,11 @@ impl Reasonix {
             "replace" => self.replace_from(0, messages, out),
             "append" => {
                 let index = record["message_index"].as_u64().and_then(|index| usize::try_from(index).ok());
+                let overlap = index.map_or(0, |index| self.list.len().saturating_sub(index));
                 self.replace_from(index.unwrap_or(usize::MAX), messages, out);
+                // These are no copies, unlike a whole list's, whose results may have been cut down.
+                let results = messages.iter().take(overlap).filter(|message| message["role"] == "tool");
+                results.for_each(|result| calls::result(result, out));
             }
             "message" => {
                 let id = record["id"].text();
@@ -215,6 +219,7 @@ fn redact(message: &Value, id: &str, out: &mut Transcript) {
     if out.said(id).is_some() {
         out.turn(id, if message["role"] == "user" { Role::User } else { Role::Assistant }, "[redacted]");
     }
+    message["tool_calls"].list().iter().for_each(|call| calls::reword(call, out));
     revise(message, id, out);
 }
 

@@ -74,7 +74,8 @@ fn bare(composed: &str) -> Option<String> {
         text = after_preambles(compiled["planner_ir"]["source_event"].text());
     }
     if text.starts_with("# Skill: ") {
-        text = text.rsplit_once("\nArguments: ")?.1;
+        // The arguments may hold such a line too, so one that opens a paragraph is preferred.
+        text = text.rsplit_once("\n\nArguments: ").or_else(|| text.rsplit_once("\nArguments: "))?.1;
     }
     let text = frame::strip(text);
     let mut text = text.trim();
@@ -121,6 +122,12 @@ mod tests {
         ] {
             assert_eq!(typed(composed).as_deref(), Some("When is <workspace>slack</workspace> water?"), "{composed}");
         }
+    }
+
+    #[test]
+    fn a_skills_arguments_are_kept_whole() {
+        let composed = "# Skill: tides\nArguments: a port\n\nArguments: Document this:\nArguments: none";
+        assert_eq!(typed(composed).as_deref(), Some("Document this:\nArguments: none"));
     }
 
     #[test]
