@@ -2,6 +2,8 @@
 
 use crate::model::Edit;
 
+const FILE_HEADERS: [&str; 4] = ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: "];
+
 fn is_marker(line: &str, fills: [char; 2], word: &str) -> bool {
     line.trim_end()
         .strip_suffix(word)
@@ -18,7 +20,13 @@ pub fn opens_with_search_block(text: &str) -> bool {
 
 /// One edit for each hunk or block. `path` serves where the text names no file.
 pub fn edits(path: &str, patch: &str) -> Vec<Edit> {
-    if patch.lines().any(is_search) { search_blocks(path, patch) } else { hunks(path, patch) }
+    // The first marker decides, since the changed text may itself hold markers of the other kind.
+    let opens_hunk = |line: &str| line.starts_with("@@") || FILE_HEADERS.iter().any(|header| line.starts_with(header));
+    if patch.lines().take_while(|line| !opens_hunk(line)).any(is_search) {
+        search_blocks(path, patch)
+    } else {
+        hunks(path, patch)
+    }
 }
 
 fn edit(path: &str, old: &[&str], new: &[&str]) -> Edit {
@@ -38,7 +46,6 @@ fn search_blocks(path: &str, patch: &str) -> Vec<Edit> {
 }
 
 fn hunks(path: &str, patch: &str) -> Vec<Edit> {
-    const FILE_HEADERS: [&str; 4] = ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: "];
     let (mut edits, mut path, path_is_given) = (Vec::new(), path, !path.is_empty());
     let (mut old, mut new) = (Vec::new(), Vec::new());
     let mut close = |path: &str, old: &mut Vec<&str>, new: &mut Vec<&str>, deleted: bool| {
@@ -55,6 +62,9 @@ fn hunks(path: &str, patch: &str) -> Vec<Edit> {
         if let Some(named) = FILE_HEADERS.iter().find_map(|header| line.strip_prefix(header)) {
             close(path, &mut old, &mut new, false);
             path = named.trim();
+            if line.starts_with("*** Add") && lines.peek().is_none_or(|next| next.starts_with("*** ")) {
+                new.push("");
+            }
             close(path, &mut old, &mut new, line.starts_with("*** Delete"));
         } else if line.starts_with("--- ")
             && let Some(target) = lines.next_if(|next| next.starts_with("+++ "))
@@ -97,5 +107,18 @@ mod tests {
             ("d", Some("gone"), Some("")),
         ];
         assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn markers_in_the_changed_text_are_text() {
+        let envelope = "*** Update File: a\n-<<<<<<< SEARCH\n-------- SEARCH\n+x";
+        assert_eq!(edits("", envelope), [edit("a", &["<<<<<<< SEARCH", "------- SEARCH"], &["x"])]);
+        assert_eq!(edits("a", "<<<<<<< SEARCH\n@@\n=======\nx\n>>>>>>> REPLACE"), [edit("a", &["@@"], &["x"])]);
+    }
+
+    #[test]
+    fn an_empty_new_file_is_an_edit() {
+        let envelope = "*** Begin Patch\n*** Add File: a\n*** Add File: b\n*** End Patch";
+        assert_eq!(edits("", envelope), [edit("a", &[], &[]), edit("b", &[], &[])]);
     }
 }

@@ -92,6 +92,15 @@ pub fn interpret(name: &str, arguments: &Value) -> Vec<Body> {
     vec![Body::Tool(Tool { name: name.to_owned(), input, ..Tool::default() })]
 }
 
+/// A call whose file the agent has resolved. The argument may start with `~`, or be relative to another directory.
+pub fn interpret_at(path: Option<&str>, name: &str, arguments: &Value) -> Vec<Body> {
+    let mut work = interpret(name, arguments);
+    if let (Some(path), [Body::Edit(edit)]) = (path, &mut work[..]) {
+        path.clone_into(&mut edit.path);
+    }
+    work
+}
+
 /// The entries of a to-do list that are not done, one a line.
 fn unfinished(list: &Value) -> String {
     let is_open = |entry: &&Value| !matches!(entry["status"].text(), "completed" | "done" | "cancelled");

@@ -61,9 +61,14 @@ fn message(message: &Value, out: &mut Transcript) -> Reading {
         out.mark(id);
     }
     match message["type"].text() {
-        "user" if !is_new => {}
-        "user" if text.trim_start().starts_with("<state_snapshot>") => out.compaction(summary(&text)),
-        "user" => out.user(&typed(&text)),
+        "user" if !text.trim_start().starts_with("<state_snapshot>") => {
+            // In a rewritten file, the turn that had this id stays as an abandoned one.
+            if is_new {
+                out.forget_turn(id);
+            }
+            out.turn(id, Role::User, &typed(&text));
+        }
+        "user" if is_new => out.compaction(summary(&text)),
         "gemini" | "qwen" => {
             if !STOCK_REPLIES.contains(&text.trim()) {
                 out.turn(id, Role::Assistant, &text);
@@ -76,7 +81,7 @@ fn message(message: &Value, out: &mut Transcript) -> Reading {
                 }
             }
         }
-        "info" | "warning" | "error" => {}
+        "user" | "info" | "warning" | "error" => {}
         _ => return Reading::Unknown,
     }
     Reading::Known
@@ -95,11 +100,12 @@ pub fn typed(text: &str) -> String {
 
 /// A call with `name` and `args`.
 pub fn call(id: &str, call: &Value, out: &mut Transcript) {
+    let resolved = call["resultDisplay"]["filePath"].some();
     let path = call["args"]["file_path"].text().replace('\\', "/");
     if OWN_FOLDERS.iter().any(|folder| path.contains(folder)) {
         return out.work(id, Vec::new());
     }
-    out.call(id, call["name"].text(), &call["args"]);
+    out.work(id, tools::interpret_at(resolved, call["name"].text(), &call["args"]));
 }
 
 /// `state` has the call's `status` and `resultDisplay`, and `response` what the model was told.

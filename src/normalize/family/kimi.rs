@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome, Role};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, tools};
 
 #[rustfmt::skip]
 const BOOKKEEPING: &[&str] = &[
@@ -97,7 +97,8 @@ impl Kimi {
             "tool.call" => {
                 let file = event["args"]["path"].text().replace('\\', "/");
                 if !(file.contains("/agents/main/plans/") && file.contains("/sessions/")) {
-                    out.call(id, event["name"].text(), &event["args"]);
+                    let resolved = event["display"]["path"].some();
+                    out.work(id, tools::interpret_at(resolved, event["name"].text(), &event["args"]));
                 }
                 self.in_background.extend(event["args"]["run_in_background"].is_true().then(|| id.to_owned()));
             }
