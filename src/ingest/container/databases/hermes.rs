@@ -35,10 +35,14 @@ const MESSAGES: &str = "SELECT NULL, id, role, content, tool_calls, tool_call_id
 pub fn read(intake: &mut Intake<'_>) -> Result<()> {
     SCHEMA.read_with(intake, &Identity::default(), |intake, database, session| {
         let mut messages = database.values(MESSAGES, &session.row)?;
-        let is_live = |message: &&mut Value| message.is_object() && !message["is_rewound"].is_true();
-        let mut live: Vec<_> = messages.iter_mut().filter(is_live).collect();
-        for at in copies(&live.iter().map(|message| Entry::of(message)).collect::<Vec<_>>()) {
-            live[at]["is_copy"] = true.into();
+        let mut rows: Vec<_> = messages.iter_mut().filter(|message| message.is_object()).collect();
+        let entries: Vec<_> = rows.iter().map(|message| Entry::of(message)).collect();
+        // From the end, since the original of a rewound copy may itself be a copy.
+        for (copy, original) in copies(&entries).into_iter().rev() {
+            rows[copy]["is_copy"] = true.into();
+            if rows[copy]["is_rewound"].is_true() {
+                rows[original]["is_rewound"] = true.into();
+            }
         }
         for mut message in messages {
             let Some(fields) = message.as_object_mut() else {
@@ -57,6 +61,7 @@ struct Entry {
     /// Equal for a message and its copy.
     likeness: u64,
     is_archived: bool,
+    is_rewound: bool,
     has_summary: bool,
     /// False for a summary that was not merged into a copy.
     has_more: bool,
@@ -71,26 +76,35 @@ impl Entry {
         Self {
             likeness: digest(&[message["role"].text(), text, &calls].map(str::as_bytes)),
             is_archived: message["compacted"].is_true(),
+            is_rewound: message["is_rewound"].is_true(),
             has_summary: summary.is_some(),
             has_more: !own.is_empty() || !calls.is_empty(),
         }
     }
 }
 
-/// The positions of the entries that repeat the start or the end of the run that a summary replaced.
-fn copies(entries: &[Entry]) -> Vec<usize> {
-    let alike = |a: &[Entry], b: &[Entry]| a.iter().zip(b).take_while(|(a, b)| a.likeness == b.likeness).count();
+/// The positions of the entries that repeat the start or the end of the run that a summary replaced,
+/// each with that of its original.
+fn copies(entries: &[Entry]) -> Vec<(usize, usize)> {
+    let alike = |originals: &[usize], from: usize| {
+        originals.iter().zip(&entries[from..]).take_while(|(at, copy)| entries[**at].likeness == copy.likeness).count()
+    };
     let (mut copies, mut start) = (Vec::new(), 0);
-    for (at, summary) in entries.iter().enumerate() {
-        if !summary.has_summary || at == start || !entries[start].is_archived {
+    for (at, summary) in entries.iter().enumerate().filter(|(_, entry)| entry.has_summary) {
+        // What was rewound before the compaction is not copied. A copy may be rewound after it.
+        let mut run: Vec<_> = (start..at).filter(|at| !entries[*at].is_rewound).collect();
+        if !run.first().is_some_and(|first| entries[*first].is_archived) {
             continue;
         }
-        let is_head = |count: &usize| alike(&entries[start..], &entries[at - count..at]) == *count;
-        let head = (1..=(at - start) / 2).rev().find(is_head).unwrap_or(0);
-        let (run, after) = (&entries[start..at - head], at + usize::from(!summary.has_more));
-        let tail = (0..run.len()).map(|from| alike(&run[from..], &entries[after..])).max().unwrap_or(0);
-        copies.extend((at - head..at).chain(after..after + tail));
+        let is_head = |count: &usize| run[count - 1] < at - count && alike(&run[..*count], at - count) == *count;
+        let may_have_head = summary.is_rewound || !entries[at - 1].is_rewound;
+        let head = (1..=run.len()).rev().find(is_head).filter(|_| may_have_head).unwrap_or(0);
         start = at - head;
+        run.retain(|original| *original < start);
+        let after = at + usize::from(!summary.has_more);
+        let (tail, from) = (0..run.len()).map(|from| (alike(&run[from..], after), from)).max().unwrap_or_default();
+        copies.extend((start..at).zip(run.iter().copied()));
+        copies.extend((after..after + tail).zip(run[from..].iter().copied()));
     }
     copies
 }
@@ -99,17 +113,22 @@ fn copies(entries: &[Entry]) -> Vec<usize> {
 mod tests {
     use super::*;
 
-    /// A letter is a message and `-` a summary. Those before the `|` are archived.
+    /// A letter is a message and `-` a summary. Those before the `|` are archived, and capitals rewound.
     fn without_copies(session: &str) -> String {
         let (archived, letters) = (session.find('|').unwrap(), session.replace('|', ""));
         let entry = |(at, letter): (usize, u8)| Entry {
-            likeness: letter.into(),
+            likeness: letter.to_ascii_lowercase().into(),
+            is_rewound: letter.is_ascii_uppercase(),
             is_archived: at < archived,
             has_summary: letter == b'-',
             has_more: letter != b'-',
         };
         let copies = copies(&letters.bytes().enumerate().map(entry).collect::<Vec<_>>());
-        letters.char_indices().filter(|(at, _)| !copies.contains(at)).map(|(_, letter)| letter).collect()
+        letters
+            .char_indices()
+            .filter(|(at, _)| copies.iter().all(|(copy, _)| copy != at))
+            .map(|(_, letter)| letter)
+            .collect()
     }
 
     #[test]
@@ -118,5 +137,12 @@ mod tests {
         assert_eq!(without_copies("abcdefab-efghi|ab-hij"), "abcdef-ghi-j");
         assert_eq!(without_copies("abcb|-cbb"), "abcb-b");
         assert_eq!(without_copies("|ab-ab"), "ab-ab");
+    }
+
+    #[test]
+    fn a_copy_may_be_rewound_but_what_was_rewound_is_not_copied() {
+        assert_eq!(without_copies("abcd|a-CDc"), "abcd-c");
+        assert_eq!(without_copies("aXbcYd|ab-cd"), "aXbcYd-");
+        assert_eq!(without_copies("abcA|-c"), "abcA-");
     }
 }

@@ -12,6 +12,9 @@ use crate::model::Identity;
 use crate::normalize::json::Json;
 use crate::platform::Environment;
 
+/// In an entry of `ui_messages.json`: the position of the latest message when it was shown, from -1.
+const LAST_MESSAGE: &str = "conversationHistoryIndex";
+
 /// A task's `api_conversation_history.json` alone.
 pub fn task(intake: &mut Intake<'_>) -> Result<()> {
     if begin_task(intake)? { super::push(intake, &read_text(intake.path())?, &["messages"]) } else { Ok(()) }
@@ -29,7 +32,8 @@ pub fn task_with_display(intake: &mut Intake<'_>) -> Result<()> {
     };
     shown.retain(is_talk);
     // The oldest tasks give no way to align the two files, and their messages are complete.
-    if messages.first().is_some_and(|first| first["ts"].is_null()) {
+    let is_numbered = shown.first().is_some_and(|first| first["say"] == "task" && first[LAST_MESSAGE].is_i64());
+    if !is_numbered && messages.first().is_some_and(|first| first["ts"].is_null()) {
         shown.clear();
     }
     interleave(intake, &messages, "display", &shown)
@@ -75,13 +79,15 @@ fn is_talk(shown: &Value) -> bool {
     (is_said || matches!(shown["ask"].text(), "followup" | "plan_mode_respond")) && !shown["partial"].is_true()
 }
 
-/// Pushes both lists in the order of their times.
+/// Pushes both lists in the order of their times, or by position where a message has no time.
 fn interleave(intake: &mut Intake<'_>, messages: &[Value], kind: &str, others: &[Value]) -> Result<()> {
     let mut others = others.iter().peekable();
-    for message in messages {
-        while let Some(other) =
-            others.next_if(|other| other["ts"].time().is_some_and(|time| Some(time) <= message["ts"].time()))
-        {
+    for (position, message) in (0..).zip(messages) {
+        let is_earlier = |other: &&Value| match message["ts"].time() {
+            Some(sent) => other["ts"].time().is_some_and(|time| time <= sent),
+            None => other[LAST_MESSAGE].as_i64().is_some_and(|last| last < position),
+        };
+        while let Some(other) = others.next_if(is_earlier) {
             intake.push_value(kind, None, other)?;
         }
         intake.push_value("messages", None, message)?;
