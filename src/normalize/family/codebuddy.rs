@@ -69,8 +69,9 @@ fn is_set(flag: &Value) -> bool {
 /// The last `<user_query>` element, if the text ends in one.
 fn query(text: &str) -> Option<&str> {
     let opened = text.trim_end().strip_suffix("</user_query>")?;
-    // The prompt may mention the tag, so one that opens a line is preferred.
-    let start = opened.rfind("\n<user_query>").map(|at| at + 1).or(opened.find("<user_query>"))?;
+    // The prompt may mention the tag, so one that opens a line or follows an element is preferred.
+    let starts = || opened.rmatch_indices("<user_query>").map(|(at, _)| at);
+    let start = starts().find(|at| opened[..*at].ends_with(['\n', '>'])).or_else(|| starts().last())?;
     Some(&opened[start + "<user_query>".len()..])
 }
 

@@ -7,6 +7,9 @@ use crate::model::{Body, Identity, Outcome};
 use crate::normalize::json::Json;
 use crate::normalize::{Normalizer, Reading, Transcript, markup};
 
+/// Families of payloads that only repeat the conversation, or keep the host's state.
+const BOOKKEEPING: &[&str] = &["runtime.session.", "runtime.user_intent.", "session."];
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Muse {
     /// The session's own stream, which opens the file. Sub-agents' objectives are in others.
@@ -24,31 +27,38 @@ impl Normalizer for Muse {
     }
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
+        let mut reading = Reading::Known;
         if record["payload_type"].is_string() {
-            self.envelope(record, out);
+            reading = self.envelope(record, out);
         } else if record["retained_frame"].is_null() && record["retained_marker"].is_null() {
             return Reading::Unknown;
         }
-        record["children"].list().iter().for_each(|child| self.envelope(&child["record_json"].decoded(), out));
-        Reading::Known
+        for child in record["children"].list() {
+            if self.envelope(&child["record_json"].decoded(), out) == Reading::Unknown {
+                reading = Reading::Unknown;
+            }
+        }
+        reading
     }
 }
 
 impl Muse {
-    fn envelope(&mut self, envelope: &Value, out: &mut Transcript) {
+    fn envelope(&mut self, envelope: &Value, out: &mut Transcript) -> Reading {
         let (stream, payload) = (&envelope["stream"], &envelope["payload"]);
         if stream["kind"] != "session"
             || stream["id"] != **self.stream.get_or_insert_with(|| stream["id"].text().to_owned())
         {
-            return;
+            return Reading::Known;
         }
         out.at(envelope["recorded_at"].time());
         match envelope["payload_type"].text() {
             // An automatic name is a random pair of words.
             "session.name.changed" if payload["source"] != "automatic" => out.title(payload["new_name"].text()),
             "runtime.session" if payload["kind"] == "run" => run_event(payload, out),
-            _ => {}
+            kind if kind == "runtime.session" || markup::starts_with_any(kind, BOOKKEEPING) => {}
+            _ => return Reading::Unknown,
         }
+        Reading::Known
     }
 }
 
@@ -82,4 +92,22 @@ fn result(answer: &Value, out: &mut Transcript) {
         _ => (Outcome::Ran, text),
     };
     out.result(id, outcome, output);
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_new_type_of_payload_is_unknown_bare_or_framed() {
+        for (kind, reading) in [("runtime.user_intent.accepted", Reading::Known), ("chat.said", Reading::Unknown)] {
+            let bare = json!({"stream": {"kind": "session", "id": "s1"}, "payload_type": kind});
+            let framed = json!({"retained_frame": "f", "children": [{"record_json": bare.to_string()}]});
+            for record in [bare, framed] {
+                assert_eq!(Muse::default().read("", &record, &mut Transcript::default()), reading, "{record}");
+            }
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! OpenClaw: pi's entries, without what its chat channels and its heartbeat add to them.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::pi::Pi;
 use crate::model::Identity;
@@ -46,16 +46,21 @@ impl Normalizer for Openclaw {
         }
         let mut entry = entry(record);
         let (message, text) = (&entry["message"], entry["message"]["content"].prose());
+        let ending = text.rsplit_once("\n\n(Command exited with code ").filter(|_| message["role"] == "toolResult");
+        let code = ending.and_then(|(_, code)| code.trim_end().strip_suffix(')')?.parse::<i64>().ok());
         let content = match message["role"].text() {
             "user" => Some(typed(&text)),
             "assistant" if SILENT_REPLIES.contains(&text.trim()) && message["stopReason"] != "toolUse" => {
                 Some(String::new())
             }
-            "toolResult" => text.rsplit_once("\n\n(Command exited with code ").map(|(output, _)| output.to_owned()),
+            "toolResult" => ending.map(|(output, _)| output.to_owned()),
             _ => None,
         };
         if let Some(content) = content {
             entry["message"]["content"] = content.into();
+        }
+        if let Some(code) = code.filter(|_| entry["message"]["details"].is_null()) {
+            entry["message"]["details"] = json!({"exitCode": code});
         }
         // Without an error pi would take a command for passed, but this one has gone to the background.
         if entry["message"]["toolName"] == "exec" && entry["message"]["details"]["status"] == "running" {

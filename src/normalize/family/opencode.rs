@@ -198,7 +198,10 @@ fn tool(part: &Value, out: &mut Transcript, judge: Judge) {
 
 fn judge<'a>(state: &Value, text: &'a str) -> (Option<Outcome>, &'a str) {
     // Plugins append to the text. The metadata's copy is clean, but may lack the start.
-    let clean = state["metadata"]["output"].some();
+    let exit = state["metadata"]["exit"].exit();
+    // Until a command has ended, an empty copy says nothing.
+    let clean = state["metadata"]["output"].as_str().filter(|clean| !clean.is_empty() || exit.is_some());
+    let clean = clean.map(|clean| clean.strip_prefix("...\n\n").unwrap_or(clean));
     let end = clean.and_then(|clean| Some(text.find(clean)? + clean.len())).unwrap_or(text.len());
-    (state["metadata"]["exit"].exit(), shapes::without_exit_line(&text[..end]))
+    (exit, shapes::without_exit_line(&text[..end]))
 }
