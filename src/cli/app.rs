@@ -47,7 +47,7 @@ pub enum Style {
 pub struct App {
     pub context: Context,
     pub wants_json: bool,
-    has_colour: bool,
+    pub has_colour: bool,
 }
 
 /// A line on stderr.
@@ -75,16 +75,19 @@ impl App {
     /// None if the views have to be caught up or mended first. That is found out while `ask` runs.
     fn query_current<T>(&self, ask: impl FnOnce(&Memory) -> T) -> Option<T> {
         let (context, data) = (&self.context, &self.context.data);
-        let is_running = client::is_running(data);
-        std::thread::scope(|scope| {
-            let survey = (!is_running).then(|| scope.spawn(|| client::settled_position(context)));
+        let answered = || {
             let memory = Memory::open(data).ok()?;
-            let (applied, answer) = (memory.views().position()?.applied, ask(&memory));
-            if is_running && client::progress(data).is_some() {
+            Some((memory.views().position()?.applied, ask(&memory)))
+        };
+        if client::is_running(data) {
+            let (_, answer) = answered()?;
+            if client::progress(data).is_some() {
                 self.remark("deja is still indexing, so this may be incomplete.");
             }
-            survey.is_none_or(|survey| survey.join().ok().flatten() == Some(applied)).then_some(answer)
-        })
+            return Some(answer);
+        }
+        let (answered, settled) = client::with_settled_position(context, answered);
+        answered.filter(|(applied, _)| Some(*applied) == settled).map(|(_, answer)| answer)
     }
 
     fn caught_up(&self) -> Result<Memory> {

@@ -64,7 +64,7 @@ fn print(app: &App, query: &str, hit: &Hit) -> Result<()> {
         (Style::Faint, &project),
     ])?;
     let (mut spans, mut from) = (vec![(Style::Plain, "  ")], 0);
-    for bytes in highlights(query, &hit.snippet) {
+    for bytes in app.has_colour.then(|| highlights(query, &hit.snippet)).into_iter().flatten() {
         spans.extend([(Style::Plain, &hit.snippet[from..bytes.start]), (Style::Match, &hit.snippet[bytes.clone()])]);
         from = bytes.end;
     }

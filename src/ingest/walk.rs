@@ -5,6 +5,8 @@ use std::fs::{self, DirEntry, Metadata};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use crossbeam_channel::{Receiver, select};
+
 use super::pattern::{self, ANY_DEPTH, Captures};
 use super::{Root, Source};
 use crate::model::Time;
@@ -33,11 +35,13 @@ pub struct Found<T = Source> {
     pub folders: HashMap<PathBuf, Time>,
     /// It is one share of a folder's scan, which is not split again.
     is_shared: bool,
+    /// Closes when a core is free for a second thread. Without it, one is free at once.
+    spare_core: Option<Receiver<()>>,
 }
 
 impl<T> Default for Found<T> {
     fn default() -> Self {
-        Self { sources: Vec::new(), folders: HashMap::new(), is_shared: false }
+        Self { sources: Vec::new(), folders: HashMap::new(), is_shared: false, spare_core: None }
     }
 }
 
@@ -72,6 +76,11 @@ impl Partial {
 }
 
 impl<T: From<Source> + Send> Found<T> {
+    /// Scans on one thread until `spare_core` closes.
+    pub fn beside_other_work(spare_core: Option<Receiver<()>>) -> Self {
+        Self { spare_core, ..Self::default() }
+    }
+
     pub fn scan(&mut self, root: &Root, scope: &Scope) {
         let only = match scope {
             Scope::Below(path) if !root.path.starts_with(path) => match path.strip_prefix(&root.path) {
@@ -149,8 +158,15 @@ impl<T: From<Source> + Send> Found<T> {
             }
         };
         std::thread::scope(|scope| {
+            let (_working, finished) = crossbeam_channel::bounded::<()>(0);
+            let spare_core = self.spare_core.as_ref();
             // Without it, this thread does all.
-            let _ = std::thread::Builder::new().spawn_scoped(scope, work);
+            let _ = std::thread::Builder::new().spawn_scoped(scope, move || {
+                if let Some(spare_core) = spare_core {
+                    select! { recv(spare_core) -> _ => {}, recv(finished) -> _ => {} }
+                }
+                work();
+            });
             work();
         });
         let newest = shares.iter().filter_map(|(.., newest)| *newest).max();

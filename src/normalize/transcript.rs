@@ -37,7 +37,14 @@ pub struct Summary {
 impl Summary {
     fn hear(&mut self, role: Role, text: &str) {
         if self.opening.as_ref().is_none_or(|(first, _)| *first == Role::Assistant && role == Role::User) {
-            self.opening = Some((role, text::line(heading(text).unwrap_or(text), Session::TITLE_BYTES)));
+            self.opening = Some((role, opening(text)));
+        }
+    }
+
+    /// A turn that was rewritten, or redacted, leaves none of its earlier words in the title.
+    fn hear_again(&mut self, earlier: &str, text: &str) {
+        if let Some((_, heard)) = self.opening.as_mut().filter(|(_, heard)| *heard == opening(earlier)) {
+            *heard = opening(text);
         }
     }
 
@@ -83,6 +90,10 @@ pub struct Transcript {
     /// Meanwhile: the items whose next version stands further on.
     #[serde(skip)]
     superseded: Vec<Range<u32>>,
+}
+
+fn opening(text: &str) -> String {
+    text::line(heading(text).unwrap_or(text), Session::TITLE_BYTES)
 }
 
 /// A pasted plan or issue says it best in its own title.
@@ -159,6 +170,9 @@ impl Transcript {
         let text = clean::text(text);
         if text.is_empty() {
             return;
+        }
+        if let Some(earlier) = self.said(id).map(str::to_owned) {
+            self.summary.hear_again(&earlier, &text);
         }
         self.summary.hear(role, &text);
         let role = if self.setting.is_subagent { Role::Assistant } else { role };

@@ -93,19 +93,27 @@ pub fn progress(data: &DataDir) -> Option<Progress> {
     Some(Progress::load(data)).filter(|progress| progress.total > 0 && is_running(data))
 }
 
-/// The end of the log, if the log holds all that the stores do. It is judged without opening it.
-pub fn settled_position(context: &Context) -> Option<Seq> {
-    let head = log::settled_head(&context.data, crate::redact::RULES_VERSION)?;
-    survey::is_unchanged(context).then_some(head)
+/// Does `work`, and meanwhile finds the end of the log, if the log holds all that the stores do. That is
+/// judged without opening it.
+pub fn with_settled_position<T>(context: &Context, work: impl FnOnce() -> T) -> (T, Option<Seq>) {
+    let (working, spare_core) = crossbeam_channel::bounded(0);
+    let settled_position = || {
+        let head = log::settled_head(&context.data, crate::redact::RULES_VERSION)?;
+        // A third thread on two cores would hold up `work`, which cannot be shared out.
+        let is_crowded = std::thread::available_parallelism().is_ok_and(|cores| cores.get() <= 2);
+        survey::is_unchanged(context, is_crowded.then_some(spare_core)).then_some(head)
+    };
+    std::thread::scope(|scope| {
+        let (settled, done) = (scope.spawn(settled_position), work());
+        drop(working);
+        (done, settled.join().ok().flatten())
+    })
 }
 
 /// The views, if they hold all that the stores do.
 pub fn up_to_date(context: &Context) -> Option<Memory> {
-    std::thread::scope(|scope| {
-        let opened = scope.spawn(|| Memory::open(&context.data).ok());
-        let settled = settled_position(context)?;
-        opened.join().ok()?.filter(|memory| memory.views().position().is_some_and(|at| at.applied == settled))
-    })
+    let (memory, settled) = with_settled_position(context, || Memory::open(&context.data));
+    memory.ok().filter(|memory| memory.views().position().is_some_and(|at| Some(at.applied) == settled))
 }
 
 /// Runs the indexer in this process. One that is only needed by clients gives way to any other.

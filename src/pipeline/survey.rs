@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use crossbeam_channel::Receiver;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
@@ -62,11 +63,11 @@ impl From<Source> for Glance {
     }
 }
 
-/// Whether no source has changed or gone since the last scan.
-pub fn is_unchanged(context: &Context) -> bool {
-    let (roots, mut found, mut present) = (known_roots(context), Found::<Glance>::default(), FxHashSet::default());
+/// Whether no source has changed or gone since the last scan. See [`Found::beside_other_work`] for `spare_core`.
+pub fn is_unchanged(context: &Context, spare_core: Option<Receiver<()>>) -> bool {
+    let (roots, scan, mut present) = (known_roots(context), Scan::load(context), FxHashSet::default());
+    let mut found = Found::<Glance>::beside_other_work(spare_core);
     roots.iter().for_each(|root| found.scan(root, &Scope::Everything));
-    let scan = Scan::load(context);
     present.reserve(found.sources.len());
     let is_read = |Glance(hash, stamp): &Glance| !present.insert(*hash) || scan.has_stamp(*hash, *stamp);
     found.sources.iter().all(is_read) && gone(&roots, &present, &scan).is_empty()

@@ -207,7 +207,7 @@ impl<'a> Scope<'a> {
         postings: &mut SegmentPostings,
         mut visit: impl FnMut(&mut SegmentPostings, Posting<'a>),
     ) {
-        let (segment, mut at) = (part.segment, 0);
+        let (segment, mut at, mut latest) = (part.segment, 0, None);
         while postings.doc() != TERMINATED {
             let doc = postings.doc();
             let found = match &part.project {
@@ -222,8 +222,11 @@ impl<'a> Scope<'a> {
                     sessions[session].map(|session| (session, value, identity))
                 }
                 None => {
-                    let session = self.memory.listed(segment.session(doc));
-                    let session = session.filter(|listed| (self.admits)(listed) && !segment.reader.is_deleted(doc));
+                    // A session's documents mostly follow each other.
+                    let hash = segment.session(doc);
+                    latest.take_if(|(known, _)| *known != hash);
+                    let admitted = || (hash, self.memory.listed(hash).filter(|listed| (self.admits)(listed)));
+                    let session = latest.get_or_insert_with(admitted).1.filter(|_| !segment.reader.is_deleted(doc));
                     session.map(|session| (session, segment.value(doc), segment.identity(doc)))
                 }
             };
