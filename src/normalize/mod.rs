@@ -12,6 +12,7 @@ pub mod patch;
 mod rewrite;
 mod salvage;
 pub mod shapes;
+mod summary;
 pub mod tools;
 mod transcript;
 

@@ -8,10 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::clean::{self, Detail};
+use super::summary::Summary;
 use super::{rewrite, tools};
-use crate::model::{
-    Body, Command, Counts, Edit, Item, Lifetime, Outcome, Role, Seq, Session, Time, Turn, quick_digest,
-};
+use crate::model::{Body, Command, Edit, Item, Lifetime, Outcome, Role, Seq, Session, Time, Turn, quick_digest};
 use crate::text;
 
 /// What a transcript needs to know before its first record.
@@ -21,36 +20,6 @@ pub struct Setting {
     /// A sub-agent is instructed by a model, so none of its turns is the person's.
     pub is_subagent: bool,
     pub detail: Detail,
-}
-
-/// What the records say about the session as a whole.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Summary {
-    pub title: Option<String>,
-    /// The start of the first prompt, or of the first answer until there is a prompt.
-    pub opening: Option<(Role, String)>,
-    pub branch: Option<String>,
-    pub span: Option<(Time, Time)>,
-    pub counts: Counts,
-}
-
-impl Summary {
-    fn hear(&mut self, role: Role, text: &str) {
-        if self.opening.as_ref().is_none_or(|(first, _)| *first == Role::Assistant && role == Role::User) {
-            self.opening = Some((role, opening(text)));
-        }
-    }
-
-    /// A turn that was rewritten, or redacted, leaves none of its earlier words in the title.
-    fn hear_again(&mut self, earlier: &str, text: &str) {
-        if let Some((_, heard)) = self.opening.as_mut().filter(|(_, heard)| *heard == opening(earlier)) {
-            *heard = opening(text);
-        }
-    }
-
-    fn cover(&mut self, time: Time) {
-        self.span = Some(self.span.map_or((time, time), |(first, last)| (first.min(time), last.max(time))));
-    }
 }
 
 /// Where a turn, call or mark stands among the items.
@@ -90,16 +59,6 @@ pub struct Transcript {
     /// Meanwhile: the items whose next version stands further on.
     #[serde(skip)]
     superseded: Vec<Range<u32>>,
-}
-
-fn opening(text: &str) -> String {
-    text::line(heading(text).unwrap_or(text), Session::TITLE_BYTES)
-}
-
-/// A pasted plan or issue says it best in its own title.
-fn heading(text: &str) -> Option<&str> {
-    let lines = text.lines().filter(|line| !line.trim().is_empty());
-    lines.take(2).take_while(|line| !line.starts_with("```")).find_map(|line| line.strip_prefix("# "))
 }
 
 fn key(space: &str, id: &str) -> u64 {
