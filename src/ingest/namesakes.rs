@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::model::{Session, SessionId};
+use crate::catalogue;
+use crate::model::{Session, SessionId, Time};
 
 /// Gives the indexed session with an id.
 pub type Lookup = Box<dyn Fn(&SessionId) -> Option<Session> + Send>;
@@ -20,16 +21,31 @@ impl Namesakes {
         Self { indexed: Some(indexed), recent: HashMap::new() }
     }
 
-    /// Takes `id` for a session. False if it belongs to one from another directory, whose transcript
-    /// is still there: one that is gone may merely have moved.
-    pub fn claim(&mut self, id: &SessionId, transcript: &str, directory: &str) -> bool {
-        let indexed = || self.indexed.as_ref()?(id).and_then(|session| Some((session.source, session.cwd?)));
-        let is_taken = self.recent.get(id).cloned().or_else(indexed).is_some_and(|(its_transcript, its_directory)| {
-            its_transcript != transcript && its_directory != directory && Path::new(&its_transcript).exists()
-        });
+    pub fn is_indexed(&self, id: &SessionId) -> bool {
+        self.indexed(id).is_some()
+    }
+
+    /// Takes `id` for a session. False if it belongs to one from another directory, unless that may
+    /// be the same one, moved: its transcript is gone, and it had not ended when this one `started`.
+    pub fn claim(&mut self, id: &SessionId, transcript: &str, directory: &str, started: Option<Time>) -> bool {
+        let is_elsewhere =
+            |its_transcript: &str, its_directory: &str| its_transcript != transcript && its_directory != directory;
+        let is_taken = match self.recent.get(id) {
+            Some((its_transcript, its_directory)) => is_elsewhere(its_transcript, its_directory),
+            None => self.indexed(id).is_some_and(|holder| {
+                let store = catalogue::agent(id.agent()).and_then(|agent| agent.store(&holder.store));
+                store.is_some_and(|store| store.reuses_ids)
+                    && holder.cwd.is_some_and(|its_directory| is_elsewhere(&holder.source, &its_directory))
+                    && (Path::new(&holder.source).exists() || started > Some(holder.updated))
+            }),
+        };
         if !is_taken {
             self.recent.insert(id.clone(), (transcript.to_owned(), directory.to_owned()));
         }
         !is_taken
+    }
+
+    fn indexed(&self, id: &SessionId) -> Option<Session> {
+        self.indexed.as_ref()?(id)
     }
 }

@@ -206,38 +206,9 @@ fn an_archive_takes_only_its_own_turns_and_forget_names_where_they_were() {
     home.write(".reasonix/sessions/code__archive_1.jsonl", prompt("Ebb?"));
     assert_eq!([home.turns("reasonix:code"), home.turns("code__archive_1")], [["Flood?"], ["Ebb?"]]);
     assert_eq!(home.json(&["forget", "code__archive_1", "--dry-run"])["forks"], json!(["reasonix:code"]));
-}
-
-#[test]
-fn sessions_with_one_chosen_id_stay_apart_unless_one_moved() {
-    let save = |home: &Home, project: &str| {
-        let said = json!({"type": "message", "message": {"role": "user", "content": project}});
-        let header = json!({"type": "session", "id": "ci", "cwd": home.path(project)});
-        std::fs::create_dir_all(home.path(project)).unwrap();
-        home.write(&format!(".pi/agent/sessions/{project}/1.jsonl"), lines(&[header, said]))
-    };
-    for is_read_between in [false, true] {
-        let home = Home::new();
-        save(&home, "tides");
-        is_read_between.then(|| home.deja(&["index"]));
-        save(&home, "apiary");
-        let sessions = home.sessions();
-        let mut talk: Vec<_> = sessions.iter().map(|session| home.turns(session)).collect();
-        talk.sort();
-        assert_eq!(talk, [["apiary"], ["tides"]]);
-        assert_eq!(home.json(&["resume", &sessions[1]])["command"], json!(["pi", "--session", "ci"]));
-        home.deja(&["forget", "--yes", &sessions[1]]);
-        for project in ["tides", "apiary"] {
-            save(&home, project);
-        }
-        assert_eq!(home.sessions(), ["pi:ci"]);
-    }
-    let home = Home::new();
-    let before = save(&home, "tides");
-    home.deja(&["index"]);
-    std::fs::remove_file(before).unwrap();
-    save(&home, "apiary");
-    assert_eq!(home.sessions(), ["pi:ci"]);
+    home.deja(&["forget", "reasonix:code", "--yes"]);
+    home.write(".reasonix/sessions/code__archive_2.jsonl", prompt("Flood?"));
+    assert_eq!(home.sessions(), ["reasonix:code__archive_1"]);
 }
 
 #[test]

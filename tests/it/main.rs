@@ -9,6 +9,7 @@ mod hosts;
 mod install;
 mod lines;
 mod locations;
+mod namesakes;
 mod people;
 mod pipeline;
 mod recall;

@@ -72,8 +72,7 @@ pub const GOOSE: Agent = Agent {
             Format::of::<Goose>(),
         )
         .reusing_ids(),
-        Store::new("lines", &[Location::new(GOOSE_DATA, &["sessions/{id}.jsonl"])], lines::read, Format::of::<Goose>())
-            .reusing_ids(),
+        Store::new("lines", &[Location::new(GOOSE_DATA, &["sessions/{id}.jsonl"])], lines::read, Format::of::<Goose>()),
     ],
     resume: Resume::Command(&["goose", "session", "--resume", "--session-id", "{id}"]),
     evidence: Evidence::Described,

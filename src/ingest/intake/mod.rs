@@ -205,6 +205,10 @@ impl<'a> Intake<'a> {
         self.gate.excludes(&path.to_string_lossy())
     }
 
+    pub fn is_forgotten(&self, id: &str) -> bool {
+        self.gate.is_forgotten(&SessionId::new(self.source.agent.id, id))
+    }
+
     /// Whether this source has never been read.
     pub fn is_new(&self) -> bool {
         self.cursors.is_empty()

@@ -48,7 +48,7 @@ impl Intake<'_> {
             let id = SessionId::new(source.agent.id, identity.id.as_deref().unwrap_or(&stem));
             cursor.source = source.path.to_string_lossy().into_owned();
             cursor.session = match identity.cwd.as_deref().filter(|_| source.store.reuses_ids) {
-                Some(directory) => self.apart_from_namesakes(id, &cursor.source, directory),
+                Some(directory) => self.apart_from_namesakes(id, &cursor.source, directory, identity.started),
                 None => id,
             };
             if let Some(earlier) = self.cursor(&cursor.session) {
@@ -66,10 +66,19 @@ impl Intake<'_> {
         Placement { session: cursor.session.clone(), identity, project, source: cursor.source.clone(), sidecars }
     }
 
-    fn apart_from_namesakes(&mut self, id: SessionId, transcript: &str, directory: &str) -> SessionId {
+    fn apart_from_namesakes(
+        &mut self,
+        id: SessionId,
+        transcript: &str,
+        directory: &str,
+        started: Option<Time>,
+    ) -> SessionId {
         let apart = id.in_directory(directory);
-        let was_apart = self.cursor(&apart).is_some() || self.gate.is_forgotten(&apart);
-        let has_id = self.cursor(&id).is_some() || self.gate.excludes(directory);
-        if !was_apart && (has_id || self.gate.namesakes.claim(&id, transcript, directory)) { id } else { apart }
+        if self.cursor(&apart).is_some() || self.gate.is_forgotten(&apart) || self.gate.namesakes.is_indexed(&apart) {
+            return apart;
+        }
+        // Nothing is left to tell a forgotten session from its namesakes, so it keeps them all out.
+        let keeps_id = self.cursor(&id).is_some() || self.gate.is_forgotten(&id) || self.gate.excludes(directory);
+        if keeps_id || self.gate.namesakes.claim(&id, transcript, directory, started) { id } else { apart }
     }
 }

@@ -157,6 +157,9 @@ pub fn early_lines(intake: &mut Intake<'_>) -> Result<()> {
 /// the next prompt. Whichever of the two is read first tells `<id>` that its turns have moved.
 fn early(intake: &mut Intake<'_>, ending: &str) -> Result<()> {
     let (path, id) = (intake.path(), intake.source().capture("id").unwrap_or_default());
+    if intake.is_new() && archived_from(id).is_some_and(|original| intake.is_forgotten(original)) {
+        return Ok(());
+    }
     let (unread, offset) = intake.resume()?;
     if offset == 0
         && !intake.is_new()
