@@ -145,7 +145,8 @@ fn edits(arguments: &Value) -> Vec<Edit> {
         return Vec::new();
     }
     let path = string(arguments, PATH).unwrap_or_default();
-    let parts = argument(arguments, PARTS).map(Json::decoded);
+    let replacements = arguments.get("content").filter(|content| argument(&content[0], OLD).is_some());
+    let parts = argument(arguments, PARTS).or(replacements).map(Json::decoded);
     let parts = parts.as_deref().map(Json::list).filter(|parts| !parts.is_empty());
     let mut edits = Vec::new();
     for part in parts.unwrap_or(std::slice::from_ref(arguments)) {

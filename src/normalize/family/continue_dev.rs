@@ -72,6 +72,7 @@ fn call(state: &Value, out: &mut Transcript) {
         ("done", Some(status)) if status.starts_with("Command failed") => {
             (markup::last_exit_code(status, "exit code").unwrap_or(Outcome::Failed), &*output)
         }
+        ("done", _) if shapes::last_line(&output).1.starts_with("[Command timed out") => (Outcome::Failed, &*output),
         ("done", None | Some("Command completed")) => (Outcome::Passed, &*output),
         ("done", Some(_)) => (Outcome::Ran, &*output),
         _ => return,

@@ -1,4 +1,4 @@
-//! Kimi Code's wire log. It says everything up to three times; only the `context.*` lines are read.
+//! Kimi Code's wire log. It says everything up to three times; the `context.*` lines are the ones read.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -10,7 +10,8 @@ use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, tools};
 #[rustfmt::skip]
 const BOOKKEEPING: &[&str] = &[
     "metadata", "agent.", "config.", "context.update_token_count", "file_history.", "full_compaction.", "llm.", "permission.",
-    "plan_mode.", "plugin.", "profile.", "prompt.", "runtime.", "token_counting.", "tools.", "turn.", "usage.",
+    "plan_mode.", "plugin.", "profile.", "prompt.", "runtime.", "subagent.", "task.started", "token_counting.", "tools.",
+    "turn.", "usage.",
 ];
 /// The id of the turn that the current step's text goes into.
 const STEP: &str = "step";
@@ -51,6 +52,12 @@ impl Normalizer for Kimi {
                 out.compaction(&summary.get("content").unwrap_or(summary).prose());
             }
             "context.undo" => out.rewind_prompts(record["count"].as_u64().unwrap_or(1) as usize),
+            "task.terminated" => {
+                let (call, exit) = (record["info"]["parentToolCallId"].text(), record["info"]["exitCode"].exit());
+                if let Some(exit) = exit.filter(|_| !call.is_empty()) {
+                    out.result(call, exit, record["outputTail"].text());
+                }
+            }
             "context.clear" => out.compaction(""),
             _ => return Reading::Unknown,
         }
@@ -63,6 +70,9 @@ impl Kimi {
         let text = blocks::joined(&message["content"]);
         match (message["role"].text(), message["origin"]["kind"].text()) {
             ("user", "user" | "") => out.user(&text),
+            ("user", "system_trigger") if out.is_subagent() && message["origin"]["name"] == "subagent" => {
+                out.user(&text)
+            }
             ("user", "shell_command") => {
                 let streams = ["bash-stdout", "bash-stderr"].map(|tag| markup::inside(&text, tag).unwrap_or(""));
                 match markup::inside(&text, "bash-input") {
@@ -106,6 +116,10 @@ impl Kimi {
                 let text = event["result"]["output"].prose();
                 let only_started = self.in_background.extract_if(.., |call| call == id).count() > 0;
                 let (outcome, output) = match text.rsplit_once("Command failed with exit code:") {
+                    // One that outlasts its time goes on in the background.
+                    _ if text.starts_with("task_id: ") && text.contains("\nstatus: running\n") => {
+                        (Outcome::Unknown, text.split_once("\nforeground_output:\n").map_or("", |(_, output)| output))
+                    }
                     _ if !event["result"]["isError"].is_true() => {
                         (if only_started { Outcome::Unknown } else { Outcome::Passed }, &*text)
                     }

@@ -111,7 +111,14 @@ impl Normalizer for Unified {
 fn effect(entry: &Value, out: &mut Transcript) {
     let (id, name, state) = (entry["id"].text(), entry["detail"]["toolName"].text(), &entry["state"]);
     out.call(id, name.strip_prefix("file_system.").unwrap_or(name), &entry["detail"]["input"]);
-    let ran = &state["output"]["structured_content"];
+    // Of a long result only an excerpt is kept, as JSON inside a notice.
+    let excerpt = markup::inside(state["outputText"].text(), "truncated-output");
+    let excerpt: Option<Value> = excerpt.and_then(|excerpt| serde_json::from_str(excerpt).ok());
+    let ran = state["output"]
+        .get("structured_content")
+        .filter(|ran| !ran.is_null())
+        .or(excerpt.as_ref())
+        .unwrap_or(&Value::Null);
     let outcome = match state["status"].text() {
         "completed" => Outcome::Ran,
         "failed" => Outcome::Failed,

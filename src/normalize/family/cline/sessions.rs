@@ -42,7 +42,8 @@ impl Normalizer for Sessions {
             }
             "user" => {
                 blocks::of_type(content, "tool_result").for_each(|block| result(block, out));
-                blocks::texts(content).for_each(|text| out.user(&markup::without(typed(text), &["mode_notice"])));
+                let own = blocks::texts(content).filter(|text| !text.starts_with("[SYSTEM] "));
+                own.for_each(|text| out.user(&markup::without(typed(text), &["mode_notice"])));
             }
             _ => return Reading::Unknown,
         }

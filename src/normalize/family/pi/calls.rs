@@ -42,10 +42,16 @@ fn shell(ok: bool, text: &str) -> Option<(Outcome, &str)> {
     let (outcome, output) = match last.strip_prefix(shapes::EXIT_LINE) {
         _ if ok => (Outcome::Exit(0), text),
         Some(code) => (markup::exit_code(code)?, before),
-        None => (last.starts_with("Command timed out").then_some(Outcome::Failed)?, text),
+        None => (Outcome::Failed, until_timeout(text)?),
     };
     let (before, last) = shapes::last_line(output);
     Some((outcome, if last.starts_with("Wall time: ") { before } else { output }))
+}
+
+/// The output up to the line that says it timed out. OpenClaw's advice follows that.
+fn until_timeout(text: &str) -> Option<&str> {
+    let at = text.rfind("Command timed out").filter(|at| *at == 0 || text[..*at].ends_with('\n'))?;
+    Some(text[at..].find('\n').map_or(text, |length| &text[..at + length]))
 }
 
 fn python_cell(id: &str, ok: bool, text: &str, details: &Value, out: &mut Transcript) {
