@@ -84,6 +84,10 @@ pub const REASONIX: Agent = Agent {
         .skip(NO_EVENT_LOGS)
         .sidecars(META)
         .resume(Resume::Unavailable("only its event log is left")),
+        Store::new("subagents", &[at(&["projects/*/sessions/subagents/{id}.jsonl"])], lines::layouts::children, FORMAT)
+            .skip(&["*.*.jsonl"])
+            .sidecars(&[Sidecar::new("subagent", "{dir}/{id}.meta.json")])
+            .resume(Resume::Unavailable("it is a sub-agent's")),
     ],
     resume: Resume::Command(BY_ID),
     evidence: Evidence::Captured,

@@ -8,7 +8,11 @@ use crate::normalize::json::Json;
 use crate::normalize::{Normalizer, Reading, Transcript, markup, tools};
 
 const HOST_SPANS: &[&str] = &["hook_context", "session_context", "system-reminder", "qwen:user-prompt-submit-context"];
-const HOST_TURNS: &[&str] = &["System: Please continue.", "This is the Gemini CLI. We are setting up"];
+const HOST_TURNS: &[&str] = &[
+    "System: Please continue.",
+    "This is the Gemini CLI. We are setting up",
+    "You have stopped calling tools without finishing",
+];
 const STOCK_REPLIES: &[&str] = &["Got it. Thanks for the additional context!", "Got it. Thanks for the context!"];
 const ATTACHMENTS: &str = "--- Content from referenced files ---";
 /// Where the agents keep their own plans.

@@ -133,7 +133,10 @@ fn blocks(lines: &[&str]) -> Vec<(&'static str, String)> {
 fn long_output(lines: &[&str], follows_output: bool) -> Option<usize> {
     /// Bounds the search, which each quoted line of a reply starts anew.
     const MAX_LINES: usize = 5000;
-    let end = lines.iter().take(MAX_LINES).position(|line| line.ends_with(OWN_ENDING))?;
+    let Some(end) = lines.iter().take(MAX_LINES).position(|line| line.ends_with(OWN_ENDING)) else {
+        // It is still being written.
+        return follows_output.then_some(lines.len().min(MAX_LINES));
+    };
     let is_marked = lines[end].starts_with("> ") || lines[end].starts_with("#### ");
     (follows_output || !is_marked).then_some(end + 1)
 }

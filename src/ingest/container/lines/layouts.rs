@@ -45,6 +45,11 @@ fn read_as_child(intake: &mut Intake<'_>, parent: Option<String>) -> Result<()> 
     super::push_lines(intake, unread, offset)
 }
 
+/// Files that are all sub-agents', whose parent a sidecar may name.
+pub fn children(intake: &mut Intake<'_>) -> Result<()> {
+    read_as_child(intake, Some(Identity::UNKNOWN_PARENT.to_owned()))
+}
+
 /// pi files whose sub-agents lie in a folder named like the parent's file: `{folder}/{name}/`.
 pub fn children_below(intake: &mut Intake<'_>) -> Result<()> {
     let Some(parent) = intake.source().beside("{root}/sessions/{folder}/{name}.jsonl") else {

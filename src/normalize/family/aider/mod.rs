@@ -51,6 +51,12 @@ impl Aider {
             }
             out.edits("", edits.into_iter().map(|edit| Edit { path: path.to_owned(), ..edit }).collect());
             out.result("", Outcome::Passed, "");
+        } else if text.contains(" failed to match!") && text.contains(" applied successfully.") {
+            // Only the blocks that failed are named.
+            let mut edits = std::mem::take(&mut self.proposed);
+            edits.retain(|edit| !text.contains(&format!("SEARCH\n{}\n=======", edit.old.as_deref().unwrap_or(""))));
+            out.edits("", edits);
+            out.result("", Outcome::Passed, "");
         } else if text.contains(" edit format")
             && ["Model: ", "Main model: ", "Editor model: "].iter().any(|banner| text.starts_with(banner))
         {

@@ -9,6 +9,8 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+use crate::normalize::json::is_set;
+
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Line {
@@ -33,6 +35,9 @@ pub struct Line {
     pub ai_title: Value,
     pub summary: Value,
     pub leaf_uuid: Value,
+    /// Its result is marked as no error because status 1 can be an answer, as `grep`'s is.
+    #[serde(skip)]
+    pub excuses_status: bool,
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
@@ -49,14 +54,19 @@ impl Line {
         match object(&mut parser).and_then(|line| parser.end().map(|()| line)) {
             // A field that comes twice or has another shape does not cost the record.
             Err(error) if error.is_data() => Ok(Self::of(&serde_json::from_str(json)?)),
-            parsed => parsed,
+            parsed => parsed.map(|line: Self| Self {
+                excuses_status: line.kind == "user" && is_set(json, r#""returnCodeInterpretation""#),
+                ..line
+            }),
         }
     }
 
     pub fn of(record: &Value) -> Self {
         let fields = record.as_object().into_iter().flatten();
         let fitting = fields.filter(|(name, value)| *name != "message" || value.is_object());
-        Self::deserialize(fitting.map(|(name, value)| (name, value.clone())).collect::<Value>()).unwrap_or_default()
+        let line = Self::deserialize(fitting.map(|(name, value)| (name, value.clone())).collect::<Value>());
+        let excuses_status = record["toolUseResult"]["returnCodeInterpretation"].is_string();
+        Self { excuses_status, ..line.unwrap_or_default() }
     }
 }
 

@@ -1,8 +1,8 @@
 //! Claude Code's JSON lines.
 
 mod line;
+mod results;
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -135,6 +135,7 @@ impl Claude {
             }
             "user" if out.first_time(record.uuid.text()) => self.user(record, out),
             "attachment" if record.attachment["type"] == "queued_command" => {
+                results::notification(&record.attachment["prompt"].prose(), out);
                 let typed = typed(&record.attachment["prompt"]);
                 if !matches!(record.attachment["commandMode"].text(), "task-notification" | "bash") {
                     out.user(&typed);
@@ -147,13 +148,17 @@ impl Claude {
 
     fn user(&mut self, record: &Line, out: &mut Transcript) {
         let content = &record.message.content;
-        for result in content.list().iter().filter(|block| block["type"] == "tool_result") {
+        for result in blocks::of_type(content, "tool_result") {
             let text = result["content"].prose();
-            let text = without_reminders(&text);
-            let (outcome, output) = judge(result, &text);
-            let outcome = if outcome == Outcome::Passed && self.doubts_success { Outcome::Ran } else { outcome };
+            let text = results::without_reminders(&text);
+            let (outcome, output) = match results::judge(result, &text) {
+                (Outcome::Passed, output) if record.excuses_status => (Outcome::Exit(1), output),
+                (Outcome::Passed, output) if self.doubts_success => (Outcome::Ran, output),
+                judged => judged,
+            };
             out.result(result["tool_use_id"].text(), outcome, output);
         }
+        blocks::texts(content).for_each(|text| results::notification(text, out));
         if record.is_meta.is_true() || record.prompt_source == "system" || record.origin["kind"] == "task-notification"
         {
             return;
@@ -224,30 +229,5 @@ fn reply(record: &Line, out: &mut Transcript) {
             "ExitPlanMode" => out.turn(id, Role::Assistant, input["plan"].text()),
             name => out.call(id, name, input),
         }
-    }
-}
-
-/// The host's reminders start a line. One within a line is part of what the tool printed.
-fn without_reminders(output: &str) -> Cow<'_, str> {
-    let mut starts = memchr::memmem::find_iter(output.as_bytes(), "<system-reminder>");
-    let Some(start) = starts.find(|at| *at == 0 || output[..*at].ends_with('\n')) else { return output.into() };
-    let rest = markup::without(&output[start..], &["system-reminder"]);
-    [&output[..start], rest.trim_start_matches('\n')].concat().trim_end().to_owned().into()
-}
-
-fn judge<'a>(result: &Value, text: &'a str) -> (Outcome, &'a str) {
-    if !result["is_error"].is_true() {
-        let is_background = text.starts_with("Command running in background");
-        return (if is_background { Outcome::Unknown } else { Outcome::Passed }, text);
-    }
-    match text.strip_prefix("Exit code ").and_then(markup::exit_code) {
-        Some(exit) => (exit, text.split_once('\n').map_or("", |(_, output)| output)),
-        None if ["[Request interrupted", "Command timed out", "Command was aborted"]
-            .iter()
-            .any(|mark| text.contains(mark)) =>
-        {
-            (Outcome::Unknown, text)
-        }
-        None => (Outcome::Refused, text),
     }
 }

@@ -17,6 +17,12 @@ pub fn of(kind: &str, record: &Value) -> Identity {
                 ..Identity::default()
             }
         }
+        "subagent" => Identity {
+            cwd: record["workspaceRoot"].owned(),
+            parent: record["parentSession"].owned(),
+            started: record["createdAt"].time(),
+            ..Identity::default()
+        },
         "import" => Identity { supersedes: record["path"].some().map(session_at), ..Identity::default() },
         "meta" | "workspace" => Identity {
             cwd: first(&["cwd", "workspace_root", "workspace"]),

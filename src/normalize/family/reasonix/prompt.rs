@@ -44,6 +44,10 @@ pub fn of(message: &Value) -> Option<String> {
     if message["role"] != "user" || is_by_host(message) {
         return None;
     }
+    // A sub-agent's `raw_content` is its parent's prompt.
+    if let Some(pack) = message["content"].text().strip_prefix("<subagent-context") {
+        return Some(pack.split_once("\n## Task\n")?.1.split("\n## Evidence summary").next()?.to_owned());
+    }
     let text = message["raw_content"].some().map_or_else(|| message["content"].prose(), Into::into);
     // A person may open with the words of one of the host's own turns.
     if message["origin"] == "user" { bare(&text) } else { typed(&text) }
