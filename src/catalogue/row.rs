@@ -69,6 +69,8 @@ pub struct Store {
     pub sidecars: &'static [Sidecar],
     /// Set where sub-agents write among their parent's records. Each then becomes a session of its own.
     pub authors: Option<Authors>,
+    /// Text that marks a record which tells whose the session is, even after its directory is known.
+    pub identifying_mark: Option<&'static str>,
     /// Its ids are counters or names that people choose, so unrelated sessions may have the same.
     pub reuses_ids: bool,
     /// It keeps the turns that it compacts, so those that it removes were rewound.
@@ -93,6 +95,7 @@ impl Store {
             related: &[],
             sidecars: &[],
             authors: None,
+            identifying_mark: None,
             reuses_ids: false,
             removes_rewound: false,
             resume: None,
@@ -115,6 +118,10 @@ impl Store {
 
     pub const fn authors(self, authors: Authors) -> Self {
         Self { authors: Some(authors), ..self }
+    }
+
+    pub const fn also_identified_by(self, mark: &'static str) -> Self {
+        Self { identifying_mark: Some(mark), ..self }
     }
 
     pub const fn reusing_ids(self) -> Self {

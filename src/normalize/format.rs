@@ -18,7 +18,8 @@ pub enum Reading {
 /// write what is known at once and revise it by id. The state is saved for large sessions; keep it small.
 pub trait Normalizer: Default + Serialize + DeserializeOwned + Send + 'static {
     /// What one record or sidecar says about its session. Of each fact, the first one found counts,
-    /// a sidecar's before a record's. The first record is offered, and more until the directory is known.
+    /// a sidecar's before a record's. The first record is offered, more until the directory is known,
+    /// and any with the store's identifying mark.
     fn identify(kind: &str, record: &Value) -> Identity;
 
     /// When a sidecar or the first record says that the session was last active. At a first read it

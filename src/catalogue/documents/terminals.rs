@@ -138,6 +138,7 @@ pub const COPILOT: Agent = Agent {
             Format::of::<Copilot>(),
         )
         .authors(copilot::author)
+        .also_identified_by(copilot::IMPORT)
         .sidecars(&[Sidecar::new("yaml", "{dir}/workspace.yaml")]),
         Store::new(
             "flat",
@@ -146,6 +147,7 @@ pub const COPILOT: Agent = Agent {
             Format::of::<Copilot>(),
         )
         .authors(copilot::author)
+        .also_identified_by(copilot::IMPORT)
         .described(),
         Store::new(
             "timeline",

@@ -245,7 +245,8 @@ impl<'a> Intake<'a> {
     fn take(&mut self, mut record: Record) -> Result<()> {
         let Some(open) = self.open.as_mut().filter(|open| !open.is_refused) else { return Ok(()) };
         let is_first = open.extent == Extent::Whole { is_first: true } && open.records.is_empty();
-        if (is_first || open.cursor.identity.cwd.is_none()) && record.kind != Record::SKIPPED {
+        let is_marked = self.source.store.identifying_mark.is_some_and(|mark| record.json.contains(mark));
+        if (is_first || is_marked || open.cursor.identity.cwd.is_none()) && record.kind != Record::SKIPPED {
             let mut told = self.source.store.format.identify(&record);
             // A transcript may open with a record of one of its own sub-agents.
             told.parent.take_if(|parent| self.source.capture("id") == Some(parent));

@@ -16,6 +16,9 @@ const BOOKKEEPING: &[&str] = &[
 #[rustfmt::skip]
 const LOOKERS: &[&str] = &["report_intent", "manage_todo_list", "semantic_search", "file_search", "rg"];
 
+/// The event that holds a whole session of the first generation.
+pub const IMPORT: &str = "session.import_legacy";
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Copilot;
 
@@ -96,9 +99,7 @@ fn event(record: &Value, out: &mut Transcript) -> Reading {
             result(id, status, data["shellExecution"]["exitCode"].exit(), text, out);
         }
         "session.compaction_complete" if data["success"] != false => out.compaction(data["summaryContent"].text()),
-        "session.import_legacy" => {
-            data["legacySession"]["timeline"].list().iter().for_each(|entry| _ = timeline_entry(entry, out))
-        }
+        IMPORT => data["legacySession"]["timeline"].list().iter().for_each(|entry| _ = timeline_entry(entry, out)),
         other if markup::starts_with_any(other, BOOKKEEPING) => {}
         _ => return Reading::Unknown,
     }
