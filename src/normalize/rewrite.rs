@@ -23,6 +23,22 @@ fn may_restate(later: &Item, earlier: &Item) -> bool {
     earlier.outcome == Outcome::Pending || is_alike && earlier.ok().is_none_or(|ok| later.ok() == Some(ok))
 }
 
+/// Gives a call the result of its `earlier` copy, since a store may write its history again without results.
+pub fn keep_result(call: &mut Body, earlier: &Body) {
+    let is_unanswered_copy = match (&*call, earlier) {
+        (Body::Command(call), Body::Command(earlier)) => call.command == earlier.command,
+        (Body::Edit(call), Body::Edit(earlier)) => {
+            call.outcome == Outcome::Pending
+                && (&call.path, &call.old, &call.new) == (&earlier.path, &earlier.old, &earlier.new)
+        }
+        (Body::Tool(call), Body::Tool(earlier)) => (&call.name, &call.input) == (&earlier.name, &earlier.input),
+        _ => false,
+    };
+    if is_unanswered_copy {
+        call.clone_from(earlier);
+    }
+}
+
 fn answer(item: &Item) -> Option<&str> {
     if let Body::Turn(Turn { role: Role::Assistant, text }) = &item.body { Some(text) } else { None }
 }

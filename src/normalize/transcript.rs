@@ -173,6 +173,10 @@ impl Transcript {
     /// What a call does. Given again before its result, it is revised; after it, the id is a new call's.
     pub fn work(&mut self, id: &str, work: Vec<Body>) {
         let mut work: Vec<_> = work.into_iter().filter_map(|body| clean::work(body, &self.setting)).collect();
+        if let Some(place) = self.place("call", id).filter(|place| self.is_superseded(place)) {
+            let earlier = self.items.iter().skip(place.first as usize).take(place.count as usize);
+            work.iter_mut().zip(earlier).for_each(|(call, earlier)| rewrite::keep_result(call, &earlier.body));
+        }
         let Some(place) = self.place("call", id).filter(|place| !place.answered && self.revises(place)) else {
             return self.push_all("call", id, work);
         };
@@ -269,11 +273,16 @@ impl Transcript {
     /// Whether a new version of what is at `place` goes there. Where its record has taken the place of
     /// the earlier one's, it stays among that record's other items instead.
     fn revises(&mut self, place: &Place) -> bool {
-        let is_superseded = self.lifetimes.as_ref().is_some_and(|(current, lifetimes)| {
-            lifetimes.get(place.first as usize).is_some_and(|earlier| earlier.withdrawn == Some(current.added))
-        });
+        let is_superseded = self.is_superseded(place);
         self.superseded.extend(is_superseded.then_some(place.first..place.first + place.count));
         place.count > 0 && !is_superseded
+    }
+
+    /// Whether the record behind `place` left its store as the current one entered.
+    fn is_superseded(&self, place: &Place) -> bool {
+        self.lifetimes.as_ref().is_some_and(|(current, lifetimes)| {
+            lifetimes.get(place.first as usize).is_some_and(|earlier| earlier.withdrawn == Some(current.added))
+        })
     }
 
     fn push_all(&mut self, space: &str, id: &str, bodies: Vec<Body>) {

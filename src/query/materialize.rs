@@ -12,7 +12,7 @@ pub const LOOKBACK: usize = 200;
 /// Views of any other version are rebuilt. Raise the number when a normalizer or a view changes
 /// its output between releases.
 pub fn version() -> String {
-    format!("{}/3/{}", env!("CARGO_PKG_VERSION"), crate::redact::RULES_VERSION)
+    format!("{}/4/{}", env!("CARGO_PKG_VERSION"), crate::redact::RULES_VERSION)
 }
 
 /// What an item's documents may know of their session. When it changes, they are all made again.

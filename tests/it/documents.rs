@@ -96,6 +96,37 @@ fn a_command_run_again_after_a_compaction_does_not_replace_the_earlier_runs() {
 }
 
 #[test]
+fn calls_that_copilot_chat_writes_again_without_results_keep_theirs() {
+    const FILE: &str = ".config/Code/User/workspaceStorage/w/GitHub.copilot-chat/transcripts/s1.jsonl";
+    let home = Home::new();
+    let event = |id: &str, kind: &str, data| format!("{}\n", json!({"id": id, "type": kind, "data": data}));
+    let calls = json!([
+        {"toolCallId": "run", "name": "run_in_terminal", "arguments": {"command": "make weigh"}},
+        {"toolCallId": "edit", "name": "create_file", "arguments": {"filePath": "/srv/tare", "content": "lid"}},
+    ]);
+    let opening = |id: &str| {
+        event(id, "user.message", json!({"content": "Weigh hive 3."}))
+            + &event(id, "assistant.message", json!({"content": "Weighing.", "toolRequests": calls}))
+    };
+    let result = |call: &str, content: &str| {
+        let data = json!({"toolCallId": call, "success": true, "result": {"content": content}});
+        event(call, "tool.execution_complete", data)
+    };
+    home.write(FILE, opening("first") + &result("run", "no tare\nCommand exited with code 2") + &result("edit", ""));
+    let before = home.json(&["show", "copilot-chat:s1"]);
+    assert_eq!((&before["commands"][0]["ok"], &before["edits"][0]["ok"]), (&json!(false), &json!(true)));
+
+    for id in ["second", "third"] {
+        home.write(FILE, opening(id) + &event(id, "user.message", json!({"content": "And 4?"})));
+        let after = home.json(&["show", "copilot-chat:s1"]);
+        assert_eq!(strings(&after["turns"], "text"), ["Weigh hive 3.", "Weighing.", "And 4?"]);
+        assert_eq!(strings(&after["commands"], "output"), ["no tare"]);
+        assert_eq!(strings(&after["edits"], "new"), ["lid"]);
+        assert_eq!((&after["commands"][0]["ok"], &after["edits"][0]["ok"]), (&json!(false), &json!(true)));
+    }
+}
+
+#[test]
 fn damaged_stores_do_not_hold_up_a_sound_one() {
     let home = Home::new();
     let deep = format!("<c name=\"ChatSessionStateTemp\">{}", "<a>".repeat(200_000));
