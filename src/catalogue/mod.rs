@@ -27,6 +27,9 @@ pub const NOTES: Agent = Agent {
     evidence: Evidence::Captured,
 };
 
+/// Each agent whose vendor encrypts its sessions, and their folder.
+pub const ENCRYPTED: &[(&str, &str)] = &[("windsurf", "~/.codeium/windsurf/cascade")];
+
 pub fn agents() -> impl Iterator<Item = &'static Agent> {
     [lines::AGENTS, documents::AGENTS, databases::AGENTS].into_iter().flatten()
 }

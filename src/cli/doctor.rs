@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::app::{App, Style, count, local_time};
 use super::status;
+use crate::catalogue;
 use crate::hooks::{install, serve};
 use crate::ingest::Root;
 use crate::ingest::container::DRIFT;
@@ -189,7 +190,10 @@ fn missing_roots(app: &App) -> impl Iterator<Item = Problem> {
 fn remarks(app: &App) -> BTreeSet<String> {
     let remark =
         |root: &Root| Some(format!("{}: {}.", root.agent.id, root.store.remark.filter(|_| root.path.exists())?));
-    known_roots(&app.context).iter().filter_map(remark).collect()
+    let encrypted = catalogue::ENCRYPTED.iter().filter(|(_, folder)| app.context.env.path(folder).exists());
+    let encrypted =
+        encrypted.map(|(agent, folder)| format!("{agent}: the sessions in {folder} are encrypted, and are not read."));
+    known_roots(&app.context).iter().filter_map(remark).chain(encrypted).collect()
 }
 
 fn of_agent(app: &App, health: &AgentHealth) -> Vec<Problem> {

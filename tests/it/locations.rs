@@ -83,6 +83,13 @@ fn doctor_says_that_amp_without_threads_is_normal() {
 }
 
 #[test]
+fn doctor_says_that_windsurfs_sessions_are_encrypted() {
+    let home = Home::new();
+    home.write(".codeium/windsurf/cascade/c1.pb", [0x9f, 0x02]);
+    assert!(home.deja(&["doctor"]).contains("windsurf: the sessions in ~/.codeium/windsurf/cascade are encrypted"));
+}
+
+#[test]
 fn hermes_resumes_in_the_profile_that_holds_the_session() {
     let home = Home::new();
     for (folder, id) in [(".hermes", "a"), (".hermes/profiles/work", "b")] {
