@@ -17,6 +17,8 @@ pub enum Detail {
 
 /// Other tools' output rarely holds the answer beyond its start and end.
 const TOOL_OUTPUT_BYTES: usize = 2048;
+/// What several agents write for a command that printed nothing.
+const NO_OUTPUT: &str = "(no output)";
 
 pub fn text(raw: &str) -> String {
     redact::text(&text::frame::strip(&text::printable(raw))).trim().to_owned()
@@ -47,7 +49,8 @@ pub fn answer(body: &mut Body, outcome: Outcome, output: &str, detail: Detail) {
     match body {
         Body::Command(call) => {
             call.outcome = outcome;
-            call.output = if runs_deja(&call.command) { String::new() } else { kept(text::clip_output) };
+            let is_void = output.trim() == NO_OUTPUT || runs_deja(&call.command);
+            call.output = if is_void { String::new() } else { kept(text::clip_output) };
         }
         Body::Edit(edit) => edit.outcome = outcome,
         Body::Tool(tool) if tool.name == Tool::TO_DO => tool.outcome = outcome,

@@ -37,7 +37,7 @@ impl Normalizer for Zed {
             // Messages have no times of their own.
             out.at(record["updated_at"].time());
         } else if let Some(user) = record.get("User") {
-            out.user(&user["content"].list().iter().map(|block| block["Text"].text()).collect::<String>());
+            out.user(&user["content"].list().iter().map(typed).collect::<String>());
         } else if let Some(agent) = record.get("Agent") {
             for block in agent["content"].list() {
                 out.assistant(block["Text"].text());
@@ -102,6 +102,14 @@ impl Zed {
         let below = |root: &String| Some(format!("{root}/{}", path::relative(root.rsplit('/').next()?, &written)?));
         self.roots.iter().find_map(below).unwrap_or(written)
     }
+}
+
+/// A mention is part of the sentence, under its name. What it attaches is not.
+fn typed(block: &Value) -> String {
+    let (_, target) = shapes::variant(&block["Mention"]["uri"]);
+    let file = || target["abs_path"].text().rsplit(['/', '\\']).find(|name| !name.is_empty());
+    let name = target["name"].some().or_else(file).or(target["url"].some());
+    name.map_or_else(|| block["Text"].text().to_owned(), |name| format!("@{name}"))
 }
 
 fn answer(result: &Value, out: &mut Transcript) {

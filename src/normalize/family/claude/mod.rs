@@ -156,7 +156,7 @@ impl Claude {
                 (Outcome::Passed, output) if self.doubts_success => (Outcome::Ran, output),
                 judged => judged,
             };
-            out.result(result["tool_use_id"].text(), outcome, output);
+            out.result(result["tool_use_id"].text(), outcome, results::preview(output));
         }
         blocks::texts(content).for_each(|text| results::notification(text, out));
         if record.is_meta.is_true() || record.prompt_source == "system" || record.origin["kind"] == "task-notification"

@@ -24,6 +24,12 @@ pub fn without_reminders(output: &str) -> Cow<'_, str> {
     [&output[..start], rest.trim_start_matches('\n')].concat().trim_end().to_owned().into()
 }
 
+/// Of an output that went to a file, the start that the transcript keeps.
+pub fn preview(output: &str) -> &str {
+    let notice = output.strip_prefix("<persisted-output>").and_then(|rest| rest.split_once("\nPreview ("));
+    notice.map_or(output, |(_, rest)| shapes::after_first_line(rest).trim_end().trim_end_matches("</persisted-output>"))
+}
+
 pub fn judge<'a>(result: &Value, text: &'a str) -> (Outcome, &'a str) {
     if !result["is_error"].is_true() {
         let (before, last) = shapes::last_line(text);
