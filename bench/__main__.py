@@ -9,6 +9,7 @@ It needs Linux, `zstd` and `rg`, and builds the release binary unless DEJA names
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -33,6 +34,9 @@ def main():
     names = list(PARTS) if sys.argv[2:] == ["all"] else sys.argv[2:] or ["history"]
     if len(sys.argv) < 2 or not Path(sys.argv[1]).is_dir() or set(names) - set(PARTS):
         sys.exit(__doc__)
+    missing = [program for program in ("zstd", "rg") if not shutil.which(program)]
+    if missing and "history" in names:
+        sys.exit(f"The yardsticks need {' and '.join(missing)} on PATH.")
     if "DEJA" not in os.environ:
         root = Path(__file__).resolve().parent.parent
         subprocess.run(["cargo", "build", "--release", "--locked"], cwd=root, check=True)
