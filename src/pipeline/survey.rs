@@ -67,7 +67,11 @@ impl From<Source> for Glance {
 pub fn is_unchanged(context: &Context, spare_core: Option<Receiver<()>>) -> bool {
     let (roots, scan, mut present) = (known_roots(context), Scan::load(context), FxHashSet::default());
     let mut found = Found::<Glance>::beside_other_work(spare_core);
-    roots.iter().for_each(|root| found.scan(root, &Scope::Everything));
+    // Most roots are absent, and many share a path. Asking first leaves for last the work that two threads can share.
+    let mut known = FxHashMap::default();
+    let exists = |root: &&Root| *known.entry(root.path.as_os_str().to_owned()).or_insert_with(|| root.path.exists());
+    let existing: Vec<_> = roots.iter().filter(exists).collect();
+    existing.into_iter().for_each(|root| found.scan(root, &Scope::Everything));
     present.reserve(found.sources.len());
     let is_read = |Glance(hash, stamp): &Glance| !present.insert(*hash) || scan.has_stamp(*hash, *stamp);
     found.sources.iter().all(is_read) && gone(&roots, &present, &scan).is_empty()
