@@ -11,6 +11,7 @@ use super::pattern::{self, ANY_DEPTH, Captures};
 use super::{Root, Source};
 use crate::model::Time;
 use crate::panics::lock;
+use crate::platform::cores::spawn_beside;
 use crate::platform::files::Stat;
 
 /// Deeper than any agent's layout, and the end of a loop of symbolic links.
@@ -161,7 +162,7 @@ impl<T: From<Source> + Send> Found<T> {
             let (_working, finished) = crossbeam_channel::bounded::<()>(0);
             let spare_core = self.spare_core.as_ref();
             // Without it, this thread does all.
-            let _ = std::thread::Builder::new().spawn_scoped(scope, move || {
+            let _ = spawn_beside(scope, move || {
                 if let Some(spare_core) = spare_core {
                     select! { recv(spare_core) -> _ => {}, recv(finished) -> _ => {} }
                 }

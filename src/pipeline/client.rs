@@ -17,6 +17,7 @@ use super::{CaughtUp, Request};
 use crate::context::Context;
 use crate::model::Seq;
 use crate::platform::channel::{self, Connection};
+use crate::platform::cores::spawn_beside;
 use crate::platform::process;
 use crate::query::Memory;
 use crate::store::DataDir;
@@ -104,9 +105,9 @@ pub fn with_settled_position<T>(context: &Context, work: impl FnOnce() -> T) -> 
         survey::is_unchanged(context, is_crowded.then_some(spare_core)).then_some(head)
     };
     std::thread::scope(|scope| {
-        let (settled, done) = (scope.spawn(settled_position), work());
+        let (settled, done) = (spawn_beside(scope, settled_position), work());
         drop(working);
-        (done, settled.join().ok().flatten())
+        (done, settled.ok().and_then(|settled| settled.join().ok()?))
     })
 }
 

@@ -1,6 +1,7 @@
 //! Everything that differs between Linux, macOS and Windows.
 
 pub mod channel;
+pub mod cores;
 mod environment;
 pub mod files;
 pub mod launch;
