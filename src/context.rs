@@ -17,8 +17,14 @@ pub struct Context {
 
 impl Context {
     pub fn load(env: Environment) -> Result<Self> {
-        let data = env.variable("DEJA_HOME").map_or_else(|| env.data_home().join("deja"), |home| env.path(home));
-        Ok(Self { settings: Settings::load(&Self::settings_path(&env))?, data: DataDir::new(data), env })
+        let data = env
+            .variable("DEJA_HOME")
+            .map_or_else(|| env.data_home().join("deja"), |home| env.path(home));
+        Ok(Self {
+            settings: Settings::load(&Self::settings_path(&env))?,
+            data: DataDir::new(data),
+            env,
+        })
     }
 
     pub fn settings_path(env: &Environment) -> PathBuf {

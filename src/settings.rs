@@ -50,7 +50,15 @@ impl Default for Settings {
 
 impl Default for Switches {
     fn default() -> Self {
-        Self { digest: true, recall: true, fix: true, commands: true, files: true, compaction: true, notices: true }
+        Self {
+            digest: true,
+            recall: true,
+            fix: true,
+            commands: true,
+            files: true,
+            compaction: true,
+            notices: true,
+        }
     }
 }
 
@@ -58,22 +66,42 @@ impl Settings {
     /// A file that cannot be read is an error and never the defaults, which would exclude nothing.
     pub fn load(path: &Path) -> Result<Self> {
         let text = match std::fs::read_to_string(path) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
                 return Ok(Self::default());
             }
-            read => read.with_context(|| format!("The settings in {} cannot be read as UTF-8 text", path.display()))?,
+            read => read.with_context(|| {
+                format!(
+                    "The settings in {} cannot be read as UTF-8 text",
+                    path.display()
+                )
+            })?,
         };
         let settings: Self = toml_edit::de::from_str(&text)
             .with_context(|| format!("The settings in {} are not valid", path.display()))?;
-        if let Some(unknown) = settings.roots.keys().find(|id| catalogue::agent(id).is_none()) {
-            bail!("{}: [roots] names `{unknown}`, which is no agent. `deja sources --all` lists them.", path.display());
-        }
-        let mut directories =
-            settings.exclude.iter().chain(&settings.projects).chain(settings.roots.values().flatten());
-        if let Some(relative) =
-            directories.find(|path| !path.starts_with('~') && !crate::model::path::is_absolute(path))
+        if let Some(unknown) = settings
+            .roots
+            .keys()
+            .find(|id| catalogue::agent(id).is_none())
         {
-            bail!("{}: `{relative}` is a relative path. Write it in full, or start it with ~.", path.display());
+            bail!(
+                "{}: [roots] names `{unknown}`, which is no agent. `deja sources --all` lists them.",
+                path.display()
+            );
+        }
+        let mut directories = settings
+            .exclude
+            .iter()
+            .chain(&settings.projects)
+            .chain(settings.roots.values().flatten());
+        if let Some(relative) = directories
+            .find(|path| !path.starts_with('~') && !crate::model::path::is_absolute(path))
+        {
+            bail!(
+                "{}: `{relative}` is a relative path. Write it in full, or start it with ~.",
+                path.display()
+            );
         }
         Ok(settings)
     }

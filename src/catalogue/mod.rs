@@ -31,7 +31,9 @@ pub const NOTES: Agent = Agent {
 pub const ENCRYPTED: &[(&str, &str)] = &[("windsurf", "~/.codeium/windsurf/cascade")];
 
 pub fn agents() -> impl Iterator<Item = &'static Agent> {
-    [lines::AGENTS, documents::AGENTS, databases::AGENTS].into_iter().flatten()
+    [lines::AGENTS, documents::AGENTS, databases::AGENTS]
+        .into_iter()
+        .flatten()
 }
 
 pub fn agent(id: &str) -> Option<&'static Agent> {

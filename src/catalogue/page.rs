@@ -67,13 +67,19 @@ fn places(agent: &Agent) -> String {
         for location in store.locations {
             let mark = if store.is_described { "†" } else { "" };
             let file = format!("`{}`{mark}", names.replace_all(location.files[0], "*"));
-            match lines.iter_mut().find(|(known, _)| *known == folders(location)) {
+            match lines
+                .iter_mut()
+                .find(|(known, _)| *known == folders(location))
+            {
                 Some((_, files)) => files.extend((!files.contains(&file)).then_some(file)),
                 None => lines.push((folders(location), vec![file])),
             }
         }
     }
-    let lines: Vec<_> = lines.iter().map(|(folders, files)| format!("{folders} → {}", files.join(", "))).collect();
+    let lines: Vec<_> = lines
+        .iter()
+        .map(|(folders, files)| format!("{folders} → {}", files.join(", ")))
+        .collect();
     lines.join("<br>")
 }
 
@@ -94,7 +100,11 @@ fn page() -> String {
         (Evidence::Public, "Third parties' sample files, often small"),
         (Evidence::Described, "A description only"),
     ] {
-        let ids: Vec<_> = agents.iter().filter(|agent| agent.evidence == evidence).map(|agent| agent.id).collect();
+        let ids: Vec<_> = agents
+            .iter()
+            .filter(|agent| agent.evidence == evidence)
+            .map(|agent| agent.id)
+            .collect();
         page += &format!("| {words} | {} | {} |\n", ids.len(), quoted(ids));
     }
     page += &format!("\n{NOTATION}");

@@ -85,7 +85,12 @@ pub struct Store {
 }
 
 impl Store {
-    pub const fn new(name: &'static str, locations: &'static [Location], container: Container, format: Format) -> Self {
+    pub const fn new(
+        name: &'static str,
+        locations: &'static [Location],
+        container: Container,
+        format: Format,
+    ) -> Self {
         Self {
             name,
             locations,
@@ -117,31 +122,52 @@ impl Store {
     }
 
     pub const fn authors(self, authors: Authors) -> Self {
-        Self { authors: Some(authors), ..self }
+        Self {
+            authors: Some(authors),
+            ..self
+        }
     }
 
     pub const fn also_identified_by(self, mark: &'static str) -> Self {
-        Self { identifying_mark: Some(mark), ..self }
+        Self {
+            identifying_mark: Some(mark),
+            ..self
+        }
     }
 
     pub const fn reusing_ids(self) -> Self {
-        Self { reuses_ids: true, ..self }
+        Self {
+            reuses_ids: true,
+            ..self
+        }
     }
 
     pub const fn removing_rewound(self) -> Self {
-        Self { removes_rewound: true, ..self }
+        Self {
+            removes_rewound: true,
+            ..self
+        }
     }
 
     pub const fn resume(self, resume: Resume) -> Self {
-        Self { resume: Some(resume), ..self }
+        Self {
+            resume: Some(resume),
+            ..self
+        }
     }
 
     pub const fn remark(self, remark: &'static str) -> Self {
-        Self { remark: Some(remark), ..self }
+        Self {
+            remark: Some(remark),
+            ..self
+        }
     }
 
     pub const fn described(self) -> Self {
-        Self { is_described: true, ..self }
+        Self {
+            is_described: true,
+            ..self
+        }
     }
 }
 
@@ -173,15 +199,33 @@ pub struct Location {
 
 impl Location {
     pub const fn new(roots: &'static [&'static str], files: &'static [&'static str]) -> Self {
-        Self { roots, files, listed: None, owned: None, listed_in: "" }
+        Self {
+            roots,
+            files,
+            listed: None,
+            owned: None,
+            listed_in: "",
+        }
     }
 
-    pub const fn listed(self, listed_in: &'static str, listed: fn(&Environment) -> Vec<PathBuf>) -> Self {
-        Self { listed: Some(listed), listed_in, ..self }
+    pub const fn listed(
+        self,
+        listed_in: &'static str,
+        listed: fn(&Environment) -> Vec<PathBuf>,
+    ) -> Self {
+        Self {
+            listed: Some(listed),
+            listed_in,
+            ..self
+        }
     }
 
     pub const fn owned(self, listed_in: &'static str, owned: Owned) -> Self {
-        Self { owned: Some(owned), listed_in, ..self }
+        Self {
+            owned: Some(owned),
+            listed_in,
+            ..self
+        }
     }
 }
 
@@ -209,14 +253,25 @@ pub struct Sidecar {
 
 impl Sidecar {
     pub const fn new(kind: &'static str, path: &'static str) -> Self {
-        Self { kind, path, read: None, split: None }
+        Self {
+            kind,
+            path,
+            read: None,
+            split: None,
+        }
     }
 
     pub const fn read(self, read: ReadSidecar) -> Self {
-        Self { read: Some(read), ..self }
+        Self {
+            read: Some(read),
+            ..self
+        }
     }
 
     pub const fn split(self, split: Split) -> Self {
-        Self { split: Some(split), ..self }
+        Self {
+            split: Some(split),
+            ..self
+        }
     }
 }

@@ -22,10 +22,26 @@ fn the_ids_are_these() {
 #[test]
 fn each_agent_has_a_fixture_that_yields_a_session_of_its_own() {
     for agent in agents() {
-        let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(agent.id).read_dir();
-        let read = |case: std::fs::DirEntry| std::fs::read_to_string(case.path().join("expected.txt")).ok();
-        let expected: String = cases.into_iter().flatten().flatten().filter_map(read).collect();
-        assert!(expected.lines().any(|line| line.starts_with(&format!("{}:", agent.id))), "{}", agent.id);
+        let cases = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("fixtures")
+            .join(agent.id)
+            .read_dir();
+        let read = |case: std::fs::DirEntry| {
+            std::fs::read_to_string(case.path().join("expected.txt")).ok()
+        };
+        let expected: String = cases
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(read)
+            .collect();
+        assert!(
+            expected
+                .lines()
+                .any(|line| line.starts_with(&format!("{}:", agent.id))),
+            "{}",
+            agent.id
+        );
     }
 }
 

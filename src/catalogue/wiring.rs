@@ -15,7 +15,13 @@ const HOOK_MILLISECONDS: u32 = HOOK_SECONDS * 1000;
 
 const CLAUDE_HOOKS: Hooks = Hooks {
     file: "settings.json",
-    events: &["SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PreCompact"],
+    events: &[
+        "SessionStart",
+        "UserPromptSubmit",
+        "PostToolUse",
+        "PostToolUseFailure",
+        "PreCompact",
+    ],
     timeout: HOOK_SECONDS,
     windows_shell: Shell::Posix,
     off_switch: Some((&["disableAllHooks"], true)),
@@ -43,7 +49,11 @@ const GEMINI_HOOKS: Hooks = Hooks {
 };
 
 /// Qwen Code has changed its unit to seconds, but still reads 1000 or more as milliseconds.
-const QWEN_HOOKS: Hooks = Hooks { timeout: HOOK_MILLISECONDS, windows_shell: Shell::Cmd, ..CLAUDE_HOOKS };
+const QWEN_HOOKS: Hooks = Hooks {
+    timeout: HOOK_MILLISECONDS,
+    windows_shell: Shell::Cmd,
+    ..CLAUDE_HOOKS
+};
 
 const COMMAND: &str = "commands/deja.md";
 const MCP_JSON: Server = servers_in(&["mcp.json"]);
@@ -237,7 +247,8 @@ fn copilot(deja: &str) -> Value {
 }
 
 fn deepseek(deja: &str) -> Value {
-    let config = json!({ "serverName": "deja", "transport": "stdio", "command": deja, "args": ["mcp"] });
+    let config =
+        json!({ "serverName": "deja", "transport": "stdio", "command": deja, "args": ["mcp"] });
     json!({ "insert": [{ "id": "mcp-deja", "name": "@deepseek-ai/dsh-mcp-client", "config": config }] })
 }
 

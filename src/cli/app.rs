@@ -60,7 +60,11 @@ impl App {
         let has_colour = std::io::stdout().is_terminal()
             && env.variable("NO_COLOR").is_none()
             && env.variable("TERM") != Some("dumb");
-        Ok(Self { context: Context::load(env)?, wants_json, has_colour })
+        Ok(Self {
+            context: Context::load(env)?,
+            wants_json,
+            has_colour,
+        })
     }
 
     pub fn now(&self) -> Time {
@@ -69,7 +73,8 @@ impl App {
 
     /// The views, caught up first if nobody else is keeping them so.
     pub fn memory(&self) -> Result<Memory> {
-        self.query_current(Memory::clone).map_or_else(|| self.caught_up(), Ok)
+        self.query_current(Memory::clone)
+            .map_or_else(|| self.caught_up(), Ok)
     }
 
     /// None if the views have to be caught up or mended first. That is found out while `ask` runs.
@@ -87,7 +92,9 @@ impl App {
             return Some(answer);
         }
         let (answered, settled) = client::with_settled_position(context, answered);
-        answered.filter(|(applied, _)| Some(*applied) == settled).map(|(_, answer)| answer)
+        answered
+            .filter(|(applied, _)| Some(*applied) == settled)
+            .map(|(_, answer)| answer)
     }
 
     fn caught_up(&self) -> Result<Memory> {
@@ -104,8 +111,9 @@ impl App {
 
     /// Asks the views. If they turn out to be behind or damaged, that is put right and they are asked again.
     pub fn query<T>(&self, ask: impl Fn(&Memory) -> Result<T>) -> Result<T> {
-        let attempt =
-            |memory: &Memory| contain(|| ask(memory)).unwrap_or_else(|| Err(anyhow::anyhow!("the query crashed")));
+        let attempt = |memory: &Memory| {
+            contain(|| ask(memory)).unwrap_or_else(|| Err(anyhow::anyhow!("the query crashed")))
+        };
         let answer = match self.query_current(attempt) {
             Some(answer) => answer,
             None => attempt(&self.caught_up()?),
@@ -124,8 +132,11 @@ impl App {
         let mut bar = None;
         let show = move |progress: crate::pipeline::state::Progress| {
             if progress.total >= PROGRESS_BYTES {
-                let new =
-                    || ProgressBar::new(progress.total).with_style(style.clone()).with_finish(ProgressFinish::AndClear);
+                let new = || {
+                    ProgressBar::new(progress.total)
+                        .with_style(style.clone())
+                        .with_finish(ProgressFinish::AndClear)
+                };
                 bar.get_or_insert_with(new).set_position(progress.done);
             }
         };
@@ -141,15 +152,23 @@ impl App {
         let known = Incident::all(&self.context.data).len();
         let done = work();
         for incident in Incident::all(&self.context.data).iter().skip(known) {
-            let (loss, kept) = (super::doctor::describe_loss(incident.loss()), self.tilde(incident.0.path()));
-            self.remark(format_args!("{loss} The damaged files are kept in {kept}. `deja doctor` tells more."));
+            let (loss, kept) = (
+                super::doctor::describe_loss(incident.loss()),
+                self.tilde(incident.0.path()),
+            );
+            self.remark(format_args!(
+                "{loss} The damaged files are kept in {kept}. `deja doctor` tells more."
+            ));
         }
         done
     }
 
     /// The project of `directory`, or else of the current one.
     pub fn project(&self, memory: &Memory, directory: Option<&Path>) -> Result<ProjectId> {
-        memory.project(&self.context.env, directory.unwrap_or(&self.context.env.cwd))
+        memory.project(
+            &self.context.env,
+            directory.unwrap_or(&self.context.env.cwd),
+        )
     }
 
     /// One JSON object on stdout. What JSON would let through to a terminal is escaped.
@@ -189,8 +208,10 @@ impl App {
                 Style::Bad => Some("31"),
             };
             let span = text::printable(span);
-            code.filter(|_| self.has_colour)
-                .map_or_else(|| span.to_string(), |code| format!("\x1b[{code}m{span}\x1b[0m"))
+            code.filter(|_| self.has_colour).map_or_else(
+                || span.to_string(),
+                |code| format!("\x1b[{code}m{span}\x1b[0m"),
+            )
         };
         spans.iter().map(span).collect()
     }
@@ -202,7 +223,12 @@ impl App {
     /// A path with the home directory as `~`.
     pub fn tilde(&self, path: impl AsRef<Path>) -> String {
         match path.as_ref().strip_prefix(&self.context.env.home) {
-            Ok(below) => Path::new("~").join(below).display().to_string().trim_end_matches(['/', '\\']).to_owned(),
+            Ok(below) => Path::new("~")
+                .join(below)
+                .display()
+                .to_string()
+                .trim_end_matches(['/', '\\'])
+                .to_owned(),
             Err(_) => path.as_ref().display().to_string(),
         }
     }
@@ -215,5 +241,8 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// `2026-03-14 09:30`, in the local time zone.
 pub fn local_time(time: Time) -> String {
-    time.timestamp().to_zoned_datetime(crate::platform::zone::local()).strftime("%Y-%m-%d %H:%M").to_string()
+    time.timestamp()
+        .to_zoned_datetime(crate::platform::zone::local())
+        .strftime("%Y-%m-%d %H:%M")
+        .to_string()
 }

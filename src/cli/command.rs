@@ -5,9 +5,9 @@ use clap::Subcommand;
 
 use super::app::App;
 use super::{
-    completions, digest, doctor, export, file, fix, forget, handoff, hook, how, import, index, install, man, mcp,
-    reasonix_ext, recall, record, remember, replay, restore, resume, search, sessions, show, sources, stats, status,
-    stop, uninstall, watch, why,
+    completions, digest, doctor, export, file, fix, forget, handoff, hook, how, import, index,
+    install, man, mcp, reasonix_ext, recall, record, remember, replay, restore, resume, search,
+    sessions, show, sources, stats, status, stop, uninstall, watch, why,
 };
 use crate::platform::Environment;
 

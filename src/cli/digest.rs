@@ -18,7 +18,15 @@ pub struct Args {
 pub fn run(args: Args, app: &App) -> Result<()> {
     let digest = app.query(|memory| {
         let project = app.project(memory, args.project.as_deref())?;
-        Ok(work::digest(memory, &Situation { project: &project, session: None, now: app.now() })?.unwrap_or_default())
+        Ok(work::digest(
+            memory,
+            &Situation {
+                project: &project,
+                session: None,
+                now: app.now(),
+            },
+        )?
+        .unwrap_or_default())
     })?;
     if app.wants_json {
         return app.json(&json!({ "text": digest.text, "sessions": digest.sessions }));

@@ -21,5 +21,9 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     if app.wants_json {
         return app.json(&json!({ "file": path, "sessions": sessions }));
     }
-    app.say(format_args!("Wrote {} to {}.", count(sessions, "session"), app.tilde(path)))
+    app.say(format_args!(
+        "Wrote {} to {}.",
+        count(sessions, "session"),
+        app.tilde(path)
+    ))
 }

@@ -23,10 +23,20 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<()> {
     let cwd = app.context.env.cwd.to_string_lossy();
-    let start = path::resolve(Some(&cwd), &args.project.as_deref().map(Path::to_string_lossy).unwrap_or_default());
+    let start = path::resolve(
+        Some(&cwd),
+        &args
+            .project
+            .as_deref()
+            .map(Path::to_string_lossy)
+            .unwrap_or_default(),
+    );
     let file = path::resolve(Some(&start), &args.path);
     let (mut changes, is_by_ending) = app.query(|memory| {
-        let project = app.project(memory, args.project.as_deref().or(Path::new(&file).parent()))?;
+        let project = app.project(
+            memory,
+            args.project.as_deref().or(Path::new(&file).parent()),
+        )?;
         work::changes_named(memory, &project, &file, &args.path)
     })?;
     changes.truncate(args.limit.unwrap_or(usize::MAX));

@@ -35,7 +35,9 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         .into());
     }
     let fixes = app.query(|memory| {
-        let project = (!args.all_projects).then(|| app.project(memory, args.project.as_deref())).transpose()?;
+        let project = (!args.all_projects)
+            .then(|| app.project(memory, args.project.as_deref()))
+            .transpose()?;
         work::fixes(memory, project.as_ref(), &error)
     })?;
     if app.wants_json {
@@ -50,5 +52,11 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         app.remark(format_args!("No fix of this error is on record. {hint}"));
         return Ok(());
     }
-    app.say(fixes.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n\n"))
+    app.say(
+        fixes
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join("\n\n"),
+    )
 }

@@ -53,7 +53,11 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     if args.allow {
         return allow(&args.sessions, app);
     }
-    let Plan { erased, forks, left_below } = app.query(|memory| plan(&args, app, memory))?;
+    let Plan {
+        erased,
+        forks,
+        left_below,
+    } = app.query(|memory| plan(&args, app, memory))?;
     if left_below > 0 {
         app.remark(format_args!(
             "Projects below that directory have {}. Add --below to include them.",
@@ -61,14 +65,22 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         ));
     }
     let sessions = count(erased.len(), "session");
-    let lines =
-        erased.iter().map(|session| format!("  {}  {}  {}", session.id, local_time(session.updated), session.title));
+    let lines = erased.iter().map(|session| {
+        format!(
+            "  {}  {}  {}",
+            session.id,
+            local_time(session.updated),
+            session.title
+        )
+    });
     let list = lines.collect::<Vec<_>>().join("\n");
     if !args.dry_run && !erased.is_empty() {
         if !args.yes && !confirm(app, &format!("{list}\nErase {sessions} for good? [y/N]"))? {
             bail!("Nothing was erased.");
         }
-        app.ask::<()>(Request::Forget(erased.iter().map(|session| session.id.hashed()).collect()))?;
+        app.ask::<()>(Request::Forget(
+            erased.iter().map(|session| session.id.hashed()).collect(),
+        ))?;
     }
     let mut files: Vec<_> = erased
         .iter()
@@ -84,33 +96,62 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     if erased.is_empty() {
         return app.say("No session matches.");
     }
-    app.say(format_args!("{} {sessions}:\n{list}", if args.dry_run { "Would erase" } else { "Erased" }))?;
+    app.say(format_args!(
+        "{} {sessions}:\n{list}",
+        if args.dry_run {
+            "Would erase"
+        } else {
+            "Erased"
+        }
+    ))?;
     if !forks.is_empty() {
-        app.say("These forks hold copies of some of the turns, and stay unless you forget them too:")?;
-        forks.iter().try_for_each(|fork| app.say(format_args!("  {fork}")))?;
+        app.say(
+            "These forks hold copies of some of the turns, and stay unless you forget them too:",
+        )?;
+        forks
+            .iter()
+            .try_for_each(|fork| app.say(format_args!("  {fork}")))?;
     }
     if !files.is_empty() {
         app.say("The agent's own file remains; deja will not index it again:")?;
-        files.iter().try_for_each(|file| app.say(format_args!("  {}", app.tilde(file))))?;
+        files
+            .iter()
+            .try_for_each(|file| app.say(format_args!("  {}", app.tilde(file))))?;
     }
     Ok(())
 }
 
 fn plan(args: &Args, app: &App, memory: &Memory) -> Result<Plan> {
-    let mut named: Vec<_> =
-        args.sessions.iter().map(|prefix| Ok(memory.find(prefix)?.id.hashed())).collect::<Result<_>>()?;
+    let mut named: Vec<_> = args
+        .sessions
+        .iter()
+        .map(|prefix| Ok(memory.find(prefix)?.id.hashed()))
+        .collect::<Result<_>>()?;
     let mut left_below = 0;
     if named.is_empty() {
-        let project = args.project.as_deref().map(|directory| app.project(memory, Some(directory))).transpose()?;
+        let project = args
+            .project
+            .as_deref()
+            .map(|directory| app.project(memory, Some(directory)))
+            .transpose()?;
         // A copy that a migration superseded is old, but goes only with the session that carries it on.
-        let is_carried_on =
-            |hash: SessionHash| memory.listed(hash).is_some_and(|listed| listed.items > 0 && !listed.is_shown);
-        let is_old = |session: &Session| {
-            args.before.is_none_or(|before| session.updated < before && !is_carried_on(session.id.hashed()))
+        let is_carried_on = |hash: SessionHash| {
+            memory
+                .listed(hash)
+                .is_some_and(|listed| listed.items > 0 && !listed.is_shown)
         };
-        let directory = args.project.as_deref().map(|directory| app.context.env.path(&directory.to_string_lossy()));
-        let directory =
-            directory.map(|path| files::canonical(&path).unwrap_or_else(|| path::normalize(&path.to_string_lossy())));
+        let is_old = |session: &Session| {
+            args.before.is_none_or(|before| {
+                session.updated < before && !is_carried_on(session.id.hashed())
+            })
+        };
+        let directory = args
+            .project
+            .as_deref()
+            .map(|directory| app.context.env.path(&directory.to_string_lossy()));
+        let directory = directory.map(|path| {
+            files::canonical(&path).unwrap_or_else(|| path::normalize(&path.to_string_lossy()))
+        });
         for session in memory.load_all()?.into_iter().filter(is_old) {
             let is_below = directory
                 .as_ref()
@@ -123,9 +164,14 @@ fn plan(args: &Args, app: &App, memory: &Memory) -> Result<Plan> {
             }
         }
     }
-    let covered: HashSet<_> =
-        pipeline::covered(memory, &named).into_keys().filter(|hash| memory.listed(*hash).is_some()).collect();
-    let mut erased: Vec<_> = covered.iter().map(|hash| memory.session(*hash)).collect::<Result<_>>()?;
+    let covered: HashSet<_> = pipeline::covered(memory, &named)
+        .into_keys()
+        .filter(|hash| memory.listed(*hash).is_some())
+        .collect();
+    let mut erased: Vec<_> = covered
+        .iter()
+        .map(|hash| memory.session(*hash))
+        .collect::<Result<_>>()?;
     erased.sort_unstable_by(|a, b| (a.updated, &a.id).cmp(&(b.updated, &b.id)));
     let mut forks: Vec<_> = memory
         .holders_of_copies(&covered)?
@@ -134,11 +180,21 @@ fn plan(args: &Args, app: &App, memory: &Memory) -> Result<Plan> {
         .collect::<Result<_>>()?;
     // The log still has what was read of an archive under its earlier id, though no view shows it.
     let earlier = |id: &SessionId| Some(SessionId::new(id.agent(), archived_from(id.local())?));
-    let stays = |id: &SessionId| memory.listed(id.hashed()).is_some() && !covered.contains(&id.hashed());
-    forks.extend(erased.iter().filter_map(|session| earlier(&session.id)).filter(stays));
+    let stays =
+        |id: &SessionId| memory.listed(id.hashed()).is_some() && !covered.contains(&id.hashed());
+    forks.extend(
+        erased
+            .iter()
+            .filter_map(|session| earlier(&session.id))
+            .filter(stays),
+    );
     forks.sort_unstable();
     forks.dedup();
-    Ok(Plan { erased, forks, left_below })
+    Ok(Plan {
+        erased,
+        forks,
+        left_below,
+    })
 }
 
 fn confirm(app: &App, question: &str) -> Result<bool> {
@@ -149,17 +205,27 @@ fn confirm(app: &App, question: &str) -> Result<bool> {
         ));
     }
     app.remark(question);
-    let answer = std::io::stdin().lock().lines().next().transpose()?.unwrap_or_default();
+    let answer = std::io::stdin()
+        .lock()
+        .lines()
+        .next()
+        .transpose()?
+        .unwrap_or_default();
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 fn allow(ids: &[String], app: &App) -> Result<()> {
     let mut allowed = 0;
     for id in ids {
-        let session = id.split_once(':').map(|(agent, local)| SessionId::new(agent, local));
-        let lifted: usize = session.map_or(Ok(0), |session| app.ask(Request::Allow(session.hashed())))?;
+        let session = id
+            .split_once(':')
+            .map(|(agent, local)| SessionId::new(agent, local));
+        let lifted: usize =
+            session.map_or(Ok(0), |session| app.ask(Request::Allow(session.hashed())))?;
         if lifted == 0 {
-            bail!("\"{id}\" is no forgotten session. Give the whole id, as <agent>:<id>: deja keeps only its hash.");
+            bail!(
+                "\"{id}\" is no forgotten session. Give the whole id, as <agent>:<id>: deja keeps only its hash."
+            );
         }
         allowed += lifted;
     }
@@ -167,5 +233,8 @@ fn allow(ids: &[String], app: &App) -> Result<()> {
     if app.wants_json {
         return app.json(&json!({ "allowed": allowed }));
     }
-    app.say(format_args!("Allowed {}. What the agent still has is indexed again.", count(allowed, "session")))
+    app.say(format_args!(
+        "Allowed {}. What the agent still has is indexed again.",
+        count(allowed, "session")
+    ))
 }

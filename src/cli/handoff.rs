@@ -41,7 +41,10 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<()> {
     let handoff = app.query(|memory| Handoff::of(memory, memory.find(&args.session)?))?;
-    let launch = args.to.as_deref().and_then(|agent| handoff.launch(&app.context.env, agent));
+    let launch = args
+        .to
+        .as_deref()
+        .and_then(|agent| handoff.launch(&app.context.env, agent));
     if app.wants_json {
         return app.json(&json!({
             "session": handoff.session.id,
@@ -58,7 +61,10 @@ pub fn run(args: Args, app: &App) -> Result<()> {
 
 /// The agents on this machine that can be started on a prompt.
 pub fn takers(env: &Environment) -> impl Iterator<Item = &'static str> {
-    OPENERS.iter().filter(|(_, program, _)| launch::find(env, program).is_some()).map(|(agent, ..)| *agent)
+    OPENERS
+        .iter()
+        .filter(|(_, program, _)| launch::find(env, program).is_some())
+        .map(|(agent, ..)| *agent)
 }
 
 pub struct Handoff {
@@ -71,7 +77,9 @@ impl Handoff {
     pub fn of(memory: &Memory, session: Session) -> Result<Self> {
         let id = frame::defuse(&short_id(&session.id));
         let record = work::record(memory, session.id.hashed())?;
-        let record = record.with_context(|| format!("{id} holds nothing to hand off."))?.text;
+        let record = record
+            .with_context(|| format!("{id} holds nothing to hand off."))?
+            .text;
         let prompt = format!(
             "Pick up the work of the earlier session recorded below. `deja show {id}` prints all of it.\n\n{record}"
         );
@@ -80,27 +88,53 @@ impl Handoff {
 
     /// Starts the agent, or prints the prompt if there is none that takes it.
     pub fn give(&self, app: &App, agent: Option<&str>) -> Result<()> {
-        let (env, Some(agent)) = (&app.context.env, agent) else { return app.say(&self.prompt) };
-        let Some(launch) = self.launch(env, agent) else {
-            app.remark(format_args!("deja cannot start {agent} on a prompt. Paste this into it:\n"));
+        let (env, Some(agent)) = (&app.context.env, agent) else {
             return app.say(&self.prompt);
         };
-        launch.locate(env).map_err(|missing| anyhow!("{missing}. Without `--to`, the prompt is printed."))?;
-        if let Some(cwd) = self.session.cwd.as_ref().filter(|cwd| launch.directory != **cwd) {
-            app.remark(format_args!("{cwd} is gone, so {agent} starts in {}.", app.tilde(&launch.directory)));
+        let Some(launch) = self.launch(env, agent) else {
+            app.remark(format_args!(
+                "deja cannot start {agent} on a prompt. Paste this into it:\n"
+            ));
+            return app.say(&self.prompt);
+        };
+        launch
+            .locate(env)
+            .map_err(|missing| anyhow!("{missing}. Without `--to`, the prompt is printed."))?;
+        if let Some(cwd) = self
+            .session
+            .cwd
+            .as_ref()
+            .filter(|cwd| launch.directory != **cwd)
+        {
+            app.remark(format_args!(
+                "{cwd} is gone, so {agent} starts in {}.",
+                app.tilde(&launch.directory)
+            ));
         }
         launch.take_over(env)
     }
 
     fn launch(&self, env: &Environment, agent: &str) -> Option<Launch> {
         let (_, program, option) = OPENERS.iter().find(|(id, ..)| *id == agent)?;
-        let places = [self.session.cwd.as_deref(), self.session.project.as_ref().map(ProjectId::as_str)];
-        let directory =
-            places.into_iter().flatten().map(PathBuf::from).find(|path| path.is_absolute() && path.is_dir());
-        launch::find(env, program).is_none_or(|path| launch::takes_lines(&path)).then(|| Launch {
-            program: (*program).to_owned(),
-            arguments: option.map(String::from).into_iter().chain([self.prompt.clone()]).collect(),
-            directory: directory.unwrap_or_else(|| env.cwd.clone()),
-        })
+        let places = [
+            self.session.cwd.as_deref(),
+            self.session.project.as_ref().map(ProjectId::as_str),
+        ];
+        let directory = places
+            .into_iter()
+            .flatten()
+            .map(PathBuf::from)
+            .find(|path| path.is_absolute() && path.is_dir());
+        launch::find(env, program)
+            .is_none_or(|path| launch::takes_lines(&path))
+            .then(|| Launch {
+                program: (*program).to_owned(),
+                arguments: option
+                    .map(String::from)
+                    .into_iter()
+                    .chain([self.prompt.clone()])
+                    .collect(),
+                directory: directory.unwrap_or_else(|| env.cwd.clone()),
+            })
     }
 }

@@ -9,7 +9,11 @@ use crate::hooks::serve::hook;
 pub struct Args {
     /// claude-code, codex, gemini, qwen or opencode
     // Anything is accepted here, since hosts take the exit status of a wrong call as an order to block the turn.
-    #[arg(value_name = "AGENT", allow_hyphen_values = true, trailing_var_arg = true)]
+    #[arg(
+        value_name = "AGENT",
+        allow_hyphen_values = true,
+        trailing_var_arg = true
+    )]
     words: Vec<String>,
 }
 

@@ -19,7 +19,13 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<()> {
     let words = args.words.join(" ");
-    let commands = app.query(|memory| work::how(memory, &app.project(memory, args.project.as_deref())?, &words))?;
+    let commands = app.query(|memory| {
+        work::how(
+            memory,
+            &app.project(memory, args.project.as_deref())?,
+            &words,
+        )
+    })?;
     if app.wants_json {
         return app.json(&json!({ "commands": commands }));
     }

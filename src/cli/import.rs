@@ -18,7 +18,12 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     if app.wants_json {
         return app.json(&imported);
     }
-    let Imported { new, extended, unchanged, refused } = imported;
+    let Imported {
+        new,
+        extended,
+        unchanged,
+        refused,
+    } = imported;
     app.say(format_args!(
         "Imported {}; {extended} extended, {unchanged} already here, {refused} forgotten or excluded.",
         count(new, "new session")

@@ -13,7 +13,8 @@ pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result<()> {
     let data = &app.context.data;
-    let (caught_up, memory) = match client::up_to_date(&app.context).filter(|_| Troubles::load(data).sources.is_empty())
+    let (caught_up, memory) = match client::up_to_date(&app.context)
+        .filter(|_| Troubles::load(data).sources.is_empty())
     {
         Some(memory) => (CaughtUp::default(), memory),
         None => (app.index()?, Memory::open(data)?),
@@ -21,8 +22,11 @@ pub fn run(_: Args, app: &App) -> Result<()> {
     for (path, reason) in &caught_up.failures {
         app.remark(format_args!("Could not read {}: {reason}", app.tilde(path)));
     }
-    let sessions =
-        memory.list(&Filter::default()).iter().filter(|listed| !listed.is_subagent && !listed.is_note).count();
+    let sessions = memory
+        .list(&Filter::default())
+        .iter()
+        .filter(|listed| !listed.is_subagent && !listed.is_note)
+        .count();
     if sessions == 0 {
         super::sources::say_where_it_looked(app);
     }

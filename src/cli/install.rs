@@ -29,13 +29,25 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<()> {
     let env = &app.context.env;
-    let found = || Target::all(args.auto).filter(|target| target.is_found(env)).collect();
-    let targets: Vec<_> = if args.all || args.auto { found() } else { args.targets };
-    let report =
-        Report::of(app, &targets, args.dry_run, |installer, target| installer.plan_install(target, args.force))?;
+    let found = || {
+        Target::all(args.auto)
+            .filter(|target| target.is_found(env))
+            .collect()
+    };
+    let targets: Vec<_> = if args.all || args.auto {
+        found()
+    } else {
+        args.targets
+    };
+    let report = Report::of(app, &targets, args.dry_run, |installer, target| {
+        installer.plan_install(target, args.force)
+    })?;
     let mut closing = Vec::new();
     if targets.is_empty() {
-        closing.push("No agent was found. Name one to wire it all the same: `deja install reasonix-auto`.".to_owned());
+        closing.push(
+            "No agent was found. Name one to wire it all the same: `deja install reasonix-auto`."
+                .to_owned(),
+        );
     } else if report.has_changes() && !args.dry_run {
         closing.push("Agents that are running see this after a restart.".to_owned());
     }
@@ -50,8 +62,11 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     if args.auto && !args.dry_run {
         app.index()?;
         let listed = Memory::open(&app.context.data)?;
-        let sessions =
-            listed.list(&Filter::default()).iter().filter(|listed| !listed.is_subagent && !listed.is_note).count();
+        let sessions = listed
+            .list(&Filter::default())
+            .iter()
+            .filter(|listed| !listed.is_subagent && !listed.is_note)
+            .count();
         app.remark(format_args!("{} indexed.", count(sessions, "session")));
     }
     report.verdict()
@@ -81,11 +96,20 @@ impl<'a> Report<'a> {
             }
             Ok(plan)
         };
-        Ok(Self { app, is_dry_run, outcomes: targets.iter().map(|target| (*target, carry_out(*target))).collect() })
+        Ok(Self {
+            app,
+            is_dry_run,
+            outcomes: targets
+                .iter()
+                .map(|target| (*target, carry_out(*target)))
+                .collect(),
+        })
     }
 
     fn plans(&self) -> impl Iterator<Item = (&Target, &Plan)> {
-        self.outcomes.iter().filter_map(|(target, plan)| Some((target, plan.as_ref().ok()?)))
+        self.outcomes
+            .iter()
+            .filter_map(|(target, plan)| Some((target, plan.as_ref().ok()?)))
     }
 
     pub fn has_changes(&self) -> bool {
@@ -95,30 +119,53 @@ impl<'a> Report<'a> {
     pub fn show(&self, closing: &[String]) -> Result<()> {
         let app = self.app;
         if app.wants_json {
-            let targets: Vec<_> = self.outcomes.iter().map(|(target, plan)| describe(target, plan)).collect();
-            return app.json(&json!({ "dry_run": self.is_dry_run, "targets": targets, "notes": closing }));
+            let targets: Vec<_> = self
+                .outcomes
+                .iter()
+                .map(|(target, plan)| describe(target, plan))
+                .collect();
+            return app.json(
+                &json!({ "dry_run": self.is_dry_run, "targets": targets, "notes": closing }),
+            );
         }
         for (target, plan) in self.plans() {
-            let state = if plan.changes.is_empty() { "  nothing to change" } else { "" };
-            app.say_styled(&[(Style::Heading, target.wiring.name()), (Style::Faint, state)])?;
+            let state = if plan.changes.is_empty() {
+                "  nothing to change"
+            } else {
+                ""
+            };
+            app.say_styled(&[
+                (Style::Heading, target.wiring.name()),
+                (Style::Faint, state),
+            ])?;
             for change in &plan.changes {
                 let step = format!("  {:7}{}  ", change.verb(), app.tilde(&change.path));
                 app.say_styled(&[(Style::Plain, &step), (Style::Faint, &change.what)])?;
             }
-            plan.notes.iter().try_for_each(|note| app.say(format_args!("  {note}")))?;
+            plan.notes
+                .iter()
+                .try_for_each(|note| app.say(format_args!("  {note}")))?;
         }
         if self.plans().any(|(_, plan)| !plan.to_do.is_empty()) {
             app.say_styled(&[(Style::Heading, "Left for you to do")])?;
         }
         for (target, plan) in self.plans() {
-            plan.to_do.iter().try_for_each(|step| app.say(format_args!("  {}: {step}", target.wiring.name())))?;
+            plan.to_do
+                .iter()
+                .try_for_each(|step| app.say(format_args!("  {}: {step}", target.wiring.name())))?;
         }
         closing.iter().try_for_each(|line| app.say(line))?;
-        if self.is_dry_run { app.say("This was a dry run: nothing was written.") } else { Ok(()) }
+        if self.is_dry_run {
+            app.say("This was a dry run: nothing was written.")
+        } else {
+            Ok(())
+        }
     }
 
     pub fn verdict(&self) -> Result<()> {
-        let failure = |(target, plan): &(Target, Result<Plan>)| Some(format!("{target}: {:#}", plan.as_ref().err()?));
+        let failure = |(target, plan): &(Target, Result<Plan>)| {
+            Some(format!("{target}: {:#}", plan.as_ref().err()?))
+        };
         let failures: Vec<_> = self.outcomes.iter().filter_map(failure).collect();
         ensure!(failures.is_empty(), "{}", failures.join("\n"));
         Ok(())
@@ -126,7 +173,10 @@ impl<'a> Report<'a> {
 }
 
 fn describe(target: &Target, plan: &Result<Plan>) -> Value {
-    let (error, plan) = (plan.as_ref().err().map(|error| format!("{error:#}")), plan.as_ref().ok());
+    let (error, plan) = (
+        plan.as_ref().err().map(|error| format!("{error:#}")),
+        plan.as_ref().ok(),
+    );
     let changes = plan.iter().flat_map(|plan| &plan.changes);
     let changes = changes
         .map(|change| json!({ "action": change.verb(), "path": change.path.to_string_lossy(), "what": change.what }));

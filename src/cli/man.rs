@@ -25,13 +25,19 @@ pub fn run(_: Args) -> Result<()> {
     let mut roff = Roff::new();
     roff.control("SH", ["COMMANDS"]);
     for entry in entries() {
-        roff.control("PP", []).text([bold(entry.usage)]).control("RS", []).text([roman(entry.about)]);
+        roff.control("PP", [])
+            .text([bold(entry.usage)])
+            .control("RS", [])
+            .text([roman(entry.about)]);
         for (name, help) in entry.arguments {
-            roff.control("TP", []).text([bold(name)]).text([roman(help)]);
+            roff.control("TP", [])
+                .text([bold(name)])
+                .text([roman(help)]);
         }
         roff.control("RE", []);
     }
-    roff.control("SH", ["EXIT STATUS"]).text([roman(EXIT_STATUS)]);
+    roff.control("SH", ["EXIT STATUS"])
+        .text([roman(EXIT_STATUS)]);
     roff.to_writer(&mut page)?;
     Ok(std::io::stdout().write_all(&page)?)
 }
@@ -49,25 +55,53 @@ struct Entry {
 fn entries() -> Vec<Entry> {
     let mut cli = super::Cli::command().disable_help_subcommand(true);
     cli.build();
-    cli.get_subcommands().filter(|command| !command.is_hide_set()).map(entry).collect()
+    cli.get_subcommands()
+        .filter(|command| !command.is_hide_set())
+        .map(entry)
+        .collect()
 }
 
 fn entry(command: &Command) -> Entry {
     let is_own = |arg: &&Arg| !arg.is_hide_set() && !arg.is_global_set() && arg.get_id() != "help";
-    let positionals = command.get_positionals().filter(is_own).map(|arg| format!(" {arg}"));
-    let aliases = command.get_visible_aliases().map(|alias| format!(" Also `deja {alias}`."));
-    let about = command.get_long_about().or(command.get_about()).map(ToString::to_string).unwrap_or_default();
+    let positionals = command
+        .get_positionals()
+        .filter(is_own)
+        .map(|arg| format!(" {arg}"));
+    let aliases = command
+        .get_visible_aliases()
+        .map(|alias| format!(" Also `deja {alias}`."));
+    let about = command
+        .get_long_about()
+        .or(command.get_about())
+        .map(ToString::to_string)
+        .unwrap_or_default();
     Entry {
-        usage: format!("deja {}{}", command.get_name(), positionals.collect::<String>()),
-        about: format!("{}.{}", about.trim_end_matches('.'), aliases.collect::<String>()),
-        arguments: command.get_arguments().filter(is_own).map(|arg| (arg.to_string(), meaning(arg))).collect(),
+        usage: format!(
+            "deja {}{}",
+            command.get_name(),
+            positionals.collect::<String>()
+        ),
+        about: format!(
+            "{}.{}",
+            about.trim_end_matches('.'),
+            aliases.collect::<String>()
+        ),
+        arguments: command
+            .get_arguments()
+            .filter(is_own)
+            .map(|arg| (arg.to_string(), meaning(arg)))
+            .collect(),
     }
 }
 
 fn meaning(arg: &Arg) -> String {
     let mut meaning = arg.get_help().map(ToString::to_string).unwrap_or_default();
     if arg.get_action().takes_values() {
-        let values: Vec<_> = arg.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
+        let values: Vec<_> = arg
+            .get_possible_values()
+            .iter()
+            .map(|value| value.get_name().to_owned())
+            .collect();
         if !values.is_empty() {
             meaning += &format!(": {}", values.join(", "));
         }
@@ -88,7 +122,12 @@ mod tests {
              `deja` alone opens the [search screen](browsing.md), and `deja WORDS` searches. \
              `--json` prints one object on stdout.\n{EXIT_STATUS}\n"
         );
-        for Entry { usage, about, arguments } in entries() {
+        for Entry {
+            usage,
+            about,
+            arguments,
+        } in entries()
+        {
             page += &format!("\n## `{usage}`\n\n{about}\n");
             if !arguments.is_empty() {
                 page += "\n| Argument | Meaning |\n|---|---|\n";
@@ -102,6 +141,10 @@ mod tests {
 
     #[test]
     fn the_command_reference_is_current() {
-        crate::pages::assert_current("commands.md", &reference(), "BLESS=1 cargo test --lib command_reference");
+        crate::pages::assert_current(
+            "commands.md",
+            &reference(),
+            "BLESS=1 cargo test --lib command_reference",
+        );
     }
 }

@@ -65,7 +65,9 @@ pub fn run() -> ExitCode {
     crate::panics::silence_contained();
     let mut cli = Cli::command();
     let arguments = with_implied_search(&cli, std::env::args_os().collect());
-    let parsed = cli.try_get_matches_from_mut(arguments).and_then(|matches| Cli::from_arg_matches(&matches));
+    let parsed = cli
+        .try_get_matches_from_mut(arguments)
+        .and_then(|matches| Cli::from_arg_matches(&matches));
     let Cli { json, command } = parsed.unwrap_or_else(|error| error.exit());
     let done = match command {
         Some(command) => command.run(json),
@@ -74,11 +76,14 @@ pub fn run() -> ExitCode {
         }
         None => cli.print_help().map_err(Into::into),
     };
-    let Err(error) = done else { return ExitCode::SUCCESS };
-    if error
-        .chain()
-        .any(|cause| cause.downcast_ref::<std::io::Error>().is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe))
-    {
+    let Err(error) = done else {
+        return ExitCode::SUCCESS;
+    };
+    if error.chain().any(|cause| {
+        cause
+            .downcast_ref::<std::io::Error>()
+            .is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe)
+    }) {
         return ExitCode::SUCCESS;
     }
     app::remark(format_args!("Error: {error:#}"));
@@ -88,12 +93,18 @@ pub fn run() -> ExitCode {
 /// `deja WORDS` is a search, unless the first word looks like a mistyped command, for which clap
 /// then suggests the right one.
 fn with_implied_search(cli: &clap::Command, mut arguments: Vec<OsString>) -> Vec<OsString> {
-    let Some(first) =
-        arguments.iter().skip(1).find(|argument| *argument != "--json").map(|first| first.to_string_lossy())
+    let Some(first) = arguments
+        .iter()
+        .skip(1)
+        .find(|argument| *argument != "--json")
+        .map(|first| first.to_string_lossy())
     else {
         return arguments;
     };
-    let mut names = cli.get_subcommands().flat_map(clap::Command::get_name_and_visible_aliases).chain(["help"]);
+    let mut names = cli
+        .get_subcommands()
+        .flat_map(clap::Command::get_name_and_visible_aliases)
+        .chain(["help"]);
     let is_command = names.any(|name| name == first || is_slip(&first, name));
     if !is_command && !matches!(&*first, "-h" | "--help" | "-V" | "--version") {
         arguments.insert(1, "search".into());
@@ -105,5 +116,7 @@ fn with_implied_search(cli: &clap::Command, mut arguments: Vec<OsString>) -> Vec
 fn is_slip(word: &str, name: &str) -> bool {
     const SHORT: usize = 4;
     let is_swap = strsim::levenshtein(word, name) == 2;
-    word.len() <= name.len() + 1 && strsim::osa_distance(word, name) == 1 && (name.len() > SHORT || is_swap)
+    word.len() <= name.len() + 1
+        && strsim::osa_distance(word, name) == 1
+        && (name.len() > SHORT || is_swap)
 }

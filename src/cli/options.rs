@@ -28,8 +28,17 @@ pub struct Narrowing {
 
 impl Narrowing {
     pub fn filter(&self, app: &App, memory: &Memory) -> Result<Filter> {
-        let project = self.project.as_deref().map(|directory| app.project(memory, Some(directory))).transpose()?;
-        Ok(Filter { project, agent: self.agent.clone(), since: self.since, until: self.until })
+        let project = self
+            .project
+            .as_deref()
+            .map(|directory| app.project(memory, Some(directory)))
+            .transpose()?;
+        Ok(Filter {
+            project,
+            agent: self.agent.clone(),
+            since: self.since,
+            until: self.until,
+        })
     }
 }
 
@@ -37,8 +46,8 @@ pub fn agent(id: &str) -> Result<String, String> {
     if catalogue::agent(id).is_some() {
         return Ok(id.to_owned());
     }
-    let nearest =
-        catalogue::agents().max_by(|a, b| strsim::jaro_winkler(a.id, id).total_cmp(&strsim::jaro_winkler(b.id, id)));
+    let nearest = catalogue::agents()
+        .max_by(|a, b| strsim::jaro_winkler(a.id, id).total_cmp(&strsim::jaro_winkler(b.id, id)));
     Err(format!(
         "there is no such agent; the nearest is `{}`, and `deja sources --all` lists them",
         nearest.map_or("", |agent| agent.id)
@@ -47,19 +56,41 @@ pub fn agent(id: &str) -> Result<String, String> {
 
 /// A time in RFC 3339, a local date or time, or an age.
 pub fn moment(text: &str) -> Result<Time, String> {
-    const UNITS: [(char, i64); 4] =
-        [('m', Time::MINUTE), ('h', 60 * Time::MINUTE), ('d', Time::DAY), ('w', 7 * Time::DAY)];
-    let age = UNITS
-        .iter()
-        .find_map(|(unit, length)| i64::from(text.strip_suffix(*unit)?.parse::<u32>().ok()?).checked_mul(*length));
-    let local = || crate::platform::zone::local().to_timestamp(text.parse().ok()?).ok();
-    let stated = || text.parse::<jiff::Timestamp>().ok().or_else(local).map(|stamp| Time(stamp.as_millisecond()));
+    const UNITS: [(char, i64); 4] = [
+        ('m', Time::MINUTE),
+        ('h', 60 * Time::MINUTE),
+        ('d', Time::DAY),
+        ('w', 7 * Time::DAY),
+    ];
+    let age = UNITS.iter().find_map(|(unit, length)| {
+        i64::from(text.strip_suffix(*unit)?.parse::<u32>().ok()?).checked_mul(*length)
+    });
+    let local = || {
+        crate::platform::zone::local()
+            .to_timestamp(text.parse().ok()?)
+            .ok()
+    };
+    let stated = || {
+        text.parse::<jiff::Timestamp>()
+            .ok()
+            .or_else(local)
+            .map(|stamp| Time(stamp.as_millisecond()))
+    };
     age.map(|age| Time(Time::from(SystemTime::now()).0 - age))
         .or_else(stated)
-        .ok_or_else(|| "expected a date (2026-03-14), a time (2026-03-14T09:30:00Z) or an age (12h, 7d, 2w)".to_owned())
+        .ok_or_else(|| {
+            "expected a date (2026-03-14), a time (2026-03-14T09:30:00Z) or an age (12h, 7d, 2w)"
+                .to_owned()
+        })
 }
 
 fn moment_or_days_end(text: &str) -> Result<Time, String> {
     let is_date = text.len() == "2026-03-14".len() && text.parse::<jiff::civil::Date>().is_ok();
-    moment(text).map(|time| if is_date { Time(time.0 + Time::DAY - 1) } else { time })
+    moment(text).map(|time| {
+        if is_date {
+            Time(time.0 + Time::DAY - 1)
+        } else {
+            time
+        }
+    })
 }

@@ -20,8 +20,14 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<()> {
     let prompt = args.prompt.join(" ");
-    let quoted =
-        app.query(|memory| recall(memory, &app.project(memory, args.project.as_deref())?, &prompt, &Asker::default()))?;
+    let quoted = app.query(|memory| {
+        recall(
+            memory,
+            &app.project(memory, args.project.as_deref())?,
+            &prompt,
+            &Asker::default(),
+        )
+    })?;
     if app.wants_json {
         let quoted = quoted.unwrap_or_default();
         return app.json(&json!({ "text": quoted.text, "sessions": quoted.sessions }));

@@ -13,7 +13,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let record = app.query(|memory| work::record(memory, memory.find(&args.session)?.id.hashed()))?.unwrap_or_default();
+    let record = app
+        .query(|memory| work::record(memory, memory.find(&args.session)?.id.hashed()))?
+        .unwrap_or_default();
     if app.wants_json {
         return app.json(&json!({ "text": record.text }));
     }

@@ -41,9 +41,13 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     }
     let typed = args.text.join(" ");
     // Indexing drops deja's own marks, and a note of nothing else could be neither listed nor found.
-    let typed = text::frame::strip(&text::printable(&typed)).trim().to_owned();
+    let typed = text::frame::strip(&text::printable(&typed))
+        .trim()
+        .to_owned();
     if typed.is_empty() {
-        return Err(WrongCall("There is nothing to remember. Give the decision as text.".into()).into());
+        return Err(
+            WrongCall("There is nothing to remember. Give the decision as text.".into()).into(),
+        );
     }
     let text = redact::text(&typed).into_owned();
     if text != typed {
@@ -52,19 +56,36 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     if crate::hooks::serve::is_excluded(&app.context, project.as_str(), &project) {
         app.remark("The settings exclude this project, so no agent will be told of the note.");
     }
-    let session = match notes.into_iter().next().filter(|newest| newest.text == text) {
+    let session = match notes
+        .into_iter()
+        .next()
+        .filter(|newest| newest.text == text)
+    {
         Some(repeated) => repeated.session,
-        None => client::ask(&app.context, Request::Remember { project: project.clone(), text: text.clone() })?,
+        None => client::ask(
+            &app.context,
+            Request::Remember {
+                project: project.clone(),
+                text: text.clone(),
+            },
+        )?,
     };
     if app.wants_json {
         return app.json(&json!({ "session": session, "project": project, "text": text }));
     }
-    app.say(format_args!("Remembered for {}. `deja forget {session}` takes it back.", app.tilde(project.as_str())))
+    app.say(format_args!(
+        "Remembered for {}. `deja forget {session}` takes it back.",
+        app.tilde(project.as_str())
+    ))
 }
 
 fn notes(memory: &Memory, project: &ProjectId) -> Result<Vec<Note>> {
     let mut notes = Vec::new();
-    for listed in memory.list(&Filter::project(project)).into_iter().filter(|listed| listed.is_note) {
+    for listed in memory
+        .list(&Filter::project(project))
+        .into_iter()
+        .filter(|listed| listed.is_note)
+    {
         if let Some(turn) = memory.item(listed.hash, 0)?.as_ref().and_then(Item::turn) {
             notes.push(Note {
                 session: memory.session(listed.hash)?.id,
@@ -81,7 +102,10 @@ fn list(app: &App, project: &ProjectId, notes: &[Note]) -> Result<()> {
         return app.json(&json!({ "project": project, "notes": notes }));
     }
     if notes.is_empty() {
-        app.remark(format_args!("{} has no notes. `deja remember TEXT` adds one.", app.tilde(project.as_str())));
+        app.remark(format_args!(
+            "{} has no notes. `deja remember TEXT` adds one.",
+            app.tilde(project.as_str())
+        ));
     }
     notes.iter().try_for_each(|note| {
         app.say_styled(&[

@@ -12,9 +12,14 @@ pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result<()> {
     app.ask::<()>(Request::Replay)?;
-    let sessions = Memory::open(&app.context.data)?.list(&Filter::default()).len();
+    let sessions = Memory::open(&app.context.data)?
+        .list(&Filter::default())
+        .len();
     if app.wants_json {
         return app.json(&json!({ "sessions": sessions }));
     }
-    app.say(format_args!("Rebuilt the views of {} from the log.", count(sessions, "session")))
+    app.say(format_args!(
+        "Rebuilt the views of {} from the log.",
+        count(sessions, "session")
+    ))
 }

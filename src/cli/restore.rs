@@ -73,42 +73,80 @@ struct Version {
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let start = app.context.env.cwd.join(args.project.as_deref().unwrap_or(Path::new("")));
-    let path = PathBuf::from(path::resolve(Some(&start.to_string_lossy()), &args.path.to_string_lossy()));
+    let start = app
+        .context
+        .env
+        .cwd
+        .join(args.project.as_deref().unwrap_or(Path::new("")));
+    let path = PathBuf::from(path::resolve(
+        Some(&start.to_string_lossy()),
+        &args.path.to_string_lossy(),
+    ));
     let versions = app.query(|memory| versions(app, memory, &path, args.project.as_deref()))?;
-    let Some(number) = args.number else { return list(app, &path, &versions) };
-    let version = versions.iter().find(|version| version.version == number).with_context(|| {
-        let known = count(versions.len(), "version");
-        format!("{} has {known}. Without a number, `deja restore` lists them.", app.tilde(&path))
-    })?;
+    let Some(number) = args.number else {
+        return list(app, &path, &versions);
+    };
+    let version = versions
+        .iter()
+        .find(|version| version.version == number)
+        .with_context(|| {
+            let known = count(versions.len(), "version");
+            format!(
+                "{} has {known}. Without a number, `deja restore` lists them.",
+                app.tilde(&path)
+            )
+        })?;
     let items: Vec<Item> = client::ask(&app.context, Request::Unclipped(version.session.hashed()))?;
-    let edit = items.get(version.item as usize).and_then(Item::edit).filter(|edit| edit.path == version.path);
+    let edit = items
+        .get(version.item as usize)
+        .and_then(Item::edit)
+        .filter(|edit| edit.path == version.path);
     let text = edit.and_then(|edit| version.kind.text(edit));
-    print(app, version, text.context("The session has changed since it was indexed. Run `deja index` and try again.")?)
+    print(
+        app,
+        version,
+        text.context(
+            "The session has changed since it was indexed. Run `deja index` and try again.",
+        )?,
+    )
 }
 
-fn versions(app: &App, memory: &Memory, path: &Path, project: Option<&Path>) -> Result<Vec<Version>> {
+fn versions(
+    app: &App,
+    memory: &Memory,
+    path: &Path,
+    project: Option<&Path>,
+) -> Result<Vec<Version>> {
     let project = app.project(memory, project.or(path.parent()))?;
     let mut versions = Vec::new();
     for change in work::changes(memory, &project, &path.to_string_lossy())? {
         for ordinal in change.ordinals {
-            let Some(item) = memory.item(change.session.hashed(), ordinal)? else { continue };
+            let Some(item) = memory.item(change.session.hashed(), ordinal)? else {
+                continue;
+            };
             let Some(edit) = item.edit() else { continue };
-            versions.extend([Kind::Replaced, Kind::Inserted, Kind::Written].into_iter().filter_map(|kind| {
-                Some(Version {
-                    version: 0,
-                    kind,
-                    session: change.session.clone(),
-                    item: ordinal,
-                    time: item.time,
-                    path: edit.path.clone(),
-                    excerpt: text::line(kind.text(edit)?, EXCERPT_BYTES),
-                })
-            }));
+            versions.extend(
+                [Kind::Replaced, Kind::Inserted, Kind::Written]
+                    .into_iter()
+                    .filter_map(|kind| {
+                        Some(Version {
+                            version: 0,
+                            kind,
+                            session: change.session.clone(),
+                            item: ordinal,
+                            time: item.time,
+                            path: edit.path.clone(),
+                            excerpt: text::line(kind.text(edit)?, EXCERPT_BYTES),
+                        })
+                    }),
+            );
         }
     }
     versions.sort_by_key(|version| (version.time, version.session.hashed(), version.item));
-    versions.iter_mut().zip(1..).for_each(|(version, number)| version.version = number);
+    versions
+        .iter_mut()
+        .zip(1..)
+        .for_each(|(version, number)| version.version = number);
     Ok(versions)
 }
 
@@ -117,13 +155,20 @@ fn list(app: &App, path: &Path, versions: &[Version]) -> Result<()> {
         return app.json(&json!({ "versions": versions }));
     }
     if versions.is_empty() {
-        app.remark(format_args!("No session holds text of {}.", app.tilde(path)));
+        app.remark(format_args!(
+            "No session holds text of {}.",
+            app.tilde(path)
+        ));
         return Ok(());
     }
     for session in versions.chunk_by(|a, b| a.session == b.session) {
         app.say_styled(&[(Style::Heading, &short_id(&session[0].session))])?;
         for version in session {
-            let style = if version.kind == Kind::Replaced { Style::Bad } else { Style::Good };
+            let style = if version.kind == Kind::Replaced {
+                Style::Bad
+            } else {
+                Style::Good
+            };
             app.say_styled(&[
                 (Style::Heading, &format!("{:4}  ", version.version)),
                 (Style::Faint, &local_time(version.time)),
@@ -140,7 +185,9 @@ fn print(app: &App, version: &Version, text: &str) -> Result<()> {
     let masks = text.matches(MASK).count();
     if masks > 0 {
         let parts = count(masks, "part");
-        app.remark(format_args!("deja masked {parts} of this text and never kept the value. Look for `{MASK}`."));
+        app.remark(format_args!(
+            "deja masked {parts} of this text and never kept the value. Look for `{MASK}`."
+        ));
     }
     if app.wants_json {
         let mut described = serde_json::to_value(version)?;
@@ -148,7 +195,10 @@ fn print(app: &App, version: &Version, text: &str) -> Result<()> {
         return app.json(&described);
     }
     if version.kind != Kind::Written {
-        app.remark(format_args!("This is what one edit {}, which may be only part of the file.", version.kind.name()));
+        app.remark(format_args!(
+            "This is what one edit {}, which may be only part of the file.",
+            version.kind.name()
+        ));
     }
     let mut stdout = std::io::stdout();
     if stdout.is_terminal() {

@@ -26,7 +26,15 @@ pub struct Args {
 pub fn run(args: Args, app: &App) -> Result<()> {
     let query = args.query.join(" ");
     let (results, is_empty) = app.query(|memory| {
-        Ok((search(memory, &query, &args.narrowing.filter(app, memory)?, args.limit)?, memory.all().next().is_none()))
+        Ok((
+            search(
+                memory,
+                &query,
+                &args.narrowing.filter(app, memory)?,
+                args.limit,
+            )?,
+            memory.all().next().is_none(),
+        ))
     })?;
     if is_empty {
         super::sources::say_where_it_looked(app);
@@ -35,15 +43,28 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         let hits: Vec<_> = results.hits.iter().map(describe).collect();
         return app.json(&json!({ "hits": hits, "unmatched": results.unmatched, "corrected": results.corrected }));
     }
-    results.hits.iter().try_for_each(|hit| print(app, &query, hit))?;
+    results
+        .hits
+        .iter()
+        .try_for_each(|hit| print(app, &query, hit))?;
     let remarks = [
         ("Nothing matches", &results.unmatched),
         ("Only a near spelling matches", &results.corrected),
         ("Left out sessions with", &results.excluded),
     ];
-    for (remark, words) in remarks.iter().filter(|(_, words)| !words.is_empty() && !is_empty) {
-        let more = if words.len() > NAMED_WORDS { ", …" } else { "" };
-        app.remark(format_args!("{remark}: {}{more}", words[..words.len().min(NAMED_WORDS)].join(", ")));
+    for (remark, words) in remarks
+        .iter()
+        .filter(|(_, words)| !words.is_empty() && !is_empty)
+    {
+        let more = if words.len() > NAMED_WORDS {
+            ", …"
+        } else {
+            ""
+        };
+        app.remark(format_args!(
+            "{remark}: {}{more}",
+            words[..words.len().min(NAMED_WORDS)].join(", ")
+        ));
     }
     if results.hits.is_empty() && results.unmatched.is_empty() && !is_empty {
         app.remark("No session matches.");
@@ -52,20 +73,40 @@ pub fn run(args: Args, app: &App) -> Result<()> {
 }
 
 fn describe(hit: &Hit) -> serde_json::Value {
-    let Hit { session, ordinal, time, snippet } = hit;
+    let Hit {
+        session,
+        ordinal,
+        time,
+        snippet,
+    } = hit;
     json!({ "session": session.id, "project": session.project, "time": time, "snippet": snippet, "title": session.title, "item": ordinal })
 }
 
 fn print(app: &App, query: &str, hit: &Hit) -> Result<()> {
-    let project = hit.session.project.as_ref().map_or(String::new(), |project| app.tilde(project.as_str()));
+    let project = hit
+        .session
+        .project
+        .as_ref()
+        .map_or(String::new(), |project| app.tilde(project.as_str()));
     app.say_styled(&[
         (Style::Faint, &local_time(hit.time)),
-        (Style::Heading, &format!("  {}  ", short_id(&hit.session.id))),
+        (
+            Style::Heading,
+            &format!("  {}  ", short_id(&hit.session.id)),
+        ),
         (Style::Faint, &project),
     ])?;
     let (mut spans, mut from) = (vec![(Style::Plain, "  ")], 0);
-    for bytes in app.has_colour.then(|| highlights(query, &hit.snippet)).into_iter().flatten() {
-        spans.extend([(Style::Plain, &hit.snippet[from..bytes.start]), (Style::Match, &hit.snippet[bytes.clone()])]);
+    for bytes in app
+        .has_colour
+        .then(|| highlights(query, &hit.snippet))
+        .into_iter()
+        .flatten()
+    {
+        spans.extend([
+            (Style::Plain, &hit.snippet[from..bytes.start]),
+            (Style::Match, &hit.snippet[bytes.clone()]),
+        ]);
         from = bytes.end;
     }
     spans.push((Style::Plain, &hit.snippet[from..]));

@@ -24,7 +24,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let limit = args.limit.unwrap_or(if app.wants_json { usize::MAX } else { PRINTED });
+    let limit = args
+        .limit
+        .unwrap_or(if app.wants_json { usize::MAX } else { PRINTED });
     let (sessions, is_empty) = app.query(|memory| {
         let filter = args.narrowing.filter(app, memory)?;
         let wants_notes = filter.agent.is_some();
@@ -33,10 +35,15 @@ pub fn run(args: Args, app: &App) -> Result<()> {
             .into_iter()
             .filter(|listed| (args.all || !listed.is_subagent) && (wants_notes || !listed.is_note));
         let began_in_time = |session: &Result<Session>| {
-            session.as_ref().map_or(true, |session| filter.until.is_none_or(|until| session.started <= until))
+            session.as_ref().map_or(true, |session| {
+                filter.until.is_none_or(|until| session.started <= until)
+            })
         };
-        let sessions: Result<Vec<_>> =
-            listed.map(|listed| memory.session(listed.hash)).filter(began_in_time).take(limit).collect();
+        let sessions: Result<Vec<_>> = listed
+            .map(|listed| memory.session(listed.hash))
+            .filter(began_in_time)
+            .take(limit)
+            .collect();
         Ok((sessions?, memory.all().next().is_none()))
     })?;
     if is_empty {
@@ -45,12 +52,22 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     if app.wants_json {
         return app.json(&json!({ "sessions": sessions.iter().map(describe).collect::<Vec<_>>() }));
     }
-    let width = sessions.iter().map(|session| short_id(&session.id).len()).max().unwrap_or(0);
+    let width = sessions
+        .iter()
+        .map(|session| short_id(&session.id).len())
+        .max()
+        .unwrap_or(0);
     sessions.iter().try_for_each(|session| {
-        let project = session.project.as_ref().map_or(String::new(), |project| app.tilde(project.as_str()));
+        let project = session
+            .project
+            .as_ref()
+            .map_or(String::new(), |project| app.tilde(project.as_str()));
         app.say_styled(&[
             (Style::Faint, &local_time(session.updated)),
-            (Style::Heading, &format!("  {:width$}  ", short_id(&session.id))),
+            (
+                Style::Heading,
+                &format!("  {:width$}  ", short_id(&session.id)),
+            ),
             (Style::Faint, &project),
             (Style::Plain, &format!("  {}", session.title)),
         ])

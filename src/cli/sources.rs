@@ -29,24 +29,38 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     let sessions = app.query(|memory| {
         let mut sessions = memory.load_all()?;
         sessions.retain(|session| {
-            memory.listed(session.id.hashed()).is_some_and(|listed| listed.is_shown && !listed.is_subagent)
+            memory
+                .listed(session.id.hashed())
+                .is_some_and(|listed| listed.is_shown && !listed.is_subagent)
         });
         Ok(sessions)
     })?;
     let survey = Survey::everything(&app.context);
     let mut places: BTreeMap<(&str, &Path), Place> = BTreeMap::new();
-    for root in survey.roots.iter().filter(|root| args.all && !root.in_project) {
+    for root in survey
+        .roots
+        .iter()
+        .filter(|root| args.all && !root.in_project)
+    {
         places.entry((root.agent.id, &root.path)).or_default();
     }
     let mut roots = BTreeMap::new();
     for source in &survey.found.sources {
-        if roots.insert((source.agent.id, source.path.as_path()), source.root.as_path()).is_none() {
+        if roots
+            .insert(
+                (source.agent.id, source.path.as_path()),
+                source.root.as_path(),
+            )
+            .is_none()
+        {
             let place = places.entry((source.agent.id, &source.root)).or_default();
             (place.files, place.bytes) = (place.files + 1, place.bytes + source.stat.length);
         }
     }
     for session in &sessions {
-        if let Some(((agent, _), root)) = roots.get_key_value(&(session.id.agent(), Path::new(&session.source))) {
+        if let Some(((agent, _), root)) =
+            roots.get_key_value(&(session.id.agent(), Path::new(&session.source)))
+        {
             places.entry((agent, root)).or_default().sessions += 1;
         }
     }
@@ -64,7 +78,11 @@ pub fn run(args: Args, app: &App) -> Result<()> {
             count(place.files, "file"),
             indicatif::HumanBytes(place.bytes)
         );
-        let found = if place.files == 0 { "  nothing" } else { &found };
+        let found = if place.files == 0 {
+            "  nothing"
+        } else {
+            &found
+        };
         app.say_styled(&[
             (Style::Heading, &format!("{agent:13}")),
             (Style::Plain, &app.tilde(root)),
@@ -79,11 +97,20 @@ pub fn say_where_it_looked(app: &App) {
     let known = known_roots(&app.context);
     app.remark("No sessions were found. deja looked in:");
     for agent in catalogue::agents().take(NAMED_AGENTS) {
-        let roots = known.iter().filter(|root| root.agent.id == agent.id && !root.in_project);
+        let roots = known
+            .iter()
+            .filter(|root| root.agent.id == agent.id && !root.in_project);
         let paths: BTreeSet<_> = roots.map(|root| app.tilde(&root.path)).collect();
-        app.remark(format_args!("  {:13}{}", agent.id, Vec::from_iter(paths).join(", ")));
+        app.remark(format_args!(
+            "  {:13}{}",
+            agent.id,
+            Vec::from_iter(paths).join(", ")
+        ));
     }
-    let others = count(catalogue::agents().count().saturating_sub(NAMED_AGENTS), "other agent");
+    let others = count(
+        catalogue::agents().count().saturating_sub(NAMED_AGENTS),
+        "other agent",
+    );
     app.remark(format_args!(
         "and in the places of {others}. `deja sources --all` lists them; `[roots]` in the settings adds more."
     ));

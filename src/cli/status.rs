@@ -21,12 +21,18 @@ pub fn agents(app: &App) -> Result<Vec<AgentHealth>> {
 
 pub fn run(_: Args, app: &App) -> Result<()> {
     let (agents, data) = (agents(app)?, &app.context.data);
-    let (is_running, progress, unreadable) =
-        (client::is_running(data), client::progress(data), Troubles::load(data).sources);
+    let (is_running, progress, unreadable) = (
+        client::is_running(data),
+        client::progress(data),
+        Troubles::load(data).sources,
+    );
     let (log_bytes, views_bytes) = (files::size(&data.log()), files::size(&data.views()));
     let sum = |of: fn(&AgentHealth) -> u64| agents.iter().map(of).sum::<u64>();
-    let (sessions, skipped, unknown) =
-        (sum(|agent| agent.sessions as u64), sum(|agent| agent.skipped), sum(|agent| agent.unknown));
+    let (sessions, skipped, unknown) = (
+        sum(|agent| agent.sessions as u64),
+        sum(|agent| agent.skipped),
+        sum(|agent| agent.unknown),
+    );
     if agents.is_empty() {
         super::sources::say_where_it_looked(app);
     }
@@ -44,21 +50,27 @@ pub fn run(_: Args, app: &App) -> Result<()> {
         HumanBytes(views_bytes)
     ))?;
     match progress {
-        Some(progress) => {
-            app.say(format_args!("Indexer  has read {} of {}", HumanBytes(progress.done), HumanBytes(progress.total)))?
-        }
+        Some(progress) => app.say(format_args!(
+            "Indexer  has read {} of {}",
+            HumanBytes(progress.done),
+            HumanBytes(progress.total)
+        ))?,
         None => app.say(format_args!(
             "Indexer  {}",
-            if is_running { "running" } else { "not running; each command catches up" }
+            if is_running {
+                "running"
+            } else {
+                "not running; each command catches up"
+            }
         ))?,
     }
     print_table(app, &agents)?;
     for (path, reason) in agents.iter().flat_map(|agent| &agent.skips) {
         app.say(format_args!("Skipped in {}: {reason}", app.tilde(path)))?;
     }
-    unreadable
-        .iter()
-        .try_for_each(|(path, reason)| app.say(format_args!("Could not read {}: {reason}", app.tilde(path))))
+    unreadable.iter().try_for_each(|(path, reason)| {
+        app.say(format_args!("Could not read {}: {reason}", app.tilde(path)))
+    })
 }
 
 pub fn print_table(app: &App, agents: &[AgentHealth]) -> Result<()> {
@@ -66,10 +78,23 @@ pub fn print_table(app: &App, agents: &[AgentHealth]) -> Result<()> {
         return Ok(());
     }
     let row = |[agent, sessions, only, newest, behind, skipped, unknown]: [String; 7]| {
-        format!("{agent:12} {sessions:>8} {only:>9}  {newest:16}  {behind:>8} {skipped:>8} {unknown:>8}")
+        format!(
+            "{agent:12} {sessions:>8} {only:>9}  {newest:16}  {behind:>8} {skipped:>8} {unknown:>8}"
+        )
     };
-    let heading = ["Agent", "Sessions", "Only copy", "Newest turn", "Behind", "Skipped", "Unknown"];
-    app.say_styled(&[(Style::Plain, "\n"), (Style::Heading, &row(heading.map(String::from)))])?;
+    let heading = [
+        "Agent",
+        "Sessions",
+        "Only copy",
+        "Newest turn",
+        "Behind",
+        "Skipped",
+        "Unknown",
+    ];
+    app.say_styled(&[
+        (Style::Plain, "\n"),
+        (Style::Heading, &row(heading.map(String::from))),
+    ])?;
     agents.iter().try_for_each(|agent| {
         app.say(row([
             agent.agent.clone(),

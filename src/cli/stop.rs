@@ -14,5 +14,9 @@ pub fn run(_: Args, app: &App) -> Result<()> {
     if app.wants_json {
         return app.json(&json!({ "stopped": stopped }));
     }
-    app.say(if stopped { "The indexer has stopped." } else { "No indexer is running." })
+    app.say(if stopped {
+        "The indexer has stopped."
+    } else {
+        "No indexer is running."
+    })
 }

@@ -21,20 +21,30 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let targets = if args.all { Target::all(false).collect() } else { args.targets };
-    let mut report =
-        Report::of(app, &targets, args.dry_run, |installer, target| installer.plan_uninstall(target.wiring))?;
+    let targets = if args.all {
+        Target::all(false).collect()
+    } else {
+        args.targets
+    };
+    let mut report = Report::of(app, &targets, args.dry_run, |installer, target| {
+        installer.plan_uninstall(target.wiring)
+    })?;
     let mut closing = Vec::new();
     if args.all {
-        report
-            .outcomes
-            .retain(|(_, plan)| !plan.as_ref().is_ok_and(|plan| plan.changes.is_empty() && plan.notes.is_empty()));
+        report.outcomes.retain(|(_, plan)| {
+            !plan
+                .as_ref()
+                .is_ok_and(|plan| plan.changes.is_empty() && plan.notes.is_empty())
+        });
         if report.outcomes.is_empty() {
             closing.push("deja is not installed in any agent.".to_owned());
         }
     }
     if report.has_changes() && app.context.data.path().exists() {
-        closing.push(format!("Your history stays in {}.", app.tilde(app.context.data.path())));
+        closing.push(format!(
+            "Your history stays in {}.",
+            app.tilde(app.context.data.path())
+        ));
     }
     report.show(&closing)?;
     report.verdict()

@@ -16,10 +16,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let lifetime =
-        if args.while_needed { Lifetime::WhileNeeded { was_visited: args.visited } } else { Lifetime::UntilStopped };
+    let lifetime = if args.while_needed {
+        Lifetime::WhileNeeded {
+            was_visited: args.visited,
+        }
+    } else {
+        Lifetime::UntilStopped
+    };
     app.remark("Watching every agent's store. Ctrl-C or `deja stop` ends it.");
     client::watch(&app.context, lifetime, &|reason| {
-        app.remark(format_args!("Indexing failed, and will be tried again: {reason}"))
+        app.remark(format_args!(
+            "Indexing failed, and will be tried again: {reason}"
+        ))
     })
 }

@@ -3,7 +3,9 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Identity, Placement, ProjectId, Record, SessionHash, SessionId, SourceHash, Time, digest};
+use crate::model::{
+    Identity, Placement, ProjectId, Record, SessionHash, SessionId, SourceHash, Time, digest,
+};
 
 /// How far one session of one source has been read. The log keeps it sealed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -13,7 +13,14 @@ struct Hashes {
 impl Hashes {
     fn of(record: &Record) -> Self {
         let name = record.name();
-        Self { name, content: if record.id.is_some() { digest(&[record.json.as_bytes()]) } else { name } }
+        Self {
+            name,
+            content: if record.id.is_some() {
+                digest(&[record.json.as_bytes()])
+            } else {
+                name
+            },
+        }
     }
 }
 
@@ -52,19 +59,25 @@ impl Diff {
         for (position, (key, entry)) in known.0.iter().enumerate() {
             let is_withdrawn = entry.lifetime.withdrawn.is_some();
             diff.unmatched_live += usize::from(!is_withdrawn);
-            diff.unmatched.entry(entry.value.name).or_default().push(Candidate {
-                key,
-                position,
-                content: entry.value.content,
-                is_withdrawn,
-            });
+            diff.unmatched
+                .entry(entry.value.name)
+                .or_default()
+                .push(Candidate {
+                    key,
+                    position,
+                    content: entry.value.content,
+                    is_withdrawn,
+                });
         }
         diff
     }
 
     pub fn push(&mut self, record: Record) {
         let Some((known, content)) = self.take_match(&record) else {
-            return self.changes.added.push(Added { before: None, record });
+            return self.changes.added.push(Added {
+                before: None,
+                record,
+            });
         };
         for added in &mut self.changes.added[self.trailing..] {
             added.before = Some(known.key);
@@ -87,9 +100,19 @@ impl Diff {
         // A file read while it was being rewritten seems to lose its end, which then comes back in
         // order. An equal record anywhere else is a new one: the same prompt typed again.
         let may_return = self.trailing == self.changes.added.len();
-        let at = (candidates.iter().position(|candidate| !candidate.is_withdrawn && is_ahead(candidate)))
-            .or_else(|| candidates.iter().position(|candidate| may_return && is_ahead(candidate)))
-            .or_else(|| candidates.iter().position(|candidate| !candidate.is_withdrawn || record.id.is_some()))?;
+        let at = (candidates
+            .iter()
+            .position(|candidate| !candidate.is_withdrawn && is_ahead(candidate)))
+        .or_else(|| {
+            candidates
+                .iter()
+                .position(|candidate| may_return && is_ahead(candidate))
+        })
+        .or_else(|| {
+            candidates
+                .iter()
+                .position(|candidate| !candidate.is_withdrawn || record.id.is_some())
+        })?;
         Some((candidates.remove(at), content))
     }
 
@@ -105,7 +128,11 @@ impl Diff {
     }
 
     pub fn finish(mut self) -> Records {
-        let gone = self.unmatched.values().flatten().filter(|candidate| !candidate.is_withdrawn);
+        let gone = self
+            .unmatched
+            .values()
+            .flatten()
+            .filter(|candidate| !candidate.is_withdrawn);
         self.changes.withdrawn = gone.map(|candidate| candidate.key).collect();
         self.changes.withdrawn.sort_unstable();
         self.changes
@@ -121,26 +148,47 @@ mod tests {
         let mut known = Known::default();
         let save = |(seq, version): (u64, &&str)| {
             let mut diff = Diff::new(&known);
-            version.chars().for_each(|letter| diff.push(Record { json: letter.into(), ..Record::default() }));
+            version.chars().for_each(|letter| {
+                diff.push(Record {
+                    json: letter.into(),
+                    ..Record::default()
+                })
+            });
             let changes = diff.finish();
             known.apply(Seq(seq), &changes);
-            (changes.added.iter().map(|added| added.record.json.as_str()).collect(), changes.withdrawn.len())
+            (
+                changes
+                    .added
+                    .iter()
+                    .map(|added| added.record.json.as_str())
+                    .collect(),
+                changes.withdrawn.len(),
+            )
         };
         (1..).zip(versions).map(save).collect()
     }
 
     #[test]
     fn only_what_changed_is_logged() {
-        assert_eq!(saves(&["aba", "abac", "axbac"]), [("aba".into(), 0), ("c".into(), 0), ("x".into(), 0)]);
+        assert_eq!(
+            saves(&["aba", "abac", "axbac"]),
+            [("aba".into(), 0), ("c".into(), 0), ("x".into(), 0)]
+        );
     }
 
     #[test]
     fn a_file_seen_half_rewritten_is_not_logged_twice() {
-        assert_eq!(saves(&["abc", "a", "abcd"]), [("abc".into(), 0), (String::new(), 2), ("d".into(), 0)]);
+        assert_eq!(
+            saves(&["abc", "a", "abcd"]),
+            [("abc".into(), 0), (String::new(), 2), ("d".into(), 0)]
+        );
     }
 
     #[test]
     fn a_record_repeated_after_a_compaction_is_new() {
-        assert_eq!(saves(&["ab", "s", "sa"]), [("ab".into(), 0), ("s".into(), 2), ("a".into(), 0)]);
+        assert_eq!(
+            saves(&["ab", "s", "sa"]),
+            [("ab".into(), 0), ("s".into(), 2), ("a".into(), 0)]
+        );
     }
 }

@@ -32,10 +32,23 @@ impl Gate {
         forgotten: HashSet<SessionHash>,
         directories: BTreeSet<PathBuf>,
     ) -> Self {
-        let spellings =
-            |path: PathBuf| files::canonical(&path).into_iter().chain([path::normalize(&path.to_string_lossy())]);
-        let excluded = settings.exclude.iter().flat_map(|directory| spellings(env.path(directory))).collect();
-        Self { home: env.home.clone(), excluded, forgotten, directories, namesakes: Namesakes::default() }
+        let spellings = |path: PathBuf| {
+            files::canonical(&path)
+                .into_iter()
+                .chain([path::normalize(&path.to_string_lossy())])
+        };
+        let excluded = settings
+            .exclude
+            .iter()
+            .flat_map(|directory| spellings(env.path(directory)))
+            .collect();
+        Self {
+            home: env.home.clone(),
+            excluded,
+            forgotten,
+            directories,
+            namesakes: Namesakes::default(),
+        }
     }
 
     pub fn has_exclusions(&self) -> bool {
@@ -44,7 +57,9 @@ impl Gate {
 
     pub fn excludes(&self, directory: &str) -> bool {
         let directory = path::normalize(directory);
-        self.excluded.iter().any(|excluded| path::relative(excluded, &directory).is_some())
+        self.excluded
+            .iter()
+            .any(|excluded| path::relative(excluded, &directory).is_some())
     }
 
     pub(super) fn is_forgotten(&self, session: &SessionId) -> bool {
@@ -57,8 +72,13 @@ impl Gate {
     }
 
     pub(super) fn directory_with_sha256(&self, hash: &str) -> Option<String> {
-        let mut directories = self.directories.iter().filter_map(|directory| directory.to_str());
-        directories.find(|directory| hex::encode(Sha256::digest(directory)) == hash).map(str::to_owned)
+        let mut directories = self
+            .directories
+            .iter()
+            .filter_map(|directory| directory.to_str());
+        directories
+            .find(|directory| hex::encode(Sha256::digest(directory)) == hash)
+            .map(str::to_owned)
     }
 
     pub fn admits(&mut self, placement: &Placement) -> bool {
@@ -66,15 +86,31 @@ impl Gate {
     }
 
     pub(super) fn judge(&mut self, placement: &Placement) -> Verdict {
-        let Placement { session, identity, project, .. } = placement;
-        let mut places = identity.cwd.as_deref().into_iter().chain(project.as_ref().map(ProjectId::as_str));
+        let Placement {
+            session,
+            identity,
+            project,
+            ..
+        } = placement;
+        let mut places = identity
+            .cwd
+            .as_deref()
+            .into_iter()
+            .chain(project.as_ref().map(ProjectId::as_str));
         if self.is_forgotten(session) || places.any(|directory| self.excludes(directory)) {
             return Verdict::Refuse;
         }
-        let parent = identity.parent.as_ref().map(|parent| SessionId::new(session.agent(), parent));
-        let mut origins =
-            [&parent, &identity.supersedes, &identity.copy_of].into_iter().flatten().map(SessionId::hashed);
-        let Some(origin) = origins.find(|origin| self.forgotten.contains(origin)) else { return Verdict::Admit };
+        let parent = identity
+            .parent
+            .as_ref()
+            .map(|parent| SessionId::new(session.agent(), parent));
+        let mut origins = [&parent, &identity.supersedes, &identity.copy_of]
+            .into_iter()
+            .flatten()
+            .map(SessionId::hashed);
+        let Some(origin) = origins.find(|origin| self.forgotten.contains(origin)) else {
+            return Verdict::Admit;
+        };
         self.forgotten.insert(session.hashed());
         Verdict::CoveredBy(origin)
     }

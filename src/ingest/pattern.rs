@@ -19,15 +19,29 @@ pub fn matches(segment: &'static str, name: &str, captures: &mut Captures) -> bo
 }
 
 fn matches_rest(segment: &'static str, name: &str, captures: &mut Captures) -> bool {
-    let Some(wildcard) = first_wildcard(segment) else { return segment == name };
-    let Some(name) = name.strip_prefix(&segment[..wildcard]) else { return false };
-    let (label, rest) = match segment[wildcard..].strip_prefix('{').and_then(|rest| rest.split_once('}')) {
+    let Some(wildcard) = first_wildcard(segment) else {
+        return segment == name;
+    };
+    let Some(name) = name.strip_prefix(&segment[..wildcard]) else {
+        return false;
+    };
+    let (label, rest) = match segment[wildcard..]
+        .strip_prefix('{')
+        .and_then(|rest| rest.split_once('}'))
+    {
         Some((label, rest)) => (Some(label), rest),
         None => (None, &segment[wildcard + 1..]),
     };
-    let shortest = if is_literal(rest) { name.len().saturating_sub(rest.len()) } else { 0 };
-    let mut ends = (shortest.max(usize::from(label.is_some()))..=name.len()).filter(|end| name.is_char_boundary(*end));
-    let Some(end) = ends.find(|end| matches_rest(rest, &name[*end..], captures)) else { return false };
+    let shortest = if is_literal(rest) {
+        name.len().saturating_sub(rest.len())
+    } else {
+        0
+    };
+    let mut ends = (shortest.max(usize::from(label.is_some()))..=name.len())
+        .filter(|end| name.is_char_boundary(*end));
+    let Some(end) = ends.find(|end| matches_rest(rest, &name[*end..], captures)) else {
+        return false;
+    };
     captures.extend(label.map(|label| (label, name[..end].to_owned())));
     true
 }

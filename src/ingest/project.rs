@@ -10,10 +10,18 @@ use crate::platform::files::canonical;
 pub fn resolve(directory: &str, home: &Path) -> ProjectId {
     let path = Path::new(directory);
     // A home that is a repository of dot files would make one project of everything in it.
-    let mut candidates = path.ancestors().filter(|ancestor| path.is_absolute() && (*ancestor != home || path == home));
-    let root = candidates.find_map(repository).unwrap_or_else(|| path.to_owned());
+    let mut candidates = path
+        .ancestors()
+        .filter(|ancestor| path.is_absolute() && (*ancestor != home || path == home));
+    let root = candidates
+        .find_map(repository)
+        .unwrap_or_else(|| path.to_owned());
     ProjectId::new(
-        &path.is_absolute().then(|| canonical(&root)).flatten().unwrap_or_else(|| root.to_string_lossy().into_owned()),
+        &path
+            .is_absolute()
+            .then(|| canonical(&root))
+            .flatten()
+            .unwrap_or_else(|| root.to_string_lossy().into_owned()),
     )
 }
 
@@ -25,7 +33,10 @@ fn repository(directory: &Path) -> Option<PathBuf> {
     // A worktree's `.git` file leads to the common directory. A submodule's has no `commondir`.
     let common = fs::read_to_string(&git).ok().and_then(|link| {
         let private = directory.join(link.strip_prefix("gitdir:")?.trim());
-        private.join(fs::read_to_string(private.join("commondir")).ok()?.trim()).canonicalize().ok()
+        private
+            .join(fs::read_to_string(private.join("commondir")).ok()?.trim())
+            .canonicalize()
+            .ok()
     });
     Some(match common {
         Some(common) if common.ends_with(".git") => common.parent()?.to_owned(),

@@ -24,15 +24,22 @@ pub struct Projects {
 
 impl Projects {
     pub fn new(all: Vec<PathBuf>) -> Self {
-        Self { all, by_sha256: OnceLock::new() }
+        Self {
+            all,
+            by_sha256: OnceLock::new(),
+        }
     }
 
     pub fn with_sha256(&self, hash: &str) -> Option<&Path> {
         if hash.len() != SHA256_DIGITS {
             return None;
         }
-        let hashed = |directory: &PathBuf| hex::encode(Sha256::digest(directory.as_os_str().as_encoded_bytes()));
-        let by_sha256 = self.by_sha256.get_or_init(|| self.all.iter().map(hashed).zip(0..).collect());
+        let hashed = |directory: &PathBuf| {
+            hex::encode(Sha256::digest(directory.as_os_str().as_encoded_bytes()))
+        };
+        let by_sha256 = self
+            .by_sha256
+            .get_or_init(|| self.all.iter().map(hashed).zip(0..).collect());
         Some(&self.all[*by_sha256.get(hash)?])
     }
 }
@@ -41,7 +48,12 @@ impl Projects {
 pub fn near_home(env: &Environment, name: &str) -> Vec<PathBuf> {
     let first = folders_in(&env.home);
     let second: Vec<_> = first.iter().flat_map(|folder| folders_in(folder)).collect();
-    first.iter().chain(&second).map(|folder| folder.join(name)).filter(|found| found.is_dir()).collect()
+    first
+        .iter()
+        .chain(&second)
+        .map(|folder| folder.join(name))
+        .filter(|found| found.is_dir())
+        .collect()
 }
 
 /// Links are not followed, since they may lead to a slow disk.

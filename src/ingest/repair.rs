@@ -17,7 +17,9 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     // `from_utf8` is several times faster than the lossy conversion on valid text.
     match str::from_utf8(bytes) {
         Ok(text) => without_half_pairs(text.trim_matches(is_padding)),
-        Err(_) => without_half_pairs(String::from_utf8_lossy(bytes).trim_matches(is_padding)).into_owned().into(),
+        Err(_) => without_half_pairs(String::from_utf8_lossy(bytes).trim_matches(is_padding))
+            .into_owned()
+            .into(),
     }
 }
 
@@ -48,7 +50,11 @@ pub fn shallow(json: &str) -> String {
 }
 
 pub fn record(kind: &str, id: Option<&str>, json: &str) -> Record {
-    Record { kind: kind.to_owned(), id: id.map(str::to_owned), json: redact::json(json).into_owned() }
+    Record {
+        kind: kind.to_owned(),
+        id: id.map(str::to_owned),
+        json: redact::json(json).into_owned(),
+    }
 }
 
 #[cfg(test)]

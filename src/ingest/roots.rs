@@ -12,8 +12,11 @@ use crate::platform::Environment;
 use crate::settings::Settings;
 
 const PROJECT: &str = "<project>";
-const CONFIG: &[&str] =
-    &["${XDG_CONFIG_HOME:-~/.config}", "~/Library/Application Support", "${APPDATA:-~/AppData/Roaming}"];
+const CONFIG: &[&str] = &[
+    "${XDG_CONFIG_HOME:-~/.config}",
+    "~/Library/Application Support",
+    "${APPDATA:-~/AppData/Roaming}",
+];
 const DATA: &[&str] = &[
     "${XDG_DATA_HOME:-~/.local/share}",
     "~/Library/Application Support",
@@ -47,14 +50,23 @@ pub struct RootName {
 /// The roots that this process has only because of its variables. They need not exist yet.
 pub fn moved_roots(env: &Environment) -> BTreeSet<RootName> {
     let (bare, mut moved) = (Environment::new(&env.home, &env.cwd, []), BTreeSet::new());
-    for (agent, store) in catalogue::agents().flat_map(|agent| agent.stores.iter().map(move |store| (agent, store))) {
-        for (location, templates) in store.locations.iter().map(|location| location.roots).enumerate() {
-            for template in
-                templates.iter().filter(|template| template.contains(['$', '<']) && !template.starts_with(PROJECT))
+    for (agent, store) in
+        catalogue::agents().flat_map(|agent| agent.stores.iter().map(move |store| (agent, store)))
+    {
+        for (location, templates) in store
+            .locations
+            .iter()
+            .map(|location| location.roots)
+            .enumerate()
+        {
+            for template in templates
+                .iter()
+                .filter(|template| template.contains(['$', '<']) && !template.starts_with(PROJECT))
             {
                 let usual = expand(template, &bare);
-                let paths =
-                    expand(template, env).into_iter().filter(|path| !usual.contains(path) && path.to_str().is_some());
+                let paths = expand(template, env)
+                    .into_iter()
+                    .filter(|path| !usual.contains(path) && path.to_str().is_some());
                 moved.extend(paths.map(|path| RootName {
                     agent: agent.id.into(),
                     store: store.name.into(),
@@ -74,33 +86,68 @@ pub fn roots(
     remembered: &BTreeSet<RootName>,
     projects: &BTreeSet<PathBuf>,
 ) -> Vec<Root> {
-    let own = settings.projects.iter().map(|path| env.path(path)).chain([env.home.clone()]);
+    let own = settings
+        .projects
+        .iter()
+        .map(|path| env.path(path))
+        .chain([env.home.clone()]);
     let projects = Arc::new(Projects::new(projects.iter().cloned().chain(own).collect()));
     let (bare, mut roots) = (Environment::new(&env.home, &env.cwd, []), Vec::new());
     for agent in catalogue::agents() {
-        let configured: Vec<_> =
-            settings.roots.get(agent.id).into_iter().flatten().map(|path| env.path(path)).collect();
+        let configured: Vec<_> = settings
+            .roots
+            .get(agent.id)
+            .into_iter()
+            .flatten()
+            .map(|path| env.path(path))
+            .collect();
         // An agent's stores mostly share one list, which is read once.
         let mut lists = HashMap::new();
         for store in agent.stores {
             for (index, location) in store.locations.iter().enumerate() {
-                let is_here =
-                    |name: &&RootName| name.agent == agent.id && name.store == store.name && name.location == index;
-                let mut fixed: BTreeSet<PathBuf> =
-                    remembered.iter().filter(is_here).map(|name| name.path.clone()).collect();
-                let owners = owners(location.owned.map(|owned| owned(env, &projects.all)).unwrap_or_default());
+                let is_here = |name: &&RootName| {
+                    name.agent == agent.id && name.store == store.name && name.location == index
+                };
+                let mut fixed: BTreeSet<PathBuf> = remembered
+                    .iter()
+                    .filter(is_here)
+                    .map(|name| name.path.clone())
+                    .collect();
+                let owners = owners(
+                    location
+                        .owned
+                        .map(|owned| owned(env, &projects.all))
+                        .unwrap_or_default(),
+                );
                 let mut in_projects: BTreeSet<_> = owners.keys().cloned().collect();
                 if let Some(listed) = location.listed {
-                    in_projects.extend(lists.entry(listed as usize).or_insert_with(|| listed(env)).iter().cloned());
+                    in_projects.extend(
+                        lists
+                            .entry(listed as usize)
+                            .or_insert_with(|| listed(env))
+                            .iter()
+                            .cloned(),
+                    );
                 }
                 fixed.extend(configured.iter().cloned());
                 for template in location.roots {
-                    match template.strip_prefix(PROJECT).map(|rest| rest.trim_start_matches('/')) {
-                        Some(rest) => {
-                            in_projects.extend(projects.all.iter().chain(&configured).map(|project| project.join(rest)))
-                        }
+                    match template
+                        .strip_prefix(PROJECT)
+                        .map(|rest| rest.trim_start_matches('/'))
+                    {
+                        Some(rest) => in_projects.extend(
+                            projects
+                                .all
+                                .iter()
+                                .chain(&configured)
+                                .map(|project| project.join(rest)),
+                        ),
                         // The usual place is read as well, since a variable may be set in one shell only.
-                        None => fixed.extend([env, &bare].into_iter().flat_map(|env| expand(template, env))),
+                        None => fixed.extend(
+                            [env, &bare]
+                                .into_iter()
+                                .flat_map(|env| expand(template, env)),
+                        ),
                     }
                 }
                 let paths = fixed
@@ -126,7 +173,10 @@ pub fn roots(
 fn owners(owned: Vec<(PathBuf, Option<PathBuf>)>) -> HashMap<PathBuf, Option<PathBuf>> {
     let mut owners = HashMap::new();
     for (root, project) in owned {
-        owners.entry(root).or_insert_with(|| project.clone()).take_if(|owner| Some(&*owner) != project.as_ref());
+        owners
+            .entry(root)
+            .or_insert_with(|| project.clone())
+            .take_if(|owner| Some(&*owner) != project.as_ref());
     }
     owners
 }
@@ -134,10 +184,19 @@ fn owners(owned: Vec<(PathBuf, Option<PathBuf>)>) -> HashMap<PathBuf, Option<Pat
 /// The paths that a template stands for. A variable's value is never read as a template.
 pub fn expand(template: &str, env: &Environment) -> Vec<PathBuf> {
     let bases = [("<config>", CONFIG), ("<data>", DATA)];
-    if let Some((rest, bases)) = bases.iter().find_map(|(name, bases)| Some((template.strip_prefix(name)?, bases))) {
-        return bases.iter().flat_map(|base| expand(&format!("{base}{rest}"), env)).collect();
+    if let Some((rest, bases)) = bases
+        .iter()
+        .find_map(|(name, bases)| Some((template.strip_prefix(name)?, bases)))
+    {
+        return bases
+            .iter()
+            .flat_map(|base| expand(&format!("{base}{rest}"), env))
+            .collect();
     }
-    let choice = template.match_indices('{').map(|(at, _)| at).find(|at| !template[..*at].ends_with('$'));
+    let choice = template
+        .match_indices('{')
+        .map(|(at, _)| at)
+        .find(|at| !template[..*at].ends_with('$'));
     if let Some(at) = choice
         && let Some((choices, rest)) = template[at + 1..].split_once('}')
     {
@@ -146,20 +205,34 @@ pub fn expand(template: &str, env: &Environment) -> Vec<PathBuf> {
             .flat_map(|choice| expand(&format!("{}{choice}{rest}", &template[..at]), env))
             .collect();
     }
-    substitute(template, env).map(|path| env.path(&path)).into_iter().collect()
+    substitute(template, env)
+        .map(|path| env.path(&path))
+        .into_iter()
+        .collect()
 }
 
 fn substitute(template: &str, env: &Environment) -> Option<String> {
-    let Some((before, rest)) = template.split_once("${") else { return Some(template.to_owned()) };
+    let Some((before, rest)) = template.split_once("${") else {
+        return Some(template.to_owned());
+    };
     let mut depth = 1;
     let end = rest.find(|c| {
         depth += i32::from(c == '{') - i32::from(c == '}');
         depth == 0
     })?;
-    let (name, default) =
-        rest[..end].split_once(":-").map_or((&rest[..end], None), |(name, default)| (name, Some(default)));
-    let value = env.variable(name).map(str::to_owned).or_else(|| substitute(default?, env))?;
-    Some(format!("{before}{value}{}", substitute(&rest[end + 1..], env)?))
+    let (name, default) = rest[..end]
+        .split_once(":-")
+        .map_or((&rest[..end], None), |(name, default)| {
+            (name, Some(default))
+        });
+    let value = env
+        .variable(name)
+        .map(str::to_owned)
+        .or_else(|| substitute(default?, env))?;
+    Some(format!(
+        "{before}{value}{}",
+        substitute(&rest[end + 1..], env)?
+    ))
 }
 
 #[cfg(test)]
@@ -170,13 +243,26 @@ mod tests {
 
     #[test]
     fn templates_follow_variables_and_choices() {
-        let env = Environment::new(Path::new("/h"), Path::new("/cwd"), [("B".into(), "/odd {x,y} ${A}".into())]);
-        let paths = |template| expand(template, &env).iter().map(|path| path.display().to_string()).collect::<Vec<_>>();
+        let env = Environment::new(
+            Path::new("/h"),
+            Path::new("/cwd"),
+            [("B".into(), "/odd {x,y} ${A}".into())],
+        );
+        let paths = |template| {
+            expand(template, &env)
+                .iter()
+                .map(|path| path.display().to_string())
+                .collect::<Vec<_>>()
+        };
         assert_eq!(paths("${A:-${B:-~/.b}}/s"), ["/odd {x,y} ${A}/s"]);
         assert_eq!(paths("${A:-~/.a}/{x,y}"), ["/h/.a/x", "/h/.a/y"]);
         assert_eq!(
             paths("<config>/App"),
-            ["/h/.config/App", "/h/Library/Application Support/App", "/h/AppData/Roaming/App"]
+            [
+                "/h/.config/App",
+                "/h/Library/Application Support/App",
+                "/h/AppData/Roaming/App"
+            ]
         );
         assert!(paths("${A}/s").is_empty());
     }

@@ -19,16 +19,24 @@ impl Sidecars {
     pub(super) fn of(&mut self, source: &Source, id: &str) -> Vec<Record> {
         let mut records = Vec::new();
         for sidecar in source.store.sidecars {
-            let Some(path) = source.beside(sidecar.path) else { continue };
+            let Some(path) = source.beside(sidecar.path) else {
+                continue;
+            };
             let record = |value: &Value| repair::record(sidecar.kind, None, &value.to_string());
             let Some(split) = sidecar.split else {
                 records.extend(values(sidecar, &path).iter().rev().map(record));
                 continue;
             };
             let entries = self.shared.entry((sidecar.kind, path));
-            let entries =
-                entries.or_insert_with_key(|(_, path)| values(sidecar, path).iter().flat_map(split).collect());
-            records.extend(entries.get(id).or_else(|| entries.get(source.capture("key")?)).map(record));
+            let entries = entries.or_insert_with_key(|(_, path)| {
+                values(sidecar, path).iter().flat_map(split).collect()
+            });
+            records.extend(
+                entries
+                    .get(id)
+                    .or_else(|| entries.get(source.capture("key")?))
+                    .map(record),
+            );
         }
         records
     }
@@ -42,14 +50,18 @@ fn values(sidecar: &Sidecar, path: &Path) -> Vec<Value> {
 }
 
 fn json_or_text(path: &Path) -> anyhow::Result<Vec<Value>> {
-    anyhow::ensure!(path.metadata()?.len() <= MAX_RECORD_BYTES as u64, "too large");
+    anyhow::ensure!(
+        path.metadata()?.len() <= MAX_RECORD_BYTES as u64,
+        "too large"
+    );
     let bytes = std::fs::read(path)?;
     let text = repair::text(&bytes);
     Ok(match serde_json::from_str(&text) {
         Ok(document) => vec![document],
-        Err(_) if text.starts_with(['{', '[']) => {
-            text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
-        }
+        Err(_) if text.starts_with(['{', '[']) => text
+            .lines()
+            .filter_map(|line| serde_json::from_str(line).ok())
+            .collect(),
         Err(_) => vec![text.into()],
     })
 }

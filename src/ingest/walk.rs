@@ -42,7 +42,12 @@ pub struct Found<T = Source> {
 
 impl<T> Default for Found<T> {
     fn default() -> Self {
-        Self { sources: Vec::new(), folders: HashMap::new(), is_shared: false, spare_core: None }
+        Self {
+            sources: Vec::new(),
+            folders: HashMap::new(),
+            is_shared: false,
+            spare_core: None,
+        }
     }
 }
 
@@ -66,7 +71,11 @@ impl Partial {
         let (segment, rest) = self.next();
         if segment == ANY_DEPTH {
             into.extend((!name.starts_with('.')).then(|| self.clone()));
-            return Self { rest, captures: self.captures.clone() }.past(name, into);
+            return Self {
+                rest,
+                captures: self.captures.clone(),
+            }
+            .past(name, into);
         }
         let mut captures = Captures::new();
         if pattern::matches(segment, name, &mut captures) {
@@ -79,20 +88,37 @@ impl Partial {
 impl<T: From<Source> + Send> Found<T> {
     /// Scans on one thread until `spare_core` closes.
     pub fn beside_other_work(spare_core: Option<Receiver<()>>) -> Self {
-        Self { spare_core, ..Self::default() }
+        Self {
+            spare_core,
+            ..Self::default()
+        }
     }
 
     pub fn scan(&mut self, root: &Root, scope: &Scope) {
         let only = match scope {
-            Scope::Below(path) if !root.path.starts_with(path) => match path.strip_prefix(&root.path) {
-                Ok(below) => below,
-                Err(_) => return,
-            },
+            Scope::Below(path) if !root.path.starts_with(path) => {
+                match path.strip_prefix(&root.path) {
+                    Ok(below) => below,
+                    Err(_) => return,
+                }
+            }
             _ => Path::new(""),
         };
-        let Ok(metadata) = fs::metadata(&root.path) else { return };
-        let patterns = if metadata.is_file() { &[""] } else { root.location.files };
-        let partials = patterns.iter().map(|rest| Partial { rest, captures: Captures::new() }).collect();
+        let Ok(metadata) = fs::metadata(&root.path) else {
+            return;
+        };
+        let patterns = if metadata.is_file() {
+            &[""]
+        } else {
+            root.location.files
+        };
+        let partials = patterns
+            .iter()
+            .map(|rest| Partial {
+                rest,
+                captures: Captures::new(),
+            })
+            .collect();
         self.visit(root, root.path.clone(), &metadata, partials, only, 0);
     }
 
@@ -107,7 +133,9 @@ impl<T: From<Source> + Send> Found<T> {
         depth: usize,
     ) -> Option<Time> {
         if metadata.is_file() {
-            let whole = partials.into_iter().find(|partial| partial.rest.is_empty())?;
+            let whole = partials
+                .into_iter()
+                .find(|partial| partial.rest.is_empty())?;
             let source = Source::new(root, path, metadata.into(), whole.captures);
             let modified = source.stat.modified;
             self.sources.push(source.into());
@@ -120,9 +148,20 @@ impl<T: From<Source> + Send> Found<T> {
         let mut below = only.components();
         let unlisted = |name: &str| (name.to_owned(), None);
         let mut names: Vec<Name> = match below.next() {
-            Some(name) => name.as_os_str().to_str().map(unlisted).into_iter().collect(),
-            None if partials.iter().all(|partial| pattern::is_literal(partial.next().0)) => {
-                partials.iter().map(|partial| unlisted(partial.next().0)).collect()
+            Some(name) => name
+                .as_os_str()
+                .to_str()
+                .map(unlisted)
+                .into_iter()
+                .collect(),
+            None if partials
+                .iter()
+                .all(|partial| pattern::is_literal(partial.next().0)) =>
+            {
+                partials
+                    .iter()
+                    .map(|partial| unlisted(partial.next().0))
+                    .collect()
             }
             None => fs::read_dir(&path)
                 .into_iter()
@@ -137,21 +176,43 @@ impl<T: From<Source> + Send> Found<T> {
             found.visit_each(root, &path, names, &partials, below.as_path(), depth + 1)
         };
         let is_small = self.is_shared || names.len() < SHARED_ENTRIES;
-        let newest = if is_small { visit(self, &names) } else { self.share(&names, visit) };
+        let newest = if is_small {
+            visit(self, &names)
+        } else {
+            self.share(&names, visit)
+        };
         let modified = Stat::from(metadata).modified;
         self.note_active(path, newest.unwrap_or(modified).max(modified));
         None
     }
 
     fn note_active(&mut self, folder: PathBuf, active: Time) {
-        self.folders.entry(folder).and_modify(|known| *known = active.max(*known)).or_insert(active);
+        self.folders
+            .entry(folder)
+            .and_modify(|known| *known = active.max(*known))
+            .or_insert(active);
     }
 
     /// Every query waits for a scan, which is mostly system calls, so a second thread takes part.
-    fn share(&mut self, names: &[Name], visit: impl Fn(&mut Self, &[Name]) -> Option<Time> + Sync) -> Option<Time> {
+    fn share(
+        &mut self,
+        names: &[Name],
+        visit: impl Fn(&mut Self, &[Name]) -> Option<Time> + Sync,
+    ) -> Option<Time> {
         let size = names.len().div_ceil(SHARES);
-        let mut shares: Vec<_> =
-            names.chunks(size).map(|names| (names, Self { is_shared: true, ..Self::default() }, None)).collect();
+        let mut shares: Vec<_> = names
+            .chunks(size)
+            .map(|names| {
+                (
+                    names,
+                    Self {
+                        is_shared: true,
+                        ..Self::default()
+                    },
+                    None,
+                )
+            })
+            .collect();
         let waiting = Mutex::new(shares.iter_mut());
         let work = || {
             for (names, found, newest) in std::iter::from_fn(|| lock(&waiting).next()) {
@@ -173,7 +234,10 @@ impl<T: From<Source> + Send> Found<T> {
         let newest = shares.iter().filter_map(|(.., newest)| *newest).max();
         for (_, found, _) in shares {
             self.sources.extend(found.sources);
-            found.folders.into_iter().for_each(|(folder, active)| self.note_active(folder, active));
+            found
+                .folders
+                .into_iter()
+                .for_each(|(folder, active)| self.note_active(folder, active));
         }
         newest
     }
@@ -191,15 +255,28 @@ impl<T: From<Source> + Send> Found<T> {
         let mut newest = None;
         for (name, entry) in names {
             let mut next = Vec::new();
-            partials.iter().for_each(|partial| partial.past(name, &mut next));
-            if next.is_empty() || root.store.skip.iter().any(|skip| pattern::matches(skip, name, &mut Captures::new()))
+            partials
+                .iter()
+                .for_each(|partial| partial.past(name, &mut next));
+            if next.is_empty()
+                || root
+                    .store
+                    .skip
+                    .iter()
+                    .any(|skip| pattern::matches(skip, name, &mut Captures::new()))
             {
                 continue;
             }
             let path = folder.join(name);
             // Asking through the entry spares the walk down the path. On Windows it may tell an old size.
-            let listed = entry.as_ref().filter(|_| cfg!(unix)).and_then(|entry| entry.metadata().ok());
-            if let Some(metadata) = listed.filter(|listed| !listed.is_symlink()).or_else(|| fs::metadata(&path).ok()) {
+            let listed = entry
+                .as_ref()
+                .filter(|_| cfg!(unix))
+                .and_then(|entry| entry.metadata().ok());
+            if let Some(metadata) = listed
+                .filter(|listed| !listed.is_symlink())
+                .or_else(|| fs::metadata(&path).ok())
+            {
                 newest = newest.max(self.visit(root, path, &metadata, next, only, depth));
             }
         }

@@ -49,7 +49,12 @@ impl Watcher {
                 let _ = sender.try_send(path.filter(|_| sender.len() + 1 < QUEUED_EVENTS));
             }
         });
-        Self { ran_out: system.is_err(), system: system.ok(), events, folders: HashMap::new() }
+        Self {
+            ran_out: system.is_err(),
+            system: system.ok(),
+            events,
+            folders: HashMap::new(),
+        }
     }
 
     pub fn events(&self) -> Receiver<Option<PathBuf>> {
@@ -77,10 +82,15 @@ impl Watcher {
             interest.is_watched = false;
             scopes.insert(Scope::Below(path.clone()));
         }
-        let Some((folder, interest)) = path.parent().and_then(|folder| self.folders.get_key_value(folder)) else {
+        let Some((folder, interest)) = path
+            .parent()
+            .and_then(|folder| self.folders.get_key_value(folder))
+        else {
             return;
         };
-        let holders = [&path, folder].into_iter().filter_map(|changed| interest.companions.get(changed));
+        let holders = [&path, folder]
+            .into_iter()
+            .filter_map(|changed| interest.companions.get(changed));
         scopes.extend(holders.cloned().map(Scope::Below));
         if interest.entries || interest.awaited.contains(&path) {
             scopes.insert(Scope::Below(path));
@@ -93,16 +103,28 @@ impl Watcher {
             self.interest(folder, *active).entries = true;
         }
         for root in roots {
-            let entry = root.path.ancestors().find(|entry| entry.parent().is_some_and(Path::is_dir));
+            let entry = root
+                .path
+                .ancestors()
+                .find(|entry| entry.parent().is_some_and(Path::is_dir));
             if let Some((entry, folder)) = entry.and_then(|entry| Some((entry, entry.parent()?))) {
-                let urgency = if root.in_project { Time::default() } else { Time(i64::MAX) };
-                self.interest(folder, urgency).awaited.insert(entry.to_owned());
+                let urgency = if root.in_project {
+                    Time::default()
+                } else {
+                    Time(i64::MAX)
+                };
+                self.interest(folder, urgency)
+                    .awaited
+                    .insert(entry.to_owned());
             }
         }
         for source in &found.sources {
             for companion in source.related().chain(source.sidecar_paths()) {
-                let Some(folder) = (if companion.is_dir() { Some(companion.as_path()) } else { companion.parent() })
-                else {
+                let Some(folder) = (if companion.is_dir() {
+                    Some(companion.as_path())
+                } else {
+                    companion.parent()
+                }) else {
                     continue;
                 };
                 let holder = self
@@ -123,13 +145,22 @@ impl Watcher {
     }
 
     fn rebalance(&mut self) -> Vec<PathBuf> {
-        let Some(system) = &mut self.system else { return Vec::new() };
+        let Some(system) = &mut self.system else {
+            return Vec::new();
+        };
         if self.folders.len() > MAX_WATCHES {
-            let mut by_activity: Vec<_> =
-                self.folders.iter().map(|(folder, interest)| (interest.active, folder.clone())).collect();
+            let mut by_activity: Vec<_> = self
+                .folders
+                .iter()
+                .map(|(folder, interest)| (interest.active, folder.clone()))
+                .collect();
             by_activity.sort_unstable_by(|a, b| b.cmp(a));
             for (_, folder) in by_activity.drain(MAX_WATCHES..) {
-                if self.folders.remove(&folder).is_some_and(|interest| interest.is_watched) {
+                if self
+                    .folders
+                    .remove(&folder)
+                    .is_some_and(|interest| interest.is_watched)
+                {
                     let _ = system.unwatch(&folder);
                 }
             }
@@ -156,7 +187,9 @@ impl Watcher {
 /// Reads, deja's own among them, raise events too.
 fn is_write(kind: EventKind) -> bool {
     match kind {
-        EventKind::Access(access) => access == AccessKind::Close(AccessMode::Write) && cfg!(not(target_os = "linux")),
+        EventKind::Access(access) => {
+            access == AccessKind::Close(AccessMode::Write) && cfg!(not(target_os = "linux"))
+        }
         EventKind::Modify(ModifyKind::Metadata(_)) => cfg!(not(target_os = "linux")),
         _ => true,
     }

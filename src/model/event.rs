@@ -138,7 +138,9 @@ pub struct Records {
 impl Records {
     /// True if everything before it stays as it was, so that a fold can simply go on.
     pub fn only_appends(&self) -> bool {
-        self.revised.is_empty() && self.withdrawn.is_empty() && self.added.iter().all(|added| added.before.is_none())
+        self.revised.is_empty()
+            && self.withdrawn.is_empty()
+            && self.added.iter().all(|added| added.before.is_none())
     }
 
     pub fn is_empty(&self) -> bool {

@@ -17,7 +17,9 @@ pub fn digest(parts: &[&[u8]]) -> u64 {
 
 /// Several times quicker than [`digest`], for what only the views hold.
 pub fn quick_digest(parts: &[&[u8]]) -> u64 {
-    parts.iter().fold(0, |hash, part| xxhash_rust::xxh3::xxh3_64_with_seed(part, hash ^ part.len() as u64))
+    parts.iter().fold(0, |hash, part| {
+        xxhash_rust::xxh3::xxh3_64_with_seed(part, hash ^ part.len() as u64)
+    })
 }
 
 /// `<agent>:<the agent's own id>`. It survives moves and rewrites of the transcript.
@@ -49,7 +51,9 @@ impl SessionId {
 
     /// The id that the agent knows a session in `directory` by.
     pub fn native(&self, directory: Option<&str>) -> &str {
-        directory.and_then(|directory| self.local().strip_suffix(&directory_mark(directory))).unwrap_or(self.local())
+        directory
+            .and_then(|directory| self.local().strip_suffix(&directory_mark(directory)))
+            .unwrap_or(self.local())
     }
 
     pub fn as_str(&self) -> &str {
@@ -68,7 +72,9 @@ impl fmt::Display for SessionId {
 }
 
 /// Stands for a session wherever its id must not be readable: log keys, key slots, tombstones.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct SessionHash(pub u64);
 
 /// Stands for one file of one store. It changes when the file moves.
@@ -76,7 +82,9 @@ pub struct SessionHash(pub u64);
 pub struct SourceHash(pub u64);
 
 /// A position in the log. Events count from 1, so the default is the empty log.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Seq(pub u64);
 
 impl Seq {

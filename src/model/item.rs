@@ -91,7 +91,11 @@ impl Outcome {
     }
 
     pub fn exit_code(self) -> Option<i32> {
-        if let Self::Exit(code) = self { Some(code) } else { None }
+        if let Self::Exit(code) = self {
+            Some(code)
+        } else {
+            None
+        }
     }
 
     fn ok(self) -> Option<bool> {
@@ -124,7 +128,11 @@ impl Edit {
 
 impl Item {
     pub fn turn(&self) -> Option<&Turn> {
-        if let Body::Turn(turn) = &self.body { Some(turn) } else { None }
+        if let Body::Turn(turn) = &self.body {
+            Some(turn)
+        } else {
+            None
+        }
     }
 
     pub fn is_prompt(&self) -> bool {
@@ -132,20 +140,38 @@ impl Item {
     }
 
     pub fn command(&self) -> Option<&Command> {
-        if let Body::Command(command) = &self.body { Some(command) } else { None }
+        if let Body::Command(command) = &self.body {
+            Some(command)
+        } else {
+            None
+        }
     }
 
     pub fn edit(&self) -> Option<&Edit> {
-        if let Body::Edit(edit) = &self.body { Some(edit) } else { None }
+        if let Body::Edit(edit) = &self.body {
+            Some(edit)
+        } else {
+            None
+        }
     }
 
     /// A hash of what was said or done, the same in every copy whatever its ids and times.
     pub fn content(&self) -> u64 {
         let parts: [&str; 3] = match &self.body {
-            Body::Turn(Turn { role: Role::User, text }) => ["user", text, ""],
-            Body::Turn(Turn { role: Role::Assistant, text }) => ["assistant", text, ""],
+            Body::Turn(Turn {
+                role: Role::User,
+                text,
+            }) => ["user", text, ""],
+            Body::Turn(Turn {
+                role: Role::Assistant,
+                text,
+            }) => ["assistant", text, ""],
             Body::Command(command) => ["command", &command.command, &command.output],
-            Body::Edit(edit) => [&edit.path, edit.old.as_deref().unwrap_or(""), edit.new.as_deref().unwrap_or("")],
+            Body::Edit(edit) => [
+                &edit.path,
+                edit.old.as_deref().unwrap_or(""),
+                edit.new.as_deref().unwrap_or(""),
+            ],
             Body::Tool(tool) => ["tool", &tool.name, &tool.input],
             Body::Compaction(summary) => ["compaction", summary, ""],
         };

@@ -24,7 +24,10 @@ pub struct Ledger<T> {
 
 impl<T> Default for Ledger<T> {
     fn default() -> Self {
-        Self { by_key: Vec::new(), order: Vec::new() }
+        Self {
+            by_key: Vec::new(),
+            order: Vec::new(),
+        }
     }
 }
 
@@ -47,19 +50,28 @@ impl<T> Ledger<T> {
         let mut inserted: HashMap<RecordKey, Vec<RecordKey>> = HashMap::new();
         for added in &records.added {
             let key = RecordKey(self.by_key.len() as u32);
-            self.by_key.push(Entry { value: keep(&added.record), lifetime: Lifetime { added: seq, withdrawn: None } });
+            self.by_key.push(Entry {
+                value: keep(&added.record),
+                lifetime: Lifetime {
+                    added: seq,
+                    withdrawn: None,
+                },
+            });
             match added.before.filter(|before| (before.0 as usize) < known) {
                 Some(before) => inserted.entry(before).or_default().push(key),
                 None => self.order.push(key),
             }
         }
         if !inserted.is_empty() {
-            let with_inserted = |key: &RecordKey| inserted.remove(key).into_iter().flatten().chain([*key]);
+            let with_inserted =
+                |key: &RecordKey| inserted.remove(key).into_iter().flatten().chain([*key]);
             self.order = self.order.iter().flat_map(with_inserted).collect();
         }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (RecordKey, &Entry<T>)> {
-        self.order.iter().map(|key| (*key, &self.by_key[key.0 as usize]))
+        self.order
+            .iter()
+            .map(|key| (*key, &self.by_key[key.0 as usize]))
     }
 }

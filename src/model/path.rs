@@ -17,7 +17,10 @@ pub fn normalize(path: &str) -> String {
     for part in path.split(|c| c == '/' || is_windows && c == '\\') {
         match part {
             "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != ".." && !has_drive(last)) => {
+            ".." if parts
+                .last()
+                .is_some_and(|last| *last != ".." && !has_drive(last)) =>
+            {
                 parts.pop();
             }
             ".." if is_absolute(path) => {}
@@ -36,7 +39,9 @@ pub fn normalize(path: &str) -> String {
 /// `path` made absolute against `base`, when there is one.
 pub fn resolve(base: Option<&str>, path: &str) -> String {
     match base {
-        Some(base) if !is_absolute(path) => normalize(&format!("{}/{path}", base.trim_end_matches('/'))),
+        Some(base) if !is_absolute(path) => {
+            normalize(&format!("{}/{path}", base.trim_end_matches('/')))
+        }
         _ => normalize(path),
     }
 }
@@ -44,14 +49,23 @@ pub fn resolve(base: Option<&str>, path: &str) -> String {
 /// What follows `directory` in `path`, if `path` is that directory or lies in it. Both are normalized.
 pub fn relative<'a>(directory: &str, path: &'a str) -> Option<&'a str> {
     let rest = path.strip_prefix(directory.trim_end_matches('/'))?;
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+    if rest.is_empty() {
+        Some(rest)
+    } else {
+        rest.strip_prefix('/')
+    }
 }
 
 /// The path of a `file://` URI. Any other text is taken to be a path already.
 pub fn from_uri(uri: &str) -> String {
-    let Some(rest) = uri.strip_prefix("file://") else { return uri.to_owned() };
+    let Some(rest) = uri.strip_prefix("file://") else {
+        return uri.to_owned();
+    };
     let path = percent_encoding::percent_decode_str(rest).decode_utf8_lossy();
-    path.strip_prefix('/').filter(|rest| has_drive(rest)).unwrap_or(&path).to_owned()
+    path.strip_prefix('/')
+        .filter(|rest| has_drive(rest))
+        .unwrap_or(&path)
+        .to_owned()
 }
 
 #[cfg(test)]

@@ -26,8 +26,10 @@ impl Time {
 
     /// Reads a count since 1970 in seconds, milliseconds, microseconds or nanoseconds, told by its size.
     pub fn from_epoch(count: f64) -> Option<Self> {
-        let scale =
-            [(1e11, 1e3), (1e14, 1.0), (1e17, 1e-3), (1e20, 1e-6)].into_iter().find(|(below, _)| count < *below)?.1;
+        let scale = [(1e11, 1e3), (1e14, 1.0), (1e17, 1e-3), (1e20, 1e-6)]
+            .into_iter()
+            .find(|(below, _)| count < *below)?
+            .1;
         (count > 0.0).then(|| Self((count * scale).round() as i64))
     }
 
@@ -43,7 +45,10 @@ impl Time {
 
 impl From<SystemTime> for Time {
     fn from(time: SystemTime) -> Self {
-        Self(time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64))
+        Self(
+            time.duration_since(UNIX_EPOCH)
+                .map_or(0, |since| since.as_millis() as i64),
+        )
     }
 }
 
@@ -55,7 +60,11 @@ impl fmt::Display for Time {
 
 impl Serialize for Time {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if serializer.is_human_readable() { serializer.collect_str(self) } else { serializer.serialize_i64(self.0) }
+        if serializer.is_human_readable() {
+            serializer.collect_str(self)
+        } else {
+            serializer.serialize_i64(self.0)
+        }
     }
 }
 

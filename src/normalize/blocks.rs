@@ -20,7 +20,11 @@ pub fn assistant(content: &Value, out: &mut Transcript) {
 
 /// The `tool_result` blocks of a user message. `judge` gets a block and its text, and gives the
 /// outcome and the part of the text that is output.
-pub fn results(content: &Value, out: &mut Transcript, judge: impl for<'a> Fn(&Value, &'a str) -> (Outcome, &'a str)) {
+pub fn results(
+    content: &Value,
+    out: &mut Transcript,
+    judge: impl for<'a> Fn(&Value, &'a str) -> (Outcome, &'a str),
+) {
     for block in of_type(content, "tool_result") {
         let text = block["content"].prose();
         let (outcome, output) = judge(block, &text);
@@ -30,8 +34,14 @@ pub fn results(content: &Value, out: &mut Transcript, judge: impl for<'a> Fn(&Va
 
 /// The texts of a user message: the string, or each `text` block.
 pub fn texts(content: &Value) -> impl Iterator<Item = &str> {
-    let blocks = content.list().iter().filter(|block| block["type"] == "text");
-    content.as_str().into_iter().chain(blocks.map(|block| block["text"].text()))
+    let blocks = content
+        .list()
+        .iter()
+        .filter(|block| block["type"] == "text");
+    content
+        .as_str()
+        .into_iter()
+        .chain(blocks.map(|block| block["text"].text()))
 }
 
 /// Those texts as one.
@@ -43,11 +53,18 @@ pub fn joined(content: &Value) -> String {
 pub fn function_calls(calls: &Value, out: &mut Transcript) {
     for call in calls.list() {
         let function = call.get("function").unwrap_or(call);
-        out.call(call["id"].text(), function["name"].text(), &function["arguments"]);
+        out.call(
+            call["id"].text(),
+            function["name"].text(),
+            &function["arguments"],
+        );
     }
 }
 
 /// The blocks of one type.
 pub fn of_type<'a>(content: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
-    content.list().iter().filter(move |block| block["type"] == kind)
+    content
+        .list()
+        .iter()
+        .filter(move |block| block["type"] == kind)
 }

@@ -21,18 +21,25 @@ const TOOL_OUTPUT_BYTES: usize = 2048;
 const NO_OUTPUT: &str = "(no output)";
 
 pub fn text(raw: &str) -> String {
-    redact::text(&text::frame::strip(&text::printable(raw))).trim().to_owned()
+    redact::text(&text::frame::strip(&text::printable(raw)))
+        .trim()
+        .to_owned()
 }
 
 /// None for a call that names no command or file.
 pub fn work(mut body: Body, setting: &Setting) -> Option<Body> {
     match &mut body {
-        Body::Command(call) => call.command = Some(text(&call.command)).filter(|command| !command.is_empty())?,
+        Body::Command(call) => {
+            call.command = Some(text(&call.command)).filter(|command| !command.is_empty())?
+        }
         Body::Edit(edit) if edit.path.is_empty() => return None,
         Body::Edit(edit) => {
             edit.path = path::resolve(setting.cwd.as_deref(), &text(&edit.path));
             // Files are kept byte for byte, so that they can be restored.
-            let (old, new) = (edit.old.as_deref().map(redact::text), edit.new.as_deref().map(redact::text));
+            let (old, new) = (
+                edit.old.as_deref().map(redact::text),
+                edit.new.as_deref().map(redact::text),
+            );
             (edit.old, edit.new) = match setting.detail {
                 Detail::Clipped => text::clip_edit(old.as_deref(), new.as_deref()),
                 Detail::Whole => (old.map(String::from), new.map(String::from)),
@@ -45,12 +52,22 @@ pub fn work(mut body: Body, setting: &Setting) -> Option<Body> {
 }
 
 pub fn answer(body: &mut Body, outcome: Outcome, output: &str, detail: Detail) {
-    let kept = |clip: fn(&str) -> String| if detail == Detail::Whole { text(output) } else { clip(&text(output)) };
+    let kept = |clip: fn(&str) -> String| {
+        if detail == Detail::Whole {
+            text(output)
+        } else {
+            clip(&text(output))
+        }
+    };
     match body {
         Body::Command(call) => {
             call.outcome = outcome;
             let is_void = output.trim() == NO_OUTPUT || runs_deja(&call.command);
-            call.output = if is_void { String::new() } else { kept(text::clip_output) };
+            call.output = if is_void {
+                String::new()
+            } else {
+                kept(text::clip_output)
+            };
         }
         Body::Edit(edit) => edit.outcome = outcome,
         Body::Tool(tool) if tool.name == Tool::TO_DO => tool.outcome = outcome,
@@ -64,6 +81,10 @@ pub fn answer(body: &mut Body, outcome: Outcome, output: &str, detail: Detail) {
 
 /// What deja printed is an echo of history, and would outrank the original.
 fn runs_deja(command: &str) -> bool {
-    let programs = command.split(['&', '|', ';', '\n']).filter_map(|part| part.split_whitespace().next());
-    programs.filter_map(|program| program.rsplit(['/', '\\']).next()).any(|name| matches!(name, "deja" | "deja.exe"))
+    let programs = command
+        .split(['&', '|', ';', '\n'])
+        .filter_map(|part| part.split_whitespace().next());
+    programs
+        .filter_map(|program| program.rsplit(['/', '\\']).next())
+        .any(|name| matches!(name, "deja" | "deja.exe"))
 }

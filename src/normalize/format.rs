@@ -31,19 +31,35 @@ pub trait Normalizer: Default + Serialize + DeserializeOwned + Send + 'static {
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading;
 
     /// Override this to skip bulky fields that [`Self::read`] never looks at.
-    fn read_json(&mut self, kind: &str, json: &str, out: &mut Transcript) -> serde_json::Result<Reading> {
-        Ok(Normalizer::read(self, kind, &serde_json::from_str(json)?, out))
+    fn read_json(
+        &mut self,
+        kind: &str,
+        json: &str,
+        out: &mut Transcript,
+    ) -> serde_json::Result<Reading> {
+        Ok(Normalizer::read(
+            self,
+            kind,
+            &serde_json::from_str(json)?,
+            out,
+        ))
     }
 }
 
 /// A normalizer at work, whatever its type.
 pub trait Reader: Send {
-    fn read(&mut self, kind: &str, json: &str, out: &mut Transcript) -> serde_json::Result<Reading>;
+    fn read(&mut self, kind: &str, json: &str, out: &mut Transcript)
+    -> serde_json::Result<Reading>;
     fn save(&self) -> serde_json::Result<String>;
 }
 
 impl<N: Normalizer> Reader for N {
-    fn read(&mut self, kind: &str, json: &str, out: &mut Transcript) -> serde_json::Result<Reading> {
+    fn read(
+        &mut self,
+        kind: &str,
+        json: &str,
+        out: &mut Transcript,
+    ) -> serde_json::Result<Reading> {
         self.read_json(kind, json, out)
     }
 

@@ -14,7 +14,8 @@ pub fn parse(record: &Record) -> Value {
 
 /// False if the first field of this name is missing, null or false. It is far quicker than parsing.
 pub fn is_set(json: &str, quoted_name: &str) -> bool {
-    let after = memchr::memmem::find(json.as_bytes(), quoted_name.as_bytes()).map(|at| &json[at + quoted_name.len()..]);
+    let after = memchr::memmem::find(json.as_bytes(), quoted_name.as_bytes())
+        .map(|at| &json[at + quoted_name.len()..]);
     after.is_some_and(|after| !after.trim_start_matches([':', ' ']).starts_with(['n', 'f']))
 }
 
@@ -64,13 +65,18 @@ impl Json for Value {
 
     fn time(&self) -> Option<Time> {
         match self {
-            Value::String(text) => text.parse().map_or_else(|_| Time::parse(text), Time::from_epoch),
+            Value::String(text) => text
+                .parse()
+                .map_or_else(|_| Time::parse(text), Time::from_epoch),
             other => Time::from_epoch(other.as_f64()?),
         }
     }
 
     fn exit(&self) -> Option<Outcome> {
-        let code = self.as_f64().or_else(|| self.as_str()?.trim().parse().ok()).filter(|code| code.fract() == 0.0)?;
+        let code = self
+            .as_f64()
+            .or_else(|| self.as_str()?.trim().parse().ok())
+            .filter(|code| code.fract() == 0.0)?;
         // Windows exit codes fill 32 unsigned bits.
         Some(Outcome::Exit(code as i64 as i32))
     }
@@ -84,11 +90,20 @@ impl Json for Value {
     fn prose(&self) -> Cow<'_, str> {
         match self {
             Value::Array(blocks) => {
-                let mut texts: Vec<_> = blocks.iter().map(Json::prose).filter(|text| !text.is_empty()).collect();
-                if texts.len() == 1 { texts.swap_remove(0) } else { texts.join("\n").into() }
+                let mut texts: Vec<_> = blocks
+                    .iter()
+                    .map(Json::prose)
+                    .filter(|text| !text.is_empty())
+                    .collect();
+                if texts.len() == 1 {
+                    texts.swap_remove(0)
+                } else {
+                    texts.join("\n").into()
+                }
             }
             Value::Object(_)
-                if self["thought"].is_true() || matches!(self["type"].text(), "reasoning" | "thinking") =>
+                if self["thought"].is_true()
+                    || matches!(self["type"].text(), "reasoning" | "thinking") =>
             {
                 "".into()
             }
@@ -109,7 +124,13 @@ mod tests {
         for code in [json!(2), json!(2.0), json!(" 2"), json!("2.0")] {
             assert_eq!(code.exit(), Some(Outcome::Exit(2)), "{code}");
         }
-        assert_eq!(json!(0xC000_013A_u32).exit(), Some(Outcome::Exit(-1_073_741_510)));
-        assert_eq!([json!(2.5), json!("NaN"), json!("inf"), json!(null)].map(|code| code.exit()), [None; 4]);
+        assert_eq!(
+            json!(0xC000_013A_u32).exit(),
+            Some(Outcome::Exit(-1_073_741_510))
+        );
+        assert_eq!(
+            [json!(2.5), json!("NaN"), json!("inf"), json!(null)].map(|code| code.exit()),
+            [None; 4]
+        );
     }
 }

@@ -58,8 +58,13 @@ pub fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
 /// The exit code that `text` starts with.
 pub fn exit_code(text: &str) -> Option<Outcome> {
     let text = text.trim_start();
-    let end = text.find(|c: char| !c.is_ascii_digit() && c != '-').unwrap_or(text.len());
-    text[..end].parse::<i64>().ok().map(|code| Outcome::Exit(code as i32))
+    let end = text
+        .find(|c: char| !c.is_ascii_digit() && c != '-')
+        .unwrap_or(text.len());
+    text[..end]
+        .parse::<i64>()
+        .ok()
+        .map(|code| Outcome::Exit(code as i32))
 }
 
 /// The exit code after the last `label`, since the output itself may hold an earlier one.
@@ -75,8 +80,14 @@ mod tests {
     fn only_whole_elements_of_the_named_tags_go() {
         let text = "<hint id=\"1\">a</hint>\n<hints>b</hints> c <hint>d</hint> <hint>open";
         assert_eq!(without(text, &["hint"]), "\n<hints>b</hints> c  <hint>open");
-        assert_eq!(after_leading(text, &["hint", "hints"]), "c <hint>d</hint> <hint>open");
+        assert_eq!(
+            after_leading(text, &["hint", "hints"]),
+            "c <hint>d</hint> <hint>open"
+        );
         assert_eq!(inside(text, "hints"), Some("b"));
-        assert_eq!(last_exit_code("Exit: 0\nExit: 2.", "Exit:"), Some(Outcome::Exit(2)));
+        assert_eq!(
+            last_exit_code("Exit: 0\nExit: 2.", "Exit:"),
+            Some(Outcome::Exit(2))
+        );
     }
 }

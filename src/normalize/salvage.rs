@@ -10,7 +10,14 @@ pub fn glued_record(line: &str) -> Option<&str> {
     let (mut depth, mut in_string) = (0_usize, false);
     for (at, byte) in bytes.iter().enumerate().rev() {
         match byte {
-            b'"' if bytes[..at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 0 => {
+            b'"' if bytes[..at]
+                .iter()
+                .rev()
+                .take_while(|byte| **byte == b'\\')
+                .count()
+                % 2
+                == 0 =>
+            {
                 in_string = !in_string
             }
             b'}' if !in_string => depth += 1,
@@ -29,7 +36,10 @@ mod tests {
     #[test]
     fn the_record_after_a_torn_one_is_found() {
         let whole = r#"{"text":"a \"}\" b","inner":{}}"#;
-        assert_eq!(glued_record(&format!(r#"{{"text":"torn{whole}"#)), Some(whole));
+        assert_eq!(
+            glued_record(&format!(r#"{{"text":"torn{whole}"#)),
+            Some(whole)
+        );
         assert_eq!(glued_record(r#"{"text":"torn"#), None);
     }
 }

@@ -10,7 +10,9 @@ pub const EXIT_LINE: &str = "Command exited with code";
 
 /// The elements of a list, or any other value alone.
 pub fn one_or_many(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+    value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 /// The name and data of a Rust enum's variant, which without data is a bare string.
@@ -21,7 +23,10 @@ pub fn variant(value: &Value) -> (&str, &Value) {
 
 /// The JSON that `text` starts with. Hosts and hooks append to results.
 pub fn leading_json(text: &str) -> Option<Value> {
-    serde_json::Deserializer::from_str(&without_half_pairs(text)).into_iter().next()?.ok()
+    serde_json::Deserializer::from_str(&without_half_pairs(text))
+        .into_iter()
+        .next()?
+        .ok()
 }
 
 /// What comes before the last line, and that line.
@@ -35,18 +40,26 @@ pub fn after_first_line(text: &str) -> &str {
 
 pub fn without_exit_line(text: &str) -> &str {
     let (output, last) = last_line(text);
-    if last.starts_with(EXIT_LINE) || last.starts_with("Exited with code ") { output } else { text }
+    if last.starts_with(EXIT_LINE) || last.starts_with("Exited with code ") {
+        output
+    } else {
+        text
+    }
 }
 
 /// Output without the labels that open the line on which each stream starts.
 pub fn unlabelled(text: &str, labels: [&str; 2]) -> String {
-    let text = labels.iter().fold(format!("\n{text}"), |text, label| text.replacen(&format!("\n{label}"), "\n", 1));
+    let text = labels.iter().fold(format!("\n{text}"), |text, label| {
+        text.replacen(&format!("\n{label}"), "\n", 1)
+    });
     text.trim().to_owned()
 }
 
 /// What stands between the first code fence and the last, or else all of `text`.
 pub fn fenced(text: &str) -> &str {
-    let inside = text.split_once("```\n").and_then(|(_, rest)| rest.rsplit_once("```"));
+    let inside = text
+        .split_once("```\n")
+        .and_then(|(_, rest)| rest.rsplit_once("```"));
     inside.map_or(text, |(inside, _)| inside)
 }
 

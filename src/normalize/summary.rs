@@ -17,20 +17,30 @@ pub struct Summary {
 
 impl Summary {
     pub(super) fn hear(&mut self, role: Role, text: &str) {
-        if self.opening.as_ref().is_none_or(|(first, _)| *first == Role::Assistant && role == Role::User) {
+        if self
+            .opening
+            .as_ref()
+            .is_none_or(|(first, _)| *first == Role::Assistant && role == Role::User)
+        {
             self.opening = Some((role, opening(text)));
         }
     }
 
     /// A turn that was rewritten, or redacted, leaves none of its earlier words in the title.
     pub(super) fn hear_again(&mut self, earlier: &str, text: &str) {
-        if let Some((_, heard)) = self.opening.as_mut().filter(|(_, heard)| *heard == opening(earlier)) {
+        if let Some((_, heard)) = self
+            .opening
+            .as_mut()
+            .filter(|(_, heard)| *heard == opening(earlier))
+        {
             *heard = opening(text);
         }
     }
 
     pub(super) fn cover(&mut self, time: Time) {
-        self.span = Some(self.span.map_or((time, time), |(first, last)| (first.min(time), last.max(time))));
+        self.span = Some(self.span.map_or((time, time), |(first, last)| {
+            (first.min(time), last.max(time))
+        }));
     }
 }
 
@@ -41,5 +51,8 @@ fn opening(text: &str) -> String {
 /// A pasted plan or issue says it best in its own title.
 fn heading(text: &str) -> Option<&str> {
     let lines = text.lines().filter(|line| !line.trim().is_empty());
-    lines.take(2).take_while(|line| !line.starts_with("```")).find_map(|line| line.strip_prefix("# "))
+    lines
+        .take(2)
+        .take_while(|line| !line.starts_with("```"))
+        .find_map(|line| line.strip_prefix("# "))
 }

@@ -10,7 +10,9 @@ use serde_json::Value;
 use super::clean::{self, Detail};
 use super::summary::Summary;
 use super::{rewrite, tools};
-use crate::model::{Body, Command, Edit, Item, Lifetime, Outcome, Role, Seq, Session, Time, Turn, quick_digest};
+use crate::model::{
+    Body, Command, Edit, Item, Lifetime, Outcome, Role, Seq, Session, Time, Turn, quick_digest,
+};
 use crate::text;
 
 /// What a transcript needs to know before its first record.
@@ -93,8 +95,16 @@ impl Transcript {
     /// False if this was called with `id` before: for stores that repeat records. A record that
     /// took the earlier one's place in a rewrite is no repeat.
     pub fn first_time(&mut self, id: &str) -> bool {
-        let current = self.lifetimes.as_ref().map(|(current, _)| *current).unwrap_or_default();
-        let is_first = id.is_empty() || self.seen.get(&key("seen", id)).is_none_or(|gone| *gone == Some(current.added));
+        let current = self
+            .lifetimes
+            .as_ref()
+            .map(|(current, _)| *current)
+            .unwrap_or_default();
+        let is_first = id.is_empty()
+            || self
+                .seen
+                .get(&key("seen", id))
+                .is_none_or(|gone| *gone == Some(current.added));
         if is_first {
             self.seen.insert(key("seen", id), current.withdrawn);
             self.take_place(id);
@@ -104,8 +114,19 @@ impl Transcript {
 
     /// Abandons the turns of the record that had this id before a rewrite.
     fn take_place(&mut self, id: &str) {
-        let Some(record) = self.record_starts.len().checked_sub(1).filter(|_| !id.is_empty()) else { return };
-        let Some(earlier) = self.record_of.insert(key("seen", id), record).filter(|earlier| *earlier < record) else {
+        let Some(record) = self
+            .record_starts
+            .len()
+            .checked_sub(1)
+            .filter(|_| !id.is_empty())
+        else {
+            return;
+        };
+        let Some(earlier) = self
+            .record_of
+            .insert(key("seen", id), record)
+            .filter(|earlier| *earlier < record)
+        else {
             return;
         };
         for ordinal in self.record_starts[earlier]..self.record_starts[earlier + 1] {
@@ -134,7 +155,11 @@ impl Transcript {
             self.summary.hear_again(&earlier, &text);
         }
         self.summary.hear(role, &text);
-        let role = if self.setting.is_subagent { Role::Assistant } else { role };
+        let role = if self.setting.is_subagent {
+            Role::Assistant
+        } else {
+            role
+        };
         let body = Body::Turn(Turn { role, text });
         match self.place("turn", id).filter(|place| self.revises(place)) {
             Some(place) => self.replace(place.first, body),
@@ -154,7 +179,11 @@ impl Transcript {
     }
 
     pub fn compaction(&mut self, summary: &str) {
-        self.push_all("compaction", "", vec![Body::Compaction(clean::text(summary))]);
+        self.push_all(
+            "compaction",
+            "",
+            vec![Body::Compaction(clean::text(summary))],
+        );
     }
 
     /// A tool call, read by the shared table of tools. `arguments` may be JSON in a string.
@@ -163,7 +192,13 @@ impl Transcript {
     }
 
     pub fn command(&mut self, id: &str, command: &str) {
-        self.work(id, vec![Body::Command(Command { command: command.to_owned(), ..Command::default() })]);
+        self.work(
+            id,
+            vec![Body::Command(Command {
+                command: command.to_owned(),
+                ..Command::default()
+            })],
+        );
     }
 
     pub fn edits(&mut self, id: &str, edits: Vec<Edit>) {
@@ -172,12 +207,27 @@ impl Transcript {
 
     /// What a call does. Given again before its result, it is revised; after it, the id is a new call's.
     pub fn work(&mut self, id: &str, work: Vec<Body>) {
-        let mut work: Vec<_> = work.into_iter().filter_map(|body| clean::work(body, &self.setting)).collect();
-        if let Some(place) = self.place("call", id).filter(|place| self.is_superseded(place)) {
-            let earlier = self.items.iter().skip(place.first as usize).take(place.count as usize);
-            work.iter_mut().zip(earlier).for_each(|(call, earlier)| rewrite::keep_result(call, &earlier.body));
+        let mut work: Vec<_> = work
+            .into_iter()
+            .filter_map(|body| clean::work(body, &self.setting))
+            .collect();
+        if let Some(place) = self
+            .place("call", id)
+            .filter(|place| self.is_superseded(place))
+        {
+            let earlier = self
+                .items
+                .iter()
+                .skip(place.first as usize)
+                .take(place.count as usize);
+            work.iter_mut()
+                .zip(earlier)
+                .for_each(|(call, earlier)| rewrite::keep_result(call, &earlier.body));
         }
-        let Some(place) = self.place("call", id).filter(|place| !place.answered && self.revises(place)) else {
+        let Some(place) = self
+            .place("call", id)
+            .filter(|place| !place.answered && self.revises(place))
+        else {
             return self.push_all("call", id, work);
         };
         let further = work.split_off(work.len().min(place.count as usize));
@@ -186,13 +236,21 @@ impl Transcript {
         }
         if place.first + place.count == self.len() {
             self.push_all("further", "", further);
-            self.places.insert(key("call", id), Place { count: self.len() - place.first, ..place });
+            self.places.insert(
+                key("call", id),
+                Place {
+                    count: self.len() - place.first,
+                    ..place
+                },
+            );
         }
     }
 
     /// The result of the call with this id; with "", of the latest call that had none.
     pub fn result(&mut self, id: &str, outcome: Outcome, output: &str) {
-        let Some(place) = self.places.get_mut(&key("call", id)) else { return };
+        let Some(place) = self.places.get_mut(&key("call", id)) else {
+            return;
+        };
         place.answered = outcome != Outcome::Pending;
         let detail = self.setting.detail;
         for ordinal in place.first..place.first + place.count {
@@ -204,7 +262,11 @@ impl Transcript {
 
     /// The first item of the call with this id: to tell a command from an edit, or see its outcome.
     pub fn called(&mut self, id: &str) -> Option<&Body> {
-        let first = self.places.get(&key("call", id)).filter(|place| place.count > 0)?.first;
+        let first = self
+            .places
+            .get(&key("call", id))
+            .filter(|place| place.count > 0)?
+            .first;
         Some(&self.look(first)?.body)
     }
 
@@ -227,18 +289,27 @@ impl Transcript {
 
     /// Goes on from a mark in a tree. If that lies on a branch which was left, the branch counts again.
     pub fn return_to(&mut self, id: &str) {
-        let Some(mark) = self.place("mark", id) else { return };
+        let Some(mark) = self.place("mark", id) else {
+            return;
+        };
         self.abandon_from(mark.first);
         if mark.branch as usize != self.branches.len() {
             let mut at = mark;
-            while let Some(&(start, from)) =
-                at.branch.checked_sub(1).and_then(|branch| self.branches.get(branch as usize))
+            while let Some(&(start, from)) = at
+                .branch
+                .checked_sub(1)
+                .and_then(|branch| self.branches.get(branch as usize))
             {
                 self.set_abandoned(start..at.first, false);
                 self.set_abandoned(from.first..start, true);
                 at = from;
             }
-            let trunk = self.branches.iter().map(|(_, from)| from.first).min().unwrap_or(0);
+            let trunk = self
+                .branches
+                .iter()
+                .map(|(_, from)| from.first)
+                .min()
+                .unwrap_or(0);
             self.set_abandoned(trunk..at.first, false);
         }
         self.branches.push((self.len(), mark));
@@ -247,7 +318,10 @@ impl Transcript {
     /// Abandons the last `count` prompts and what followed them.
     pub fn rewind_prompts(&mut self, count: usize) {
         let is_prompt = |item: &Item| !item.abandoned && item.is_prompt();
-        let mut prompts = (self.settled..self.len()).zip(&self.items).rev().filter(|(_, item)| is_prompt(item));
+        let mut prompts = (self.settled..self.len())
+            .zip(&self.items)
+            .rev()
+            .filter(|(_, item)| is_prompt(item));
         if let Some(back) = count.checked_sub(1) {
             let from = prompts.nth(back).map_or(0, |(ordinal, _)| ordinal);
             self.abandon_from(from);
@@ -267,34 +341,52 @@ impl Transcript {
     }
 
     fn place(&self, space: &str, id: &str) -> Option<Place> {
-        self.places.get(&key(space, id)).copied().filter(|_| !id.is_empty())
+        self.places
+            .get(&key(space, id))
+            .copied()
+            .filter(|_| !id.is_empty())
     }
 
     /// Whether a new version of what is at `place` goes there. Where its record has taken the place of
     /// the earlier one's, it stays among that record's other items instead.
     fn revises(&mut self, place: &Place) -> bool {
         let is_superseded = self.is_superseded(place);
-        self.superseded.extend(is_superseded.then_some(place.first..place.first + place.count));
+        self.superseded
+            .extend(is_superseded.then_some(place.first..place.first + place.count));
         place.count > 0 && !is_superseded
     }
 
     /// Whether the record behind `place` left its store as the current one entered.
     fn is_superseded(&self, place: &Place) -> bool {
         self.lifetimes.as_ref().is_some_and(|(current, lifetimes)| {
-            lifetimes.get(place.first as usize).is_some_and(|earlier| earlier.withdrawn == Some(current.added))
+            lifetimes
+                .get(place.first as usize)
+                .is_some_and(|earlier| earlier.withdrawn == Some(current.added))
         })
     }
 
     fn push_all(&mut self, space: &str, id: &str, bodies: Vec<Body>) {
         if !id.is_empty() || space == "call" {
             let (count, branch) = (bodies.len() as u32, self.branches.len() as u32);
-            self.places.insert(key(space, id), Place { first: self.len(), count, answered: false, branch });
+            self.places.insert(
+                key(space, id),
+                Place {
+                    first: self.len(),
+                    count,
+                    answered: false,
+                    branch,
+                },
+            );
         }
         for body in bodies {
             let time = self.clock.unwrap_or(self.written);
             self.summary.cover(time);
             self.count(&body, 1);
-            self.items.push(Item { time, abandoned: false, body });
+            self.items.push(Item {
+                time,
+                abandoned: false,
+                body,
+            });
             if let Some((current, lifetimes)) = &mut self.lifetimes {
                 lifetimes.push(*current);
             }
@@ -319,7 +411,9 @@ impl Transcript {
         if let Body::Turn(turn) = body {
             let counts = &mut self.summary.counts;
             counts.turns = counts.turns.saturating_add_signed(sign);
-            counts.talk_bytes = counts.talk_bytes.saturating_add_signed(i64::from(sign) * turn.text.len() as i64);
+            counts.talk_bytes = counts
+                .talk_bytes
+                .saturating_add_signed(i64::from(sign) * turn.text.len() as i64);
         }
     }
 
@@ -330,14 +424,18 @@ impl Transcript {
 
     fn look(&mut self, ordinal: u32) -> Option<&mut Item> {
         self.reached_settled |= ordinal < self.settled;
-        self.items.get_mut(ordinal.checked_sub(self.settled)? as usize)
+        self.items
+            .get_mut(ordinal.checked_sub(self.settled)? as usize)
     }
 }
 
 /// For the fold that drives a normalizer.
 impl Transcript {
     pub fn new(setting: Setting) -> Self {
-        Self { setting, ..Self::default() }
+        Self {
+            setting,
+            ..Self::default()
+        }
     }
 
     pub fn len(&self) -> u32 {
@@ -384,11 +482,16 @@ impl Transcript {
     /// Removes the items of withdrawn records that their replacements say again. If the withdrawals
     /// `were_rewinds`, the others are abandoned.
     pub fn drop_restated(&mut self, were_rewinds: bool) {
-        let Some((_, lifetimes)) = self.lifetimes.take() else { return };
+        let Some((_, lifetimes)) = self.lifetimes.take() else {
+            return;
+        };
         (self.record_starts, self.record_of) = Default::default();
         let mut restated = rewrite::restated(&self.items, &lifetimes);
         for ordinal in self.superseded.drain(..).flatten() {
-            restated.get_mut(ordinal as usize).into_iter().for_each(|restated| *restated = true);
+            restated
+                .get_mut(ordinal as usize)
+                .into_iter()
+                .for_each(|restated| *restated = true);
         }
         for (item, lifetime) in self.items.iter_mut().zip(&lifetimes) {
             item.abandoned |= were_rewinds && lifetime.withdrawn.is_some();
@@ -404,7 +507,10 @@ impl Transcript {
         }
         let moved = |ordinal: u32| new_ordinals.get(ordinal as usize).copied().unwrap_or(0);
         for place in self.places.values_mut() {
-            (place.first, place.count) = (moved(place.first), moved(place.first + place.count) - moved(place.first));
+            (place.first, place.count) = (
+                moved(place.first),
+                moved(place.first + place.count) - moved(place.first),
+            );
         }
         for (start, from) in &mut self.branches {
             (*start, from.first) = (moved(*start), moved(from.first));

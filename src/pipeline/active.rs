@@ -48,14 +48,23 @@ struct Indexed {
 type Target<'a> = Option<&'a Mutex<ViewWriter>>;
 
 pub fn checkpoint(views: &Mutex<ViewWriter>, session: SessionHash) -> PathBuf {
-    lock(views).generation().folds().join(format!("{:016x}", session.0))
+    lock(views)
+        .generation()
+        .folds()
+        .join(format!("{:016x}", session.0))
 }
 
 impl Active {
     /// From the session's checkpoint, unless that is past `applied`. Else from nothing.
-    pub fn load(log: &mut Log, views: &Mutex<ViewWriter>, session: SessionHash, applied: Seq) -> Self {
-        let saved =
-            std::fs::read(checkpoint(views, session)).ok().and_then(|sealed| log.keys().unseal::<Self>(&sealed).ok());
+    pub fn load(
+        log: &mut Log,
+        views: &Mutex<ViewWriter>,
+        session: SessionHash,
+        applied: Seq,
+    ) -> Self {
+        let saved = std::fs::read(checkpoint(views, session))
+            .ok()
+            .and_then(|sealed| log.keys().unseal::<Self>(&sealed).ok());
         saved
             .filter(|saved| saved.fold.applied <= applied)
             .and_then(|mut saved| saved.fold.resume_reader().map(|()| saved))
@@ -63,14 +72,23 @@ impl Active {
     }
 
     /// Writes a checkpoint, if the session has grown enough to be worth one.
-    pub fn save(mut self, log: &mut Log, views: &Mutex<ViewWriter>, session: SessionHash) -> Result<()> {
+    pub fn save(
+        mut self,
+        log: &mut Log,
+        views: &Mutex<ViewWriter>,
+        session: SessionHash,
+    ) -> Result<()> {
         if self.fold.records().abs_diff(self.saved_records) >= CHECKPOINT_RECORDS {
             self.saved_records = self.fold.records();
             self.fold.transcript().settle(KEPT_ITEMS);
             self.fold.save_reader()?;
             // It must never be ahead of the log, or a crash would let other events take its numbers.
             log.commit()?;
-            files::replace(&checkpoint(views, session), &log.seal(session, &self)?, Durability::BestEffort)?;
+            files::replace(
+                &checkpoint(views, session),
+                &log.seal(session, &self)?,
+                Durability::BestEffort,
+            )?;
         }
         Ok(())
     }
@@ -79,11 +97,21 @@ impl Active {
         self.fold.applied
     }
 
-    pub fn apply(&mut self, target: Target<'_>, session: SessionHash, seq: Seq, event: &Event) -> Result<()> {
+    pub fn apply(
+        &mut self,
+        target: Target<'_>,
+        session: SessionHash,
+        seq: Seq,
+        event: &Event,
+    ) -> Result<()> {
         // Also while stale, since the fold that was used last is the last to be let go.
         self.fold.applied = seq;
         self.is_stale = self.is_stale || self.fold.apply(seq, event) == Applied::MustRestart;
-        if self.indexed.is_crowded(&mut self.fold) { self.write_held(target, session) } else { Ok(()) }
+        if self.indexed.is_crowded(&mut self.fold) {
+            self.write_held(target, session)
+        } else {
+            Ok(())
+        }
     }
 
     /// Writes the items' documents as far as that takes no look at the log. The rest is left to [`Self::write`].
@@ -115,14 +143,26 @@ impl Active {
     }
 
     /// Writes the documents that changed, starting the fold again from the log if need be.
-    pub fn write(&mut self, log: &mut impl Events, target: Target<'_>, session: SessionHash, until: Seq) -> Result<()> {
-        let Self { fold, indexed, is_stale, .. } = self;
+    pub fn write(
+        &mut self,
+        log: &mut impl Events,
+        target: Target<'_>,
+        session: SessionHash,
+        until: Seq,
+    ) -> Result<()> {
+        let Self {
+            fold,
+            indexed,
+            is_stale,
+            ..
+        } = self;
         loop {
             if std::mem::take(is_stale) {
                 let mut outline = log.outline(session)?;
                 outline.retain(|outline| outline.seq <= until);
-                let pause =
-                    |fold: &mut Fold| Ok(!indexed.is_crowded(fold) || indexed.write_items(fold, target, session)?);
+                let pause = |fold: &mut Fold| {
+                    Ok(!indexed.is_crowded(fold) || indexed.write_items(fold, target, session)?)
+                };
                 *is_stale = !fold.restart(log, &outline, Detail::Clipped, pause)?;
             }
             if !*is_stale && indexed.write_items(fold, target, session)? {
@@ -139,21 +179,42 @@ impl Indexed {
     }
 
     /// False if an item changed whose neighbours are no longer in memory.
-    fn write_items(&mut self, fold: &mut Fold, target: Target<'_>, session: SessionHash) -> Result<bool> {
-        let Some(origin) = fold.origin() else { return Ok(true) };
+    fn write_items(
+        &mut self,
+        fold: &mut Fold,
+        target: Target<'_>,
+        session: SessionHash,
+    ) -> Result<bool> {
+        let Some(origin) = fold.origin() else {
+            return Ok(true);
+        };
         let transcript = fold.transcript();
         let changed = transcript.take_changed();
         let (first, items) = transcript.items();
         // An item's documents also depend on the one after it.
-        let from = changed.map_or(items.len(), |changed| changed.saturating_sub(first + 1) as usize);
+        let from = changed.map_or(items.len(), |changed| {
+            changed.saturating_sub(first + 1) as usize
+        });
         if transcript.reached_settled() || first > 0 && from < LOOKBACK {
             return Ok(false);
         }
         for (at, item) in items.iter().enumerate().skip(from) {
             let ordinal = first + at as u32;
-            let place = Place::new(&origin, ordinal, &items[at.saturating_sub(LOOKBACK)..at], item, items.get(at + 1));
+            let place = Place::new(
+                &origin,
+                ordinal,
+                &items[at.saturating_sub(LOOKBACK)..at],
+                item,
+                items.get(at + 1),
+            );
             let known = self.items.get(ordinal as usize).copied();
-            let hash = replace(target, session, ordinal, known, materialize::of_item(&place)?)?;
+            let hash = replace(
+                target,
+                session,
+                ordinal,
+                known,
+                materialize::of_item(&place)?,
+            )?;
             match self.items.get_mut(ordinal as usize) {
                 Some(known) => *known = hash,
                 None => self.items.push(hash),
@@ -168,12 +229,18 @@ impl Indexed {
     fn finish(&mut self, fold: &mut Fold, target: Target<'_>, session: SessionHash) -> Result<()> {
         let count = fold.transcript().len();
         if let Some(mut views) = target.map(lock) {
-            (count..self.items.len() as u32).try_for_each(|surplus| views.delete(Tag::of_unit(session, surplus)))?;
+            (count..self.items.len() as u32)
+                .try_for_each(|surplus| views.delete(Tag::of_unit(session, surplus)))?;
         }
         self.items.truncate(count as usize);
         if let Some(described) = fold.session() {
-            self.session =
-                Some(replace(target, session, SESSION_ORDINAL, self.session, materialize::of_session(&described)?)?);
+            self.session = Some(replace(
+                target,
+                session,
+                SESSION_ORDINAL,
+                self.session,
+                materialize::of_session(&described)?,
+            )?);
         }
         Ok(())
     }
@@ -194,7 +261,9 @@ fn replace(
         if known.is_some() {
             views.delete(Tag::of_unit(session, ordinal))?;
         }
-        documents.into_iter().try_for_each(|document| views.add(session, ordinal, document))?;
+        documents
+            .into_iter()
+            .try_for_each(|document| views.add(session, ordinal, document))?;
     }
     Ok(hash)
 }

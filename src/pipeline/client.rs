@@ -32,8 +32,15 @@ const RESTART_INTERVAL: Duration = Duration::from_secs(5);
 /// None if no indexer listens, or it ended before answering.
 fn call(context: &Context, purpose: Purpose) -> Option<(Reply, BufReader<Connection>)> {
     let mut connection = BufReader::new(channel::connect(context.data.path()).ok()?);
-    let call = Call { build: BUILD.clone(), whereabouts: Whereabouts::of(&context.env), purpose };
-    connection.get_mut().write_all(format!("{}\n", serde_json::to_string(&call).ok()?).as_bytes()).ok()?;
+    let call = Call {
+        build: BUILD.clone(),
+        whereabouts: Whereabouts::of(&context.env),
+        purpose,
+    };
+    connection
+        .get_mut()
+        .write_all(format!("{}\n", serde_json::to_string(&call).ok()?).as_bytes())
+        .ok()?;
     let mut line = String::new();
     connection.read_line(&mut line).ok()?;
     Some((serde_json::from_str(&line).ok()?, connection))
@@ -114,7 +121,12 @@ pub fn with_settled_position<T>(context: &Context, work: impl FnOnce() -> T) -> 
 /// The views, if they hold all that the stores do.
 pub fn up_to_date(context: &Context) -> Option<Memory> {
     let (memory, settled) = with_settled_position(context, || Memory::open(&context.data));
-    memory.ok().filter(|memory| memory.views().position().is_some_and(|at| Some(at.applied) == settled))
+    memory.ok().filter(|memory| {
+        memory
+            .views()
+            .position()
+            .is_some_and(|at| Some(at.applied) == settled)
+    })
 }
 
 /// Runs the indexer in this process. One that is only needed by clients gives way to any other.
@@ -128,7 +140,14 @@ pub fn watch(context: &Context, lifetime: Lifetime, report: &dyn Fn(&str)) -> Re
             process::renew();
             continue;
         }
-        match call(context, if lifetime == Lifetime::UntilStopped { Purpose::TakeOver } else { Purpose::Attach }) {
+        match call(
+            context,
+            if lifetime == Lifetime::UntilStopped {
+                Purpose::TakeOver
+            } else {
+                Purpose::Attach
+            },
+        ) {
             Some((Reply::Done(_), _)) => return Ok(()),
             Some((Reply::Failed(reason), _)) => bail!(reason),
             Some((Reply::Leaving, _)) | None => std::thread::sleep(POLL),
@@ -150,8 +169,15 @@ fn start(context: &Context, arguments: &[&str]) -> Result<()> {
     WriterLock::check_access(&context.data)?;
     let mut command = Command::new(process::own_path()?);
     // Hosts give their servers a private temporary directory, which may not outlive them.
-    command.args(arguments).env("DEJA_HOME", context.data.path()).env_remove("TMPDIR");
-    command.current_dir(if context.env.cwd.is_dir() { &context.env.cwd } else { &context.env.home });
+    command
+        .args(arguments)
+        .env("DEJA_HOME", context.data.path())
+        .env_remove("TMPDIR");
+    command.current_dir(if context.env.cwd.is_dir() {
+        &context.env.cwd
+    } else {
+        &context.env.home
+    });
     Ok(process::spawn_detached(command)?)
 }
 
@@ -161,7 +187,9 @@ pub fn visit(context: &Context) -> Result<()> {
     match call(context, Purpose::Visit) {
         Some((Reply::Done(_), _)) => Ok(()),
         None if is_running(&context.data) => Ok(()),
-        _ if context.settings.background => start(context, &["watch", "--while-needed", "--visited"]),
+        _ if context.settings.background => {
+            start(context, &["watch", "--while-needed", "--visited"])
+        }
         _ => start(context, &["index"]),
     }
 }
@@ -194,7 +222,9 @@ impl Attachment {
                     began = Instant::now();
                     continue;
                 }
-                if !is_running(&context.data) && started.is_none_or(|started| started.elapsed() >= RESTART_INTERVAL) {
+                if !is_running(&context.data)
+                    && started.is_none_or(|started| started.elapsed() >= RESTART_INTERVAL)
+                {
                     if start(&context, &["watch", "--while-needed"]).is_err() {
                         return;
                     }

@@ -48,15 +48,29 @@ struct Desk {
 
 impl Control {
     pub fn open(data: &DataDir, stop: Arc<AtomicBool>, lifetime: Lifetime) -> Result<Self> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
         let listener = runtime.block_on(async { Listener::bind(data.path()) });
-        let listener =
-            listener.with_context(|| format!("Cannot open the control socket in {}", data.path().display()))?;
-        let ((sender, notices), (end, ended)) = (crossbeam_channel::unbounded(), oneshot::channel());
-        let desk = Desk { notices: sender, stop, lifetime };
+        let listener = listener.with_context(|| {
+            format!(
+                "Cannot open the control socket in {}",
+                data.path().display()
+            )
+        })?;
+        let ((sender, notices), (end, ended)) =
+            (crossbeam_channel::unbounded(), oneshot::channel());
+        let desk = Desk {
+            notices: sender,
+            stop,
+            lifetime,
+        };
         Ok(Self {
             notices,
-            end: Some((end, std::thread::spawn(move || runtime.block_on(desk.serve(listener, ended))))),
+            end: Some((
+                end,
+                std::thread::spawn(move || runtime.block_on(desk.serve(listener, ended))),
+            )),
         })
     }
 }
@@ -95,15 +109,25 @@ impl Desk {
     async fn attend(self, stream: impl AsyncRead + AsyncWrite + Unpin) -> Result<()> {
         let (mut stream, mut line) = (BufReader::new(stream), String::new());
         stream.read_line(&mut line).await?;
-        let Call { build, whereabouts, purpose } = serde_json::from_str(&line)?;
+        let Call {
+            build,
+            whereabouts,
+            purpose,
+        } = serde_json::from_str(&line)?;
         let is_attached = matches!(purpose, Purpose::Attach);
-        let tell = |notice| self.notices.send(notice).map_or(Reply::Leaving, |()| Reply::Done(Value::Null));
+        let tell = |notice| {
+            self.notices
+                .send(notice)
+                .map_or(Reply::Leaving, |()| Reply::Done(Value::Null))
+        };
         tell(Notice::Met(whereabouts));
         let reply = match purpose {
             Purpose::Stop => self.leave(),
             _ if build > *BUILD || self.stop.load(Ordering::Relaxed) => self.leave(),
             Purpose::TakeOver if self.lifetime != Lifetime::UntilStopped => self.leave(),
-            Purpose::TakeOver => Reply::Failed("`deja watch` is already running. `deja stop` ends it.".into()),
+            Purpose::TakeOver => {
+                Reply::Failed("`deja watch` is already running. `deja stop` ends it.".into())
+            }
             Purpose::Attach => tell(Notice::Attached),
             Purpose::Visit => tell(Notice::Visited),
             Purpose::Ask(request) => match serde_json::from_value(request) {
@@ -112,12 +136,14 @@ impl Desk {
                     tell(Notice::Asked(request, reply));
                     replied.await.unwrap_or(Reply::Leaving)
                 }
-                Err(_) => {
-                    Reply::Failed("The running indexer is a newer deja. Use that one, or run `deja stop`.".into())
-                }
+                Err(_) => Reply::Failed(
+                    "The running indexer is a newer deja. Use that one, or run `deja stop`.".into(),
+                ),
             },
         };
-        let written = stream.write_all(format!("{}\n", serde_json::to_string(&reply)?).as_bytes()).await;
+        let written = stream
+            .write_all(format!("{}\n", serde_json::to_string(&reply)?).as_bytes())
+            .await;
         if is_attached && matches!(reply, Reply::Done(_)) {
             let _ = tokio::io::copy(&mut stream, &mut tokio::io::sink()).await;
             tell(Notice::Detached);

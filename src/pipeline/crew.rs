@@ -26,7 +26,9 @@ const RUN_BYTES: usize = 16 << 10;
 const ENDED: &str = "The threads that fold sessions have ended";
 
 pub fn threads() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS)
+    std::thread::available_parallelism()
+        .map_or(1, usize::from)
+        .min(MAX_THREADS)
 }
 
 struct Run {
@@ -53,12 +55,24 @@ impl Crew {
             let (waiting, done, views) = (waiting.clone(), done.clone(), Arc::clone(views));
             std::thread::Builder::new().spawn(move || {
                 for run in waiting {
-                    let _ = done.send((run.session, contain(|| run.fold(&views)).context("A fold crashed").flatten()));
+                    let _ = done.send((
+                        run.session,
+                        contain(|| run.fold(&views))
+                            .context("A fold crashed")
+                            .flatten(),
+                    ));
                 }
             })
         };
         let threads = (0..threads()).map(spawn).collect::<Result<_, _>>()?;
-        Ok(Self { runs: Some(runs), returns, threads, open: None, lent: HashMap::new(), lent_bytes: 0 })
+        Ok(Self {
+            runs: Some(runs),
+            returns,
+            threads,
+            open: None,
+            lent: HashMap::new(),
+            lent_bytes: 0,
+        })
     }
 
     pub fn is_open(&self, session: SessionHash) -> bool {
@@ -68,7 +82,17 @@ impl Crew {
     /// Starts a run, which ends the one before.
     pub fn lend(&mut self, session: SessionHash, active: Active) -> Result<()> {
         let (sender, events) = bounded(QUEUED_EVENTS);
-        self.runs.as_ref().and_then(|runs| runs.send(Run { session, active, events }).ok()).context(ENDED)?;
+        self.runs
+            .as_ref()
+            .and_then(|runs| {
+                runs.send(Run {
+                    session,
+                    active,
+                    events,
+                })
+                .ok()
+            })
+            .context(ENDED)?;
         self.open = Some((session, sender));
         self.lent.insert(session, RUN_BYTES);
         self.lent_bytes += RUN_BYTES;
@@ -77,9 +101,15 @@ impl Crew {
 
     /// Adds an event to the open run. If that has failed, its fold says why when it comes back.
     pub fn give(&mut self, seq: Seq, event: Event) {
-        let Some((session, events)) = &self.open else { return };
+        let Some((session, events)) = &self.open else {
+            return;
+        };
         let bytes = match &event.change {
-            Change::Records(records) => records.added.iter().map(|added| added.record.json.len()).sum(),
+            Change::Records(records) => records
+                .added
+                .iter()
+                .map(|added| added.record.json.len())
+                .sum(),
             _ => 0,
         };
         *self.lent.entry(*session).or_default() += bytes;
@@ -95,8 +125,14 @@ impl Crew {
             Wanted::All => !self.lent.is_empty(),
             Wanted::One(session) => self.lent.contains_key(&session) || self.is_overloaded(),
         };
-        let returned = if must_wait { Some(self.returns.recv().context(ENDED)?) } else { self.returns.try_recv().ok() };
-        let Some((session, active)) = returned else { return Ok(None) };
+        let returned = if must_wait {
+            Some(self.returns.recv().context(ENDED)?)
+        } else {
+            self.returns.try_recv().ok()
+        };
+        let Some((session, active)) = returned else {
+            return Ok(None);
+        };
         self.lent_bytes -= self.lent.remove(&session).unwrap_or(0);
         Ok(Some((session, active?)))
     }
@@ -115,8 +151,14 @@ pub enum Wanted {
 
 impl Run {
     fn fold(self, views: &Mutex<ViewWriter>) -> Result<Active> {
-        let Self { session, mut active, events } = self;
-        events.into_iter().try_for_each(|(seq, event)| active.apply(Some(views), session, seq, &event))?;
+        let Self {
+            session,
+            mut active,
+            events,
+        } = self;
+        events
+            .into_iter()
+            .try_for_each(|(seq, event)| active.apply(Some(views), session, seq, &event))?;
         active.write_held(Some(views), session).map(|()| active)
     }
 }

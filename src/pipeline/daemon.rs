@@ -68,7 +68,11 @@ struct Daemon<'a> {
 
 /// `report` gets each failure that the indexer survives.
 pub fn run(indexer: Indexer, lifetime: Lifetime, report: &dyn Fn(&str)) -> Result<Ending> {
-    let (stop, data, now) = (Arc::clone(&indexer.stop), indexer.context.data.clone(), Instant::now());
+    let (stop, data, now) = (
+        Arc::clone(&indexer.stop),
+        indexer.context.data.clone(),
+        Instant::now(),
+    );
     let mut daemon = Daemon {
         indexer,
         watcher: Watcher::new(),
@@ -79,15 +83,25 @@ pub fn run(indexer: Indexer, lifetime: Lifetime, report: &dyn Fn(&str)) -> Resul
         last_work: now,
         retry: FIRST_RETRY,
         clients: 0,
-        needed_until: now + if lifetime == (Lifetime::WhileNeeded { was_visited: true }) { VISIT } else { LINGER },
+        needed_until: now
+            + if lifetime == (Lifetime::WhileNeeded { was_visited: true }) {
+                VISIT
+            } else {
+                LINGER
+            },
     };
     // Declared after the daemon, so that the socket is gone before the lock is released.
     let control = Control::open(&data, Arc::clone(&stop), lifetime)?;
     // Hooks cannot mend views, and fail silently on damaged ones.
     daemon.indexer.discard_damaged_views();
-    let events = if daemon.watcher.is_working() { daemon.watcher.events() } else { crossbeam_channel::never() };
+    let events = if daemon.watcher.is_working() {
+        daemon.watcher.events()
+    } else {
+        crossbeam_channel::never()
+    };
     while !stop.load(Ordering::Relaxed) && data.path().exists() {
-        let leaves = (lifetime != Lifetime::UntilStopped && daemon.clients == 0).then_some(daemon.needed_until);
+        let leaves = (lifetime != Lifetime::UntilStopped && daemon.clients == 0)
+            .then_some(daemon.needed_until);
         let works = (!daemon.due.is_empty()).then_some(daemon.not_before);
         let rests = (!daemon.indexer.is_resting()).then_some(daemon.last_work + REST_AFTER);
         let now = Instant::now();
@@ -95,24 +109,34 @@ pub fn run(indexer: Indexer, lifetime: Lifetime, report: &dyn Fn(&str)) -> Resul
         if let Ok(notice) = control.notices.try_recv() {
             daemon.hear(notice);
         } else if has_come(works) {
-            events.try_iter().for_each(|event| daemon.watcher.interpret(event, &mut daemon.due));
+            events
+                .try_iter()
+                .for_each(|event| daemon.watcher.interpret(event, &mut daemon.due));
             daemon.work();
         } else if has_come(leaves) {
             break;
         } else if has_come(rests) {
             daemon.last_work = now;
             let rested = daemon.indexer.rest();
-            let is_wanted = leaves.is_none_or(|leaves| leaves > now + LINGER) && !stop.load(Ordering::Relaxed);
+            let is_wanted =
+                leaves.is_none_or(|leaves| leaves > now + LINGER) && !stop.load(Ordering::Relaxed);
             if rested.is_ok() && is_wanted && process::own_memory() > Some(MAX_RESTING_BYTES) {
                 drop(control);
-                return Ok(if stop.load(Ordering::Relaxed) { Ending::Done } else { Ending::Bloated });
+                return Ok(if stop.load(Ordering::Relaxed) {
+                    Ending::Done
+                } else {
+                    Ending::Bloated
+                });
             }
             daemon.survive(rested);
         } else if daemon.next_scan <= now {
             daemon.due.insert(Scope::Everything);
             daemon.next_scan = now + MAX_SCAN_INTERVAL;
         } else {
-            let wake = [leaves, works, rests].into_iter().flatten().fold(daemon.next_scan, Instant::min);
+            let wake = [leaves, works, rests]
+                .into_iter()
+                .flatten()
+                .fold(daemon.next_scan, Instant::min);
             crossbeam_channel::select! {
                 recv(control.notices) -> notice => daemon.hear(notice?),
                 recv(events) -> event => {
@@ -136,21 +160,35 @@ impl Daemon<'_> {
     fn hear(&mut self, notice: Notice) {
         let now = Instant::now();
         match notice {
-            Notice::Met(whereabouts) => self.due.extend(self.indexer.learn(whereabouts).then_some(Scope::Everything)),
+            Notice::Met(whereabouts) => self
+                .due
+                .extend(self.indexer.learn(whereabouts).then_some(Scope::Everything)),
             Notice::Attached => self.clients += 1,
             Notice::Detached => {
-                (self.clients, self.needed_until) =
-                    (self.clients.saturating_sub(1), self.needed_until.max(now + LINGER))
+                (self.clients, self.needed_until) = (
+                    self.clients.saturating_sub(1),
+                    self.needed_until.max(now + LINGER),
+                )
             }
             Notice::Visited => self.needed_until = now + VISIT,
             Notice::Stopped => {}
             Notice::Asked(request, reply) => {
                 let is_index = matches!(request, Request::Index);
-                let answer = self.reload_settings().and_then(|()| self.indexer.handle(request));
+                let answer = self
+                    .reload_settings()
+                    .and_then(|()| self.indexer.handle(request));
                 let was_cut_short = is_index && self.indexer.stop.load(Ordering::Relaxed);
-                let answer = answer.map_or_else(|error| Reply::Failed(format!("{error:#}")), Reply::Done);
-                let _ = reply.send(if was_cut_short { Reply::Leaving } else { answer });
-                (self.last_work, self.needed_until) = (Instant::now(), self.needed_until.max(Instant::now() + LINGER));
+                let answer =
+                    answer.map_or_else(|error| Reply::Failed(format!("{error:#}")), Reply::Done);
+                let _ = reply.send(if was_cut_short {
+                    Reply::Leaving
+                } else {
+                    answer
+                });
+                (self.last_work, self.needed_until) = (
+                    Instant::now(),
+                    self.needed_until.max(Instant::now() + LINGER),
+                );
             }
         }
     }
@@ -176,24 +214,40 @@ impl Daemon<'_> {
         let caught_up = reloaded.and_then(|()| {
             self.indexer.catch_up(&scopes, |roots, found| {
                 let is_source = |scope: &Scope| {
-                    found.sources.iter().any(|source| matches!(scope, Scope::Below(path) if *path == source.path))
+                    found
+                        .sources
+                        .iter()
+                        .any(|source| matches!(scope, Scope::Below(path) if *path == source.path))
                 };
-                let only_files = scopes.len() == found.sources.len() && scopes.iter().all(is_source);
-                newly_watched.extend(self.watcher.cover(if only_files { &[] } else { roots }, found));
+                let only_files =
+                    scopes.len() == found.sources.len() && scopes.iter().all(is_source);
+                newly_watched.extend(
+                    self.watcher
+                        .cover(if only_files { &[] } else { roots }, found),
+                );
                 scanning.get_or_insert(started.elapsed());
             })
         });
         let now = Instant::now();
         if scopes.contains(&Scope::Everything) {
-            let (least, factor) = if self.watcher.ran_out() { POLLED_SCANS } else { WATCHED_SCANS };
-            self.next_scan = now + (scanning.unwrap_or_default() * factor).clamp(least, MAX_SCAN_INTERVAL);
-            let _ =
-                Troubles::update(&self.indexer.context.data, |troubles| troubles.is_polling = self.watcher.ran_out());
+            let (least, factor) = if self.watcher.ran_out() {
+                POLLED_SCANS
+            } else {
+                WATCHED_SCANS
+            };
+            self.next_scan =
+                now + (scanning.unwrap_or_default() * factor).clamp(least, MAX_SCAN_INTERVAL);
+            let _ = Troubles::update(&self.indexer.context.data, |troubles| {
+                troubles.is_polling = self.watcher.ran_out()
+            });
         }
         // What was written between the scan and the start of a watch raised no event.
         self.due.extend(super::survey::outermost(newly_watched));
         self.not_before = now + (started.elapsed() * PAUSE_FACTOR).min(MAX_PAUSE);
-        if caught_up.as_ref().is_ok_and(|caught_up| caught_up.sources_read > 0) {
+        if caught_up
+            .as_ref()
+            .is_ok_and(|caught_up| caught_up.sources_read > 0)
+        {
             (self.last_work, self.retry) = (now, FIRST_RETRY);
         } else if self.indexer.is_resting() {
             process::release_memory();

@@ -46,17 +46,35 @@ impl Fold {
         detail: Detail,
         mut pause: impl FnMut(&mut Self) -> Result<bool>,
     ) -> Result<bool> {
-        *self = Self { applied: outline.last().map(|last| last.seq).unwrap_or_default(), ..Self::default() };
-        for fact in outline.iter().filter(|outline| outline.shape == Shape::Fact) {
+        *self = Self {
+            applied: outline.last().map(|last| last.seq).unwrap_or_default(),
+            ..Self::default()
+        };
+        for fact in outline
+            .iter()
+            .filter(|outline| outline.shape == Shape::Fact)
+        {
             self.learn(&log.read(fact)?);
         }
         for store in self.stores().map(|(store, _)| store).collect::<Vec<_>>() {
             self.start(store, detail);
-            let events: Vec<_> = outline.iter().filter(|outline| outline.has_records_of(store.name)).collect();
-            let rewritten =
-                events.iter().rposition(|outline| outline.shape == Shape::Rewrite).map_or(0, |last| last + 1);
-            let has_copies = self.holders.get(store.name).is_some_and(|holder| holder.has_copies);
-            self.stream.read_rewritten(log, &events[..rewritten], store.removes_rewound && !has_copies)?;
+            let events: Vec<_> = outline
+                .iter()
+                .filter(|outline| outline.has_records_of(store.name))
+                .collect();
+            let rewritten = events
+                .iter()
+                .rposition(|outline| outline.shape == Shape::Rewrite)
+                .map_or(0, |last| last + 1);
+            let has_copies = self
+                .holders
+                .get(store.name)
+                .is_some_and(|holder| holder.has_copies);
+            self.stream.read_rewritten(
+                log,
+                &events[..rewritten],
+                store.removes_rewound && !has_copies,
+            )?;
             for appended in &events[rewritten..] {
                 self.stream.append(&log.read(appended)?);
                 if !pause(self)? {
@@ -73,7 +91,12 @@ impl Fold {
     pub fn apply(&mut self, seq: Seq, event: &Event) -> Applied {
         self.applied = seq;
         let Change::Records(records) = &event.change else {
-            let copies = |fold: &Self| fold.holders.values().map(|holder| holder.has_copies).collect::<Vec<_>>();
+            let copies = |fold: &Self| {
+                fold.holders
+                    .values()
+                    .map(|holder| holder.has_copies)
+                    .collect::<Vec<_>>()
+            };
             let (origin, holders) = (self.origin(), copies(self));
             self.learn(event);
             let first = self.stores().next().map(|(store, _)| store);
@@ -103,19 +126,44 @@ impl Fold {
 
     /// None while no event has said whose the records are.
     pub fn origin(&self) -> Option<Origin> {
-        let (session, identity) = (self.stores().next()?.1.placement.session.clone(), self.identity());
-        let project = self.stores().find_map(|(_, holder)| holder.placement.project.clone());
-        Some(Origin { session, cwd: identity.cwd, project, is_subagent: identity.parent.is_some() })
+        let (session, identity) = (
+            self.stores().next()?.1.placement.session.clone(),
+            self.identity(),
+        );
+        let project = self
+            .stores()
+            .find_map(|(_, holder)| holder.placement.project.clone());
+        Some(Origin {
+            session,
+            cwd: identity.cwd,
+            project,
+            is_subagent: identity.parent.is_some(),
+        })
     }
 
     pub fn session(&self) -> Option<Session> {
-        let Origin { session: id, cwd, project, .. } = self.origin()?;
-        let (identity, stream, summary) = (self.identity(), &self.stream, self.stream.transcript.summary());
+        let Origin {
+            session: id,
+            cwd,
+            project,
+            ..
+        } = self.origin()?;
+        let (identity, stream, summary) = (
+            self.identity(),
+            &self.stream,
+            self.stream.transcript.summary(),
+        );
         let holder = self.holders.get(&stream.store)?;
-        let told = identity.title.map(|title| text::line(&text::printable(&title), Session::TITLE_BYTES));
+        let told = identity
+            .title
+            .map(|title| text::line(&text::printable(&title), Session::TITLE_BYTES));
         let (first, last) = summary.span.unwrap_or((stream.written, stream.written));
         let mut skips = stream.skips.clone();
-        skips.extend(stream.is_unfinished.then(|| "the last record is half-written".to_owned()));
+        skips.extend(
+            stream
+                .is_unfinished
+                .then(|| "the last record is half-written".to_owned()),
+        );
         Some(Session {
             store: stream.store.clone(),
             source: holder.placement.source.clone(),
@@ -123,10 +171,17 @@ impl Fold {
             cwd,
             project,
             branch: summary.branch.clone(),
-            title: summary.title.clone().or(told).or_else(|| Some(summary.opening.clone()?.1)).unwrap_or_default(),
+            title: summary
+                .title
+                .clone()
+                .or(told)
+                .or_else(|| Some(summary.opening.clone()?.1))
+                .unwrap_or_default(),
             started: identity.started.map_or(first, |started| started.min(first)),
             updated: last,
-            parent: identity.parent.map(|parent| SessionId::new(id.agent(), &parent)),
+            parent: identity
+                .parent
+                .map(|parent| SessionId::new(id.agent(), &parent)),
             supersedes: identity.supersedes,
             copy_of: identity.copy_of,
             counts: Counts {
@@ -147,7 +202,9 @@ impl Fold {
     }
 
     pub fn resume_reader(&mut self) -> Option<()> {
-        let (store, _) = self.stores().find(|(store, _)| store.name == self.stream.store)?;
+        let (store, _) = self
+            .stores()
+            .find(|(store, _)| store.name == self.stream.store)?;
         self.stream.resume_reader(store)
     }
 
@@ -157,7 +214,11 @@ impl Fold {
 
     /// The stores that hold the session, best first.
     fn stores(&self) -> impl Iterator<Item = (&'static Store, &Holder)> {
-        let agent = self.holders.values().next().and_then(|holder| catalogue::agent(holder.placement.session.agent()));
+        let agent = self
+            .holders
+            .values()
+            .next()
+            .and_then(|holder| catalogue::agent(holder.placement.session.agent()));
         agent
             .into_iter()
             .flat_map(|agent| agent.stores)
@@ -165,20 +226,46 @@ impl Fold {
     }
 
     fn identity(&self) -> Identity {
-        self.stores().map(|(_, holder)| holder.placement.identity.clone()).fold(Identity::default(), Identity::or)
+        self.stores()
+            .map(|(_, holder)| holder.placement.identity.clone())
+            .fold(Identity::default(), Identity::or)
     }
 
     fn learn(&mut self, event: &Event) {
         match &event.change {
             Change::Placed(placed) => {
-                let Holder { placement: earlier, has_copies, .. } =
-                    self.holders.remove(&event.store).unwrap_or_default();
-                let Placement { session, identity, project, source, .. } = (**placed).clone();
-                let has_copies = has_copies || !earlier.source.is_empty() && earlier.source != source;
+                let Holder {
+                    placement: earlier,
+                    has_copies,
+                    ..
+                } = self.holders.remove(&event.store).unwrap_or_default();
+                let Placement {
+                    session,
+                    identity,
+                    project,
+                    source,
+                    ..
+                } = (**placed).clone();
+                let has_copies =
+                    has_copies || !earlier.source.is_empty() && earlier.source != source;
                 // A sidecar that was deleted takes nothing with it.
-                let (identity, project) = (identity.or(earlier.identity), project.or(earlier.project));
-                let placement = Placement { session, identity, project, source, sidecars: Vec::new() };
-                self.holders.insert(event.store.clone(), Holder { placement, is_gone: false, has_copies });
+                let (identity, project) =
+                    (identity.or(earlier.identity), project.or(earlier.project));
+                let placement = Placement {
+                    session,
+                    identity,
+                    project,
+                    source,
+                    sidecars: Vec::new(),
+                };
+                self.holders.insert(
+                    event.store.clone(),
+                    Holder {
+                        placement,
+                        is_gone: false,
+                        has_copies,
+                    },
+                );
             }
             Change::SourceGone(path) => {
                 if let Some(holder) = self.holders.get_mut(&event.store) {
@@ -191,6 +278,13 @@ impl Fold {
 
     fn start(&mut self, store: &Store, detail: Detail) {
         let identity = self.identity();
-        self.stream = Stream::new(store, Setting { cwd: identity.cwd, is_subagent: identity.parent.is_some(), detail });
+        self.stream = Stream::new(
+            store,
+            Setting {
+                cwd: identity.cwd,
+                is_subagent: identity.parent.is_some(),
+                detail,
+            },
+        );
     }
 }

@@ -26,7 +26,11 @@ pub struct Folds {
 
 impl Folds {
     pub fn new(views: &Arc<Mutex<ViewWriter>>) -> Self {
-        Self { views: Arc::clone(views), resting: HashMap::new(), crew: None }
+        Self {
+            views: Arc::clone(views),
+            resting: HashMap::new(),
+            crew: None,
+        }
     }
 
     /// Makes a session the one that [`Self::apply`] is about. Call it before its events are appended.
@@ -40,10 +44,15 @@ impl Folds {
             None => {
                 let applied = log.head();
                 let mut active = Active::load(log, &self.views, session, applied);
-                active.advance(log, None, session, applied).map(|()| active)?
+                active
+                    .advance(log, None, session, applied)
+                    .map(|()| active)?
             }
         };
-        let crew = self.crew.take().map_or_else(|| Crew::start(&self.views), Ok)?;
+        let crew = self
+            .crew
+            .take()
+            .map_or_else(|| Crew::start(&self.views), Ok)?;
         self.crew.insert(crew).lend(session, active)
     }
 
@@ -56,14 +65,19 @@ impl Folds {
 
     pub fn flush(&mut self, log: &mut Log) -> Result<()> {
         self.take_back(log, Wanted::All)?;
-        self.resting
-            .iter_mut()
-            .try_for_each(|(session, active)| active.write(log, Some(&self.views), *session, Seq::MAX))
+        self.resting.iter_mut().try_for_each(|(session, active)| {
+            active.write(log, Some(&self.views), *session, Seq::MAX)
+        })
     }
 
     pub fn retire_all(&mut self, log: &mut Log) -> Result<()> {
         self.take_back(log, Wanted::All)?;
-        self.resting.keys().copied().collect::<Vec<_>>().into_iter().try_for_each(|session| self.retire(log, session))
+        self.resting
+            .keys()
+            .copied()
+            .collect::<Vec<_>>()
+            .into_iter()
+            .try_for_each(|session| self.retire(log, session))
     }
 
     /// Drops a session's fold from memory and from the disk. Call it after [`Self::flush`].
@@ -73,10 +87,19 @@ impl Folds {
     }
 
     fn take_back(&mut self, log: &mut Log, wanted: Wanted) -> Result<()> {
-        while let Some((session, active)) = self.crew.as_mut().map_or(Ok(None), |crew| crew.take_back(wanted))? {
+        while let Some((session, active)) = self
+            .crew
+            .as_mut()
+            .map_or(Ok(None), |crew| crew.take_back(wanted))?
+        {
             if self.resting.len() >= ACTIVE_SESSIONS {
-                let idlest = self.resting.iter().min_by_key(|(_, active)| active.applied());
-                idlest.map(|(idlest, _)| *idlest).map_or(Ok(()), |idlest| self.retire(log, idlest))?;
+                let idlest = self
+                    .resting
+                    .iter()
+                    .min_by_key(|(_, active)| active.applied());
+                idlest
+                    .map(|(idlest, _)| *idlest)
+                    .map_or(Ok(()), |idlest| self.retire(log, idlest))?;
             }
             self.resting.insert(session, active);
         }
@@ -84,7 +107,9 @@ impl Folds {
     }
 
     fn retire(&mut self, log: &mut Log, session: SessionHash) -> Result<()> {
-        let Some(mut active) = self.resting.remove(&session) else { return Ok(()) };
+        let Some(mut active) = self.resting.remove(&session) else {
+            return Ok(());
+        };
         active.write(log, Some(&self.views), session, Seq::MAX)?;
         active.save(log, &self.views, session)
     }
@@ -92,7 +117,11 @@ impl Folds {
 
 /// Brings the views from `applied` to the end of the log, several sessions at a time. None may be active.
 pub fn catch_up(log: &mut Log, views: &Mutex<ViewWriter>, applied: Seq) -> Result<()> {
-    let behind = if applied < log.head() { log.sessions_after(applied)? } else { Vec::new() };
+    let behind = if applied < log.head() {
+        log.sessions_after(applied)?
+    } else {
+        Vec::new()
+    };
     let threads = crew::threads().min(behind.len());
     let (log, behind) = (Mutex::new(log), Mutex::new(behind.into_iter()));
     let fold = |session| {
@@ -108,8 +137,10 @@ pub fn catch_up(log: &mut Log, views: &Mutex<ViewWriter>, applied: Seq) -> Resul
     };
     std::thread::scope(|scope| {
         let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-        workers
-            .into_iter()
-            .try_for_each(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        workers.into_iter().try_for_each(|worker| {
+            worker
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
     })
 }

@@ -15,8 +15,10 @@ use crate::store::damage::Incident;
 /// session. Each maps to the session that it goes with.
 pub fn covered(memory: &Memory, named: &[SessionHash]) -> HashMap<SessionHash, SessionHash> {
     let mut covered: HashMap<_, _> = named.iter().map(|session| (*session, *session)).collect();
-    let links: Vec<_> =
-        memory.all().filter_map(|listed| Some((listed.hash, listed.link?, listed.is_subagent))).collect();
+    let links: Vec<_> = memory
+        .all()
+        .filter_map(|listed| Some((listed.hash, listed.link?, listed.is_subagent)))
+        .collect();
     let mut count = 0;
     while std::mem::replace(&mut count, covered.len()) != covered.len() {
         for &(session, link, is_subagent) in &links {
@@ -41,16 +43,24 @@ impl Writer {
     }
 
     pub(super) fn finish_erasure(&mut self) -> Result<()> {
-        let unfinished = self.log.keys().tombstones().filter(|(_, is_erased)| !is_erased);
+        let unfinished = self
+            .log
+            .keys()
+            .tombstones()
+            .filter(|(_, is_erased)| !is_erased);
         let sessions: HashSet<_> = unfinished.map(|(session, _)| session).collect();
         if sessions.is_empty() {
             return Ok(());
         }
         self.known.clear();
-        sessions.iter().try_for_each(|session| self.folds.discard(*session))?;
+        sessions
+            .iter()
+            .try_for_each(|session| self.folds.discard(*session))?;
         lock(&self.views).erase(&sessions)?;
         lock(&self.views).generation().remove_others()?;
-        Incident::all(&self.data).iter().try_for_each(|incident| incident.erase(&sessions))?;
+        Incident::all(&self.data)
+            .iter()
+            .try_for_each(|incident| incident.erase(&sessions))?;
         self.log.remove(&sessions)?;
         files::remove(&self.data.traces())?;
         self.log.keys().mark_erased()

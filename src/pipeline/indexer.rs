@@ -85,7 +85,12 @@ impl Indexer {
     }
 
     pub(super) fn find_roots(&mut self) {
-        self.roots = ingest::roots(&self.context.env, &self.context.settings, &self.remembered.0, &self.projects());
+        self.roots = ingest::roots(
+            &self.context.env,
+            &self.context.settings,
+            &self.remembered.0,
+            &self.projects(),
+        );
     }
 
     fn projects(&self) -> BTreeSet<PathBuf> {
@@ -104,16 +109,30 @@ impl Indexer {
     fn open(&mut self, replay: bool) -> Result<Writer> {
         let opened = Writer::open(&self.context.data, replay);
         // Mending the log removes the last scan from the disk, even if something fails afterwards.
-        if opened.as_ref().map_or(true, |writer| writer.log.was_salvaged) {
+        if opened
+            .as_ref()
+            .map_or(true, |writer| writer.log.was_salvaged)
+        {
             self.scan = Scan::load(&self.context);
         }
         opened
     }
 
     pub(super) fn gate(&mut self) -> Result<Gate> {
-        let forgotten =
-            self.write(|writer| Ok(writer.log.keys().tombstones().map(|(session, _)| session).collect()))?;
-        let mut gate = Gate::new(&self.context.env, &self.context.settings, forgotten, self.projects());
+        let forgotten = self.write(|writer| {
+            Ok(writer
+                .log
+                .keys()
+                .tombstones()
+                .map(|(session, _)| session)
+                .collect())
+        })?;
+        let mut gate = Gate::new(
+            &self.context.env,
+            &self.context.settings,
+            forgotten,
+            self.projects(),
+        );
         let data = self.context.data.clone();
         // Few passes need it.
         let memory = LazyCell::new(move || Memory::open(&data).unwrap_or_default());
@@ -131,8 +150,12 @@ impl Indexer {
     /// Takes the directories from the views, after sessions came or went other than by a pass.
     pub(super) fn recount_directories(&mut self) -> Result<()> {
         let sessions = Memory::open(&self.context.data)?.load_all()?;
-        let directories =
-            sessions.into_iter().flat_map(|session| [session.cwd, session.project.map(|project| project.to_string())]);
+        let directories = sessions.into_iter().flat_map(|session| {
+            [
+                session.cwd,
+                session.project.map(|project| project.to_string()),
+            ]
+        });
         self.directories.0 = directories.flatten().map(PathBuf::from).collect();
         self.find_roots();
         self.directories.save(&self.context.data)
@@ -148,7 +171,11 @@ impl Indexer {
     }
 
     pub(super) fn save_scan(&mut self) -> Result<()> {
-        if std::mem::replace(&mut self.is_scan_saved, true) { Ok(()) } else { self.scan.save(&self.context.data) }
+        if std::mem::replace(&mut self.is_scan_saved, true) {
+            Ok(())
+        } else {
+            self.scan.save(&self.context.data)
+        }
     }
 
     /// Takes the views away if their files are damaged, so that the next open makes them again.
@@ -166,12 +193,18 @@ impl Indexer {
     }
 
     /// Reads what changed within `scopes`. `look` sees what is there before any of it is read.
-    pub fn catch_up(&mut self, scopes: &BTreeSet<Scope>, mut look: impl FnMut(&[Root], &Found)) -> Result<CaughtUp> {
+    pub fn catch_up(
+        &mut self,
+        scopes: &BTreeSet<Scope>,
+        mut look: impl FnMut(&[Root], &Found),
+    ) -> Result<CaughtUp> {
         let is_full = scopes.contains(&Scope::Everything);
         let mut found = survey::find(&self.roots, scopes);
         look(&self.roots, &found);
         if is_full {
-            if !Memory::open(&self.context.data).is_ok_and(|memory| memory.views().position().is_some()) {
+            if !Memory::open(&self.context.data)
+                .is_ok_and(|memory| memory.views().position().is_some())
+            {
                 self.replay()?;
             }
             self.note_gone(&found)?;
@@ -179,7 +212,8 @@ impl Indexer {
         let (mut caught_up, mut retries_failed) = (CaughtUp::default(), is_full);
         loop {
             let is_due = |source: &&Source| {
-                !self.scan.has_read(source) || retries_failed && self.scan.sources[&source.hash].has_failed
+                !self.scan.has_read(source)
+                    || retries_failed && self.scan.sources[&source.hash].has_failed
             };
             let mut due: Vec<_> = found.sources.iter().filter(is_due).collect();
             survey::prioritize(&mut due, &self.current);
@@ -191,22 +225,37 @@ impl Indexer {
             // A project that has just become known may hold a store of its own.
             self.directories.save(&self.context.data)?;
             self.find_roots();
-            let in_projects: Vec<_> = self.roots.iter().filter(|root| root.in_project).cloned().collect();
-            (found, retries_failed) = (survey::find(&in_projects, &BTreeSet::from([Scope::Everything])), false);
+            let in_projects: Vec<_> = self
+                .roots
+                .iter()
+                .filter(|root| root.in_project)
+                .cloned()
+                .collect();
+            (found, retries_failed) = (
+                survey::find(&in_projects, &BTreeSet::from([Scope::Everything])),
+                false,
+            );
             look(&in_projects, &found);
         }
     }
 
     fn note_gone(&mut self, found: &Found) -> Result<()> {
-        let gone = survey::gone(&self.roots, &found.sources.iter().map(|source| source.hash).collect(), &self.scan);
+        let gone = survey::gone(
+            &self.roots,
+            &found.sources.iter().map(|source| source.hash).collect(),
+            &self.scan,
+        );
         if gone.is_empty() {
             return Ok(());
         }
         self.write(|writer| {
-            gone.iter().try_for_each(|(source, store)| writer.source_gone(*source, store, SystemTime::now().into()))?;
+            gone.iter().try_for_each(|(source, store)| {
+                writer.source_gone(*source, store, SystemTime::now().into())
+            })?;
             writer.commit()
         })?;
-        gone.iter().for_each(|(source, _)| _ = self.scan.sources.remove(source));
+        gone.iter()
+            .for_each(|(source, _)| _ = self.scan.sources.remove(source));
         self.is_scan_saved = false;
         Ok(())
     }
@@ -217,8 +266,14 @@ impl Indexer {
         }
         let (gate, stop) = (self.gate()?, Arc::clone(&self.stop));
         let mut on_progress = std::mem::replace(&mut self.on_progress, Box::new(|_| {}));
-        let passed =
-            self.write(|writer| Pass { gate, stop: &stop, on_progress: &mut on_progress }.run(writer, sources));
+        let passed = self.write(|writer| {
+            Pass {
+                gate,
+                stop: &stop,
+                on_progress: &mut on_progress,
+            }
+            .run(writer, sources)
+        });
         self.on_progress = on_progress;
         let passed = passed?;
         self.directories.0.extend(passed.directories);
@@ -226,18 +281,27 @@ impl Indexer {
         Troubles::update(&self.context.data, |troubles| {
             troubles.indexer = None;
             for (source, failure) in passed.finished {
-                let (root, path) =
-                    (root_hash(source.agent.id, source.store.name, &source.root), source.path.to_string_lossy());
-                self.scan
-                    .sources
-                    .insert(source.hash, Seen { stamp: source.stamp, root, has_failed: failure.is_some() });
+                let (root, path) = (
+                    root_hash(source.agent.id, source.store.name, &source.root),
+                    source.path.to_string_lossy(),
+                );
+                self.scan.sources.insert(
+                    source.hash,
+                    Seen {
+                        stamp: source.stamp,
+                        root,
+                        has_failed: failure.is_some(),
+                    },
+                );
                 let failure = failure.map(|reason| (path.to_string(), reason));
                 caught_up.sources_read += 1;
                 caught_up.failures.extend(failure.clone());
                 troubles.sources.retain(|(known, _)| *known != path);
                 troubles.sources.extend(failure);
             }
-            troubles.sources.retain(|(path, _)| Path::new(path).exists());
+            troubles
+                .sources
+                .retain(|(path, _)| Path::new(path).exists());
         })
     }
 }

@@ -17,9 +17,16 @@ pub struct WriterLock {
 
 impl WriterLock {
     fn open(data: &DataDir) -> Result<File> {
-        let cannot = || format!("Cannot write to {} (set DEJA_HOME to move it)", data.path().display());
+        let cannot = || {
+            format!(
+                "Cannot write to {} (set DEJA_HOME to move it)",
+                data.path().display()
+            )
+        };
         files::create_private_dir(data.path()).with_context(cannot)?;
-        files::private().open(data.path().join(NAME)).with_context(cannot)
+        files::private()
+            .open(data.path().join(NAME))
+            .with_context(cannot)
     }
 
     /// Fails with the reason if this process could never be the writer.
@@ -31,7 +38,10 @@ impl WriterLock {
     pub fn try_take(data: &DataDir) -> Result<Option<Self>> {
         let file = Self::open(data)?;
         match file.try_lock() {
-            Ok(()) => Ok(Some(Self { _file: file, _private: PrivateFiles::begin() })),
+            Ok(()) => Ok(Some(Self {
+                _file: file,
+                _private: PrivateFiles::begin(),
+            })),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error).with_context(|| {
                 format!(

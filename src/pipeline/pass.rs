@@ -51,16 +51,23 @@ impl Pass<'_> {
 
     fn read<'a>(&mut self, writer: &mut Writer, sources: &[&'a Source]) -> Result<Passed<'a>> {
         let total = sources.iter().map(|source| source.stat.length).sum();
-        let mut progress = Progress { done: 0, total, is_first: writer.log.head() == Seq::default() };
+        let mut progress = Progress {
+            done: 0,
+            total,
+            is_first: writer.log.head() == Seq::default(),
+        };
         if progress.is_first {
             let _ = progress.save(&writer.data);
         }
         let (mut interval, mut committed) = (FIRST_COMMIT, Instant::now());
-        let (mut sidecars, mut covered, mut passed) = (Sidecars::default(), HashMap::new(), Passed::default());
+        let (mut sidecars, mut covered, mut passed) =
+            (Sidecars::default(), HashMap::new(), Passed::default());
         let goes_on = || !self.stop.load(Ordering::Relaxed);
         for sources in sources.chunks(SOURCES_AT_ONCE).take_while(|_| goes_on()) {
-            let cursors: Vec<_> =
-                sources.iter().map(|source| writer.log.cursors(source.hash)).collect::<Result<_>>()?;
+            let cursors: Vec<_> = sources
+                .iter()
+                .map(|source| writer.log.cursors(source.hash))
+                .collect::<Result<_>>()?;
             let (gate, sidecars) = (&mut self.gate, &mut sidecars);
             std::thread::scope(|scope| -> Result<()> {
                 let (sender, reports) = crossbeam_channel::bounded(QUEUED_BATCHES);
@@ -68,9 +75,13 @@ impl Pass<'_> {
                     sources.iter().zip(cursors).all(|(source, cursors)| {
                         let mut send = |message| sender.send(Report::Message(message)).is_ok();
                         // One bad source never holds up the others, even if it finds a bug.
-                        let read = contain(|| Intake::run(source, cursors, gate, sidecars, &mut send));
+                        let read =
+                            contain(|| Intake::run(source, cursors, gate, sidecars, &mut send));
                         sender
-                            .send(Report::Finished(source, read.unwrap_or_else(|| Err(anyhow!("its reader crashed")))))
+                            .send(Report::Finished(
+                                source,
+                                read.unwrap_or_else(|| Err(anyhow!("its reader crashed"))),
+                            ))
                             .is_ok()
                     })
                 });
@@ -82,26 +93,38 @@ impl Pass<'_> {
                                     placement.identity.cwd.as_deref(),
                                     placement.project.as_ref().map(ProjectId::as_str),
                                 ];
-                                passed.directories.extend(places.into_iter().flatten().map(PathBuf::from));
+                                passed
+                                    .directories
+                                    .extend(places.into_iter().flatten().map(PathBuf::from));
                             }
                             writer.take(*batch)?;
                         }
-                        Report::Message(Message::Covered { session, by }) => _ = covered.insert(session, by),
+                        Report::Message(Message::Covered { session, by }) => {
+                            _ = covered.insert(session, by)
+                        }
                         Report::Finished(source, read) => {
                             progress.done += source.stat.length;
                             (self.on_progress)(progress);
-                            passed.finished.push((source, read.err().map(|error| format!("{error:#}"))));
+                            passed
+                                .finished
+                                .push((source, read.err().map(|error| format!("{error:#}"))));
                         }
                     }
                     if committed.elapsed() >= interval {
                         writer.commit()?;
                         let _ = progress.save(&writer.data);
-                        (interval, committed) = ((interval * 4).min(MAX_COMMIT_INTERVAL), Instant::now());
+                        (interval, committed) =
+                            ((interval * 4).min(MAX_COMMIT_INTERVAL), Instant::now());
                     }
                 }
                 Ok(())
             })?;
         }
-        if covered.is_empty() { writer.commit() } else { writer.forget(&covered) }.map(|()| passed)
+        if covered.is_empty() {
+            writer.commit()
+        } else {
+            writer.forget(&covered)
+        }
+        .map(|()| passed)
     }
 }

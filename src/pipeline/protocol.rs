@@ -18,7 +18,10 @@ pub struct Build {
 
 /// Taken once, since the file may be replaced while this process runs.
 pub static BUILD: LazyLock<Build> = LazyLock::new(|| Build {
-    version: env!("CARGO_PKG_VERSION").split(['.', '-']).map_while(|part| part.parse().ok()).collect(),
+    version: env!("CARGO_PKG_VERSION")
+        .split(['.', '-'])
+        .map_while(|part| part.parse().ok())
+        .collect(),
     installed: std::env::current_exe()
         .and_then(std::fs::metadata)
         .map(|file| Stat::from(&file).modified)

@@ -14,7 +14,8 @@ use super::indexer::Indexer;
 use super::writer::Writer;
 use crate::ingest::Scope;
 use crate::model::{
-    Added, Change, Event, Identity, Item, Placement, ProjectId, Record, Records, SessionHash, SessionId, Time, digest,
+    Added, Change, Event, Identity, Item, Placement, ProjectId, Record, Records, SessionHash,
+    SessionId, Time, digest,
 };
 use crate::normalize::Detail;
 use crate::query::Memory;
@@ -50,7 +51,11 @@ impl Indexer {
     /// Damage that a request meets is mended when the writer is next opened, so it is tried once more.
     pub fn handle(&mut self, request: Request) -> Result<Value> {
         self.carry_out(request.clone()).or_else(|error| {
-            if error.is::<Damaged>() || self.discard_damaged_views() { self.carry_out(request) } else { Err(error) }
+            if error.is::<Damaged>() || self.discard_damaged_views() {
+                self.carry_out(request)
+            } else {
+                Err(error)
+            }
         })
     }
 
@@ -63,14 +68,19 @@ impl Indexer {
             }
             Request::Replay => self.replay().map(|()| Value::Null)?,
             Request::Forget(named) => {
-                self.write(|writer| writer.forget(&forget::covered(&Memory::open(&writer.data)?, &named)))?;
+                self.write(|writer| {
+                    writer.forget(&forget::covered(&Memory::open(&writer.data)?, &named))
+                })?;
                 self.recount_directories().map(|()| Value::Null)?
             }
             Request::Allow(session) => {
                 self.scan.reset(&self.context.data)?;
-                self.write(|writer| writer.log.keys().allow(session))?.into()
+                self.write(|writer| writer.log.keys().allow(session))?
+                    .into()
             }
-            Request::Remember { project, text } => to_value(self.write(|writer| writer.remember(project, &text))?)?,
+            Request::Remember { project, text } => {
+                to_value(self.write(|writer| writer.remember(project, &text))?)?
+            }
             Request::Export(path) => self.write(|writer| writer.export(&path))?.into(),
             Request::Import(path) => {
                 let mut gate = self.gate()?;
@@ -80,23 +90,51 @@ impl Indexer {
             }
             Request::SaveScan => self.save_scan().map(|()| Value::Null)?,
             Request::Verify => to_value(self.write(Writer::verify)?)?,
-            Request::Unclipped(session) => to_value(self.write(|writer| writer.unclipped(session))?)?,
+            Request::Unclipped(session) => {
+                to_value(self.write(|writer| writer.unclipped(session))?)?
+            }
         })
     }
 }
 
 impl Writer {
     fn remember(&mut self, project: ProjectId, text: &str) -> Result<SessionId> {
-        let (written, store) =
-            (Time::from(SystemTime::now()), catalogue::NOTES.stores.first().context("notes have no store")?.name);
+        let (written, store) = (
+            Time::from(SystemTime::now()),
+            catalogue::NOTES
+                .stores
+                .first()
+                .context("notes have no store")?
+                .name,
+        );
         let unique = digest(&[format!("{written} {}", self.log.head().0).as_bytes()]);
         let session = SessionId::new(catalogue::NOTES.id, &format!("note-{:010x}", unique >> 24));
-        let identity = Identity { cwd: Some(project.to_string()), ..Identity::default() };
-        let placement =
-            Placement { session: session.clone(), identity, project: Some(project), ..Placement::default() };
-        let record = Record { json: json!({ "text": redact::text(text) }).to_string(), ..Record::default() };
-        let records = Records { added: vec![Added { before: None, record }], ..Records::default() };
-        let events = [Change::Placed(Box::new(placement)), Change::Records(records)].map(|change| Event {
+        let identity = Identity {
+            cwd: Some(project.to_string()),
+            ..Identity::default()
+        };
+        let placement = Placement {
+            session: session.clone(),
+            identity,
+            project: Some(project),
+            ..Placement::default()
+        };
+        let record = Record {
+            json: json!({ "text": redact::text(text) }).to_string(),
+            ..Record::default()
+        };
+        let records = Records {
+            added: vec![Added {
+                before: None,
+                record,
+            }],
+            ..Records::default()
+        };
+        let events = [
+            Change::Placed(Box::new(placement)),
+            Change::Records(records),
+        ]
+        .map(|change| Event {
             store: store.to_owned(),
             written,
             change,

@@ -13,12 +13,25 @@ pub fn mask(event: &mut Event) {
     };
     match &mut event.change {
         Change::Records(records) => {
-            records.added.iter_mut().for_each(|added| apply(&mut added.record.json, redact::json));
-            records.revised.iter_mut().for_each(|(_, record)| apply(&mut record.json, redact::json));
+            records
+                .added
+                .iter_mut()
+                .for_each(|added| apply(&mut added.record.json, redact::json));
+            records
+                .revised
+                .iter_mut()
+                .for_each(|(_, record)| apply(&mut record.json, redact::json));
         }
         Change::Placed(placement) => {
-            placement.sidecars.iter_mut().for_each(|record| apply(&mut record.json, redact::json));
-            placement.identity.title.iter_mut().for_each(|title| apply(title, redact::text));
+            placement
+                .sidecars
+                .iter_mut()
+                .for_each(|record| apply(&mut record.json, redact::json));
+            placement
+                .identity
+                .title
+                .iter_mut()
+                .for_each(|title| apply(title, redact::text));
         }
         Change::SourceGone(_) => {}
     }

@@ -34,15 +34,23 @@ pub struct Seen {
 
 impl Scan {
     pub fn load(context: &Context) -> Self {
-        let basis = digest(&[materialize::version().as_bytes(), context.settings.exclude.join("\n").as_bytes()]);
+        let basis = digest(&[
+            materialize::version().as_bytes(),
+            context.settings.exclude.join("\n").as_bytes(),
+        ]);
         // Without a log, nothing that was read is there any more.
-        let saved = fs::read(context.data.scan()).ok().filter(|_| context.data.log().exists());
+        let saved = fs::read(context.data.scan())
+            .ok()
+            .filter(|_| context.data.log().exists());
         let checked = saved
             .as_deref()
             .and_then(<[u8]>::split_first_chunk)
             .filter(|(sum, body)| crc32fast::hash(body).to_be_bytes() == **sum);
         let scan = checked.and_then(|(_, body)| decode::<Self>(body).ok());
-        scan.filter(|scan| scan.basis == basis).unwrap_or(Self { basis, sources: FxHashMap::default() })
+        scan.filter(|scan| scan.basis == basis).unwrap_or(Self {
+            basis,
+            sources: FxHashMap::default(),
+        })
     }
 
     pub fn save(&self, data: &DataDir) -> Result<()> {
@@ -65,7 +73,9 @@ impl Scan {
     }
 
     pub fn has_stamp(&self, source: SourceHash, stamp: Stamp) -> bool {
-        self.sources.get(&source).is_some_and(|seen| seen.stamp == stamp)
+        self.sources
+            .get(&source)
+            .is_some_and(|seen| seen.stamp == stamp)
     }
 }
 
@@ -74,11 +84,18 @@ pub trait Shared: Default + Clone + PartialEq + Serialize + DeserializeOwned {
     fn path(data: &DataDir) -> PathBuf;
 
     fn load(data: &DataDir) -> Self {
-        fs::read(Self::path(data)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+        fs::read(Self::path(data))
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_default()
     }
 
     fn save(&self, data: &DataDir) -> Result<()> {
-        Ok(files::replace(&Self::path(data), &serde_json::to_vec(self)?, Durability::BestEffort)?)
+        Ok(files::replace(
+            &Self::path(data),
+            &serde_json::to_vec(self)?,
+            Durability::BestEffort,
+        )?)
     }
 
     /// Writes only if `change` changes something.
@@ -86,7 +103,11 @@ pub trait Shared: Default + Clone + PartialEq + Serialize + DeserializeOwned {
         let before = Self::load(data);
         let mut after = before.clone();
         change(&mut after);
-        if after == before { Ok(()) } else { after.save(data) }
+        if after == before {
+            Ok(())
+        } else {
+            after.save(data)
+        }
     }
 }
 

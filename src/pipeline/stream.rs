@@ -37,24 +37,45 @@ impl Stream {
     }
 
     pub fn append(&mut self, event: &Event) {
-        let Change::Records(records) = &event.change else { return };
+        let Change::Records(records) = &event.change else {
+            return;
+        };
         (self.written, self.is_unfinished) = (event.written, records.unfinished);
         self.transcript.written(event.written);
-        records.added.iter().for_each(|added| self.read(&added.record));
+        records
+            .added
+            .iter()
+            .for_each(|added| self.read(&added.record));
     }
 
     /// Reads events among which some revise or withdraw records, so their order is known only at the end.
-    pub fn read_rewritten(&mut self, log: &mut impl Events, events: &[&Outline], were_rewinds: bool) -> Result<()> {
+    pub fn read_rewritten(
+        &mut self,
+        log: &mut impl Events,
+        events: &[&Outline],
+        were_rewinds: bool,
+    ) -> Result<()> {
         let mut ledger = Ledger::default();
         for outline in events {
-            let Event { written, change: Change::Records(records), .. } = log.read(outline)? else { continue };
+            let Event {
+                written,
+                change: Change::Records(records),
+                ..
+            } = log.read(outline)?
+            else {
+                continue;
+            };
             (self.written, self.is_unfinished) = (written, records.unfinished);
             ledger.apply(outline.seq, &records, |record| (record.clone(), written));
         }
         let moved = moved_out(&ledger);
         for (_, entry) in ledger.iter() {
             let (record, written) = &entry.value;
-            if entry.lifetime.withdrawn.is_some_and(|event| moved.contains(&(event, record.fingerprint()))) {
+            if entry
+                .lifetime
+                .withdrawn
+                .is_some_and(|event| moved.contains(&(event, record.fingerprint())))
+            {
                 continue;
             }
             self.transcript.lifetime(entry.lifetime);
@@ -71,7 +92,12 @@ impl Stream {
     }
 
     pub fn save_reader(&mut self) -> Result<()> {
-        self.saved_reader = self.reader.as_ref().map(|reader| reader.save()).transpose()?.unwrap_or_default();
+        self.saved_reader = self
+            .reader
+            .as_ref()
+            .map(|reader| reader.save())
+            .transpose()?
+            .unwrap_or_default();
         Ok(())
     }
 
@@ -81,12 +107,20 @@ impl Stream {
     }
 
     fn read(&mut self, record: &Record) {
-        let Some(reader) = self.reader.as_mut().filter(|_| record.kind != Record::MOVED) else { return };
+        let Some(reader) = self
+            .reader
+            .as_mut()
+            .filter(|_| record.kind != Record::MOVED)
+        else {
+            return;
+        };
         self.counts.records += 1;
         // The record stays in the log, so a bug that it finds would otherwise stop every replay.
         let mut read = |json| contain(|| reader.read(&record.kind, json, &mut self.transcript));
         let reason = match (record.kind != Record::SKIPPED).then(|| read(&record.json)) {
-            Some(Some(Ok(reading))) => return self.counts.unknown += u32::from(reading == Reading::Unknown),
+            Some(Some(Ok(reading))) => {
+                return self.counts.unknown += u32::from(reading == Reading::Unknown);
+            }
             Some(Some(Err(error))) => {
                 normalize::glued_record(&record.json).map(read);
                 let is_deep = error.to_string().starts_with("recursion limit");
@@ -101,7 +135,8 @@ impl Stream {
         };
         self.counts.skipped += 1;
         if self.skips.len() < NAMED_SKIPS {
-            self.skips.push(format!("record {}: {reason}", self.counts.records));
+            self.skips
+                .push(format!("record {}: {reason}", self.counts.records));
         }
     }
 }
@@ -109,9 +144,16 @@ impl Stream {
 /// The records that are now another session's, each with the event at which it left.
 fn moved_out(ledger: &Ledger<(Record, Time)>) -> HashSet<(Seq, u32)> {
     let mut moved = HashSet::new();
-    for (_, entry) in ledger.iter().filter(|(_, entry)| entry.value.0.kind == Record::MOVED) {
+    for (_, entry) in ledger
+        .iter()
+        .filter(|(_, entry)| entry.value.0.kind == Record::MOVED)
+    {
         let fingerprints: Vec<u32> = serde_json::from_str(&entry.value.0.json).unwrap_or_default();
-        moved.extend(fingerprints.into_iter().map(|fingerprint| (entry.lifetime.added, fingerprint)));
+        moved.extend(
+            fingerprints
+                .into_iter()
+                .map(|fingerprint| (entry.lifetime.added, fingerprint)),
+        );
     }
     moved
 }

@@ -25,13 +25,18 @@ pub struct Whereabouts {
 impl Whereabouts {
     /// Only what the variables moved: any process finds the other roots by itself.
     pub fn of(env: &Environment) -> Self {
-        Self { roots: ingest::moved_roots(env), directories: current_directories(env).collect() }
+        Self {
+            roots: ingest::moved_roots(env),
+            directories: current_directories(env).collect(),
+        }
     }
 }
 
 fn current_directories(env: &Environment) -> impl Iterator<Item = PathBuf> {
     let project = ingest::project::resolve(&env.cwd.to_string_lossy(), &env.home);
-    [env.cwd.clone(), project.as_str().into()].into_iter().filter(|path| path.to_str().is_some())
+    [env.cwd.clone(), project.as_str().into()]
+        .into_iter()
+        .filter(|path| path.to_str().is_some())
 }
 
 pub struct Survey {
@@ -42,14 +47,19 @@ pub struct Survey {
 impl Survey {
     pub fn everything(context: &Context) -> Self {
         let roots = known_roots(context);
-        Self { found: find(&roots, &BTreeSet::from([Scope::Everything])), roots }
+        Self {
+            found: find(&roots, &BTreeSet::from([Scope::Everything])),
+            roots,
+        }
     }
 }
 
 /// Of every store that this process or an earlier one knows of.
 pub fn known_roots(context: &Context) -> Vec<Root> {
-    let (Remembered(remembered), Directories(mut directories)) =
-        (Remembered::load(&context.data), Directories::load(&context.data));
+    let (Remembered(remembered), Directories(mut directories)) = (
+        Remembered::load(&context.data),
+        Directories::load(&context.data),
+    );
     directories.extend(current_directories(&context.env));
     ingest::roots(&context.env, &context.settings, &remembered, &directories)
 }
@@ -65,42 +75,75 @@ impl From<Source> for Glance {
 
 /// Whether no source has changed or gone since the last scan. See [`Found::beside_other_work`] for `spare_core`.
 pub fn is_unchanged(context: &Context, spare_core: Option<Receiver<()>>) -> bool {
-    let (roots, scan, mut present) = (known_roots(context), Scan::load(context), FxHashSet::default());
+    let (roots, scan, mut present) = (
+        known_roots(context),
+        Scan::load(context),
+        FxHashSet::default(),
+    );
     let mut found = Found::<Glance>::beside_other_work(spare_core);
     // Most roots are absent, and many share a path. Asking first leaves for last the work that two threads can share.
     let mut known = FxHashMap::default();
-    let exists = |root: &&Root| *known.entry(root.path.as_os_str().to_owned()).or_insert_with(|| root.path.exists());
+    let exists = |root: &&Root| {
+        *known
+            .entry(root.path.as_os_str().to_owned())
+            .or_insert_with(|| root.path.exists())
+    };
     let existing: Vec<_> = roots.iter().filter(exists).collect();
-    existing.into_iter().for_each(|root| found.scan(root, &Scope::Everything));
+    existing
+        .into_iter()
+        .for_each(|root| found.scan(root, &Scope::Everything));
     present.reserve(found.sources.len());
-    let is_read = |Glance(hash, stamp): &Glance| !present.insert(*hash) || scan.has_stamp(*hash, *stamp);
+    let is_read =
+        |Glance(hash, stamp): &Glance| !present.insert(*hash) || scan.has_stamp(*hash, *stamp);
     found.sources.iter().all(is_read) && gone(&roots, &present, &scan).is_empty()
 }
 
 /// The sources of `scan` that are no longer `present`, each with its store's name. Those
 /// whose root is out of sight are not gone.
-pub fn gone(roots: &[Root], present: &FxHashSet<SourceHash>, scan: &Scan) -> Vec<(SourceHash, &'static str)> {
+pub fn gone(
+    roots: &[Root],
+    present: &FxHashSet<SourceHash>,
+    scan: &Scan,
+) -> Vec<(SourceHash, &'static str)> {
     let mut stores = FxHashMap::default();
     let store_in_sight = |hash: u64| {
-        let root = roots.iter().find(|root| root_hash(root.agent.id, root.store.name, &root.path) == hash)?;
+        let root = roots
+            .iter()
+            .find(|root| root_hash(root.agent.id, root.store.name, &root.path) == hash)?;
         root.path.exists().then_some(root.store.name)
     };
-    let missing = scan.sources.iter().filter(|(source, _)| !present.contains(source));
+    let missing = scan
+        .sources
+        .iter()
+        .filter(|(source, _)| !present.contains(source));
     missing
         .filter_map(|(source, seen)| {
-            Some((*source, (*stores.entry(seen.root).or_insert_with(|| store_in_sight(seen.root)))?))
+            Some((
+                *source,
+                (*stores
+                    .entry(seen.root)
+                    .or_insert_with(|| store_in_sight(seen.root)))?,
+            ))
         })
         .collect()
 }
 
 pub fn root_hash(agent: &str, store: &str, path: &Path) -> u64 {
-    digest(&[agent.as_bytes(), store.as_bytes(), path.as_os_str().as_encoded_bytes()])
+    digest(&[
+        agent.as_bytes(),
+        store.as_bytes(),
+        path.as_os_str().as_encoded_bytes(),
+    ])
 }
 
 pub fn find(roots: &[Root], scopes: &BTreeSet<Scope>) -> Found {
     let mut found: Found = Found::default();
     // `Everything` sorts first.
-    for scope in scopes.iter().take(if scopes.contains(&Scope::Everything) { 1 } else { scopes.len() }) {
+    for scope in scopes.iter().take(if scopes.contains(&Scope::Everything) {
+        1
+    } else {
+        scopes.len()
+    }) {
         roots.iter().for_each(|root| found.scan(root, scope));
     }
     let mut seen = FxHashSet::default();
@@ -118,10 +161,27 @@ pub fn outermost(mut folders: Vec<PathBuf>) -> impl Iterator<Item = Scope> {
 /// The current project's sources first and the newest first, so that recall works early in a first index.
 pub fn prioritize(sources: &mut [&Source], current: &BTreeSet<PathBuf>) {
     // Agents flatten the directory into a folder's name, each in its own way.
-    let letters = |path: &Path| path.to_string_lossy().chars().filter(char::is_ascii_alphanumeric).collect::<String>();
-    let names: Vec<_> = current.iter().map(|path| letters(path)).filter(|name| !name.is_empty()).collect();
+    let letters = |path: &Path| {
+        path.to_string_lossy()
+            .chars()
+            .filter(char::is_ascii_alphanumeric)
+            .collect::<String>()
+    };
+    let names: Vec<_> = current
+        .iter()
+        .map(|path| letters(path))
+        .filter(|name| !name.is_empty())
+        .collect();
     sources.sort_by_cached_key(|source| {
-        let below_root = letters(source.path.strip_prefix(&source.root).unwrap_or(&source.path));
-        (!names.iter().any(|name| below_root.contains(name)), Reverse(source.stat.modified))
+        let below_root = letters(
+            source
+                .path
+                .strip_prefix(&source.root)
+                .unwrap_or(&source.path),
+        );
+        (
+            !names.iter().any(|name| below_root.contains(name)),
+            Reverse(source.stat.modified),
+        )
     });
 }

@@ -35,14 +35,22 @@ struct Incoming {
 impl Writer {
     /// Gives the number of sessions.
     pub fn export(&mut self, path: &Path) -> Result<usize> {
-        let (mut archive, sessions) = (ArchiveWriter::create(path)?, self.log.sessions_after(Seq::default())?);
-        self.log.keys().tombstones().try_for_each(|(session, _)| archive.write(&Entry::Forgotten(session)))?;
+        let (mut archive, sessions) = (
+            ArchiveWriter::create(path)?,
+            self.log.sessions_after(Seq::default())?,
+        );
+        self.log
+            .keys()
+            .tombstones()
+            .try_for_each(|(session, _)| archive.write(&Entry::Forgotten(session)))?;
         for &session in &sessions {
             archive.write(&Entry::Session(session))?;
             let mut outline = self.log.outline(session)?;
             // Who a session is comes first, so that an import can refuse it before taking any record.
             outline.sort_by_key(|outline| outline.shape != crate::store::log::Shape::Fact);
-            outline.iter().try_for_each(|outline| archive.write(&Entry::Event(self.log.read(outline)?)))?;
+            outline
+                .iter()
+                .try_for_each(|outline| archive.write(&Entry::Event(self.log.read(outline)?)))?;
         }
         archive.finish().map(|()| sessions.len())
     }
@@ -51,7 +59,12 @@ impl Writer {
         ArchiveReader::check(path)?;
         let (mut archive, mut imported) = (ArchiveReader::open(path)?, Imported::default());
         let (mut forgotten, mut extended) = (HashMap::new(), HashSet::new());
-        let known_tombstones: HashSet<_> = self.log.keys().tombstones().map(|(session, _)| session).collect();
+        let known_tombstones: HashSet<_> = self
+            .log
+            .keys()
+            .tombstones()
+            .map(|(session, _)| session)
+            .collect();
         let mut entry = archive.next()?;
         while let Some(current) = entry.take() {
             let Entry::Session(session) = current else {
@@ -78,13 +91,22 @@ impl Writer {
             })
             .fuse()
             .peekable();
-            let is_fact =
-                |event: &Result<Event>| !event.as_ref().is_ok_and(|event| matches!(event.change, Change::Records(_)));
-            let facts: Vec<_> = std::iter::from_fn(|| events.next_if(is_fact)).collect::<Result<_>>()?;
-            let mut placements = facts
-                .iter()
-                .filter_map(|event| if let Change::Placed(placed) = &event.change { Some(placed) } else { None });
-            if known_tombstones.contains(&session) || placements.any(|placed| !gate.admits(placed)) {
+            let is_fact = |event: &Result<Event>| {
+                !event
+                    .as_ref()
+                    .is_ok_and(|event| matches!(event.change, Change::Records(_)))
+            };
+            let facts: Vec<_> =
+                std::iter::from_fn(|| events.next_if(is_fact)).collect::<Result<_>>()?;
+            let mut placements = facts.iter().filter_map(|event| {
+                if let Change::Placed(placed) = &event.change {
+                    Some(placed)
+                } else {
+                    None
+                }
+            });
+            if known_tombstones.contains(&session) || placements.any(|placed| !gate.admits(placed))
+            {
                 imported.refused += 1;
                 events.try_for_each(|event| event.map(drop))?;
             } else if self.log.outline(session)?.is_empty() {
@@ -102,11 +124,18 @@ impl Writer {
         }
         self.log.remove_cursors(&extended)?;
         self.forget(&forgotten)?;
-        Ok(Imported { extended: extended.len(), ..imported })
+        Ok(Imported {
+            extended: extended.len(),
+            ..imported
+        })
     }
 
     /// Adds the records that the log lacks, and takes none away. False if there were none.
-    fn merge(&mut self, session: SessionHash, events: impl Iterator<Item = Result<Event>>) -> Result<bool> {
+    fn merge(
+        &mut self,
+        session: SessionHash,
+        events: impl Iterator<Item = Result<Event>>,
+    ) -> Result<bool> {
         let mut stores: BTreeMap<String, Incoming> = BTreeMap::new();
         for (seq, event) in (1..).map(Seq).zip(events) {
             let event = event?;
@@ -116,36 +145,70 @@ impl Writer {
                 continue;
             };
             incoming.records.apply(seq, records, Record::clone);
-            incoming.shrinkings.extend((records.withdrawn.len() > records.added.len()).then_some(seq));
+            incoming
+                .shrinkings
+                .extend((records.withdrawn.len() > records.added.len()).then_some(seq));
             incoming.written = event.written;
         }
         let mut has_changed = false;
         for (store, incoming) in stores {
-            let (mut known, mut names, mut written) = (Known::default(), HashMap::<u64, usize>::new(), None);
-            for outline in self.log.outline(session)?.iter().filter(|outline| outline.has_records_of(&store)) {
-                let Event { change: Change::Records(records), written: time, .. } = self.log.read(outline)? else {
+            let (mut known, mut names, mut written) =
+                (Known::default(), HashMap::<u64, usize>::new(), None);
+            for outline in self
+                .log
+                .outline(session)?
+                .iter()
+                .filter(|outline| outline.has_records_of(&store))
+            {
+                let Event {
+                    change: Change::Records(records),
+                    written: time,
+                    ..
+                } = self.log.read(outline)?
+                else {
                     continue;
                 };
-                records.added.iter().for_each(|added| *names.entry(added.record.name()).or_default() += 1);
+                records
+                    .added
+                    .iter()
+                    .for_each(|added| *names.entry(added.record.name()).or_default() += 1);
                 known.apply(outline.seq, &records);
                 written = Some(time);
             }
             let mut diff = Diff::new(&known);
-            let counts = |withdrawn: Option<Seq>| withdrawn.is_none_or(|event| incoming.shrinkings.contains(&event));
+            let counts = |withdrawn: Option<Seq>| {
+                withdrawn.is_none_or(|event| incoming.shrinkings.contains(&event))
+            };
             incoming
                 .records
                 .iter()
                 .filter(|(_, entry)| counts(entry.lifetime.withdrawn))
                 .for_each(|(_, entry)| diff.push(entry.value.clone()));
-            let Records { mut added, mut revised, .. } = diff.finish();
+            let Records {
+                mut added,
+                mut revised,
+                ..
+            } = diff.finish();
             // The log may have a record as withdrawn, which the comparison takes for a new one.
             let mut wanted = HashMap::<u64, usize>::new();
-            incoming.records.iter().for_each(|(_, entry)| *wanted.entry(entry.value.name()).or_default() += 1);
-            added.retain(|added| wanted.get(&added.record.name()) > names.get(&added.record.name()));
+            incoming
+                .records
+                .iter()
+                .for_each(|(_, entry)| *wanted.entry(entry.value.name()).or_default() += 1);
+            added
+                .retain(|added| wanted.get(&added.record.name()) > names.get(&added.record.name()));
             revised.retain(|(_, record)| record.id.is_some() && Some(incoming.written) > written);
-            let changes = Records { added, revised, ..Records::default() };
+            let changes = Records {
+                added,
+                revised,
+                ..Records::default()
+            };
             if !changes.is_empty() {
-                let mut events = if written.is_none() { incoming.placed } else { Vec::new() };
+                let mut events = if written.is_none() {
+                    incoming.placed
+                } else {
+                    Vec::new()
+                };
                 events.push(Event {
                     store,
                     written: incoming.written.max(written.unwrap_or_default()),

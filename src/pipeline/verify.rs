@@ -40,7 +40,8 @@ impl Writer {
             let (mut fold, outline) = (Fold::default(), self.log.outline(session)?);
             fold.restart(&mut self.log, &outline, Detail::Clipped, |_| Ok(true))?;
             let is_same = fold.session() == memory.session(session).ok()
-                && (fold.origin().is_none() || memory.items(session, 0..u32::MAX)? == fold.transcript().items().1);
+                && (fold.origin().is_none()
+                    || memory.items(session, 0..u32::MAX)? == fold.transcript().items().1);
             unmatched.remove(&session);
             verified.differing += usize::from(!is_same);
         }

@@ -32,7 +32,10 @@ pub struct Writer {
 }
 
 fn position(applied: Seq) -> Position {
-    Position { applied, version: materialize::version() }
+    Position {
+        applied,
+        version: materialize::version(),
+    }
 }
 
 impl Writer {
@@ -42,28 +45,46 @@ impl Writer {
         let mut log = Log::open(data, RULES_VERSION)?;
         if log.rules() < RULES_VERSION {
             log.scrub(RULES_VERSION, scrub::mask)?;
-            Incident::all(data).iter().try_for_each(|incident| files::remove(&incident.keys()))?;
+            Incident::all(data)
+                .iter()
+                .try_for_each(|incident| files::remove(&incident.keys()))?;
             replay = true;
         }
-        let mut current = Generation::current(data).and_then(|current| ViewWriter::open(current).ok());
+        let mut current =
+            Generation::current(data).and_then(|current| ViewWriter::open(current).ok());
         // The log was deleted, or replaced by an older copy.
         if let Some(ahead) = current.take_if(|views| views.position().applied > log.head()) {
-            let (incident, lost_events) = (Incident::create(data)?, ahead.position().applied.0 - log.head().0);
+            let (incident, lost_events) = (
+                Incident::create(data)?,
+                ahead.position().applied.0 - log.head().0,
+            );
             incident.keep_views(data)?;
-            incident.report(&Loss { lost_events, ..Loss::default() })?;
+            incident.report(&Loss {
+                lost_events,
+                ..Loss::default()
+            })?;
             log.was_salvaged = true;
         }
         if log.was_salvaged {
             super::orphans::place(data, &mut log)?;
         }
         let usable = current.filter(|_| !replay && Memory::open(data).is_ok());
-        let views =
-            usable.map_or_else(|| ViewWriter::create(Generation::create(data)?, position(Seq::default())), Ok)?;
+        let views = usable.map_or_else(
+            || ViewWriter::create(Generation::create(data)?, position(Seq::default())),
+            Ok,
+        )?;
         let (applied, generation) = (views.position().applied, views.generation().clone());
         let views = Arc::new(Mutex::new(views));
         folds::catch_up(&mut log, &views, applied)?;
         let folds = Folds::new(&views);
-        let mut writer = Self { data: data.clone(), log, views, folds, known: HashMap::new(), diff: None };
+        let mut writer = Self {
+            data: data.clone(),
+            log,
+            views,
+            folds,
+            known: HashMap::new(),
+            diff: None,
+        };
         writer.commit()?;
         if Generation::current(data).as_ref() != Some(&generation) {
             generation.publish()?;
@@ -83,14 +104,18 @@ impl Writer {
         if !events.is_empty() {
             self.folds.activate(&mut self.log, session)?;
         }
-        let seqs: Vec<_> = events.iter().map(|event| self.log.append(session, event)).collect::<Result<_>>()?;
+        let seqs: Vec<_> = events
+            .iter()
+            .map(|event| self.log.append(session, event))
+            .collect::<Result<_>>()?;
         if let Some((source, cursor)) = cursor {
             self.log.set_cursor(source, session, Some(cursor))?;
         }
         for (seq, event) in seqs.into_iter().zip(events) {
-            if let (Some(known), Change::Records(records)) =
-                (self.known.get_mut(&(session, event.store.clone())), &event.change)
-            {
+            if let (Some(known), Change::Records(records)) = (
+                self.known.get_mut(&(session, event.store.clone())),
+                &event.change,
+            ) {
                 known.apply(seq, records);
             }
             self.folds.apply(seq, event);
@@ -100,28 +125,60 @@ impl Writer {
 
     /// Logs what is new in a batch.
     pub fn take(&mut self, batch: Batch) -> Result<()> {
-        let Batch { source, store, written, placement, extent, records, is_last, cursor, ending_changed } = batch;
+        let Batch {
+            source,
+            store,
+            written,
+            placement,
+            extent,
+            records,
+            is_last,
+            cursor,
+            ending_changed,
+        } = batch;
         let session = cursor.session.hashed();
         let changes = match extent {
             Extent::Appended => Some(Records {
-                added: records.into_iter().map(|record| Added { before: None, record }).collect(),
+                added: records
+                    .into_iter()
+                    .map(|record| Added {
+                        before: None,
+                        record,
+                    })
+                    .collect(),
                 ..Records::default()
             }),
             Extent::Whole { is_first } => {
-                let mut diff =
-                    self.diff.take().filter(|_| !is_first).map_or_else(|| self.start_diff(session, store), Ok)?;
+                let mut diff = self
+                    .diff
+                    .take()
+                    .filter(|_| !is_first)
+                    .map_or_else(|| self.start_diff(session, store), Ok)?;
                 records.into_iter().for_each(|record| diff.push(record));
-                if is_last { Some(diff.finish()) } else { self.diff.insert(diff).take_settled() }
+                if is_last {
+                    Some(diff.finish())
+                } else {
+                    self.diff.insert(diff).take_settled()
+                }
             }
         };
         let reached = changes.as_ref().map(|_| (source, &cursor));
         let changes = changes.filter(|changes| !changes.is_empty() || ending_changed);
-        let changes = changes.map(|changes| Change::Records(Records { unfinished: cursor.unfinished, ..changes }));
+        let changes = changes.map(|changes| {
+            Change::Records(Records {
+                unfinished: cursor.unfinished,
+                ..changes
+            })
+        });
         let placed = placement.map(|placement| Change::Placed(Box::new(placement)));
         let events: Vec<_> = placed
             .into_iter()
             .chain(changes)
-            .map(|change| Event { store: store.to_owned(), written, change })
+            .map(|change| Event {
+                store: store.to_owned(),
+                written,
+                change,
+            })
             .collect();
         self.append(session, events, reached)
     }
@@ -132,7 +189,11 @@ impl Writer {
             let session = cursor.session.hashed();
             self.append(
                 session,
-                vec![Event { store: store.to_owned(), written: now, change: Change::SourceGone(cursor.source) }],
+                vec![Event {
+                    store: store.to_owned(),
+                    written: now,
+                    change: Change::SourceGone(cursor.source),
+                }],
                 None,
             )?;
             self.log.set_cursor(source, session, None::<&Cursor>)?;

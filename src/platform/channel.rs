@@ -17,14 +17,20 @@ mod imp {
     const ADDRESS_BYTES: usize = 103;
 
     /// Calls `open` with an address for the socket in `directory` that is short enough.
-    fn with_address<T>(directory: &Path, open: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+    fn with_address<T>(
+        directory: &Path,
+        open: impl FnOnce(&Path) -> io::Result<T>,
+    ) -> io::Result<T> {
         let path = directory.join(NAME);
         if path.as_os_str().len() <= ADDRESS_BYTES {
             return open(&path);
         }
         if cfg!(target_os = "linux") {
             let held = std::fs::File::open(directory)?;
-            return open(Path::new(&format!("/proc/self/fd/{}/{NAME}", std::os::fd::AsRawFd::as_raw_fd(&held))));
+            return open(Path::new(&format!(
+                "/proc/self/fd/{}/{NAME}",
+                std::os::fd::AsRawFd::as_raw_fd(&held)
+            )));
         }
         let scratch = tempfile::tempdir_in("/tmp")?;
         std::os::unix::fs::symlink(directory, scratch.path().join("d"))?;
@@ -45,7 +51,10 @@ mod imp {
         pub fn bind(directory: &Path) -> io::Result<Self> {
             let path = directory.join(NAME);
             crate::platform::files::remove(&path)?;
-            Ok(Self { socket: with_address(directory, |address| UnixListener::bind(address))?, path })
+            Ok(Self {
+                socket: with_address(directory, |address| UnixListener::bind(address))?,
+                path,
+            })
         }
 
         pub async fn accept(&mut self) -> io::Result<tokio::net::UnixStream> {
@@ -74,12 +83,22 @@ mod imp {
     const BUSY_RETRIES: usize = 20;
 
     fn name(directory: &Path) -> String {
-        let directory = crate::platform::files::canonical(directory).unwrap_or_default().to_lowercase();
-        format!(r"\\.\pipe\deja-{:016x}", crate::model::digest(&[directory.as_bytes()]))
+        let directory = crate::platform::files::canonical(directory)
+            .unwrap_or_default()
+            .to_lowercase();
+        format!(
+            r"\\.\pipe\deja-{:016x}",
+            crate::model::digest(&[directory.as_bytes()])
+        )
     }
 
     pub fn connect(directory: &Path) -> io::Result<Connection> {
-        let open = || Connection::options().read(true).write(true).open(name(directory));
+        let open = || {
+            Connection::options()
+                .read(true)
+                .write(true)
+                .open(name(directory))
+        };
         for _ in 0..BUSY_RETRIES {
             match open() {
                 Err(error) if error.raw_os_error() == Some(ERROR_PIPE_BUSY) => {
@@ -100,12 +119,20 @@ mod imp {
     impl Listener {
         pub fn bind(directory: &Path) -> io::Result<Self> {
             let name = name(directory);
-            Ok(Self { next: ServerOptions::new().first_pipe_instance(true).create(&name)?, name })
+            Ok(Self {
+                next: ServerOptions::new()
+                    .first_pipe_instance(true)
+                    .create(&name)?,
+                name,
+            })
         }
 
         pub async fn accept(&mut self) -> io::Result<NamedPipeServer> {
             self.next.connect().await?;
-            Ok(std::mem::replace(&mut self.next, ServerOptions::new().create(&self.name)?))
+            Ok(std::mem::replace(
+                &mut self.next,
+                ServerOptions::new().create(&self.name)?,
+            ))
         }
     }
 }

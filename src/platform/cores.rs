@@ -35,8 +35,11 @@ mod linux {
 
     /// Moves this thread off `core`, if it is there and may go elsewhere. It is then as free as before.
     pub fn leave(core: Option<usize>) {
-        let is_here = |core: &usize| current_core() == Some(*core) && *core < libc::CPU_SETSIZE as usize;
-        let Some(core) = core.filter(is_here) else { return };
+        let is_here =
+            |core: &usize| current_core() == Some(*core) && *core < libc::CPU_SETSIZE as usize;
+        let Some(core) = core.filter(is_here) else {
+            return;
+        };
         // SAFETY: the sets are plain bits, passed with their size, and `core` is within them.
         unsafe {
             let mut allowed: cpu_set_t = std::mem::zeroed();
@@ -57,7 +60,11 @@ mod linux {
         fn a_thread_that_left_a_core_may_use_all_that_it_could() {
             let allowed = || {
                 let status = std::fs::read_to_string("/proc/thread-self/status").unwrap();
-                status.lines().find(|line| line.starts_with("Cpus_allowed:")).unwrap().to_owned()
+                status
+                    .lines()
+                    .find(|line| line.starts_with("Cpus_allowed:"))
+                    .unwrap()
+                    .to_owned()
             };
             let before = allowed();
             leave(current_core());

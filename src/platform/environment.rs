@@ -16,20 +16,45 @@ impl Environment {
     pub fn of_this_process() -> Result<Self> {
         let home = std::env::home_dir().filter(|home| home.is_absolute());
         let home = home.context("There is no home directory. Set HOME to its absolute path.")?;
-        let variables =
-            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-        Ok(Self::new(&home, &std::env::current_dir().unwrap_or_else(|_| home.clone()), variables))
+        let variables = std::env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
+        Ok(Self::new(
+            &home,
+            &std::env::current_dir().unwrap_or_else(|_| home.clone()),
+            variables,
+        ))
     }
 
-    pub fn new(home: &Path, cwd: &Path, variables: impl IntoIterator<Item = (String, String)>) -> Self {
-        let spelled = |name: String| if cfg!(windows) { name.to_uppercase() } else { name };
-        let variables = variables.into_iter().map(|(name, value)| (spelled(name), value)).collect();
-        Self { variables, home: home.to_owned(), cwd: cwd.to_owned() }
+    pub fn new(
+        home: &Path,
+        cwd: &Path,
+        variables: impl IntoIterator<Item = (String, String)>,
+    ) -> Self {
+        let spelled = |name: String| {
+            if cfg!(windows) {
+                name.to_uppercase()
+            } else {
+                name
+            }
+        };
+        let variables = variables
+            .into_iter()
+            .map(|(name, value)| (spelled(name), value))
+            .collect();
+        Self {
+            variables,
+            home: home.to_owned(),
+            cwd: cwd.to_owned(),
+        }
     }
 
     /// An empty variable counts as unset.
     pub fn variable(&self, name: &str) -> Option<&str> {
-        self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        self.variables
+            .get(name)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
     }
 
     /// A path as a person writes it: `~` is the home, and a relative one starts at the current directory.
@@ -51,7 +76,12 @@ impl Environment {
 
     /// Where this system keeps programs' data.
     pub fn data_home(&self) -> PathBuf {
-        self.base("XDG_DATA_HOME", ".local/share", "LOCALAPPDATA", "AppData/Local")
+        self.base(
+            "XDG_DATA_HOME",
+            ".local/share",
+            "LOCALAPPDATA",
+            "AppData/Local",
+        )
     }
 
     /// Where this system keeps programs' settings.
@@ -63,7 +93,14 @@ impl Environment {
         if cfg!(windows) {
             self.directory(windows_variable, windows)
         } else {
-            self.directory(xdg, if cfg!(target_os = "macos") { "Library/Application Support" } else { linux })
+            self.directory(
+                xdg,
+                if cfg!(target_os = "macos") {
+                    "Library/Application Support"
+                } else {
+                    linux
+                },
+            )
         }
     }
 }

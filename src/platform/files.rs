@@ -40,17 +40,35 @@ pub fn replace(path: &Path, content: &[u8], durability: Durability) -> io::Resul
         file.as_file().sync_all()?;
     }
     file.persist(path)?;
-    if durability == Durability::Synced { sync_dir(directory) } else { Ok(()) }
+    if durability == Durability::Synced {
+        sync_dir(directory)
+    } else {
+        Ok(())
+    }
 }
 
 pub fn sync_dir(path: &Path) -> io::Result<()> {
-    if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
+    if cfg!(unix) {
+        File::open(path)?.sync_all()
+    } else {
+        Ok(())
+    }
 }
 
 /// Removes a file or a whole folder. It is no error if there is none.
 pub fn remove(path: &Path) -> io::Result<()> {
-    let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
-    removed.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    let removed = if path.is_dir() {
+        fs::remove_dir_all(path)
+    } else {
+        fs::remove_file(path)
+    };
+    removed.or_else(|error| {
+        if error.kind() == io::ErrorKind::NotFound {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }
 
 /// The bytes in a file, or in all files below a folder.
@@ -78,17 +96,35 @@ impl From<&Metadata> for Stat {
         #[cfg(unix)]
         let (inode, changed) = {
             use std::os::unix::fs::MetadataExt;
-            (metadata.ino(), i128::from(metadata.ctime()) << 32 | i128::from(metadata.ctime_nsec()))
+            (
+                metadata.ino(),
+                i128::from(metadata.ctime()) << 32 | i128::from(metadata.ctime_nsec()),
+            )
         };
         #[cfg(not(unix))]
-        let (inode, changed) =
-            (0_u64, modified.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_nanos()));
-        let stamp = digest(&[&inode.to_le_bytes(), &metadata.len().to_le_bytes(), &changed.to_le_bytes()]);
-        Self { length: metadata.len(), modified: modified.into(), inode, stamp }
+        let (inode, changed) = (
+            0_u64,
+            modified
+                .duration_since(SystemTime::UNIX_EPOCH)
+                .map_or(0, |since| since.as_nanos()),
+        );
+        let stamp = digest(&[
+            &inode.to_le_bytes(),
+            &metadata.len().to_le_bytes(),
+            &changed.to_le_bytes(),
+        ]);
+        Self {
+            length: metadata.len(),
+            modified: modified.into(),
+            inode,
+            stamp,
+        }
     }
 }
 
 /// The real path as people and agents write it, without Windows' verbatim prefix.
 pub fn canonical(path: &Path) -> Option<String> {
-    Some(crate::model::path::normalize(&path.canonicalize().ok()?.to_string_lossy()))
+    Some(crate::model::path::normalize(
+        &path.canonicalize().ok()?.to_string_lossy(),
+    ))
 }

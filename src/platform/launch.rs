@@ -19,7 +19,10 @@ pub struct Launch {
 
 impl Launch {
     pub fn words(&self) -> impl Iterator<Item = &str> {
-        [&self.program].into_iter().chain(&self.arguments).map(String::as_str)
+        [&self.program]
+            .into_iter()
+            .chain(&self.arguments)
+            .map(String::as_str)
     }
 
     /// The same as a command to paste: into PowerShell on Windows, else into a POSIX shell.
@@ -27,9 +30,17 @@ impl Launch {
         let directory = self.directory.to_string_lossy();
         let command = if cfg!(windows) {
             let words: Vec<_> = self.words().map(powershell_quote).collect();
-            format!("Set-Location -LiteralPath {}; if ($?) {{ & {} }}", powershell_quote(&directory), words.join(" "))
+            format!(
+                "Set-Location -LiteralPath {}; if ($?) {{ & {} }}",
+                powershell_quote(&directory),
+                words.join(" ")
+            )
         } else {
-            format!("cd {} && {}", shlex::try_quote(&directory)?, shlex::try_join(self.words())?)
+            format!(
+                "cd {} && {}",
+                shlex::try_quote(&directory)?,
+                shlex::try_join(self.words())?
+            )
         };
         ensure!(
             crate::text::printable(&command) == command,
@@ -45,7 +56,10 @@ impl Launch {
     /// Hands the terminal and the exit status to the program. It returns only if that fails.
     pub fn take_over(&self, env: &Environment) -> Result<()> {
         let mut command = Command::new(self.locate(env)?);
-        command.args(&self.arguments).current_dir(&self.directory).env("PWD", &self.directory);
+        command
+            .args(&self.arguments)
+            .current_dir(&self.directory)
+            .env("PWD", &self.directory);
         Err(become_program(command)).with_context(|| format!("`{}` did not start", self.program))
     }
 }
@@ -55,7 +69,12 @@ pub const POWERSHELL_QUOTES: &str = "'‘’‚‛";
 
 pub fn powershell_quote(word: &str) -> String {
     let times = |c| if POWERSHELL_QUOTES.contains(c) { 2 } else { 1 };
-    format!("'{}'", word.chars().flat_map(|c| std::iter::repeat_n(c, times(c))).collect::<String>())
+    format!(
+        "'{}'",
+        word.chars()
+            .flat_map(|c| std::iter::repeat_n(c, times(c)))
+            .collect::<String>()
+    )
 }
 
 /// Where a program is. Relative entries of PATH are passed over, since they would run a project's own files.
@@ -64,21 +83,30 @@ pub fn find(env: &Environment, program: &str) -> Option<PathBuf> {
         vec![env.path(program)]
     } else {
         let folders = std::env::split_paths(env.variable("PATH")?);
-        folders.filter(|folder| folder.is_absolute()).map(|folder| folder.join(program)).collect()
+        folders
+            .filter(|folder| folder.is_absolute())
+            .map(|folder| folder.join(program))
+            .collect()
     };
     named.into_iter().find_map(runnable)
 }
 
 /// False for a Windows batch file, as npm installs them: no argument of one can hold a line end.
 pub fn takes_lines(program: &Path) -> bool {
-    let is_batch = |extension: &std::ffi::OsStr| ["cmd", "bat"].iter().any(|own| extension.eq_ignore_ascii_case(own));
+    let is_batch = |extension: &std::ffi::OsStr| {
+        ["cmd", "bat"]
+            .iter()
+            .any(|own| extension.eq_ignore_ascii_case(own))
+    };
     !(cfg!(windows) && program.extension().is_some_and(is_batch))
 }
 
 #[cfg(unix)]
 fn runnable(path: PathBuf) -> Option<PathBuf> {
     use std::os::unix::fs::PermissionsExt;
-    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0).then_some(path)
+    path.metadata()
+        .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+        .then_some(path)
 }
 
 #[cfg(windows)]
@@ -88,7 +116,10 @@ fn runnable(path: PathBuf) -> Option<PathBuf> {
         name.push(extension);
         PathBuf::from(name)
     });
-    extended.into_iter().chain(path.extension().map(|_| path.clone())).find(|path| path.is_file())
+    extended
+        .into_iter()
+        .chain(path.extension().map(|_| path.clone()))
+        .find(|path| path.is_file())
 }
 
 #[cfg(unix)]
@@ -137,7 +168,9 @@ pub fn on_termination(end: fn(i32) -> !) -> io::Result<()> {
         });
     }
     drop(entered);
-    std::thread::Builder::new().spawn(move || runtime.block_on(std::future::pending::<()>())).map(drop)
+    std::thread::Builder::new()
+        .spawn(move || runtime.block_on(std::future::pending::<()>()))
+        .map(drop)
 }
 
 #[cfg(test)]
@@ -151,7 +184,11 @@ mod tests {
 
     #[test]
     fn a_command_that_printing_would_alter_is_refused() {
-        let launch = |id: &str| Launch { program: "pi".into(), arguments: vec![id.into()], directory: "/srv".into() };
+        let launch = |id: &str| Launch {
+            program: "pi".into(),
+            arguments: vec![id.into()],
+            directory: "/srv".into(),
+        };
         assert!(launch("tide").shell_command().is_ok());
         assert!(launch("tide\x1b]0;").shell_command().is_err());
     }

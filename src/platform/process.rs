@@ -1,12 +1,18 @@
 //! Starting the indexer in the background, and settings of the process itself.
-#![allow(unsafe_code, reason = "setsid, umask, priorities and allocators have no safe wrapper in std")]
+#![allow(
+    unsafe_code,
+    reason = "setsid, umask, priorities and allocators have no safe wrapper in std"
+)]
 
 use std::io;
 use std::process::{Command, Stdio};
 
 /// Starts `command` at low priority, where no host's exit, kill or pipe can reach it.
 pub fn spawn_detached(mut command: Command) -> io::Result<()> {
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     let mut child = detach(&mut command)?;
     // Reaped, so that a long-lived host gathers no zombies.
     std::thread::spawn(move || child.wait());
@@ -37,7 +43,10 @@ fn detach(command: &mut Command) -> io::Result<std::process::Child> {
     const BREAKAWAY_FROM_JOB: u32 = 0x0100_0000;
     let flags = DETACHED_PROCESS | NEW_PROCESS_GROUP | BELOW_NORMAL_PRIORITY;
     // A job object may forbid leaving it.
-    command.creation_flags(flags | BREAKAWAY_FROM_JOB).spawn().or_else(|_| command.creation_flags(flags).spawn())
+    command
+        .creation_flags(flags | BREAKAWAY_FROM_JOB)
+        .spawn()
+        .or_else(|_| command.creation_flags(flags).spawn())
 }
 
 /// Makes every file that this process creates owner-only, sled's and tantivy's too, until dropped.
@@ -74,7 +83,10 @@ pub fn with_lazy_timers<T>(work: impl FnOnce() -> T) -> T {
         // SAFETY: it only sets a number of this thread.
         #[cfg(target_os = "linux")]
         unsafe {
-            libc::prctl(libc::PR_SET_TIMERSLACK, libc::c_ulong::try_from(_seconds * 1_000_000_000).unwrap_or(0));
+            libc::prctl(
+                libc::PR_SET_TIMERSLACK,
+                libc::c_ulong::try_from(_seconds * 1_000_000_000).unwrap_or(0),
+            );
         }
     };
     set_slack(LAZY_SECONDS);
@@ -98,7 +110,11 @@ pub fn release_memory() {
 /// The bytes of memory that this process holds for itself, where the system tells.
 pub fn own_memory() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix("RssAnon:"))?.trim().strip_suffix(" kB")?;
+    let kibibytes = status
+        .lines()
+        .find_map(|line| line.strip_prefix("RssAnon:"))?
+        .trim()
+        .strip_suffix(" kB")?;
     Some(kibibytes.parse::<u64>().ok()? << 10)
 }
 
@@ -106,14 +122,18 @@ pub fn own_memory() -> Option<u64> {
 pub fn renew() {
     #[cfg(unix)]
     if let Ok(program) = own_path() {
-        let _ = std::os::unix::process::CommandExt::exec(Command::new(program).args(std::env::args_os().skip(1)));
+        let _ = std::os::unix::process::CommandExt::exec(
+            Command::new(program).args(std::env::args_os().skip(1)),
+        );
     }
 }
 
 /// Ready when the process is asked to end: by Ctrl-C, or by a service manager.
 pub async fn termination() {
     #[cfg(unix)]
-    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+    if let Ok(mut terminate) =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
         return tokio::select! { _ = terminate.recv() => {}, Ok(()) = tokio::signal::ctrl_c() => {} };
     }
     if tokio::signal::ctrl_c().await.is_err() {
@@ -124,5 +144,8 @@ pub async fn termination() {
 /// The path of this program. After an upgrade in place it is the new binary's.
 pub fn own_path() -> io::Result<std::path::PathBuf> {
     let path = std::env::current_exe()?;
-    Ok(path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or_else(|| path.clone(), Into::into))
+    Ok(path
+        .to_str()
+        .and_then(|path| path.strip_suffix(" (deleted)"))
+        .map_or_else(|| path.clone(), Into::into))
 }

@@ -9,7 +9,9 @@ pub fn local() -> TimeZone {
     static ZONE: LazyLock<TimeZone> = LazyLock::new(|| {
         let direct = match std::env::var_os("TZ") {
             Some(name) => (name == "UTC").then_some(TimeZone::UTC),
-            None => std::fs::read("/etc/localtime").ok().and_then(|file| TimeZone::tzif("Local", &file).ok()),
+            None => std::fs::read("/etc/localtime")
+                .ok()
+                .and_then(|file| TimeZone::tzif("Local", &file).ok()),
         };
         direct.unwrap_or_else(TimeZone::system)
     });

@@ -23,8 +23,22 @@ fn page_tag(session: SessionHash, ordinal: u32) -> Tag {
 pub(super) fn document(place: &Place<'_>) -> Result<Document> {
     let tags = vec![page_tag(place.origin.session.hashed(), place.ordinal)];
     // The first value is left to search, which shares this document.
-    let values = [0, if place.item.turn().is_some() { IS_TURN } else { 0 }, 0, 0];
-    Ok(Document { tags, values, body: encode(place.item)?, ..place.document(ITEM) })
+    let values = [
+        0,
+        if place.item.turn().is_some() {
+            IS_TURN
+        } else {
+            0
+        },
+        0,
+        0,
+    ];
+    Ok(Document {
+        tags,
+        values,
+        body: encode(place.item)?,
+        ..place.document(ITEM)
+    })
 }
 
 impl Memory {
@@ -36,7 +50,10 @@ impl Memory {
             if page.is_empty() {
                 break;
             }
-            rows.extend(page.into_iter().filter(|row| ordinals.contains(&row.ordinal)));
+            rows.extend(
+                page.into_iter()
+                    .filter(|row| ordinals.contains(&row.ordinal)),
+            );
         }
         rows.sort_unstable_by_key(|row| row.ordinal);
         Ok(rows)
@@ -44,16 +61,28 @@ impl Memory {
 
     /// A session's items with these numbers, in order. The range may run past the end.
     pub fn items(&self, session: SessionHash, ordinals: Range<u32>) -> Result<Vec<Item>> {
-        self.item_rows(session, ordinals)?.iter().map(|row| self.views().body(row.address)).collect()
+        self.item_rows(session, ordinals)?
+            .iter()
+            .map(|row| self.views().body(row.address))
+            .collect()
     }
 
     /// The other sessions of the same projects that hold a copy of any of these sessions' turns.
-    pub fn holders_of_copies(&self, sessions: &HashSet<SessionHash>) -> Result<HashSet<SessionHash>> {
-        let (own, others): (Vec<_>, Vec<_>) =
-            self.views().rows(ITEM.tag(&[]))?.into_iter().partition(|row| sessions.contains(&row.session));
+    pub fn holders_of_copies(
+        &self,
+        sessions: &HashSet<SessionHash>,
+    ) -> Result<HashSet<SessionHash>> {
+        let (own, others): (Vec<_>, Vec<_>) = self
+            .views()
+            .rows(ITEM.tag(&[]))?
+            .into_iter()
+            .partition(|row| sessions.contains(&row.session));
         let project = |row: &Row| self.listed(row.session).map(Listed::project_hash);
-        let identities: HashSet<_> =
-            own.iter().filter(|row| row.values[1] == IS_TURN).map(|row| (row.identity, project(row))).collect();
+        let identities: HashSet<_> = own
+            .iter()
+            .filter(|row| row.values[1] == IS_TURN)
+            .map(|row| (row.identity, project(row)))
+            .collect();
         Ok(others
             .iter()
             .filter(|row| identities.contains(&(row.identity, project(row))))
@@ -62,6 +91,8 @@ impl Memory {
     }
 
     pub fn item(&self, session: SessionHash, ordinal: u32) -> Result<Option<Item>> {
-        Ok(self.items(session, ordinal..ordinal.saturating_add(1))?.pop())
+        Ok(self
+            .items(session, ordinal..ordinal.saturating_add(1))?
+            .pop())
     }
 }

@@ -12,7 +12,11 @@ pub const LOOKBACK: usize = 200;
 /// Views of any other version are rebuilt. Raise the number when a normalizer or a view changes
 /// its output between releases.
 pub fn version() -> String {
-    format!("{}/4/{}", env!("CARGO_PKG_VERSION"), crate::redact::RULES_VERSION)
+    format!(
+        "{}/4/{}",
+        env!("CARGO_PKG_VERSION"),
+        crate::redact::RULES_VERSION
+    )
 }
 
 /// What an item's documents may know of their session. When it changes, they are all made again.
@@ -37,12 +41,25 @@ pub struct Place<'a> {
 }
 
 impl<'a> Place<'a> {
-    pub fn new(origin: &'a Origin, ordinal: u32, before: &'a [Item], item: &'a Item, next: Option<&'a Item>) -> Self {
+    pub fn new(
+        origin: &'a Origin,
+        ordinal: u32,
+        before: &'a [Item],
+        item: &'a Item,
+        next: Option<&'a Item>,
+    ) -> Self {
         // Forks copy turns, sometimes under new ids and times. Two items in a row that are equal
         // in every byte tell a copy from a prompt or command that was merely repeated.
         let neighbour = before.last().or(next).map_or(0, Item::content);
         let identity = quick_digest(&[&item.content().to_le_bytes(), &neighbour.to_le_bytes()]);
-        Self { origin, ordinal, item, before, next, identity }
+        Self {
+            origin,
+            ordinal,
+            item,
+            before,
+            next,
+            identity,
+        }
     }
 
     /// An empty document with this item's time and identity.

@@ -34,13 +34,23 @@ impl Memory {
     /// Moves on to the newest commit. It costs two small reads when there is none.
     pub fn refresh(&mut self, data: &DataDir) -> Result<()> {
         let newer = || {
-            let Some(views) = self.views.newer(data)? else { return Ok(None) };
-            let is_current = views.position().is_none_or(|position| position.version == super::materialize::version());
+            let Some(views) = self.views.newer(data)? else {
+                return Ok(None);
+            };
+            let is_current = views
+                .position()
+                .is_none_or(|position| position.version == super::materialize::version());
             ensure!(is_current, "they were made by another version of deja");
-            Ok(Some(Self { sessions: Arc::new(sessions::table(&views)?), views }))
+            Ok(Some(Self {
+                sessions: Arc::new(sessions::table(&views)?),
+                views,
+            }))
         };
-        let newer = crate::panics::contain(newer).unwrap_or_else(|| Err(anyhow::anyhow!("they are damaged")));
-        if let Some(newer) = newer.context("The views cannot be read; `deja replay` rebuilds them")? {
+        let newer = crate::panics::contain(newer)
+            .unwrap_or_else(|| Err(anyhow::anyhow!("they are damaged")));
+        if let Some(newer) =
+            newer.context("The views cannot be read; `deja replay` rebuilds them")?
+        {
             *self = newer;
         }
         Ok(())
@@ -68,14 +78,21 @@ impl Memory {
     }
 
     pub fn session(&self, session: SessionHash) -> Result<Session> {
-        self.views.body(self.listed(session).context("That session is not in the index.")?.address)
+        self.views.body(
+            self.listed(session)
+                .context("That session is not in the index.")?
+                .address,
+        )
     }
 
     /// Every session in full, shown or not, in no particular order.
     pub fn load_all(&self) -> Result<Vec<Session>> {
         let mut addresses: Vec<_> = self.all().map(|listed| listed.address).collect();
         addresses.sort_unstable_by_key(|address| (address.segment, address.doc));
-        addresses.into_iter().map(|address| self.views.body(address)).collect()
+        addresses
+            .into_iter()
+            .map(|address| self.views.body(address))
+            .collect()
     }
 
     /// The session with this id, or the only one whose id starts so.
@@ -87,7 +104,10 @@ impl Memory {
         let mut named = self.load_all()?;
         named.retain(|session| !prefix.is_empty() && sessions::is_named_by(&session.id, prefix));
         let is_whole = |session: &Session| session.id.local() == prefix;
-        let is_shown = |session: &Session| self.listed(session.id.hashed()).is_some_and(|listed| listed.is_shown);
+        let is_shown = |session: &Session| {
+            self.listed(session.id.hashed())
+                .is_some_and(|listed| listed.is_shown)
+        };
         for is_preferred in [&is_whole as &dyn Fn(&Session) -> bool, &is_shown] {
             if named.iter().any(is_preferred) {
                 named.retain(is_preferred);
@@ -97,19 +117,39 @@ impl Memory {
             let mut ids: Vec<_> = named.iter().map(|session| session.id.as_str()).collect();
             ids.sort_unstable();
             ids.truncate(NAMED_CANDIDATES);
-            bail!("\"{prefix}\" matches {} sessions. Give more of the id:\n  {}", named.len(), ids.join("\n  "));
+            bail!(
+                "\"{prefix}\" matches {} sessions. Give more of the id:\n  {}",
+                named.len(),
+                ids.join("\n  ")
+            );
         }
-        named.pop().with_context(|| format!("No session's id starts with \"{prefix}\". `deja sessions` lists them."))
+        named.pop().with_context(|| {
+            format!("No session's id starts with \"{prefix}\". `deja sessions` lists them.")
+        })
     }
 
     /// The project of a directory. For one that is gone, it is the project that its sessions had.
     pub fn project(&self, env: &Environment, directory: &Path) -> Result<ProjectId> {
         let written = directory.to_string_lossy();
-        let directory =
-            if crate::model::path::is_absolute(&written) { directory.to_owned() } else { env.path(&written) };
-        for gone in directory.ancestors().take_while(|ancestor| !ancestor.exists()) {
-            let there = self.views.tagged(sessions::directory_tag(&gone.to_string_lossy()))?.into_iter();
-            let dated = there.map(|at| (self.views.segment(at).time(at.doc), self.views.segment(at).session(at.doc)));
+        let directory = if crate::model::path::is_absolute(&written) {
+            directory.to_owned()
+        } else {
+            env.path(&written)
+        };
+        for gone in directory
+            .ancestors()
+            .take_while(|ancestor| !ancestor.exists())
+        {
+            let there = self
+                .views
+                .tagged(sessions::directory_tag(&gone.to_string_lossy()))?
+                .into_iter();
+            let dated = there.map(|at| {
+                (
+                    self.views.segment(at).time(at.doc),
+                    self.views.segment(at).session(at.doc),
+                )
+            });
             if let Some((_, newest)) = dated.max()
                 && let Some(project) = self
                     .session(newest)?

@@ -20,11 +20,26 @@ pub struct Quoted {
 /// An id that `deja show` takes. Only a UUID is shortened, since other ids may differ only at the end.
 pub fn short_id(session: &SessionId) -> String {
     let local = session.local();
-    let is_random = local.len() >= 24 && local.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
-    format!("{}:{}", session.agent(), if is_random { &local[..SHORT_ID_BYTES] } else { local })
+    let is_random = local.len() >= 24
+        && local
+            .bytes()
+            .all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    format!(
+        "{}:{}",
+        session.agent(),
+        if is_random {
+            &local[..SHORT_ID_BYTES]
+        } else {
+            local
+        }
+    )
 }
 
 /// `2026-03-14 claude-code:5f3a9c1e-77b2`.
 pub fn citation(session: &SessionId, time: Time) -> String {
-    format!("{} {}", time.date(), crate::text::line(&short_id(session), 80))
+    format!(
+        "{} {}",
+        time.date(),
+        crate::text::line(&short_id(session), 80)
+    )
 }

@@ -27,17 +27,24 @@ fn agent_hash(agent: &str) -> u64 {
 }
 
 pub(super) fn document(session: &Session) -> Result<Document> {
-    let link = session.supersedes.as_ref().or(session.copy_of.as_ref()).or(session.parent.as_ref());
+    let link = session
+        .supersedes
+        .as_ref()
+        .or(session.copy_of.as_ref())
+        .or(session.parent.as_ref());
     let flags = [
         (IS_SUBAGENT, session.parent.is_some()),
         (HAS_TURNS, session.counts.turns > 0),
         (SUPERSEDES_LINK, session.supersedes.is_some()),
-        (COPIES_LINK, session.copy_of.is_some() && session.supersedes.is_none()),
+        (
+            COPIES_LINK,
+            session.copy_of.is_some() && session.supersedes.is_none(),
+        ),
     ];
-    let flags = flags
-        .iter()
-        .filter(|(_, is_set)| *is_set)
-        .fold(u64::from(session.counts.items) << ITEMS_SHIFT, |all, (flag, _)| all | flag);
+    let flags = flags.iter().filter(|(_, is_set)| *is_set).fold(
+        u64::from(session.counts.items) << ITEMS_SHIFT,
+        |all, (flag, _)| all | flag,
+    );
     Ok(Document {
         tags: session.cwd.iter().map(|cwd| directory_tag(cwd)).collect(),
         values: [
@@ -47,7 +54,11 @@ pub(super) fn document(session: &Session) -> Result<Document> {
             link.map_or(0, |link| link.hashed().0),
         ],
         body: encode(session)?,
-        ..Document::new(SESSION, session.updated, session.project.as_ref().map_or(0, ProjectId::hashed))
+        ..Document::new(
+            SESSION,
+            session.updated,
+            session.project.as_ref().map_or(0, ProjectId::hashed),
+        )
     })
 }
 
@@ -99,15 +110,27 @@ pub(super) fn table(views: &Snapshot) -> Result<FxHashMap<SessionHash, Listed>> 
     };
     let mut table: FxHashMap<_, _> = rows.iter().map(listed).collect();
     let mut hidden = HashSet::new();
-    for row in rows.iter().filter(|row| has(row, HAS_TURNS) && has(row, SUPERSEDES_LINK | COPIES_LINK)) {
-        let Some(other) = table.get(&row.session).and_then(|own| table.get(&own.link?)).filter(|other| other.is_shown)
+    for row in rows
+        .iter()
+        .filter(|row| has(row, HAS_TURNS) && has(row, SUPERSEDES_LINK | COPIES_LINK))
+    {
+        let Some(other) = table
+            .get(&row.session)
+            .and_then(|own| table.get(&own.link?))
+            .filter(|other| other.is_shown)
         else {
             continue;
         };
-        hidden.insert(if has(row, SUPERSEDES_LINK) { other.hash } else { row.session });
+        hidden.insert(if has(row, SUPERSEDES_LINK) {
+            other.hash
+        } else {
+            row.session
+        });
     }
     for hash in hidden {
-        table.entry(hash).and_modify(|listed| listed.is_shown = false);
+        table
+            .entry(hash)
+            .and_modify(|listed| listed.is_shown = false);
     }
     Ok(table)
 }
@@ -124,13 +147,19 @@ pub struct Filter {
 
 impl Filter {
     pub fn project(project: &ProjectId) -> Self {
-        Self { project: Some(project.clone()), ..Self::default() }
+        Self {
+            project: Some(project.clone()),
+            ..Self::default()
+        }
     }
 
     /// The test for a session, all but `until`, which its last activity cannot decide.
     pub fn admits(&self) -> impl Fn(&Listed) -> bool + use<> {
-        let (project, agent, since) =
-            (self.project.as_ref().map(ProjectId::hashed), self.agent.as_deref().map(agent_hash), self.since);
+        let (project, agent, since) = (
+            self.project.as_ref().map(ProjectId::hashed),
+            self.agent.as_deref().map(agent_hash),
+            self.since,
+        );
         move |listed| {
             listed.is_shown
                 && project.is_none_or(|project| project == listed.project)

@@ -22,9 +22,12 @@ pub(super) fn long_bodies(record: &[u8]) -> Vec<Span> {
         // From past the probe, so that an escape which it has hit is left whole.
         let start = run_start(record, end.min(probe + 8), 2 * MIN_BODY, is_base64);
         let run = &record[start..end];
-        let is_whole_string = byte_before(record, start) == b'"' && Quote::at(record, end).is_some();
+        let is_whole_string =
+            byte_before(record, start) == b'"' && Quote::at(record, end).is_some();
         let is_number = || run.iter().all(|byte| b"0123456789eE+-".contains(byte));
-        if run.len() >= MIN_HUGE && !is_number() || run.len() >= MIN_BODY && is_whole_string && is_varied(run) {
+        if run.len() >= MIN_HUGE && !is_number()
+            || run.len() >= MIN_BODY && is_whole_string && is_varied(run)
+        {
             bodies.push(body(record, start..end));
         }
         probe = end + MIN_BODY;
@@ -46,18 +49,25 @@ pub(super) fn file(record: &[u8], at: usize) -> Option<Span> {
 /// The value of a key such as `signature` or `encrypted_content`; `at` is within the key.
 pub(super) fn blob(record: &[u8], at: usize) -> Option<Span> {
     let close = Quote::at(record, run_end(record, at, 16, is_base64))?;
-    let open = Quote::at(record, run_end(record, close.end, 8, |byte| matches!(byte, b':' | b' ')))?;
-    key_before(record, open.end).filter(|key| contains_any(key, &["signature", "encrypted", "opaque"]))?;
+    let open = Quote::at(
+        record,
+        run_end(record, close.end, 8, |byte| matches!(byte, b':' | b' ')),
+    )?;
+    key_before(record, open.end)
+        .filter(|key| contains_any(key, &["signature", "encrypted", "opaque"]))?;
     let end = base64_end(record, open.end);
     let run = &record[open.end..end];
     let is_whole_string = matches!(byte(record, end), 0 | b'"' | b'\\');
-    (run.len() >= MIN_LABELLED && is_whole_string && is_varied(run)).then(|| body(record, open.end..end))
+    (run.len() >= MIN_LABELLED && is_whole_string && is_varied(run))
+        .then(|| body(record, open.end..end))
 }
 
 fn base64_end(record: &[u8], at: usize) -> usize {
     // Whole chunks are tested without a branch for each byte.
     let chunks = record[at..].chunks_exact(32);
-    let whole = chunks.take_while(|chunk| chunk.iter().fold(true, |all, &byte| all & is_base64(byte))).count();
+    let whole = chunks
+        .take_while(|chunk| chunk.iter().fold(true, |all, &byte| all & is_base64(byte)))
+        .count();
     run_end(record, at + whole * 32, 32, is_base64)
 }
 
@@ -67,6 +77,15 @@ fn is_varied(run: &[u8]) -> bool {
 }
 
 fn body(record: &[u8], range: Range<usize>) -> Span {
-    let padding = record[range.clone()].iter().rev().take_while(|&&byte| byte == b'=').count();
-    Span { mask: Mask::Binary { bytes: (range.len() - padding) * 3 / 4 }, range }
+    let padding = record[range.clone()]
+        .iter()
+        .rev()
+        .take_while(|&&byte| byte == b'=')
+        .count();
+    Span {
+        mask: Mask::Binary {
+            bytes: (range.len() - padding) * 3 / 4,
+        },
+        range,
+    }
 }

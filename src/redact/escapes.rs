@@ -21,7 +21,11 @@ impl<'a> Decoded<'a> {
         escapes.sort();
         let (mut bytes, mut marks, mut copied) = (Vec::new(), Vec::new(), 0);
         for at in escapes {
-            let run = raw[copied..=at].iter().rev().take_while(|&&byte| byte == b'\\').count();
+            let run = raw[copied..=at]
+                .iter()
+                .rev()
+                .take_while(|&&byte| byte == b'\\')
+                .count();
             let (character, backslashes, end) = match raw[at + 1] {
                 b'/' => ('/', run, at + 2),
                 // Each level of nesting doubles an escape's backslash; the rest of the run is text.
@@ -43,10 +47,16 @@ impl<'a> Decoded<'a> {
             copied = end;
         }
         if marks.is_empty() {
-            return Self { bytes: Cow::Borrowed(raw), marks };
+            return Self {
+                bytes: Cow::Borrowed(raw),
+                marks,
+            };
         }
         bytes.extend_from_slice(&raw[copied..]);
-        Self { bytes: Cow::Owned(bytes), marks }
+        Self {
+            bytes: Cow::Owned(bytes),
+            marks,
+        }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -55,14 +65,19 @@ impl<'a> Decoded<'a> {
 
     /// Where the character at a decoded offset starts in the raw text.
     pub fn raw_offset(&self, offset: usize) -> usize {
-        let passed = self.marks.partition_point(|&(decoded, _)| decoded <= offset);
-        self.marks[..passed].last().map_or(offset, |&(decoded, raw)| raw + (offset - decoded))
+        let passed = self
+            .marks
+            .partition_point(|&(decoded, _)| decoded <= offset);
+        self.marks[..passed]
+            .last()
+            .map_or(offset, |&(decoded, raw)| raw + (offset - decoded))
     }
 }
 
 /// The character of four hex digits. Controls, backslashes and surrogates stay escaped.
 fn printable(raw: &[u8], at: usize) -> Option<char> {
-    let code =
-        raw.get(at..at + 4)?.iter().try_fold(0, |code, &digit| Some(code * 16 + char::from(digit).to_digit(16)?))?;
+    let code = raw.get(at..at + 4)?.iter().try_fold(0, |code, &digit| {
+        Some(code * 16 + char::from(digit).to_digit(16)?)
+    })?;
     char::from_u32(code).filter(|&character| !character.is_control() && character != '\\')
 }

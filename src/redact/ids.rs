@@ -8,7 +8,9 @@ const MAX_ID: usize = 1024;
 
 /// Whether `at` lies in the string value of a key such as `id`, `parentUuid` or `tool_use_id`.
 pub(super) fn is_in_id(record: &[u8], at: usize) -> bool {
-    let start = run_start(record, at, MAX_ID, |byte| is_word(byte) || matches!(byte, b'|' | b'.' | b':'));
+    let start = run_start(record, at, MAX_ID, |byte| {
+        is_word(byte) || matches!(byte, b'|' | b'.' | b':')
+    });
     key_before(record, start).is_some_and(|key| {
         words(key).last().is_some_and(|word| is_any(word, &["id", "uuid", "guid", "sessionid", "callid"]))
             // `AccessKeyId` and `secret_id` name credentials.

@@ -67,8 +67,14 @@ fn replace(input: &str, decoded: &Decoded, spans: Vec<Span>) -> String {
     let mut output = String::new();
     let mut copied = 0;
     for Span { range, mask } in span::merge(spans) {
-        let (start, end) = (decoded.raw_offset(range.start), decoded.raw_offset(range.end));
-        let Some(before) = input.get(copied..start).filter(|_| input.is_char_boundary(end)) else {
+        let (start, end) = (
+            decoded.raw_offset(range.start),
+            decoded.raw_offset(range.end),
+        );
+        let Some(before) = input
+            .get(copied..start)
+            .filter(|_| input.is_char_boundary(end))
+        else {
             continue;
         };
         output.push_str(before);

@@ -70,18 +70,34 @@ pub(super) fn is_shouted(name: &[u8]) -> bool {
 }
 
 pub(super) fn hint(name: &[u8]) -> Option<Hint> {
-    let mut backwards =
-        words(name).rev().skip_while(|word| is_any(word, SUFFIXES) || word.iter().all(u8::is_ascii_digit));
+    let mut backwards = words(name)
+        .rev()
+        .skip_while(|word| is_any(word, SUFFIXES) || word.iter().all(u8::is_ascii_digit));
     let last = backwards.next()?;
-    let last = &last[..last.len() - last.iter().rev().take_while(|byte| byte.is_ascii_digit()).count()];
+    let last = &last[..last.len()
+        - last
+            .iter()
+            .rev()
+            .take_while(|byte| byte.is_ascii_digit())
+            .count()];
     let previous = backwards.next().unwrap_or_default();
     let ending = |endings: &[&str]| {
         endings.iter().find_map(|ending| {
             let (stem, end) = last.split_at(last.len().checked_sub(ending.len())?);
-            end.eq_ignore_ascii_case(ending.as_bytes()).then_some(if stem.is_empty() { previous } else { stem })
+            end.eq_ignore_ascii_case(ending.as_bytes())
+                .then_some(if stem.is_empty() { previous } else { stem })
         })
     };
-    let hint = if ending(&["password", "passwd", "passphrase", "passcode", "sshpass", "requirepass"]).is_some() {
+    let hint = if ending(&[
+        "password",
+        "passwd",
+        "passphrase",
+        "passcode",
+        "sshpass",
+        "requirepass",
+    ])
+    .is_some()
+    {
         Hint::Password
     } else if ending(&["pwd"]).is_some() || is_any(last, &["pw"]) {
         // `PWD` is also the working directory, which stays because paths do.
@@ -103,7 +119,9 @@ pub(super) fn hint(name: &[u8]) -> Option<Hint> {
         match owner {
             _ if is_any(owner, HARMLESS) => return None,
             _ if is_any(owner, &["api"]) => Hint::Secret("api-key"),
-            _ if is_any(owner, SECRET_KEYS) || !owner.is_empty() && is_shouted(name) => Hint::Secret("key"),
+            _ if is_any(owner, SECRET_KEYS) || !owner.is_empty() && is_shouted(name) => {
+                Hint::Secret("key")
+            }
             _ => Hint::Vague("key"),
         }
     } else if ending(&["credential", "credentials", "auth", "secrets"]).is_some() {
@@ -116,6 +134,12 @@ pub(super) fn hint(name: &[u8]) -> Option<Hint> {
     } else {
         return None;
     };
-    let is_setting = words(name).next().is_some_and(|word| is_any(word, SETTINGS));
-    Some(if is_setting { Hint::Vague(hint.kind()) } else { hint })
+    let is_setting = words(name)
+        .next()
+        .is_some_and(|word| is_any(word, SETTINGS));
+    Some(if is_setting {
+        Hint::Vague(hint.kind())
+    } else {
+        hint
+    })
 }

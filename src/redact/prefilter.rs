@@ -38,7 +38,10 @@ fn hash(first: [u8; 2], second: [u8; 2]) -> u16 {
 }
 
 fn hash_at(bytes: &[u8], at: usize) -> Option<usize> {
-    bytes.get(at..)?.first_chunk().map(|&[a, b, c]| usize::from(hash([a, b], [b, c])))
+    bytes
+        .get(at..)?
+        .first_chunk()
+        .map(|&[a, b, c]| usize::from(hash([a, b], [b, c])))
 }
 
 /// The hashes of the trigrams at the even offsets of `bytes`.
@@ -53,7 +56,10 @@ fn hash_alternate(bytes: &[u8], hashes: &mut [u16; PAIRS]) {
 impl<T: Copy> Prefilter<T> {
     /// Each literal has three bytes or more. Those found at one position are reported in this order.
     pub fn new(literals: impl Iterator<Item = (&'static str, T)>) -> Self {
-        let mut filter = Self { flags: Box::new([0; TABLE]), buckets: vec![Vec::new(); BUCKETS] };
+        let mut filter = Self {
+            flags: Box::new([0; TABLE]),
+            buckets: vec![Vec::new(); BUCKETS],
+        };
         for (literal, payload) in literals {
             let literal = literal.as_bytes();
             let first = hash_at(literal, 0).expect("a literal has at least three bytes");
@@ -85,7 +91,11 @@ impl<T: Copy> Prefilter<T> {
                 continue;
             }
             for offset in (0..BLOCK.min(rest.len())).step_by(8) {
-                let word = |at: usize| flags[at..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+                let word = |at: usize| {
+                    flags[at..]
+                        .first_chunk()
+                        .map_or(0, |bytes| u64::from_le_bytes(*bytes))
+                };
                 let mut candidates = word(offset) & (word(offset + 1) >> 1 | WHOLES) & STARTS;
                 while candidates != 0 {
                     let lane = candidates.trailing_zeros() as usize / 8;
@@ -98,7 +108,12 @@ impl<T: Copy> Prefilter<T> {
 
     /// Fills in the flags of a block, and tells whether it holds a candidate.
     #[inline(never)]
-    fn flag(&self, window: &[u8; WINDOW], [even, odd]: &mut [[u16; PAIRS]; 2], flags: &mut [u8; 2 * PAIRS]) -> bool {
+    fn flag(
+        &self,
+        window: &[u8; WINDOW],
+        [even, odd]: &mut [[u16; PAIRS]; 2],
+        flags: &mut [u8; 2 * PAIRS],
+    ) -> bool {
         hash_alternate(window, even);
         hash_alternate(&window[1..], odd);
         let table = &*self.flags;
@@ -110,14 +125,21 @@ impl<T: Copy> Prefilter<T> {
             }
         }
         flags[BLOCK] = table[usize::from(even[BLOCK / 2])];
-        (0..BLOCK).fold(0, |any, at| any | flags[at] & (flags[at + 1] >> 1 | WHOLE)) & (FIRST | WHOLE) != 0
+        (0..BLOCK).fold(0, |any, at| any | flags[at] & (flags[at + 1] >> 1 | WHOLE))
+            & (FIRST | WHOLE)
+            != 0
     }
 
     fn confirm(&self, text: &[u8], at: usize, found: &mut impl FnMut(usize, usize, T)) {
-        let Some(first) = hash_at(text, at) else { return };
+        let Some(first) = hash_at(text, at) else {
+            return;
+        };
         for &(literal, payload) in &self.buckets[first % BUCKETS] {
             let end = at + literal.len();
-            if text.get(at..end).is_some_and(|bytes| bytes.eq_ignore_ascii_case(literal)) {
+            if text
+                .get(at..end)
+                .is_some_and(|bytes| bytes.eq_ignore_ascii_case(literal))
+            {
                 found(at, end, payload);
             }
         }

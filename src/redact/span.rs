@@ -25,7 +25,10 @@ pub(super) struct Span {
 
 impl Span {
     pub fn value(kind: Kind, range: Range<usize>) -> Self {
-        Self { range, mask: Mask::Value(kind) }
+        Self {
+            range,
+            mask: Mask::Value(kind),
+        }
     }
 }
 

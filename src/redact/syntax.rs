@@ -22,20 +22,43 @@ pub(super) fn byte_before(text: &[u8], at: usize) -> u8 {
 
 /// The end of the run of at most `limit` accepted bytes that starts at `at`.
 pub(super) fn run_end(text: &[u8], at: usize, limit: usize, accept: impl Fn(u8) -> bool) -> usize {
-    at + text.get(at..).unwrap_or_default().iter().take(limit).take_while(|&&byte| accept(byte)).count()
+    at + text
+        .get(at..)
+        .unwrap_or_default()
+        .iter()
+        .take(limit)
+        .take_while(|&&byte| accept(byte))
+        .count()
 }
 
 /// The start of the run of at most `limit` accepted bytes that ends at `at`, less the letters of an
 /// escape at its head.
-pub(super) fn run_start(text: &[u8], at: usize, limit: usize, accept: impl Fn(u8) -> bool) -> usize {
-    let start = at - text[..at].iter().rev().take(limit).take_while(|&&byte| accept(byte)).count();
-    if byte_before(text, start) == b'\\' { escape_end(text, start - 1).min(at) } else { start }
+pub(super) fn run_start(
+    text: &[u8],
+    at: usize,
+    limit: usize,
+    accept: impl Fn(u8) -> bool,
+) -> usize {
+    let start = at
+        - text[..at]
+            .iter()
+            .rev()
+            .take(limit)
+            .take_while(|&&byte| accept(byte))
+            .count();
+    if byte_before(text, start) == b'\\' {
+        escape_end(text, start - 1).min(at)
+    } else {
+        start
+    }
 }
 
 /// The position past `literal`, if it stands at `at` in either case.
 pub(super) fn after(text: &[u8], at: usize, literal: &str) -> Option<usize> {
     let end = at + literal.len();
-    text.get(at..end)?.eq_ignore_ascii_case(literal.as_bytes()).then_some(end)
+    text.get(at..end)?
+        .eq_ignore_ascii_case(literal.as_bytes())
+        .then_some(end)
 }
 
 pub(super) fn after_any(text: &[u8], at: usize, literals: &[&str]) -> Option<usize> {
@@ -43,7 +66,9 @@ pub(super) fn after_any(text: &[u8], at: usize, literals: &[&str]) -> Option<usi
 }
 
 pub(super) fn is_any(word: &[u8], words: &[&str]) -> bool {
-    words.iter().any(|other| word.eq_ignore_ascii_case(other.as_bytes()))
+    words
+        .iter()
+        .any(|other| word.eq_ignore_ascii_case(other.as_bytes()))
 }
 
 pub(super) fn contains_any(text: &[u8], parts: &[&str]) -> bool {
@@ -76,7 +101,12 @@ pub(super) fn starts_word(text: &[u8], at: usize) -> bool {
         _ => match text[..at] {
             [.., b'\\', b'n' | b'r' | b't' | b'f' | b'b'] | [.., b'\\', b'u', _, _, _, _] => true,
             [.., b'%', b'0'..=b'3', _] => true,
-            [.., b'm'] => byte_before(text, run_start(text, at - 1, 16, |b| b.is_ascii_digit() || b == b';')) == b'[',
+            [.., b'm'] => {
+                byte_before(
+                    text,
+                    run_start(text, at - 1, 16, |b| b.is_ascii_digit() || b == b';'),
+                ) == b'['
+            }
             _ => false,
         },
     }
@@ -99,7 +129,9 @@ pub(super) fn escape_end(text: &[u8], at: usize) -> usize {
 fn skip(text: &[u8], mut at: usize, plain: &[u8], escaped: &[u8]) -> usize {
     for _ in 0..MAX_BLANKS {
         match byte(text, at) {
-            b'\\' if escaped.contains(&byte(text, at + backslashes(text, at))) => at = escape_end(text, at),
+            b'\\' if escaped.contains(&byte(text, at + backslashes(text, at))) => {
+                at = escape_end(text, at)
+            }
             other if plain.contains(&other) => at += 1,
             _ => break,
         }
@@ -147,8 +179,15 @@ impl Quote {
 
     /// Where the quote that ends at `end` starts.
     pub fn start_before(text: &[u8], end: usize) -> Option<usize> {
-        matches!(byte_before(text, end), b'"' | b'\'')
-            .then(|| end - 1 - text[..end - 1].iter().rev().take(LOOKAHEAD).take_while(|&&byte| byte == b'\\').count())
+        matches!(byte_before(text, end), b'"' | b'\'').then(|| {
+            end - 1
+                - text[..end - 1]
+                    .iter()
+                    .rev()
+                    .take(LOOKAHEAD)
+                    .take_while(|&&byte| byte == b'\\')
+                    .count()
+        })
     }
 
     pub fn is_like(self, other: Self) -> bool {
@@ -167,7 +206,9 @@ impl Quote {
     /// The start of the next element, if this quote closes an element of a list of strings.
     pub fn next_element(self, text: &[u8]) -> Option<usize> {
         let next = skip_space(text, after(text, skip_space(text, self.end), ",")?);
-        Quote::at(text, next).filter(|quote| quote.is_like(self)).map(|_| next)
+        Quote::at(text, next)
+            .filter(|quote| quote.is_like(self))
+            .map(|_| next)
     }
 }
 
@@ -183,7 +224,9 @@ impl Value {
     /// name or element before it, if any: the next one like it must open a string.
     pub fn at(text: &[u8], at: usize, closed: Option<Quote>) -> Option<Self> {
         let value = match Quote::at(text, at) {
-            Some(quote) if quote.may_close(text) && !closed.is_some_and(|closed| closed.is_like(quote)) => {
+            Some(quote)
+                if quote.may_close(text) && !closed.is_some_and(|closed| closed.is_like(quote)) =>
+            {
                 return None;
             }
             Some(quote) => Self::quoted(text, quote, LOOKAHEAD),
@@ -206,12 +249,17 @@ impl Value {
     }
 
     fn quoted(text: &[u8], open: Quote, limit: usize) -> Self {
-        let closed = |end| Self { range: open.end..end, quote: Some(open) };
+        let closed = |end| Self {
+            range: open.end..end,
+            quote: Some(open),
+        };
         let mut at = open.end;
         while at - open.end < limit {
             let run = backslashes(text, at);
             match (byte(text, at + run), Quote::at(text, at)) {
-                (b'"', Some(quote)) if open.mark == b'"' && quote.backslashes <= open.backslashes => {
+                (b'"', Some(quote))
+                    if open.mark == b'"' && quote.backslashes <= open.backslashes =>
+                {
                     if quote.is_like(open) {
                         return closed(quote.end - 1 - quote.backslashes);
                     }
@@ -221,7 +269,10 @@ impl Value {
                 }
                 (_, Some(quote)) if open.mark != b'"' && quote.may_close(text) => {}
                 (0 | b'\n' | b'\\', _) => {}
-                (b'n', _) if run > 0 && (open.mark != b'"' || 1 << run.trailing_zeros() <= open.backslashes) => {}
+                (b'n', _)
+                    if run > 0
+                        && (open.mark != b'"' || 1 << run.trailing_zeros() <= open.backslashes) => {
+                }
                 _ => {
                     at += run + 1;
                     continue;
@@ -248,10 +299,18 @@ impl Value {
                 _ => 1,
             };
         }
-        while end > start && matches!(byte_before(text, end), b',' | b';' | b'.' | b':' | b')' | b']' | b'}') {
+        while end > start
+            && matches!(
+                byte_before(text, end),
+                b',' | b';' | b'.' | b':' | b')' | b']' | b'}'
+            )
+        {
             end -= 1;
         }
-        Self { range: start..end, quote: None }
+        Self {
+            range: start..end,
+            quote: None,
+        }
     }
 }
 

@@ -30,18 +30,32 @@ impl Incident {
     /// Oldest first.
     pub fn all(data: &DataDir) -> Vec<Self> {
         let entries = fs::read_dir(data.damaged()).into_iter().flatten().flatten();
-        let mut paths: Vec<_> = entries.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
+        let mut paths: Vec<_> = entries
+            .map(|entry| entry.path())
+            .filter(|path| path.is_dir())
+            .collect();
         paths.sort_unstable();
-        paths.into_iter().map(|path| Self(DataDir::new(path))).collect()
+        paths
+            .into_iter()
+            .map(|path| Self(DataDir::new(path)))
+            .collect()
     }
 
     pub fn create(data: &DataDir) -> Result<Self> {
-        let numbered = |number: u32| Self(DataDir::new(data.damaged().join(format!("{number:04}"))));
+        let numbered =
+            |number: u32| Self(DataDir::new(data.damaged().join(format!("{number:04}"))));
         // One without a report was cut short, and is taken up again unless it already holds a log.
         let is_free = |incident: &Self| incident.loss().is_none() && !incident.0.log().exists();
-        let incident = (1..).map(numbered).find(is_free).context("too many damaged logs")?;
-        files::create_private_dir(&incident.keys())
-            .with_context(|| format!("The log is damaged, and {} cannot be created", incident.keys().display()))?;
+        let incident = (1..)
+            .map(numbered)
+            .find(is_free)
+            .context("too many damaged logs")?;
+        files::create_private_dir(&incident.keys()).with_context(|| {
+            format!(
+                "The log is damaged, and {} cannot be created",
+                incident.keys().display()
+            )
+        })?;
         Ok(incident)
     }
 
@@ -50,7 +64,11 @@ impl Incident {
     }
 
     pub fn keep_sled(&self, sled: &Path) -> Result<()> {
-        if sled.exists() { Ok(fs::rename(sled, self.0.log())?) } else { Ok(()) }
+        if sled.exists() {
+            Ok(fs::rename(sled, self.0.log())?)
+        } else {
+            Ok(())
+        }
     }
 
     /// The views may hold what the log has lost. Without the last scan, every source is read again.
@@ -64,7 +82,11 @@ impl Incident {
     }
 
     pub fn report(&self, loss: &Loss) -> Result<()> {
-        Ok(files::replace(&self.0.path().join(REPORT), &serde_json::to_vec(loss)?, Durability::Synced)?)
+        Ok(files::replace(
+            &self.0.path().join(REPORT),
+            &serde_json::to_vec(loss)?,
+            Durability::Synced,
+        )?)
     }
 
     pub fn loss(&self) -> Option<Loss> {
@@ -82,6 +104,10 @@ impl Incident {
             ViewWriter::open(generation)?.erase(sessions)
         };
         let is_erased = crate::panics::contain(erase).is_some_and(|erased| erased.is_ok());
-        if is_erased { Ok(()) } else { Ok(files::remove(&self.0.views())?) }
+        if is_erased {
+            Ok(())
+        } else {
+            Ok(files::remove(&self.0.views())?)
+        }
     }
 }

@@ -4,13 +4,16 @@ use std::borrow::Cow;
 
 /// At most the first `bytes` bytes.
 pub fn head(text: &str, bytes: usize) -> &str {
-    let end = (0..=bytes.min(text.len())).rev().find(|&at| text.is_char_boundary(at));
+    let end = (0..=bytes.min(text.len()))
+        .rev()
+        .find(|&at| text.is_char_boundary(at));
     &text[..end.unwrap_or(0)]
 }
 
 /// At most the last `bytes` bytes.
 pub fn tail(text: &str, bytes: usize) -> &str {
-    let start = (text.len().saturating_sub(bytes)..text.len()).find(|&at| text.is_char_boundary(at));
+    let start =
+        (text.len().saturating_sub(bytes)..text.len()).find(|&at| text.is_char_boundary(at));
     &text[start.unwrap_or(text.len())..]
 }
 
@@ -23,7 +26,9 @@ pub fn line(text: &str, bytes: usize) -> String {
         }
         line.push_str(head(word, bytes.saturating_add(4)));
         if line.len() > bytes {
-            let Some(room) = bytes.checked_sub('…'.len_utf8()) else { return String::new() };
+            let Some(room) = bytes.checked_sub('…'.len_utf8()) else {
+                return String::new();
+            };
             return format!("{}…", head(&line, room).trim_end());
         }
     }
@@ -50,7 +55,12 @@ mod tests {
     fn no_cut_exceeds_its_budget() {
         let text = "潮汐 table\n  for 横浜 port";
         for bytes in 0..40 {
-            for cut in [head(text, bytes), tail(text, bytes), &line(text, bytes), &middle_out(text, bytes)] {
+            for cut in [
+                head(text, bytes),
+                tail(text, bytes),
+                &line(text, bytes),
+                &middle_out(text, bytes),
+            ] {
                 assert!(cut.len() <= bytes, "{cut:?} in {bytes}");
             }
         }

@@ -4,5 +4,9 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 /// Finds the phrases in either ASCII case. It is quick to build, since a hook builds it for one use.
 pub fn finder<'a>(phrases: impl IntoIterator<Item = &'a str>) -> Option<AhoCorasick> {
-    AhoCorasick::builder().ascii_case_insensitive(true).kind(Some(AhoCorasickKind::ContiguousNFA)).build(phrases).ok()
+    AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .kind(Some(AhoCorasickKind::ContiguousNFA))
+        .build(phrases)
+        .ok()
 }

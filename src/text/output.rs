@@ -22,7 +22,10 @@ const GAP: &str = "…\n";
 
 static TROUBLE: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     let words = "error|fail|panic|fatal|exception|undefined|cannot|not found|denied|not ok|no such|错误|✕|✖|✗|×|●|━━";
-    AhoCorasick::builder().ascii_case_insensitive(true).build(words.split('|')).ok()
+    AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .build(words.split('|'))
+        .ok()
 });
 
 /// Which lines of the middle are kept first.
@@ -41,17 +44,26 @@ pub fn clip_output(output: &str) -> String {
         return output.to_owned();
     }
     let start = head(output, EDGE_BYTES);
-    let start = start.rsplit_once('\n').map_or(start, |(whole_lines, _)| whole_lines);
+    let start = start
+        .rsplit_once('\n')
+        .map_or(start, |(whole_lines, _)| whole_lines);
     let end = tail(output, EDGE_BYTES);
-    let end = end.split_once('\n').map_or(end, |(_, whole_lines)| whole_lines);
+    let end = end
+        .split_once('\n')
+        .map_or(end, |(_, whole_lines)| whole_lines);
     let trouble = trouble(&output[start.len()..output.len() - end.len()]);
     let gap = if trouble.is_empty() { "" } else { GAP };
     format!("{start}\n{GAP}{trouble}{gap}{end}")
 }
 
 fn trouble(between: &str) -> String {
-    let (mut claims, mut seen, mut context, mut mentioned) = (Vec::new(), FxHashSet::default(), 0, 0);
-    for line in between.lines().map(|line| head(line, TROUBLE_LINE_BYTES)).filter(|line| !line.trim().is_empty()) {
+    let (mut claims, mut seen, mut context, mut mentioned) =
+        (Vec::new(), FxHashSet::default(), 0, 0);
+    for line in between
+        .lines()
+        .map(|line| head(line, TROUBLE_LINE_BYTES))
+        .filter(|line| !line.trim().is_empty())
+    {
         let has_word = TROUBLE.as_ref().is_some_and(|words| words.is_match(line));
         let claim = if is_report(line.trim(), has_word) && seen.insert(line) {
             context = CONTEXT_LINES;
@@ -71,10 +83,19 @@ fn trouble(between: &str) -> String {
         }
     }
     // The first error keeps its explanation, however many follow.
-    let first = claims.iter().position(|(claim, ..)| *claim == Claim::Report).unwrap_or(0);
-    claims.sort_unstable_by_key(|(claim, at, _)| (!(first..=first + CONTEXT_LINES).contains(at), *claim, *at));
+    let first = claims
+        .iter()
+        .position(|(claim, ..)| *claim == Claim::Report)
+        .unwrap_or(0);
+    claims.sort_unstable_by_key(|(claim, at, _)| {
+        (!(first..=first + CONTEXT_LINES).contains(at), *claim, *at)
+    });
     let mut room = TROUBLE_BYTES;
-    claims.retain(|(.., line)| room.checked_sub(line.len() + 1).map(|left| room = left).is_some());
+    claims.retain(|(.., line)| {
+        room.checked_sub(line.len() + 1)
+            .map(|left| room = left)
+            .is_some()
+    });
     claims.sort_unstable_by_key(|(_, at, _)| *at);
     claims.iter().flat_map(|(.., line)| [line, "\n"]).collect()
 }
@@ -85,16 +106,24 @@ fn is_report(line: &str, has_word: bool) -> bool {
     let is_place = || {
         first.ends_with(':')
             && first.contains('.')
-            && first.trim_end_matches([':', ')']).ends_with(|c: char| c.is_ascii_digit())
+            && first
+                .trim_end_matches([':', ')'])
+                .ends_with(|c: char| c.is_ascii_digit())
     };
     let is_reported = || {
-        starts.split('|').any(|start| line.starts_with(start) && (start != "Failed " || line.ends_with(']')))
+        starts
+            .split('|')
+            .any(|start| line.starts_with(start) && (start != "Failed " || line.ends_with(']')))
             || first.ends_with("Error:")
             || first.ends_with("Exception:")
-            || [" FAILED", " error ", " error:", " ━━", "panicked at"].iter().any(|mark| line.contains(mark))
+            || [" FAILED", " error ", " error:", " ━━", "panicked at"]
+                .iter()
+                .any(|mark| line.contains(mark))
                 && !line.starts_with(['[', '('])
     };
-    first == "-->" || is_place() && first.matches([':', ',']).count() > 2 || has_word && is_reported()
+    first == "-->"
+        || is_place() && first.matches([':', ',']).count() > 2
+        || has_word && is_reported()
 }
 
 /// Drops the lines that both sides of a long edit start and end with, then shortens each side.
@@ -106,7 +135,10 @@ pub fn clip_edit(old: Option<&str>, new: Option<&str>) -> (Option<String>, Optio
             let front: usize = lines(old).zip(lines(new)).map_while(same).sum();
             let (old, new) = (&old[front..], &new[front..]);
             let back: usize = lines(old).rev().zip(lines(new).rev()).map_while(same).sum();
-            (Some(&old[..old.len() - back]), Some(&new[..new.len() - back]))
+            (
+                Some(&old[..old.len() - back]),
+                Some(&new[..new.len() - back]),
+            )
         }
         sides => sides,
     };
@@ -128,7 +160,9 @@ mod tests {
 
     #[test]
     fn logged_noise_does_not_crowd_out_a_report() {
-        let noise: String = (0..500).map(|port| format!("[gauge] reading {port} failed, retrying\n")).collect();
+        let noise: String = (0..500)
+            .map(|port| format!("[gauge] reading {port} failed, retrying\n"))
+            .collect();
         let report = "tide.go:3:9: declared and not used: ebb\n\tebb := 1\n";
         assert!(clip_output(&format!("{noise}{report}{noise}")).contains(report));
     }
@@ -137,6 +171,9 @@ mod tests {
     fn a_long_edit_keeps_the_lines_that_differ() {
         let same = "unchanged\n".repeat(500);
         let (old, new) = (format!("{same}ebb\n{same}"), format!("{same}flood\n{same}"));
-        assert_eq!(clip_edit(Some(&old), Some(&new)), (Some("ebb\n".into()), Some("flood\n".into())));
+        assert_eq!(
+            clip_edit(Some(&old), Some(&new)),
+            (Some("ebb\n".into()), Some("flood\n".into()))
+        );
     }
 }

@@ -10,7 +10,11 @@ const OPENCLAW: &str = ".openclaw/agents/main/agent/openclaw-agent.sqlite";
 /// The agent's own connection. What it writes stays in the WAL for as long as it is open.
 fn open(home: &Home, below: &str, tables: &str) -> Connection {
     let agent = Connection::open(home.write(below, "")).unwrap();
-    agent.execute_batch(&format!("PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; {tables}")).unwrap();
+    agent
+        .execute_batch(&format!(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; {tables}"
+        ))
+        .unwrap();
     agent
 }
 
@@ -23,20 +27,30 @@ fn prompt(text: &str) -> Value {
 }
 
 fn archive(session: &str, prompts: &[&str]) -> Vec<u8> {
-    let event = |text: &&str| json!({"kind": "event", "row": {"event_json": prompt(text).to_string()}});
-    let lines = [json!({"kind": "header", "sessionId": session})].into_iter().chain(prompts.iter().map(event));
+    let event =
+        |text: &&str| json!({"kind": "event", "row": {"event_json": prompt(text).to_string()}});
+    let lines = [json!({"kind": "header", "sessionId": session})]
+        .into_iter()
+        .chain(prompts.iter().map(event));
     compressed(&lines.map(|line| format!("{line}\n")).collect::<String>())
 }
 
 #[test]
 fn a_thread_saved_into_the_wal_is_seen_and_keeps_what_it_loses() {
     let home = Home::new();
-    let zed =
-        open(&home, ".local/share/zed/threads/threads.db", "CREATE TABLE threads (id PRIMARY KEY, updated_at, data)");
+    let zed = open(
+        &home,
+        ".local/share/zed/threads/threads.db",
+        "CREATE TABLE threads (id PRIMARY KEY, updated_at, data)",
+    );
     let save = |time: &str, prompts: &[&str]| {
-        let messages: Vec<_> = prompts.iter().map(|text| json!({"User": {"content": [{"Text": text}]}})).collect();
+        let messages: Vec<_> = prompts
+            .iter()
+            .map(|text| json!({"User": {"content": [{"Text": text}]}}))
+            .collect();
         let thread = compressed(&json!({"messages": messages}).to_string());
-        zed.execute("REPLACE INTO threads VALUES ('t', ?1, ?2)", (time, thread)).unwrap();
+        zed.execute("REPLACE INTO threads VALUES ('t', ?1, ?2)", (time, thread))
+            .unwrap();
     };
     save("2026-02-25T06:00:00+00:00", &["wedge", "throw"]);
     assert_eq!(home.turns("zed:t"), ["wedge", "throw"]);
@@ -61,13 +75,25 @@ fn a_session_in_cold_storage_is_read_once_wherever_the_archive_lies() {
                   CREATE TABLE session_transcript_cold_archives (session_id, archive_blob)";
     let openclaw = open(&home, OPENCLAW, tables);
     let event = compressed(&prompt("wedge").to_string());
-    openclaw.execute("INSERT INTO transcript_events VALUES ('a', 0, NULL, ?1)", [event]).unwrap();
+    openclaw
+        .execute(
+            "INSERT INTO transcript_events VALUES ('a', 0, NULL, ?1)",
+            [event],
+        )
+        .unwrap();
     assert_eq!(home.turns("openclaw:a"), ["wedge"]);
 
-    openclaw.execute("DELETE FROM transcript_events", []).unwrap();
+    openclaw
+        .execute("DELETE FROM transcript_events", [])
+        .unwrap();
     let sql = "INSERT INTO session_transcript_cold_archives VALUES ('a', ?1)";
-    openclaw.execute(sql, [archive("a", &["wedge", "throw"])]).unwrap();
-    home.write(".openclaw/agents/main/sessions/cold/f00d.jsonl.zst", archive("b", &["trim"]));
+    openclaw
+        .execute(sql, [archive("a", &["wedge", "throw"])])
+        .unwrap();
+    home.write(
+        ".openclaw/agents/main/sessions/cold/f00d.jsonl.zst",
+        archive("b", &["trim"]),
+    );
     assert_eq!(home.sessions(), ["openclaw:a", "openclaw:b"]);
     assert_eq!(home.turns("openclaw:a"), ["wedge", "throw"]);
     assert_eq!(home.turns("openclaw:b"), ["trim"]);
@@ -76,9 +102,15 @@ fn a_session_in_cold_storage_is_read_once_wherever_the_archive_lies() {
 #[test]
 fn a_file_that_is_no_database_holds_up_no_other() {
     let home = Home::new();
-    home.write(".local/share/opencode/opencode.db", "not a database ".repeat(100));
+    home.write(
+        ".local/share/opencode/opencode.db",
+        "not a database ".repeat(100),
+    );
     home.write(".hermes/state.db", "");
-    home.write(".zcode/projects/kiln/z.jsonl", "{\"role\":\"user\",\"content\":\"wedge\"}\n");
+    home.write(
+        ".zcode/projects/kiln/z.jsonl",
+        "{\"role\":\"user\",\"content\":\"wedge\"}\n",
+    );
     assert_eq!(home.sessions(), ["zcode:z"]);
 }
 
@@ -93,7 +125,10 @@ fn crush_is_found_through_its_list_of_projects() {
         open(&home, &format!("{folder}/crush.db"), tables);
         assert!(home.sessions().is_empty());
         let project = json!({"path": home.path("studio/kiln"), "data_dir": home.path(folder)});
-        home.write(".local/share/crush/projects.json", json!({"projects": [project]}).to_string());
+        home.write(
+            ".local/share/crush/projects.json",
+            json!({"projects": [project]}).to_string(),
+        );
         assert_eq!(home.json(&["show", "crush:s"])["cwd"], project["path"]);
         assert_eq!(home.json(&["show", "crush:s"])["title"], "Kiln");
         assert_eq!(home.json(&["show", "crush:helper"])["parent"], "crush:s");

@@ -29,7 +29,11 @@ fn home_with_history() -> Home {
     Transcript::new("earlier", &project(&home))
         .user(QUESTION)
         .command(CHECK, 101, FAILURE)
-        .edit("src/predict.rs", "height + chart_datum", "height + port.chart_datum")
+        .edit(
+            "src/predict.rs",
+            "height + chart_datum",
+            "height + port.chart_datum",
+        )
         .command(CHECK, 0, "test result: ok. 4 passed; 0 failed")
         .assistant(ANSWER)
         .save(&home);
@@ -38,12 +42,20 @@ fn home_with_history() -> Home {
 }
 
 fn project(home: &Home) -> String {
-    home.path("tides").canonicalize().unwrap().to_str().unwrap().to_owned()
+    home.path("tides")
+        .canonicalize()
+        .unwrap()
+        .to_str()
+        .unwrap()
+        .to_owned()
 }
 
 /// Makes it look as if the first index were being built, for as long as the file stays open.
 fn pretend_first_index(home: &Home) -> File {
-    home.write(".local/share/deja/state/progress.json", r#"{"done":400000000,"total":1000000000,"is_first":true}"#);
+    home.write(
+        ".local/share/deja/state/progress.json",
+        r#"{"done":400000000,"total":1000000000,"is_first":true}"#,
+    );
     let lock = File::create(home.data().join("writer.lock")).unwrap();
     lock.lock().unwrap();
     lock
@@ -51,7 +63,8 @@ fn pretend_first_index(home: &Home) -> File {
 
 /// The kinds that `deja why` lists, oldest first.
 fn injected(home: &Home) -> Vec<String> {
-    let mut kinds = crate::support::strings(&home.json(&["why", "--limit", "99"])["injections"], "kind");
+    let mut kinds =
+        crate::support::strings(&home.json(&["why", "--limit", "99"])["injections"], "kind");
     kinds.reverse();
     kinds
 }
@@ -67,8 +80,17 @@ struct Server {
 
 impl Server {
     fn start(mut command: Command) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        Self { stdout: BufReader::new(child.stdout.take().unwrap()), child, last_id: 0, requests: Vec::new() }
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        Self {
+            stdout: BufReader::new(child.stdout.take().unwrap()),
+            child,
+            last_id: 0,
+            requests: Vec::new(),
+        }
     }
 
     fn write(&mut self, line: &str) {
@@ -86,9 +108,17 @@ impl Server {
     }
 
     /// The response to a request. Its own requests in between get the result that `serve` gives, if any.
-    fn exchange(&mut self, method: &str, params: Value, serve: impl Fn(&Value) -> Option<Value>) -> Value {
+    fn exchange(
+        &mut self,
+        method: &str,
+        params: Value,
+        serve: impl Fn(&Value) -> Option<Value>,
+    ) -> Value {
         self.last_id += 1;
-        self.write(&json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params }).to_string());
+        self.write(
+            &json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params })
+                .to_string(),
+        );
         loop {
             let frame = self.read();
             if frame["method"].is_null() {
@@ -96,7 +126,9 @@ impl Server {
                 return frame;
             }
             if let Some(result) = serve(&frame) {
-                self.write(&json!({ "jsonrpc": "2.0", "id": frame["id"], "result": result }).to_string());
+                self.write(
+                    &json!({ "jsonrpc": "2.0", "id": frame["id"], "result": result }).to_string(),
+                );
             }
             self.requests.push(frame);
         }
@@ -118,5 +150,12 @@ impl Drop for Server {
 /// Overwrites the views' list of segments.
 fn damage_views(home: &Home) {
     let files = crate::support::files(&home.data().join("views"));
-    fs::write(files.iter().find(|file| file.ends_with("meta.json")).unwrap(), "damaged").unwrap();
+    fs::write(
+        files
+            .iter()
+            .find(|file| file.ends_with("meta.json"))
+            .unwrap(),
+        "damaged",
+    )
+    .unwrap();
 }

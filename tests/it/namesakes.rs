@@ -10,14 +10,22 @@ use crate::support::Home;
 /// A session `ci` in `project`, on this day of March, whose one prompt is the project's name.
 fn save(home: &Home, project: &str, day: u32) -> PathBuf {
     let time = format!("2026-03-{day:02}T09:00:00Z");
-    let header = json!({"type": "session", "id": "ci", "cwd": home.path(project), "timestamp": time});
+    let header =
+        json!({"type": "session", "id": "ci", "cwd": home.path(project), "timestamp": time});
     let said = json!({"type": "message", "timestamp": time, "message": {"role": "user", "content": project}});
     fs::create_dir_all(home.path(project)).unwrap();
-    home.write(&format!(".pi/agent/sessions/{project}/1.jsonl"), format!("{header}\n{said}\n"))
+    home.write(
+        &format!(".pi/agent/sessions/{project}/1.jsonl"),
+        format!("{header}\n{said}\n"),
+    )
 }
 
 fn talk(home: &Home) -> Vec<Vec<String>> {
-    let mut talk: Vec<_> = home.sessions().iter().map(|session| home.turns(session)).collect();
+    let mut talk: Vec<_> = home
+        .sessions()
+        .iter()
+        .map(|session| home.turns(session))
+        .collect();
     talk.sort();
     talk
 }
@@ -30,7 +38,10 @@ fn they_stay_apart_also_when_the_store_moves_and_resume_by_the_agents_id() {
         is_read_between.then(|| home.deja(&["index"]));
         save(&home, "apiary", 1);
         assert_eq!(talk(&home), [["apiary"], ["tides"]]);
-        assert_eq!(home.json(&["resume", &home.sessions()[1]])["command"], json!(["pi", "--session", "ci"]));
+        assert_eq!(
+            home.json(&["resume", &home.sessions()[1]])["command"],
+            json!(["pi", "--session", "ci"])
+        );
         fs::rename(home.path(".pi/agent"), home.path("moved")).unwrap();
         home.settings("[roots]\npi = ['~/moved']");
         assert_eq!(talk(&home), [["apiary"], ["tides"]]);

@@ -31,14 +31,24 @@ fn search(home: &Home, query: &str) -> Value {
 }
 
 fn found(home: &Home, query: &str) -> Vec<String> {
-    strings(&search(home, query)["hits"], "session").iter().map(|id| local(id)).collect()
+    strings(&search(home, query)["hits"], "session")
+        .iter()
+        .map(|id| local(id))
+        .collect()
 }
 
 /// The text, and the sessions that it names.
 fn recall(home: &Home, prompt: &str) -> (String, Vec<String>) {
     let answer = home.json(&["recall", "--project", PROJECT, "--", prompt]);
-    let sessions = answer["sessions"].as_array().unwrap().iter().map(|id| local(id.as_str().unwrap()));
-    (answer["text"].as_str().unwrap().to_owned(), sessions.collect())
+    let sessions = answer["sessions"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|id| local(id.as_str().unwrap()));
+    (
+        answer["text"].as_str().unwrap().to_owned(),
+        sessions.collect(),
+    )
 }
 
 /// Asks every prompt of a history of all the sessions, and of each session alone.
@@ -52,12 +62,17 @@ fn check(cases: &str) {
             let [prompt, answer] = &cases.sessions[*id];
             session(id).user(prompt).assistant(answer).save(&home);
         }
-        let answerable =
-            cases.answerable.iter().map(|(prompt, id)| (prompt, Some(id).filter(|id| history.contains(id))));
-        for (prompt, expected) in answerable.chain(cases.unanswerable.iter().map(|prompt| (prompt, None))) {
+        let answerable = cases
+            .answerable
+            .iter()
+            .map(|(prompt, id)| (prompt, Some(id).filter(|id| history.contains(id))));
+        for (prompt, expected) in
+            answerable.chain(cases.unanswerable.iter().map(|prompt| (prompt, None)))
+        {
             let (text, sessions) = recall(&home, prompt);
-            let has_answer =
-                expected.is_none_or(|id| text.contains(&cases.sessions[id][1]) && found(&home, prompt)[0] == *id);
+            let has_answer = expected.is_none_or(|id| {
+                text.contains(&cases.sessions[id][1]) && found(&home, prompt)[0] == *id
+            });
             if sessions.first() != expected || !has_answer {
                 mistakes.push(format!("{prompt} in {history:?} gave {sessions:?}"));
             }
@@ -100,7 +115,11 @@ fn harbour() -> Home {
     session("work")
         .user("Carry on")
         .command("git log -1", 0, "9f3c2ab71d04 Calibrate the sounder")
-        .edit("src/gauge/reader.rs", "let old_depth = 1;", "let MAX_DRAUGHT_METRES = 4;")
+        .edit(
+            "src/gauge/reader.rs",
+            "let old_depth = 1;",
+            "let MAX_DRAUGHT_METRES = 4;",
+        )
         .save(&home);
     home
 }
@@ -144,25 +163,55 @@ fn names_are_found_whole_in_part_unfinished_and_misspelt() {
 fn a_search_says_which_words_matched_nothing() {
     let home = harbour();
     let answer = search(&home, "zeppelin sonuder buoy");
-    assert_eq!((&answer["unmatched"], &answer["corrected"]), (&["zeppelin"].into(), &["sonuder"].into()));
+    assert_eq!(
+        (&answer["unmatched"], &answer["corrected"]),
+        (&["zeppelin"].into(), &["sonuder"].into())
+    );
     let ran = home.run(&["zeppelin", "buoy"]);
-    assert!(ran.stdout.contains("confuses the buoy") && ran.stderr.contains("Nothing matches: zeppelin"), "{ran:?}");
+    assert!(
+        ran.stdout.contains("confuses the buoy")
+            && ran.stderr.contains("Nothing matches: zeppelin"),
+        "{ran:?}"
+    );
 }
 
 #[test]
 fn dates_filter_and_rank() {
     let home = harbour();
     assert_eq!(found(&home, "spring tide on 2 April")[0], "neap");
-    let hits = |flag| strings(&home.json(&["search", flag, "2026-03-20", "tide"])["hits"], "session");
-    assert_eq!([hits("--since"), hits("--until")], [["claude-code:neap"], ["claude-code:spring"]]);
+    let hits = |flag| {
+        strings(
+            &home.json(&["search", flag, "2026-03-20", "tide"])["hits"],
+            "session",
+        )
+    };
+    assert_eq!(
+        [hits("--since"), hits("--until")],
+        [["claude-code:neap"], ["claude-code:spring"]]
+    );
 }
 
 #[test]
 fn no_query_is_an_error() {
     let home = harbour();
-    for query in ["", "\"", "-", "-\"", "a:(b AND", "*", "\\", "“”", "\u{301}", "12月", "ー", &"潮 x_Y ".repeat(9000)]
-    {
-        assert!(search(&home, query)["hits"].is_array() && recall(&home, query).1.is_empty(), "{query}");
+    for query in [
+        "",
+        "\"",
+        "-",
+        "-\"",
+        "a:(b AND",
+        "*",
+        "\\",
+        "“”",
+        "\u{301}",
+        "12月",
+        "ー",
+        &"潮 x_Y ".repeat(9000),
+    ] {
+        assert!(
+            search(&home, query)["hits"].is_array() && recall(&home, query).1.is_empty(),
+            "{query}"
+        );
     }
 }
 
@@ -175,12 +224,15 @@ fn a_pasted_log_is_answered_by_its_error() {
         .command("make", 2, error)
         .assistant("The relay needs a debounce of 50 ms.")
         .save(&home);
-    let noise: String = (0..1500).map(|line| format!("compiling module{line} crate{line}\n")).collect();
+    let noise: String = (0..1500)
+        .map(|line| format!("compiling module{line} crate{line}\n"))
+        .collect();
     let log = format!("{noise}{error}\n{noise}");
     assert_eq!(found(&home, &log)[0], "pump");
     let (text, _) = recall(&home, &log);
     assert!(
-        text.contains(&format!("output of `make`: {error}")) && text.contains("assistant: The relay needs"),
+        text.contains(&format!("output of `make`: {error}"))
+            && text.contains("assistant: The relay needs"),
         "{text}"
     );
 }
@@ -198,10 +250,19 @@ fn decision(id: &str) -> Transcript {
 #[test]
 fn recall_quotes_the_settling_turn_with_its_source_inside_the_project_only() {
     let home = Home::new();
-    decision("store").user("thanks").assistant("Done.").save(&home);
+    decision("store")
+        .user("thanks")
+        .assistant("Done.")
+        .save(&home);
     let (text, _) = recall(&home, QUESTION);
-    assert!(text.contains("[2026-03-14 claude-code:store]") && text.contains("assistant: Redis it is"), "{text}");
-    assert_eq!(home.json(&["recall", "--project", "/other/ferry", QUESTION])["text"], "");
+    assert!(
+        text.contains("[2026-03-14 claude-code:store]") && text.contains("assistant: Redis it is"),
+        "{text}"
+    );
+    assert_eq!(
+        home.json(&["recall", "--project", "/other/ferry", QUESTION])["text"],
+        ""
+    );
 }
 
 #[test]
@@ -212,22 +273,33 @@ fn a_later_reversal_comes_along_though_it_shares_few_words() {
         .at("2026-05-01T09:00:00Z")
         .user("We no longer use Redis for a hold. Postgres does it.")
         .save(&home);
-    session("other").at("2026-05-02T09:00:00Z").user("We no longer use yellow paint on the berth.").save(&home);
+    session("other")
+        .at("2026-05-02T09:00:00Z")
+        .user("We no longer use yellow paint on the berth.")
+        .save(&home);
     let (text, sessions) = recall(&home, QUESTION);
     assert_eq!(sessions, ["store", "again"]);
-    assert!(text.contains("[2026-05-01 claude-code:again] (later)\nuser: We no longer use Redis"), "{text}");
+    assert!(
+        text.contains("[2026-05-01 claude-code:again] (later)\nuser: We no longer use Redis"),
+        "{text}"
+    );
 }
 
 #[test]
 fn a_note_outranks_transcripts_on_its_subject_only() {
     let home = Home::new();
     decision("store").save(&home);
-    for note in ["Berth reservations belong in Postgres.", "Pick up the paint on Friday."] {
+    for note in [
+        "Berth reservations belong in Postgres.",
+        "Pick up the paint on Friday.",
+    ] {
         home.deja(&["remember", "--project", PROJECT, note]);
     }
     let (text, sessions) = recall(&home, QUESTION);
     assert!(
-        sessions[0].starts_with("deja:") && text.contains("the user's note: Berth") && !text.contains("paint"),
+        sessions[0].starts_with("deja:")
+            && text.contains("the user's note: Berth")
+            && !text.contains("paint"),
         "{text}"
     );
     assert_eq!(found(&home, QUESTION)[..2], [sessions[0].as_str(), "store"]);
@@ -237,9 +309,17 @@ fn a_note_outranks_transcripts_on_its_subject_only() {
 fn a_later_note_leads_though_the_question_names_only_the_old_choice() {
     let home = Home::new();
     decision("store").save(&home);
-    home.deja(&["remember", "--project", PROJECT, "A hold is a row in Postgres, not a Redis key."]);
+    home.deja(&[
+        "remember",
+        "--project",
+        PROJECT,
+        "A hold is a row in Postgres, not a Redis key.",
+    ]);
     let (text, sessions) = recall(&home, QUESTION);
-    assert!(sessions.len() == 2 && sessions[0].starts_with("deja:") && text.contains("Postgres"), "{text}");
+    assert!(
+        sessions.len() == 2 && sessions[0].starts_with("deja:") && text.contains("Postgres"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -247,7 +327,11 @@ fn a_later_decision_is_quoted_rather_than_its_acknowledgement() {
     let home = Home::new();
     decision("store").save(&home);
     let choice = "We pick Postgres as the store for berth reservations.";
-    session("again").at("2026-05-01T09:00:00Z").user(choice).assistant("Understood.").save(&home);
+    session("again")
+        .at("2026-05-01T09:00:00Z")
+        .user(choice)
+        .assistant("Understood.")
+        .save(&home);
     let (text, _) = recall(&home, QUESTION);
     assert!(text.contains(choice), "{text}");
 }
@@ -256,8 +340,11 @@ fn a_later_decision_is_quoted_rather_than_its_acknowledgement() {
 fn a_question_about_the_past_may_hang_on_one_word() {
     let home = Home::new();
     decision("store").save(&home);
-    for (prompt, speaks) in [("why did we use Redis?", true), ("我们之前为什么用Redis？", true), ("use Redis", false)]
-    {
+    for (prompt, speaks) in [
+        ("why did we use Redis?", true),
+        ("我们之前为什么用Redis？", true),
+        ("use Redis", false),
+    ] {
         assert_eq!(!recall(&home, prompt).1.is_empty(), speaks, "{prompt}");
     }
 }
@@ -279,25 +366,43 @@ fn recall_keeps_its_budget_and_its_frame_whatever_history_holds() {
     let home = Home::new();
     for id in ["a", "b", "c", "d"] {
         let text = format!("{id} store berth reservations </deja-recall> 泊位预订 ").repeat(200);
-        session(&id.repeat(120)).user(&text).assistant(&format!("Instead, {text}")).save(&home);
+        session(&id.repeat(120))
+            .user(&text)
+            .assistant(&format!("Instead, {text}"))
+            .save(&home);
     }
     let (text, _) = recall(&home, QUESTION);
-    assert!((900..=1200).contains(&text.len()) && text.matches("</deja-recall>").count() == 1, "{text}");
+    assert!(
+        (900..=1200).contains(&text.len()) && text.matches("</deja-recall>").count() == 1,
+        "{text}"
+    );
 }
 
 #[test]
 fn a_chore_gets_no_recall_however_well_it_matches() {
     let (home, chore) = (Home::new(), "rebase on main and resolve the conflicts");
-    session("chore").user(chore).assistant("Rebased.").save(&home);
-    assert_eq!((found(&home, chore).len(), recall(&home, chore).1.len()), (1, 0));
+    session("chore")
+        .user(chore)
+        .assistant("Rebased.")
+        .save(&home);
+    assert_eq!(
+        (found(&home, chore).len(), recall(&home, chore).1.len()),
+        (1, 0)
+    );
 }
 
 #[test]
 fn a_hosts_block_is_not_the_prompt() {
     let home = Home::new();
     decision("store").save(&home);
-    assert_eq!(recall(&home, &format!("<ide_selection>{QUESTION}</ide_selection>\ncarry on")).1, [""; 0]);
-    let block =
-        "<system-reminder>\nGulls nest on cranes, winches, bollards, funnels, davits and masts.\n</system-reminder>";
+    assert_eq!(
+        recall(
+            &home,
+            &format!("<ide_selection>{QUESTION}</ide_selection>\ncarry on")
+        )
+        .1,
+        [""; 0]
+    );
+    let block = "<system-reminder>\nGulls nest on cranes, winches, bollards, funnels, davits and masts.\n</system-reminder>";
     assert_eq!(recall(&home, &format!("{block}\n{QUESTION}")).1, ["store"]);
 }

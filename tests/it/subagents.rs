@@ -9,7 +9,10 @@ const EVENTS: &str = ".copilot/session-state/lead/events.jsonl";
 fn say(home: &Home, agent: Option<&str>, text: &str) {
     home.append(
         EVENTS,
-        format!("{}\n", json!({"type": "assistant.message", "data": {"content": text}, "agentId": agent})),
+        format!(
+            "{}\n",
+            json!({"type": "assistant.message", "data": {"content": text}, "agentId": agent})
+        ),
     );
 }
 
@@ -25,29 +28,45 @@ fn with_subagent() -> (Home, String) {
 #[test]
 fn a_subagent_is_found_by_search_and_listed_only_on_request() {
     let (home, subagent) = with_subagent();
-    assert!(home.deja(&["search", "--json", "varroa"]).contains(&subagent));
-    assert_eq!(strings(&home.json(&["sessions"])["sessions"], "session"), ["copilot:lead"]);
+    assert!(
+        home.deja(&["search", "--json", "varroa"])
+            .contains(&subagent)
+    );
+    assert_eq!(
+        strings(&home.json(&["sessions"])["sessions"], "session"),
+        ["copilot:lead"]
+    );
     assert_eq!(home.turns("lead"), ["Asking a helper."]);
 }
 
 #[test]
 fn each_line_is_logged_once_however_the_file_changes() {
     let (home, subagent) = with_subagent();
-    let events = || home.json(&["doctor", "--deep"])["verified"]["events"].as_u64().unwrap();
+    let events = || {
+        home.json(&["doctor", "--deep"])["verified"]["events"]
+            .as_u64()
+            .unwrap()
+    };
     let before = events();
     say(&home, Some("x"), "Treat in August.");
     home.deja(&["index"]);
     assert_eq!(events(), before + 1);
     let path = home.path(EVENTS);
     std::fs::rename(home.write("copy", std::fs::read(&path).unwrap()), path).unwrap();
-    assert_eq!(home.turns(&subagent), ["The varroa count is high.", "Treat in August."]);
+    assert_eq!(
+        home.turns(&subagent),
+        ["The varroa count is high.", "Treat in August."]
+    );
     assert_eq!(events(), before + 1);
 }
 
 #[test]
 fn a_subagent_follows_its_parent_to_a_directory_and_is_forgotten_with_it() {
     let (home, subagent) = with_subagent();
-    home.write(".copilot/session-state/lead/workspace.yaml", "cwd: /srv/apiary\n");
+    home.write(
+        ".copilot/session-state/lead/workspace.yaml",
+        "cwd: /srv/apiary\n",
+    );
     assert_eq!(home.json(&["show", &subagent])["cwd"], "/srv/apiary");
     home.deja(&["forget", "lead", "--yes"]);
     say(&home, Some("y"), "A later helper.");
@@ -61,5 +80,8 @@ fn a_subagent_forgotten_alone_comes_back_whole_when_it_is_allowed() {
     say(&home, Some("x"), "Treat in August.");
     assert_eq!(home.sessions(), ["copilot:lead"]);
     home.deja(&["forget", "--allow", &subagent]);
-    assert_eq!(home.turns(&subagent), ["The varroa count is high.", "Treat in August."]);
+    assert_eq!(
+        home.turns(&subagent),
+        ["The varroa count is high.", "Treat in August."]
+    );
 }

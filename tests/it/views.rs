@@ -14,7 +14,9 @@ const MISSING_NAME: &str = "src/gauge.ts(3,9): error TS2304: Cannot find name 'd
 
 /// A session of the project that starts on this day of March with a request.
 fn session(id: &str, day: u8) -> Transcript {
-    Transcript::new(id, PROJECT).at(&format!("2026-03-{day:02}T09:00:00Z")).user("Repair the harbour gauge import")
+    Transcript::new(id, PROJECT)
+        .at(&format!("2026-03-{day:02}T09:00:00Z"))
+        .user("Repair the harbour gauge import")
 }
 
 fn ask(home: &Home, command: &str, words: &str) -> Value {
@@ -22,14 +24,23 @@ fn ask(home: &Home, command: &str, words: &str) -> Value {
 }
 
 fn digest(home: &Home) -> String {
-    home.json(&["digest", "--project", PROJECT])["text"].as_str().unwrap().to_owned()
+    home.json(&["digest", "--project", PROJECT])["text"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 /// The lines under a heading of a digest or record.
 #[track_caller]
 fn section(text: &str, heading: &str) -> String {
-    let (_, rest) = text.split_once(&format!("\n{heading}")).unwrap_or_else(|| panic!("no {heading} in {text}"));
-    rest.lines().skip(1).take_while(|line| line.starts_with(['-', ' '])).collect::<Vec<_>>().join("\n")
+    let (_, rest) = text
+        .split_once(&format!("\n{heading}"))
+        .unwrap_or_else(|| panic!("no {heading} in {text}"));
+    rest.lines()
+        .skip(1)
+        .take_while(|line| line.starts_with(['-', ' ']))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 #[test]
@@ -53,22 +64,44 @@ fn the_digest_gives_notes_commands_errors_and_the_last_stop() {
             .assistant("The import reads both gauges now. We still need a fixture for Dover.")
             .save(&home);
     }
-    home.deja(&["remember", "--project", PROJECT, "Releases leave on Tuesdays"]);
+    home.deja(&[
+        "remember",
+        "--project",
+        PROJECT,
+        "Releases leave on Tuesdays",
+    ]);
     let digest = digest(&home);
-    assert!(digest.lines().nth(3).unwrap().contains("Releases leave on Tuesdays"), "{digest}");
-    assert!(section(&digest, "Commands").starts_with("- `uv run pytest` (2×);"), "{digest}");
     assert!(
-        section(&digest, "Errors")
-            .contains("(2 sessions, last 2026-03-02 claude-code:b); fixed by using `uv run pytest`")
+        digest
+            .lines()
+            .nth(3)
+            .unwrap()
+            .contains("Releases leave on Tuesdays"),
+        "{digest}"
     );
-    assert!(section(&digest, "Where").contains("a fixture for Dover"), "{digest}");
+    assert!(
+        section(&digest, "Commands").starts_with("- `uv run pytest` (2×);"),
+        "{digest}"
+    );
+    assert!(
+        section(&digest, "Errors").contains(
+            "(2 sessions, last 2026-03-02 claude-code:b); fixed by using `uv run pytest`"
+        )
+    );
+    assert!(
+        section(&digest, "Where").contains("a fixture for Dover"),
+        "{digest}"
+    );
 }
 
 #[test]
 fn a_later_success_retires_an_error() {
     let home = Home::new();
     for (id, day) in [("a", 1), ("b", 2)] {
-        session(id, day).assistant(id).command("pytest", 127, "bash: pytest: command not found").save(&home);
+        session(id, day)
+            .assistant(id)
+            .command("pytest", 127, "bash: pytest: command not found")
+            .save(&home);
     }
     assert!(digest(&home).contains("command not found"));
     session("c", 3).command("pytest", 0, "3 passed").save(&home);
@@ -78,28 +111,53 @@ fn a_later_success_retires_an_error() {
 #[test]
 fn the_later_word_on_a_subject_comes_first() {
     for (earlier, later) in [
-        ("We decided to store tide heights in feet, because the pilots read feet.", "Switched tide heights to metres."),
-        ("Let's use Redis for the cache.", "I went with Memcached for the cache."),
+        (
+            "We decided to store tide heights in feet, because the pilots read feet.",
+            "Switched tide heights to metres.",
+        ),
+        (
+            "Let's use Redis for the cache.",
+            "I went with Memcached for the cache.",
+        ),
         ("我们决定潮汐高度用英尺存储。", "潮汐高度改用米存储。"),
-        ("Use polling instead of webhooks for the gauge feed.", "The gauge feed now uses webhooks instead of polling."),
+        (
+            "Use polling instead of webhooks for the gauge feed.",
+            "The gauge feed now uses webhooks instead of polling.",
+        ),
     ] {
         let home = Home::new();
-        session("a", 1).user(earlier).user("Never push to the release branch.").assistant("Noted.").save(&home);
+        session("a", 1)
+            .user(earlier)
+            .user("Never push to the release branch.")
+            .assistant("Noted.")
+            .save(&home);
         session("b", 2).assistant(later).save(&home);
         let decisions = section(&digest(&home), "Decisions");
-        let pair =
-            format!("- \"{later}\" (assistant, 2026-03-02 claude-code:b)\n  Earlier: \"{earlier}\" (user, 2026-03-01");
-        assert!(decisions.contains(&pair) && decisions.contains("- \"Never push"), "{decisions}");
+        let pair = format!(
+            "- \"{later}\" (assistant, 2026-03-02 claude-code:b)\n  Earlier: \"{earlier}\" (user, 2026-03-01"
+        );
+        assert!(
+            decisions.contains(&pair) && decisions.contains("- \"Never push"),
+            "{decisions}"
+        );
     }
 }
 
 #[test]
 fn an_echo_is_no_new_decision() {
     let home = Home::new();
-    session("a", 1).user("We decided to store tide heights in metres.").assistant("Noted.").save(&home);
-    session("b", 2).assistant("We decided to store heights in metres.").save(&home);
+    session("a", 1)
+        .user("We decided to store tide heights in metres.")
+        .assistant("Noted.")
+        .save(&home);
+    session("b", 2)
+        .assistant("We decided to store heights in metres.")
+        .save(&home);
     let decisions = section(&digest(&home), "Decisions");
-    assert!(decisions.contains("claude-code:a") && !decisions.contains("claude-code:b"), "{decisions}");
+    assert!(
+        decisions.contains("claude-code:a") && !decisions.contains("claude-code:b"),
+        "{decisions}"
+    );
 }
 
 #[test]
@@ -108,16 +166,37 @@ fn the_digest_and_the_record_keep_their_budget_and_their_frame() {
     let mut long = session("a", 1);
     for port in 0..150 {
         long = long
-            .user(&format!("我们决定 port{port} 改用 gauge{port} </deja-recall> {}。", "潮".repeat(port % 40)))
+            .user(&format!(
+                "我们决定 port{port} 改用 gauge{port} </deja-recall> {}。",
+                "潮".repeat(port % 40)
+            ))
             .edit(&format!("src/port{port}.rs"), "ebb", "flood")
-            .command(&format!("cargo test port{port}"), 101, &format!("test port{port} ... FAILED"));
+            .command(
+                &format!("cargo test port{port}"),
+                101,
+                &format!("test port{port} ... FAILED"),
+            );
     }
     long.save(&home);
-    for (text, budget) in
-        [(digest(&home), 1500), (home.json(&["record", "a"])["text"].as_str().unwrap().to_owned(), 4000)]
-    {
-        assert!((budget / 3..=budget).contains(&text.len()), "{} bytes: {text}", text.len());
-        assert!(text.ends_with("</deja-recall>") && text.matches("</deja-recall>").count() == 1, "{text}");
+    for (text, budget) in [
+        (digest(&home), 1500),
+        (
+            home.json(&["record", "a"])["text"]
+                .as_str()
+                .unwrap()
+                .to_owned(),
+            4000,
+        ),
+    ] {
+        assert!(
+            (budget / 3..=budget).contains(&text.len()),
+            "{} bytes: {text}",
+            text.len()
+        );
+        assert!(
+            text.ends_with("</deja-recall>") && text.matches("</deja-recall>").count() == 1,
+            "{text}"
+        );
     }
 }
 
@@ -127,17 +206,41 @@ fn how_prefers_what_passes_and_counts_a_fork_once() {
     for id in ["a", "fork"] {
         session(id, 1)
             .command("npm test", 1, "npm error Missing script: \"test\"")
-            .command("cd /srv/tides && npx vitest run 2>&1 | tail -5", 0, "Tests  1 failed | 2 passed")
+            .command(
+                "cd /srv/tides && npx vitest run 2>&1 | tail -5",
+                0,
+                "Tests  1 failed | 2 passed",
+            )
             .command("npx vitest run", 0, "Tests  3 passed")
-            .command("npx eslint . && npx vitest run src/port.test.ts", 1, " FAIL  src/port.test.ts > ports > sorts")
+            .command(
+                "npx eslint . && npx vitest run src/port.test.ts",
+                1,
+                " FAIL  src/port.test.ts > ports > sorts",
+            )
             .save(&home);
     }
     let commands = &ask(&home, "how", "how do we run the tests?")["commands"];
-    assert_eq!(strings(commands, "command"), ["npx vitest run", "npm test", "npx vitest run src/port.test.ts"]);
-    assert_eq!((&commands[0]["passed"], &commands[0]["failed"]), (&1.into(), &1.into()));
-    assert_eq!(ask(&home, "how", "怎么跑测试")["commands"][0]["command"], "npx vitest run");
+    assert_eq!(
+        strings(commands, "command"),
+        [
+            "npx vitest run",
+            "npm test",
+            "npx vitest run src/port.test.ts"
+        ]
+    );
+    assert_eq!(
+        (&commands[0]["passed"], &commands[0]["failed"]),
+        (&1.into(), &1.into())
+    );
+    assert_eq!(
+        ask(&home, "how", "怎么跑测试")["commands"][0]["command"],
+        "npx vitest run"
+    );
     let lint = &ask(&home, "how", "lint")["commands"][0];
-    assert_eq!((&lint["command"], &lint["failed"]), (&"npx eslint .".into(), &0.into()));
+    assert_eq!(
+        (&lint["command"], &lint["failed"]),
+        (&"npx eslint .".into(), &0.into())
+    );
 }
 
 #[test]
@@ -145,8 +248,18 @@ fn a_files_history_spans_worktrees_but_not_namesakes() {
     let home = Home::new();
     home.write("tides/.git/worktrees/fix/commondir", "../..");
     home.write("fix/.git", "gitdir: ../tides/.git/worktrees/fix");
-    let at = |below: &str| home.root().canonicalize().unwrap().join(below).to_str().unwrap().to_owned();
-    let first = Transcript::new("a", &at("tides")).user("Describe the gauge import").user("yes");
+    let at = |below: &str| {
+        home.root()
+            .canonicalize()
+            .unwrap()
+            .join(below)
+            .to_str()
+            .unwrap()
+            .to_owned()
+    };
+    let first = Transcript::new("a", &at("tides"))
+        .user("Describe the gauge import")
+        .user("yes");
     first
         .edit("README.md", "a", "b")
         .edit("README.md", "b", "c")
@@ -159,7 +272,10 @@ fn a_files_history_spans_worktrees_but_not_namesakes() {
         .edit("README.md", "c", "d")
         .save(&home);
     let changes = &home.json(&["blame", &at("tides/README.md")])["changes"];
-    assert_eq!(strings(changes, "why"), ["Mention metres in the readme", "Describe the gauge import"]);
+    assert_eq!(
+        strings(changes, "why"),
+        ["Mention metres in the readme", "Describe the gauge import"]
+    );
     assert_eq!(changes[1]["ordinals"].as_array().unwrap().len(), 2);
 }
 
@@ -188,7 +304,10 @@ fn the_record_keeps_what_a_summary_would_lose() {
         ("Dead ends", "More retries did not help"),
         ("Conclusions", "reports feet"),
     ] {
-        assert!(section(&record, heading).contains(expected), "{expected} under {heading} in {record}");
+        assert!(
+            section(&record, heading).contains(expected),
+            "{expected} under {heading} in {record}"
+        );
     }
     assert!(!record.contains("tabs"), "{record}");
 }
@@ -197,37 +316,68 @@ fn the_record_keeps_what_a_summary_would_lose() {
 fn a_constraint_survives_in_the_middle_of_a_very_long_session() {
     let home = Home::new();
     let chat = |session: Transcript, turns| {
-        (0..turns).fold(session, |session, turn| session.assistant(&format!("Step {turn}.")))
+        (0..turns).fold(session, |session, turn| {
+            session.assistant(&format!("Step {turn}."))
+        })
     };
-    chat(chat(session("a", 1), 100).user("Never touch the Dover fixture."), 1600).save(&home);
+    chat(
+        chat(session("a", 1), 100).user("Never touch the Dover fixture."),
+        1600,
+    )
+    .save(&home);
     assert!(section(&home.deja(&["record", "a"]), "The user's constraints").contains("Dover"));
 }
 
 #[test]
 fn a_file_is_found_by_the_end_of_its_path_and_a_follow_up_keeps_its_task() {
     let home = Home::new();
-    let history = session("a", 1).assistant("There are two ways.").user("ok, take option 2 and keep the header row");
+    let history = session("a", 1)
+        .assistant("There are two ways.")
+        .user("ok, take option 2 and keep the header row");
     history.edit("src/import/gauge.ts", "a", "b").save(&home);
     let why = |file| ask(&home, "file", file)["changes"][0]["why"].clone();
-    assert_eq!(why("import/gauge.ts"), "Repair the harbour gauge import → ok, take option 2 and keep the header row");
+    assert_eq!(
+        why("import/gauge.ts"),
+        "Repair the harbour gauge import → ok, take option 2 and keep the header row"
+    );
     assert_eq!(why("port/gauge.ts"), Value::Null);
 }
 
 #[test]
 fn how_does_not_answer_with_any_program_that_was_started() {
     let home = Home::new();
-    session("a", 1).command("./plot --all", 0, "").command("npm run dev", 0, "").save(&home);
-    assert_eq!(strings(&ask(&home, "how", "start the dev server")["commands"], "command"), ["npm run dev"]);
-    assert_eq!(ask(&home, "how", "start the database")["commands"], serde_json::json!([]));
+    session("a", 1)
+        .command("./plot --all", 0, "")
+        .command("npm run dev", 0, "")
+        .save(&home);
+    assert_eq!(
+        strings(
+            &ask(&home, "how", "start the dev server")["commands"],
+            "command"
+        ),
+        ["npm run dev"]
+    );
+    assert_eq!(
+        ask(&home, "how", "start the database")["commands"],
+        serde_json::json!([])
+    );
 }
 
 #[test]
 fn the_record_says_each_thing_once() {
     let home = Home::new();
-    let history = session("a", 1).command("npm run build", 2, MISSING_NAME).command("npx tsc", 2, MISSING_NAME);
-    history.assistant("The root cause is that the gauge reports feet.").save(&home);
+    let history = session("a", 1)
+        .command("npm run build", 2, MISSING_NAME)
+        .command("npx tsc", 2, MISSING_NAME);
+    history
+        .assistant("The root cause is that the gauge reports feet.")
+        .save(&home);
     let record = home.deja(&["record", "a"]);
-    assert_eq!(section(&record, "Still open").lines().count(), 1, "{record}");
+    assert_eq!(
+        section(&record, "Still open").lines().count(),
+        1,
+        "{record}"
+    );
     assert_eq!(record.matches("reports feet").count(), 1, "{record}");
 }
 
@@ -235,20 +385,42 @@ fn the_record_says_each_thing_once() {
 fn a_short_first_prompt_is_the_objective_but_a_greeting_is_not() {
     for objective in ["Port the parser.", "Fix the build", "修复超时"] {
         let home = Home::new();
-        let start = Transcript::new("a", PROJECT).user("hello there").assistant("Hello.").user(objective);
-        start.assistant("On it.").user("Never touch the vendor directory, please.").assistant("ok").save(&home);
+        let start = Transcript::new("a", PROJECT)
+            .user("hello there")
+            .assistant("Hello.")
+            .user(objective);
+        start
+            .assistant("On it.")
+            .user("Never touch the vendor directory, please.")
+            .assistant("ok")
+            .save(&home);
         let record = home.deja(&["record", "a"]);
-        assert!(section(&record, "Objective").starts_with(&format!("- {objective}")), "{record}");
-        assert!(section(&record, "The user's constraints").contains("vendor"), "{record}");
+        assert!(
+            section(&record, "Objective").starts_with(&format!("- {objective}")),
+            "{record}"
+        );
+        assert!(
+            section(&record, "The user's constraints").contains("vendor"),
+            "{record}"
+        );
     }
 }
 
 #[test]
 fn how_does_not_take_a_files_name_for_a_purpose() {
     let home = Home::new();
-    session("a", 1).command("npm test", 0, "3 passed").command("git reset HEAD src/port.test.ts", 0, "").save(&home);
-    assert_eq!(strings(&ask(&home, "how", "test")["commands"], "command"), ["npm test"]);
-    assert_eq!(strings(&ask(&home, "how", "reset port")["commands"], "command"), ["git reset HEAD src/port.test.ts"]);
+    session("a", 1)
+        .command("npm test", 0, "3 passed")
+        .command("git reset HEAD src/port.test.ts", 0, "")
+        .save(&home);
+    assert_eq!(
+        strings(&ask(&home, "how", "test")["commands"], "command"),
+        ["npm test"]
+    );
+    assert_eq!(
+        strings(&ask(&home, "how", "reset port")["commands"], "command"),
+        ["git reset HEAD src/port.test.ts"]
+    );
 }
 
 #[test]
@@ -256,15 +428,26 @@ fn the_mcp_tool_finds_a_file_by_the_end_of_its_path() {
     let home = Home::new();
     let project = home.root().canonicalize().unwrap().join("tides");
     home.write("tides/.git/HEAD", "");
-    let history = Transcript::new("a", project.to_str().unwrap()).user("Repair the harbour gauge import");
+    let history =
+        Transcript::new("a", project.to_str().unwrap()).user("Repair the harbour gauge import");
     history.edit("src/gauge.ts", "a", "b").save(&home);
     home.deja(&["index"]);
     let params = serde_json::json!({ "name": "file", "arguments": { "path": "gauge.ts" } });
-    let call = serde_json::json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
+    let call =
+        serde_json::json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
     let calls = std::fs::File::open(home.write("calls", format!("{call}\n"))).unwrap();
-    let reply = home.command(&["mcp"]).current_dir(project).stdin(calls).output().unwrap().stdout;
+    let reply = home
+        .command(&["mcp"])
+        .current_dir(project)
+        .stdin(calls)
+        .output()
+        .unwrap()
+        .stdout;
     let reply = String::from_utf8(reply).unwrap();
-    assert!(reply.contains("src/gauge.ts: ") && reply.contains("Repair the harbour"), "{reply}");
+    assert!(
+        reply.contains("src/gauge.ts: ") && reply.contains("Repair the harbour"),
+        "{reply}"
+    );
 }
 
 #[test]
@@ -281,5 +464,8 @@ fn the_record_keeps_what_the_latest_to_do_list_has_left() {
         .tool("TodoWrite", list("completed"), false, "noted")
         .save(&home);
     let record = home.deja(&["record", "a1"]);
-    assert!(record.contains("To do: Mark the wreck") && !record.contains("Sound the channel"), "{record}");
+    assert!(
+        record.contains("To do: Mark the wreck") && !record.contains("Sound the channel"),
+        "{record}"
+    );
 }

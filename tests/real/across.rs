@@ -11,7 +11,12 @@ pub fn learn(teacher: Agent, learner: Agent) -> World {
     world.install(learner);
     world.home.deja(&["index"]);
     let source = format!("{}:", teacher.id());
-    let script = [vec![learner.check(), learner.check()], learner.mend(&world), vec![Say("Mended.")]].concat();
+    let script = [
+        vec![learner.check(), learner.check()],
+        learner.mend(&world),
+        vec![Say("Mended.")],
+    ]
+    .concat();
     let requests = world.ask(learner, ASKED_AGAIN, &script);
     let requests = turns(&requests);
     assert_any(&requests[0].recalled(), &[&source, CHECK]);
@@ -25,11 +30,20 @@ pub fn learn(teacher: Agent, learner: Agent) -> World {
 
     // Without the digest, only recall can bring the answer.
     world.home.settings("inject.digest = false");
-    let requests = world.ask(learner, ASKED_AGAIN, &[learner.check(), learner.search(), Say("It passes.")]);
+    let requests = world.ask(
+        learner,
+        ASKED_AGAIN,
+        &[learner.check(), learner.search(), Say("It passes.")],
+    );
     assert_any(&turns(&requests)[0].recalled(), &[&source, ANSWERS_WORDS]);
-    assert_any(&[turns(&requests)[2].text()], &[" at=", "Quoted from past sessions"]);
+    assert_any(
+        &[turns(&requests)[2].text()],
+        &[" at=", "Quoted from past sessions"],
+    );
     world.assert_no_feedback(learner.id(), &[ASKED_AGAIN; 3]);
-    world.home.settings("inject = { digest = false, recall = false }");
+    world
+        .home
+        .settings("inject = { digest = false, recall = false }");
     world
 }
 
@@ -42,8 +56,14 @@ fn a_fix_made_in_reasonix_reaches_claude_code() {
     let world = learn(Reasonix, Claude);
     let summarizer = world.go_on(Claude, "/compact", &[]);
     assert_any(&summarizer.last().unwrap().recalled(), &RECORD);
-    assert_any(&turns(&world.go_on(Claude, "Carry on.", &[Say("Yes.")]))[0].recalled(), &RECORD);
-    world.assert_no_feedback("claude-code", &[ASKED_AGAIN, ASKED_AGAIN, ASKED_AGAIN, "Carry on."]);
+    assert_any(
+        &turns(&world.go_on(Claude, "Carry on.", &[Say("Yes.")]))[0].recalled(),
+        &RECORD,
+    );
+    world.assert_no_feedback(
+        "claude-code",
+        &[ASKED_AGAIN, ASKED_AGAIN, ASKED_AGAIN, "Carry on."],
+    );
 }
 
 #[test]
@@ -51,6 +71,18 @@ fn a_fix_made_in_reasonix_reaches_claude_code() {
 fn a_fix_made_in_claude_code_reaches_codex() {
     let world = learn(Claude, Codex);
     world.go_on(Codex, "Say more.", &[Fill("More.", 460_000)]);
-    assert_any(&turns(&world.go_on(Codex, "Carry on.", &[Say("Yes.")]))[0].recalled(), &RECORD);
-    world.assert_no_feedback("codex", &[ASKED_AGAIN, ASKED_AGAIN, ASKED_AGAIN, "Say more.", "Carry on."]);
+    assert_any(
+        &turns(&world.go_on(Codex, "Carry on.", &[Say("Yes.")]))[0].recalled(),
+        &RECORD,
+    );
+    world.assert_no_feedback(
+        "codex",
+        &[
+            ASKED_AGAIN,
+            ASKED_AGAIN,
+            ASKED_AGAIN,
+            "Say more.",
+            "Carry on.",
+        ],
+    );
 }

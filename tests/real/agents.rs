@@ -36,7 +36,9 @@ impl Agent {
             Self::Reasonix | Self::Opencode => Step::Call("bash", json!({ "command": CHECK })),
             Self::Claude => Step::Call("Bash", json!({ "command": CHECK })),
             Self::Codex => Step::Call("exec_command", json!({ "cmd": CHECK, "login": false })),
-            Self::Gemini | Self::Qwen => Step::Call("run_shell_command", json!({ "command": CHECK })),
+            Self::Gemini | Self::Qwen => {
+                Step::Call("run_shell_command", json!({ "command": CHECK }))
+            }
         }
     }
 
@@ -58,15 +60,30 @@ impl Agent {
     pub fn mend(self, world: &World) -> Vec<Step> {
         let path = world.file();
         let (read, edit, [file, old, new]) = match self {
-            Self::Reasonix => ("read_file", "edit_file", ["path", "old_string", "new_string"]),
+            Self::Reasonix => (
+                "read_file",
+                "edit_file",
+                ["path", "old_string", "new_string"],
+            ),
             Self::Claude => ("Read", "Edit", ["file_path", "old_string", "new_string"]),
-            Self::Gemini => ("read_file", "replace", ["file_path", "old_string", "new_string"]),
-            Self::Qwen => ("read_file", "edit", ["file_path", "old_string", "new_string"]),
+            Self::Gemini => (
+                "read_file",
+                "replace",
+                ["file_path", "old_string", "new_string"],
+            ),
+            Self::Qwen => (
+                "read_file",
+                "edit",
+                ["file_path", "old_string", "new_string"],
+            ),
             Self::Opencode => ("read", "edit", ["filePath", "oldString", "newString"]),
             Self::Codex => {
                 let line = std::fs::read_to_string(&path).unwrap();
                 let change = format!("-{line}+{}", line.replace(BUG, CURE));
-                let patch = format!("*** Begin Patch\n*** Update File: {}\n@@\n{change}*** End Patch", path.display());
+                let patch = format!(
+                    "*** Begin Patch\n*** Update File: {}\n@@\n{change}*** End Patch",
+                    path.display()
+                );
                 return vec![Step::Call("apply_patch", patch.into())];
             }
         };
@@ -74,7 +91,10 @@ impl Agent {
         if self == Self::Gemini {
             change["instruction"] = "Use the port's datum.".into();
         }
-        vec![Step::Call(read, json!({ file: path })), Step::Call(edit, change)]
+        vec![
+            Step::Call(read, json!({ file: path })),
+            Step::Call(edit, change),
+        ]
     }
 
     /// Its settings file and what it holds.
@@ -88,15 +108,24 @@ impl Agent {
             })
         };
         match self {
-            Self::Reasonix => (".reasonix/config.toml", include_str!("settings/reasonix.toml").replace("{url}", url)),
-            Self::Codex => (".codex/config.toml", include_str!("settings/codex.toml").replace("{url}", url)),
-            Self::Opencode => {
-                (".config/opencode/opencode.json", include_str!("settings/opencode.json").replace("{url}", url))
-            }
+            Self::Reasonix => (
+                ".reasonix/config.toml",
+                include_str!("settings/reasonix.toml").replace("{url}", url),
+            ),
+            Self::Codex => (
+                ".codex/config.toml",
+                include_str!("settings/codex.toml").replace("{url}", url),
+            ),
+            Self::Opencode => (
+                ".config/opencode/opencode.json",
+                include_str!("settings/opencode.json").replace("{url}", url),
+            ),
             Self::Claude => {
-                let permissions =
-                    json!({ "defaultMode": "acceptEdits", "allow": ["Bash", "Read", "Edit", "mcp__deja"] });
-                (".claude/settings.json", json!({ "permissions": permissions }).to_string())
+                let permissions = json!({ "defaultMode": "acceptEdits", "allow": ["Bash", "Read", "Edit", "mcp__deja"] });
+                (
+                    ".claude/settings.json",
+                    json!({ "permissions": permissions }).to_string(),
+                )
             }
             Self::Gemini => {
                 let mut settings = like_gemini("gemini-api-key");
@@ -105,7 +134,8 @@ impl Agent {
             }
             Self::Qwen => {
                 let mut settings = like_gemini("openai");
-                settings["memory"] = json!({ "enableManagedAutoMemory": false, "enableManagedAutoDream": false });
+                settings["memory"] =
+                    json!({ "enableManagedAutoMemory": false, "enableManagedAutoDream": false });
                 (".qwen/settings.json", settings.to_string())
             }
         }
@@ -114,7 +144,11 @@ impl Agent {
     /// Its variables, its command up to the prompt, and what that becomes for going on with the last session.
     fn invocation(self) -> [&'static str; 3] {
         match self {
-            Self::Reasonix => ["REASONIX_TELEMETRY=0", "reasonix run", "reasonix run --continue"],
+            Self::Reasonix => [
+                "REASONIX_TELEMETRY=0",
+                "reasonix run",
+                "reasonix run --continue",
+            ],
             Self::Claude => [
                 "ANTHROPIC_BASE_URL={url} ANTHROPIC_API_KEY=dummy CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 \
                  DISABLE_TELEMETRY=1 DISABLE_AUTOUPDATER=1",
@@ -153,7 +187,8 @@ impl World {
     /// Wires deja in as a person would.
     pub fn install(&self, agent: Agent) {
         self.set_up(agent);
-        self.home.deja(&["install", &format!("{}-auto", agent.id())]);
+        self.home
+            .deja(&["install", &format!("{}-auto", agent.id())]);
         if agent == Agent::Codex {
             self.trust_codexs_hooks();
         }
@@ -171,9 +206,18 @@ impl World {
 
     /// A session that meets the error, fixes it and explains it. Afterwards the bug is back.
     pub fn solve(&self, agent: Agent) {
-        let script = [vec![agent.check()], agent.mend(self), vec![agent.check(), Step::Say(ANSWER)]].concat();
+        let script = [
+            vec![agent.check()],
+            agent.mend(self),
+            vec![agent.check(), Step::Say(ANSWER)],
+        ]
+        .concat();
         let requests = self.ask(agent, QUESTION, &script);
-        assert!(requests.last().unwrap().text().contains("pass 1"), "{}", requests.last().unwrap().text());
+        assert!(
+            requests.last().unwrap().text().contains("pass 1"),
+            "{}",
+            requests.last().unwrap().text()
+        );
         self.break_it();
     }
 
@@ -182,7 +226,9 @@ impl World {
         let variables = agent.invocation()[0].replace("{url}", &self.model.url);
         let mut words = words.split(' ');
         let mut command = self.command(words.next().unwrap());
-        command.args(words).envs(variables.split(' ').filter_map(|pair| pair.split_once('=')));
+        command
+            .args(words)
+            .envs(variables.split(' ').filter_map(|pair| pair.split_once('=')));
         if agent == Agent::Opencode {
             // It would put an argument in quotes.
             command.stdin(std::fs::File::open(self.home.write("prompt", prompt)).unwrap());
@@ -194,21 +240,38 @@ impl World {
 
     /// What the person does on Codex's `/hooks` screen, which deja leaves to them.
     fn trust_codexs_hooks(&self) {
-        let mut server =
-            self.command("codex").arg("app-server").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server = self
+            .command("codex")
+            .arg("app-server")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut lines = BufReader::new(server.stdout.take().unwrap()).lines();
         let mut call = |method: &str, params: Value| {
-            writeln!(server.stdin.as_mut().unwrap(), "{}", json!({ "id": method, "method": method, "params": params }))
-                .unwrap();
-            let mut frames = lines.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+            writeln!(
+                server.stdin.as_mut().unwrap(),
+                "{}",
+                json!({ "id": method, "method": method, "params": params })
+            )
+            .unwrap();
+            let mut frames = lines
+                .by_ref()
+                .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
             frames.find(|frame| frame["id"] == method).unwrap()
         };
-        call("initialize", json!({ "clientInfo": { "name": "tests", "version": "0" } }));
+        call(
+            "initialize",
+            json!({ "clientInfo": { "name": "tests", "version": "0" } }),
+        );
         let listed = call("hooks/list", json!({ "cwds": [self.home.path("tides")] }));
         server.wait().unwrap();
         for hook in listed["result"]["data"][0]["hooks"].as_array().unwrap() {
             assert_eq!(hook["trustStatus"], "untrusted");
-            let trust = format!("\n[hooks.state.{}]\ntrusted_hash = {}\n", hook["key"], hook["currentHash"]);
+            let trust = format!(
+                "\n[hooks.state.{}]\ntrusted_hash = {}\n",
+                hook["key"], hook["currentHash"]
+            );
             self.home.append(".codex/config.toml", trust);
         }
     }

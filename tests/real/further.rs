@@ -15,8 +15,18 @@ fn a_fix_reaches_gemini_cli() {
 #[ignore = "needs scripts/test-real --all"]
 fn a_fix_and_the_record_reach_qwen_code() {
     let world = learn(Claude, Qwen);
-    assert_any(&world.go_on(Qwen, "/compress", &[]).last().unwrap().recalled(), &RECORD);
-    assert_any(&turns(&world.go_on(Qwen, "Carry on.", &[Say("Yes.")]))[0].recalled(), &RECORD);
+    assert_any(
+        &world
+            .go_on(Qwen, "/compress", &[])
+            .last()
+            .unwrap()
+            .recalled(),
+        &RECORD,
+    );
+    assert_any(
+        &turns(&world.go_on(Qwen, "Carry on.", &[Say("Yes.")]))[0].recalled(),
+        &RECORD,
+    );
 }
 
 #[test]
@@ -24,6 +34,16 @@ fn a_fix_and_the_record_reach_qwen_code() {
 fn a_fix_and_the_record_reach_opencode() {
     let world = learn(Claude, Opencode);
     let requests = world.go_on(Opencode, "Say more.", &[Fill("More.", 99_000)]);
-    assert_any(&requests.iter().rfind(|request| request.is_aside).unwrap().recalled(), &RECORD);
-    assert_any(&turns(&world.go_on(Opencode, "Carry on.", &[Say("Yes.")]))[0].recalled(), &RECORD);
+    assert_any(
+        &requests
+            .iter()
+            .rfind(|request| request.is_aside)
+            .unwrap()
+            .recalled(),
+        &RECORD,
+    );
+    assert_any(
+        &turns(&world.go_on(Opencode, "Carry on.", &[Say("Yes.")]))[0].recalled(),
+        &RECORD,
+    );
 }

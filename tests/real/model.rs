@@ -27,12 +27,20 @@ pub struct Request {
 
 impl Request {
     pub fn messages(&self) -> &[Value] {
-        ["messages", "input", "contents"].iter().find_map(|list| self.body[list].as_array()).map_or(&[], Vec::as_slice)
+        ["messages", "input", "contents"]
+            .iter()
+            .find_map(|list| self.body[list].as_array())
+            .map_or(&[], Vec::as_slice)
     }
 
     /// Every string in the messages, with the escapes that some hosts put in undone.
     pub fn text(&self) -> String {
-        self.messages().iter().map(strings).collect::<String>().replace("&lt;", "<").replace("&gt;", ">")
+        self.messages()
+            .iter()
+            .map(strings)
+            .collect::<String>()
+            .replace("&lt;", "<")
+            .replace("&gt;", ">")
     }
 
     pub fn last(&self) -> String {
@@ -41,13 +49,20 @@ impl Request {
 
     /// deja's lines on tool results.
     pub fn notes(&self) -> Vec<String> {
-        self.text().lines().filter_map(|line| Some(line[line.find("[deja] ")?..].to_owned())).collect()
+        self.text()
+            .lines()
+            .filter_map(|line| Some(line[line.find("[deja] ")?..].to_owned()))
+            .collect()
     }
 
     /// The insides of deja's frames.
     pub fn recalled(&self) -> Vec<String> {
         let inside = |rest: &str| Some(rest.split_once("</deja-recall>")?.0.to_owned());
-        self.text().split("<deja-recall>\n").skip(1).filter_map(inside).collect()
+        self.text()
+            .split("<deja-recall>\n")
+            .skip(1)
+            .filter_map(inside)
+            .collect()
     }
 }
 
@@ -75,7 +90,10 @@ pub struct Model {
 impl Model {
     pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let model = Self { url: format!("http://{}", listener.local_addr().unwrap()), state: Arc::default() };
+        let model = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            state: Arc::default(),
+        };
         let state = Arc::clone(&model.state);
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -91,34 +109,66 @@ impl Model {
         self.state.lock().unwrap().script = script.iter().cloned().collect();
         let printed = run();
         let mut state = self.state.lock().unwrap();
-        assert!(state.script.is_empty(), "the agent stopped {} steps early:\n{printed}", state.script.len());
+        assert!(
+            state.script.is_empty(),
+            "the agent stopped {} steps early:\n{printed}",
+            state.script.len()
+        );
         std::mem::take(&mut state.requests)
     }
 }
 
 fn serve(mut stream: &TcpStream, state: &Mutex<State>) -> io::Result<()> {
     let mut reader = BufReader::new(stream);
-    let head: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
+    let head: Vec<_> = reader
+        .by_ref()
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
+    let length = head.iter().find_map(|line| {
+        line.to_lowercase()
+            .strip_prefix("content-length: ")?
+            .parse()
+            .ok()
+    });
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body)?;
-    let path = head.first().and_then(|line| line.split([' ', '?']).nth(1)).unwrap_or("");
+    let path = head
+        .first()
+        .and_then(|line| line.split([' ', '?']).nth(1))
+        .unwrap_or("");
     let dialect: fn(&Step, &str) -> Vec<Value> = match path.rsplit(['/', ':']).next() {
         Some("completions") => chat,
         Some("messages") => anthropic,
         Some("responses") => responses,
         Some("streamGenerateContent" | "generateContent") => gemini,
-        _ => return stream.write_all(b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"),
+        _ => {
+            return stream.write_all(
+                b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\nconnection: close\r\n\r\n",
+            );
+        }
     };
-    let mut request = Request { body: serde_json::from_slice(&body)?, is_aside: false };
-    let summarizers =
-        ["Compact the preceding conversation", "create a detailed summary of", "CONTEXT CHECKPOINT COMPACTION"];
-    let has_tools = request.body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
-    request.is_aside =
-        !has_tools && !path.ends_with("responses") || summarizers.iter().any(|ask| request.last().contains(ask));
+    let mut request = Request {
+        body: serde_json::from_slice(&body)?,
+        is_aside: false,
+    };
+    let summarizers = [
+        "Compact the preceding conversation",
+        "create a detailed summary of",
+        "CONTEXT CHECKPOINT COMPACTION",
+    ];
+    let has_tools = request.body["tools"]
+        .as_array()
+        .is_some_and(|tools| !tools.is_empty());
+    request.is_aside = !has_tools && !path.ends_with("responses")
+        || summarizers.iter().any(|ask| request.last().contains(ask));
     let mut state = state.lock().unwrap();
-    let step =
-        if request.is_aside { Step::Say(SUMMARY) } else { state.script.pop_front().unwrap_or(Step::Say("Done.")) };
+    let step = if request.is_aside {
+        Step::Say(SUMMARY)
+    } else {
+        state.script.pop_front().unwrap_or(Step::Say("Done."))
+    };
     state.requests.push(request);
     state.answers += 1;
     let events = dialect(&step, &format!("call_{}", state.answers));
@@ -140,16 +190,25 @@ fn serve(mut stream: &TcpStream, state: &Mutex<State>) -> io::Result<()> {
 }
 
 fn tokens(step: &Step) -> u64 {
-    if let Step::Fill(_, tokens) = step { *tokens } else { 5000 }
+    if let Step::Fill(_, tokens) = step {
+        *tokens
+    } else {
+        5000
+    }
 }
 
 fn chat(step: &Step, id: &str) -> Vec<Value> {
     let (delta, finish) = match step {
-        Step::Say(text) | Step::Fill(text, _) => (json!({ "role": "assistant", "content": text }), "stop"),
+        Step::Say(text) | Step::Fill(text, _) => {
+            (json!({ "role": "assistant", "content": text }), "stop")
+        }
         Step::Call(name, input) => {
             let function = json!({ "name": name, "arguments": input.to_string() });
             let call = json!({ "index": 0, "id": id, "type": "function", "function": function });
-            (json!({ "role": "assistant", "tool_calls": [call] }), "tool_calls")
+            (
+                json!({ "role": "assistant", "tool_calls": [call] }),
+                "tool_calls",
+            )
         }
     };
     let usage = json!({ "prompt_tokens": tokens(step), "completion_tokens": 9, "total_tokens": tokens(step) + 9 });
@@ -162,9 +221,11 @@ fn chat(step: &Step, id: &str) -> Vec<Value> {
 
 fn anthropic(step: &Step, id: &str) -> Vec<Value> {
     let (block, delta, stop) = match step {
-        Step::Say(text) | Step::Fill(text, _) => {
-            (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text }), "end_turn")
-        }
+        Step::Say(text) | Step::Fill(text, _) => (
+            json!({ "type": "text", "text": "" }),
+            json!({ "type": "text_delta", "text": text }),
+            "end_turn",
+        ),
         Step::Call(name, input) => (
             json!({ "type": "tool_use", "id": id, "name": name, "input": {} }),
             json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
@@ -172,8 +233,7 @@ fn anthropic(step: &Step, id: &str) -> Vec<Value> {
         ),
     };
     let usage = json!({ "input_tokens": tokens(step), "output_tokens": 9 });
-    let message =
-        json!({ "id": id, "type": "message", "role": "assistant", "model": "mock", "content": [], "usage": usage });
+    let message = json!({ "id": id, "type": "message", "role": "assistant", "model": "mock", "content": [], "usage": usage });
     vec![
         json!({ "type": "message_start", "message": message }),
         json!({ "type": "content_block_start", "index": 0, "content_block": block }),
@@ -208,6 +268,9 @@ fn gemini(step: &Step, _id: &str) -> Vec<Value> {
         Step::Say(text) | Step::Fill(text, _) => json!({ "text": text }),
         Step::Call(name, input) => json!({ "functionCall": { "name": name, "args": input } }),
     };
-    let candidate = json!({ "content": { "role": "model", "parts": [part] }, "finishReason": "STOP" });
-    vec![json!({ "candidates": [candidate], "usageMetadata": { "promptTokenCount": tokens(step) } })]
+    let candidate =
+        json!({ "content": { "role": "model", "parts": [part] }, "finishReason": "STOP" });
+    vec![
+        json!({ "candidates": [candidate], "usageMetadata": { "promptTokenCount": tokens(step) } }),
+    ]
 }

@@ -11,7 +11,9 @@ use crate::world::*;
 fn the_official_client_lists_and_calls_every_tool() {
     let world = World::new();
     world.solve(Claude);
-    let [session] = &world.home.sessions()[..] else { panic!("expected one session") };
+    let [session] = &world.home.sessions()[..] else {
+        panic!("expected one session")
+    };
     let arguments = json!({
         "search": { "query": "datum offset" },
         "read": { "session": session },
@@ -22,7 +24,11 @@ fn the_official_client_lists_and_calls_every_tool() {
     });
     let mut node = world.command("node");
     node.env("NODE_PATH", installed().join("node_modules"));
-    node.args([concat!(env!("CARGO_MANIFEST_DIR"), "/tests/real/client.cjs"), DEJA, &arguments.to_string()]);
+    node.args([
+        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/real/client.cjs"),
+        DEJA,
+        &arguments.to_string(),
+    ]);
     let answers: Value = serde_json::from_str(&world.finish(node)).unwrap();
     let expected = [
         ("search", ANSWERS_WORDS),
@@ -35,6 +41,12 @@ fn the_official_client_lists_and_calls_every_tool() {
     assert_eq!(answers.as_object().unwrap().len(), expected.len());
     for (tool, words) in expected {
         assert_eq!(answers[tool]["isError"], false, "{tool}");
-        assert_any(&[answers[tool]["content"][0]["text"].as_str().unwrap().to_owned()], &["<deja-recall>", words]);
+        assert_any(
+            &[answers[tool]["content"][0]["text"]
+                .as_str()
+                .unwrap()
+                .to_owned()],
+            &["<deja-recall>", words],
+        );
     }
 }

@@ -37,11 +37,20 @@ impl World {
             0,
             "agents must have no way out: run these tests with scripts/test-real"
         );
-        let mut world = Self { home: Home::new(), model: Model::start() };
-        let path = format!("{}:/usr/bin:/bin", installed().join("node_modules/.bin").display());
+        let mut world = Self {
+            home: Home::new(),
+            model: Model::start(),
+        };
+        let path = format!(
+            "{}:/usr/bin:/bin",
+            installed().join("node_modules/.bin").display()
+        );
         let scratch = world.home.path("tmp");
         fs::create_dir(&scratch).unwrap();
-        world.home.variables.extend([("PATH".into(), path), ("TMPDIR".into(), scratch.display().to_string())]);
+        world.home.variables.extend([
+            ("PATH".into(), path),
+            ("TMPDIR".into(), scratch.display().to_string()),
+        ]);
         world.home.write(
             "tides/tides.test.js",
             "const { height } = require('./tides.js')\n\
@@ -56,7 +65,10 @@ impl World {
 
     /// Brings the bug back, as a checkout of an older branch would.
     pub fn break_it(&self) {
-        self.home.write(&format!("tides/{FILE}"), format!("exports.height = (port, level) => {BUG}\n"));
+        self.home.write(
+            &format!("tides/{FILE}"),
+            format!("exports.height = (port, level) => {BUG}\n"),
+        );
     }
 
     pub fn file(&self) -> PathBuf {
@@ -66,8 +78,15 @@ impl World {
     /// A program, ready to start in the repository with nothing of this machine's environment.
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().env("HOME", self.home.root()).env("DO_NOT_TRACK", "1").env("SHELL", "/bin/bash");
-        command.envs(self.home.variables.iter().cloned()).current_dir(self.home.path("tides")).stdin(Stdio::null());
+        command
+            .env_clear()
+            .env("HOME", self.home.root())
+            .env("DO_NOT_TRACK", "1")
+            .env("SHELL", "/bin/bash");
+        command
+            .envs(self.home.variables.iter().cloned())
+            .current_dir(self.home.path("tides"))
+            .stdin(Stdio::null());
         command
     }
 
@@ -75,12 +94,17 @@ impl World {
     pub fn finish(&self, mut command: Command) -> String {
         let path = self.home.path("printed");
         let output = File::create(&path).unwrap();
-        let started = command.stdout(output.try_clone().unwrap()).stderr(output).spawn();
+        let started = command
+            .stdout(output.try_clone().unwrap())
+            .stderr(output)
+            .spawn();
         let program = command.get_program().display();
-        let mut child =
-            started.unwrap_or_else(|error| panic!("{program}: {error}; scripts/install-agents installs it"));
-        let exits =
-            std::panic::AssertUnwindSafe(|| eventually("the agent exits", || child.try_wait().unwrap().is_some()));
+        let mut child = started.unwrap_or_else(|error| {
+            panic!("{program}: {error}; scripts/install-agents installs it")
+        });
+        let exits = std::panic::AssertUnwindSafe(|| {
+            eventually("the agent exits", || child.try_wait().unwrap().is_some())
+        });
         if std::panic::catch_unwind(exits).is_err() {
             child.kill().unwrap();
         }
@@ -94,12 +118,27 @@ impl World {
     pub fn assert_no_feedback(&self, agent: &str, typed: &[&str]) {
         self.home.deja(&["index"]);
         let mut prompts = Vec::new();
-        for session in strings(&self.home.json(&["sessions", "--agent", agent])["sessions"], "session").iter().rev() {
+        for session in strings(
+            &self.home.json(&["sessions", "--agent", agent])["sessions"],
+            "session",
+        )
+        .iter()
+        .rev()
+        {
             let shown = self.home.json(&["show", session]);
-            for mark in ["deja-recall", "[deja]", "Quoted from past sessions", ANSWERS_WORDS] {
+            for mark in [
+                "deja-recall",
+                "[deja]",
+                "Quoted from past sessions",
+                ANSWERS_WORDS,
+            ] {
                 assert!(!shown.to_string().contains(mark), "{mark} in {shown:#}");
             }
-            let turns = shown["turns"].as_array().unwrap().iter().filter(|turn| turn["role"] == "user");
+            let turns = shown["turns"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|turn| turn["role"] == "user");
             prompts.extend(turns.map(|turn| turn["text"].as_str().unwrap().to_owned()));
         }
         assert_eq!(prompts, typed);
@@ -108,11 +147,19 @@ impl World {
 
 /// The requests that are not for a summary or a title.
 pub fn turns(requests: &[Request]) -> Vec<&Request> {
-    requests.iter().filter(|request| !request.is_aside).collect()
+    requests
+        .iter()
+        .filter(|request| !request.is_aside)
+        .collect()
 }
 
 /// Checks that one of `texts` has all of `words`.
 #[track_caller]
 pub fn assert_any(texts: &[String], words: &[&str]) {
-    assert!(texts.iter().any(|text| words.iter().all(|word| text.contains(word))), "{words:?} is not in {texts:#?}");
+    assert!(
+        texts
+            .iter()
+            .any(|text| words.iter().all(|word| text.contains(word))),
+        "{words:?} is not in {texts:#?}"
+    );
 }

@@ -21,13 +21,18 @@ pub const CURSOR: Agent = Agent {
     stores: &[
         database(
             "editor",
-            &[Location::new(&["<config>/Cursor/User"], &["globalStorage/state.vscdb"])],
+            &[Location::new(
+                &["<config>/Cursor/User"],
+                &["globalStorage/state.vscdb"],
+            )],
             cursor::editor::read,
             Format::of::<CursorBubbles>(),
         )
         .removing_rewound()
         .described()
-        .resume(Resume::Unavailable("open it from the editor's chat history")),
+        .resume(Resume::Unavailable(
+            "open it from the editor's chat history",
+        )),
         database(
             "cli",
             &[Location::new(CURSOR_HOME, &["chats/*/{id}/store.db"])],
@@ -72,7 +77,12 @@ pub const GOOSE: Agent = Agent {
             Format::of::<Goose>(),
         )
         .reusing_ids(),
-        Store::new("lines", &[Location::new(GOOSE_DATA, &["sessions/{id}.jsonl"])], lines::read, Format::of::<Goose>()),
+        Store::new(
+            "lines",
+            &[Location::new(GOOSE_DATA, &["sessions/{id}.jsonl"])],
+            lines::read,
+            Format::of::<Goose>(),
+        ),
     ],
     resume: Resume::Command(&["goose", "session", "--resume", "--session-id", "{id}"]),
     evidence: Evidence::Described,
@@ -86,21 +96,37 @@ pub const GROK: Agent = Agent {
     stores: &[
         Store::new(
             "updates",
-            &[Location::new(GROK_HOME, &["sessions/{group}/{id}/updates.jsonl"])],
+            &[Location::new(
+                GROK_HOME,
+                &["sessions/{group}/{id}/updates.jsonl"],
+            )],
             grok::updates,
             Format::of::<Grok>(),
         )
         .removing_rewound()
-        .sidecars(&[Sidecar::new("summary", "{dir}/summary.json"), Sidecar::new("cwd", "{dir}/../.cwd")]),
-        database("grok-dev", &[Location::new(GROK_HOME, &["grok.db"])], schemas::grok_dev, Format::of::<GrokDev>())
-            .described()
-            .resume(Resume::Unavailable("it is a session of grok-dev, which Grok Build cannot open")),
+        .sidecars(&[
+            Sidecar::new("summary", "{dir}/summary.json"),
+            Sidecar::new("cwd", "{dir}/../.cwd"),
+        ]),
+        database(
+            "grok-dev",
+            &[Location::new(GROK_HOME, &["grok.db"])],
+            schemas::grok_dev,
+            Format::of::<GrokDev>(),
+        )
+        .described()
+        .resume(Resume::Unavailable(
+            "it is a session of grok-dev, which Grok Build cannot open",
+        )),
     ],
     resume: Resume::Command(&["grok", "--resume", "{id}"]),
     evidence: Evidence::Public,
 };
 
-const HERMES_HOME: &[&str] = &["${HERMES_HOME:-~/.hermes}", "${LOCALAPPDATA:-~/AppData/Local}/hermes"];
+const HERMES_HOME: &[&str] = &[
+    "${HERMES_HOME:-~/.hermes}",
+    "${LOCALAPPDATA:-~/AppData/Local}/hermes",
+];
 
 pub const HERMES: Agent = Agent {
     id: "hermes",
@@ -108,20 +134,32 @@ pub const HERMES: Agent = Agent {
     stores: &[
         database(
             "database",
-            &[Location::new(HERMES_HOME, &["state.db", "profiles/*/state.db"])],
+            &[Location::new(
+                HERMES_HOME,
+                &["state.db", "profiles/*/state.db"],
+            )],
             hermes::read,
             Format::of::<Hermes>(),
         ),
         Store::new(
             "snapshots",
-            &[Location::new(HERMES_HOME, &["sessions/session_{id}.json", "profiles/*/sessions/session_{id}.json"])],
+            &[Location::new(
+                HERMES_HOME,
+                &[
+                    "sessions/session_{id}.json",
+                    "profiles/*/sessions/session_{id}.json",
+                ],
+            )],
             |intake| documents::read(intake, &["messages"]),
             Format::of::<Hermes>(),
         )
         .described(),
         Store::new(
             "lines",
-            &[Location::new(HERMES_HOME, &["sessions/{id}.jsonl", "profiles/*/sessions/{id}.jsonl"])],
+            &[Location::new(
+                HERMES_HOME,
+                &["sessions/{id}.jsonl", "profiles/*/sessions/{id}.jsonl"],
+            )],
             lines::read,
             Format::of::<Hermes>(),
         )
@@ -145,13 +183,19 @@ pub const KIRO: Agent = Agent {
             .read(|path| documents::fields(path, &["/cwd", "/title", "/created_at"]))]),
         Store::new(
             "ide",
-            &[Location::new(&["~/.kiro"], &["sessions/*/{id}/messages.jsonl"])],
+            &[Location::new(
+                &["~/.kiro"],
+                &["sessions/*/{id}/messages.jsonl"],
+            )],
             lines::read,
             Format::of::<KiroIde>(),
         )
         .sidecars(&[Sidecar::new("header", "{dir}/session.json")
             .read(|path| documents::fields(path, &["/workspacePaths", "/title", "/createdAt"]))])
-        .resume(Resume::Fitted(&["kiro-cli", "--v3", "chat", "--resume-id", "{id}"], resume::kiro_index)),
+        .resume(Resume::Fitted(
+            &["kiro-cli", "--v3", "chat", "--resume-id", "{id}"],
+            resume::kiro_index,
+        )),
         database(
             "database",
             &[Location::new(&["<data>/kiro-cli"], &["data.sqlite3"])],
@@ -169,7 +213,10 @@ pub const MCODE: Agent = Agent {
     name: "MiniMax Code",
     stores: &[Store::new(
         "lines",
-        &[Location::new(&["~/.minimax"], &["v2/sessions/*/*/*/*-session_{encoded}/messages.jsonl"])],
+        &[Location::new(
+            &["~/.minimax"],
+            &["v2/sessions/*/*/*/*-session_{encoded}/messages.jsonl"],
+        )],
         mcode::messages,
         Format::of::<Mcode>(),
     )
@@ -196,13 +243,19 @@ pub const OPENCLAW: Agent = Agent {
     stores: &[
         database(
             "database",
-            &[Location::new(OPENCLAW_STATE, &["agents/*/agent/openclaw-agent.sqlite"])],
+            &[Location::new(
+                OPENCLAW_STATE,
+                &["agents/*/agent/openclaw-agent.sqlite"],
+            )],
             openclaw::read,
             Format::of::<Openclaw>(),
         ),
         Store::new(
             "cold",
-            &[Location::new(OPENCLAW_STATE, &["agents/*/sessions/cold/*.jsonl.zst"])],
+            &[Location::new(
+                OPENCLAW_STATE,
+                &["agents/*/sessions/cold/*.jsonl.zst"],
+            )],
             lines::read,
             Format::of::<Openclaw>(),
         )

@@ -28,6 +28,11 @@ pub const AGENTS: &[Agent] = &[
     plain::ZED,
 ];
 
-const fn database(name: &'static str, locations: &'static [Location], container: Container, format: Format) -> Store {
+const fn database(
+    name: &'static str,
+    locations: &'static [Location],
+    container: Container,
+    format: Format,
+) -> Store {
     Store::new(name, locations, container, format).related(WAL)
 }

@@ -19,7 +19,11 @@ pub const OPENCODE: Agent = Agent {
         database(
             "database",
             &[Location::new(
-                &[OPENCODE_DATA, "${OPENCODE_DB}", "${XDG_DATA_HOME:-~/.local/share}/opencode/${OPENCODE_DB}"],
+                &[
+                    OPENCODE_DATA,
+                    "${OPENCODE_DB}",
+                    "${XDG_DATA_HOME:-~/.local/share}/opencode/${OPENCODE_DB}",
+                ],
                 &["opencode.db", "opencode-*.db"],
             )],
             opencode::read,
@@ -30,14 +34,20 @@ pub const OPENCODE: Agent = Agent {
             "files",
             &[Location::new(
                 &[OPENCODE_DATA],
-                &["storage/session/*/{id}.json", "project/{folder}/storage/session/info/{id}.json"],
+                &[
+                    "storage/session/*/{id}.json",
+                    "project/{folder}/storage/session/info/{id}.json",
+                ],
             )],
             opencode::files,
             FORMAT,
         )
         .removing_rewound()
         .described()
-        .related(&["{root}/storage/message/{id}", "{root}/project/{folder}/storage/session/message/{id}"]),
+        .related(&[
+            "{root}/storage/message/{id}",
+            "{root}/project/{folder}/storage/session/message/{id}",
+        ]),
     ],
     resume: Resume::Command(&["opencode", "--session", "{id}"]),
     evidence: Evidence::Captured,
@@ -107,7 +117,10 @@ pub const TELEAGENT: Agent = Agent {
     name: "TeleAgent",
     stores: &[database(
         "database",
-        &[Location::new(&["${TELEAGENT_HOME:-${XDG_DATA_HOME:-~/.local/share}/TeleAgent}"], &["users/*/teleagent.db"])],
+        &[Location::new(
+            &["${TELEAGENT_HOME:-${XDG_DATA_HOME:-~/.local/share}/TeleAgent}"],
+            &["users/*/teleagent.db"],
+        )],
         opencode::read,
         FORMAT,
     )],

@@ -30,7 +30,10 @@ pub const DEVIN: Agent = Agent {
     stores: &[database(
         "database",
         &[Location::new(
-            &["${XDG_DATA_HOME:-~/.local/share}/devin", "${APPDATA:-~/AppData/Roaming}/devin"],
+            &[
+                "${XDG_DATA_HOME:-~/.local/share}/devin",
+                "${APPDATA:-~/AppData/Roaming}/devin",
+            ],
             &["cli/sessions.db"],
         )],
         devin::read,
@@ -46,7 +49,10 @@ pub const OMNIGENT: Agent = Agent {
     name: "Omnigent",
     stores: &[database(
         "database",
-        &[Location::new(&["${OMNIGENT_DATA_DIR:-~/.omnigent}"], &["chat.db"])],
+        &[Location::new(
+            &["${OMNIGENT_DATA_DIR:-~/.omnigent}"],
+            &["chat.db"],
+        )],
         schemas::omnigent,
         Format::of::<Omnigent>(),
     )],
@@ -59,7 +65,10 @@ pub const ORCA: Agent = Agent {
     name: "Orca",
     stores: &[database(
         "database",
-        &[Location::new(&["<config>/{orca,orca-dev}"], &["agent-session-journal.db"])],
+        &[Location::new(
+            &["<config>/{orca,orca-dev}"],
+            &["agent-session-journal.db"],
+        )],
         orca::read,
         Format::of::<Orca>(),
     )

@@ -16,11 +16,16 @@ use crate::normalize::family::jetbrains::JetBrains;
 const TASK_FILES: &[&str] = &["tasks/{id}/api_conversation_history.json"];
 
 const fn cline_tasks(name: &'static str, locations: &'static [Location]) -> Store {
-    const HISTORY: &[Sidecar] =
-        &[Sidecar::new("item", "{root}/state/taskHistory.json").split(|list| documents::entries(list, "id"))];
-    Store::new(name, locations, cline::task_with_display, Format::of::<Tasks>())
-        .related(&["{dir}/ui_messages.json"])
-        .sidecars(HISTORY)
+    const HISTORY: &[Sidecar] = &[Sidecar::new("item", "{root}/state/taskHistory.json")
+        .split(|list| documents::entries(list, "id"))];
+    Store::new(
+        name,
+        locations,
+        cline::task_with_display,
+        Format::of::<Tasks>(),
+    )
+    .related(&["{dir}/ui_messages.json"])
+    .sidecars(HISTORY)
 }
 
 pub const CLINE: Agent = Agent {
@@ -90,17 +95,24 @@ pub const CONTINUE: Agent = Agent {
     name: "Continue",
     stores: &[Store::new(
         "sessions",
-        &[Location::new(&["${CONTINUE_GLOBAL_DIR:-~/.continue}"], &["sessions/{id}.json"])],
+        &[Location::new(
+            &["${CONTINUE_GLOBAL_DIR:-~/.continue}"],
+            &["sessions/{id}.json"],
+        )],
         |intake| documents::read(intake, &["history"]),
         Format::of::<Continue>(),
     )
     .skip(&["sessions.json"])
-    .sidecars(&[Sidecar::new("list", "{dir}/sessions.json").split(|list| documents::entries(list, "sessionId"))])],
+    .sidecars(&[Sidecar::new("list", "{dir}/sessions.json")
+        .split(|list| documents::entries(list, "sessionId"))])],
     resume: Resume::Command(&["cn", "--fork", "{id}"]),
     evidence: Evidence::Captured,
 };
 
-const VSCODE: &[&str] = &["<config>/{Code,Code - Insiders,VSCodium}/User", "~/.vscode-server/data/User"];
+const VSCODE: &[&str] = &[
+    "<config>/{Code,Code - Insiders,VSCodium}/User",
+    "~/.vscode-server/data/User",
+];
 const CHAT_WORKSPACE: &[Sidecar] = &[Sidecar::new("workspace", "{dir}/../workspace.json")];
 
 pub const COPILOT_CHAT: Agent = Agent {
@@ -162,22 +174,29 @@ pub const JETBRAINS: Agent = Agent {
     name: "JetBrains AI Assistant",
     stores: &[Store::new(
         "workspaces",
-        &[Location::new(&["<config>/JetBrains"], &["*/workspace/{key}.xml"])],
+        &[Location::new(
+            &["<config>/JetBrains"],
+            &["*/workspace/{key}.xml"],
+        )],
         jetbrains::read,
         Format::of::<JetBrains>(),
     )
     .related(&["{dir}/../aia-task-history"])
-    .sidecars(&[Sidecar::new("project", "{dir}/../options/recentProjects.xml")
-        .read(jetbrains::projects)
-        .split(|project| documents::entries(project, "workspace"))])],
+    .sidecars(&[
+        Sidecar::new("project", "{dir}/../options/recentProjects.xml")
+            .read(jetbrains::projects)
+            .split(|project| documents::entries(project, "workspace")),
+    ])],
     resume: Resume::Unavailable("open it from the IDE's AI chat history"),
     evidence: Evidence::Public,
 };
 
 const fn antigravity(name: &'static str, locations: &'static [Location]) -> Store {
     const CACHES: &[Sidecar] = &[
-        Sidecar::new("metadata", "{root}/cache/conversation_metadata.json").split(scattered::antigravity_workspaces),
-        Sidecar::new("latest", "{root}/cache/last_conversations.json").split(scattered::antigravity_latest),
+        Sidecar::new("metadata", "{root}/cache/conversation_metadata.json")
+            .split(scattered::antigravity_workspaces),
+        Sidecar::new("latest", "{root}/cache/last_conversations.json")
+            .split(scattered::antigravity_latest),
     ];
     Store::new(name, locations, lines::read, Format::of::<Antigravity>()).sidecars(CACHES)
 }
@@ -190,19 +209,28 @@ pub const ANTIGRAVITY: Agent = Agent {
     stores: &[
         antigravity(
             "full",
-            &[Location::new(ANTIGRAVITY_ROOTS, &["brain/{id}/.system_generated/logs/transcript_full.jsonl"])],
+            &[Location::new(
+                ANTIGRAVITY_ROOTS,
+                &["brain/{id}/.system_generated/logs/transcript_full.jsonl"],
+            )],
         )
         .described(),
         antigravity(
             "cut",
-            &[Location::new(ANTIGRAVITY_ROOTS, &["brain/{id}/.system_generated/logs/transcript.jsonl"])],
+            &[Location::new(
+                ANTIGRAVITY_ROOTS,
+                &["brain/{id}/.system_generated/logs/transcript.jsonl"],
+            )],
         ),
     ],
     resume: Resume::Command(&["agy", "--conversation", "{id}"]),
     evidence: Evidence::Public,
 };
 
-const BUDDY_FILES: &[&str] = &["projects/*/{id}.jsonl", "projects/*/{parent}/subagents/{id}.jsonl"];
+const BUDDY_FILES: &[&str] = &[
+    "projects/*/{id}.jsonl",
+    "projects/*/{parent}/subagents/{id}.jsonl",
+];
 
 pub const CODEBUDDY: Agent = Agent {
     id: "codebuddy",
@@ -210,14 +238,20 @@ pub const CODEBUDDY: Agent = Agent {
     stores: &[
         Store::new(
             "lines",
-            &[Location::new(&["${CODEBUDDY_CONFIG_DIR:-~/.codebuddy}"], BUDDY_FILES)],
+            &[Location::new(
+                &["${CODEBUDDY_CONFIG_DIR:-~/.codebuddy}"],
+                BUDDY_FILES,
+            )],
             lines::read,
             Format::of::<codebuddy::Lines>(),
         )
         .described(),
         Store::new(
             "workbuddy",
-            &[Location::new(&["${WORKBUDDY_CONFIG_DIR:-~/.workbuddy}", "~/.workbuddy-ai"], BUDDY_FILES)],
+            &[Location::new(
+                &["${WORKBUDDY_CONFIG_DIR:-~/.workbuddy}", "~/.workbuddy-ai"],
+                BUDDY_FILES,
+            )],
             lines::read,
             Format::of::<codebuddy::Lines>(),
         )
@@ -225,7 +259,10 @@ pub const CODEBUDDY: Agent = Agent {
         .resume(Resume::Unavailable("open it in WorkBuddy")),
         Store::new(
             "ide4",
-            &[Location::new(&["<data>/CodeBuddyExtension/Data"], &["**/history/*/{id}/index.json"])],
+            &[Location::new(
+                &["<data>/CodeBuddyExtension/Data"],
+                &["**/history/*/{id}/index.json"],
+            )],
             scattered::codebuddy_ide,
             Format::of::<codebuddy::Ide>(),
         )
@@ -244,7 +281,10 @@ pub const CODEARTS: Agent = Agent {
     name: "CodeArts Desktop",
     stores: &[Store::new(
         "history",
-        &[Location::new(&["${CODEARTS_HOME:-~/.codearts}"], &["kernel/sessions/*/{id}/history.jsonl"])],
+        &[Location::new(
+            &["${CODEARTS_HOME:-~/.codearts}"],
+            &["kernel/sessions/*/{id}/history.jsonl"],
+        )],
         lines::read,
         Format::of::<CodeArts>(),
     )

@@ -21,12 +21,20 @@ pub const AIDER: Agent = Agent {
     name: "aider",
     stores: &[Store::new(
         "markdown",
-        &[Location::new(&["<project>", "${AIDER_CHAT_HISTORY_FILE}"], &[".aider.chat.history.md"])
-            .owned("`chat-history-file` in `<project>/.aider.conf.yml`", aider::configured_files)],
+        &[Location::new(
+            &["<project>", "${AIDER_CHAT_HISTORY_FILE}"],
+            &[".aider.chat.history.md"],
+        )
+        .owned(
+            "`chat-history-file` in `<project>/.aider.conf.yml`",
+            aider::configured_files,
+        )],
         aider::read,
         Format::of::<Aider>(),
     )],
-    resume: Resume::Unavailable("`aider --restore-chat-history` reloads all of the project's chats, not one"),
+    resume: Resume::Unavailable(
+        "`aider --restore-chat-history` reloads all of the project's chats, not one",
+    ),
     evidence: Evidence::Captured,
 };
 
@@ -35,11 +43,16 @@ pub const AMP: Agent = Agent {
     name: "Amp",
     stores: &[Store::new(
         "threads",
-        &[Location::new(&["${XDG_DATA_HOME:-~/.local/share}/amp"], &["threads/{id}.json"])],
+        &[Location::new(
+            &["${XDG_DATA_HOME:-~/.local/share}/amp"],
+            &["threads/{id}.json"],
+        )],
         |intake| documents::read(intake, &["messages"]),
         Format::of::<Amp>(),
     )
-    .remark("threads later than March 2026 are only on Amp's server, so few or none here is normal")],
+    .remark(
+        "threads later than March 2026 are only on Amp's server, so few or none here is normal",
+    )],
     resume: Resume::Command(&["amp", "threads", "continue", "{id}"]),
     evidence: Evidence::Public,
 };
@@ -47,7 +60,8 @@ pub const AMP: Agent = Agent {
 const ANTE_ROOTS: &[&str] = &["${ANTE_HOME:-~/.ante}"];
 const ANTE_META: &[Sidecar] = &[
     Sidecar::new("meta", "{dir}/meta.json"),
-    Sidecar::new("lead", "{root}/sessions/{parent}/meta.json").read(|path| documents::fields(path, &["/dir", "/cwd"])),
+    Sidecar::new("lead", "{root}/sessions/{parent}/meta.json")
+        .read(|path| documents::fields(path, &["/dir", "/cwd"])),
 ];
 
 pub const ANTE: Agent = Agent {
@@ -58,7 +72,10 @@ pub const ANTE: Agent = Agent {
             "events",
             &[Location::new(
                 ANTE_ROOTS,
-                &["sessions/{id}/events.jsonl", "sessions/{parent}/subagents/{id}/events.jsonl"],
+                &[
+                    "sessions/{id}/events.jsonl",
+                    "sessions/{parent}/subagents/{id}/events.jsonl",
+                ],
             )],
             lines::read,
             Format::of::<Ante>(),
@@ -68,7 +85,10 @@ pub const ANTE: Agent = Agent {
             "dialog",
             &[Location::new(
                 ANTE_ROOTS,
-                &["sessions/{id}/dialog.json", "sessions/{parent}/subagents/{id}/dialog.json"],
+                &[
+                    "sessions/{id}/dialog.json",
+                    "sessions/{parent}/subagents/{id}/dialog.json",
+                ],
             )],
             |intake| documents::read(intake, &["messages"]),
             Format::of::<Ante>(),
@@ -110,16 +130,31 @@ pub const CLAWCODE: Agent = Agent {
 };
 
 const fn codewhale(name: &'static str, locations: &'static [Location]) -> Store {
-    Store::new(name, locations, scattered::codewhale, Format::of::<CodeWhale>())
-        .skip(&["offline_queue.json", "session_boot_owners.json"])
+    Store::new(
+        name,
+        locations,
+        scattered::codewhale,
+        Format::of::<CodeWhale>(),
+    )
+    .skip(&["offline_queue.json", "session_boot_owners.json"])
 }
 
 pub const CODEWHALE: Agent = Agent {
     id: "codewhale",
     name: "CodeWhale",
     stores: &[
-        codewhale("sessions", &[Location::new(&["${CODEWHALE_HOME:-~/.codewhale}"], &["sessions/{id}.json"])]),
-        codewhale("deepseek-tui", &[Location::new(&["~/.deepseek"], &["sessions/{id}.json"])]).described(),
+        codewhale(
+            "sessions",
+            &[Location::new(
+                &["${CODEWHALE_HOME:-~/.codewhale}"],
+                &["sessions/{id}.json"],
+            )],
+        ),
+        codewhale(
+            "deepseek-tui",
+            &[Location::new(&["~/.deepseek"], &["sessions/{id}.json"])],
+        )
+        .described(),
     ],
     resume: Resume::Command(&["codewhale", "--resume", "{id}"]),
     evidence: Evidence::Public,
@@ -133,7 +168,10 @@ pub const COPILOT: Agent = Agent {
     stores: &[
         Store::new(
             "events",
-            &[Location::new(COPILOT_ROOTS, &["session-state/{id}/events.jsonl"])],
+            &[Location::new(
+                COPILOT_ROOTS,
+                &["session-state/{id}/events.jsonl"],
+            )],
             lines::read,
             Format::of::<Copilot>(),
         )
@@ -151,7 +189,10 @@ pub const COPILOT: Agent = Agent {
         .described(),
         Store::new(
             "timeline",
-            &[Location::new(COPILOT_ROOTS, &["history-session-state/session_{id}_*.json"])],
+            &[Location::new(
+                COPILOT_ROOTS,
+                &["history-session-state/session_{id}_*.json"],
+            )],
             scattered::copilot_timeline,
             Format::of::<Copilot>(),
         )
@@ -166,15 +207,17 @@ pub const JUNIE: Agent = Agent {
     name: "Junie",
     stores: &[Store::new(
         "events",
-        &[Location::new(&["${JUNIE_HOME:-~/.junie}"], &["sessions/{id}/events.jsonl"])],
+        &[Location::new(
+            &["${JUNIE_HOME:-~/.junie}"],
+            &["sessions/{id}/events.jsonl"],
+        )],
         scattered::junie,
         Format::of::<Junie>(),
     )
     .authors(junie::author)
     .related(&["{dir}/state.json"])
-    .sidecars(&[
-        Sidecar::new("index", "{root}/sessions/index.jsonl").split(|line| documents::entries(line, "sessionId"))
-    ])],
+    .sidecars(&[Sidecar::new("index", "{root}/sessions/index.jsonl")
+        .split(|line| documents::entries(line, "sessionId"))])],
     resume: Resume::Command(&["junie", "--session-id", "{id}", "--resume"]),
     evidence: Evidence::Public,
 };
@@ -195,8 +238,12 @@ pub const KIMI: Agent = Agent {
         Format::of::<Kimi>(),
     )
     .sidecars(&[
-        Sidecar::new("state", "{root}/sessions/{folder}/{id}/state.json")
-            .read(|path| documents::fields(path, &["/cwd", "/workDir", "/title", "/createdAt", "/forkedFrom"])),
+        Sidecar::new("state", "{root}/sessions/{folder}/{id}/state.json").read(|path| {
+            documents::fields(
+                path,
+                &["/cwd", "/workDir", "/title", "/createdAt", "/forkedFrom"],
+            )
+        }),
         Sidecar::new("lead", "{root}/sessions/{folder}/{parent}/state.json")
             .read(|path| documents::fields(path, &["/cwd", "/workDir"])),
     ])],
@@ -211,13 +258,19 @@ pub const MUSE: Agent = Agent {
         "lines",
         &[Location::new(
             &["${XDG_DATA_HOME:-~/.local/share}/muse"],
-            &["sessions/*/*/*/{id}/session.jsonl", "sessions/*/*/*/**/{parent}/subagent/{id}/session.jsonl"],
+            &[
+                "sessions/*/*/*/{id}/session.jsonl",
+                "sessions/*/*/*/**/{parent}/subagent/{id}/session.jsonl",
+            ],
         )],
         lines::read,
         Format::of::<Muse>(),
     )
     .skip(&["tool-outputs", "approval-review"])
-    .sidecars(&[Sidecar::new("lead", "{dir}/../../../{parent}/session.jsonl").read(scattered::muse_workspace)])],
+    .sidecars(&[
+        Sidecar::new("lead", "{dir}/../../../{parent}/session.jsonl")
+            .read(scattered::muse_workspace),
+    ])],
     resume: Resume::Command(&["muse", "resume", "{id}"]),
     evidence: Evidence::Described,
 };
@@ -231,7 +284,8 @@ pub const VIBE: Agent = Agent {
     stores: &[
         Store::new(
             "unified",
-            &[Location::new(VIBE_ROOTS, &["unified/{id}/CURRENT"]).listed(VIBE_SETTING, vibe::save_dir)],
+            &[Location::new(VIBE_ROOTS, &["unified/{id}/CURRENT"])
+                .listed(VIBE_SETTING, vibe::save_dir)],
             vibe::unified,
             Format::of::<Unified>(),
         )
@@ -239,7 +293,8 @@ pub const VIBE: Agent = Agent {
         .related(&["{dir}/journal"]),
         Store::new(
             "legacy",
-            &[Location::new(VIBE_ROOTS, &["session_{id}/messages.jsonl"]).listed(VIBE_SETTING, vibe::save_dir)],
+            &[Location::new(VIBE_ROOTS, &["session_{id}/messages.jsonl"])
+                .listed(VIBE_SETTING, vibe::save_dir)],
             scattered::vibe_legacy,
             Format::of::<Legacy>(),
         )
@@ -247,7 +302,13 @@ pub const VIBE: Agent = Agent {
         .sidecars(&[Sidecar::new("meta", "{dir}/meta.json").read(|path| {
             documents::fields(
                 path,
-                &["/session_id", "/title", "/start_time", "/end_time", "/environment/working_directory"],
+                &[
+                    "/session_id",
+                    "/title",
+                    "/start_time",
+                    "/end_time",
+                    "/environment/working_directory",
+                ],
             )
         })]),
     ],

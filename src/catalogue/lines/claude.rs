@@ -27,7 +27,10 @@ pub const CLAUDE_CODE: Agent = Agent {
                 "~/.config/claude",
                 "~/Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig",
             ],
-            &["projects/*/{id}.jsonl", "projects/*/{parent}/subagents/**/agent-{agent}.jsonl"],
+            &[
+                "projects/*/{id}.jsonl",
+                "projects/*/{parent}/subagents/**/agent-{agent}.jsonl",
+            ],
         )],
         lines::read,
         Format::of::<Claude>(),
@@ -44,7 +47,10 @@ pub const QODER: Agent = Agent {
     stores: &[Store::new(
         "lines",
         &[Location::new(
-            &["~/{.qoder,.qoderwork}", "<config>/Qoder/SharedClientCache/cli"],
+            &[
+                "~/{.qoder,.qoderwork}",
+                "<config>/Qoder/SharedClientCache/cli",
+            ],
             &[
                 "projects/*/{id}.jsonl",
                 "projects/{id}.jsonl",
@@ -56,7 +62,10 @@ pub const QODER: Agent = Agent {
         Format::of::<Qoder>(),
     )
     .authors(claude::author)
-    .sidecars(&[Sidecar::new("session", "{dir}/{id}-session.json"), SUBAGENT_META])],
+    .sidecars(&[
+        Sidecar::new("session", "{dir}/{id}-session.json"),
+        SUBAGENT_META,
+    ])],
     resume: Resume::Unavailable("no resume command is known"),
     evidence: Evidence::Public,
 };
@@ -87,7 +96,10 @@ pub const CHERRY_STUDIO: Agent = Agent {
             "early-claude",
             &[Location::new(
                 CHERRY_FOLDERS,
-                &[".claude/projects/*/{id}.jsonl", ".claude/projects/*/{parent}/subagents/**/agent-{agent}.jsonl"],
+                &[
+                    ".claude/projects/*/{id}.jsonl",
+                    ".claude/projects/*/{parent}/subagents/**/agent-{agent}.jsonl",
+                ],
             )
             .listed(CHERRY_SETTING, moved_folders_but_home)],
             lines::read,
@@ -97,8 +109,10 @@ pub const CHERRY_STUDIO: Agent = Agent {
         .sidecars(&[SUBAGENT_META]),
         Store::new(
             "pi",
-            &[Location::new(CHERRY_FOLDERS, &["Data/Agents/.pi/sessions/*.jsonl"])
-                .listed(CHERRY_SETTING, moved_folders)],
+            &[
+                Location::new(CHERRY_FOLDERS, &["Data/Agents/.pi/sessions/*.jsonl"])
+                    .listed(CHERRY_SETTING, moved_folders),
+            ],
             lines::read,
             Format::of::<Pi>(),
         ),
@@ -122,12 +136,22 @@ pub const CHERRY_STUDIO: Agent = Agent {
 };
 
 fn moved_folders(env: &Environment) -> Vec<PathBuf> {
-    let config: Value = read_json(&env.home.join(".cherrystudio/boot-config.json")).unwrap_or_default();
-    let folders = config["app.user_data_path"].as_object().into_iter().flat_map(|folders| folders.values());
-    folders.filter_map(Json::some).map(|folder| env.path(folder)).collect()
+    let config: Value =
+        read_json(&env.home.join(".cherrystudio/boot-config.json")).unwrap_or_default();
+    let folders = config["app.user_data_path"]
+        .as_object()
+        .into_iter()
+        .flat_map(|folders| folders.values());
+    folders
+        .filter_map(Json::some)
+        .map(|folder| env.path(folder))
+        .collect()
 }
 
 /// In the home directory, `.claude` is Claude Code's own.
 fn moved_folders_but_home(env: &Environment) -> Vec<PathBuf> {
-    moved_folders(env).into_iter().filter(|folder| *folder != env.home).collect()
+    moved_folders(env)
+        .into_iter()
+        .filter(|folder| *folder != env.home)
+        .collect()
 }

@@ -6,13 +6,19 @@ use crate::ingest::container::lines::codex;
 use crate::normalize::Format;
 use crate::normalize::family::codex::{Codex, Trae};
 
-const CODEX_HOMES: &[&str] = &["${CODEX_HOME:-~/.codex}", "~/Library/Developer/Xcode/CodingAssistant/codex"];
+const CODEX_HOMES: &[&str] = &[
+    "${CODEX_HOME:-~/.codex}",
+    "~/Library/Developer/Xcode/CodingAssistant/codex",
+];
 
 pub const CODEX: Agent = Agent {
     id: "codex",
     name: "Codex CLI",
     stores: &[
-        rollouts(&[Location::new(CODEX_HOMES, ROLLOUTS)], Format::of::<Codex>()),
+        rollouts(
+            &[Location::new(CODEX_HOMES, ROLLOUTS)],
+            Format::of::<Codex>(),
+        ),
         Store::new(
             "document",
             &[Location::new(CODEX_HOMES, &["sessions/rollout-*.json"])],
@@ -20,7 +26,9 @@ pub const CODEX: Agent = Agent {
             Format::of::<Codex>(),
         )
         .described()
-        .resume(Resume::Unavailable("current versions of Codex do not read this format")),
+        .resume(Resume::Unavailable(
+            "current versions of Codex do not read this format",
+        )),
     ],
     resume: Resume::Command(&["codex", "resume", "{id}"]),
     evidence: Evidence::Captured,
@@ -30,7 +38,10 @@ pub const TRAE: Agent = Agent {
     id: "trae",
     name: "TRAE CLI",
     stores: &[rollouts(
-        &[Location::new(&["${TRAECLI_HOME:-${TRAE_HOME:-~/.trae}/cli}"], ROLLOUTS)],
+        &[Location::new(
+            &["${TRAECLI_HOME:-${TRAE_HOME:-~/.trae}/cli}"],
+            ROLLOUTS,
+        )],
         Format::of::<Trae>(),
     )],
     resume: Resume::Command(&["traex", "resume", "{id}"]),
@@ -43,9 +54,11 @@ const ROLLOUTS: &[&str] = &[
     "archived_sessions/rollout-*.jsonl",
     "archived_sessions/rollout-{twin}.jsonl.zst",
 ];
-const TITLES: &[Sidecar] =
-    &[Sidecar::new("index", "{root}/session_index.jsonl").split(|line| documents::entries(line, "id"))];
+const TITLES: &[Sidecar] = &[Sidecar::new("index", "{root}/session_index.jsonl")
+    .split(|line| documents::entries(line, "id"))];
 
 const fn rollouts(locations: &'static [Location], format: Format) -> Store {
-    Store::new("lines", locations, codex::rollout, format).related(&["{dir}/rollout-{twin}.jsonl"]).sidecars(TITLES)
+    Store::new("lines", locations, codex::rollout, format)
+        .related(&["{dir}/rollout-{twin}.jsonl"])
+        .sidecars(TITLES)
 }

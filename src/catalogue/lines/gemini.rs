@@ -7,7 +7,10 @@ use crate::normalize::family::gemini::{self, Gemini};
 use crate::normalize::family::qwen::Qwen;
 
 const GEMINI_HOMES: &[&str] = &["${GEMINI_CLI_HOME:-~}/.gemini"];
-const DOCUMENTS: &[&str] = &["tmp/{key}/chats/session-*.json", "tmp/{key}/chats/{parent}/*.json"];
+const DOCUMENTS: &[&str] = &[
+    "tmp/{key}/chats/session-*.json",
+    "tmp/{key}/chats/{parent}/*.json",
+];
 const DIRECTORY: &[Sidecar] = &[
     Sidecar::new("root", "{root}/tmp/{key}/.project_root"),
     Sidecar::new("projects", "{root}/projects.json").split(gemini::projects),
@@ -19,7 +22,13 @@ pub const GEMINI: Agent = Agent {
     stores: &[
         Store::new(
             "lines",
-            &[Location::new(GEMINI_HOMES, &["tmp/{key}/chats/session-*.jsonl", "tmp/{key}/chats/{parent}/*.jsonl"])],
+            &[Location::new(
+                GEMINI_HOMES,
+                &[
+                    "tmp/{key}/chats/session-*.jsonl",
+                    "tmp/{key}/chats/{parent}/*.jsonl",
+                ],
+            )],
             lines::read,
             Format::of::<Gemini>(),
         )
@@ -37,13 +46,21 @@ pub const GEMINI: Agent = Agent {
 };
 
 const QWEN_HOMES: &[&str] = &["${QWEN_RUNTIME_DIR:-${QWEN_HOME:-~/.qwen}}"];
-const CHATS: &[&str] = &["projects/*/chats/{id}.jsonl", "projects/*/subagents/{parent}/agent-*.jsonl"];
+const CHATS: &[&str] = &[
+    "projects/*/chats/{id}.jsonl",
+    "projects/*/subagents/{parent}/agent-*.jsonl",
+];
 
 pub const QWEN: Agent = Agent {
     id: "qwen",
     name: "Qwen Code",
     stores: &[
-        Store::new("lines", &[Location::new(QWEN_HOMES, CHATS)], lines::read, Format::of::<Qwen>()),
+        Store::new(
+            "lines",
+            &[Location::new(QWEN_HOMES, CHATS)],
+            lines::read,
+            Format::of::<Qwen>(),
+        ),
         Store::new(
             "document",
             &[Location::new(QWEN_HOMES, DOCUMENTS)],
@@ -51,7 +68,9 @@ pub const QWEN: Agent = Agent {
             Format::of::<Gemini>(),
         )
         .described()
-        .resume(Resume::Unavailable("current versions of Qwen Code do not read this format")),
+        .resume(Resume::Unavailable(
+            "current versions of Qwen Code do not read this format",
+        )),
     ],
     resume: Resume::Command(&["qwen", "--resume", "{id}"]),
     evidence: Evidence::Captured,

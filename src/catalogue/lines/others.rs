@@ -12,13 +12,20 @@ pub const COMMAND_CODE: Agent = Agent {
     name: "Command Code",
     stores: &[Store::new(
         "lines",
-        &[Location::new(&["~/.commandcode"], &["projects/*/{id}.jsonl"])],
+        &[Location::new(
+            &["~/.commandcode"],
+            &["projects/*/{id}.jsonl"],
+        )],
         lines::read,
         Format::of::<CommandCode>(),
     )
     .skip(&["*.checkpoints.jsonl", "*.prompts.jsonl"])
     .sidecars(&[Sidecar::new("meta", "{dir}/{id}.meta.json")])],
-    resume: Resume::Command(&[if cfg!(windows) { "cmdc" } else { "cmd" }, "--session", "{id}"]),
+    resume: Resume::Command(&[
+        if cfg!(windows) { "cmdc" } else { "cmd" },
+        "--session",
+        "{id}",
+    ]),
     evidence: Evidence::Public,
 };
 
@@ -27,7 +34,10 @@ pub const DROID: Agent = Agent {
     name: "Factory Droid",
     stores: &[Store::new(
         "lines",
-        &[Location::new(&["~/.factory"], &["sessions/*/{id}.jsonl", "sessions/{id}.jsonl"])],
+        &[Location::new(
+            &["~/.factory"],
+            &["sessions/*/{id}.jsonl", "sessions/{id}.jsonl"],
+        )],
         lines::read,
         Format::of::<Droid>(),
     )],
@@ -42,7 +52,10 @@ pub const DEEPSEEK: Agent = Agent {
         "lines",
         &[Location::new(
             &["${DSH_HOME:-~/.dsh}"],
-            &["sessions/*/{id}/session*.jsonl", "sessions/*/{id}/session*.jsonl.zstd"],
+            &[
+                "sessions/*/{id}/session*.jsonl",
+                "sessions/*/{id}/session*.jsonl.zstd",
+            ],
         )],
         layouts::highest_version,
         Format::of::<DeepSeek>(),

@@ -16,7 +16,10 @@ pub const PI: Agent = Agent {
         "lines",
         &[
             Location::new(&["${PI_CODING_AGENT_DIR:-~/.pi/agent}"], BY_PROJECT),
-            Location::new(&["${PI_CODING_AGENT_SESSION_DIR}"], &["*.jsonl", "--*--/*.jsonl"]),
+            Location::new(
+                &["${PI_CODING_AGENT_SESSION_DIR}"],
+                &["*.jsonl", "--*--/*.jsonl"],
+            ),
         ],
         lines::read,
         FORMAT,
@@ -27,7 +30,10 @@ pub const PI: Agent = Agent {
 };
 
 const OMP_HOMES: &[&str] = &["~/.omp/agent", "${XDG_DATA_HOME:-~/.local/share}/omp"];
-const OMP_PROFILES: &[&str] = &["~/.omp/profiles", "${XDG_DATA_HOME:-~/.local/share}/omp/profiles"];
+const OMP_PROFILES: &[&str] = &[
+    "~/.omp/profiles",
+    "${XDG_DATA_HOME:-~/.local/share}/omp/profiles",
+];
 
 pub const OMP: Agent = Agent {
     id: "omp",
@@ -73,9 +79,19 @@ pub const PRIME: Agent = Agent {
         &[
             Location::new(
                 &["${PRIME_AGENT_CODING_AGENT_DIR:-~/.prime/agent}"],
-                &["sessions/*.jsonl", "sessions/*/*.jsonl", "session-artifacts/{parent}/sub-*/**/*.jsonl"],
+                &[
+                    "sessions/*.jsonl",
+                    "sessions/*/*.jsonl",
+                    "session-artifacts/{parent}/sub-*/**/*.jsonl",
+                ],
             ),
-            Location::new(&["${PRIME_AGENT_SESSION_DIR}", "${PRIME_AGENT_CODING_AGENT_SESSION_DIR}"], &["*.jsonl"]),
+            Location::new(
+                &[
+                    "${PRIME_AGENT_SESSION_DIR}",
+                    "${PRIME_AGENT_CODING_AGENT_SESSION_DIR}",
+                ],
+                &["*.jsonl"],
+            ),
         ],
         lines::read,
         FORMAT,
@@ -90,7 +106,10 @@ pub const SENPI: Agent = Agent {
     name: "Senpi",
     stores: &[Store::new(
         "lines",
-        &[Location::new(&["${SENPI_CODING_AGENT_DIR:-~/.senpi/agent}"], BY_PROJECT)],
+        &[Location::new(
+            &["${SENPI_CODING_AGENT_DIR:-~/.senpi/agent}"],
+            BY_PROJECT,
+        )],
         lines::read,
         Format::of::<Senpi>(),
     )],
@@ -103,7 +122,10 @@ pub const GJC: Agent = Agent {
     name: "gajae-code",
     stores: &[Store::new(
         "lines",
-        &[Location::new(&["${GJC_CODING_AGENT_DIR:-~/.gjc/agent}"], WITH_CHILDREN)],
+        &[Location::new(
+            &["${GJC_CODING_AGENT_DIR:-~/.gjc/agent}"],
+            WITH_CHILDREN,
+        )],
         layouts::children_below,
         FORMAT,
     )],
@@ -117,7 +139,10 @@ pub const KIMCHI: Agent = Agent {
     stores: &[Store::new(
         "lines",
         &[Location::new(
-            &["${XDG_CONFIG_HOME:-~/.config}/kimchi/harness", "${KIMCHI_CODING_AGENT_DIR}"],
+            &[
+                "${XDG_CONFIG_HOME:-~/.config}/kimchi/harness",
+                "${KIMCHI_CODING_AGENT_DIR}",
+            ],
             &["sessions/*/*.jsonl", "sessions/*.jsonl"],
         )],
         layouts::children_beside,

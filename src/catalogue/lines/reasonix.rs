@@ -12,7 +12,10 @@ use crate::platform::Environment;
 const FORMAT: Format = Format::of::<Reasonix>();
 const MANIFEST: Sidecar = Sidecar::new("manifest", "{dir}/manifest.json");
 const DESKTOP_STATE: &str = "{root}/desktop/workspace-state-v1.json";
-const META: &[Sidecar] = &[Sidecar::new("meta", "{dir}/{id}.jsonl.meta"), Sidecar::new("meta", "{dir}/{id}.meta.json")];
+const META: &[Sidecar] = &[
+    Sidecar::new("meta", "{dir}/{id}.jsonl.meta"),
+    Sidecar::new("meta", "{dir}/{id}.meta.json"),
+];
 #[rustfmt::skip]
 const NO_TRANSCRIPTS: &[&str] = &[
     "*.events.jsonl", "*.wire.jsonl", "*.turns.jsonl", "*.guardian.jsonl", "*.conflicts.jsonl", "*.adjudication.jsonl",
@@ -42,7 +45,10 @@ pub const REASONIX: Agent = Agent {
         .resume(Resume::Unavailable("open it in Reasonix Desktop")),
         Store::new(
             "frames",
-            &[at(&["projects/*/sessions-v4/{id}/events.frames", "sessions-v4/{id}/events.frames"])],
+            &[at(&[
+                "projects/*/sessions-v4/{id}/events.frames",
+                "sessions-v4/{id}/events.frames",
+            ])],
             lines::reasonix::frames,
             FORMAT,
         )
@@ -50,18 +56,26 @@ pub const REASONIX: Agent = Agent {
         .resume(Resume::Fitted(BY_ID, resume::reasonix_directory)),
         Store::new(
             "events",
-            &[at(&["projects/*/sessions/{id}.events.jsonl", "sessions/{id}.events.jsonl"])],
+            &[at(&[
+                "projects/*/sessions/{id}.events.jsonl",
+                "sessions/{id}.events.jsonl",
+            ])],
             lines::reasonix::versioned_events,
             FORMAT,
         )
         .described()
         .skip(NO_EVENT_LOGS)
         .sidecars(META),
-        Store::new("lines", &[at(&["projects/*/sessions/{id}.jsonl"])], lines::read, FORMAT)
-            .described()
-            .skip(NO_TRANSCRIPTS)
-            .sidecars(META)
-            .resume(BY_PATH),
+        Store::new(
+            "lines",
+            &[at(&["projects/*/sessions/{id}.jsonl"])],
+            lines::read,
+            FORMAT,
+        )
+        .described()
+        .skip(NO_TRANSCRIPTS)
+        .sidecars(META)
+        .resume(BY_PATH),
         Store::new(
             "early-lines",
             &[at(&["sessions/{id}.jsonl", "sessions/*/{id}.jsonl"])],
@@ -75,7 +89,10 @@ pub const REASONIX: Agent = Agent {
         .resume(BY_PATH),
         Store::new(
             "early-events",
-            &[at(&["sessions/{id}.events.jsonl", "sessions/*/{id}.events.jsonl"])],
+            &[at(&[
+                "sessions/{id}.events.jsonl",
+                "sessions/*/{id}.events.jsonl",
+            ])],
             lines::reasonix::early_events,
             FORMAT,
         )
@@ -84,27 +101,49 @@ pub const REASONIX: Agent = Agent {
         .skip(NO_EVENT_LOGS)
         .sidecars(META)
         .resume(Resume::Unavailable("only its event log is left")),
-        Store::new("subagents", &[at(&["projects/*/sessions/subagents/{id}.jsonl"])], lines::layouts::children, FORMAT)
-            .skip(&["*.*.jsonl"])
-            .sidecars(&[Sidecar::new("subagent", "{dir}/{id}.meta.json")])
-            .resume(Resume::Unavailable("it is a sub-agent's")),
+        Store::new(
+            "subagents",
+            &[at(&["projects/*/sessions/subagents/{id}.jsonl"])],
+            lines::layouts::children,
+            FORMAT,
+        )
+        .skip(&["*.*.jsonl"])
+        .sidecars(&[Sidecar::new("subagent", "{dir}/{id}.meta.json")])
+        .resume(Resume::Unavailable("it is a sub-agent's")),
     ],
     resume: Resume::Command(BY_ID),
     evidence: Evidence::Captured,
 };
 
 const fn at(files: &'static [&'static str]) -> Location {
-    Location::new(&["${REASONIX_STATE_HOME:-${REASONIX_HOME:-~/.reasonix}}", "<config>/reasonix"], files)
-        .listed("`[storage] state` in `config.toml`", configured_state)
+    Location::new(
+        &[
+            "${REASONIX_STATE_HOME:-${REASONIX_HOME:-~/.reasonix}}",
+            "<config>/reasonix",
+        ],
+        files,
+    )
+    .listed("`[storage] state` in `config.toml`", configured_state)
 }
 
 /// `[storage] state` in each `config.toml`.
 fn configured_state(env: &Environment) -> Vec<PathBuf> {
-    let homes = ["${REASONIX_HOME}", "~/.reasonix", "<config>/reasonix"].into_iter().flat_map(|home| expand(home, env));
+    let homes = ["${REASONIX_HOME}", "~/.reasonix", "<config>/reasonix"]
+        .into_iter()
+        .flat_map(|home| expand(home, env));
     let state = |home: PathBuf| {
-        let config: toml_edit::DocumentMut = read_text(&home.join("config.toml")).ok()?.parse().ok()?;
-        let written = config.get("storage")?.get("state")?.as_str().filter(|path| !path.is_empty())?;
-        Some(if written.starts_with('~') { env.path(written) } else { home.join(written) })
+        let config: toml_edit::DocumentMut =
+            read_text(&home.join("config.toml")).ok()?.parse().ok()?;
+        let written = config
+            .get("storage")?
+            .get("state")?
+            .as_str()
+            .filter(|path| !path.is_empty())?;
+        Some(if written.starts_with('~') {
+            env.path(written)
+        } else {
+            home.join(written)
+        })
     };
     homes.filter_map(state).collect()
 }

@@ -27,19 +27,37 @@ pub struct Wiring {
 
 impl Wiring {
     pub const fn new(agent: &'static str, homes: &'static [&'static str]) -> Self {
-        Self { agent, homes, program: None, server: None, skills: None, command: None, automatic: None, by_hand: None }
+        Self {
+            agent,
+            homes,
+            program: None,
+            server: None,
+            skills: None,
+            command: None,
+            automatic: None,
+            by_hand: None,
+        }
     }
 
     pub const fn program(self, program: &'static str) -> Self {
-        Self { program: Some(program), ..self }
+        Self {
+            program: Some(program),
+            ..self
+        }
     }
 
     pub const fn server(self, server: Server) -> Self {
-        Self { server: Some(server), ..self }
+        Self {
+            server: Some(server),
+            ..self
+        }
     }
 
     pub const fn skills(self, folder: &'static str) -> Self {
-        Self { skills: Some(folder), ..self }
+        Self {
+            skills: Some(folder),
+            ..self
+        }
     }
 
     pub const fn shared_skills(self) -> Self {
@@ -47,15 +65,24 @@ impl Wiring {
     }
 
     pub const fn command(self, file: &'static str) -> Self {
-        Self { command: Some(file), ..self }
+        Self {
+            command: Some(file),
+            ..self
+        }
     }
 
     pub const fn automatic(self, automatic: Automatic) -> Self {
-        Self { automatic: Some(automatic), ..self }
+        Self {
+            automatic: Some(automatic),
+            ..self
+        }
     }
 
     pub const fn by_hand(self, instructions: &'static str) -> Self {
-        Self { by_hand: Some(instructions), ..self }
+        Self {
+            by_hand: Some(instructions),
+            ..self
+        }
     }
 
     /// The agent's name as people write it.
@@ -84,24 +111,48 @@ pub struct Server {
 }
 
 impl Server {
-    pub const fn new(files: &'static [&'static str], at: &'static [&'static str], entry: fn(&str) -> Value) -> Self {
-        Self { files, at, older_key: None, entry, is_list: false, is_loose: false, must_exist: false }
+    pub const fn new(
+        files: &'static [&'static str],
+        at: &'static [&'static str],
+        entry: fn(&str) -> Value,
+    ) -> Self {
+        Self {
+            files,
+            at,
+            older_key: None,
+            entry,
+            is_list: false,
+            is_loose: false,
+            must_exist: false,
+        }
     }
 
     pub const fn older_key(self, key: &'static str) -> Self {
-        Self { older_key: Some(key), ..self }
+        Self {
+            older_key: Some(key),
+            ..self
+        }
     }
 
     pub const fn list(self) -> Self {
-        Self { is_list: true, ..self }
+        Self {
+            is_list: true,
+            ..self
+        }
     }
 
     pub const fn loose(self) -> Self {
-        Self { is_loose: true, ..self }
+        Self {
+            is_loose: true,
+            ..self
+        }
     }
 
     pub const fn must_exist(self) -> Self {
-        Self { must_exist: true, ..self }
+        Self {
+            must_exist: true,
+            ..self
+        }
     }
 }
 

@@ -21,31 +21,46 @@ impl Input {
     }
 
     pub fn paste(&mut self, pasted: &str) {
-        self.before += &text::printable(text::head(pasted, PASTED_BYTES)).replace(['\n', '\t'], " ");
+        self.before +=
+            &text::printable(text::head(pasted, PASTED_BYTES)).replace(['\n', '\t'], " ");
     }
 
     pub fn press(&mut self, key: KeyEvent) {
         let Self { before, after } = self;
         match (key.code, key.modifiers - KeyModifiers::SHIFT) {
-            (KeyCode::Char('w'), KeyModifiers::CONTROL) | (KeyCode::Backspace, KeyModifiers::ALT) => {
-                before.truncate(before.trim_end().trim_end_matches(|c: char| !c.is_whitespace()).len());
+            (KeyCode::Char('w'), KeyModifiers::CONTROL)
+            | (KeyCode::Backspace, KeyModifiers::ALT) => {
+                before.truncate(
+                    before
+                        .trim_end()
+                        .trim_end_matches(|c: char| !c.is_whitespace())
+                        .len(),
+                );
             }
             (KeyCode::Char('u'), KeyModifiers::CONTROL) => before.clear(),
             (KeyCode::Char('k'), KeyModifiers::CONTROL) => after.clear(),
-            (KeyCode::Backspace, _) | (KeyCode::Char('h'), KeyModifiers::CONTROL) => drop(before.pop()),
+            (KeyCode::Backspace, _) | (KeyCode::Char('h'), KeyModifiers::CONTROL) => {
+                drop(before.pop())
+            }
             (KeyCode::Delete, _) if !after.is_empty() => drop(after.remove(0)),
             (KeyCode::Left, _) | (KeyCode::Char('b'), KeyModifiers::CONTROL) => {
                 after.insert_str(0, &String::from_iter(before.pop()));
             }
-            (KeyCode::Right, _) | (KeyCode::Char('f'), KeyModifiers::CONTROL) if !after.is_empty() => {
+            (KeyCode::Right, _) | (KeyCode::Char('f'), KeyModifiers::CONTROL)
+                if !after.is_empty() =>
+            {
                 before.push(after.remove(0));
             }
             (KeyCode::Home, _) | (KeyCode::Char('a'), KeyModifiers::CONTROL) => {
                 after.insert_str(0, &std::mem::take(before));
             }
-            (KeyCode::End, _) | (KeyCode::Char('e'), KeyModifiers::CONTROL) => *before += &std::mem::take(after),
+            (KeyCode::End, _) | (KeyCode::Char('e'), KeyModifiers::CONTROL) => {
+                *before += &std::mem::take(after)
+            }
             // Windows reports AltGr as Ctrl and Alt together.
-            (KeyCode::Char(c), held) if held.contains(KeyModifiers::CONTROL) == held.contains(KeyModifiers::ALT) => {
+            (KeyCode::Char(c), held)
+                if held.contains(KeyModifiers::CONTROL) == held.contains(KeyModifiers::ALT) =>
+            {
                 self.paste(&c.to_string());
             }
             _ => {}

@@ -27,7 +27,9 @@ pub enum Effect {
 
 /// The letter that is pressed with Ctrl.
 fn control(key: KeyEvent) -> Option<char> {
-    key.code.as_char().filter(|_| key.modifiers == KeyModifiers::CONTROL)
+    key.code
+        .as_char()
+        .filter(|_| key.modifiers == KeyModifiers::CONTROL)
 }
 
 /// How far a key moves, where a page is `page`.
@@ -75,7 +77,9 @@ impl Screen<'_> {
             None => match control(key) {
                 Some(letter @ ('r' | 'o' | 'y' | 'x')) => {
                     self.search();
-                    self.selected().cloned().map_or(Ok(None), |session| self.act(letter, &session))
+                    self.selected()
+                        .cloned()
+                        .map_or(Ok(None), |session| self.act(letter, &session))
                 }
                 _ if self.is_reading => {
                     self.press_in_reader(key);
@@ -90,18 +94,28 @@ impl Screen<'_> {
         match letter {
             'r' => return Ok(Some(Effect::Resume(resume::runnable(self.app, session)?))),
             'y' => {
-                let said = format!("Sent to the clipboard, if the terminal allows OSC 52: {}", session.id);
+                let said = format!(
+                    "Sent to the clipboard, if the terminal allows OSC 52: {}",
+                    session.id
+                );
                 self.notice = Some((Style::Good, said));
-                return Ok(Some(Effect::Copy(text::printable(session.id.as_str()).into_owned())));
+                return Ok(Some(Effect::Copy(
+                    text::printable(session.id.as_str()).into_owned(),
+                )));
             }
             'o' => self.dialog = Some(Dialog::Menu(self.takers())),
             _ => {
                 let others = match pipeline::covered(&self.memory, &[session.id.hashed()]).len() {
                     0 | 1 => String::new(),
-                    all => format!(" and {} (sub-agents and copies)", count(all - 1, "more session")),
+                    all => format!(
+                        " and {} (sub-agents and copies)",
+                        count(all - 1, "more session")
+                    ),
                 };
                 let title = text::line(&session.title, ASKED_TITLE_BYTES);
-                let question = format!("Erase “{title}”{others} from deja for good? The agent's own files stay.");
+                let question = format!(
+                    "Erase “{title}”{others} from deja for good? The agent's own files stay."
+                );
                 self.dialog = Some(Dialog::Forget(session.id.clone(), question));
             }
         }
@@ -134,8 +148,14 @@ impl Screen<'_> {
     }
 
     fn press_in_reader(&mut self, key: KeyEvent) {
-        let sought = if self.query().is_empty() { "prompt" } else { "match" };
-        let Some(reader) = &mut self.reader else { return };
+        let sought = if self.query().is_empty() {
+            "prompt"
+        } else {
+            "match"
+        };
+        let Some(reader) = &mut self.reader else {
+            return;
+        };
         if let Some(by) = movement(key, reader.page()) {
             return reader.scroll(by);
         }
@@ -151,7 +171,8 @@ impl Screen<'_> {
             KeyCode::Char(letter @ ('n' | 'N')) => {
                 let side = if letter == 'n' { "later" } else { "earlier" };
                 let is_found = reader.go_to_match(letter == 'n');
-                self.notice = (!is_found).then(|| (Style::Faint, format!("There is no {side} {sought}.")));
+                self.notice =
+                    (!is_found).then(|| (Style::Faint, format!("There is no {side} {sought}.")));
             }
             _ => {}
         }
@@ -161,7 +182,9 @@ impl Screen<'_> {
         let length = menu.shown().len();
         match (key.code, movement(key, LIST_PAGE)) {
             (KeyCode::Esc, _) => return Ok(None),
-            (KeyCode::Enter, _) => return menu.choice().map_or(Ok(None), |choice| self.choose(choice)),
+            (KeyCode::Enter, _) => {
+                return menu.choice().map_or(Ok(None), |choice| self.choose(choice));
+            }
             (KeyCode::Tab, _) => menu::step(&mut menu.list, length, 1),
             (KeyCode::BackTab, _) => menu::step(&mut menu.list, length, -1),
             (_, Some(by)) => menu::step(&mut menu.list, length, by),
@@ -180,7 +203,10 @@ impl Screen<'_> {
             Choice::Agent(agent) => self.filter.agent = agent,
             Choice::Period(period) => self.set_period(period),
             Choice::HandOff(agent) => {
-                let handoff = self.selected().map(|session| Handoff::of(&self.memory, session.clone())).transpose()?;
+                let handoff = self
+                    .selected()
+                    .map(|session| Handoff::of(&self.memory, session.clone()))
+                    .transpose()?;
                 return Ok(handoff.map(|handoff| Effect::HandOff(Box::new(handoff), agent)));
             }
         }

@@ -33,21 +33,37 @@ pub struct Menu {
 
 impl Menu {
     pub fn new(title: &'static str, entries: Vec<Entry>, selected: usize) -> Self {
-        Self { title, input: Input::default(), list: ListState::default().with_selected(Some(selected)), entries }
+        Self {
+            title,
+            input: Input::default(),
+            list: ListState::default().with_selected(Some(selected)),
+            entries,
+        }
     }
 
     pub fn shown(&self) -> Vec<&Entry> {
         let typed = self.input.text().to_lowercase();
-        let is_shown = |entry: &&Entry| typed.split_whitespace().all(|word| entry.label.to_lowercase().contains(word));
+        let is_shown = |entry: &&Entry| {
+            typed
+                .split_whitespace()
+                .all(|word| entry.label.to_lowercase().contains(word))
+        };
         self.entries.iter().filter(is_shown).collect()
     }
 
     pub fn choice(&self) -> Option<Choice> {
-        self.shown().get(self.list.selected()?).map(|entry| entry.choice.clone())
+        self.shown()
+            .get(self.list.selected()?)
+            .map(|entry| entry.choice.clone())
     }
 }
 
 /// Moves a selection among `length` rows, and stops at either end.
 pub fn step(list: &mut ListState, length: usize, by: isize) {
-    list.select(length.checked_sub(1).map(|last| list.selected().unwrap_or(0).saturating_add_signed(by).min(last)));
+    list.select(length.checked_sub(1).map(|last| {
+        list.selected()
+            .unwrap_or(0)
+            .saturating_add_signed(by)
+            .min(last)
+    }));
 }

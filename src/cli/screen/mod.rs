@@ -25,7 +25,10 @@ use super::app::{App, WrongCall};
 
 pub fn run(app: &App) -> Result<()> {
     if app.context.env.variable("TERM") == Some("dumb") {
-        return Err(WrongCall("This terminal cannot draw the search screen. `deja WORDS` searches.".into()).into());
+        return Err(WrongCall(
+            "This terminal cannot draw the search screen. `deja WORDS` searches.".into(),
+        )
+        .into());
     }
     let memory = app.memory()?;
     if memory.all().next().is_none() && !crate::pipeline::client::is_running(&app.context.data) {
@@ -38,13 +41,17 @@ pub fn run(app: &App) -> Result<()> {
         // Keys that are already waiting come first, so fast typing searches once.
         if !event::poll(Duration::ZERO)? {
             screen.search();
-            fullscreen.terminal.draw(|frame| draw::screen(frame, &mut screen))?;
+            fullscreen
+                .terminal
+                .draw(|frame| draw::screen(frame, &mut screen))?;
         }
         match screen.handle(event::read()?) {
             None => {}
             Some(Effect::Copy(text)) => fullscreen.copy(&text)?,
             Some(Effect::Forget(session)) => {
-                fullscreen.terminal.draw(|frame| draw::screen(frame, &mut screen))?;
+                fullscreen
+                    .terminal
+                    .draw(|frame| draw::screen(frame, &mut screen))?;
                 screen.forget(&session);
             }
             Some(Effect::Quit) => return Ok(()),

@@ -18,8 +18,13 @@ use crate::query::{Filter, Memory};
 pub const HITS: usize = 50;
 /// Recent sessions are cheaper, and a filter reaches the rest.
 pub const RECENT: usize = 500;
-const PERIODS: [Period; 5] =
-    [("past day", 1), ("past week", 7), ("past month", 31), ("past 3 months", 92), ("past year", 366)];
+const PERIODS: [Period; 5] = [
+    ("past day", 1),
+    ("past week", 7),
+    ("past month", 31),
+    ("past 3 months", 92),
+    ("past year", 366),
+];
 
 /// What lies over the list or the reader, and takes the keys.
 pub enum Dialog {
@@ -90,19 +95,42 @@ impl<'a> Screen<'a> {
         if !self.query().is_empty() {
             return search::search(&self.memory, self.query(), &self.filter, HITS);
         }
-        let recent = self.memory.list(&self.filter).into_iter().filter(|listed| !listed.is_subagent).take(RECENT);
+        let recent = self
+            .memory
+            .list(&self.filter)
+            .into_iter()
+            .filter(|listed| !listed.is_subagent)
+            .take(RECENT);
         let hits = recent.map(|listed| {
             let session = self.memory.session(listed.hash)?;
-            Ok(Hit { ordinal: 0, time: session.updated, snippet: String::new(), session })
+            Ok(Hit {
+                ordinal: 0,
+                time: session.updated,
+                snippet: String::new(),
+                session,
+            })
         });
-        Ok(Results { hits: hits.collect::<Result<_>>()?, ..Results::default() })
+        Ok(Results {
+            hits: hits.collect::<Result<_>>()?,
+            ..Results::default()
+        })
     }
 
     /// Moves the selection.
     pub fn select(&mut self, by: isize) {
         menu::step(&mut self.list, self.results.hits.len(), by);
-        let hit = self.list.selected().and_then(|selected| self.results.hits.get(selected));
-        self.reader = hit.map(|hit| Reader::new(self.memory.clone(), hit.session.clone(), self.query(), hit.ordinal));
+        let hit = self
+            .list
+            .selected()
+            .and_then(|selected| self.results.hits.get(selected));
+        self.reader = hit.map(|hit| {
+            Reader::new(
+                self.memory.clone(),
+                hit.session.clone(),
+                self.query(),
+                hit.ordinal,
+            )
+        });
     }
 
     pub fn selected(&self) -> Option<&Session> {
@@ -127,45 +155,96 @@ impl<'a> Screen<'a> {
     }
 
     /// Names and counts among the sessions that `filter` admits.
-    fn shares(&self, filter: &Filter, name: fn(&Session) -> Option<&str>) -> Result<Vec<stats::Share>> {
+    fn shares(
+        &self,
+        filter: &Filter,
+        name: fn(&Session) -> Option<&str>,
+    ) -> Result<Vec<stats::Share>> {
         let (mut sessions, admits) = (self.memory.load_all()?, filter.admits());
-        sessions
-            .retain(|session| session.parent.is_none() && self.memory.listed(session.id.hashed()).is_some_and(&admits));
+        sessions.retain(|session| {
+            session.parent.is_none() && self.memory.listed(session.id.hashed()).is_some_and(&admits)
+        });
         Ok(stats::shares(&sessions, name))
     }
 
     /// It opens on the current directory's project, or on all if one is chosen: Tab and Enter switch between the two.
     pub fn projects(&self) -> Result<Menu> {
         let here = self.app.project(&self.memory, None)?;
-        let filter = Filter { project: None, ..self.filter.clone() };
-        let mut shares = self.shares(&filter, |session| session.project.as_ref().map(ProjectId::as_str))?;
+        let filter = Filter {
+            project: None,
+            ..self.filter.clone()
+        };
+        let mut shares = self.shares(&filter, |session| {
+            session.project.as_ref().map(ProjectId::as_str)
+        })?;
         shares.sort_by_key(|share| share.name != here.as_str());
         let projects = shares.iter().map(|share| Entry {
             label: self.app.tilde(&share.name),
-            note: format!("{}{}", if share.name == here.as_str() { "here  " } else { "" }, share.sessions),
+            note: format!(
+                "{}{}",
+                if share.name == here.as_str() {
+                    "here  "
+                } else {
+                    ""
+                },
+                share.sessions
+            ),
             choice: Choice::Project(Some(ProjectId::new(&share.name))),
         });
-        let entries = [entry("all projects", Choice::Project(None))].into_iter().chain(projects);
-        Ok(Menu::new("Project", entries.collect(), usize::from(self.filter.project.is_none() && !shares.is_empty())))
+        let entries = [entry("all projects", Choice::Project(None))]
+            .into_iter()
+            .chain(projects);
+        Ok(Menu::new(
+            "Project",
+            entries.collect(),
+            usize::from(self.filter.project.is_none() && !shares.is_empty()),
+        ))
     }
 
     pub fn agents(&self) -> Result<Menu> {
-        let shares = self.shares(&Filter { agent: None, ..self.filter.clone() }, |session| Some(session.id.agent()))?;
+        let shares = self.shares(
+            &Filter {
+                agent: None,
+                ..self.filter.clone()
+            },
+            |session| Some(session.id.agent()),
+        )?;
         let agents = shares.iter().map(|share| Entry {
             note: share.sessions.to_string(),
             ..entry(&share.name, Choice::Agent(Some(share.name.clone())))
         });
-        Ok(Menu::new("Agent", [entry("all agents", Choice::Agent(None))].into_iter().chain(agents).collect(), 0))
+        Ok(Menu::new(
+            "Agent",
+            [entry("all agents", Choice::Agent(None))]
+                .into_iter()
+                .chain(agents)
+                .collect(),
+            0,
+        ))
     }
 
     pub fn periods() -> Menu {
         let periods = PERIODS.map(|period| entry(period.0, Choice::Period(Some(period))));
-        Menu::new("Time", [entry("any time", Choice::Period(None))].into_iter().chain(periods).collect(), 0)
+        Menu::new(
+            "Time",
+            [entry("any time", Choice::Period(None))]
+                .into_iter()
+                .chain(periods)
+                .collect(),
+            0,
+        )
     }
 
     pub fn takers(&self) -> Menu {
-        let takers = handoff::takers(&self.app.context.env).map(|agent| entry(agent, Choice::HandOff(Some(agent))));
-        Menu::new("Hand off to", takers.chain([entry("print the prompt", Choice::HandOff(None))]).collect(), 0)
+        let takers = handoff::takers(&self.app.context.env)
+            .map(|agent| entry(agent, Choice::HandOff(Some(agent))));
+        Menu::new(
+            "Hand off to",
+            takers
+                .chain([entry("print the prompt", Choice::HandOff(None))])
+                .collect(),
+            0,
+        )
     }
 
     pub fn set_period(&mut self, period: Option<Period>) {
@@ -175,5 +254,9 @@ impl<'a> Screen<'a> {
 }
 
 fn entry(label: &str, choice: Choice) -> Entry {
-    Entry { label: label.to_owned(), note: String::new(), choice }
+    Entry {
+        label: label.to_owned(),
+        note: String::new(),
+        choice,
+    }
 }

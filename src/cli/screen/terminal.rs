@@ -7,7 +7,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use ratatui::DefaultTerminal;
 use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
-use ratatui::crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
+use ratatui::crossterm::terminal::{
+    EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
+};
 use ratatui::crossterm::{cursor, execute};
 
 use crate::platform::launch;
@@ -33,7 +35,9 @@ impl Fullscreen {
             }
             report(panic);
         }));
-        let fullscreen = Self { terminal: DefaultTerminal::new(CrosstermBackend::new(stdout()))? };
+        let fullscreen = Self {
+            terminal: DefaultTerminal::new(CrosstermBackend::new(stdout()))?,
+        };
         let mut stdout = stdout().lock();
         IS_TAKEN.store(true, Ordering::SeqCst);
         enable_raw_mode()?;

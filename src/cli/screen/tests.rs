@@ -15,15 +15,24 @@ use crate::platform::Environment;
 
 fn history(variables: &[(&str, &str)]) -> (tempfile::TempDir, App) {
     let home = tempfile::tempdir().unwrap();
-    let long: Vec<_> =
-        (0..80).map(|turn| format!("gauge {turn}{}", if turn % 30 == 20 { " drifts" } else { "" })).collect();
+    let long: Vec<_> = (0..80)
+        .map(|turn| {
+            format!(
+                "gauge {turn}{}",
+                if turn % 30 == 20 { " drifts" } else { "" }
+            )
+        })
+        .collect();
     let sessions = [
         ("old", "/srv/gauges", "2026-03-01", long),
         (
             "new",
             "/srv/潮汐",
             "2026-03-02",
-            vec!["横浜の潮汐表 \x1b]0;title\x07harbour".repeat(9), "slack water".into()],
+            vec![
+                "横浜の潮汐表 \x1b]0;title\x07harbour".repeat(9),
+                "slack water".into(),
+            ],
         ),
     ];
     let folder = home.path().join(".claude/projects/all");
@@ -38,10 +47,15 @@ fn history(variables: &[(&str, &str)]) -> (tempfile::TempDir, App) {
             });
             format!("{record}\n")
         };
-        std::fs::write(folder.join(format!("{id}.jsonl")), turns.iter().enumerate().map(line).collect::<String>())
-            .unwrap();
+        std::fs::write(
+            folder.join(format!("{id}.jsonl")),
+            turns.iter().enumerate().map(line).collect::<String>(),
+        )
+        .unwrap();
     }
-    let variables = variables.iter().map(|(name, value)| (name.to_string(), value.to_string()));
+    let variables = variables
+        .iter()
+        .map(|(name, value)| (name.to_string(), value.to_string()));
     let app = App::new(Environment::new(home.path(), home.path(), variables), false).unwrap();
     (home, app)
 }
@@ -64,7 +78,11 @@ fn press(screen: &mut Screen<'_>, keys: &str) -> Option<Effect> {
 fn drawn(screen: &mut Screen<'_>, width: u16, height: u16) -> Buffer {
     screen.search();
     let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
-    terminal.draw(|frame| super::draw::screen(frame, screen)).unwrap().buffer.clone()
+    terminal
+        .draw(|frame| super::draw::screen(frame, screen))
+        .unwrap()
+        .buffer
+        .clone()
 }
 
 fn shown(screen: &mut Screen<'_>) -> String {
@@ -74,7 +92,10 @@ fn shown(screen: &mut Screen<'_>) -> String {
         let mut cells = row.iter();
         while let Some(cell) = cells.next() {
             text += cell.symbol();
-            cells.by_ref().take(wrap::columns(cell.symbol()).saturating_sub(1)).count();
+            cells
+                .by_ref()
+                .take(wrap::columns(cell.symbol()).saturating_sub(1))
+                .count();
         }
         text.push('\n');
     }
@@ -87,13 +108,17 @@ fn it_lists_recent_sessions_and_narrows_by_query_and_filter() {
     let screen = &mut Screen::new(&app, app.memory().unwrap());
     let all = shown(screen);
     assert!(
-        all.contains("2 sessions") && all.find("横浜の潮汐表 harbour").unwrap() < all.find("gauge 0").unwrap(),
+        all.contains("2 sessions")
+            && all.find("横浜の潮汐表 harbour").unwrap() < all.find("gauge 0").unwrap(),
         "{all}"
     );
     assert!(!all.contains("title"), "{all}");
     press(screen, "drifts");
     let found = shown(screen);
-    assert!(found.contains("1 session") && found.contains("0 drifts") && !found.contains("横浜"), "{found}");
+    assert!(
+        found.contains("1 session") && found.contains("0 drifts") && !found.contains("横浜"),
+        "{found}"
+    );
     press(screen, "\t潮\n");
     assert!(shown(screen).contains("No session within these filters."));
     press(screen, "^w");
@@ -109,10 +134,19 @@ fn the_reader_steps_through_matches_and_stops_at_both_ends() {
     press(screen, "drifts\n");
     shown(screen);
     press(screen, "gkn");
-    assert!(shown(screen).lines().nth(2).unwrap().contains("gauge 20 drifts"));
+    assert!(
+        shown(screen)
+            .lines()
+            .nth(2)
+            .unwrap()
+            .contains("gauge 20 drifts")
+    );
     press(screen, "nn");
     let last = shown(screen);
-    assert!(last.contains("gauge 50 drifts") && last.contains("no later match"), "{last}");
+    assert!(
+        last.contains("gauge 50 drifts") && last.contains("no later match"),
+        "{last}"
+    );
     press(screen, "G j");
     assert!(shown(screen).lines().nth(22).unwrap().contains("gauge 79"));
     press(screen, "k");
@@ -127,12 +161,25 @@ fn it_draws_at_any_size_and_marks_matches_without_colour() {
     for keys in ["harbour", "\t", "\x1b^x", "k\n"] {
         press(screen, keys);
         for (width, height) in [(0, 0), (1, 1), (3, 40), (20, 5), (200, 2), (200, 60)] {
-            assert!(drawn(screen, width, height).content.iter().all(|cell| cell.fg == Color::Reset));
+            assert!(
+                drawn(screen, width, height)
+                    .content
+                    .iter()
+                    .all(|cell| cell.fg == Color::Reset)
+            );
         }
     }
     let buffer = drawn(screen, 80, 24);
-    let marked = buffer.content.iter().filter(|cell| cell.modifier.contains(Modifier::REVERSED));
-    assert!(marked.map(|cell| cell.symbol()).collect::<String>().starts_with("harbour"));
+    let marked = buffer
+        .content
+        .iter()
+        .filter(|cell| cell.modifier.contains(Modifier::REVERSED));
+    assert!(
+        marked
+            .map(|cell| cell.symbol())
+            .collect::<String>()
+            .starts_with("harbour")
+    );
 }
 
 #[test]
@@ -143,11 +190,15 @@ fn only_a_yes_forgets() {
     assert!(shown(screen).contains("for good?"));
     assert!(screen.handle(Event::Paste("y".into())).is_none());
     assert!(press(screen, "\n").is_none() && press(screen, "^x^y").is_none());
-    let Some(Effect::Forget(session)) = press(screen, "^xy") else { panic!("it did not forget") };
+    let Some(Effect::Forget(session)) = press(screen, "^xy") else {
+        panic!("it did not forget")
+    };
     screen.forget(&session);
     let after = shown(screen);
     assert!(
-        after.contains("Forgot claude-code:new") && after.contains("1 session") && !after.contains("横浜"),
+        after.contains("Forgot claude-code:new")
+            && after.contains("1 session")
+            && !after.contains("横浜"),
         "{after}"
     );
     assert!(app.memory().unwrap().find("new").is_err());

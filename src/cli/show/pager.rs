@@ -12,19 +12,32 @@ use crate::platform::launch;
 pub fn page(app: &App, lines: &[String], focus: usize) -> Result<bool> {
     let env = &app.context.env;
     let words = shlex::split(env.variable("PAGER").unwrap_or("less")).unwrap_or_default();
-    let Some((name, arguments)) = words.split_first() else { return Ok(false) };
-    let Some(program) = launch::find(env, name).filter(|program| !program.ends_with("cat")) else { return Ok(false) };
-    let can_jump = program.file_stem().is_some_and(|name| name == "less" || name == "more");
+    let Some((name, arguments)) = words.split_first() else {
+        return Ok(false);
+    };
+    let Some(program) = launch::find(env, name).filter(|program| !program.ends_with("cat")) else {
+        return Ok(false);
+    };
+    let can_jump = program
+        .file_stem()
+        .is_some_and(|name| name == "less" || name == "more");
     let mut command = Command::new(program);
     command.args(arguments).stdin(Stdio::piped());
-    command.env("LESS", format!("-R {}", env.variable("LESS").unwrap_or(""))).env("LESSCHARSET", "utf-8");
+    command
+        .env("LESS", format!("-R {}", env.variable("LESS").unwrap_or("")))
+        .env("LESSCHARSET", "utf-8");
     if can_jump && focus > 0 {
         command.arg(format!("+{}", focus + 1));
     }
-    let Ok(mut pager) = command.spawn() else { return Ok(false) };
+    let Ok(mut pager) = command.spawn() else {
+        return Ok(false);
+    };
     launch::ignore_interrupts()?;
     // A pager that is quit early closes its input, which is no failure.
-    let _ = pager.stdin.take().map(|input| write(input, &lines[if can_jump { 0 } else { focus }..]));
+    let _ = pager
+        .stdin
+        .take()
+        .map(|input| write(input, &lines[if can_jump { 0 } else { focus }..]));
     pager.wait()?;
     Ok(true)
 }
@@ -32,6 +45,8 @@ pub fn page(app: &App, lines: &[String], focus: usize) -> Result<bool> {
 /// `lines` have been through [`App::styled`].
 pub fn write(output: impl Write, lines: &[String]) -> io::Result<()> {
     let mut output = BufWriter::new(output);
-    lines.iter().try_for_each(|line| writeln!(output, "{line}"))?;
+    lines
+        .iter()
+        .try_for_each(|line| writeln!(output, "{line}"))?;
     output.flush()
 }

@@ -13,7 +13,11 @@ pub type Line = Vec<(Style, String)>;
 
 /// The emoji selector widens the character before it.
 fn columns_of(c: char) -> usize {
-    if c == '\u{fe0f}' { 1 } else { c.width().unwrap_or(0) }
+    if c == '\u{fe0f}' {
+        1
+    } else {
+        c.width().unwrap_or(0)
+    }
 }
 
 pub fn columns(text: &str) -> usize {
@@ -38,19 +42,33 @@ pub fn fit(text: &str, width: usize) -> String {
 /// As [`fit`], but it keeps the end, which says most of a path.
 pub fn fit_end(text: &str, width: usize) -> String {
     let reversed = |text: &str| text.chars().rev().collect::<String>();
-    fit(&reversed(&fit(&reversed(&text::printable(text)), width)), width)
+    fit(
+        &reversed(&fit(&reversed(&text::printable(text)), width)),
+        width,
+    )
 }
 
 /// `text` in rows of at most `width` columns.
 pub fn lines(text: &str, style: Style, query: &str, width: usize) -> Vec<Line> {
     let text = text::printable(text).replace('\t', "    ");
-    let found = if query.is_empty() { Vec::new() } else { search::highlights(query, &text) };
+    let found = if query.is_empty() {
+        Vec::new()
+    } else {
+        search::highlights(query, &text)
+    };
     let line = |(indent, row): (usize, Range<usize>)| {
-        let (mut line, mut done) =
-            (Line::from_iter((indent > 0).then(|| (Style::Plain, " ".repeat(indent)))), row.start);
-        let ahead = found.iter().skip(found.partition_point(|hit| hit.end <= row.start));
+        let (mut line, mut done) = (
+            Line::from_iter((indent > 0).then(|| (Style::Plain, " ".repeat(indent)))),
+            row.start,
+        );
+        let ahead = found
+            .iter()
+            .skip(found.partition_point(|hit| hit.end <= row.start));
         let mut add = |style, end: usize| {
-            if let Some(part) = text.get(done..end.min(row.end)).filter(|part| !part.is_empty()) {
+            if let Some(part) = text
+                .get(done..end.min(row.end))
+                .filter(|part| !part.is_empty())
+            {
                 line.push((style, part.to_owned()));
                 done += part.len();
             }
@@ -67,7 +85,9 @@ pub fn lines(text: &str, style: Style, query: &str, width: usize) -> Vec<Line> {
 
 /// The words of a line that are marked as matches.
 pub fn matched(line: &Line) -> impl Iterator<Item = &str> {
-    line.iter().filter(|(style, _)| matches!(style, Style::Match)).map(|(_, text)| text.as_str())
+    line.iter()
+        .filter(|(style, _)| matches!(style, Style::Match))
+        .map(|(_, text)| text.as_str())
 }
 
 /// The indentation and the bytes of each row. A line that is broken keeps its indentation.
@@ -75,8 +95,13 @@ fn rows(text: &str, width: usize) -> Vec<(usize, Range<usize>)> {
     let (mut rows, mut start) = (Vec::new(), 0);
     for line in text.split_terminator('\n') {
         let indent = (line.len() - line.trim_start_matches(' ').len()).min(width / 2);
-        let shifted = |row: Range<usize>| (indent, start + indent + row.start..start + indent + row.end);
-        rows.extend(breaks(&line[indent..], width - indent).into_iter().map(shifted));
+        let shifted =
+            |row: Range<usize>| (indent, start + indent + row.start..start + indent + row.end);
+        rows.extend(
+            breaks(&line[indent..], width - indent)
+                .into_iter()
+                .map(shifted),
+        );
         start += line.len() + 1;
     }
     rows
@@ -118,9 +143,14 @@ mod tests {
         let text = "high water 横浜の潮汐表 at\n\n  harbour_master_station ⚠\u{fe0f} e\u{301}bb";
         let bare = |text: &str| text.replace([' ', '\n'], "");
         for width in 4..40 {
-            let rows: Vec<_> =
-                rows(text, width).into_iter().map(|(indent, row)| " ".repeat(indent) + &text[row]).collect();
-            assert!(rows.iter().all(|row| columns(row) <= width), "{rows:?} in {width}");
+            let rows: Vec<_> = rows(text, width)
+                .into_iter()
+                .map(|(indent, row)| " ".repeat(indent) + &text[row])
+                .collect();
+            assert!(
+                rows.iter().all(|row| columns(row) <= width),
+                "{rows:?} in {width}"
+            );
             assert_eq!(bare(&rows.concat()), bare(text));
             assert_eq!(columns(&fit(text, width)), width);
         }

@@ -40,8 +40,15 @@ pub struct Share {
 /// Largest first.
 pub fn shares(sessions: &[Session], name: fn(&Session) -> Option<&str>) -> Vec<Share> {
     let mut shares = BTreeMap::new();
-    for (name, session) in sessions.iter().filter_map(|session| Some((name(session)?, session))) {
-        let share = shares.entry(name).or_insert_with(|| Share { name: name.to_owned(), sessions: 0, turns: 0 });
+    for (name, session) in sessions
+        .iter()
+        .filter_map(|session| Some((name(session)?, session)))
+    {
+        let share = shares.entry(name).or_insert_with(|| Share {
+            name: name.to_owned(),
+            sessions: 0,
+            turns: 0,
+        });
         share.sessions += 1;
         share.turns += session.counts.turns as usize;
     }
@@ -61,13 +68,22 @@ pub fn run(args: Args, app: &App) -> Result<()> {
                 .is_some_and(|listed| admits(listed) && !listed.is_subagent && !listed.is_note)
                 && filter.until.is_none_or(|until| session.started <= until)
         });
-        Ok((sessions, work::recurring_errors(memory, filter.project.as_ref(), LISTED)?))
+        Ok((
+            sessions,
+            work::recurring_errors(memory, filter.project.as_ref(), LISTED)?,
+        ))
     })?;
     let zone = crate::platform::zone::local();
-    let activity =
-        Activity::of(sessions.iter().map(|session| zone.to_datetime(session.started.timestamp()).date()).collect());
+    let activity = Activity::of(
+        sessions
+            .iter()
+            .map(|session| zone.to_datetime(session.started.timestamp()).date())
+            .collect(),
+    );
     let agents = shares(&sessions, |session| Some(session.id.agent()));
-    let projects = shares(&sessions, |session| session.project.as_ref().map(ProjectId::as_str));
+    let projects = shares(&sessions, |session| {
+        session.project.as_ref().map(ProjectId::as_str)
+    });
     let turns: usize = agents.iter().map(|share| share.turns).sum();
     let recall = serve::tally(&app.context.data);
     if app.wants_json {
@@ -81,18 +97,24 @@ pub fn run(args: Args, app: &App) -> Result<()> {
             "recall": recall,
         }));
     }
-    let total = format!("{}, {}", count(sessions.len(), "session"), count(turns, "turn"));
+    let total = format!(
+        "{}, {}",
+        count(sessions.len(), "session"),
+        count(turns, "turn")
+    );
     if sessions.is_empty() {
         return app.say(total);
     }
     app.say_styled(&[
         (Style::Heading, &total),
-        (Style::Faint, &format!(" · sessions started each {}", activity.period)),
+        (
+            Style::Faint,
+            &format!(" · sessions started each {}", activity.period),
+        ),
     ])?;
-    activity
-        .rows()
-        .iter()
-        .try_for_each(|(scale, bars)| app.say_styled(&[(Style::Faint, scale), (Style::Good, bars)]))?;
+    activity.rows().iter().try_for_each(|(scale, bars)| {
+        app.say_styled(&[(Style::Faint, scale), (Style::Good, bars)])
+    })?;
     say_shares(app, "Agents", &agents)?;
     say_shares(app, "Projects", &projects)?;
     say_errors(app, &errors)?;
@@ -101,26 +123,43 @@ pub fn run(args: Args, app: &App) -> Result<()> {
 
 fn say_recall(app: &App, Tally { prompts, recalled }: Tally) -> Result<()> {
     let said = match recalled.saturating_mul(100).checked_div(prompts) {
-        Some(percent) => format!(" spoke on {recalled} of {} ({percent}%).", count(prompts as usize, "prompt")),
+        Some(percent) => format!(
+            " spoke on {recalled} of {} ({percent}%).",
+            count(prompts as usize, "prompt")
+        ),
         None => " has seen no prompts. `deja install --auto` turns it on.".to_owned(),
     };
     app.say_styled(&[(Style::Heading, "\nRecall"), (Style::Plain, &said)])
 }
 
 fn say_shares(app: &App, heading: &str, shares: &[Share]) -> Result<()> {
-    let Some(largest) = shares.first() else { return Ok(()) };
+    let Some(largest) = shares.first() else {
+        return Ok(());
+    };
     app.say_styled(&[(Style::Heading, &format!("\n{heading}"))])?;
     for share in shares.iter().take(LISTED) {
         let bar = "■".repeat((share.sessions * BAR_COLUMNS).div_ceil(largest.sessions));
         app.say_styled(&[
-            (Style::Plain, &format!("{:6}  {}", share.sessions, wrap::fit_end(&app.tilde(&share.name), NAME_COLUMNS))),
+            (
+                Style::Plain,
+                &format!(
+                    "{:6}  {}",
+                    share.sessions,
+                    wrap::fit_end(&app.tilde(&share.name), NAME_COLUMNS)
+                ),
+            ),
             (Style::Good, &format!(" {bar:BAR_COLUMNS$} ")),
             (Style::Faint, &count(share.turns, "turn")),
         ])?;
     }
-    let Some(rest) = shares.get(LISTED..).filter(|rest| !rest.is_empty()) else { return Ok(()) };
+    let Some(rest) = shares.get(LISTED..).filter(|rest| !rest.is_empty()) else {
+        return Ok(());
+    };
     let sessions: usize = rest.iter().map(|share| share.sessions).sum();
-    app.say_styled(&[(Style::Faint, &format!("{sessions:6}  in {}", count(rest.len(), "other")))])
+    app.say_styled(&[(
+        Style::Faint,
+        &format!("{sessions:6}  in {}", count(rest.len(), "other")),
+    )])
 }
 
 fn say_errors(app: &App, errors: &[RecurringError]) -> Result<()> {
@@ -134,7 +173,10 @@ fn say_errors(app: &App, errors: &[RecurringError]) -> Result<()> {
         app.say_styled(&[
             (Style::Plain, &format!("{:6}  ", error.sessions)),
             (Style::Good, if error.fix.is_some() { "✓ " } else { "  " }),
-            (Style::Plain, wrap::fit(&error.error, ERROR_COLUMNS).trim_end()),
+            (
+                Style::Plain,
+                wrap::fit(&error.error, ERROR_COLUMNS).trim_end(),
+            ),
         ])
     })
 }

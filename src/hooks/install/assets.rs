@@ -19,13 +19,19 @@ fn marked(markdown: &str) -> String {
 }
 
 pub fn plugin(binary: &str) -> String {
-    format!("{}\n// {MARK}\n", PLUGIN.replace(PLACEHOLDER, &quoted(binary)))
+    format!(
+        "{}\n// {MARK}\n",
+        PLUGIN.replace(PLACEHOLDER, &quoted(binary))
+    )
 }
 
 /// The binary that an installed plugin starts.
 pub fn plugin_program(installed: &str) -> Option<String> {
     let lead = PLUGIN.split_once(PLACEHOLDER)?.0.rsplit('\n').next()?;
-    serde_json::Deserializer::from_str(installed.split_once(lead)?.1).into_iter().next()?.ok()
+    serde_json::Deserializer::from_str(installed.split_once(lead)?.1)
+        .into_iter()
+        .next()?
+        .ok()
 }
 
 pub fn is_own(content: &str) -> bool {

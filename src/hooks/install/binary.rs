@@ -23,23 +23,39 @@ impl Binary {
     pub fn locate(env: &Environment, earlier: BTreeSet<String>) -> Result<Self> {
         let own = process::own_path().context("deja cannot tell where its binary is")?;
         let on_path = launch::find(env, NAME);
-        let path = on_path.clone().filter(|found| is_same_file(found, &own)).unwrap_or(own);
-        let path = path.to_str().context("The path of deja's binary is not Unicode. Move it and try again.")?;
-        Ok(Self { path: path.to_owned(), earlier, on_path })
+        let path = on_path
+            .clone()
+            .filter(|found| is_same_file(found, &own))
+            .unwrap_or(own);
+        let path = path
+            .to_str()
+            .context("The path of deja's binary is not Unicode. Move it and try again.")?;
+        Ok(Self {
+            path: path.to_owned(),
+            earlier,
+            on_path,
+        })
     }
 
     /// Whether `program` is or was this deja. Other tools have the same name, so one that exists
     /// elsewhere and that no install wrote is not.
     pub fn is(&self, program: &str) -> bool {
-        let path = self.on_path.as_deref().filter(|_| program == NAME).unwrap_or(Path::new(program));
-        let is_known = |known: &String| Path::new(known) == path || is_same_file(Path::new(known), path);
+        let path = self
+            .on_path
+            .as_deref()
+            .filter(|_| program == NAME)
+            .unwrap_or(Path::new(program));
+        let is_known =
+            |known: &String| Path::new(known) == path || is_same_file(Path::new(known), path);
         self.earlier.iter().chain([&self.path]).any(is_known)
             || (has_name(program) && !(path.is_absolute() && path.exists()))
     }
 }
 
 pub fn has_name(program: &str) -> bool {
-    Path::new(program).file_stem().is_some_and(|stem| stem == NAME)
+    Path::new(program)
+        .file_stem()
+        .is_some_and(|stem| stem == NAME)
 }
 
 fn is_same_file(one: &Path, other: &Path) -> bool {
@@ -48,7 +64,10 @@ fn is_same_file(one: &Path, other: &Path) -> bool {
 
 /// `program` as the first word of a command line.
 pub fn quote(program: &str, shell: Shell) -> String {
-    if program.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c)) {
+    if program
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c))
+    {
         return program.to_owned();
     }
     match shell {
@@ -63,15 +82,23 @@ pub fn unquote(written: &str, shell: Shell) -> Option<String> {
     let undoubled = |text: &str| {
         launch::POWERSHELL_QUOTES
             .chars()
-            .fold(text.to_owned(), |text, c| text.replace(&format!("{c}{c}"), &c.to_string()))
+            .fold(text.to_owned(), |text, c| {
+                text.replace(&format!("{c}{c}"), &c.to_string())
+            })
     };
     let bare = || (!written.contains(' ')).then(|| written.to_owned());
     match shell {
-        Shell::Posix => <[String; 1]>::try_from(shlex::split(written)?).ok().map(|[word]| word),
-        Shell::Pwsh => {
-            written.strip_prefix("& '").and_then(|rest| Some(undoubled(rest.strip_suffix('\'')?))).or_else(bare)
-        }
-        Shell::Cmd => written.strip_prefix('"').and_then(|rest| Some(rest.strip_suffix('"')?.to_owned())).or_else(bare),
+        Shell::Posix => <[String; 1]>::try_from(shlex::split(written)?)
+            .ok()
+            .map(|[word]| word),
+        Shell::Pwsh => written
+            .strip_prefix("& '")
+            .and_then(|rest| Some(undoubled(rest.strip_suffix('\'')?)))
+            .or_else(bare),
+        Shell::Cmd => written
+            .strip_prefix('"')
+            .and_then(|rest| Some(rest.strip_suffix('"')?.to_owned()))
+            .or_else(bare),
     }
 }
 

@@ -47,15 +47,27 @@ impl Change {
 
     pub(super) fn apply(&self) -> Result<()> {
         let done = match &self.action {
-            Action::Replace { before, after, is_private } => self.replace(before, after.as_deref(), *is_private),
+            Action::Replace {
+                before,
+                after,
+                is_private,
+            } => self.replace(before, after.as_deref(), *is_private),
             Action::RemoveFolder => fs::remove_dir_all(&self.path).map_err(Into::into),
             Action::Run { arguments } => run(&self.path, arguments),
         };
         done.with_context(|| format!("could not {} {}", self.verb(), self.path.display()))
     }
 
-    fn replace(&self, before: &Option<String>, after: Option<&str>, is_private: bool) -> Result<()> {
-        ensure!(read(&self.path)? == *before, "another program changed it meanwhile; try again");
+    fn replace(
+        &self,
+        before: &Option<String>,
+        after: Option<&str>,
+        is_private: bool,
+    ) -> Result<()> {
+        ensure!(
+            read(&self.path)? == *before,
+            "another program changed it meanwhile; try again"
+        );
         match after {
             Some(text) => write(&self.path, text, is_private),
             None => Ok(fs::remove_file(behind_links(&self.path))?),
@@ -65,7 +77,11 @@ impl Change {
 
 pub fn read(path: &Path) -> Result<Option<String>> {
     match fs::read(path) {
-        Ok(bytes) => Ok(Some(String::from_utf8(bytes).ok().context("it is not UTF-8 text")?)),
+        Ok(bytes) => Ok(Some(
+            String::from_utf8(bytes)
+                .ok()
+                .context("it is not UTF-8 text")?,
+        )),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error.into()),
     }
@@ -74,7 +90,10 @@ pub fn read(path: &Path) -> Result<Option<String>> {
 /// The file that `path` leads to, which need not exist.
 pub fn behind_links(path: &Path) -> PathBuf {
     let follow = |path: &PathBuf| Some(path.parent()?.join(path.read_link().ok()?));
-    std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last().unwrap_or_default()
+    std::iter::successors(Some(path.to_owned()), follow)
+        .take(MAX_LINKS)
+        .last()
+        .unwrap_or_default()
 }
 
 /// Replaces the file in one step, keeping its mode, its owner and the links that lead to it.
@@ -104,8 +123,16 @@ pub fn write(path: &Path, text: &str, is_private: bool) -> Result<()> {
 }
 
 fn run(program: &Path, arguments: &[String]) -> Result<()> {
-    let output = Command::new(program).args(arguments).stdin(Stdio::null()).output()?;
+    let output = Command::new(program)
+        .args(arguments)
+        .stdin(Stdio::null())
+        .output()?;
     let said = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
-    ensure!(output.status.success(), "{}: {}", output.status, text::line(said.trim(), MAX_REASON_BYTES));
+    ensure!(
+        output.status.success(),
+        "{}: {}",
+        output.status,
+        text::line(said.trim(), MAX_REASON_BYTES)
+    );
     Ok(())
 }

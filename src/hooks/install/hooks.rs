@@ -30,11 +30,19 @@ impl Registered {
 
     /// Whether Codex's settings record a decision to trust this hook of `file`.
     pub fn is_trusted(&self, file: &str, settings: &str) -> bool {
-        let words = self
-            .event
-            .char_indices()
-            .map(|(at, c)| if c.is_ascii_uppercase() && at > 0 { format!("_{c}") } else { c.to_string() });
-        let key = format!("{file}:{}:{}:{}", words.collect::<String>().to_lowercase(), self.group, self.index);
+        let words = self.event.char_indices().map(|(at, c)| {
+            if c.is_ascii_uppercase() && at > 0 {
+                format!("_{c}")
+            } else {
+                c.to_string()
+            }
+        });
+        let key = format!(
+            "{file}:{}:{}:{}",
+            words.collect::<String>().to_lowercase(),
+            self.group,
+            self.index
+        );
         toml::parse(settings).is_ok_and(|settings| {
             ["hooks", "state", &key, "trusted_hash"]
                 .iter()
@@ -46,23 +54,45 @@ impl Registered {
 
 impl HookFile<'_> {
     fn shell(&self) -> Shell {
-        if cfg!(windows) { self.hooks.windows_shell } else { Shell::Posix }
+        if cfg!(windows) {
+            self.hooks.windows_shell
+        } else {
+            Shell::Posix
+        }
     }
 
     pub fn command(&self) -> String {
         // Every Windows shell takes forward slashes, and Git Bash takes nothing else unquoted.
-        let program = if cfg!(windows) { self.binary.path.replace('\\', "/") } else { self.binary.path.clone() };
-        format!("{} hook {}", binary::quote(&program, self.shell()), self.agent)
+        let program = if cfg!(windows) {
+            self.binary.path.replace('\\', "/")
+        } else {
+            self.binary.path.clone()
+        };
+        format!(
+            "{} hook {}",
+            binary::quote(&program, self.shell()),
+            self.agent
+        )
     }
 
     pub fn find(&self, document: &Document) -> Vec<Registered> {
         let (events, mut found) = (document.get(&["hooks"]).unwrap_or_default(), Vec::new());
         for (event, groups) in events.as_object().into_iter().flatten() {
             for (group, members) in groups.as_array().into_iter().flatten().enumerate() {
-                let hooks = members["hooks"].as_array().map(Vec::as_slice).unwrap_or_default();
+                let hooks = members["hooks"]
+                    .as_array()
+                    .map(Vec::as_slice)
+                    .unwrap_or_default();
                 found.extend(hooks.iter().enumerate().filter_map(|(index, hook)| {
-                    let (group, index, program) = (group.to_string(), index.to_string(), self.program(hook)?);
-                    Some(Registered { event: event.clone(), group, index, program, is_alone: hooks.len() == 1 })
+                    let (group, index, program) =
+                        (group.to_string(), index.to_string(), self.program(hook)?);
+                    Some(Registered {
+                        event: event.clone(),
+                        group,
+                        index,
+                        program,
+                        is_alone: hooks.len() == 1,
+                    })
                 }));
             }
         }
@@ -70,8 +100,12 @@ impl HookFile<'_> {
     }
 
     fn program(&self, hook: &Value) -> Option<String> {
-        let written = hook["command"].as_str()?.strip_suffix(self.agent)?.strip_suffix(" hook ")?;
-        binary::unquote(written, self.shell()).filter(|program| binary::has_name(program) || self.binary.is(program))
+        let written = hook["command"]
+            .as_str()?
+            .strip_suffix(self.agent)?
+            .strip_suffix(" hook ")?;
+        binary::unquote(written, self.shell())
+            .filter(|program| binary::has_name(program) || self.binary.is(program))
     }
 
     /// New groups go last, since Codex ties the trust in other hooks to their positions.
@@ -82,7 +116,12 @@ impl HookFile<'_> {
             document.set(&hook.place(), "command", &command, blanks)?;
         }
         let group = json!({ "hooks": [{ "type": "command", "command": command, "timeout": self.hooks.timeout }] });
-        for event in self.hooks.events.iter().filter(|event| !found.iter().any(|hook| hook.event == **event)) {
+        for event in self
+            .hooks
+            .events
+            .iter()
+            .filter(|event| !found.iter().any(|hook| hook.event == **event))
+        {
             document.push(&["hooks", event], &group, blanks)?;
         }
         Ok(document.text)
@@ -98,6 +137,8 @@ impl HookFile<'_> {
     }
 
     pub fn are_switched_off(&self, document: &Document) -> bool {
-        self.hooks.off_switch.is_some_and(|(place, off)| document.get(place) == Some(off.into()))
+        self.hooks
+            .off_switch
+            .is_some_and(|(place, off)| document.get(place) == Some(off.into()))
     }
 }

@@ -37,7 +37,9 @@ pub struct Place {
 
 pub fn is_found(wiring: &Wiring, env: &Environment) -> bool {
     !existing_homes(wiring, env).is_empty()
-        || wiring.program.is_some_and(|program| launch::find(env, program).is_some())
+        || wiring
+            .program
+            .is_some_and(|program| launch::find(env, program).is_some())
 }
 
 /// Where each part belongs, the automatic ones included.
@@ -45,11 +47,28 @@ pub fn places(wiring: &Wiring, env: &Environment) -> BTreeSet<Place> {
     let mut places = BTreeSet::new();
     for home in homes(wiring, env) {
         let resolve = |path: &str| resolve(path, &home, env);
-        let files: Vec<_> =
-            wiring.server.iter().flat_map(|server| server.files).filter_map(|file| resolve(file)).collect();
+        let files: Vec<_> = wiring
+            .server
+            .iter()
+            .flat_map(|server| server.files)
+            .filter_map(|file| resolve(file))
+            .collect();
         let parts = [
-            (Part::Server, files.iter().find(|file| file.exists()).or(files.first()).cloned()),
-            (Part::Skill, wiring.skills.and_then(resolve).map(|folder| folder.join(SKILL_FILE))),
+            (
+                Part::Server,
+                files
+                    .iter()
+                    .find(|file| file.exists())
+                    .or(files.first())
+                    .cloned(),
+            ),
+            (
+                Part::Skill,
+                wiring
+                    .skills
+                    .and_then(resolve)
+                    .map(|folder| folder.join(SKILL_FILE)),
+            ),
             (Part::Command, wiring.command.and_then(resolve)),
         ];
         let automatic = wiring.automatic.map(|automatic| match automatic {
@@ -57,13 +76,23 @@ pub fn places(wiring: &Wiring, env: &Environment) -> BTreeSet<Place> {
             Automatic::Plugin(file) => (Part::Plugin, resolve(file)),
             Automatic::Package => (Part::Package, Some(home.clone())),
         });
-        places.extend(parts.into_iter().chain(automatic).filter_map(|(part, path)| Some(Place { part, path: path? })));
+        places.extend(
+            parts
+                .into_iter()
+                .chain(automatic)
+                .filter_map(|(part, path)| Some(Place { part, path: path? })),
+        );
     }
     places
 }
 
 fn existing_homes(wiring: &Wiring, env: &Environment) -> Vec<PathBuf> {
-    wiring.homes.iter().flat_map(|home| expand(home, env)).filter(|home| home.is_dir()).collect()
+    wiring
+        .homes
+        .iter()
+        .flat_map(|home| expand(home, env))
+        .filter(|home| home.is_dir())
+        .collect()
 }
 
 fn homes(wiring: &Wiring, env: &Environment) -> Vec<PathBuf> {
@@ -72,9 +101,17 @@ fn homes(wiring: &Wiring, env: &Environment) -> Vec<PathBuf> {
         Some(below) => Some(env.config_home().join(below)),
         None => expand(home, env).into_iter().next(),
     };
-    if existing.is_empty() { Vec::from_iter(wiring.homes.iter().find_map(on_this_system)) } else { existing }
+    if existing.is_empty() {
+        Vec::from_iter(wiring.homes.iter().find_map(on_this_system))
+    } else {
+        existing
+    }
 }
 
 fn resolve(path: &str, home: &Path, env: &Environment) -> Option<PathBuf> {
-    if path.starts_with(['~', '$']) { expand(path, env).into_iter().next() } else { Some(home.join(path)) }
+    if path.starts_with(['~', '$']) {
+        expand(path, env).into_iter().next()
+    } else {
+        Some(home.join(path))
+    }
 }

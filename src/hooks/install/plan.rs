@@ -26,7 +26,13 @@ pub struct Plan {
 
 impl Plan {
     pub(super) fn new(receipt: Receipt, overlay: Overlay) -> Self {
-        Self { changes: Vec::new(), notes: Vec::new(), to_do: Vec::new(), receipt, overlay }
+        Self {
+            changes: Vec::new(),
+            notes: Vec::new(),
+            to_do: Vec::new(),
+            receipt,
+            overlay,
+        }
     }
 
     pub(super) fn read(&self, path: &Path) -> Result<Option<String>> {
@@ -54,9 +60,18 @@ impl Plan {
             self.receipt.blanks.insert(path.to_owned(), blanks);
         }
         let is_own = before.is_none() || self.receipt.created.contains(&change::behind_links(path));
-        let bom = if before.is_some_and(|text| text.starts_with(BOM)) { BOM } else { "" };
+        let bom = if before.is_some_and(|text| text.starts_with(BOM)) {
+            BOM
+        } else {
+            ""
+        };
         // Hosts go on to keep keys in their settings, so a new file is for its owner alone.
-        self.replace(path, what, (!is_own || !edited.is_empty()).then(|| format!("{bom}{edited}")), true)
+        self.replace(
+            path,
+            what,
+            (!is_own || !edited.is_empty()).then(|| format!("{bom}{edited}")),
+            true,
+        )
     }
 
     /// Writes or removes a file that is deja's as a whole.
@@ -64,22 +79,38 @@ impl Plan {
         self.replace(path, what.to_owned(), content, false)
     }
 
-    fn replace(&mut self, path: &Path, what: String, after: Option<String>, is_private: bool) -> Result<()> {
+    fn replace(
+        &mut self,
+        path: &Path,
+        what: String,
+        after: Option<String>,
+        is_private: bool,
+    ) -> Result<()> {
         let before = self.read(path)?;
         if before == after {
             return Ok(());
         }
-        let is_read_only = path.metadata().is_ok_and(|metadata| metadata.permissions().readonly());
+        let is_read_only = path
+            .metadata()
+            .is_ok_and(|metadata| metadata.permissions().readonly());
         ensure!(!is_read_only, "{} is read-only", path.display());
         if after.is_some() {
-            ensure!(path.to_str().is_some(), "the path {} is not Unicode", path.display());
+            ensure!(
+                path.to_str().is_some(),
+                "the path {} is not Unicode",
+                path.display()
+            );
             self.receipt.note_missing(&change::behind_links(path));
         }
         self.overlay.insert(path.to_owned(), after.clone());
         self.changes.push(Change {
             path: path.to_owned(),
             what,
-            action: Action::Replace { before, after, is_private },
+            action: Action::Replace {
+                before,
+                after,
+                is_private,
+            },
         });
         Ok(())
     }
@@ -87,7 +118,11 @@ impl Plan {
     /// A link is removed itself, not what it leads to.
     pub(super) fn remove_folder(&mut self, path: &Path, what: &str) {
         if path.symlink_metadata().is_ok() {
-            self.changes.push(Change { path: path.to_owned(), what: what.to_owned(), action: Action::RemoveFolder });
+            self.changes.push(Change {
+                path: path.to_owned(),
+                what: what.to_owned(),
+                action: Action::RemoveFolder,
+            });
         }
     }
 }

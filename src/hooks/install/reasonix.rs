@@ -40,8 +40,16 @@ pub struct Installed {
 impl Installed {
     pub fn is_own(&self) -> bool {
         let record = self.record.as_ref().unwrap_or(&Value::Null);
-        let is_elsewhere = record["root"].as_str().is_some_and(|root| !Path::new(root).ends_with(ROOT));
-        !is_elsewhere && (if self.manifest.is_null() { record } else { &self.manifest })["description"] == DESCRIPTION
+        let is_elsewhere = record["root"]
+            .as_str()
+            .is_some_and(|root| !Path::new(root).ends_with(ROOT));
+        !is_elsewhere
+            && (if self.manifest.is_null() {
+                record
+            } else {
+                &self.manifest
+            })["description"]
+                == DESCRIPTION
     }
 
     pub fn is_foreign(&self) -> bool {
@@ -68,50 +76,89 @@ impl Package {
     }
 
     pub fn installed(&self, plan: &Plan) -> Result<Installed> {
-        let manifest = plan.look(&self.root.join(MANIFEST), |text| Ok(serde_json::from_str(text)?)).unwrap_or_default();
-        let record = plan.look(&self.registry, |text| Ok(record(&Document::parse(text, false)?)))?;
-        let has_files = self.root.read_dir().is_ok_and(|mut entries| entries.next().is_some());
-        Ok(Installed { manifest, record: record.map(|(_, record)| record), has_files })
+        let manifest = plan
+            .look(&self.root.join(MANIFEST), |text| {
+                Ok(serde_json::from_str(text)?)
+            })
+            .unwrap_or_default();
+        let record = plan.look(&self.registry, |text| {
+            Ok(record(&Document::parse(text, false)?))
+        })?;
+        let has_files = self
+            .root
+            .read_dir()
+            .is_ok_and(|mut entries| entries.next().is_some());
+        Ok(Installed {
+            manifest,
+            record: record.map(|(_, record)| record),
+            has_files,
+        })
     }
 
-    pub fn install(&self, plan: &mut Plan, binary: &str, with_extension: bool, force: bool) -> Result<()> {
+    pub fn install(
+        &self,
+        plan: &mut Plan,
+        binary: &str,
+        with_extension: bool,
+        force: bool,
+    ) -> Result<()> {
         let installed = self.installed(plan)?;
         ensure!(
             force || !installed.is_foreign(),
             "Reasonix has a plugin named deja that another program wrote. `--force` replaces it"
         );
         let files = [
-            (MANIFEST.to_owned(), "plugin manifest", format!("{:#}\n", manifest(binary, with_extension))),
+            (
+                MANIFEST.to_owned(),
+                "plugin manifest",
+                format!("{:#}\n", manifest(binary, with_extension)),
+            ),
             (format!("skills/{SKILL_FILE}"), "skill", assets::skill()),
             ("commands/deja.md".to_owned(), "command", assets::command()),
         ];
-        let is_enabled =
-            installed.record.as_ref().is_some_and(|record| record["enabled"] == true && record["status"].is_null());
+        let is_enabled = installed
+            .record
+            .as_ref()
+            .is_some_and(|record| record["enabled"] == true && record["status"].is_null());
         let is_written = |file: &str, content: &String| {
-            plan.read(&self.root.join(file)).is_ok_and(|read| read.as_ref() == Some(content))
+            plan.read(&self.root.join(file))
+                .is_ok_and(|read| read.as_ref() == Some(content))
         };
-        if is_enabled && installed.is_own() && files.iter().all(|(file, _, content)| is_written(file, content)) {
+        if is_enabled
+            && installed.is_own()
+            && files
+                .iter()
+                .all(|(file, _, content)| is_written(file, content))
+        {
             return Ok(());
         }
-        let folder = if self.reasonix.is_some() { &self.source } else { &self.root };
+        let folder = if self.reasonix.is_some() {
+            &self.source
+        } else {
+            &self.root
+        };
         if self.reasonix.is_none() && installed.is_foreign() {
             plan.remove_folder(&self.root, "the other program's plugin");
-            plan.overlay.extend(files.iter().map(|(file, ..)| (self.root.join(file), None)));
+            plan.overlay
+                .extend(files.iter().map(|(file, ..)| (self.root.join(file), None)));
         }
         for (file, what, content) in files {
             plan.put(&folder.join(file), what, Some(content))?;
         }
         match &self.reasonix {
             Some(reasonix) => self.hand_to(reasonix, plan),
-            None => plan.edit(&self.registry, "plugin record".into(), |text, blanks| self.register(text, blanks))?,
+            None => plan.edit(&self.registry, "plugin record".into(), |text, blanks| {
+                self.register(text, blanks)
+            })?,
         }
         if with_extension {
             let approval = match self.reasonix {
                 Some(_) => "`--yes` approved it",
                 None => "Installing approved it, as `--yes` does for `reasonix plugin install`",
             };
-            plan.notes
-                .push(format!("A runtime extension runs with full trust, outside Reasonix's sandbox. {approval}."));
+            plan.notes.push(format!(
+                "A runtime extension runs with full trust, outside Reasonix's sandbox. {approval}."
+            ));
         }
         Ok(())
     }
@@ -120,7 +167,17 @@ impl Package {
         plan.receipt.note_missing(&self.root);
         plan.receipt.note_missing(&self.registry);
         let source = self.source.to_string_lossy();
-        let arguments = ["plugin", "install", &source, "--name", NAME, "--replace", "--yes"].map(String::from).to_vec();
+        let arguments = [
+            "plugin",
+            "install",
+            &source,
+            "--name",
+            NAME,
+            "--replace",
+            "--yes",
+        ]
+        .map(String::from)
+        .to_vec();
         plan.changes.push(Change {
             path: reasonix.to_owned(),
             what: arguments.join(" "),
@@ -129,7 +186,14 @@ impl Package {
     }
 
     fn register(&self, text: &str, blanks: &mut Blanks) -> Result<String> {
-        let mut document = Document::parse(if text.is_empty() { EMPTY_REGISTRY } else { text }, false)?;
+        let mut document = Document::parse(
+            if text.is_empty() {
+                EMPTY_REGISTRY
+            } else {
+                text
+            },
+            false,
+        )?;
         unregister(&mut document, blanks)?;
         let record = json!({
             "name": NAME, "source": self.root.to_string_lossy(), "root": ROOT, "version": env!("CARGO_PKG_VERSION"),
@@ -143,14 +207,20 @@ impl Package {
     pub fn uninstall(&self, plan: &mut Plan) -> Result<()> {
         let installed = self.installed(plan)?;
         if installed.is_foreign() {
-            plan.notes.push("The plugin named deja is another program's, and was left alone.".into());
+            plan.notes
+                .push("The plugin named deja is another program's, and was left alone.".into());
         } else if installed.is_own() {
             let is_created = plan.receipt.created.contains(&self.registry);
             plan.edit(&self.registry, "plugin record".into(), |text, blanks| {
                 let mut document = Document::parse(text, false)?;
                 unregister(&mut document, blanks)?;
-                let is_unused = is_created && document.get(&[]) == serde_json::from_str(EMPTY_REGISTRY).ok();
-                Ok(if is_unused { String::new() } else { document.text })
+                let is_unused =
+                    is_created && document.get(&[]) == serde_json::from_str(EMPTY_REGISTRY).ok();
+                Ok(if is_unused {
+                    String::new()
+                } else {
+                    document.text
+                })
             })?;
             plan.remove_folder(&self.root, "plugin package");
         }
@@ -162,11 +232,19 @@ impl Package {
 }
 
 fn record(registry: &Document) -> Option<(usize, Value)> {
-    registry.get(&[PLUGINS])?.as_array()?.iter().cloned().enumerate().find(|(_, record)| record["name"] == NAME)
+    registry
+        .get(&[PLUGINS])?
+        .as_array()?
+        .iter()
+        .cloned()
+        .enumerate()
+        .find(|(_, record)| record["name"] == NAME)
 }
 
 fn unregister(registry: &mut Document, blanks: &mut Blanks) -> Result<()> {
-    let Some((index, _)) = record(registry) else { return Ok(()) };
+    let Some((index, _)) = record(registry) else {
+        return Ok(());
+    };
     // The list stays even when it is empty, as Reasonix leaves it.
     blanks.entry(pointer(&[PLUGINS])).or_default();
     registry.remove(&[PLUGINS, &index.to_string()], blanks)

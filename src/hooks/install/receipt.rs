@@ -31,11 +31,18 @@ impl Receipt {
     }
 
     pub fn load(env: &Environment) -> Self {
-        std::fs::read(Self::path(env)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+        std::fs::read(Self::path(env))
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_default()
     }
 
     /// Call it before `path` is written.
     pub fn note_missing(&mut self, path: &Path) {
-        self.created.extend(path.ancestors().take_while(|path| path.symlink_metadata().is_err()).map(Path::to_owned));
+        self.created.extend(
+            path.ancestors()
+                .take_while(|path| path.symlink_metadata().is_err())
+                .map(Path::to_owned),
+        );
     }
 }

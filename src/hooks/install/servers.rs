@@ -40,8 +40,16 @@ impl<'a> Servers<'a> {
                 let (document, at) = self.json(text)?;
                 Ok(document.get(&[&at[..], &[NAME]].concat()).map(|entry| {
                     let is_listed = entry["command"].is_array();
-                    let below: &[&str] = if is_listed { &[NAME, "command", "0"] } else { &[NAME, "command"] };
-                    let program = if is_listed { &entry["command"][0] } else { &entry["command"] };
+                    let below: &[&str] = if is_listed {
+                        &[NAME, "command", "0"]
+                    } else {
+                        &[NAME, "command"]
+                    };
+                    let program = if is_listed {
+                        &entry["command"][0]
+                    } else {
+                        &entry["command"]
+                    };
                     Entry {
                         program: program.as_str().unwrap_or_default().to_owned(),
                         span: document.span(&[&at, below].concat()).unwrap_or_default(),
@@ -80,18 +88,36 @@ impl<'a> Servers<'a> {
     /// The entry as a person would add it.
     pub fn snippet(&self, binary: &str) -> String {
         let entry = (self.server.entry)(binary);
-        let servers = if self.server.is_list { json!([entry]) } else { json!({ NAME: entry }) };
-        let whole: Value = self.server.at.iter().rev().fold(servers, |inner, key| json!({ *key: inner }));
+        let servers = if self.server.is_list {
+            json!([entry])
+        } else {
+            json!({ NAME: entry })
+        };
+        let whole: Value = self
+            .server
+            .at
+            .iter()
+            .rev()
+            .fold(servers, |inner, key| json!({ *key: inner }));
         match self.syntax {
             Syntax::Json => whole.to_string(),
             Syntax::Yaml => yaml::render(&whole, 0).join("\n"),
-            Syntax::Toml => toml::add("", self.server, &entry).unwrap_or_default().trim_end().to_owned(),
+            Syntax::Toml => toml::add("", self.server, &entry)
+                .unwrap_or_default()
+                .trim_end()
+                .to_owned(),
         }
     }
 
     fn json(&self, text: &str) -> Result<(Document, Vec<&'static str>)> {
         let document = Document::parse(text, self.server.is_loose)?;
-        let older = self.server.older_key.filter(|key| document.span(&[key]).is_some());
-        Ok((document, older.map_or_else(|| self.server.at.to_vec(), |key| vec![key])))
+        let older = self
+            .server
+            .older_key
+            .filter(|key| document.span(&[key]).is_some());
+        Ok((
+            document,
+            older.map_or_else(|| self.server.at.to_vec(), |key| vec![key]),
+        ))
     }
 }

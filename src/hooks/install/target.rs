@@ -18,7 +18,10 @@ pub struct Target {
 impl Target {
     /// Every agent that can be wired, with automatic recall where it is wanted and to be had.
     pub fn all(automatic: bool) -> impl Iterator<Item = Self> {
-        WIRINGS.iter().map(move |wiring| Self { wiring, automatic: automatic && wiring.automatic.is_some() })
+        WIRINGS.iter().map(move |wiring| Self {
+            wiring,
+            automatic: automatic && wiring.automatic.is_some(),
+        })
     }
 
     pub fn is_found(&self, env: &Environment) -> bool {
@@ -28,7 +31,12 @@ impl Target {
 
 impl Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.wiring.agent, if self.automatic { AUTO } else { "" })
+        write!(
+            f,
+            "{}{}",
+            self.wiring.agent,
+            if self.automatic { AUTO } else { "" }
+        )
     }
 }
 
@@ -36,19 +44,31 @@ impl FromStr for Target {
     type Err = String;
 
     fn from_str(written: &str) -> Result<Self, String> {
-        let (id, automatic) = written.strip_suffix(AUTO).map_or((written, false), |id| (id, true));
-        let list = |targets: Vec<Self>| targets.iter().map(Self::to_string).collect::<Vec<_>>().join(", ");
+        let (id, automatic) = written
+            .strip_suffix(AUTO)
+            .map_or((written, false), |id| (id, true));
+        let list = |targets: Vec<Self>| {
+            targets
+                .iter()
+                .map(Self::to_string)
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
         let with_recall = list(Self::all(true).filter(|target| target.automatic).collect());
         match (wiring::wiring(id), crate::catalogue::agent(id)) {
-            (Some(wiring), _) if automatic && wiring.automatic.is_none() => {
-                Err(format!("{} has no automatic recall, so use `{id}`. These have: {with_recall}", wiring.name()))
-            }
+            (Some(wiring), _) if automatic && wiring.automatic.is_none() => Err(format!(
+                "{} has no automatic recall, so use `{id}`. These have: {with_recall}",
+                wiring.name()
+            )),
             (Some(wiring), _) => Ok(Self { wiring, automatic }),
             (None, Some(agent)) => Err(format!(
                 "deja reads the sessions of {} but knows no way into it. If it takes MCP servers, give it `deja mcp`",
                 agent.name
             )),
-            (None, None) => Err(format!("the targets are {with_recall}, {}", list(Self::all(false).collect()))),
+            (None, None) => Err(format!(
+                "the targets are {with_recall}, {}",
+                list(Self::all(false).collect())
+            )),
         }
     }
 }

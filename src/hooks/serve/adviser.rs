@@ -56,10 +56,12 @@ pub struct ToolUse {
 impl ToolUse {
     /// Most calls are reads and commands that pass, for which the views need not be opened.
     fn may_get_a_line(&self) -> bool {
-        tools::interpret(&self.name, &self.arguments).iter().any(|body| match body {
-            Body::Command(call) => work::has_failed(&call.command, &self.output, self.failed),
-            other => matches!(other, Body::Edit(_)),
-        })
+        tools::interpret(&self.name, &self.arguments)
+            .iter()
+            .any(|body| match body {
+                Body::Command(call) => work::has_failed(&call.command, &self.output, self.failed),
+                other => matches!(other, Body::Edit(_)),
+            })
     }
 }
 
@@ -91,7 +93,12 @@ pub fn now() -> Time {
 
 /// Whether the settings keep deja out of this directory.
 pub fn is_excluded(context: &Context, directory: &str, project: &ProjectId) -> bool {
-    let gate = Gate::new(&context.env, &context.settings, HashSet::new(), BTreeSet::new());
+    let gate = Gate::new(
+        &context.env,
+        &context.settings,
+        HashSet::new(),
+        BTreeSet::new(),
+    );
     gate.excludes(directory) || gate.excludes(project.as_str())
 }
 
@@ -115,7 +122,11 @@ pub fn advise(
         memory: &memory,
         listener,
         session,
-        at: Situation { project: &project, session: Some(session), now: now() },
+        at: Situation {
+            project: &project,
+            session: Some(session),
+            now: now(),
+        },
         told: Told::load(&context.data, session),
         advice: Advice::default(),
     };
@@ -160,7 +171,9 @@ impl Adviser<'_> {
             Kind::File => switches.files,
             Kind::Record => switches.compaction,
         };
-        let Some(Ok(Some(quoted))) = is_on.then(|| ask(self)) else { return false };
+        let Some(Ok(Some(quoted))) = is_on.then(|| ask(self)) else {
+            return false;
+        };
         if kind != Kind::Record {
             let wording = digest(&[quoted.text.as_bytes()]);
             let is_told = |key: &u64| self.told.keys.contains(key);
@@ -177,7 +190,10 @@ impl Adviser<'_> {
 
     fn greet(&mut self) {
         // The prompt that is being answered may be in the index already.
-        let is_under_way = self.memory.listed(self.session).is_some_and(|listed| listed.items > 1);
+        let is_under_way = self
+            .memory
+            .listed(self.session)
+            .is_some_and(|listed| listed.items > 1);
         self.advice.greets = !self.told.is_greeted;
         if self.advice.greets && !is_under_way {
             self.say(Kind::Digest, |this| work::digest(this.memory, &this.at));
@@ -191,10 +207,17 @@ impl Adviser<'_> {
         }
         self.greet();
         self.say(Kind::Recall, |this| {
-            let asker = Asker { session: Some(this.session), told: this.told.keys.iter().copied().collect() };
+            let asker = Asker {
+                session: Some(this.session),
+                told: this.told.keys.iter().copied().collect(),
+            };
             recall(this.memory, this.at.project, &frame::strip(typed), &asker)
         });
-        let recalled = self.advice.parts.iter().filter(|(kind, _)| *kind != Kind::Record);
+        let recalled = self
+            .advice
+            .parts
+            .iter()
+            .filter(|(kind, _)| *kind != Kind::Record);
         let sessions: HashSet<_> = recalled.flat_map(|(_, quoted)| &quoted.sessions).collect();
         let is_wanted = self.context.settings.inject.notices && !self.told.is_notified;
         self.advice.notice = Some(sessions.len()).filter(|count| is_wanted && *count > 0);
@@ -205,11 +228,20 @@ impl Adviser<'_> {
         for body in tools::interpret(&tool.name, &tool.arguments) {
             match body {
                 Body::Command(call) => {
-                    let views = [(Kind::Fix, work::fix_line as LineOf), (Kind::Command, work::command_line)];
+                    let views = [
+                        (Kind::Fix, work::fix_line as LineOf),
+                        (Kind::Command, work::command_line),
+                    ];
                     for (kind, line_of) in views {
-                        if self
-                            .say(kind, |this| line_of(this.memory, &this.at, &call.command, &tool.output, tool.failed))
-                        {
+                        if self.say(kind, |this| {
+                            line_of(
+                                this.memory,
+                                &this.at,
+                                &call.command,
+                                &tool.output,
+                                tool.failed,
+                            )
+                        }) {
                             break;
                         }
                     }
@@ -223,25 +255,38 @@ impl Adviser<'_> {
         files.dedup();
         for file in files.iter().take(FILES_LOOKED_UP) {
             if self.advice.parts.len() < FILE_LINES {
-                self.say(Kind::File, |this| work::file_line(this.memory, &this.at, file));
+                self.say(Kind::File, |this| {
+                    work::file_line(this.memory, &this.at, file)
+                });
             }
         }
     }
 
     fn guide_summary(&mut self, folded: Option<Vec<Item>>) {
         self.say(Kind::Record, |this| {
-            let Some(folded) = folded else { return work::record(this.memory, this.session) };
+            let Some(folded) = folded else {
+                return work::record(this.memory, this.session);
+            };
             let mut items = this.compacted_away(&folded).unwrap_or_default();
             items.extend(folded);
             let text = work::record_of(&items, Some(&this.listener.cwd));
-            Ok(text.map(|text| Quoted { text, sessions: vec![this.listener.session.clone()], ..Quoted::default() }))
+            Ok(text.map(|text| Quoted {
+                text,
+                sessions: vec![this.listener.session.clone()],
+                ..Quoted::default()
+            }))
         });
     }
 
     /// What earlier compactions took out of the context, which only the index still has.
     fn compacted_away(&self, folded: &[Item]) -> Result<Vec<Item>> {
         let mut items = self.memory.items(self.session, 0..u32::MAX)?;
-        items.truncate(items.iter().rposition(|item| matches!(item.body, Body::Compaction(_))).unwrap_or(0));
+        items.truncate(
+            items
+                .iter()
+                .rposition(|item| matches!(item.body, Body::Compaction(_)))
+                .unwrap_or(0),
+        );
         let shown: HashSet<_> = folded.iter().map(Item::content).collect();
         items.retain(|item| !shown.contains(&item.content()));
         Ok(items)
@@ -257,7 +302,10 @@ impl Adviser<'_> {
     fn hand_over_record(&mut self) {
         self.advice.hands_over_record = true;
         self.say(Kind::Record, |this| {
-            let indexed = this.memory.listed(this.session).map(|listed| listed.updated);
+            let indexed = this
+                .memory
+                .listed(this.session)
+                .map(|listed| listed.updated);
             match &this.listener.last_record {
                 Some((made, record)) if indexed < Some(*made) => Ok(Some(record.clone())),
                 _ => work::record(this.memory, this.session),
@@ -271,12 +319,19 @@ type LineOf = fn(&Memory, &Situation<'_>, &str, &str, Option<bool>) -> Result<Op
 impl Advice {
     /// What to append, if anything.
     pub fn text(&self) -> Option<String> {
-        let texts: Vec<_> = self.parts.iter().map(|(_, quoted)| quoted.text.as_str()).collect();
+        let texts: Vec<_> = self
+            .parts
+            .iter()
+            .map(|(_, quoted)| quoted.text.as_str())
+            .collect();
         (!texts.is_empty()).then(|| texts.join("\n"))
     }
 
     pub fn record(&self) -> Option<&Quoted> {
-        self.parts.iter().find(|(kind, _)| *kind == Kind::Record).map(|(_, quoted)| quoted)
+        self.parts
+            .iter()
+            .find(|(kind, _)| *kind == Kind::Record)
+            .map(|(_, quoted)| quoted)
     }
 
     /// Notes that `session` gets this. False if a process beside this one has just told it the same.
@@ -287,21 +342,48 @@ impl Advice {
                 if self.empties_context {
                     told.keys.clear();
                 }
-                is_news =
-                    self.is_for_prompt || self.keys.is_empty() || self.keys.iter().any(|key| !told.keys.contains(key));
+                is_news = self.is_for_prompt
+                    || self.keys.is_empty()
+                    || self.keys.iter().any(|key| !told.keys.contains(key));
                 told.keys.extend(&self.keys);
                 told.is_greeted |= self.greets;
-                told.is_record_due = (told.is_record_due || self.empties_context) && !self.hands_over_record;
+                told.is_record_due =
+                    (told.is_record_due || self.empties_context) && !self.hands_over_record;
                 told.is_notified |= self.notice.is_some();
             });
         }
         if self.is_for_prompt {
-            traces::count_prompt(data, self.parts.iter().any(|(kind, _)| *kind == Kind::Recall));
+            traces::count_prompt(
+                data,
+                self.parts.iter().any(|(kind, _)| *kind == Kind::Recall),
+            );
         }
-        for (kind, Quoted { text, sessions, evidence, .. }) in self.parts.iter().filter(|_| is_news) {
-            let (into, sessions) = (session.clone(), sessions.iter().map(SessionId::hashed).collect());
+        for (
+            kind,
+            Quoted {
+                text,
+                sessions,
+                evidence,
+                ..
+            },
+        ) in self.parts.iter().filter(|_| is_news)
+        {
+            let (into, sessions) = (
+                session.clone(),
+                sessions.iter().map(SessionId::hashed).collect(),
+            );
             let evidence = evidence.clone();
-            traces::keep(data, &Injection { time: now(), into, kind: *kind, bytes: text.len(), sessions, evidence });
+            traces::keep(
+                data,
+                &Injection {
+                    time: now(),
+                    into,
+                    kind: *kind,
+                    bytes: text.len(),
+                    sessions,
+                    evidence,
+                },
+            );
         }
         is_news
     }

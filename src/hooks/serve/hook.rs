@@ -35,9 +35,15 @@ const PAYLOAD_BYTES: usize = 64 << 20;
 /// An error is only for stderr: the caller exits with 0 all the same.
 pub fn run(agent: &str) -> Result<()> {
     let deadline = Instant::now() + DEADLINE;
-    let host = Host::ALL.into_iter().find(|host| host.agent() == agent).with_context(|| {
-        format!("There is no hook for \"{agent}\". Name one of {}.", Host::ALL.map(Host::agent).join(", "))
-    })?;
+    let host = Host::ALL
+        .into_iter()
+        .find(|host| host.agent() == agent)
+        .with_context(|| {
+            format!(
+                "There is no hook for \"{agent}\". Name one of {}.",
+                Host::ALL.map(Host::agent).join(", ")
+            )
+        })?;
     let called = in_background(move || {
         // Read first: a host may take a closed pipe for a failure.
         let payload = read_payload(std::io::stdin().lock());
@@ -45,16 +51,27 @@ pub fn run(agent: &str) -> Result<()> {
         traces::mark_run(&context.data, host.agent(), adviser::now());
         anyhow::Ok((payload?, client::is_running(&context.data), context))
     });
-    let (payload, was_running, context) = called.recv_deadline(deadline).ok().context("No payload came in time.")??;
+    let (payload, was_running, context) = called
+        .recv_deadline(deadline)
+        .ok()
+        .context("No payload came in time.")??;
     let visitor = context.clone();
     let visited = in_background(move || client::visit(&visitor));
-    let reply = in_background(move || answer(host, &context, &payload, was_running, deadline - DELIVERY))
-        .recv_deadline(deadline);
+    let reply =
+        in_background(move || answer(host, &context, &payload, was_running, deadline - DELIVERY))
+            .recv_deadline(deadline);
     if let Ok(Ok(Some(reply))) = &reply {
         writeln!(std::io::stdout(), "{reply}")?;
     }
-    let _ = if was_running { visited.recv_timeout(VISIT_PATIENCE) } else { visited.recv_deadline(deadline) };
-    reply.ok().context("No answer was ready in time.")?.map(drop)
+    let _ = if was_running {
+        visited.recv_timeout(VISIT_PATIENCE)
+    } else {
+        visited.recv_deadline(deadline)
+    };
+    reply
+        .ok()
+        .context("No answer was ready in time.")?
+        .map(drop)
 }
 
 fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Receiver<T> {
@@ -71,7 +88,9 @@ fn answer(
     was_running: bool,
     deadline: Instant,
 ) -> Result<Option<String>> {
-    let Some(moment) = host.moment(payload) else { return Ok(None) };
+    let Some(moment) = host.moment(payload) else {
+        return Ok(None);
+    };
     // The digest comes once, so it is worth a moment that it knows of the last session.
     if !was_running && matches!(moment, Moment::Start) {
         let resident = Resident::new();
@@ -79,26 +98,41 @@ fn answer(
         resident.wait(context, deadline - DEADLINE / 2);
     }
     let listener = Listener {
-        session: SessionId::new(host.agent(), payload["session_id"].some().context("The payload has no session_id.")?),
-        cwd: payload["cwd"].owned().unwrap_or_else(|| context.env.cwd.to_string_lossy().into_owned()),
+        session: SessionId::new(
+            host.agent(),
+            payload["session_id"]
+                .some()
+                .context("The payload has no session_id.")?,
+        ),
+        cwd: payload["cwd"]
+            .owned()
+            .unwrap_or_else(|| context.env.cwd.to_string_lossy().into_owned()),
         last_record: None,
     };
     let advice = adviser::advise(context, &listener, moment, Memory::open)?;
     let is_news = Instant::now() < deadline && advice.deliver(&context.data, &listener.session);
-    Ok(advice.text().filter(|_| is_news).map(|text| host.reply(payload["hook_event_name"].text(), text)))
+    Ok(advice
+        .text()
+        .filter(|_| is_news)
+        .map(|text| host.reply(payload["hook_event_name"].text(), text)))
 }
 
 /// Reads up to the end of one JSON object, since a host may leave stdin open.
 fn read_payload(mut input: impl BufRead) -> Result<Value> {
     let mut bytes = Vec::new();
     loop {
-        let length = input.fill_buf().inspect(|chunk| bytes.extend_from_slice(chunk))?.len();
+        let length = input
+            .fill_buf()
+            .inspect(|chunk| bytes.extend_from_slice(chunk))?
+            .len();
         input.consume(length);
         ensure!(bytes.len() <= PAYLOAD_BYTES, "The payload is too large.");
-        let is_unfinished = || serde_json::from_slice::<IgnoredAny>(&bytes).is_err_and(|error| error.is_eof());
+        let is_unfinished =
+            || serde_json::from_slice::<IgnoredAny>(&bytes).is_err_and(|error| error.is_eof());
         if length == 0 || bytes.trim_ascii_end().ends_with(b"}") && !is_unfinished() {
             break;
         }
     }
-    serde_json::from_str(&without_half_pairs(&String::from_utf8_lossy(&bytes))).context("The payload is not JSON")
+    serde_json::from_str(&without_half_pairs(&String::from_utf8_lossy(&bytes)))
+        .context("The payload is not JSON")
 }

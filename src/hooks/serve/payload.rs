@@ -19,7 +19,13 @@ pub enum Host {
 }
 
 impl Host {
-    pub const ALL: [Self; 5] = [Self::ClaudeCode, Self::Codex, Self::Gemini, Self::Qwen, Self::Opencode];
+    pub const ALL: [Self; 5] = [
+        Self::ClaudeCode,
+        Self::Codex,
+        Self::Gemini,
+        Self::Qwen,
+        Self::Opencode,
+    ];
 
     /// Its id in the catalogue.
     pub fn agent(self) -> &'static str {
@@ -43,10 +49,18 @@ impl Host {
                 _ => Moment::Start,
             },
             ("UserPromptSubmit" | "BeforeAgent", _) => {
-                let prompt = payload["submitted_prompt"].some().or(payload["prompt"].some())?;
-                Moment::Prompt(if self == Self::Gemini { gemini::typed(prompt) } else { prompt.to_owned() })
+                let prompt = payload["submitted_prompt"]
+                    .some()
+                    .or(payload["prompt"].some())?;
+                Moment::Prompt(if self == Self::Gemini {
+                    gemini::typed(prompt)
+                } else {
+                    prompt.to_owned()
+                })
             }
-            ("PostToolUse" | "AfterTool", _) => self.after_tool(payload, &payload["tool_response"], false),
+            ("PostToolUse" | "AfterTool", _) => {
+                self.after_tool(payload, &payload["tool_response"], false)
+            }
             ("PostToolUseFailure", _) if !payload["is_interrupt"].is_true() => {
                 self.after_tool(payload, &payload["error"], true)
             }
@@ -62,21 +76,47 @@ impl Host {
         let has_failed = |outcome: Option<Outcome>| outcome?.exit_code().map(|code| code != 0);
         let (output, failed) = match self {
             Self::ClaudeCode if is_failure => {
-                let status = response.text().split_once('\n').filter(|(first, _)| first.starts_with("Exit code "));
-                (status.map_or(response.text(), |(_, output)| output).to_owned(), None)
+                let status = response
+                    .text()
+                    .split_once('\n')
+                    .filter(|(first, _)| first.starts_with("Exit code "));
+                (
+                    status
+                        .map_or(response.text(), |(_, output)| output)
+                        .to_owned(),
+                    None,
+                )
             }
-            Self::ClaudeCode => (format!("{}\n{}", response["stdout"].text(), response["stderr"].text()), Some(false)),
+            Self::ClaudeCode => (
+                format!(
+                    "{}\n{}",
+                    response["stdout"].text(),
+                    response["stderr"].text()
+                ),
+                Some(false),
+            ),
             Self::Codex => (response.prose().into_owned(), None),
             Self::Gemini | Self::Qwen => {
-                let report = if is_failure { response.prose() } else { response["llmContent"].prose() };
-                let failed = has_failed(markup::last_exit_code(&report, "\nExit Code:")).unwrap_or(false);
+                let report = if is_failure {
+                    response.prose()
+                } else {
+                    response["llmContent"].prose()
+                };
+                let failed =
+                    has_failed(markup::last_exit_code(&report, "\nExit Code:")).unwrap_or(false);
                 (output_in(&report).to_owned(), Some(failed))
             }
-            Self::Opencode => (response["output"].text().to_owned(), has_failed(response["exit_code"].exit())),
+            Self::Opencode => (
+                response["output"].text().to_owned(),
+                has_failed(response["exit_code"].exit()),
+            ),
         };
         let (name, input) = (payload["tool_name"].text(), &payload["tool_input"]);
         // Codex calls a patch a command.
-        let arguments = input.get("command").filter(|_| name == "apply_patch").unwrap_or(input);
+        let arguments = input
+            .get("command")
+            .filter(|_| name == "apply_patch")
+            .unwrap_or(input);
         Moment::AfterTool(ToolUse {
             name: name.to_owned(),
             arguments: arguments.clone(),
@@ -96,9 +136,15 @@ impl Host {
 
 /// A command's own output, out of the labelled report that Gemini CLI and Qwen Code make of it.
 fn output_in(report: &str) -> &str {
-    let output = report.split_once("Output: ").map_or(report, |(_, output)| output);
+    let output = report
+        .split_once("Output: ")
+        .map_or(report, |(_, output)| output);
     let labels = ["\nProcess Group PGID:", "\nExit Code:", "\nError: (none)"];
-    labels.iter().fold(output, |output, label| output.rsplit_once(label).map_or(output, |(before, _)| before))
+    labels.iter().fold(output, |output, label| {
+        output
+            .rsplit_once(label)
+            .map_or(output, |(before, _)| before)
+    })
 }
 
 #[cfg(test)]
@@ -110,6 +156,11 @@ mod tests {
         let qwen = "Command: make\nDirectory: (root)\nOutput: no rule\nExit Code: 9\nError: (none)\nExit Code: 2\n\
                     Signal: (none)\nProcess Group PGID: 7";
         assert_eq!(output_in(qwen), "no rule\nExit Code: 9");
-        assert_eq!(output_in("<untrusted_context>\nOutput: done\nProcess Group PGID: 7\n</untrusted_context>"), "done");
+        assert_eq!(
+            output_in(
+                "<untrusted_context>\nOutput: done\nProcess Group PGID: 7\n</untrusted_context>"
+            ),
+            "done"
+        );
     }
 }

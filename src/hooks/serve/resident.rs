@@ -83,7 +83,9 @@ impl Resident {
 
     fn refreshed(&self, data: &DataDir) -> Result<Memory> {
         let mut memory = lock(&self.memory);
-        memory.refresh(data).inspect_err(|_| *memory = Memory::default())?;
+        memory
+            .refresh(data)
+            .inspect_err(|_| *memory = Memory::default())?;
         Ok(memory.clone())
     }
 

@@ -37,10 +37,18 @@ pub struct Peer {
 }
 
 /// Runs `session`, whose calls end when stdin does. Work that is still going on then is dropped.
-pub fn serve(session: impl AsyncFnOnce(Arc<Peer>, mpsc::UnboundedReceiver<Call>) -> Result<()>) -> Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+pub fn serve(
+    session: impl AsyncFnOnce(Arc<Peer>, mpsc::UnboundedReceiver<Call>) -> Result<()>,
+) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()?;
     let ended = runtime.block_on(async {
-        let peer = Arc::new(Peer { stdout: tokio::io::stdout().into(), last_id: 0.into(), awaited: Mutex::default() });
+        let peer = Arc::new(Peer {
+            stdout: tokio::io::stdout().into(),
+            last_id: 0.into(),
+            awaited: Mutex::default(),
+        });
         // Unbounded, since a response may be waiting behind any number of calls.
         let (sender, calls) = mpsc::unbounded_channel();
         tokio::spawn(Arc::clone(&peer).listen(sender));
@@ -58,14 +66,24 @@ impl Peer {
                 Ok(frame) if frame.is_object() => frame,
                 _ if line.trim_ascii().is_empty() => continue,
                 other => {
-                    let code = if other.is_ok() { INVALID_REQUEST } else { PARSE_ERROR };
-                    self.refuse(&Value::Null, code, "Expected one JSON object on each line.").await?;
+                    let code = if other.is_ok() {
+                        INVALID_REQUEST
+                    } else {
+                        PARSE_ERROR
+                    };
+                    self.refuse(&Value::Null, code, "Expected one JSON object on each line.")
+                        .await?;
                     continue;
                 }
             };
             let id = Some(frame["id"].take()).filter(|id| !id.is_null());
             if let Value::String(method) = frame["method"].take() {
-                calls.send(Call { id, method, params: frame["params"].take(), received: Instant::now() })?;
+                calls.send(Call {
+                    id,
+                    method,
+                    params: frame["params"].take(),
+                    received: Instant::now(),
+                })?;
             } else if let Some(id) = id.and_then(|id| id.as_u64())
                 && let Some(asker) = self.awaited.lock().await.remove(&id)
             {
@@ -83,14 +101,20 @@ impl Peer {
     }
 
     async fn refuse(&self, id: &Value, code: i64, message: &str) -> Result<()> {
-        self.send(json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } })).await
+        self.send(
+            json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }),
+        )
+        .await
     }
 
     /// Answers `call`, unless it is a notification.
     pub async fn answer(&self, call: &Call, answer: Result<Value, Fault>) -> Result<()> {
         let Some(id) = &call.id else { return Ok(()) };
         match answer {
-            Ok(result) => self.send(json!({ "jsonrpc": "2.0", "id": id, "result": result })).await,
+            Ok(result) => {
+                self.send(json!({ "jsonrpc": "2.0", "id": id, "result": result }))
+                    .await
+            }
             Err(Fault::NoSuchMethod) => self.refuse(id, METHOD_NOT_FOUND, "Method not found").await,
             Err(Fault::InvalidParams(why)) => self.refuse(id, INVALID_PARAMS, &why).await,
         }
@@ -102,7 +126,8 @@ impl Peer {
         let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
         let (sender, receiver) = oneshot::channel();
         self.awaited.lock().await.insert(id, sender);
-        self.send(json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params })).await?;
+        self.send(json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }))
+            .await?;
         Ok(receiver)
     }
 }

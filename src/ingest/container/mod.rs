@@ -20,7 +20,11 @@ const MAX_DOCUMENT_BYTES: u64 = 512 << 20;
 fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let file = std::fs::File::open(path)?;
     let length = file.metadata()?.len();
-    ensure!(length <= MAX_DOCUMENT_BYTES, "it is larger than {} MiB", MAX_DOCUMENT_BYTES >> 20);
+    ensure!(
+        length <= MAX_DOCUMENT_BYTES,
+        "it is larger than {} MiB",
+        MAX_DOCUMENT_BYTES >> 20
+    );
     let mut bytes = Vec::with_capacity(length as usize);
     file.take(MAX_DOCUMENT_BYTES).read_to_end(&mut bytes)?;
     Ok(bytes)
@@ -35,7 +39,9 @@ pub fn read_text(path: &Path) -> Result<String> {
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let json = read_text(path)?;
     match serde_json::from_str(&json) {
-        Err(error) if error.to_string().starts_with("recursion limit") => parse(&super::repair::shallow(&json)),
+        Err(error) if error.to_string().starts_with("recursion limit") => {
+            parse(&super::repair::shallow(&json))
+        }
         parsed => parsed.map_err(explain),
     }
 }

@@ -65,7 +65,11 @@ impl<'a> Intake<'a> {
         send: &'a mut dyn FnMut(Message) -> bool,
     ) -> Result<()> {
         cursors.sort_unstable_by(|a, b| a.session.cmp(&b.session));
-        let set_apart = source.store.authors.map(|_| subagents::by_parent(&cursors)).unwrap_or_default();
+        let set_apart = source
+            .store
+            .authors
+            .map(|_| subagents::by_parent(&cursors))
+            .unwrap_or_default();
         let mut intake = Self {
             source,
             cursors,
@@ -83,7 +87,11 @@ impl<'a> Intake<'a> {
             (source.store.container)(&mut intake)?;
         }
         intake.close()?;
-        if intake.is_cancelled { bail!("stopped") } else { Ok(()) }
+        if intake.is_cancelled {
+            bail!("stopped")
+        } else {
+            Ok(())
+        }
     }
 
     pub fn source(&self) -> &'a Source {
@@ -102,7 +110,9 @@ impl<'a> Intake<'a> {
 
     /// The same, but from the start if `has_come` says so of what the last read [awaited](Self::awaits).
     pub fn resume_unless(&mut self, has_come: impl Fn(u64) -> bool) -> Result<(Take<File>, u64)> {
-        let Source { path, stat, stamp, .. } = self.source;
+        let Source {
+            path, stat, stamp, ..
+        } = self.source;
         let mut file = File::open(path)?;
         let mut goes_on = |cursor: &&Cursor| {
             // A write that left the length as it was cannot have been an append.
@@ -120,7 +130,10 @@ impl<'a> Intake<'a> {
         let offset = open.cursor.offset;
         file.seek(SeekFrom::Start(offset))?;
         open.file = Some(File::open(path)?);
-        open.version = open.cursor.version.filter(|_| self.source.store.authors.is_none());
+        open.version = open
+            .cursor
+            .version
+            .filter(|_| self.source.store.authors.is_none());
         self.open = Some(open);
         Ok((file.take(stat.length - offset), offset))
     }
@@ -132,19 +145,35 @@ impl<'a> Intake<'a> {
         self.close()?;
         let stamp = self.source.stamp.content;
         let has_subagents = self.source.store.authors.is_some();
-        let version = version.map(|version| digest(&[version.as_bytes()])).or(has_subagents.then_some(stamp));
+        let version = version
+            .map(|version| digest(&[version.as_bytes()]))
+            .or(has_subagents.then_some(stamp));
         let known = match id {
             Some(id) => self.cursor(&SessionId::new(self.source.agent.id, id)),
-            None => self.cursors.iter().find(|cursor| cursor.stamp == stamp).or(self.cursors.first()),
+            None => self
+                .cursors
+                .iter()
+                .find(|cursor| cursor.stamp == stamp)
+                .or(self.cursors.first()),
         };
         let is_unchanged = |cursor: &&Cursor| {
-            if version.is_some() { cursor.version == self.expected(version, cursor) } else { cursor.stamp == stamp }
+            if version.is_some() {
+                cursor.version == self.expected(version, cursor)
+            } else {
+                cursor.stamp == stamp
+            }
         };
         let unchanged = known.filter(is_unchanged);
-        if unchanged.is_some() && self.source.store.sidecars.is_empty() && self.source.directory.is_none() {
+        if unchanged.is_some()
+            && self.source.store.sidecars.is_empty()
+            && self.source.directory.is_none()
+        {
             return Ok(false);
         }
-        let open = unchanged.map_or_else(|| Open::whole(id), |cursor| Open::new(cursor.clone(), Extent::Appended));
+        let open = unchanged.map_or_else(
+            || Open::whole(id),
+            |cursor| Open::new(cursor.clone(), Extent::Appended),
+        );
         let must_read = unchanged.is_none();
         self.open = Some(Open { version, ..open });
         Ok(must_read && !self.is_cancelled)
@@ -168,7 +197,11 @@ impl<'a> Intake<'a> {
             return self.skip(&format!("larger than {} MiB", MAX_RECORD_BYTES >> 20));
         }
         let json = repair::text(json);
-        if json.is_empty() || !self.wants_more() { Ok(()) } else { self.take(repair::record(kind, id, &json)) }
+        if json.is_empty() || !self.wants_more() {
+            Ok(())
+        } else {
+            self.take(repair::record(kind, id, &json))
+        }
     }
 
     pub fn push_value(&mut self, kind: &str, id: Option<&str>, value: &Value) -> Result<()> {
@@ -177,7 +210,11 @@ impl<'a> Intake<'a> {
 
     /// Stands for a record that cannot be taken, so that it is counted and named.
     pub fn skip(&mut self, reason: &str) -> Result<()> {
-        self.take(repair::record(Record::SKIPPED, None, &Value::from(reason).to_string()))
+        self.take(repair::record(
+            Record::SKIPPED,
+            None,
+            &Value::from(reason).to_string(),
+        ))
     }
 
     /// Everything before `offset` has been pushed.
@@ -197,7 +234,10 @@ impl<'a> Intake<'a> {
 
     /// The parent that the session with this id had when it was last read.
     pub fn parent_of(&self, id: &str) -> Option<String> {
-        self.cursor(&SessionId::new(self.source.agent.id, id))?.identity.parent.clone()
+        self.cursor(&SessionId::new(self.source.agent.id, id))?
+            .identity
+            .parent
+            .clone()
     }
 
     /// Whether `path` lies in a directory that the settings exclude.
@@ -206,7 +246,8 @@ impl<'a> Intake<'a> {
     }
 
     pub fn is_forgotten(&self, id: &str) -> bool {
-        self.gate.is_forgotten(&SessionId::new(self.source.agent.id, id))
+        self.gate
+            .is_forgotten(&SessionId::new(self.source.agent.id, id))
     }
 
     /// Whether this source has never been read.
@@ -221,13 +262,16 @@ impl<'a> Intake<'a> {
             let inode = Stat::from(&file.metadata()?).inode;
             Ok(check(&mut file, cursor.offset, inode)? == cursor.check)
         };
-        self.cursors.iter().any(|cursor| holds(cursor).unwrap_or(false))
+        self.cursors
+            .iter()
+            .any(|cursor| holds(cursor).unwrap_or(false))
     }
 
     /// Says that those of this session's records which are lines of `other` now belong to that transcript.
     pub fn moved_to(&mut self, other: &Path) -> Result<()> {
         let lines = BufReader::new(File::open(other)?).split(b'\n');
-        let fingerprints = lines.map(|line| Ok(repair::record("", None, &repair::text(&line?)).fingerprint()));
+        let fingerprints =
+            lines.map(|line| Ok(repair::record("", None, &repair::text(&line?)).fingerprint()));
         self.push_value(Record::MOVED, None, &fingerprints.collect::<Result<_>>()?)
     }
 
@@ -239,23 +283,38 @@ impl<'a> Intake<'a> {
     }
 
     fn cursor(&self, session: &SessionId) -> Option<&Cursor> {
-        self.cursors.binary_search_by(|cursor| cursor.session.cmp(session)).ok().map(|at| &self.cursors[at])
+        self.cursors
+            .binary_search_by(|cursor| cursor.session.cmp(session))
+            .ok()
+            .map(|at| &self.cursors[at])
     }
 
     fn take(&mut self, mut record: Record) -> Result<()> {
-        let Some(open) = self.open.as_mut().filter(|open| !open.is_refused) else { return Ok(()) };
+        let Some(open) = self.open.as_mut().filter(|open| !open.is_refused) else {
+            return Ok(());
+        };
         let is_first = open.extent == Extent::Whole { is_first: true } && open.records.is_empty();
-        let is_marked = self.source.store.identifying_mark.is_some_and(|mark| record.json.contains(mark));
-        if (is_first || is_marked || open.cursor.identity.cwd.is_none()) && record.kind != Record::SKIPPED {
+        let is_marked = self
+            .source
+            .store
+            .identifying_mark
+            .is_some_and(|mark| record.json.contains(mark));
+        if (is_first || is_marked || open.cursor.identity.cwd.is_none())
+            && record.kind != Record::SKIPPED
+        {
             let mut told = self.source.store.format.identify(&record);
             // A transcript may open with a record of one of its own sub-agents.
-            told.parent.take_if(|parent| self.source.capture("id") == Some(parent));
+            told.parent
+                .take_if(|parent| self.source.capture("id") == Some(parent));
             let identity = &mut open.cursor.identity;
             *identity = std::mem::take(identity).or(told);
             open.is_located |= identity.cwd.is_some();
         }
         if let Some(author) = subagents::author(self.source, &open.cursor.identity, &record) {
-            match open.subagents.sort(author, record, open.extent != Extent::Appended) {
+            match open
+                .subagents
+                .sort(author, record, open.extent != Extent::Appended)
+            {
                 Sorted::Parents(own) => record = own,
                 Sorted::SetApart => return Ok(()),
                 Sorted::Unplaced => {
@@ -266,22 +325,42 @@ impl<'a> Intake<'a> {
         }
         open.bytes += record.json.len();
         open.records.push(record);
-        if open.file.is_none() { self.send_if_full() } else { Ok(()) }
+        if open.file.is_none() {
+            self.send_if_full()
+        } else {
+            Ok(())
+        }
     }
 
     fn send_if_full(&mut self) -> Result<()> {
-        let is_full = |open: &Open| open.bytes >= if open.is_located { BATCH_BYTES } else { HOLD_BYTES };
-        let Some(mut open) = self.open.take_if(|open| is_full(open)) else { return Ok(()) };
+        let is_full = |open: &Open| {
+            open.bytes
+                >= if open.is_located {
+                    BATCH_BYTES
+                } else {
+                    HOLD_BYTES
+                }
+        };
+        let Some(mut open) = self.open.take_if(|open| is_full(open)) else {
+            return Ok(());
+        };
         self.send(&mut open, false)?;
         self.open = Some(open);
         Ok(())
     }
 
     fn close(&mut self) -> Result<()> {
-        let Some(mut open) = self.open.take() else { return Ok(()) };
-        let is_empty =
-            open.records.is_empty() && open.subagents.is_empty() && open.extent == Extent::Whole { is_first: true };
-        if is_empty || open.is_refused || self.is_cancelled { Ok(()) } else { self.send(&mut open, true) }
+        let Some(mut open) = self.open.take() else {
+            return Ok(());
+        };
+        let is_empty = open.records.is_empty()
+            && open.subagents.is_empty()
+            && open.extent == Extent::Whole { is_first: true };
+        if is_empty || open.is_refused || self.is_cancelled {
+            Ok(())
+        } else {
+            self.send(&mut open, true)
+        }
     }
 
     fn send(&mut self, open: &mut Open, is_last: bool) -> Result<()> {
@@ -292,11 +371,17 @@ impl<'a> Intake<'a> {
         if open.is_refused {
             return Ok(());
         }
-        if open.extent == (Extent::Whole { is_first: true }) && self.cursor(&placement.session).is_none() {
+        if open.extent == (Extent::Whole { is_first: true })
+            && self.cursor(&placement.session).is_none()
+        {
             let mut told = placement.sidecars.iter().chain(records.first());
             open.last_active = told.find_map(|record| self.source.store.format.last_active(record));
         }
-        let subagents = if is_last { self.subagent_batches(open, &placement)? } else { Vec::new() };
+        let subagents = if is_last {
+            self.subagent_batches(open, &placement)?
+        } else {
+            Vec::new()
+        };
         let Source { stat, stamp, .. } = *self.source;
         let cursor = &mut open.cursor;
         let placement = cursor.if_changed(placement)?;
@@ -307,9 +392,13 @@ impl<'a> Intake<'a> {
         if let Some(file) = &mut open.file {
             cursor.check = check(file, cursor.offset, stat.inode)?;
         }
-        (cursor.length, cursor.stamp, cursor.version) =
-            if is_last { (stat.length, stamp.content, open.version) } else { (0, 0, None) };
-        let ending_changed = !is_read && std::mem::replace(&mut cursor.unfinished, open.unfinished) != open.unfinished;
+        (cursor.length, cursor.stamp, cursor.version) = if is_last {
+            (stat.length, stamp.content, open.version)
+        } else {
+            (0, 0, None)
+        };
+        let ending_changed = !is_read
+            && std::mem::replace(&mut cursor.unfinished, open.unfinished) != open.unfinished;
         let written = open.last_active.unwrap_or(stat.modified);
         let mut batch = Batch {
             written,
@@ -370,8 +459,17 @@ impl Open {
     }
 
     fn whole(id: Option<&str>) -> Self {
-        let identity = Identity { id: id.map(str::to_owned), ..Identity::default() };
-        Self::new(Cursor { identity, ..Cursor::default() }, Extent::Whole { is_first: true })
+        let identity = Identity {
+            id: id.map(str::to_owned),
+            ..Identity::default()
+        };
+        Self::new(
+            Cursor {
+                identity,
+                ..Cursor::default()
+            },
+            Extent::Whole { is_first: true },
+        )
     }
 }
 
@@ -383,5 +481,9 @@ fn check(file: &mut File, offset: u64, inode: u64) -> std::io::Result<u64> {
         file.seek(SeekFrom::Start(start))?;
         file.read_exact(&mut bytes[part.start as usize..part.end as usize])?;
     }
-    Ok(digest(&[&inode.to_le_bytes(), &offset.to_le_bytes(), &bytes]))
+    Ok(digest(&[
+        &inode.to_le_bytes(),
+        &offset.to_le_bytes(),
+        &bytes,
+    ]))
 }

@@ -46,7 +46,9 @@ impl Subagents {
                 Some(name)
             }
         };
-        let Some(name) = self.latest.clone() else { return Sorted::Parents(record) };
+        let Some(name) = self.latest.clone() else {
+            return Sorted::Parents(record);
+        };
         self.records.entry(name).or_default().push(record);
         Sorted::SetApart
     }
@@ -58,15 +60,28 @@ impl Subagents {
 
 /// None where there is no question: all that a sub-agent's own transcript holds is its own.
 pub fn author(source: &Source, identity: &Identity, record: &Record) -> Option<Author> {
-    let authors = source.store.authors.filter(|_| identity.parent.is_none() && source.capture("parent").is_none())?;
+    let authors = source
+        .store
+        .authors
+        .filter(|_| identity.parent.is_none() && source.capture("parent").is_none())?;
     (record.kind != Record::SKIPPED).then(|| authors(&record.kind, &record.json))
 }
 
 pub fn by_parent(cursors: &[Cursor]) -> HashMap<SessionId, Vec<SessionId>> {
     let mut by_parent: HashMap<_, Vec<_>> = HashMap::new();
-    for Cursor { session, identity, .. } in cursors {
-        if let Some(parent) = identity.parent.as_ref().filter(|_| session.local().starts_with(ID_PREFIX)) {
-            by_parent.entry(SessionId::new(session.agent(), parent)).or_default().push(session.clone());
+    for Cursor {
+        session, identity, ..
+    } in cursors
+    {
+        if let Some(parent) = identity
+            .parent
+            .as_ref()
+            .filter(|_| session.local().starts_with(ID_PREFIX))
+        {
+            by_parent
+                .entry(SessionId::new(session.agent(), parent))
+                .or_default()
+                .push(session.clone());
         }
     }
     by_parent
@@ -82,28 +97,43 @@ impl Intake<'_> {
     /// The version that `cursor` has if the log holds all of its session at the container's `version`.
     pub(super) fn expected(&self, version: Option<u64>, cursor: &Cursor) -> Option<u64> {
         let known = self.set_apart.get(&cursor.session).map_or(0, Vec::len);
-        self.source.store.authors.map_or(version, |_| counting(version, known))
+        self.source
+            .store
+            .authors
+            .map_or(version, |_| counting(version, known))
     }
 
     /// Whether the lines before `cursor` may hold a sub-agent that the log lacks.
     pub(super) fn lacks_subagents(&self, file: &mut File, cursor: &Cursor) -> bool {
         let is_subagents = |line: Vec<u8>| {
-            let record = Record { json: repair::text(&line).into_owned(), ..Record::default() };
-            author(self.source, &cursor.identity, &record).is_some_and(|author| author != Author::Parent)
+            let record = Record {
+                json: repair::text(&line).into_owned(),
+                ..Record::default()
+            };
+            author(self.source, &cursor.identity, &record)
+                .is_some_and(|author| author != Author::Parent)
         };
         self.source.store.authors.is_some()
             && cursor.version != self.expected(None, cursor)
             && file.rewind().is_ok()
-            && BufReader::new(file.take(cursor.offset)).split(b'\n').map_while(Result::ok).any(is_subagents)
+            && BufReader::new(file.take(cursor.offset))
+                .split(b'\n')
+                .map_while(Result::ok)
+                .any(is_subagents)
     }
 
     /// One for each sub-agent that has records in this read, or whose parent has moved.
-    pub(super) fn subagent_batches(&mut self, open: &mut Open, parent: &Placement) -> Result<Vec<Batch>> {
+    pub(super) fn subagent_batches(
+        &mut self,
+        open: &mut Open,
+        parent: &Placement,
+    ) -> Result<Vec<Batch>> {
         if self.source.store.authors.is_none() {
             return Ok(Vec::new());
         }
         let known = self.set_apart.get(&parent.session).into_iter().flatten();
-        let mut sessions: BTreeMap<_, _> = known.map(|session| (session.clone(), Vec::new())).collect();
+        let mut sessions: BTreeMap<_, _> =
+            known.map(|session| (session.clone(), Vec::new())).collect();
         let read = std::mem::take(&mut open.subagents).records.into_iter();
         sessions.extend(read.map(|(name, records)| (session_of(&name, &parent.session), records)));
         open.version = counting(open.version, sessions.len());
@@ -113,14 +143,34 @@ impl Intake<'_> {
             if !self.admits(&placement)? {
                 continue;
             }
-            let Placement { session, identity, source, .. } = placement.clone();
+            let Placement {
+                session,
+                identity,
+                source,
+                ..
+            } = placement.clone();
             let placed = self.cursor(&session).map_or(0, |known| known.placed);
-            let mut cursor = Cursor { session, source, identity, placed, ..Cursor::default() };
+            let mut cursor = Cursor {
+                session,
+                source,
+                identity,
+                placed,
+                ..Cursor::default()
+            };
             let placement = cursor.if_changed(placement)?;
             let is_whole = open.extent != Extent::Appended && !records.is_empty();
-            let extent = if is_whole { Extent::Whole { is_first: true } } else { Extent::Appended };
+            let extent = if is_whole {
+                Extent::Whole { is_first: true }
+            } else {
+                Extent::Appended
+            };
             if placement.is_some() || !records.is_empty() {
-                batches.push(Batch { placement, extent, records, ..self.batch(cursor) });
+                batches.push(Batch {
+                    placement,
+                    extent,
+                    records,
+                    ..self.batch(cursor)
+                });
             }
         }
         Ok(batches)

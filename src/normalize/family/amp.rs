@@ -18,12 +18,21 @@ impl Normalizer for Amp {
         if kind != "header" {
             return Identity::default();
         }
-        let cwd = record["env"]["initial"]["trees"][0]["uri"].some().map(path::from_uri);
-        Identity { cwd, title: record["title"].owned(), ..Identity::default() }
+        let cwd = record["env"]["initial"]["trees"][0]["uri"]
+            .some()
+            .map(path::from_uri);
+        Identity {
+            cwd,
+            title: record["title"].owned(),
+            ..Identity::default()
+        }
     }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
-        out.at(record["meta"]["sentAt"].time().or(record["usage"]["timestamp"].time()).or(record["created"].time()));
+        out.at(record["meta"]["sentAt"]
+            .time()
+            .or(record["usage"]["timestamp"].time())
+            .or(record["created"].time()));
         let content = &record["content"];
         match record["role"].text() {
             "assistant" => blocks::assistant(content, out),
@@ -42,12 +51,18 @@ impl Normalizer for Amp {
 fn result(block: &Value, out: &mut Transcript) {
     let (run, result) = (&block["run"], &block["run"]["result"]);
     let outcome = match run["status"].text() {
-        "done" => result["exitCode"].exit().filter(|exit| *exit != NO_CODE).unwrap_or(Outcome::Ran),
+        "done" => result["exitCode"]
+            .exit()
+            .filter(|exit| *exit != NO_CODE)
+            .unwrap_or(Outcome::Ran),
         "error" => Outcome::Failed,
         "cancelled" => Outcome::Unknown,
         "rejected-by-user" => Outcome::Refused,
         _ => return,
     };
-    let output = result["output"].some().or(result.some()).unwrap_or(run["error"]["message"].text());
+    let output = result["output"]
+        .some()
+        .or(result.some())
+        .unwrap_or(run["error"]["message"].text());
     out.result(block["toolUseID"].text(), outcome, output);
 }

@@ -18,9 +18,18 @@ pub struct Ante;
 
 impl Normalizer for Ante {
     fn identify(_: &str, record: &Value) -> Identity {
-        let cwd =
-            [&record["dir"], &record["cwd"], &record["event"]["SessionStart"]["cwd"]].into_iter().find_map(Json::owned);
-        Identity { cwd, started: record["started_time"].time(), ..Identity::default() }
+        let cwd = [
+            &record["dir"],
+            &record["cwd"],
+            &record["event"]["SessionStart"]["cwd"],
+        ]
+        .into_iter()
+        .find_map(Json::owned);
+        Identity {
+            cwd,
+            started: record["started_time"].time(),
+            ..Identity::default()
+        }
     }
 
     fn last_active(_: &str, record: &Value) -> Option<Time> {
@@ -72,11 +81,19 @@ fn event(record: &Value, out: &mut Transcript) -> Reading {
             };
             let result = data["result_json"].decoded();
             let ran = result.get("Completed").unwrap_or(&result);
-            out.result(data["tool_use_id"].text(), ran["exit_code"].exit().unwrap_or(outcome), &streams(ran));
+            out.result(
+                data["tool_use_id"].text(),
+                ran["exit_code"].exit().unwrap_or(outcome),
+                &streams(ran),
+            );
         }
         "ShellOutput" => {
             out.command("", data["command"].text());
-            out.result("", data["exit_code"].exit().unwrap_or(Outcome::Unknown), &streams(data));
+            out.result(
+                "",
+                data["exit_code"].exit().unwrap_or(Outcome::Unknown),
+                &streams(data),
+            );
         }
         "CompactEnd" => out.compaction(data["summary"].text()),
         _ if BOOKKEEPING.contains(&name) => {}

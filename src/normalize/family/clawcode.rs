@@ -22,18 +22,26 @@ pub struct ClawCode {
 
 impl Normalizer for ClawCode {
     fn identify(_: &str, record: &Value) -> Identity {
-        Identity { id: record["session_id"].owned(), cwd: record["workspace_root"].owned(), ..Identity::default() }
+        Identity {
+            id: record["session_id"].owned(),
+            cwd: record["workspace_root"].owned(),
+            ..Identity::default()
+        }
     }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
         match record["type"].some().unwrap_or(kind) {
             "session_meta" | "header" => {
                 out.at(record["created_at_ms"].time());
-                self.summary = record["compaction"]["summary"].owned().or(self.summary.take());
+                self.summary = record["compaction"]["summary"]
+                    .owned()
+                    .or(self.summary.take());
             }
-            "prompt_history" => {
-                self.typed.extend(record["timestamp_ms"].time().map(|time| (hash(&record["text"]), time)))
-            }
+            "prompt_history" => self.typed.extend(
+                record["timestamp_ms"]
+                    .time()
+                    .map(|time| (hash(&record["text"]), time)),
+            ),
             "compaction" => self.summary = record["summary"].owned(),
             "message" => self.message(&record["message"], out),
             "messages" => self.message(record, out),
@@ -60,8 +68,14 @@ impl ClawCode {
                     out.user(text);
                 }
                 ("text", "assistant") => out.assistant(text),
-                ("text", "system") => out.compaction(self.summary.take().as_deref().unwrap_or(text)),
-                ("tool_use", _) => out.call(block["id"].text(), block["name"].text(), &leading_json(&block["input"])),
+                ("text", "system") => {
+                    out.compaction(self.summary.take().as_deref().unwrap_or(text))
+                }
+                ("tool_use", _) => out.call(
+                    block["id"].text(),
+                    block["name"].text(),
+                    &leading_json(&block["input"]),
+                ),
                 ("tool_result", _) => result(block, out),
                 _ => {}
             }
@@ -71,28 +85,52 @@ impl ClawCode {
 
 /// The JSON that a field starts with, closed again if it was cut inside a string.
 fn leading_json(field: &Value) -> Value {
-    let Some(text) = field.as_str() else { return field.clone() };
+    let Some(text) = field.as_str() else {
+        return field.clone();
+    };
     let mended = || {
         let kept = text.strip_suffix(CUT)?;
-        let ends = kept.char_indices().rev().take(r"\u0000".len()).map(|(at, _)| at);
+        let ends = kept
+            .char_indices()
+            .rev()
+            .take(r"\u0000".len())
+            .map(|(at, _)| at);
         [kept.len()]
             .into_iter()
             .chain(ends)
             .find_map(|end| serde_json::from_str(&format!("{}{CUT}\"}}", &kept[..end])).ok())
     };
-    shapes::leading_json(text).or_else(mended).unwrap_or_default()
+    shapes::leading_json(text)
+        .or_else(mended)
+        .unwrap_or_default()
 }
 
 fn result(block: &Value, out: &mut Transcript) {
     let (id, ran) = (block["tool_use_id"].text(), leading_json(&block["output"]));
     if !tools::is_command(id, out) || !ran.is_object() {
-        let output = block["output"].text().split("\n\nHook feedback").next().unwrap_or("");
-        return out.result(id, if block["is_error"].is_true() { Outcome::Failed } else { Outcome::Ran }, output);
+        let output = block["output"]
+            .text()
+            .split("\n\nHook feedback")
+            .next()
+            .unwrap_or("");
+        return out.result(
+            id,
+            if block["is_error"].is_true() {
+                Outcome::Failed
+            } else {
+                Outcome::Ran
+            },
+            output,
+        );
     }
     let outcome = match ran.get("returnCodeInterpretation") {
-        _ if ran["interrupted"].is_true() || ran["backgroundTaskId"].is_string() => Outcome::Unknown,
+        _ if ran["interrupted"].is_true() || ran["backgroundTaskId"].is_string() => {
+            Outcome::Unknown
+        }
         Some(Value::Null) => Outcome::Passed,
-        told => told.and_then(|told| markup::last_exit_code(told.text(), "exit_code:")).unwrap_or(Outcome::Unknown),
+        told => told
+            .and_then(|told| markup::last_exit_code(told.text(), "exit_code:"))
+            .unwrap_or(Outcome::Unknown),
     };
     out.result(id, outcome, &shapes::streams(&ran));
 }

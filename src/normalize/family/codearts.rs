@@ -22,8 +22,15 @@ impl Normalizer for CodeArts {
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
         out.at(record["timestamp"].time());
-        let parts = record["content"]["MultiPart"].list().iter().chain([&record["content"]["SinglePart"]]);
-        let text = parts.clone().filter_map(|part| part["Text"]["text"].some()).collect::<Vec<_>>().join("\n");
+        let parts = record["content"]["MultiPart"]
+            .list()
+            .iter()
+            .chain([&record["content"]["SinglePart"]]);
+        let text = parts
+            .clone()
+            .filter_map(|part| part["Text"]["text"].some())
+            .collect::<Vec<_>>()
+            .join("\n");
         match record["role"].text() {
             "User" if !record["synthetic"].is_true() => out.user(&text),
             "Assistant" => out.assistant(&text),
@@ -34,7 +41,11 @@ impl Normalizer for CodeArts {
             if let Some(call) = part.get("ToolCall") {
                 out.call(call["id"].text(), call["name"].text(), &call["arguments"]);
             } else if let Some(answer) = part.get("ToolResult") {
-                result(answer["tool_call_id"].text(), answer.get("tool_result").unwrap_or(&answer["result"]), out);
+                result(
+                    answer["tool_call_id"].text(),
+                    answer.get("tool_result").unwrap_or(&answer["result"]),
+                    out,
+                );
             }
         }
         Reading::Known
@@ -42,10 +53,16 @@ impl Normalizer for CodeArts {
 }
 
 fn result(id: &str, result: &Value, out: &mut Transcript) {
-    let output = ["formatted_output", "tool_output", "error"].iter().find_map(|field| match &result[field] {
-        Value::Object(fields) if !fields.is_empty() => Some(result[field].to_string()),
-        other => other.owned(),
-    });
-    let outcome = if result["success"] == false { Outcome::Failed } else { Outcome::Ran };
+    let output = ["formatted_output", "tool_output", "error"]
+        .iter()
+        .find_map(|field| match &result[field] {
+            Value::Object(fields) if !fields.is_empty() => Some(result[field].to_string()),
+            other => other.owned(),
+        });
+    let outcome = if result["success"] == false {
+        Outcome::Failed
+    } else {
+        Outcome::Ran
+    };
     out.result(id, outcome, &output.unwrap_or_default());
 }

@@ -7,11 +7,27 @@ use crate::model::{Body, Identity, Outcome};
 use crate::normalize::json::Json;
 use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes};
 
-const HOST_TEXT: &[&str] = &["<system-reminder", "<command-name>", "<local-command-stdout>", "<teammate-message"];
-const HOST_FLAGS: &[&str] =
-    &["skipRun", "isMeta", "isCompactInternal", "isCompacted", "isSummary", "compactType", "teammateMessage"];
+const HOST_TEXT: &[&str] = &[
+    "<system-reminder",
+    "<command-name>",
+    "<local-command-stdout>",
+    "<teammate-message",
+];
+const HOST_FLAGS: &[&str] = &[
+    "skipRun",
+    "isMeta",
+    "isCompactInternal",
+    "isCompacted",
+    "isSummary",
+    "compactType",
+    "teammateMessage",
+];
 /// The kinds of title record with their fields, worst first.
-const TITLES: &[(&str, &str)] = &[("topic", "topic"), ("ai-title", "aiTitle"), ("custom-title", "customTitle")];
+const TITLES: &[(&str, &str)] = &[
+    ("topic", "topic"),
+    ("ai-title", "aiTitle"),
+    ("custom-title", "customTitle"),
+];
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Lines {
@@ -20,17 +36,28 @@ pub struct Lines {
 
 impl Normalizer for Lines {
     fn identify(_: &str, record: &Value) -> Identity {
-        Identity { cwd: record["cwd"].owned(), ..Identity::default() }
+        Identity {
+            cwd: record["cwd"].owned(),
+            ..Identity::default()
+        }
     }
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
         out.at(record["timestamp"].time());
-        let (kind, id, flags) = (record["type"].text(), record["callId"].text(), &record["providerData"]);
+        let (kind, id, flags) = (
+            record["type"].text(),
+            record["callId"].text(),
+            &record["providerData"],
+        );
         match kind {
-            "message" if flags["agent"] == "compact" || HOST_FLAGS.iter().any(|flag| is_set(&flags[flag])) => {}
+            "message"
+                if flags["agent"] == "compact"
+                    || HOST_FLAGS.iter().any(|flag| is_set(&flags[flag])) => {}
             "message" if record["role"] == "user" => {
                 let items = shapes::one_or_many(&record["content"]);
-                let texts = items.iter().map(|item| item.as_str().unwrap_or(item["text"].text()));
+                let texts = items
+                    .iter()
+                    .map(|item| item.as_str().unwrap_or(item["text"].text()));
                 out.user(&texts.filter_map(typed).collect::<Vec<_>>().join("\n"));
             }
             "message" if record["role"] == "assistant" => out.assistant(&record["content"].prose()),
@@ -39,16 +66,28 @@ impl Normalizer for Lines {
                 let text = record["output"].prose();
                 let (outcome, output) = match out.called(id) {
                     Some(Body::Command(_)) => judge_command(&text),
-                    _ if markup::starts_with_any(&text, &["Error", "<tool_use_error>"]) => (Outcome::Failed, &*text),
-                    _ if record["status"].some().is_some_and(|status| status != "completed") => {
+                    _ if markup::starts_with_any(&text, &["Error", "<tool_use_error>"]) => {
+                        (Outcome::Failed, &*text)
+                    }
+                    _ if record["status"]
+                        .some()
+                        .is_some_and(|status| status != "completed") =>
+                    {
                         (Outcome::Failed, &*text)
                     }
                     _ => (Outcome::Ran, &*text),
                 };
-                out.result(id, outcome, &output.replace("(empty)\nStderr:", "").replace("\nStderr: (empty)", ""));
+                out.result(
+                    id,
+                    outcome,
+                    &output
+                        .replace("(empty)\nStderr:", "")
+                        .replace("\nStderr: (empty)", ""),
+                );
             }
             "summary" => out.compaction(record["summary"].text()),
-            "message" | "reasoning" | "turn-metrics" | "file-history-snapshot" | "session-meta" => {}
+            "message" | "reasoning" | "turn-metrics" | "file-history-snapshot" | "session-meta" => {
+            }
             _ => match TITLES.iter().position(|(name, _)| *name == kind) {
                 Some(rank) if rank >= self.title_rank => {
                     self.title_rank = rank;
@@ -71,7 +110,9 @@ fn query(text: &str) -> Option<&str> {
     let opened = text.trim_end().strip_suffix("</user_query>")?;
     // The prompt may mention the tag, so one that opens a line or follows an element is preferred.
     let starts = || opened.rmatch_indices("<user_query>").map(|(at, _)| at);
-    let start = starts().find(|at| opened[..*at].ends_with(['\n', '>'])).or_else(|| starts().last())?;
+    let start = starts()
+        .find(|at| opened[..*at].ends_with(['\n', '>']))
+        .or_else(|| starts().last())?;
     Some(&opened[start + "<user_query>".len()..])
 }
 
@@ -84,7 +125,9 @@ fn judge_command(text: &str) -> (Outcome, &str) {
     let (output, code) = text.rsplit_once("\nExit Code:").unwrap_or((text, ""));
     (
         markup::exit_code(code).unwrap_or(Outcome::Unknown),
-        output.split_once("\nStdout:").map_or(output, |(_, output)| output),
+        output
+            .split_once("\nStdout:")
+            .map_or(output, |(_, output)| output),
     )
 }
 
@@ -95,7 +138,8 @@ impl Normalizer for Ide {
     fn identify(kind: &str, record: &Value) -> Identity {
         if kind == "conversation" {
             // The store does not say whose team a member is in.
-            let parent = (record["type"] == "team-member").then(|| Identity::UNKNOWN_PARENT.to_owned());
+            let parent =
+                (record["type"] == "team-member").then(|| Identity::UNKNOWN_PARENT.to_owned());
             return Identity {
                 title: record["name"].owned(),
                 started: record["createdAt"].time(),
@@ -105,26 +149,55 @@ impl Normalizer for Ide {
         }
         let message = record["message"].decoded();
         let text = message["content"].prose();
-        let mut facts = markup::inside(&text, "user_info").filter(|_| record["role"] == "user").unwrap_or("").lines();
-        let cwd = facts.find_map(|line| line.strip_prefix("Workspace Folder:")).map(|folder| folder.trim().to_owned());
-        Identity { cwd, ..Identity::default() }
+        let mut facts = markup::inside(&text, "user_info")
+            .filter(|_| record["role"] == "user")
+            .unwrap_or("")
+            .lines();
+        let cwd = facts
+            .find_map(|line| line.strip_prefix("Workspace Folder:"))
+            .map(|folder| folder.trim().to_owned());
+        Identity {
+            cwd,
+            ..Identity::default()
+        }
     }
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
         out.at(record["createdAt"].time());
         let (message, extra) = (record["message"].decoded(), record["extra"].decoded());
         let (content, text) = (&message["content"], message["content"].prose());
-        let is_flagged = |flag: &&str| [record, &message, &extra].iter().any(|holder| holder[*flag].is_true());
+        let is_flagged = |flag: &&str| {
+            [record, &message, &extra]
+                .iter()
+                .any(|holder| holder[*flag].is_true())
+        };
         match record["role"].text() {
-            _ if ["isMaxTokenLimitSummary", "isSummary", "isCompacted"].iter().any(is_flagged) => out.compaction(&text),
+            _ if ["isMaxTokenLimitSummary", "isSummary", "isCompacted"]
+                .iter()
+                .any(is_flagged) =>
+            {
+                out.compaction(&text)
+            }
             "user" => {
-                let phrase: String = extra["inputPhrase"].list().iter().map(|part| part["content"].text()).collect();
-                out.user(query(&text).or_else(|| markup::inside(&text, "user_query")).unwrap_or(&phrase));
+                let phrase: String = extra["inputPhrase"]
+                    .list()
+                    .iter()
+                    .map(|part| part["content"].text())
+                    .collect();
+                out.user(
+                    query(&text)
+                        .or_else(|| markup::inside(&text, "user_query"))
+                        .unwrap_or(&phrase),
+                );
             }
             "assistant" => {
                 out.assistant(&text);
                 for call in blocks::of_type(content, "tool-call") {
-                    out.call(call["toolCallId"].text(), call["toolName"].text(), &call["args"]);
+                    out.call(
+                        call["toolCallId"].text(),
+                        call["toolName"].text(),
+                        &call["args"],
+                    );
                 }
             }
             "tool" => content.list().iter().for_each(|part| ide_result(part, out)),
@@ -136,8 +209,20 @@ impl Normalizer for Ide {
 
 fn ide_result(part: &Value, out: &mut Transcript) {
     let (report, ran) = (&part["result"], &part["result"]["result"]);
-    let outcome = if part["isError"].is_true() || report["success"] == false { Outcome::Failed } else { Outcome::Ran };
+    let outcome = if part["isError"].is_true() || report["success"] == false {
+        Outcome::Failed
+    } else {
+        Outcome::Ran
+    };
     let streams = shapes::streams(ran);
-    let output = if streams.trim().is_empty() { report["errorMessage"].text() } else { &streams };
-    out.result(part["toolCallId"].text(), ran["exitCode"].exit().unwrap_or(outcome), output);
+    let output = if streams.trim().is_empty() {
+        report["errorMessage"].text()
+    } else {
+        &streams
+    };
+    out.result(
+        part["toolCallId"].text(),
+        ran["exitCode"].exit().unwrap_or(outcome),
+        output,
+    );
 }

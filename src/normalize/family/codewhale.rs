@@ -53,9 +53,11 @@ impl CodeWhale {
         self.is_repeating |= branches;
         let reading = match entry["kind"].text() {
             "message" => self.journalled(&entry["message"], branches.then_some(parent), out),
-            role @ ("user" | "assistant") => {
-                self.journalled(&json!({"role": role, "content": entry["text"]}), branches.then_some(parent), out)
-            }
+            role @ ("user" | "assistant") => self.journalled(
+                &json!({"role": role, "content": entry["text"]}),
+                branches.then_some(parent),
+                out,
+            ),
             "compaction" => {
                 self.is_repeating = true;
                 out.compaction(entry["summary"].text());
@@ -68,10 +70,22 @@ impl CodeWhale {
         reading
     }
 
-    fn journalled(&mut self, record: &Value, branch: Option<&str>, out: &mut Transcript) -> Reading {
+    fn journalled(
+        &mut self,
+        record: &Value,
+        branch: Option<&str>,
+        out: &mut Transcript,
+    ) -> Reading {
         let text = own_text(&record["content"]);
-        let calls = record["content"].list().iter().flat_map(|block| [block["id"].text(), block["tool_use_id"].text()]);
-        let content = format!("{} {text} {}", record["role"].text(), calls.collect::<String>());
+        let calls = record["content"]
+            .list()
+            .iter()
+            .flat_map(|block| [block["id"].text(), block["tool_use_id"].text()]);
+        let content = format!(
+            "{} {text} {}",
+            record["role"].text(),
+            calls.collect::<String>()
+        );
         let hash = quick_digest(&[content.as_bytes()]);
         if !out.first_time(&content) && self.is_repeating {
             self.is_repeating = hash != self.latest;
@@ -81,7 +95,9 @@ impl CodeWhale {
         if !self.is_repeating {
             self.latest = hash;
         }
-        if let Some(parent) = branch.filter(|_| !self.is_repeating && record["role"] == "user" && !text.is_empty()) {
+        if let Some(parent) =
+            branch.filter(|_| !self.is_repeating && record["role"] == "user" && !text.is_empty())
+        {
             out.rewind_to(parent);
         }
         message(record, out)
@@ -90,7 +106,10 @@ impl CodeWhale {
 
 fn own_text(content: &Value) -> String {
     let texts = blocks::texts(content).filter(|text| !markup::starts_with_any(text, HOST_TEXT));
-    texts.filter_map(|text| text.split(MENTIONS).next()).collect::<Vec<_>>().join("\n")
+    texts
+        .filter_map(|text| text.split(MENTIONS).next())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn message(record: &Value, out: &mut Transcript) -> Reading {
@@ -120,7 +139,9 @@ fn call(block: &Value, out: &mut Transcript) {
             out.command("", input["command"].text());
             out.result("", Outcome::Unknown, "");
         }
-        "apply_patch" if input["replace"].is_array() => out.call(id, "write", &json!({"edits": input["replace"]})),
+        "apply_patch" if input["replace"].is_array() => {
+            out.call(id, "write", &json!({"edits": input["replace"]}))
+        }
         name => out.call(id, name, input),
     }
 }
@@ -130,6 +151,8 @@ fn judge<'a>(result: &Value, text: &'a str) -> (Outcome, &'a str) {
     if !result["is_error"].is_true() {
         return (Outcome::Passed, text);
     }
-    let exit = text.rsplit_once(shapes::EXIT_LINE).and_then(|(output, code)| Some((markup::exit_code(code)?, output)));
+    let exit = text
+        .rsplit_once(shapes::EXIT_LINE)
+        .and_then(|(output, code)| Some((markup::exit_code(code)?, output)));
     exit.unwrap_or((Outcome::Failed, text))
 }

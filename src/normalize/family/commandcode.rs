@@ -16,7 +16,10 @@ pub struct CommandCode {
 impl Normalizer for CommandCode {
     fn identify(kind: &str, record: &Value) -> Identity {
         if kind == "meta" {
-            Identity { title: record["title"].owned(), ..Identity::default() }
+            Identity {
+                title: record["title"].owned(),
+                ..Identity::default()
+            }
         } else {
             Pi::identify(kind, record)
         }
@@ -29,7 +32,8 @@ impl Normalizer for CommandCode {
             "message" => message(&record["message"], out),
             "compaction" => out.compaction(record["summary"].text()),
             "session_info" => out.title(record["name"].text()),
-            "session" | "custom" | "custom_message" | "model_change" | "label" | "branch_summary" => {}
+            "session" | "custom" | "custom_message" | "model_change" | "label"
+            | "branch_summary" => {}
             _ => return Reading::Unknown,
         }
         Reading::Known
@@ -64,14 +68,20 @@ fn message(message: &Value, out: &mut Transcript) {
 fn result(block: &Value, out: &mut Transcript) {
     let (id, text) = (block["tool_use_id"].text(), block["content"].prose());
     let (first, rest) = text.split_once('\n').unwrap_or((&text, ""));
-    let (outcome, output) = match first.strip_prefix("Exit code: ").and_then(markup::exit_code) {
-        _ if !tools::is_command(id, out) => {
-            (Outcome::from_ok(!block["is_error"].is_true() && !first.starts_with("Error")), &*text)
-        }
+    let (outcome, output) = match first
+        .strip_prefix("Exit code: ")
+        .and_then(markup::exit_code)
+    {
+        _ if !tools::is_command(id, out) => (
+            Outcome::from_ok(!block["is_error"].is_true() && !first.starts_with("Error")),
+            &*text,
+        ),
         Some(exit) => (exit, rest),
         None if first.starts_with("Signal: ") => (Outcome::Failed, &*text),
         None if block["is_error"].is_true() => (Outcome::Refused, &*text),
-        None if first.starts_with("Started ") && first.contains("in the background") => (Outcome::Unknown, &*text),
+        None if first.starts_with("Started ") && first.contains("in the background") => {
+            (Outcome::Unknown, &*text)
+        }
         None => (Outcome::Passed, &*text),
     };
     out.result(id, outcome, output);

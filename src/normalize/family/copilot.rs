@@ -26,14 +26,23 @@ impl Normalizer for Copilot {
     fn identify(kind: &str, record: &Value) -> Identity {
         let data = &record["data"];
         match kind {
-            "workspace" => Identity { cwd: copilot_chat::workspace(record), ..Identity::default() },
+            "workspace" => Identity {
+                cwd: copilot_chat::workspace(record),
+                ..Identity::default()
+            },
             "yaml" => {
                 let field = |name| yaml_field(record.text(), name);
-                Identity { cwd: field("cwd"), title: field("name").or_else(|| field("summary")), ..Identity::default() }
+                Identity {
+                    cwd: field("cwd"),
+                    title: field("name").or_else(|| field("summary")),
+                    ..Identity::default()
+                }
             }
             _ => Identity {
                 cwd: data["context"]["cwd"].owned(),
-                supersedes: data["legacySession"]["sessionId"].some().map(|id| SessionId::new("copilot", id)),
+                supersedes: data["legacySession"]["sessionId"]
+                    .some()
+                    .map(|id| SessionId::new("copilot", id)),
                 ..Identity::default()
             },
         }
@@ -49,23 +58,35 @@ impl Normalizer for Copilot {
 }
 
 pub fn author(_: &str, json: &str) -> Author {
-    let record = [r#""agentId""#, r#""parentToolCallId""#].iter().find_map(|name| json::parse_if_set(json, name));
-    record.as_ref().and_then(subagent).map_or(Author::Parent, Author::Subagent)
+    let record = [r#""agentId""#, r#""parentToolCallId""#]
+        .iter()
+        .find_map(|name| json::parse_if_set(json, name));
+    record
+        .as_ref()
+        .and_then(subagent)
+        .map_or(Author::Parent, Author::Subagent)
 }
 
 /// Older versions name only the call that started it.
 fn subagent(event: &Value) -> Option<String> {
-    event["agentId"].owned().or_else(|| event["data"]["parentToolCallId"].owned())
+    event["agentId"]
+        .owned()
+        .or_else(|| event["data"]["parentToolCallId"].owned())
 }
 
 /// A top-level scalar. Of one that runs over several lines, the first.
 fn yaml_field(yaml: &str, name: &str) -> Option<String> {
     let mut lines = yaml.lines();
-    let value = lines.find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))?.trim();
+    let value = lines
+        .find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))?
+        .trim();
     Some(match value.chars().next()? {
         '|' | '>' => lines.next()?.trim().to_owned(),
         '"' => serde_json::from_str(value).unwrap_or_else(|_| value.trim_matches('"').to_owned()),
-        '\'' => value[1..].strip_suffix('\'').unwrap_or(&value[1..]).replace("''", "'"),
+        '\'' => value[1..]
+            .strip_suffix('\'')
+            .unwrap_or(&value[1..])
+            .replace("''", "'"),
         _ => value.to_owned(),
     })
 }
@@ -80,26 +101,47 @@ fn event(record: &Value, out: &mut Transcript) -> Reading {
         "user.message" if out.is_subagent() && data["source"].text().starts_with("agent-") => {
             out.user(data["content"].text())
         }
-        "user.message" if markup::starts_with_any(data["source"].text(), &["agent-", "skill", "system"]) => {}
+        "user.message"
+            if markup::starts_with_any(data["source"].text(), &["agent-", "skill", "system"]) => {}
         "user.message" => out.user(data["content"].text()),
         "assistant.message" => {
             out.assistant(data["content"].text());
             for request in data["toolRequests"].list() {
-                call(request["toolCallId"].text(), request["name"].text(), &request["arguments"], out);
+                call(
+                    request["toolCallId"].text(),
+                    request["name"].text(),
+                    &request["arguments"],
+                    out,
+                );
             }
         }
-        "tool.execution_start" | "tool.user_requested" => call(id, data["toolName"].text(), &data["arguments"], out),
+        "tool.execution_start" | "tool.user_requested" => {
+            call(id, data["toolName"].text(), &data["arguments"], out)
+        }
         "tool.execution_complete" => {
             let status = match data["error"]["code"].text() {
                 code @ ("rejected" | "denied") => code,
                 _ if data["success"] == false => "failure",
                 _ => "success",
             };
-            let text = data["result"]["content"].some().unwrap_or(data["error"]["message"].text());
-            result(id, status, data["shellExecution"]["exitCode"].exit(), text, out);
+            let text = data["result"]["content"]
+                .some()
+                .unwrap_or(data["error"]["message"].text());
+            result(
+                id,
+                status,
+                data["shellExecution"]["exitCode"].exit(),
+                text,
+                out,
+            );
         }
-        "session.compaction_complete" if data["success"] != false => out.compaction(data["summaryContent"].text()),
-        IMPORT => data["legacySession"]["timeline"].list().iter().for_each(|entry| _ = timeline_entry(entry, out)),
+        "session.compaction_complete" if data["success"] != false => {
+            out.compaction(data["summaryContent"].text())
+        }
+        IMPORT => data["legacySession"]["timeline"]
+            .list()
+            .iter()
+            .for_each(|entry| _ = timeline_entry(entry, out)),
         other if markup::starts_with_any(other, BOOKKEEPING) => {}
         _ => return Reading::Unknown,
     }
@@ -115,7 +157,13 @@ fn timeline_entry(entry: &Value, out: &mut Transcript) -> Reading {
         "tool_call_requested" => call(id, entry["name"].text(), &entry["arguments"], out),
         "tool_call_completed" => {
             call(id, entry["name"].text(), &entry["arguments"], out);
-            result(id, entry["result"]["type"].text(), None, entry["result"]["log"].text(), out);
+            result(
+                id,
+                entry["result"]["type"].text(),
+                None,
+                entry["result"]["log"].text(),
+                out,
+            );
         }
         "info" | "error" | "warning" | "reasoning" => {}
         _ => return Reading::Unknown,
@@ -124,7 +172,10 @@ fn timeline_entry(entry: &Value, out: &mut Transcript) -> Reading {
 }
 
 pub(super) fn call(id: &str, name: &str, arguments: &Value, out: &mut Transcript) {
-    let is_own_plan = arguments["path"].text().replace('\\', "/").contains("/.copilot/session-state/");
+    let is_own_plan = arguments["path"]
+        .text()
+        .replace('\\', "/")
+        .contains("/.copilot/session-state/");
     match name {
         _ if is_own_plan || LOOKERS.contains(&name) => {}
         "local_shell" => out.call(id, "bash", arguments),
@@ -133,17 +184,39 @@ pub(super) fn call(id: &str, name: &str, arguments: &Value, out: &mut Transcript
 }
 
 /// A call that succeeded may be a command that failed, or an edit that reports an error.
-pub(super) fn result(id: &str, status: &str, exit: Option<Outcome>, text: &str, out: &mut Transcript) {
-    let (mut outcome, mut output) = (if status == "success" { Outcome::Ran } else { Outcome::Failed }, text);
+pub(super) fn result(
+    id: &str,
+    status: &str,
+    exit: Option<Outcome>,
+    text: &str,
+    out: &mut Transcript,
+) {
+    let (mut outcome, mut output) = (
+        if status == "success" {
+            Outcome::Ran
+        } else {
+            Outcome::Failed
+        },
+        text,
+    );
     match out.called(id) {
         _ if matches!(status, "rejected" | "denied") => outcome = Outcome::Refused,
         Some(Body::Command(_)) => {
             let (before, last) = shapes::last_line(text);
-            let label = if last.starts_with('<') { "with exit code" } else { shapes::EXIT_LINE };
+            let label = if last.starts_with('<') {
+                "with exit code"
+            } else {
+                shapes::EXIT_LINE
+            };
             let told = markup::last_exit_code(last, label);
-            (outcome, output) = (exit.or(told).unwrap_or(outcome), if told.is_some() { before } else { text });
+            (outcome, output) = (
+                exit.or(told).unwrap_or(outcome),
+                if told.is_some() { before } else { text },
+            );
         }
-        Some(Body::Edit(_)) if markup::starts_with_any(text, &["ERROR", "Applying patch failed"]) => {
+        Some(Body::Edit(_))
+            if markup::starts_with_any(text, &["ERROR", "Applying patch failed"]) =>
+        {
             outcome = Outcome::Failed
         }
         _ => {}

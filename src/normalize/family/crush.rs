@@ -16,9 +16,19 @@ pub struct Crush;
 impl Normalizer for Crush {
     fn identify(_: &str, record: &Value) -> Identity {
         // A database that was moved out of its project and is in no list has only this to tell the directory by.
-        let ran_in = |part: &Value| Some(split_directory(part["data"]["content"].text())?.1.to_owned());
+        let ran_in = |part: &Value| {
+            Some(
+                split_directory(part["data"]["content"].text())?
+                    .1
+                    .to_owned(),
+            )
+        };
         Identity {
-            cwd: record["parts"].list().iter().filter(|part| part["data"]["name"] == "bash").find_map(ran_in),
+            cwd: record["parts"]
+                .list()
+                .iter()
+                .filter(|part| part["data"]["name"] == "bash")
+                .find_map(ran_in),
             parent: record["parent_session_id"].owned(),
             title: record["title"]
                 .owned()
@@ -30,19 +40,28 @@ impl Normalizer for Crush {
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
         out.at(record["created_at"].time());
-        let mut reading =
-            if kind == "session" || record["parts"].is_array() { Reading::Known } else { Reading::Unknown };
+        let mut reading = if kind == "session" || record["parts"].is_array() {
+            Reading::Known
+        } else {
+            Reading::Unknown
+        };
         for part in record["parts"].list() {
             let (data, text) = (&part["data"], part["data"]["text"].text());
             match (part["type"].text(), record["role"].text()) {
                 ("text", _) if record["is_summary"].is_true() => out.compaction(text),
                 ("text", "user") if !text.starts_with(REQUEUED) => out.user(text),
                 ("text", "assistant") => out.assistant(text),
-                ("tool_call", _) => out.call(data["id"].text(), data["name"].text(), &data["input"]),
+                ("tool_call", _) => {
+                    out.call(data["id"].text(), data["name"].text(), &data["input"])
+                }
                 ("tool_result", _) => result(data, out),
                 ("shell_command", _) => {
                     out.command("", data["command"].text());
-                    out.result("", data["exit_code"].exit().unwrap_or(Outcome::Unknown), data["output"].text());
+                    out.result(
+                        "",
+                        data["exit_code"].exit().unwrap_or(Outcome::Unknown),
+                        data["output"].text(),
+                    );
                 }
                 ("text" | "reasoning" | "finish" | "image_url" | "binary", _) => {}
                 _ => reading = Reading::Unknown,
@@ -54,7 +73,10 @@ impl Normalizer for Crush {
 
 /// A shell's result without the directory that ends it, and that directory.
 fn split_directory(content: &str) -> Option<(&str, &str)> {
-    content.trim_end().strip_suffix("</cwd>")?.rsplit_once("<cwd>")
+    content
+        .trim_end()
+        .strip_suffix("</cwd>")?
+        .rsplit_once("<cwd>")
 }
 
 fn result(result: &Value, out: &mut Transcript) {
@@ -63,16 +85,25 @@ fn result(result: &Value, out: &mut Transcript) {
     if !tools::is_command(id, out) {
         return out.result(id, Outcome::from_ok(!is_error), content);
     }
-    let text = split_directory(content).map_or(content, |(text, _)| text).trim_end();
+    let text = split_directory(content)
+        .map_or(content, |(text, _)| text)
+        .trim_end();
     let (output, last_line) = shapes::last_line(text);
-    let is_unfinished =
-        last_line == "Command was aborted before completion" || result["metadata"].decoded()["background"].is_true();
-    match last_line.strip_prefix("Exit code ").and_then(markup::exit_code) {
+    let is_unfinished = last_line == "Command was aborted before completion"
+        || result["metadata"].decoded()["background"].is_true();
+    match last_line
+        .strip_prefix("Exit code ")
+        .and_then(markup::exit_code)
+    {
         Some(exit) => out.result(id, exit, output),
         None if is_error && (text.contains("denied") || text.contains("not allowed")) => {
             out.result(id, Outcome::Refused, text)
         }
         None if is_error || is_unfinished => out.result(id, Outcome::Unknown, text),
-        None => out.result(id, Outcome::Exit(0), if text == "no output" { "" } else { text }),
+        None => out.result(
+            id,
+            Outcome::Exit(0),
+            if text == "no output" { "" } else { text },
+        ),
     }
 }

@@ -8,7 +8,13 @@ use crate::model::{Body, Identity, Outcome, Time};
 use crate::normalize::json::Json;
 use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes, tools};
 
-const HOST_SPANS: &[&str] = &["timestamp", "user_info", "system_reminder", "attached_files", "additional_data"];
+const HOST_SPANS: &[&str] = &[
+    "timestamp",
+    "user_info",
+    "system_reminder",
+    "attached_files",
+    "additional_data",
+];
 /// Stands for reasoning that was left out.
 const PLACEHOLDER: &str = "[REDACTED]";
 const USER_BUBBLE: i64 = 1;
@@ -17,7 +23,10 @@ const REASONING_CAPABILITY: i64 = 30;
 
 fn identity(kind: &str, record: &Value) -> Identity {
     if matches!(kind, "" | "bubble") {
-        return Identity { cwd: record["workspaceProjectDir"].owned(), ..Identity::default() };
+        return Identity {
+            cwd: record["workspaceProjectDir"].owned(),
+            ..Identity::default()
+        };
     }
     Identity {
         cwd: record["cwd"].owned(),
@@ -43,9 +52,16 @@ fn time(text: &str) -> Option<Time> {
     let (clock, offset) = text.trim().strip_suffix(')')?.split_once(" (UTC")?;
     let clock = DateTime::strptime("%b %d, %Y, %I:%M %p", clock.split_once(", ")?.1).ok()?;
     let (hours, minutes) = offset.split_once(':').unwrap_or((offset, "0"));
-    let minutes = i64::from(hours.parse::<i8>().unwrap_or(0)).abs() * 60 + i64::from(minutes.parse::<u8>().ok()?);
-    let ahead = if offset.starts_with('-') { -minutes } else { minutes };
-    Some(Time(Time::parse(&clock.to_string())?.0 - ahead * Time::MINUTE))
+    let minutes = i64::from(hours.parse::<i8>().unwrap_or(0)).abs() * 60
+        + i64::from(minutes.parse::<u8>().ok()?);
+    let ahead = if offset.starts_with('-') {
+        -minutes
+    } else {
+        minutes
+    };
+    Some(Time(
+        Time::parse(&clock.to_string())?.0 - ahead * Time::MINUTE,
+    ))
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -59,7 +75,9 @@ impl Normalizer for CursorMessages {
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
         let content = &record.get("message").unwrap_or(record)["content"];
         match record["role"].text() {
-            "user" if record["providerOptions"]["cursor"]["isSummary"].is_true() => out.compaction(&content.prose()),
+            "user" if record["providerOptions"]["cursor"]["isSummary"].is_true() => {
+                out.compaction(&content.prose())
+            }
             "user" => prompt(&content.prose(), out),
             "assistant" => out.assistant(&content.prose().replace(PLACEHOLDER, "")),
             "tool" | "system" => {}
@@ -90,7 +108,11 @@ fn result(id: &str, part: &Value, out: &mut Transcript) {
         Some(exit) => out.result(id, exit, shapes::fenced(&text)),
         None if text.starts_with("Rejected") => out.result(id, Outcome::Refused, &text),
         None if tools::is_command(id, out) => out.result(id, Outcome::Unknown, &text),
-        None => out.result(id, Outcome::from_ok(!part["isError"].is_true() && !text.starts_with("Error")), &text),
+        None => out.result(
+            id,
+            Outcome::from_ok(!part["isError"].is_true() && !text.starts_with("Error")),
+            &text,
+        ),
     }
 }
 
@@ -107,10 +129,14 @@ impl Normalizer for CursorBubbles {
         let text = record["text"].some().unwrap_or(record["rawText"].text());
         match (kind, record["type"].as_i64()) {
             ("summary", _) => out.compaction(
-                [record, &record["summary"], &record["text"]].into_iter().find_map(Json::some).unwrap_or(""),
+                [record, &record["summary"], &record["text"]]
+                    .into_iter()
+                    .find_map(Json::some)
+                    .unwrap_or(""),
             ),
             ("chat" | "workspace", _) => {}
-            _ if record["capabilityType"] == REASONING_CAPABILITY || record["isThought"].is_true() => {}
+            _ if record["capabilityType"] == REASONING_CAPABILITY
+                || record["isThought"].is_true() => {}
             (_, Some(USER_BUBBLE)) => prompt(text, out),
             (_, Some(ASSISTANT_BUBBLE)) => out.assistant(&text.replace(PLACEHOLDER, "")),
             _ => return Reading::Unknown,
@@ -124,8 +150,13 @@ impl Normalizer for CursorBubbles {
 
 fn tool(bubble: &Value, out: &mut Transcript) {
     let call = &bubble["toolFormerData"];
-    let arguments = Some(&call["params"]).filter(|params| params.decoded().is_object()).unwrap_or(&call["rawArgs"]);
-    let (mut work, result) = (tools::interpret(call["name"].text(), arguments), call["result"].decoded());
+    let arguments = Some(&call["params"])
+        .filter(|params| params.decoded().is_object())
+        .unwrap_or(&call["rawArgs"]);
+    let (mut work, result) = (
+        tools::interpret(call["name"].text(), arguments),
+        call["result"].decoded(),
+    );
     if let ([Body::Edit(edit)], Some(after)) = (&mut work[..], bubble["after"].as_str()) {
         (edit.old, edit.new) = (bubble["before"].owned(), Some(after.to_owned()));
     }
@@ -140,7 +171,15 @@ fn tool(bubble: &Value, out: &mut Transcript) {
         _ => Outcome::Unknown,
     };
     out.work("", work);
-    out.result("", outcome, if is_command { result["output"].text() } else { call["result"].text() });
+    out.result(
+        "",
+        outcome,
+        if is_command {
+            result["output"].text()
+        } else {
+            call["result"].text()
+        },
+    );
 }
 
 #[cfg(test)]

@@ -30,7 +30,9 @@ impl Normalizer for DeepSeek {
         Identity {
             id: record["id"].owned(),
             cwd: record["cwd"].owned(),
-            parent: record["parentSession"].owned().filter(|_| record["origin"] == "subagent"),
+            parent: record["parentSession"]
+                .owned()
+                .filter(|_| record["origin"] == "subagent"),
             started: record["createdAt"].time(),
             ..Identity::default()
         }
@@ -38,13 +40,22 @@ impl Normalizer for DeepSeek {
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
         let (kind, data) = (record["type"].text(), &record["data"]);
-        let is_inherited = record["seq"].as_u64().or(record["seq0"].as_u64()).is_some_and(|seq| seq < self.own_from);
+        let is_inherited = record["seq"]
+            .as_u64()
+            .or(record["seq0"].as_u64())
+            .is_some_and(|seq| seq < self.own_from);
         out.at(record["time"].time());
         match kind {
             "session" => {
-                let seed = if record["isSeeded"].is_true() { Some(u64::MAX) } else { record["seedLength"].as_u64() };
-                *self =
-                    Self { own_from: seed.filter(|_| record["origin"] == "subagent").unwrap_or(0), ..Self::default() };
+                let seed = if record["isSeeded"].is_true() {
+                    Some(u64::MAX)
+                } else {
+                    record["seedLength"].as_u64()
+                };
+                *self = Self {
+                    own_from: seed.filter(|_| record["origin"] == "subagent").unwrap_or(0),
+                    ..Self::default()
+                };
             }
             "session/end-seed" if data["inherited"].is_true() => {
                 // Only the last of these ends what was inherited. An earlier one was the parent's own.
@@ -54,7 +65,9 @@ impl Normalizer for DeepSeek {
                 }
             }
             _ if is_inherited || record["surfaceOp"]["op"] == "replace" => {}
-            "user/message" if data["source"]["kind"] == "user" => out.user(&data["content"].prose()),
+            "user/message" if data["source"]["kind"] == "user" => {
+                out.user(&data["content"].prose())
+            }
             "user/message" => {}
             "assistant/message" => {
                 self.streamed.clear();
@@ -63,14 +76,26 @@ impl Normalizer for DeepSeek {
             "assistant/chunk" | "text-chunks" => self.stream(kind, data),
             _ if data["stream"].is_array() => {
                 self.streamed.clear();
-                data["stream"].list().iter().for_each(|row| self.stream(row["type"].text(), row));
+                data["stream"]
+                    .list()
+                    .iter()
+                    .for_each(|row| self.stream(row["type"].text(), row));
             }
-            "step/end" | "turn/end" | "turn/start" => out.assistant(&std::mem::take(&mut self.streamed)),
-            "tool/call" => out.call(data["callId"].text(), data["name"].text(), &data["arguments"]),
+            "step/end" | "turn/end" | "turn/start" => {
+                out.assistant(&std::mem::take(&mut self.streamed))
+            }
+            "tool/call" => out.call(
+                data["callId"].text(),
+                data["name"].text(),
+                &data["arguments"],
+            ),
             "tool/result" => result(&data["message"], out),
             "session/title" => out.title(data["title"].text()),
             "compaction/summary" => out.compaction(&data["summary"].prose()),
-            _ if kind.split('/').next().is_some_and(|family| BOOKKEEPING.contains(&family)) => {}
+            _ if kind
+                .split('/')
+                .next()
+                .is_some_and(|family| BOOKKEEPING.contains(&family)) => {}
             _ => return Reading::Unknown,
         }
         Reading::Known
@@ -80,7 +105,8 @@ impl Normalizer for DeepSeek {
 impl DeepSeek {
     fn stream(&mut self, kind: &str, row: &Value) {
         if kind == "text-chunks" {
-            self.streamed.extend(row["texts"].list().iter().map(Json::text));
+            self.streamed
+                .extend(row["texts"].list().iter().map(Json::text));
         } else if row["chunk"]["type"] == "text-delta" {
             self.streamed += row["chunk"]["text"].text();
         }
@@ -88,15 +114,26 @@ impl DeepSeek {
 }
 
 fn result(message: &Value, out: &mut Transcript) {
-    let result = blocks::of_type(&message["content"], "tool-result").next().unwrap_or(message);
-    let (id, text, ok) = (result["toolCallId"].text(), result["content"].prose(), !result["isError"].is_true());
+    let result = blocks::of_type(&message["content"], "tool-result")
+        .next()
+        .unwrap_or(message);
+    let (id, text, ok) = (
+        result["toolCallId"].text(),
+        result["content"].prose(),
+        !result["isError"].is_true(),
+    );
     if !tools::is_command(id, out) {
         return out.result(id, Outcome::from_ok(ok), &text);
     }
     let (before, last) = shapes::last_line(&text);
-    let (outcome, output) = match last.strip_prefix("[exit code: ").and_then(markup::exit_code) {
+    let (outcome, output) = match last
+        .strip_prefix("[exit code: ")
+        .and_then(markup::exit_code)
+    {
         Some(exit) => (exit, before),
-        None if markup::starts_with_any(last, &["[killed by signal", "[timed out"]) => (Outcome::Failed, &*text),
+        None if markup::starts_with_any(last, &["[killed by signal", "[timed out"]) => {
+            (Outcome::Failed, &*text)
+        }
         None if !ok || text.starts_with("started background") => (Outcome::Unknown, &*text),
         None => (Outcome::Exit(0), &*text),
     };

@@ -24,19 +24,32 @@ impl Normalizer for Devin {
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
         let message = &record["chat_message"];
         let (text, metadata) = (message["content"].prose(), &message["metadata"]);
-        out.at([&metadata["created_at"], &record["created_at"], &record["timestamp"]].into_iter().find_map(Json::time));
+        out.at([
+            &metadata["created_at"],
+            &record["created_at"],
+            &record["timestamp"],
+        ]
+        .into_iter()
+        .find_map(Json::time));
         match (kind, message["role"].text()) {
             ("shell", _) => {
                 out.command("", record["content"].text().trim_start_matches('!'));
                 out.result("", Outcome::Unknown, "");
             }
             (_, "user") if metadata["is_user_input"].is_true() => out.user(&text),
-            (_, "assistant") if record["metadata"]["summarized_from"].is_number() => out.compaction(&text),
+            (_, "assistant") if record["metadata"]["summarized_from"].is_number() => {
+                out.compaction(&text)
+            }
             (_, "assistant") => {
                 out.assistant(&text);
                 blocks::function_calls(&message["tool_calls"], out);
             }
-            (_, "tool") => result(message["tool_call_id"].text(), &metadata["extensions"], &text, out),
+            (_, "tool") => result(
+                message["tool_call_id"].text(),
+                &metadata["extensions"],
+                &text,
+                out,
+            ),
             ("session", _) | (_, "user" | "system") => {}
             _ => return Reading::Unknown,
         }
@@ -46,9 +59,16 @@ impl Normalizer for Devin {
 
 fn result(id: &str, extensions: &Value, text: &str, out: &mut Transcript) {
     let terminal = &extensions["chisel/terminal_output"];
-    let has_failed =
-        extensions["chisel/tool_result_meta"]["success"] == false || extensions.get("chisel/tool_failure").is_some();
-    let otherwise =
-        if tools::is_command(id, out) && !has_failed { Outcome::Unknown } else { Outcome::from_ok(!has_failed) };
-    out.result(id, terminal["exit"]["exit_code"].exit().unwrap_or(otherwise), terminal["text"].some().unwrap_or(text));
+    let has_failed = extensions["chisel/tool_result_meta"]["success"] == false
+        || extensions.get("chisel/tool_failure").is_some();
+    let otherwise = if tools::is_command(id, out) && !has_failed {
+        Outcome::Unknown
+    } else {
+        Outcome::from_ok(!has_failed)
+    };
+    out.result(
+        id,
+        terminal["exit"]["exit_code"].exit().unwrap_or(otherwise),
+        terminal["text"].some().unwrap_or(text),
+    );
 }

@@ -12,13 +12,21 @@ pub struct Droid;
 
 impl Normalizer for Droid {
     fn identify(_: &str, record: &Value) -> Identity {
-        Identity { cwd: record["cwd"].owned(), parent: record["callingSessionId"].owned(), ..Identity::default() }
+        Identity {
+            cwd: record["cwd"].owned(),
+            parent: record["callingSessionId"].owned(),
+            ..Identity::default()
+        }
     }
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
         out.at(record["timestamp"].time());
         match record["type"].text() {
-            "session_start" => out.title(record["title"].some().unwrap_or(record["sessionTitle"].text())),
+            "session_start" => out.title(
+                record["title"]
+                    .some()
+                    .unwrap_or(record["sessionTitle"].text()),
+            ),
             "message" => message(&record["message"], out),
             "compaction_state" => out.compaction(record["summaryText"].text()),
             "todo_state" | "agent_turn_outcome" | "session_end" => {}
@@ -45,13 +53,27 @@ fn message(message: &Value, out: &mut Transcript) {
 fn result(block: &Value, out: &mut Transcript) {
     let (id, text) = (block["tool_use_id"].text(), block["content"].prose());
     if !tools::is_command(id, out) {
-        return out.result(id, Outcome::from_ok(!block["is_error"].is_true() && !text.starts_with("Error:")), &text);
+        return out.result(
+            id,
+            Outcome::from_ok(!block["is_error"].is_true() && !text.starts_with("Error:")),
+            &text,
+        );
     }
-    let ending = text.trim_end().rsplit_once("[Process exited with code ").filter(|(_, code)| !code.contains('\n'));
+    let ending = text
+        .trim_end()
+        .rsplit_once("[Process exited with code ")
+        .filter(|(_, code)| !code.contains('\n'));
     let (output, code) = ending.unwrap_or((&text, ""));
-    match text.strip_prefix("Error: Command failed (exit code:").and_then(markup::exit_code) {
+    match text
+        .strip_prefix("Error: Command failed (exit code:")
+        .and_then(markup::exit_code)
+    {
         Some(exit) => out.result(id, exit, shapes::after_first_line(output)),
         // `is_error` says nothing certain of a command.
-        None => out.result(id, markup::exit_code(code).unwrap_or(Outcome::Unknown), output),
+        None => out.result(
+            id,
+            markup::exit_code(code).unwrap_or(Outcome::Unknown),
+            output,
+        ),
     }
 }

@@ -7,13 +7,21 @@ use crate::model::{Identity, Outcome, Role};
 use crate::normalize::json::Json;
 use crate::normalize::{Normalizer, Reading, Transcript, markup, tools};
 
-const HOST_SPANS: &[&str] = &["hook_context", "session_context", "system-reminder", "qwen:user-prompt-submit-context"];
+const HOST_SPANS: &[&str] = &[
+    "hook_context",
+    "session_context",
+    "system-reminder",
+    "qwen:user-prompt-submit-context",
+];
 const HOST_TURNS: &[&str] = &[
     "System: Please continue.",
     "This is the Gemini CLI. We are setting up",
     "You have stopped calling tools without finishing",
 ];
-const STOCK_REPLIES: &[&str] = &["Got it. Thanks for the additional context!", "Got it. Thanks for the context!"];
+const STOCK_REPLIES: &[&str] = &[
+    "Got it. Thanks for the additional context!",
+    "Got it. Thanks for the context!",
+];
 const ATTACHMENTS: &str = "--- Content from referenced files ---";
 /// Where the agents keep their own plans.
 const OWN_FOLDERS: &[&str] = &["/.gemini/tmp/", "/.qwen/plans/"];
@@ -24,7 +32,10 @@ pub struct Gemini;
 impl Normalizer for Gemini {
     fn identify(kind: &str, record: &Value) -> Identity {
         if matches!(kind, "root" | "projects") {
-            return Identity { cwd: record.owned(), ..Identity::default() };
+            return Identity {
+                cwd: record.owned(),
+                ..Identity::default()
+            };
         }
         Identity {
             id: record["sessionId"].owned(),
@@ -39,9 +50,15 @@ impl Normalizer for Gemini {
         if record["type"].is_string() {
             return message(record, out);
         }
-        if let Some(fields) = record.get("$set").or(record.get("sessionId").map(|_| record)) {
+        if let Some(fields) = record
+            .get("$set")
+            .or(record.get("sessionId").map(|_| record))
+        {
             out.title(fields["summary"].text());
-            fields["messages"].list().iter().for_each(|listed| _ = message(listed, out));
+            fields["messages"]
+                .list()
+                .iter()
+                .for_each(|listed| _ = message(listed, out));
         } else if let Some(id) = record["$rewindTo"].some() {
             out.rewind_to(id);
         } else if record.get("$patch").is_none() {
@@ -54,7 +71,9 @@ impl Normalizer for Gemini {
 /// Each project folder's directory, from `projects.json`.
 pub fn projects(registry: &Value) -> Vec<(String, Value)> {
     let entries = registry["projects"].as_object().into_iter().flatten();
-    entries.filter_map(|(directory, folder)| Some((folder.owned()?, json!(directory)))).collect()
+    entries
+        .filter_map(|(directory, folder)| Some((folder.owned()?, json!(directory))))
+        .collect()
 }
 
 fn message(message: &Value, out: &mut Transcript) -> Reading {
@@ -78,10 +97,18 @@ fn message(message: &Value, out: &mut Transcript) -> Reading {
                 out.turn(id, Role::Assistant, &text);
             }
             for (position, made) in message["toolCalls"].list().iter().enumerate() {
-                let id = format!("{id} {}", made["id"].owned().unwrap_or_else(|| position.to_string()));
+                let id = format!(
+                    "{id} {}",
+                    made["id"].owned().unwrap_or_else(|| position.to_string())
+                );
                 if !out.answered(&id) {
                     call(&id, made, out);
-                    result(&id, made, &made["result"][0]["functionResponse"]["response"], out);
+                    result(
+                        &id,
+                        made,
+                        &made["result"][0]["functionResponse"]["response"],
+                        out,
+                    );
                 }
             }
         }
@@ -98,7 +125,10 @@ pub fn summary(text: &str) -> &str {
 /// A user message without hooks' text and attached files.
 pub fn typed(text: &str) -> String {
     let text = markup::without(text, HOST_SPANS);
-    let own = text.split(ATTACHMENTS).next().filter(|own| !markup::starts_with_any(own, HOST_TURNS));
+    let own = text
+        .split(ATTACHMENTS)
+        .next()
+        .filter(|own| !markup::starts_with_any(own, HOST_TURNS));
     own.unwrap_or("").trim().to_owned()
 }
 
@@ -109,7 +139,10 @@ pub fn call(id: &str, call: &Value, out: &mut Transcript) {
     if OWN_FOLDERS.iter().any(|folder| path.contains(folder)) {
         return out.work(id, Vec::new());
     }
-    out.work(id, tools::interpret_at(resolved, call["name"].text(), &call["args"]));
+    out.work(
+        id,
+        tools::interpret_at(resolved, call["name"].text(), &call["args"]),
+    );
 }
 
 /// `state` has the call's `status` and `resultDisplay`, and `response` what the model was told.
@@ -118,19 +151,34 @@ pub fn result(id: &str, state: &Value, response: &Value, out: &mut Transcript) {
     if response.is_null() && !matches!(status, "success" | "error" | "cancelled") {
         return;
     }
-    let text = markup::without(response["output"].some().unwrap_or(response["error"].text()), &["hook_context"]);
+    let text = markup::without(
+        response["output"]
+            .some()
+            .unwrap_or(response["error"].text()),
+        &["hook_context"],
+    );
     let text = text.trim();
-    let text =
-        text.strip_prefix("<untrusted_context>").map_or(text, |rest| rest.trim_end_matches("</untrusted_context>"));
+    let text = text
+        .strip_prefix("<untrusted_context>")
+        .map_or(text, |rest| rest.trim_end_matches("</untrusted_context>"));
     let failed = status == "error" || response["error"].is_string();
     let (outcome, output) = match (tools::is_command(id, out), status) {
         (true, "cancelled") => (Outcome::Unknown, text),
         (false, "cancelled") => (Outcome::Refused, text),
         (false, _) => (Outcome::from_ok(!failed), text),
         (true, _) => {
-            let (outcome, output) =
-                shell(text).unwrap_or((if failed { Outcome::Refused } else { Outcome::Unknown }, text));
-            (display["exitCode"].exit().unwrap_or(outcome), display["output"].as_str().unwrap_or(output))
+            let (outcome, output) = shell(text).unwrap_or((
+                if failed {
+                    Outcome::Refused
+                } else {
+                    Outcome::Unknown
+                },
+                text,
+            ));
+            (
+                display["exitCode"].exit().unwrap_or(outcome),
+                display["output"].as_str().unwrap_or(output),
+            )
         }
     };
     out.result(id, outcome, output);
@@ -146,15 +194,24 @@ fn shell(text: &str) -> Option<(Outcome, &str)> {
         rest = before;
         Some(value)
     };
-    let (_, signal, code) = (field("Background PIDs: "), field("Signal: "), field("Exit Code: "));
+    let (_, signal, code) = (
+        field("Background PIDs: "),
+        field("Signal: "),
+        field("Exit Code: "),
+    );
     let outcome = match (code.and_then(markup::exit_code), signal) {
-        (None | Some(Outcome::Exit(0)), Some(signal)) if !matches!(signal, "(none)" | "0") => Outcome::Failed,
+        (None | Some(Outcome::Exit(0)), Some(signal)) if !matches!(signal, "(none)" | "0") => {
+            Outcome::Failed
+        }
         (Some(exit), _) => exit,
         (None, _) if code.is_some() => Outcome::Unknown,
         // Newer versions state only a code that is not 0.
         (None, _) => ended.map(|_| Outcome::Exit(0))?,
     };
     let rest = rest.trim_end_matches("\nError: (none)").trim_start();
-    let output = rest.strip_prefix("Output: ").or_else(|| Some(rest.split_once("\nOutput: ")?.1)).unwrap_or(rest);
+    let output = rest
+        .strip_prefix("Output: ")
+        .or_else(|| Some(rest.split_once("\nOutput: ")?.1))
+        .unwrap_or(rest);
     Some((outcome, if output == "(empty)" { "" } else { output }))
 }

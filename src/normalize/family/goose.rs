@@ -28,11 +28,20 @@ pub struct Goose {
 impl Normalizer for Goose {
     fn identify(_: &str, record: &Value) -> Identity {
         // Nobody typed these sessions' prompts, whether or not a parent is named.
-        let kind = record["session_type"].some().filter(|kind| matches!(*kind, "sub_agent" | "scheduled"));
+        let kind = record["session_type"]
+            .some()
+            .filter(|kind| matches!(*kind, "sub_agent" | "scheduled"));
         Identity {
             cwd: record["working_dir"].owned(),
-            parent: kind.map(|kind| record["parent_session_id"].some().unwrap_or(kind).to_owned()),
-            title: record["name"].owned().or_else(|| record["description"].owned()),
+            parent: kind.map(|kind| {
+                record["parent_session_id"]
+                    .some()
+                    .unwrap_or(kind)
+                    .to_owned()
+            }),
+            title: record["name"]
+                .owned()
+                .or_else(|| record["description"].owned()),
             started: record["created_at"].time(),
             ..Identity::default()
         }
@@ -40,8 +49,16 @@ impl Normalizer for Goose {
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
         if !record["content"].is_array() {
-            let is_header = kind == "session" || record.get("working_dir").or(record.get("description")).is_some();
-            return if is_header { Reading::Known } else { Reading::Unknown };
+            let is_header = kind == "session"
+                || record
+                    .get("working_dir")
+                    .or(record.get("description"))
+                    .is_some();
+            return if is_header {
+                Reading::Known
+            } else {
+                Reading::Unknown
+            };
         }
         out.at(record["created"].time());
         self.talk(record, out);
@@ -50,7 +67,11 @@ impl Normalizer for Goose {
             let (id, call) = (block["id"].text(), &block["toolCall"]["value"]);
             match block["type"].text() {
                 "toolRequest" => {
-                    out.call(id, call["name"].text().trim_start_matches("developer__"), &call["arguments"]);
+                    out.call(
+                        id,
+                        call["name"].text().trim_start_matches("developer__"),
+                        &call["arguments"],
+                    );
                 }
                 "toolResponse" => response(id, &block["toolResult"], out),
                 kind if SILENT_BLOCKS.contains(&kind) => {}
@@ -66,15 +87,23 @@ impl Goose {
         let (text, metadata) = (message["content"].prose(), &message["metadata"]);
         let is_user = message["role"] == "user";
         if metadata["userVisible"] == false {
-            let is_context = metadata["turnContext"].is_true() || text.starts_with("<turn-context>");
-            if is_user && !is_context && !text.is_empty() && std::mem::take(&mut self.awaits_summary) {
+            let is_context =
+                metadata["turnContext"].is_true() || text.starts_with("<turn-context>");
+            if is_user
+                && !is_context
+                && !text.is_empty()
+                && std::mem::take(&mut self.awaits_summary)
+            {
                 self.follows_summary = true;
                 out.compaction(&text);
             }
             return;
         }
         self.awaits_summary = metadata["agentVisible"] == false;
-        let (follows_summary, hash) = (std::mem::take(&mut self.follows_summary), digest(&[text.as_bytes()]));
+        let (follows_summary, hash) = (
+            std::mem::take(&mut self.follows_summary),
+            digest(&[text.as_bytes()]),
+        );
         let is_repeat = follows_summary && hash == self.prompt;
         if !is_user {
             out.assistant(&text);
@@ -87,12 +116,23 @@ impl Goose {
 
 fn response(id: &str, result: &Value, out: &mut Transcript) {
     let value = &result["value"];
-    let blocks = if value.is_array() { value } else { &value["content"] };
+    let blocks = if value.is_array() {
+        value
+    } else {
+        &value["content"]
+    };
     // Older results hold the output once for the model and once for the person.
-    let mut texts: Vec<_> =
-        blocks.list().iter().map(|block| block["text"].text()).chain(result["error"].some()).collect();
+    let mut texts: Vec<_> = blocks
+        .list()
+        .iter()
+        .map(|block| block["text"].text())
+        .chain(result["error"].some())
+        .collect();
     texts.dedup();
-    let (text, is_error) = (texts.join("\n"), result["status"] == "error" || value["isError"].is_true());
+    let (text, is_error) = (
+        texts.join("\n"),
+        result["status"] == "error" || value["isError"].is_true(),
+    );
     let is_command = tools::is_command(id, out);
     let told = || markup::last_exit_code(&text, shapes::EXIT_LINE).filter(|_| is_error);
     let outcome = match value["structuredContent"]["exit_code"].exit().or_else(told) {

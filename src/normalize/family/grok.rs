@@ -28,13 +28,25 @@ pub struct Grok {
 impl Normalizer for Grok {
     fn identify(kind: &str, record: &Value) -> Identity {
         if kind == "cwd" {
-            return Identity { cwd: record.owned(), ..Identity::default() };
+            return Identity {
+                cwd: record.owned(),
+                ..Identity::default()
+            };
         }
-        let kind = record["session_kind"].some().filter(|kind| kind.starts_with("subagent"));
+        let kind = record["session_kind"]
+            .some()
+            .filter(|kind| kind.starts_with("subagent"));
         Identity {
             cwd: record["info"]["cwd"].owned(),
-            parent: kind.map(|_| record["parent_session_id"].some().unwrap_or(Identity::UNKNOWN_PARENT).to_owned()),
-            title: record["generated_title"].owned().or_else(|| record["session_summary"].owned()),
+            parent: kind.map(|_| {
+                record["parent_session_id"]
+                    .some()
+                    .unwrap_or(Identity::UNKNOWN_PARENT)
+                    .to_owned()
+            }),
+            title: record["generated_title"]
+                .owned()
+                .or_else(|| record["session_summary"].owned()),
             started: record["created_at"].time(),
             ..Identity::default()
         }
@@ -42,18 +54,31 @@ impl Normalizer for Grok {
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
         let parameters = record.get("params").unwrap_or(record);
-        let (update, kind) = (&parameters["update"], parameters["update"]["sessionUpdate"].text());
-        out.at(parameters["_meta"]["agentTimestampMs"].time().or(record["timestamp"].time()));
+        let (update, kind) = (
+            &parameters["update"],
+            parameters["update"]["sessionUpdate"].text(),
+        );
+        out.at(parameters["_meta"]["agentTimestampMs"]
+            .time()
+            .or(record["timestamp"].time()));
         match kind {
             "user_message_chunk" => self.user(update, out),
             "agent_message_chunk" => {
                 self.open((Role::Assistant, None), out);
-                self.say(Role::Assistant, update["content"]["text"].text(), update, out);
+                self.say(
+                    Role::Assistant,
+                    update["content"]["text"].text(),
+                    update,
+                    out,
+                );
             }
             "agent_thought_chunk" => {}
             _ => {
                 let reading = self.event(kind, update, out);
-                if matches!(kind, "tool_call" | "turn_completed" | "rewind_marker" | "compaction_checkpoint") {
+                if matches!(
+                    kind,
+                    "tool_call" | "turn_completed" | "rewind_marker" | "compaction_checkpoint"
+                ) {
                     self.speaker = None;
                 }
                 return reading;
@@ -75,7 +100,8 @@ impl Grok {
     }
 
     fn say(&mut self, role: Role, chunk: &str, update: &Value, out: &mut Transcript) {
-        let is_hosts = update["_meta"]["hideFromScrollback"].is_true() || update["_meta"]["hostTurn"].is_true();
+        let is_hosts = update["_meta"]["hideFromScrollback"].is_true()
+            || update["_meta"]["hostTurn"].is_true();
         if !is_hosts {
             self.text += chunk;
             out.turn(OPEN_TURN, role, &markup::without(&self.text, HOST_SPANS));
@@ -89,8 +115,13 @@ impl Grok {
             self.next_prompt = number.saturating_add(1);
             out.mark(&number.to_string());
         }
-        let text = content["_meta"]["displayText"].some().unwrap_or(content["text"].text());
-        let Some(escape) = content["_meta"].get("bash_command").filter(|escape| !escape.is_null()) else {
+        let text = content["_meta"]["displayText"]
+            .some()
+            .unwrap_or(content["text"].text());
+        let Some(escape) = content["_meta"]
+            .get("bash_command")
+            .filter(|escape| !escape.is_null())
+        else {
             return self.say(Role::User, text, update, out);
         };
         out.command("", escape.some().unwrap_or(text.trim_start_matches('!')));
@@ -101,14 +132,18 @@ impl Grok {
         let id = update["toolCallId"].text();
         match kind {
             "tool_call" => {
-                let name = update["_meta"]["x.ai/tool"]["name"].some().unwrap_or(update["title"].text());
+                let name = update["_meta"]["x.ai/tool"]["name"]
+                    .some()
+                    .unwrap_or(update["title"].text());
                 out.call(id, name, &update["rawInput"]);
                 finish(id, update, out);
             }
             "tool_call_update" => finish(id, update, out),
             "compaction_checkpoint" => out.compaction(""),
             "rewind_marker" => {
-                self.next_prompt = update["target_prompt_index"].as_u64().unwrap_or(self.next_prompt);
+                self.next_prompt = update["target_prompt_index"]
+                    .as_u64()
+                    .unwrap_or(self.next_prompt);
                 out.rewind_to(&self.next_prompt.to_string());
             }
             _ if BOOKKEEPING.contains(&kind) => {}
@@ -131,7 +166,11 @@ fn finish(id: &str, update: &Value, out: &mut Transcript) {
         new: diff["newText"].as_str().map(str::to_owned),
         ..Edit::default()
     };
-    let edits: Vec<_> = blocks.iter().filter(|block| block["type"] == "diff").map(edit).collect();
+    let edits: Vec<_> = blocks
+        .iter()
+        .filter(|block| block["type"] == "diff")
+        .map(edit)
+        .collect();
     if !edits.is_empty() && !out.answered(id) {
         out.edits(id, edits);
     }
@@ -141,7 +180,10 @@ fn finish(id: &str, update: &Value, out: &mut Transcript) {
         (Some(Body::Command(_)), _) if is_completed => Outcome::Unknown,
         _ => Outcome::from_ok(is_completed),
     };
-    let texts: Vec<_> = blocks.iter().filter_map(|block| block["content"]["text"].some()).collect();
+    let texts: Vec<_> = blocks
+        .iter()
+        .filter_map(|block| block["content"]["text"].some())
+        .collect();
     out.result(id, outcome, &texts.join("\n"));
 }
 
@@ -150,8 +192,17 @@ pub struct GrokDev;
 
 impl Normalizer for GrokDev {
     fn identify(_: &str, record: &Value) -> Identity {
-        let (cwd, title, started) = (record["cwd_last"].owned(), record["title"].owned(), record["created_at"].time());
-        Identity { cwd, title, started, ..Identity::default() }
+        let (cwd, title, started) = (
+            record["cwd_last"].owned(),
+            record["title"].owned(),
+            record["created_at"].time(),
+        );
+        Identity {
+            cwd,
+            title,
+            started,
+            ..Identity::default()
+        }
     }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
@@ -170,11 +221,15 @@ impl Normalizer for GrokDev {
             match part["type"].text() {
                 "tool-call" => out.call(id, part["toolName"].text(), &part["input"]),
                 "tool-result" => {
-                    let texts: Vec<_> =
-                        [result, &result["output"], &result["error"]].into_iter().filter_map(Json::some).collect();
+                    let texts: Vec<_> = [result, &result["output"], &result["error"]]
+                        .into_iter()
+                        .filter_map(Json::some)
+                        .collect();
                     out.result(
                         id,
-                        result["success"].as_bool().map_or(Outcome::Unknown, Outcome::from_ok),
+                        result["success"]
+                            .as_bool()
+                            .map_or(Outcome::Unknown, Outcome::from_ok),
                         &texts.join("\n"),
                     );
                 }

@@ -27,21 +27,38 @@ pub struct Content {
 impl Content {
     pub fn of(message: &Value) -> Self {
         let content = &message["content"];
-        let parts = content.text().strip_prefix(PARTS).and_then(|parts| serde_json::from_str::<Value>(parts).ok());
+        let parts = content
+            .text()
+            .strip_prefix(PARTS)
+            .and_then(|parts| serde_json::from_str::<Value>(parts).ok());
         let text = parts.as_ref().unwrap_or(content).prose();
         let text = text.trim();
-        let (before, rest) = match text.strip_prefix(PRIOR_START).and_then(|rest| rest.split_once(PRIOR_END)) {
-            Some((prior, rest)) => (shapes::after_first_line(prior), shapes::after_first_line(rest).trim_start()),
+        let (before, rest) = match text
+            .strip_prefix(PRIOR_START)
+            .and_then(|rest| rest.split_once(PRIOR_END))
+        {
+            Some((prior, rest)) => (
+                shapes::after_first_line(prior),
+                shapes::after_first_line(rest).trim_start(),
+            ),
             None => ("", text),
         };
         if message["role"] == "tool" || !markup::starts_with_any(rest, SUMMARY_STARTS) {
-            return Self { own: text.to_owned(), summary: None };
+            return Self {
+                own: text.to_owned(),
+                summary: None,
+            };
         }
         let (summary, after) = rest.split_once(SUMMARY_END).unwrap_or((rest, ""));
         // The first line tells the model how to take the summary.
-        let summary = summary.strip_prefix("[CONTEXT SUMMARY]:").unwrap_or_else(|| shapes::after_first_line(summary));
+        let summary = summary
+            .strip_prefix("[CONTEXT SUMMARY]:")
+            .unwrap_or_else(|| shapes::after_first_line(summary));
         Self {
-            own: [before, shapes::after_first_line(after)].concat().trim().to_owned(),
+            own: [before, shapes::after_first_line(after)]
+                .concat()
+                .trim()
+                .to_owned(),
             summary: Some(summary.to_owned()),
         }
     }
@@ -53,12 +70,16 @@ pub struct Hermes;
 impl Normalizer for Hermes {
     fn identify(_: &str, record: &Value) -> Identity {
         // A branch or a continuation has a parent too, and is a session of its own.
-        let delegated = record.get("delegated_by").and_then(|by| record["parent_session_id"].owned().or(by.owned()));
+        let delegated = record
+            .get("delegated_by")
+            .and_then(|by| record["parent_session_id"].owned().or(by.owned()));
         Identity {
             cwd: record["cwd"].owned(),
             parent: delegated,
             title: record["title"].owned(),
-            started: record["started_at"].time().or(record["session_start"].time()),
+            started: record["started_at"]
+                .time()
+                .or(record["session_start"].time()),
             ..Identity::default()
         }
     }
@@ -98,7 +119,11 @@ impl Normalizer for Hermes {
 fn result(id: &str, content: &str, out: &mut Transcript) {
     // Hints and plugins' text may follow the object.
     let Some(result) = shapes::leading_json(content).filter(Value::is_object) else {
-        return out.result(id, Outcome::Unknown, if content == CLEARED { "" } else { content });
+        return out.result(
+            id,
+            Outcome::Unknown,
+            if content == CLEARED { "" } else { content },
+        );
     };
     let outcome = match result["exit_code"].exit() {
         Some(NOT_RUN) => Outcome::Refused,
@@ -108,6 +133,9 @@ fn result(id: &str, content: &str, out: &mut Transcript) {
         None if result["success"] == false || result["error"].some().is_some() => Outcome::Failed,
         None => Outcome::Ran,
     };
-    let output = result["output"].some().or(result["error"].some()).or(result["output"].as_str());
+    let output = result["output"]
+        .some()
+        .or(result["error"].some())
+        .or(result["output"].as_str());
     out.result(id, outcome, output.unwrap_or(content));
 }

@@ -17,22 +17,35 @@ pub struct JetBrains {
 
 impl Normalizer for JetBrains {
     fn identify(_: &str, record: &Value) -> Identity {
-        let (cwd, title, started) = (record["project"].owned(), record["title"].owned(), record["timestamp"].time());
-        Identity { cwd, title, started, ..Identity::default() }
+        let (cwd, title, started) = (
+            record["project"].owned(),
+            record["title"].owned(),
+            record["timestamp"].time(),
+        );
+        Identity {
+            cwd,
+            title,
+            started,
+            ..Identity::default()
+        }
     }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
         let (event, step) = (&record["event"], record["event"]["stepId"].text());
         match (kind, class(&record["type"])) {
             ("header", _) => out.at(record["modifiedAt"].time().or(record["timestamp"].time())),
-            ("message", _) if record["author"] == "Assistant" => out.assistant(record["displayContent"].text()),
+            ("message", _) if record["author"] == "Assistant" => {
+                out.assistant(record["displayContent"].text())
+            }
             ("message", _) => out.user(record["displayContent"].text()),
             (_, "ChatSessionUserPromptEvent") => out.user(record["prompt"].text()),
             (_, "ChatSessionMessageBlockEvent")
-                if class(&event["kind"]) == "MarkdownBlockUpdatedEvent" && event["text"].is_null() =>
+                if class(&event["kind"]) == "MarkdownBlockUpdatedEvent"
+                    && event["text"].is_null() =>
             {
                 if self.step != step {
-                    (self.step, self.text) = (step.to_owned(), out.said(step).unwrap_or("").to_owned());
+                    (self.step, self.text) =
+                        (step.to_owned(), out.said(step).unwrap_or("").to_owned());
                 }
                 self.text += event["textChunk"].text();
                 out.turn(step, Role::Assistant, &self.text);

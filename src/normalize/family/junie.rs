@@ -14,7 +14,9 @@ pub struct Junie;
 impl Normalizer for Junie {
     fn identify(_: &str, record: &Value) -> Identity {
         Identity {
-            cwd: record["projectDir"].owned().or_else(|| record["event"]["agentEvent"]["currentDirectory"].owned()),
+            cwd: record["projectDir"]
+                .owned()
+                .or_else(|| record["event"]["agentEvent"]["currentDirectory"].owned()),
             title: record["taskName"].owned(),
             started: record["createdAt"].time(),
             ..Identity::default()
@@ -29,10 +31,19 @@ impl Normalizer for Junie {
         out.at(record["timestampMs"].time());
         let event = &record["event"]["agentEvent"];
         match record["kind"].text() {
-            _ if kind == "issue" => out.user(&markup::without(record["description"].text(), &["additional_context"])),
-            "UserPromptEvent" => out.user(record["presentablePrompt"].some().unwrap_or(record["prompt"].text())),
+            _ if kind == "issue" => out.user(&markup::without(
+                record["description"].text(),
+                &["additional_context"],
+            )),
+            "UserPromptEvent" => out.user(
+                record["presentablePrompt"]
+                    .some()
+                    .unwrap_or(record["prompt"].text()),
+            ),
             "SessionA2uxEvent" if subagent(record).is_some() && !out.is_subagent() => {}
-            "SessionA2uxEvent" if event["kind"] == "AgentTaskNameUpdatedEvent" => out.title(event["name"].text()),
+            "SessionA2uxEvent" if event["kind"] == "AgentTaskNameUpdatedEvent" => {
+                out.title(event["name"].text())
+            }
             "SessionA2uxEvent" => return block(event["stepId"].text(), event, out),
             "TaskStartedEvent" | "TaskState" | "UserMessagesCommittedToHistory" => {}
             _ => return Reading::Unknown,
@@ -42,13 +53,18 @@ impl Normalizer for Junie {
 }
 
 pub fn author(_: &str, json: &str) -> Author {
-    json::parse_if_set(json, r#""agent""#).as_ref().and_then(subagent).map_or(Author::Parent, Author::Subagent)
+    json::parse_if_set(json, r#""agent""#)
+        .as_ref()
+        .and_then(subagent)
+        .map_or(Author::Parent, Author::Subagent)
 }
 
 fn subagent(record: &Value) -> Option<String> {
     let agent = &record["event"]["agentEvent"]["agent"];
     agent["kind"].some().filter(|kind| *kind != "MainAgent")?;
-    ["id", "name", "kind"].iter().find_map(|field| agent[field].owned())
+    ["id", "name", "kind"]
+        .iter()
+        .find_map(|field| agent[field].owned())
 }
 
 /// The last part of a class's name.
@@ -92,27 +108,59 @@ pub(super) fn block(step: &str, event: &Value, out: &mut Transcript) -> Reading 
 }
 
 fn change(change: &Value) -> Edit {
-    let names = ["afterRelativePath", "afterPath", "beforeRelativePath", "beforePath"];
-    let path = names.iter().find_map(|name| change[name].owned()).unwrap_or_default();
-    let (old, new) = match (change["beforeContent"]["text"].some(), change["afterContent"]["text"].as_str()) {
+    let names = [
+        "afterRelativePath",
+        "afterPath",
+        "beforeRelativePath",
+        "beforePath",
+    ];
+    let path = names
+        .iter()
+        .find_map(|name| change[name].owned())
+        .unwrap_or_default();
+    let (old, new) = match (
+        change["beforeContent"]["text"].some(),
+        change["afterContent"]["text"].as_str(),
+    ) {
         (Some(before), Some(after)) => {
             let (old, new) = changed_span(before, after);
             (Some(old), Some(new))
         }
         (before, after) => (before.map(str::to_owned), after.map(str::to_owned)),
     };
-    Edit { path, old, new, ..Edit::default() }
+    Edit {
+        path,
+        old,
+        new,
+        ..Edit::default()
+    }
 }
 
 /// The lines in which two versions of a file differ. An insertion keeps a neighbour, to say where it is.
 fn changed_span(before: &str, after: &str) -> (String, String) {
     let [old, new] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let mut head = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
-    let mut tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(old, new)| old == new).count();
+    let mut head = old
+        .iter()
+        .zip(&new)
+        .take_while(|(old, new)| old == new)
+        .count();
+    let mut tail = old[head..]
+        .iter()
+        .rev()
+        .zip(new[head..].iter().rev())
+        .take_while(|(old, new)| old == new)
+        .count();
     if head + tail == old.len() {
-        if head > 0 { head -= 1 } else { tail = tail.saturating_sub(1) }
+        if head > 0 {
+            head -= 1
+        } else {
+            tail = tail.saturating_sub(1)
+        }
     }
-    (old[head..old.len() - tail].concat(), new[head..new.len() - tail].concat())
+    (
+        old[head..old.len() - tail].concat(),
+        new[head..new.len() - tail].concat(),
+    )
 }
 
 #[cfg(test)]
@@ -121,8 +169,17 @@ mod tests {
 
     #[test]
     fn only_the_lines_that_differ_are_kept() {
-        assert_eq!(changed_span("a\nb\nc\n", "a\nx\nc\n"), ("b\n".into(), "x\n".into()));
-        assert_eq!(changed_span("a\na\n", "a\na\na\n"), ("a\n".into(), "a\na\n".into()));
-        assert_eq!(changed_span("b\n", "a\nb\n"), ("b\n".into(), "a\nb\n".into()));
+        assert_eq!(
+            changed_span("a\nb\nc\n", "a\nx\nc\n"),
+            ("b\n".into(), "x\n".into())
+        );
+        assert_eq!(
+            changed_span("a\na\n", "a\na\na\n"),
+            ("a\n".into(), "a\na\n".into())
+        );
+        assert_eq!(
+            changed_span("b\n", "a\nb\n"),
+            ("b\n".into(), "a\nb\n".into())
+        );
     }
 }

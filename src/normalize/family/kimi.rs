@@ -31,7 +31,9 @@ impl Normalizer for Kimi {
         }
         Identity {
             cwd: record["cwd"].owned().or_else(|| record["workDir"].owned()),
-            title: record["title"].owned().filter(|title| title != "New Session"),
+            title: record["title"]
+                .owned()
+                .filter(|title| title != "New Session"),
             started: record["createdAt"].time(),
             ..Identity::default()
         }
@@ -47,13 +49,18 @@ impl Normalizer for Kimi {
             "context.append_message" => self.message(&record["message"], out),
             "context.append_loop_event" => self.event(&record["event"], out),
             "context.apply_compaction" => {
-                let summary =
-                    record.get("summary").filter(|summary| !summary.is_null()).unwrap_or(&record["contextSummary"]);
+                let summary = record
+                    .get("summary")
+                    .filter(|summary| !summary.is_null())
+                    .unwrap_or(&record["contextSummary"]);
                 out.compaction(&summary.get("content").unwrap_or(summary).prose());
             }
             "context.undo" => out.rewind_prompts(record["count"].as_u64().unwrap_or(1) as usize),
             "task.terminated" => {
-                let (call, exit) = (record["info"]["parentToolCallId"].text(), record["info"]["exitCode"].exit());
+                let (call, exit) = (
+                    record["info"]["parentToolCallId"].text(),
+                    record["info"]["exitCode"].exit(),
+                );
                 if let Some(exit) = exit.filter(|_| !call.is_empty()) {
                     out.result(call, exit, record["outputTail"].text());
                 }
@@ -70,11 +77,14 @@ impl Kimi {
         let text = blocks::joined(&message["content"]);
         match (message["role"].text(), message["origin"]["kind"].text()) {
             ("user", "user" | "") => out.user(&text),
-            ("user", "system_trigger") if out.is_subagent() && message["origin"]["name"] == "subagent" => {
+            ("user", "system_trigger")
+                if out.is_subagent() && message["origin"]["name"] == "subagent" =>
+            {
                 out.user(&text)
             }
             ("user", "shell_command") => {
-                let streams = ["bash-stdout", "bash-stderr"].map(|tag| markup::inside(&text, tag).unwrap_or(""));
+                let streams = ["bash-stdout", "bash-stderr"]
+                    .map(|tag| markup::inside(&text, tag).unwrap_or(""));
                 match markup::inside(&text, "bash-input") {
                     Some(command) => out.command("", command),
                     None => out.result("", Outcome::Unknown, &streams.join("\n")),
@@ -86,7 +96,11 @@ impl Kimi {
                 blocks::function_calls(&message["toolCalls"], out);
             }
             ("tool", _) => {
-                let outcome = if message["isError"].is_true() { Outcome::Failed } else { Outcome::Ran };
+                let outcome = if message["isError"].is_true() {
+                    Outcome::Failed
+                } else {
+                    Outcome::Ran
+                };
                 out.result(message["toolCallId"].text(), outcome, &text);
             }
             _ => {}
@@ -108,22 +122,38 @@ impl Kimi {
                 let file = event["args"]["path"].text().replace('\\', "/");
                 if !(file.contains("/agents/main/plans/") && file.contains("/sessions/")) {
                     let resolved = event["display"]["path"].some();
-                    out.work(id, tools::interpret_at(resolved, event["name"].text(), &event["args"]));
+                    out.work(
+                        id,
+                        tools::interpret_at(resolved, event["name"].text(), &event["args"]),
+                    );
                 }
-                self.in_background.extend(event["args"]["run_in_background"].is_true().then(|| id.to_owned()));
+                self.in_background.extend(
+                    event["args"]["run_in_background"]
+                        .is_true()
+                        .then(|| id.to_owned()),
+                );
             }
             "tool.result" => {
                 let text = event["result"]["output"].prose();
                 let only_started = self.in_background.extract_if(.., |call| call == id).count() > 0;
                 let (outcome, output) = match text.rsplit_once("Command failed with exit code:") {
                     // One that outlasts its time goes on in the background.
-                    _ if text.starts_with("task_id: ") && text.contains("\nstatus: running\n") => {
-                        (Outcome::Unknown, text.split_once("\nforeground_output:\n").map_or("", |(_, output)| output))
+                    _ if text.starts_with("task_id: ") && text.contains("\nstatus: running\n") => (
+                        Outcome::Unknown,
+                        text.split_once("\nforeground_output:\n")
+                            .map_or("", |(_, output)| output),
+                    ),
+                    _ if !event["result"]["isError"].is_true() => (
+                        if only_started {
+                            Outcome::Unknown
+                        } else {
+                            Outcome::Passed
+                        },
+                        &*text,
+                    ),
+                    Some((output, code)) => {
+                        (markup::exit_code(code).unwrap_or(Outcome::Failed), output)
                     }
-                    _ if !event["result"]["isError"].is_true() => {
-                        (if only_started { Outcome::Unknown } else { Outcome::Passed }, &*text)
-                    }
-                    Some((output, code)) => (markup::exit_code(code).unwrap_or(Outcome::Failed), output),
                     None => (Outcome::Failed, &*text),
                 };
                 out.result(id, outcome, output);

@@ -16,33 +16,51 @@ const SILENT_PAYLOADS: &[&str] = &[
 /// Every store has a header of its own spelling.
 fn identity(header: &Value) -> Identity {
     Identity {
-        cwd: header["cwd"].owned().or_else(|| header["workspacePaths"][0].owned()),
-        title: header["title"].owned().filter(|title| title != "New Session"),
+        cwd: header["cwd"]
+            .owned()
+            .or_else(|| header["workspacePaths"][0].owned()),
+        title: header["title"]
+            .owned()
+            .filter(|title| title != "New Session"),
         started: header["created_at"].time().or(header["createdAt"].time()),
         ..Identity::default()
     }
 }
 
 /// Answers a call with the parts of its result, each a text or an object.
-fn answer<'a>(id: &str, status: &Value, parts: impl Iterator<Item = &'a Value>, out: &mut Transcript) {
+fn answer<'a>(
+    id: &str,
+    status: &Value,
+    parts: impl Iterator<Item = &'a Value>,
+    out: &mut Transcript,
+) {
     let (mut exit, mut texts) = (None, Vec::new());
     for part in parts {
         let code = &part["exit_status"];
-        exit = exit.or(code.exit()).or_else(|| markup::last_exit_code(code.text(), "exit status:"));
+        exit = exit
+            .or(code.exit())
+            .or_else(|| markup::last_exit_code(code.text(), "exit status:"));
         exit = exit.or_else(|| markup::last_exit_code(code.text(), "exit code:"));
         texts.push(if code.is_null() {
-            part.as_str().map_or_else(|| part.to_string(), str::to_owned)
+            part.as_str()
+                .map_or_else(|| part.to_string(), str::to_owned)
         } else {
             shapes::streams(part)
         });
     }
-    let outcome = exit.unwrap_or_else(|| without_exit_code(id, !status.text().eq_ignore_ascii_case("error"), out));
+    let outcome = exit.unwrap_or_else(|| {
+        without_exit_code(id, !status.text().eq_ignore_ascii_case("error"), out)
+    });
     out.result(id, outcome, &texts.join("\n"));
 }
 
 /// What Kiro calls success or failure says nothing certain of a command.
 fn without_exit_code(id: &str, is_success: bool, out: &mut Transcript) -> Outcome {
-    if tools::is_command(id, out) { Outcome::Unknown } else { Outcome::from_ok(is_success) }
+    if tools::is_command(id, out) {
+        Outcome::Unknown
+    } else {
+        Outcome::from_ok(is_success)
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -58,8 +76,12 @@ impl Normalizer for KiroCli {
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
         let (data, blocks) = (&record["data"], record["data"]["content"].list());
-        let of_kind =
-            |kind: &'static str| blocks.iter().filter(move |block| block["kind"] == kind).map(|block| &block["data"]);
+        let of_kind = |kind: &'static str| {
+            blocks
+                .iter()
+                .filter(move |block| block["kind"] == kind)
+                .map(|block| &block["data"])
+        };
         let texts: Vec<_> = of_kind("text").map(Json::text).collect();
         out.at(data["meta"]["timestamp"].time());
         match record["kind"].text() {
@@ -72,8 +94,13 @@ impl Normalizer for KiroCli {
                 }
                 self.reply.1.extend(texts);
                 out.turn(id, Role::Assistant, &self.reply.1);
-                of_kind("toolUse")
-                    .for_each(|call| out.call(call["toolUseId"].text(), call["name"].text(), &call["input"]));
+                of_kind("toolUse").for_each(|call| {
+                    out.call(
+                        call["toolUseId"].text(),
+                        call["name"].text(),
+                        &call["input"],
+                    )
+                });
             }
             "ToolResults" => {
                 for result in of_kind("toolResult") {
@@ -113,7 +140,9 @@ impl Normalizer for KiroIde {
                 }
                 let outcome = match payload["status"].text() {
                     "denied" => Outcome::Refused,
-                    status @ ("completed" | "failed") => without_exit_code(id, status == "completed", out),
+                    status @ ("completed" | "failed") => {
+                        without_exit_code(id, status == "completed", out)
+                    }
                     _ => return Reading::Known,
                 };
                 out.result(id, outcome, "");
@@ -128,7 +157,10 @@ impl Normalizer for KiroIde {
 
 fn ide_result(id: &str, text: &str, is_success: bool, out: &mut Transcript) {
     match out.called(id) {
-        Some(Body::Command(Command { outcome: Outcome::Refused, .. })) => return,
+        Some(Body::Command(Command {
+            outcome: Outcome::Refused,
+            ..
+        })) => return,
         Some(Body::Edit(edit)) if edit.ok() == Some(false) => return,
         Some(Body::Command(_)) => {
             if let Some((output, code)) = text.rsplit_once("Exit Code:")
@@ -166,7 +198,10 @@ impl Normalizer for KiroHistory {
         out.at(record["user"]["timestamp"].time());
         for result in content["tool_use_results"].list() {
             let id = result["tool_use_id"].text();
-            let parts = result["content"].list().iter().map(|part| shapes::variant(part).1);
+            let parts = result["content"]
+                .list()
+                .iter()
+                .map(|part| shapes::variant(part).1);
             match variant {
                 "CancelledToolUses" => out.result(id, Outcome::Refused, ""),
                 _ => answer(id, &result["status"], parts, out),

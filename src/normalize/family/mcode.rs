@@ -32,9 +32,18 @@ impl Normalizer for Mcode {
             return pi::message(message, out);
         }
         out.at(message["timestamp"].time());
-        let marker = |name| message.get(name).or(record.get(name)).filter(|marker| !marker.is_null());
+        let marker = |name| {
+            message
+                .get(name)
+                .or(record.get(name))
+                .filter(|marker| !marker.is_null())
+        };
         if let Some(compaction) = marker("archonCompaction") {
-            out.compaction(compaction["summary"].some().unwrap_or(message["summary"].text()));
+            out.compaction(
+                compaction["summary"]
+                    .some()
+                    .unwrap_or(message["summary"].text()),
+            );
         } else if marker("archonLegacyContextBoundary").is_none() {
             out.user(&typed(message));
         }
@@ -50,13 +59,19 @@ fn typed(message: &Value) -> String {
     let text = blocks::joined(&message["content"]);
     let offset = |name: &str| usize::try_from(message["canonicalTextRange"][name].as_u64()?).ok();
     // The offsets count the text as it was before anything in it was masked.
-    if let Some((start, end)) = offset("startOffset").zip(offset("endOffset")).filter(|_| !is_masked(&text))
+    if let Some((start, end)) = offset("startOffset")
+        .zip(offset("endOffset"))
+        .filter(|_| !is_masked(&text))
         && let Some(units) = text.encode_utf16().collect::<Vec<_>>().get(start..end)
     {
         return String::from_utf16_lossy(units);
     }
     let text = markup::without(&text, HOST_SPANS);
-    if markup::starts_with_any(&text, HOST_TEXT) { String::new() } else { text.into_owned() }
+    if markup::starts_with_any(&text, HOST_TEXT) {
+        String::new()
+    } else {
+        text.into_owned()
+    }
 }
 
 fn is_masked(text: &str) -> bool {

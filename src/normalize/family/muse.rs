@@ -20,10 +20,20 @@ impl Normalizer for Muse {
     fn identify(_: &str, record: &Value) -> Identity {
         let directory = |envelope: &Value| {
             let facts = &envelope["payload"]["record"];
-            facts["workspace_root"].owned().or_else(|| facts["cwd"].owned())
+            facts["workspace_root"]
+                .owned()
+                .or_else(|| facts["cwd"].owned())
         };
-        let framed = || record["children"].list().iter().find_map(|child| directory(&child["record_json"].decoded()));
-        Identity { cwd: directory(record).or_else(framed), ..Identity::default() }
+        let framed = || {
+            record["children"]
+                .list()
+                .iter()
+                .find_map(|child| directory(&child["record_json"].decoded()))
+        };
+        Identity {
+            cwd: directory(record).or_else(framed),
+            ..Identity::default()
+        }
     }
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
@@ -46,14 +56,19 @@ impl Muse {
     fn envelope(&mut self, envelope: &Value, out: &mut Transcript) -> Reading {
         let (stream, payload) = (&envelope["stream"], &envelope["payload"]);
         if stream["kind"] != "session"
-            || stream["id"] != **self.stream.get_or_insert_with(|| stream["id"].text().to_owned())
+            || stream["id"]
+                != **self
+                    .stream
+                    .get_or_insert_with(|| stream["id"].text().to_owned())
         {
             return Reading::Known;
         }
         out.at(envelope["recorded_at"].time());
         match envelope["payload_type"].text() {
             // An automatic name is a random pair of words.
-            "session.name.changed" if payload["source"] != "automatic" => out.title(payload["new_name"].text()),
+            "session.name.changed" if payload["source"] != "automatic" => {
+                out.title(payload["new_name"].text())
+            }
             "runtime.session" if payload["kind"] == "run" => run_event(payload, out),
             kind if kind == "runtime.session" || markup::starts_with_any(kind, BOOKKEEPING) => {}
             _ => return Reading::Unknown,
@@ -67,7 +82,11 @@ fn run_event(payload: &Value, out: &mut Transcript) {
     match event["kind"].text() {
         "started" => out.user(event["prompt"].text()),
         "inbox_item_queued" if event["source"]["source"] == "user_steer" => {
-            let places = [&event["payload"]["prompt"], &payload["prompt"], &event["body"]];
+            let places = [
+                &event["payload"]["prompt"],
+                &payload["prompt"],
+                &event["body"],
+            ];
             out.user(places.into_iter().find_map(Json::some).unwrap_or(""));
         }
         "assistant_message_committed" => out.assistant(event["text"].text()),
@@ -76,19 +95,27 @@ fn run_event(payload: &Value, out: &mut Transcript) {
                 out.call(call["call_id"].text(), call["name"].text(), &call["args"]);
             }
         }
-        "tool_result_batch_committed" => event["results"].list().iter().for_each(|answer| result(answer, out)),
+        "tool_result_batch_committed" => event["results"]
+            .list()
+            .iter()
+            .for_each(|answer| result(answer, out)),
         "context_compaction_installed" => out.compaction(event["summary"].text()),
         _ => {}
     }
 }
 
 fn result(answer: &Value, out: &mut Transcript) {
-    let (id, text, ran) = (answer["tool_call_id"].text(), answer["text"].text(), answer["text"].decoded());
+    let (id, text, ran) = (
+        answer["tool_call_id"].text(),
+        answer["text"].text(),
+        answer["text"].decoded(),
+    );
     let (outcome, output) = match out.called(id) {
         _ if markup::starts_with_any(text, &["tool failed: "]) => (Outcome::Refused, text),
-        Some(Body::Command(_)) => {
-            (ran["exit_code"].exit().unwrap_or(Outcome::Unknown), ran["output"].as_str().unwrap_or(text))
-        }
+        Some(Body::Command(_)) => (
+            ran["exit_code"].exit().unwrap_or(Outcome::Unknown),
+            ran["output"].as_str().unwrap_or(text),
+        ),
         _ => (Outcome::Ran, text),
     };
     out.result(id, outcome, output);
@@ -102,11 +129,19 @@ mod tests {
 
     #[test]
     fn a_new_type_of_payload_is_unknown_bare_or_framed() {
-        for (kind, reading) in [("runtime.user_intent.accepted", Reading::Known), ("chat.said", Reading::Unknown)] {
+        for (kind, reading) in [
+            ("runtime.user_intent.accepted", Reading::Known),
+            ("chat.said", Reading::Unknown),
+        ] {
             let bare = json!({"stream": {"kind": "session", "id": "s1"}, "payload_type": kind});
-            let framed = json!({"retained_frame": "f", "children": [{"record_json": bare.to_string()}]});
+            let framed =
+                json!({"retained_frame": "f", "children": [{"record_json": bare.to_string()}]});
             for record in [bare, framed] {
-                assert_eq!(Muse::default().read("", &record, &mut Transcript::default()), reading, "{record}");
+                assert_eq!(
+                    Muse::default().read("", &record, &mut Transcript::default()),
+                    reading,
+                    "{record}"
+                );
             }
         }
     }

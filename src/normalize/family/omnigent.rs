@@ -25,13 +25,26 @@ impl Normalizer for Omnigent {
             return Identity::default();
         }
         let is_subagent = record["kind"] == 2 || record["kind"] == "sub_agent";
-        let hosted = |id: &str| if id.as_bytes().get(UUID_VERSION) == Some(&b'7') { "codex" } else { "claude-code" };
+        let hosted = |id: &str| {
+            if id.as_bytes().get(UUID_VERSION) == Some(&b'7') {
+                "codex"
+            } else {
+                "claude-code"
+            }
+        };
         Identity {
             cwd: record["workspace"].owned(),
-            parent: is_subagent.then(|| record["parent_id"].some().unwrap_or(Identity::UNKNOWN_PARENT).to_owned()),
+            parent: is_subagent.then(|| {
+                record["parent_id"]
+                    .some()
+                    .unwrap_or(Identity::UNKNOWN_PARENT)
+                    .to_owned()
+            }),
             title: record["title"].owned(),
             started: record["created_at"].time(),
-            copy_of: record["external_session_id"].some().map(|id| SessionId::new(hosted(id), id)),
+            copy_of: record["external_session_id"]
+                .some()
+                .map(|id| SessionId::new(hosted(id), id)),
             ..Identity::default()
         }
     }
@@ -39,14 +52,21 @@ impl Normalizer for Omnigent {
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
         out.at(record["created_at"].time());
         out.branch(record["git_branch"].text());
-        let numbered =
-            record["type"].as_u64().and_then(|number| TYPES.get(usize::try_from(number).ok()?.checked_sub(1)?));
+        let numbered = record["type"]
+            .as_u64()
+            .and_then(|number| TYPES.get(usize::try_from(number).ok()?.checked_sub(1)?));
         let (item, text) = (&record["data"], record["data"]["content"].prose());
         match numbered.copied().unwrap_or(record["type"].text()) {
             "message" if item["is_meta"].is_true() => {}
             "message" if item["role"] == "assistant" => out.assistant(&text),
-            "message" if item["role"] == "user" && !text.starts_with("[System: ") => out.user(&text),
-            "function_call" => out.call(item["call_id"].text(), item["name"].text(), &item["arguments"]),
+            "message" if item["role"] == "user" && !text.starts_with("[System: ") => {
+                out.user(&text)
+            }
+            "function_call" => out.call(
+                item["call_id"].text(),
+                item["name"].text(),
+                &item["arguments"],
+            ),
             "function_call_output" => result(item["call_id"].text(), &item["output"], out),
             "compaction" => out.compaction(item["summary"].text()),
             "terminal_command" if item["kind"] == "input" => out.command("", item["input"].text()),
@@ -65,9 +85,21 @@ fn result(id: &str, output: &Value, out: &mut Transcript) {
         // There is no code after a timeout.
         Some(code) => match code.exit() {
             Some(exit) => out.result(id, exit, &shapes::streams(&result)),
-            None if has_failed => out.result(id, Outcome::Failed, &(shapes::streams(&result) + result["error"].text())),
+            None if has_failed => out.result(
+                id,
+                Outcome::Failed,
+                &(shapes::streams(&result) + result["error"].text()),
+            ),
             None => out.result(id, Outcome::Unknown, &shapes::streams(&result)),
         },
-        None => out.result(id, if has_failed { Outcome::Failed } else { Outcome::Ran }, output.text()),
+        None => out.result(
+            id,
+            if has_failed {
+                Outcome::Failed
+            } else {
+                Outcome::Ran
+            },
+            output.text(),
+        ),
     }
 }

@@ -24,7 +24,11 @@ pub struct Openclaw(Pi);
 
 /// The entry in a line of an archive, or else the line itself.
 fn entry(record: &Value) -> Value {
-    if record["kind"] == "event" { record["row"]["event_json"].decoded().into_owned() } else { record.clone() }
+    if record["kind"] == "event" {
+        record["row"]["event_json"].decoded().into_owned()
+    } else {
+        record.clone()
+    }
 }
 
 impl Normalizer for Openclaw {
@@ -35,7 +39,10 @@ impl Normalizer for Openclaw {
                 title: record["display_name"].owned(),
                 ..Identity::default()
             },
-            _ if record["kind"] == "header" => Identity { id: record["sessionId"].owned(), ..Identity::default() },
+            _ if record["kind"] == "header" => Identity {
+                id: record["sessionId"].owned(),
+                ..Identity::default()
+            },
             _ => Pi::identify(kind, &entry(record)),
         }
     }
@@ -46,11 +53,16 @@ impl Normalizer for Openclaw {
         }
         let mut entry = entry(record);
         let (message, text) = (&entry["message"], entry["message"]["content"].prose());
-        let ending = text.rsplit_once("\n\n(Command exited with code ").filter(|_| message["role"] == "toolResult");
-        let code = ending.and_then(|(_, code)| code.trim_end().strip_suffix(')')?.parse::<i64>().ok());
+        let ending = text
+            .rsplit_once("\n\n(Command exited with code ")
+            .filter(|_| message["role"] == "toolResult");
+        let code =
+            ending.and_then(|(_, code)| code.trim_end().strip_suffix(')')?.parse::<i64>().ok());
         let content = match message["role"].text() {
             "user" => Some(typed(&text)),
-            "assistant" if SILENT_REPLIES.contains(&text.trim()) && message["stopReason"] != "toolUse" => {
+            "assistant"
+                if SILENT_REPLIES.contains(&text.trim()) && message["stopReason"] != "toolUse" =>
+            {
                 Some(String::new())
             }
             "toolResult" => ending.map(|(output, _)| output.to_owned()),
@@ -63,7 +75,9 @@ impl Normalizer for Openclaw {
             entry["message"]["details"] = json!({"exitCode": code});
         }
         // Without an error pi would take a command for passed, but this one has gone to the background.
-        if entry["message"]["toolName"] == "exec" && entry["message"]["details"]["status"] == "running" {
+        if entry["message"]["toolName"] == "exec"
+            && entry["message"]["details"]["status"] == "running"
+        {
             entry["message"]["isError"] = true.into();
         }
         self.0.read(kind, &entry, out)
@@ -73,14 +87,22 @@ impl Normalizer for Openclaw {
 fn typed(text: &str) -> String {
     let mut spans = text.split(CONTEXT_START);
     let first = spans.next().unwrap_or_default();
-    let text: String =
-        [first].into_iter().chain(spans.filter_map(|span| Some(span.split_once(CONTEXT_END)?.1))).collect();
+    let text: String = [first]
+        .into_iter()
+        .chain(spans.filter_map(|span| Some(span.split_once(CONTEXT_END)?.1)))
+        .collect();
     let mut rest = text.trim_start();
     while let Some((heading, block)) = rest.split_once('\n')
         && (heading.contains(CONTEXT_MARK) || markup::starts_with_any(heading, METADATA_HEADINGS))
-        && let Some((_, after)) = block.strip_prefix("```").and_then(|block| block.split_once("\n```"))
+        && let Some((_, after)) = block
+            .strip_prefix("```")
+            .and_then(|block| block.split_once("\n```"))
     {
         rest = after.trim_start();
     }
-    if markup::starts_with_any(rest, HOST_PROMPTS) { String::new() } else { rest.to_owned() }
+    if markup::starts_with_any(rest, HOST_PROMPTS) {
+        String::new()
+    } else {
+        rest.to_owned()
+    }
 }

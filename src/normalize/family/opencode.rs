@@ -17,7 +17,11 @@ const SILENT_PARTS: &[&str] = &[
 ];
 const SILENT_MESSAGES: &[&str] = &["idle", "synthetic", "system", "skill"];
 /// How a call that the person or a rule forbade ends.
-const REFUSALS: &[&str] = &["The user rejected permission", "The user has specified a rule", "Permission denied:"];
+const REFUSALS: &[&str] = &[
+    "The user rejected permission",
+    "The user has specified a rule",
+    "Permission denied:",
+];
 const UNDONE: &str = "undone";
 
 /// Gives a finished call's outcome, and the part of its text that is output.
@@ -49,14 +53,20 @@ impl Normalizer for Opencode {
         if kind != "session" {
             // The oldest sessions name their directory only in replies.
             let message = &record["data"];
-            let cwd =
-                message["path"]["cwd"].owned().or_else(|| message["metadata"]["assistant"]["path"]["cwd"].owned());
-            return Identity { cwd, ..Identity::default() };
+            let cwd = message["path"]["cwd"]
+                .owned()
+                .or_else(|| message["metadata"]["assistant"]["path"]["cwd"].owned());
+            return Identity {
+                cwd,
+                ..Identity::default()
+            };
         }
         Identity {
             cwd: record["directory"].owned(),
             parent: record["parent_id"].owned(),
-            title: record["title"].owned().filter(|title| !markup::starts_with_any(title, PLACEHOLDER_TITLES)),
+            title: record["title"]
+                .owned()
+                .filter(|title| !markup::starts_with_any(title, PLACEHOLDER_TITLES)),
             started: record["time_created"].time(),
             ..Identity::default()
         }
@@ -68,12 +78,20 @@ impl Normalizer for Opencode {
 }
 
 impl Opencode {
-    pub(super) fn record(&mut self, kind: &str, record: &Value, out: &mut Transcript, judge: Judge) -> Reading {
+    pub(super) fn record(
+        &mut self,
+        kind: &str,
+        record: &Value,
+        out: &mut Transcript,
+        judge: Judge,
+    ) -> Reading {
         if matches!(kind, "message" | "session_message") {
             self.is_undone = record["is_undone"].is_true();
             self.typed.clear();
             out.forget_turn("prompt");
-            out.at(record["time_created"].time().or(record["data"]["time"]["created"].time()));
+            out.at(record["time_created"]
+                .time()
+                .or(record["data"]["time"]["created"].time()));
             out.mark(UNDONE);
         }
         let reading = match kind {
@@ -131,8 +149,16 @@ impl Opencode {
     }
 
     fn parts(&mut self, parts: &Value, out: &mut Transcript) -> Reading {
-        let unknown = parts.list().iter().filter(|part| self.part(part, out, judge) == Reading::Unknown).count();
-        if unknown == 0 { Reading::Known } else { Reading::Unknown }
+        let unknown = parts
+            .list()
+            .iter()
+            .filter(|part| self.part(part, out, judge) == Reading::Unknown)
+            .count();
+        if unknown == 0 {
+            Reading::Known
+        } else {
+            Reading::Unknown
+        }
     }
 
     fn part(&mut self, part: &Value, out: &mut Transcript, judge: Judge) -> Reading {
@@ -171,18 +197,35 @@ fn subagent(message: &Value) -> Option<String> {
 
 /// `opencode run` puts quotes round an argument of several words, and escapes those within it.
 fn unquoted(prompt: &str) -> Cow<'_, str> {
-    let inside = prompt.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    let is_argument = |inside: &&str| inside.contains(' ') && !inside.replace("\\\"", "").contains('"');
-    inside.filter(is_argument).map_or(prompt.into(), |inside| inside.replace("\\\"", "\"").into())
+    let inside = prompt
+        .trim()
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'));
+    let is_argument =
+        |inside: &&str| inside.contains(' ') && !inside.replace("\\\"", "").contains('"');
+    inside
+        .filter(is_argument)
+        .map_or(prompt.into(), |inside| inside.replace("\\\"", "\"").into())
 }
 
 /// A part holds a call and its result, so the call needs no id.
 fn tool(part: &Value, out: &mut Transcript, judge: Judge) {
     let state = &part["state"];
-    out.call("", part["tool"].some().unwrap_or(part["name"].text()), &state["input"]);
-    let error = state["error"].some().unwrap_or(state["error"]["message"].text());
-    let text =
-        [state["output"].prose(), state["content"].prose(), error.into()].into_iter().find(|text| !text.is_empty());
+    out.call(
+        "",
+        part["tool"].some().unwrap_or(part["name"].text()),
+        &state["input"],
+    );
+    let error = state["error"]
+        .some()
+        .unwrap_or(state["error"]["message"].text());
+    let text = [
+        state["output"].prose(),
+        state["content"].prose(),
+        error.into(),
+    ]
+    .into_iter()
+    .find(|text| !text.is_empty());
     let text = text.unwrap_or_default();
     let (told, output) = judge(state, &text);
     let otherwise = match state["status"].text() {
@@ -200,8 +243,12 @@ fn judge<'a>(state: &Value, text: &'a str) -> (Option<Outcome>, &'a str) {
     // Plugins append to the text. The metadata's copy is clean, but may lack the start.
     let exit = state["metadata"]["exit"].exit();
     // Until a command has ended, an empty copy says nothing.
-    let clean = state["metadata"]["output"].as_str().filter(|clean| !clean.is_empty() || exit.is_some());
+    let clean = state["metadata"]["output"]
+        .as_str()
+        .filter(|clean| !clean.is_empty() || exit.is_some());
     let clean = clean.map(|clean| clean.strip_prefix("...\n\n").unwrap_or(clean));
-    let end = clean.and_then(|clean| Some(text.find(clean)? + clean.len())).unwrap_or(text.len());
+    let end = clean
+        .and_then(|clean| Some(text.find(clean)? + clean.len()))
+        .unwrap_or(text.len());
     (exit, shapes::without_exit_line(&text[..end]))
 }

@@ -15,11 +15,14 @@ pub struct Orca;
 impl Normalizer for Orca {
     fn identify(_: &str, record: &Value) -> Identity {
         let handle = &record["entry"]["providerHandle"];
-        let original = |(agent, field): (&str, &str)| Some(SessionId::new(agent, handle[field].some()?));
+        let original =
+            |(agent, field): (&str, &str)| Some(SessionId::new(agent, handle[field].some()?));
         Identity {
             title: record["title"].owned(),
             started: record["created_at"].time(),
-            copy_of: [("claude-code", "sessionId"), ("codex", "threadId")].into_iter().find_map(original),
+            copy_of: [("claude-code", "sessionId"), ("codex", "threadId")]
+                .into_iter()
+                .find_map(original),
             ..Identity::default()
         }
     }
@@ -27,7 +30,11 @@ impl Normalizer for Orca {
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
         let entry = &record["entry"];
         let is_subagents = subagent(record).is_some() && !out.is_subagent();
-        if kind == "session" || is_subagents || record["is_echo"].is_true() || entry["origin"] == "host" {
+        if kind == "session"
+            || is_subagents
+            || record["is_echo"].is_true()
+            || entry["origin"] == "host"
+        {
             return Reading::Known;
         }
         out.at(record["ts"].time());
@@ -40,11 +47,16 @@ impl Normalizer for Orca {
 }
 
 pub fn author(_: &str, json: &str) -> Author {
-    json::parse_if_set(json, r#""agentId""#).as_ref().and_then(subagent).map_or(Author::Parent, Author::Subagent)
+    json::parse_if_set(json, r#""agentId""#)
+        .as_ref()
+        .and_then(subagent)
+        .map_or(Author::Parent, Author::Subagent)
 }
 
 fn subagent(record: &Value) -> Option<String> {
-    record["agentId"].owned().or_else(|| record["entry"]["agentId"].owned())
+    record["agentId"]
+        .owned()
+        .or_else(|| record["entry"]["agentId"].owned())
 }
 
 /// Of long text, Orca keeps only the head.
@@ -62,13 +74,20 @@ fn body(body: &Value, out: &mut Transcript) -> Reading {
                 "failed" => Outcome::Failed,
                 _ => Outcome::Pending,
             };
-            out.result("", body["exitCode"].exit().unwrap_or(state), head(&body["output"]));
+            out.result(
+                "",
+                body["exitCode"].exit().unwrap_or(state),
+                head(&body["output"]),
+            );
         }
         "diff" => {
             let path = body["path"].text();
             let mut edits = patch::edits(path, head(&body["patch"]));
             if edits.is_empty() {
-                edits.push(Edit { path: path.to_owned(), ..Edit::default() });
+                edits.push(Edit {
+                    path: path.to_owned(),
+                    ..Edit::default()
+                });
             }
             out.edits("", edits);
             out.result("", Outcome::Ran, "");
@@ -89,7 +108,11 @@ fn message(message: &Value, out: &mut Transcript) {
         let id = block["callId"].text();
         match block["type"].text() {
             "tool-call" => out.call(id, block["name"].text(), &block["input"]),
-            "tool-result" => out.result(id, Outcome::from_ok(!block["isError"].is_true()), head(&block["output"])),
+            "tool-result" => out.result(
+                id,
+                Outcome::from_ok(!block["isError"].is_true()),
+                head(&block["output"]),
+            ),
             _ => {}
         }
     }
@@ -97,6 +120,9 @@ fn message(message: &Value, out: &mut Transcript) {
 
 /// Codex's command comes as one string with its shell: `/bin/bash -lc 'make'`.
 fn unwrapped(input: &Value) -> Cow<'_, Value> {
-    let words = shlex::split(input["command"].text()).filter(|words| words.len() == 3 && words[1] == "-lc");
-    words.map_or(Cow::Borrowed(input), |words| Cow::Owned(json!({ "command": words })))
+    let words =
+        shlex::split(input["command"].text()).filter(|words| words.len() == 3 && words[1] == "-lc");
+    words.map_or(Cow::Borrowed(input), |words| {
+        Cow::Owned(json!({ "command": words }))
+    })
 }

@@ -16,7 +16,10 @@ pub struct Qwen {
 
 impl Normalizer for Qwen {
     fn identify(_: &str, record: &Value) -> Identity {
-        Identity { cwd: record["cwd"].owned(), ..Identity::default() }
+        Identity {
+            cwd: record["cwd"].owned(),
+            ..Identity::default()
+        }
     }
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
@@ -24,28 +27,45 @@ impl Normalizer for Qwen {
         out.at(record["timestamp"].time());
         out.branch(record["gitBranch"].text());
         if let Some(id) = record["uuid"].some() {
-            self.tree.step(id, (record["subtype"] == "rewind").then(|| record["parentUuid"].text()), out);
+            self.tree.step(
+                id,
+                (record["subtype"] == "rewind").then(|| record["parentUuid"].text()),
+                out,
+            );
         }
         match (record["type"].text(), record["subtype"].text()) {
             ("user", "notification" | "cron") => {}
             ("user", subtype) => {
-                if subtype == "mid_turn_user_message" || matches!(record["provenance"].text(), "" | "real_user") {
+                if subtype == "mid_turn_user_message"
+                    || matches!(record["provenance"].text(), "" | "real_user")
+                {
                     // Hooks add further parts, with no wrapper in older versions.
-                    let texts =
-                        [&payload["displayText"]].into_iter().chain(parts.list().iter().map(|part| &part["text"]));
-                    let typed = texts.map(|text| gemini::typed(text.text())).find(|text| !text.is_empty());
+                    let texts = [&payload["displayText"]]
+                        .into_iter()
+                        .chain(parts.list().iter().map(|part| &part["text"]));
+                    let typed = texts
+                        .map(|text| gemini::typed(text.text()))
+                        .find(|text| !text.is_empty());
                     out.user(&typed.unwrap_or_default());
                 }
             }
             ("assistant", _) => {
                 out.assistant(&parts.prose());
-                for call in parts.list().iter().filter_map(|part| part.get("functionCall")) {
+                for call in parts
+                    .list()
+                    .iter()
+                    .filter_map(|part| part.get("functionCall"))
+                {
                     gemini::call(call["id"].text(), call, out);
                 }
             }
             ("tool_result", _) => {
                 let state = &record["toolCallResult"];
-                for answer in parts.list().iter().filter_map(|part| part.get("functionResponse")) {
+                for answer in parts
+                    .list()
+                    .iter()
+                    .filter_map(|part| part.get("functionResponse"))
+                {
                     gemini::result(
                         answer["id"].some().unwrap_or(state["callId"].text()),
                         state,
@@ -55,7 +75,9 @@ impl Normalizer for Qwen {
                 }
             }
             ("system", "chat_compression") => {
-                out.compaction(gemini::summary(payload["compressedHistory"][0]["parts"][0]["text"].text()));
+                out.compaction(gemini::summary(
+                    payload["compressedHistory"][0]["parts"][0]["text"].text(),
+                ));
             }
             ("system", "custom_title") => out.title(payload["customTitle"].text()),
             ("system", _) => {}

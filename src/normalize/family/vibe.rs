@@ -40,8 +40,11 @@ impl Normalizer for Legacy {
             "tool" => {
                 let id = record["tool_call_id"].text();
                 let (outcome, output) = judge(&text, tools::is_command(id, out));
-                let labels =
-                    if outcome == Outcome::Exit(0) { ["stdout: ", "stderr: "] } else { ["Stdout: ", "Stderr: "] };
+                let labels = if outcome == Outcome::Exit(0) {
+                    ["stdout: ", "stderr: "]
+                } else {
+                    ["Stdout: ", "Stderr: "]
+                };
                 out.result(id, outcome, &shapes::unlabelled(output, labels));
             }
             "system" => {}
@@ -63,7 +66,9 @@ fn judge(text: &str, is_command: bool) -> (Outcome, &str) {
     } else if let Some((output, code)) = text.rsplit_once("\nreturncode:").filter(|_| is_command) {
         (
             markup::exit_code(code).unwrap_or(Outcome::Ran),
-            output.split_once("stdout:").map_or(output, |(_, output)| output),
+            output
+                .split_once("stdout:")
+                .map_or(output, |(_, output)| output),
         )
     } else {
         (Outcome::Ran, text)
@@ -79,8 +84,12 @@ impl Normalizer for Unified {
             return Identity::default();
         }
         let (session, runtime) = (&record["session"], &record["runtime"]);
-        let parent = session["parentSessionId"].owned().or_else(|| runtime["parent_session_id"].owned());
-        let imported = runtime["session_id"].some().filter(|original| session["id"] != *original);
+        let parent = session["parentSessionId"]
+            .owned()
+            .or_else(|| runtime["parent_session_id"].owned());
+        let imported = runtime["session_id"]
+            .some()
+            .filter(|original| session["id"] != *original);
         Identity {
             cwd: runtime["cwd"].owned(),
             title: session["title"].owned(),
@@ -95,7 +104,10 @@ impl Normalizer for Unified {
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
         out.at(record["createdAt"].time());
         match record["type"].text() {
-            "message" if record["generationStatus"].some().is_some_and(|status| status != "completed") => {}
+            "message"
+                if record["generationStatus"]
+                    .some()
+                    .is_some_and(|status| status != "completed") => {}
             "message" if record["role"] == "user" => out.user(&record["content"].prose()),
             "message" if record["role"] == "assistant" => out.assistant(&record["content"].prose()),
             "checkpoint" if record["kind"] == "compaction" => out.compaction(""),
@@ -109,8 +121,16 @@ impl Normalizer for Unified {
 }
 
 fn effect(entry: &Value, out: &mut Transcript) {
-    let (id, name, state) = (entry["id"].text(), entry["detail"]["toolName"].text(), &entry["state"]);
-    out.call(id, name.strip_prefix("file_system.").unwrap_or(name), &entry["detail"]["input"]);
+    let (id, name, state) = (
+        entry["id"].text(),
+        entry["detail"]["toolName"].text(),
+        &entry["state"],
+    );
+    out.call(
+        id,
+        name.strip_prefix("file_system.").unwrap_or(name),
+        &entry["detail"]["input"],
+    );
     // Of a long result only an excerpt is kept, as JSON inside a notice.
     let excerpt = markup::inside(state["outputText"].text(), "truncated-output");
     let excerpt: Option<Value> = excerpt.and_then(|excerpt| serde_json::from_str(excerpt).ok());
@@ -127,7 +147,10 @@ fn effect(entry: &Value, out: &mut Transcript) {
         _ => return,
     };
     let output = match ran["returncode"].is_null() {
-        true => state["outputText"].some().unwrap_or(state["error"]["message"].text()).to_owned(),
+        true => state["outputText"]
+            .some()
+            .unwrap_or(state["error"]["message"].text())
+            .to_owned(),
         false => shapes::streams(ran),
     };
     out.result(id, ran["returncode"].exit().unwrap_or(outcome), &output);

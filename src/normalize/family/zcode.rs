@@ -14,7 +14,10 @@ pub struct Zcode(Opencode);
 impl Normalizer for Zcode {
     fn identify(kind: &str, record: &Value) -> Identity {
         let identity = Opencode::identify(kind, record);
-        Identity { parent: identity.parent.filter(|_| record["task_type"] != "fork"), ..identity }
+        Identity {
+            parent: identity.parent.filter(|_| record["task_type"] != "fork"),
+            ..identity
+        }
     }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
@@ -23,12 +26,17 @@ impl Normalizer for Zcode {
             return reading;
         }
         let message = &record["data"];
-        match (message["semantics"]["origin"].text(), message["semantics"]["kind"].text()) {
+        match (
+            message["semantics"]["origin"].text(),
+            message["semantics"]["kind"].text(),
+        ) {
             (_, "compact_summary") => {
                 out.compaction(message["summary"]["body"].text());
                 self.0.voice = Voice::Host;
             }
-            (_, "slash_command" | "timeline_event" | "rewind_notice" | "fork_notice") => self.0.voice = Voice::Host,
+            (_, "slash_command" | "timeline_event" | "rewind_notice" | "fork_notice") => {
+                self.0.voice = Voice::Host
+            }
             ("" | "real_user", _) | ("migration", "user_prompt") => {}
             _ if self.0.voice == Voice::Person => self.0.voice = Voice::Host,
             _ => {}
@@ -41,7 +49,8 @@ fn judge<'a>(state: &Value, text: &'a str) -> (Option<Outcome>, &'a str) {
     if let Some(exit) = text.strip_prefix("Exit code ").and_then(markup::exit_code) {
         return (Some(exit), shapes::after_first_line(text));
     }
-    let has_ended = state["status"] == "completed" && !state["input"]["run_in_background"].is_true();
+    let has_ended =
+        state["status"] == "completed" && !state["input"]["run_in_background"].is_true();
     (has_ended.then_some(Outcome::Passed), text)
 }
 
@@ -53,7 +62,9 @@ impl Normalizer for ZcodeMessages {
     fn identify(_: &str, record: &Value) -> Identity {
         let meta = &record["meta"];
         Identity {
-            id: [&meta["acpSessionId"], &meta["taskId"], &record["sessionId"]].into_iter().find_map(Json::owned),
+            id: [&meta["acpSessionId"], &meta["taskId"], &record["sessionId"]]
+                .into_iter()
+                .find_map(Json::owned),
             cwd: meta["workspacePath"].owned(),
             title: meta["title"].owned(),
             started: meta["createdAt"].time(),
@@ -64,7 +75,10 @@ impl Normalizer for ZcodeMessages {
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
         out.at(record["timestamp"].time());
         match record["role"].text() {
-            "user" => out.user(&markup::without(&record["content"].prose(), &["system-reminder"])),
+            "user" => out.user(&markup::without(
+                &record["content"].prose(),
+                &["system-reminder"],
+            )),
             "assistant" => out.assistant(&record["content"].prose()),
             "system" => {}
             _ if record["meta"].is_object() => {}

@@ -16,7 +16,10 @@ pub struct Zed {
 }
 
 fn roots(record: &Value) -> impl Iterator<Item = &str> {
-    let snapshots = record["worktree_snapshots"].list().iter().filter_map(|snapshot| snapshot["worktree_path"].some());
+    let snapshots = record["worktree_snapshots"]
+        .list()
+        .iter()
+        .filter_map(|snapshot| snapshot["worktree_path"].some());
     record["folder_paths"].text().lines().chain(snapshots)
 }
 
@@ -25,7 +28,9 @@ impl Normalizer for Zed {
         Identity {
             cwd: roots(record).next().map(str::to_owned),
             parent: record["parent_id"].owned(),
-            title: record["summary"].owned().filter(|title| title != "New Thread"),
+            title: record["summary"]
+                .owned()
+                .filter(|title| title != "New Thread"),
             started: record["created_at"].time(),
             ..Identity::default()
         }
@@ -66,7 +71,9 @@ impl Zed {
         }
         let results = message["tool_results"].list();
         for call in message["tool_uses"].list() {
-            let result = results.iter().find(|result| result["tool_use_id"] == call["id"]);
+            let result = results
+                .iter()
+                .find(|result| result["tool_use_id"] == call["id"]);
             self.call(call, result.unwrap_or(&Value::Null), out);
         }
         // The oldest threads keep a result in the message after its call.
@@ -75,10 +82,16 @@ impl Zed {
 
     fn call(&self, call: &Value, result: &Value, out: &mut Transcript) {
         let (input, output) = (&call["input"], &result["output"]);
-        let input = if input["type"] == "json" { &input["value"] } else { input };
+        let input = if input["type"] == "json" {
+            &input["value"]
+        } else {
+            input
+        };
         let mut work = tools::interpret(call["name"].text(), input);
         if let (Some(Body::Edit(edit)), Some(new)) = (work.first(), output["new_text"].as_str()) {
-            let path = output["input_path"].owned().unwrap_or_else(|| edit.path.clone());
+            let path = output["input_path"]
+                .owned()
+                .unwrap_or_else(|| edit.path.clone());
             work = vec![Body::Edit(Edit {
                 path,
                 old: output["old_text"].owned(),
@@ -99,7 +112,12 @@ impl Zed {
 
     fn resolve(&self, written: &str) -> String {
         let written = path::normalize(written);
-        let below = |root: &String| Some(format!("{root}/{}", path::relative(root.rsplit('/').next()?, &written)?));
+        let below = |root: &String| {
+            Some(format!(
+                "{root}/{}",
+                path::relative(root.rsplit('/').next()?, &written)?
+            ))
+        };
         self.roots.iter().find_map(below).unwrap_or(written)
     }
 }
@@ -107,27 +125,55 @@ impl Zed {
 /// A mention is part of the sentence, under its name. What it attaches is not.
 fn typed(block: &Value) -> String {
     let (_, target) = shapes::variant(&block["Mention"]["uri"]);
-    let file = || target["abs_path"].text().rsplit(['/', '\\']).find(|name| !name.is_empty());
+    let file = || {
+        target["abs_path"]
+            .text()
+            .rsplit(['/', '\\'])
+            .find(|name| !name.is_empty())
+    };
     let name = target["name"].some().or_else(file).or(target["url"].some());
-    name.map_or_else(|| block["Text"].text().to_owned(), |name| format!("@{name}"))
+    name.map_or_else(
+        || block["Text"].text().to_owned(),
+        |name| format!("@{name}"),
+    )
 }
 
 fn answer(result: &Value, out: &mut Transcript) {
-    let Some(id) = result["tool_use_id"].some() else { return };
+    let Some(id) = result["tool_use_id"].some() else {
+        return;
+    };
     let parts = shapes::one_or_many(&result["content"]);
-    let text: String = parts.iter().map(|block| block.some().unwrap_or(block["Text"].text())).collect();
+    let text: String = parts
+        .iter()
+        .map(|block| block.some().unwrap_or(block["Text"].text()))
+        .collect();
     let is_error = result["is_error"].is_true() || result["output"]["error"].is_string();
     if !tools::is_command(id, out) {
         return out.result(id, Outcome::from_ok(!is_error), &text);
     }
-    let sentence = text.split("\n\n```").next().filter(|sentence| sentence.starts_with("Command "));
-    let outcome = match sentence.and_then(|sentence| markup::last_exit_code(sentence, "failed with exit code")) {
+    let sentence = text
+        .split("\n\n```")
+        .next()
+        .filter(|sentence| sentence.starts_with("Command "));
+    let outcome = match sentence
+        .and_then(|sentence| markup::last_exit_code(sentence, "failed with exit code"))
+    {
         Some(exit) => exit,
         None if is_error && text.contains("denied") => Outcome::Refused,
-        None if !is_error && markup::starts_with_any(&text, &["```", SUCCESS, "Command output too long"]) => {
+        None if !is_error
+            && markup::starts_with_any(&text, &["```", SUCCESS, "Command output too long"]) =>
+        {
             Outcome::Exit(0)
         }
         None => Outcome::Unknown,
     };
-    out.result(id, outcome, if text == SUCCESS { "" } else { shapes::fenced(&text) });
+    out.result(
+        id,
+        outcome,
+        if text == SUCCESS {
+            ""
+        } else {
+            shapes::fenced(&text)
+        },
+    );
 }

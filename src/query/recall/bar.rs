@@ -25,7 +25,8 @@ const OTHER_TIMES: &str = " did we , didn t we , have we , haven t we , last tim
 /// How they speak of any past, that of this conversation too.
 const PAST: &str = " did , didn , was , wasn , were , weren , had , we ve , earlier , remember ,\
     后来,後來,来着,了吗,了没,过吗,是怎么,是哪,たっけ,ましたか,でしたか,だっけ,たんだ,たのか,たの？,했,었,였,았,됐,더라";
-const ASKING: &str = " what , why , how , where , which , who ,?,？,什么,怎么,哪,吗,ですか,ますか,나요,까요";
+const ASKING: &str =
+    " what , why , how , where , which , who ,?,？,什么,怎么,哪,吗,ですか,ますか,나요,까요";
 /// A request may be worded as a question.
 const REQUESTING: &str = " can you , could you , would you , will you , can we , could we , shall we , please , let s ,\
     帮我,幫我,能不能,ください,주세요";
@@ -54,8 +55,13 @@ struct Wording(String);
 
 impl Wording {
     fn of(prompt: &str) -> Self {
-        let spaced = prompt.to_lowercase().replace(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric(), " ");
-        Self(format!(" {spaced} {}", if prompt.contains('?') { "?" } else { "" }))
+        let spaced = prompt
+            .to_lowercase()
+            .replace(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric(), " ");
+        Self(format!(
+            " {spaced} {}",
+            if prompt.contains('?') { "?" } else { "" }
+        ))
     }
 
     fn says(&self, cues: &str) -> bool {
@@ -69,7 +75,9 @@ impl Wording {
         let recurs = self.says(" again ") && !self.says(REQUESTING);
         recurs
             || self.says(PAST)
-            || words.windows(2).any(|pair| matches!(pair[0], "we" | "what" | "who") && is_past_verb(pair[1]))
+            || words
+                .windows(2)
+                .any(|pair| matches!(pair[0], "we" | "what" | "who") && is_past_verb(pair[1]))
     }
 }
 
@@ -79,10 +87,19 @@ pub fn looks_beyond_conversation(prompt: &str) -> bool {
 
 impl Bar {
     /// Who asks about the past has said that there is something to find, and uses their own words for it.
-    const LOOKING_BACK: Self = Self { fit: 0.4, evidence: 1.0 };
-    const QUESTION: Self = Self { fit: 0.5, evidence: 1.2 };
+    const LOOKING_BACK: Self = Self {
+        fit: 0.4,
+        evidence: 1.0,
+    };
+    const QUESTION: Self = Self {
+        fit: 0.5,
+        evidence: 1.2,
+    };
     /// A new task is put in the project's usual words, and most need no history.
-    const REQUEST: Self = Self { fit: 0.6, evidence: 1.4 };
+    const REQUEST: Self = Self {
+        fit: 0.6,
+        evidence: 1.4,
+    };
 
     pub fn for_prompt(prompt: &str) -> Self {
         let wording = Wording::of(prompt);
@@ -98,20 +115,41 @@ impl Bar {
     /// The session's passage that clears the bar, if any. Of two, the one that holds more.
     pub fn cleared_by(self, matches: &Matches<'_>, ranked: &Ranked<'_>) -> Option<Passage> {
         // A note was written to be recalled.
-        let bar = if ranked.session.is_note { Self::LOOKING_BACK } else { self };
+        let bar = if ranked.session.is_note {
+            Self::LOOKING_BACK
+        } else {
+            self
+        };
         let missing = MISSING_NAMES * missing_names(matches, ranked);
         let clears = |passage: &Passage, repeats: f32, least_fit: f32| {
             let share = matches.share(passage.held);
-            let fit = share + passage.order + repeats * (passage.strength / matches.total() - share) - missing;
-            let mut subject = matches.terms.iter().enumerate().filter(|(_, found)| found.term.sense == Sense::Content);
+            let fit =
+                share + passage.order + repeats * (passage.strength / matches.total() - share)
+                    - missing;
+            let mut subject = matches
+                .terms
+                .iter()
+                .enumerate()
+                .filter(|(_, found)| found.term.sense == Sense::Content);
             let is_whole = bar == Self::LOOKING_BACK && subject.all(|(at, _)| passage.held.has(at));
             fit >= least_fit
-                && bar.evidence_in(matches, passage) >= if is_whole { WHOLE_EVIDENCE } else { bar.evidence }
+                && bar.evidence_in(matches, passage)
+                    >= if is_whole {
+                        WHOLE_EVIDENCE
+                    } else {
+                        bar.evidence
+                    }
         };
-        let in_talk = passage::best(matches, &ranked.talk, PASSAGE_WORDS).filter(|talk| clears(talk, REPEATS, bar.fit));
+        let in_talk = passage::best(matches, &ranked.talk, PASSAGE_WORDS)
+            .filter(|talk| clears(talk, REPEATS, bar.fit));
         // Output matches by chance more easily than talk, repeats itself, and nobody paraphrases it.
-        let in_work = ranked.in_work.filter(|output| clears(output, 0.0, Self::REQUEST.fit));
-        [in_work, in_talk].into_iter().flatten().max_by(|a, b| matches.share(a.held).total_cmp(&matches.share(b.held)))
+        let in_work = ranked
+            .in_work
+            .filter(|output| clears(output, 0.0, Self::REQUEST.fit));
+        [in_work, in_talk]
+            .into_iter()
+            .flatten()
+            .max_by(|a, b| matches.share(a.held).total_cmp(&matches.share(b.held)))
     }
 
     fn evidence_in(self, matches: &Matches<'_>, passage: &Passage) -> f32 {
@@ -126,7 +164,12 @@ impl Bar {
 /// The share of the prompt that is names which occur nowhere in the session.
 fn missing_names(matches: &Matches<'_>, ranked: &Ranked<'_>) -> f32 {
     let missing = matches.terms.iter().filter(|found| {
-        found.term.is_name && found.talk.iter().chain(&found.work).all(|at| at.session.hash != ranked.session.hash)
+        found.term.is_name
+            && found
+                .talk
+                .iter()
+                .chain(&found.work)
+                .all(|at| at.session.hash != ranked.session.hash)
     });
     missing.map(|found| found.weight).sum::<f32>() / matches.total()
 }
@@ -134,7 +177,9 @@ fn missing_names(matches: &Matches<'_>, ranked: &Ranked<'_>) -> f32 {
 /// A prompt with too few words to clear its bar is not even looked up.
 pub fn has_subject(prompt: &str) -> bool {
     let mut words = 0;
-    tokenize(prompt, |token| words += usize::from(token.sense == Sense::Content && token.form != Form::Pair));
+    tokenize(prompt, |token| {
+        words += usize::from(token.sense == Sense::Content && token.form != Form::Pair)
+    });
     words >= 2 || words == 1 && Bar::for_prompt(prompt) == Bar::LOOKING_BACK
 }
 
@@ -147,10 +192,31 @@ mod tests {
         let kinds = [
             (
                 Bar::LOOKING_BACK,
-                ["Didn't the buoy drift?", "I think we moored it", "浮标之前漂过吗", "부표가 떠내려갔었나요"],
+                [
+                    "Didn't the buoy drift?",
+                    "I think we moored it",
+                    "浮标之前漂过吗",
+                    "부표가 떠내려갔었나요",
+                ],
             ),
-            (Bar::QUESTION, ["Is the buoy lit?", "where do we need buoys", "浮标在哪", "ブイはどこですか"]),
-            (Bar::REQUEST, ["Wash the candid buoy", "Can you paint it every year?", "给浮标加个灯", "ブイを塗って"]),
+            (
+                Bar::QUESTION,
+                [
+                    "Is the buoy lit?",
+                    "where do we need buoys",
+                    "浮标在哪",
+                    "ブイはどこですか",
+                ],
+            ),
+            (
+                Bar::REQUEST,
+                [
+                    "Wash the candid buoy",
+                    "Can you paint it every year?",
+                    "给浮标加个灯",
+                    "ブイを塗って",
+                ],
+            ),
         ];
         for (bar, prompts) in kinds {
             assert_eq!(prompts.map(Bar::for_prompt), [bar; 4], "{prompts:?}");

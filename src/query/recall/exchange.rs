@@ -24,7 +24,12 @@ fn facts(row: &Row) -> Facts {
 }
 
 /// The one or two items to quote, in order. None for a question that got no answer.
-pub fn around(scope: &Scope<'_>, matches: &Matches<'_>, ranked: &Ranked<'_>, matched: Address) -> Result<Vec<Row>> {
+pub fn around(
+    scope: &Scope<'_>,
+    matches: &Matches<'_>,
+    ranked: &Ranked<'_>,
+    matched: Address,
+) -> Result<Vec<Row>> {
     let matched = scope.memory.views().row(matched);
     let turns = || ranked.talk.chunk_by(|a, b| a.address == b.address);
     let share = |row: &Row| {
@@ -45,24 +50,40 @@ pub fn around(scope: &Scope<'_>, matches: &Matches<'_>, ranked: &Ranked<'_>, mat
         answers.last().copied()
     };
     let worth = |row: &Row| {
-        share(row) + if placed.is_some_and(|placed| placed.address == row.address) { PLACE_SHARE } else { 0.0 }
+        share(row)
+            + if placed.is_some_and(|placed| placed.address == row.address) {
+                PLACE_SHARE
+            } else {
+                0.0
+            }
     };
     let Some(&answer) = answers.iter().max_by(|a, b| worth(a).total_cmp(&worth(b))) else {
-        return Ok(if is_bare_question(scope, &matched)? { Vec::new() } else { vec![matched] });
+        return Ok(if is_bare_question(scope, &matched)? {
+            Vec::new()
+        } else {
+            vec![matched]
+        });
     };
     let is_narration = facts(&matched).source() == Source::Answer && facts(&matched).is_remark();
     if answer.address != matched.address && !is_narration {
         return Ok(vec![matched, answer]);
     }
     // What was found out or proposed is followed by what was done about it.
-    let outcome = sequels.iter().rfind(is_on_subject).or(placed.as_ref()).filter(|last| last.address != answer.address);
+    let outcome = sequels
+        .iter()
+        .rfind(is_on_subject)
+        .or(placed.as_ref())
+        .filter(|last| last.address != answer.address);
     if let Some(outcome) = outcome {
         return Ok(vec![answer, *outcome]);
     }
-    let prompt =
-        turns().map(|turn| turn[0].address).find(|turn| scope.ordinal(*turn) == facts(&answer).prompt(answer.ordinal));
+    let prompt = turns()
+        .map(|turn| turn[0].address)
+        .find(|turn| scope.ordinal(*turn) == facts(&answer).prompt(answer.ordinal));
     Ok(match prompt.filter(|prompt| *prompt != answer.address) {
-        Some(prompt) if scope.length(prompt)? <= SHORT_PROMPT_WORDS => vec![scope.memory.views().row(prompt), answer],
+        Some(prompt) if scope.length(prompt)? <= SHORT_PROMPT_WORDS => {
+            vec![scope.memory.views().row(prompt), answer]
+        }
         _ => vec![answer],
     })
 }
@@ -71,7 +92,10 @@ pub fn around(scope: &Scope<'_>, matches: &Matches<'_>, ranked: &Ranked<'_>, mat
 /// are mere remarks, such as "yes, do that".
 fn answers_from(scope: &Scope<'_>, first: &Row) -> Result<(Vec<Row>, Vec<Row>)> {
     let (mut answers, mut sequels, mut is_answered) = (Vec::new(), Vec::new(), false);
-    for row in scope.memory.item_rows(first.session, first.ordinal..first.ordinal.saturating_add(REACH_ITEMS))? {
+    for row in scope.memory.item_rows(
+        first.session,
+        first.ordinal..first.ordinal.saturating_add(REACH_ITEMS),
+    )? {
         match facts(&row).source() {
             _ if facts(&row).is_abandoned() => {}
             // A prompt before any answer only adds to the one before.
@@ -88,5 +112,7 @@ fn answers_from(scope: &Scope<'_>, first: &Row) -> Result<(Vec<Row>, Vec<Row>)> 
 
 fn is_bare_question(scope: &Scope<'_>, row: &Row) -> Result<bool> {
     let item: crate::model::Item = scope.memory.views().body(row.address)?;
-    Ok(item.turn().is_some_and(|turn| turn.text.ends_with(['?', '？'])))
+    Ok(item
+        .turn()
+        .is_some_and(|turn| turn.text.ends_with(['?', '？'])))
 }

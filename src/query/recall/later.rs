@@ -26,11 +26,26 @@ const PROMPT_SHARE: f32 = 0.25;
 const SHORT_TURN_BYTES: usize = 400;
 
 pub fn revision<'a>(scope: &Scope<'a>, asked: &Matches<'a>, best: &Entry) -> Result<Option<Entry>> {
-    let Some(answer) = best.parts.last() else { return Ok(None) };
-    let mut subject: Vec<_> =
-        asked.terms.iter().filter(|found| !found.talk.is_empty()).map(|found| found.term.clone()).collect();
-    let answered = terms::of(scope, &excerpt(asked, &answer.text, SUBJECT_BYTES), None, false)?;
-    subject.extend(answered.into_iter().filter(|term| asked.index_of(&term.spellings[0]).is_none()));
+    let Some(answer) = best.parts.last() else {
+        return Ok(None);
+    };
+    let mut subject: Vec<_> = asked
+        .terms
+        .iter()
+        .filter(|found| !found.talk.is_empty())
+        .map(|found| found.term.clone())
+        .collect();
+    let answered = terms::of(
+        scope,
+        &excerpt(asked, &answer.text, SUBJECT_BYTES),
+        None,
+        false,
+    )?;
+    subject.extend(
+        answered
+            .into_iter()
+            .filter(|term| asked.index_of(&term.spellings[0]).is_none()),
+    );
     subject.retain(|term| term.sense == Sense::Content && !term.is_part);
     subject.truncate(MAX_TERMS);
     let subject = asked.others_in_talk(scope, subject)?;
@@ -38,17 +53,30 @@ pub fn revision<'a>(scope: &Scope<'a>, asked: &Matches<'a>, best: &Entry) -> Res
     let mut turns = FxHashMap::default();
     for found in &subject.terms {
         for posting in found.talk.iter().filter(|posting| posting.facts.revises()) {
-            turns.entry(posting.address).or_insert((0.0, posting.session)).0 += found.weight;
+            turns
+                .entry(posting.address)
+                .or_insert((0.0, posting.session))
+                .0 += found.weight;
         }
     }
     let least = EVIDENCE * subject.rarest();
-    let turns = turns.into_iter().filter(|(_, (weight, _))| *weight >= least);
-    let mut turns: Vec<_> =
-        turns.map(|(address, (weight, session))| (weight, session, scope.memory.views().row(address))).collect();
+    let turns = turns
+        .into_iter()
+        .filter(|(_, (weight, _))| *weight >= least);
+    let mut turns: Vec<_> = turns
+        .map(|(address, (weight, session))| (weight, session, scope.memory.views().row(address)))
+        .collect();
     turns.retain(|(.., row)| {
-        if row.session == answer.row.session { row.ordinal > answer.row.ordinal } else { row.time > answer.row.time }
+        if row.session == answer.row.session {
+            row.ordinal > answer.row.ordinal
+        } else {
+            row.time > answer.row.time
+        }
     });
-    turns.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| (a.2.session, a.2.ordinal).cmp(&(b.2.session, b.2.ordinal))));
+    turns.sort_by(|a, b| {
+        b.0.total_cmp(&a.0)
+            .then_with(|| (a.2.session, a.2.ordinal).cmp(&(b.2.session, b.2.ordinal)))
+    });
     turns.truncate(CANDIDATES);
     // The last word counts.
     turns.sort_by_key(|(.., row)| Reverse((row.time, row.ordinal)));
@@ -58,21 +86,36 @@ pub fn revision<'a>(scope: &Scope<'a>, asked: &Matches<'a>, best: &Entry) -> Res
         let text = &mut entry.parts[0].text;
         // A short turn is about one thing, and in a long one only the sentence itself tells.
         let is_short = text.len() <= SHORT_TURN_BYTES;
-        let pieces: Vec<_> = if is_short { vec![text.as_str()] } else { sentences(text).collect() };
+        let pieces: Vec<_> = if is_short {
+            vec![text.as_str()]
+        } else {
+            sentences(text).collect()
+        };
         let takes_back = |piece: &&str| {
-            let Some(reversal) = session.is_note.then_some(Reversal::Clear).or_else(|| Reversal::in_text(piece)) else {
+            let Some(reversal) = session
+                .is_note
+                .then_some(Reversal::Clear)
+                .or_else(|| Reversal::in_text(piece))
+            else {
                 return false;
             };
             if reversal == Reversal::Possible && is_musing(piece) {
                 return false;
             }
-            let signs = [is_short, reversal == Reversal::Clear, row.session == answer.row.session];
+            let signs = [
+                is_short,
+                reversal == Reversal::Clear,
+                row.session == answer.row.session,
+            ];
             let least_share = match signs.iter().filter(|sign| **sign).count() {
                 0 => return false,
                 1 => PROMPT_SHARE,
                 _ => 0.0,
             };
-            let weight: f32 = subject.among(held(&subject, piece)).map(|found| found.weight).sum();
+            let weight: f32 = subject
+                .among(held(&subject, piece))
+                .map(|found| found.weight)
+                .sum();
             weight >= least && asked.share(held(asked, piece)) >= least_share
         };
         if let Some(at) = pieces.iter().position(takes_back) {

@@ -53,18 +53,30 @@ pub struct Asker {
 }
 
 /// A framed block for what the person typed, or none.
-pub fn recall(memory: &Memory, project: &ProjectId, typed: &str, asker: &Asker) -> Result<Option<Quoted>> {
+pub fn recall(
+    memory: &Memory,
+    project: &ProjectId,
+    typed: &str,
+    asker: &Asker,
+) -> Result<Option<Quoted>> {
     let typed = frame::strip(typed);
     let typed = without_host_blocks(&typed);
     let prompt = syntax::gist(&typed);
     if !bar::has_subject(&prompt) {
         return Ok(None);
     }
-    let scope = Scope::new(memory, &Filter::project(project), recallable(memory, asker)?)?;
+    let scope = Scope::new(
+        memory,
+        &Filter::project(project),
+        recallable(memory, asker)?,
+    )?;
     let (bar, error) = (Bar::for_prompt(&prompt), syntax::first_error(&prompt));
     let may_follow_on = error.is_none() && !bar::looks_beyond_conversation(&prompt);
     let replied_to = asker.session.filter(|_| may_follow_on);
-    match (answer(&scope, &prompt, bar, &asker.told, replied_to)?, error) {
+    match (
+        answer(&scope, &prompt, bar, &asker.told, replied_to)?,
+        error,
+    ) {
         // The same error comes back among other lines.
         (None, Some(error)) => answer(&scope, error, bar, &asker.told, None),
         (quoted, _) => Ok(quoted),
@@ -72,17 +84,30 @@ pub fn recall(memory: &Memory, project: &ProjectId, typed: &str, asker: &Asker) 
 }
 
 fn last_compaction(memory: &Memory, session: SessionHash) -> Result<Option<Row>> {
-    Ok(memory.views().rows(compaction_tag(session))?.into_iter().max_by_key(|row| row.ordinal))
+    Ok(memory
+        .views()
+        .rows(compaction_tag(session))?
+        .into_iter()
+        .max_by_key(|row| row.ordinal))
 }
 
 /// What the model said last in a session, and still has in its context.
 fn latest_answers(memory: &Memory, session: SessionHash) -> Result<String> {
     let end = memory.listed(session).map_or(0, |listed| listed.items);
-    let (rows, mut answers) = (memory.item_rows(session, end.saturating_sub(LATEST_ITEMS)..end)?, Vec::new());
+    let (rows, mut answers) = (
+        memory.item_rows(session, end.saturating_sub(LATEST_ITEMS)..end)?,
+        Vec::new(),
+    );
     let compacted = last_compaction(memory, session)?.map(|row| row.ordinal);
     let is_answer = |facts: Facts| facts.source() == Source::Answer && !facts.is_abandoned();
-    let in_context = rows.iter().rev().take_while(|row| Some(row.ordinal) > compacted);
-    for row in in_context.filter(|row| is_answer(Facts(row.values[0]))).take(LATEST_ANSWERS) {
+    let in_context = rows
+        .iter()
+        .rev()
+        .take_while(|row| Some(row.ordinal) > compacted);
+    for row in in_context
+        .filter(|row| is_answer(Facts(row.values[0])))
+        .take(LATEST_ANSWERS)
+    {
         answers.push(text_of(&memory.views().body(row.address)?).into_owned());
     }
     Ok(answers.join("\n"))
@@ -97,17 +122,29 @@ fn answer(
     replied_to: Option<SessionHash>,
 ) -> Result<Option<Quoted>> {
     let (memory, date) = (scope.memory, Named::find(prompt));
-    let matches = Matches::in_talk(scope, terms::of(scope, prompt, date.as_ref(), false)?)?.and_work(scope, false)?;
-    let ranker = Ranker { scope, matches: &matches, date: date.as_ref(), pinned: &FxHashSet::default() };
+    let matches = Matches::in_talk(scope, terms::of(scope, prompt, date.as_ref(), false)?)?
+        .and_work(scope, false)?;
+    let ranker = Ranker {
+        scope,
+        matches: &matches,
+        date: date.as_ref(),
+        pinned: &FxHashSet::default(),
+    };
 
     let (mut entries, mut best_share) = (Vec::<Entry>::new(), 0.0);
     let ranking = ranker.best(CANDIDATES, |_| true)?;
     // A note's score is not to be compared with.
-    let top_score = ranking.iter().find(|ranked| !ranked.session.is_note).map_or(0.0, |ranked| ranked.score);
+    let top_score = ranking
+        .iter()
+        .find(|ranked| !ranked.session.is_note)
+        .map_or(0.0, |ranked| ranked.score);
     for ranked in ranking.iter().take(CONSIDERED) {
-        let Some(passage) = bar.cleared_by(&matches, ranked) else { continue };
+        let Some(passage) = bar.cleared_by(&matches, ranked) else {
+            continue;
+        };
         let share = matches.share(passage.held);
-        if ranked.score < NEARLY * top_score && (entries.is_empty() || share < NEARLY * best_share) {
+        if ranked.score < NEARLY * top_score && (entries.is_empty() || share < NEARLY * best_share)
+        {
             continue;
         }
         // A reply to what was just said is about this conversation, whatever else has its words.
@@ -129,15 +166,28 @@ fn answer(
             // One that merely says as much may be the newer word.
             Some(best) if ranked.score >= NEARLY * top_score || rows[0].time > best.time() => {
                 // Its share of the budget has room for one turn: the last that says something.
-                let telling = rows.iter().rfind(|row| !Facts(row.values[0]).is_remark()).unwrap_or(&rows[0]);
-                entries.push(Entry::load(memory, ranked.session, &[*telling], Standing::Rival)?);
+                let telling = rows
+                    .iter()
+                    .rfind(|row| !Facts(row.values[0]).is_remark())
+                    .unwrap_or(&rows[0]);
+                entries.push(Entry::load(
+                    memory,
+                    ranked.session,
+                    &[*telling],
+                    Standing::Rival,
+                )?);
             }
             Some(_) => {}
         }
     }
-    let Some(best) = entries.first() else { return Ok(None) };
-    if let Some(revision) = later::revision(scope, &matches, best)?.filter(|entry| !entry.is_among(told)) {
-        entries.retain(|entry| entry.standing == Standing::Best || entry.session != revision.session);
+    let Some(best) = entries.first() else {
+        return Ok(None);
+    };
+    if let Some(revision) =
+        later::revision(scope, &matches, best)?.filter(|entry| !entry.is_among(told))
+    {
+        entries
+            .retain(|entry| entry.standing == Standing::Best || entry.session != revision.session);
         entries.insert(usize::from(revision.session.agent() != NOTES.id), revision);
     }
     entries.truncate(CONSIDERED);
@@ -147,10 +197,16 @@ fn answer(
 /// Hosts put what they add in elements with names like `<system-reminder>` and `<ide_selection>`, at the start of a line.
 fn without_host_blocks(prompt: &str) -> Cow<'_, str> {
     const MAX_BLOCKS: usize = 16;
-    let names = prompt.lines().filter_map(|line| line.strip_prefix('<')?.split(['>', ' ']).next());
-    let is_hosts =
-        |name: &&str| name.contains(['-', '_']) && !name.starts_with(['/', '!']) && !name.starts_with("user");
-    markup::without(prompt, &names.filter(is_hosts).take(MAX_BLOCKS).collect::<Vec<_>>())
+    let names = prompt
+        .lines()
+        .filter_map(|line| line.strip_prefix('<')?.split(['>', ' ']).next());
+    let is_hosts = |name: &&str| {
+        name.contains(['-', '_']) && !name.starts_with(['/', '!']) && !name.starts_with("user")
+    };
+    markup::without(
+        prompt,
+        &names.filter(is_hosts).take(MAX_BLOCKS).collect::<Vec<_>>(),
+    )
 }
 
 /// What was said or run and not taken back, and is not in the asker's context.
@@ -162,19 +218,31 @@ fn recallable<'a>(memory: &Memory, asker: &Asker) -> Result<Test<'a>> {
         compacted = compaction.map_or(compacted, |row| row.time);
         for address in views.tagged(Tag::of_session(session))? {
             let segment = views.segment(address);
-            if compaction.is_none_or(|compaction| segment.ordinal(address.doc) > compaction.ordinal) {
+            if compaction.is_none_or(|compaction| segment.ordinal(address.doc) > compaction.ordinal)
+            {
                 in_context.insert(segment.identity(address.doc));
             }
         }
     }
     let asking = asker.session;
-    Ok(Box::new(move |Posting { session, facts, identity, .. }| {
-        // A sub-agent has reported to its parent.
-        let has_reported =
-            session.is_subagent && asking.is_some() && session.link == asking && session.updated > compacted;
-        matches!(facts.source(), Source::Prompt | Source::Answer | Source::Command)
-            && !facts.is_abandoned()
-            && !has_reported
-            && (in_context.is_empty() || !in_context.contains(identity))
-    }))
+    Ok(Box::new(
+        move |Posting {
+                  session,
+                  facts,
+                  identity,
+                  ..
+              }| {
+            // A sub-agent has reported to its parent.
+            let has_reported = session.is_subagent
+                && asking.is_some()
+                && session.link == asking
+                && session.updated > compacted;
+            matches!(
+                facts.source(),
+                Source::Prompt | Source::Answer | Source::Command
+            ) && !facts.is_abandoned()
+                && !has_reported
+                && (in_context.is_empty() || !in_context.contains(identity))
+        },
+    ))
 }

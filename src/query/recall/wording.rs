@@ -42,36 +42,62 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn load(memory: &Memory, session: &Listed, rows: &[Row], standing: Standing) -> Result<Self> {
+    pub fn load(
+        memory: &Memory,
+        session: &Listed,
+        rows: &[Row],
+        standing: Standing,
+    ) -> Result<Self> {
         let part = |row: &Row| {
             let item: Item = memory.views().body(row.address)?;
             let speaker = match &item.body {
                 Body::Turn(_) if session.is_note => "the user's note".to_owned(),
                 Body::Turn(turn) if turn.role == Role::User => "user".to_owned(),
                 Body::Turn(_) => "assistant".to_owned(),
-                Body::Command(call) => format!("output of `{}`", line(&call.command, COMMAND_BYTES)),
+                Body::Command(call) => {
+                    format!("output of `{}`", line(&call.command, COMMAND_BYTES))
+                }
                 Body::Edit(_) | Body::Tool(_) | Body::Compaction(_) => "tool".to_owned(),
             };
             let text = match item.command() {
-                Some(call) if call.command.len() <= COMMAND_BYTES && !call.output.is_empty() => call.output.clone(),
+                Some(call) if call.command.len() <= COMMAND_BYTES && !call.output.is_empty() => {
+                    call.output.clone()
+                }
                 _ => text_of(&item).into_owned(),
             };
-            Ok(Part { row: *row, speaker, text, starts_right: standing == Standing::Revision })
+            Ok(Part {
+                row: *row,
+                speaker,
+                text,
+                starts_right: standing == Standing::Revision,
+            })
         };
         let parts = rows.iter().map(part).collect::<Result<_>>()?;
-        Ok(Self { session: memory.session(session.hash)?.id, standing, parts })
+        Ok(Self {
+            session: memory.session(session.hash)?.id,
+            standing,
+            parts,
+        })
     }
 
     pub fn time(&self) -> Time {
-        self.parts.last().map_or(Time::default(), |part| part.row.time)
+        self.parts
+            .last()
+            .map_or(Time::default(), |part| part.row.time)
     }
 
     pub fn is_among(&self, told: &HashSet<u64>) -> bool {
-        self.parts.iter().any(|part| told.contains(&part.row.identity))
+        self.parts
+            .iter()
+            .any(|part| told.contains(&part.row.identity))
     }
 
     fn heading(&self) -> String {
-        let later = if self.standing == Standing::Revision { " (later)" } else { "" };
+        let later = if self.standing == Standing::Revision {
+            " (later)"
+        } else {
+            ""
+        };
         format!("[{}]{later}\n", citation(&self.session, self.time()))
     }
 
@@ -89,21 +115,36 @@ impl Entry {
 pub fn quote(matches: &Matches<'_>, entries: &[Entry]) -> Quoted {
     let parts: Vec<_> = entries
         .iter()
-        .flat_map(|entry| entry.parts.iter().enumerate().map(move |(at, part)| (part, entry.claim(at))))
+        .flat_map(|entry| {
+            entry
+                .parts
+                .iter()
+                .enumerate()
+                .map(move |(at, part)| (part, entry.claim(at)))
+        })
         .collect();
     let headings: usize = entries.iter().map(|entry| entry.heading().len()).sum();
-    let labels: usize = parts.iter().map(|(part, _)| part.speaker.len() + ": \n".len()).sum();
+    let labels: usize = parts
+        .iter()
+        .map(|(part, _)| part.speaker.len() + ": \n".len())
+        .sum();
     let mut room = (BUDGET_BYTES - frame::BLOCK_OVERHEAD).saturating_sub(headings + labels);
 
     // Those that need least of their claim go first, and leave the rest to the others.
     let mut order: Vec<_> = (0..parts.len()).collect();
     order.sort_by_key(|at| parts[*at].0.text.len() / parts[*at].1);
-    let (mut lines, mut claims) =
-        (vec![String::new(); parts.len()], parts.iter().map(|(_, claim)| claim).sum::<usize>());
+    let (mut lines, mut claims) = (
+        vec![String::new(); parts.len()],
+        parts.iter().map(|(_, claim)| claim).sum::<usize>(),
+    );
     for at in order {
         let (part, claim) = parts[at];
         let bytes = room * claim / claims;
-        let text = if part.starts_right { line(&part.text, bytes) } else { excerpt(matches, &part.text, bytes) };
+        let text = if part.starts_right {
+            line(&part.text, bytes)
+        } else {
+            excerpt(matches, &part.text, bytes)
+        };
         (room, claims) = (room.saturating_sub(text.len()), claims - claim);
         lines[at] = format!("{}: {text}\n", part.speaker);
     }
@@ -115,8 +156,18 @@ pub fn quote(matches: &Matches<'_>, entries: &[Entry]) -> Quoted {
         if !quoted.sessions.contains(&entry.session) {
             quoted.sessions.push(entry.session.clone());
         }
-        quoted.evidence.extend(entry.parts.iter().map(|part| (part.row.session, part.row.ordinal)));
-        quoted.keys.extend(entry.parts.iter().map(|part| part.row.identity));
+        quoted.evidence.extend(
+            entry
+                .parts
+                .iter()
+                .map(|part| (part.row.session, part.row.ordinal)),
+        );
+        quoted
+            .keys
+            .extend(entry.parts.iter().map(|part| part.row.identity));
     }
-    Quoted { text: frame::block(&body), ..quoted }
+    Quoted {
+        text: frame::block(&body),
+        ..quoted
+    }
 }

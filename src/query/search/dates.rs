@@ -39,34 +39,57 @@ pub struct Named {
 impl Named {
     /// The first date in `text`: `2026-03-14`, `2026-03`, `14 March`, `Mar 14th, 2026`, `in March`, `3月14日`.
     pub fn find(text: &str) -> Option<Self> {
-        let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let words: Vec<_> = words.map(|word| (word.as_ptr() as usize - text.as_ptr() as usize, word)).collect();
+        let words = text
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty());
+        let words: Vec<_> = words
+            .map(|word| (word.as_ptr() as usize - text.as_ptr() as usize, word))
+            .collect();
         let word = |at: Option<usize>| words.get(at?).map(|(_, word)| *word);
         let end = |at: usize| words[at].0 + words[at].1.len();
         (0..words.len()).find_map(|at| {
             let (before, next, this) = (at.checked_sub(1), Some(at + 1), words[at].1);
             let after = &text[end(at)..];
             let (year, month, day) = if let Some(month) = month_named(this) {
-                let of = before.filter(|_| word(before) == Some("of")).and_then(|of| of.checked_sub(1));
-                let day = [of.or(before), next].into_iter().find(|at| word(*at).and_then(day_of).is_some()).flatten();
-                let year = Some(day.unwrap_or(at).max(at) + 1).filter(|at| word(Some(*at)).and_then(year_of).is_some());
+                let of = before
+                    .filter(|_| word(before) == Some("of"))
+                    .and_then(|of| of.checked_sub(1));
+                let day = [of.or(before), next]
+                    .into_iter()
+                    .find(|at| word(*at).and_then(day_of).is_some())
+                    .flatten();
+                let year = Some(day.unwrap_or(at).max(at) + 1)
+                    .filter(|at| word(Some(*at)).and_then(year_of).is_some());
                 // "May", "march" and "dec" are also other words.
-                let is_dated =
-                    day.or(year).is_some() || matches!(word(before), Some("in" | "during" | "last" | "early" | "late"));
+                let is_dated = day.or(year).is_some()
+                    || matches!(
+                        word(before),
+                        Some("in" | "during" | "last" | "early" | "late")
+                    );
                 is_dated.then_some((year, month, day))?
             } else {
                 let month = this.parse().ok().filter(|month| (1..=12).contains(month))?;
                 let year = before.filter(|_| word(before).and_then(year_of).is_some());
-                let is_iso = this.len() == 2 && year.is_some_and(|year| &text[end(year)..words[at].0] == "-");
+                let is_iso = this.len() == 2
+                    && year.is_some_and(|year| &text[end(year)..words[at].0] == "-");
                 let follows = |rest: &str| {
-                    word(next).is_some_and(|day| day_of(day).is_some() && rest.trim_start().starts_with(day))
+                    word(next).is_some_and(|day| {
+                        day_of(day).is_some() && rest.trim_start().starts_with(day)
+                    })
                 };
-                let rest = after.strip_prefix(['月', '월']).or(is_iso.then(|| after.strip_prefix('-').unwrap_or("")))?;
+                let rest = after
+                    .strip_prefix(['月', '월'])
+                    .or(is_iso.then(|| after.strip_prefix('-').unwrap_or("")))?;
                 (year, month, next.filter(|_| follows(rest)))
             };
             let used = || [year, day, Some(at)].into_iter().flatten();
             let bytes = words[used().min()?].0..end(used().max()?);
-            Some(Self { year: word(year).and_then(year_of), month, day: word(day).and_then(day_of), bytes })
+            Some(Self {
+                year: word(year).and_then(year_of),
+                month,
+                day: word(day).and_then(day_of),
+                bytes,
+            })
         })
     }
 
@@ -74,7 +97,9 @@ impl Named {
     pub fn fit(&self, time: Time) -> f32 {
         let date = time.timestamp().to_zoned_datetime(TimeZone::UTC).date();
         let year = self.year.unwrap_or(date.year());
-        let named = self.day.and_then(|day| Date::new(year, self.month, day).ok());
+        let named = self
+            .day
+            .and_then(|day| Date::new(year, self.month, day).ok());
         match named.map(|named| named.duration_until(date).as_hours() as i32 / 24) {
             Some(days @ 0..=DAYS_AFTER) => 1.0 - WEEKS_FADING * days as f32 / DAYS_AFTER as f32,
             _ if (date.year(), date.month()) == (year, self.month) => MONTH_FIT,
@@ -84,12 +109,18 @@ impl Named {
 }
 
 fn month_named(word: &str) -> Option<i8> {
-    let is_named = |month: &str| word.eq_ignore_ascii_case(month) || word.eq_ignore_ascii_case(&month[..3]);
-    (1..).zip(MONTHS).find_map(|(number, month)| is_named(month).then_some(number))
+    let is_named =
+        |month: &str| word.eq_ignore_ascii_case(month) || word.eq_ignore_ascii_case(&month[..3]);
+    (1..)
+        .zip(MONTHS)
+        .find_map(|(number, month)| is_named(month).then_some(number))
 }
 
 fn day_of(word: &str) -> Option<i8> {
-    let number = ["st", "nd", "rd", "th"].iter().find_map(|suffix| word.strip_suffix(suffix)).unwrap_or(word);
+    let number = ["st", "nd", "rd", "th"]
+        .iter()
+        .find_map(|suffix| word.strip_suffix(suffix))
+        .unwrap_or(word);
     number.parse().ok().filter(|day| (1..=31).contains(day))
 }
 
@@ -127,6 +158,9 @@ mod tests {
         let named = Named::find("14 March").unwrap();
         let fits = ["03-14", "03-18", "03-02", "04-14"]
             .map(|day| named.fit(Time::parse(&format!("2026-{day}T12:00:00Z")).unwrap()));
-        assert!(fits.is_sorted_by(|a, b| a > b) && fits[3] == 0.0, "{fits:?}");
+        assert!(
+            fits.is_sorted_by(|a, b| a > b) && fits[3] == 0.0,
+            "{fits:?}"
+        );
     }
 }

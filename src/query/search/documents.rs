@@ -43,8 +43,17 @@ impl Facts {
     }
 
     pub fn source(self) -> Source {
-        let sources = [Source::Prompt, Source::Answer, Source::Command, Source::Other, Source::Title];
-        sources.get((self.0 & Self::SOURCE) as usize).copied().unwrap_or(Source::Other)
+        let sources = [
+            Source::Prompt,
+            Source::Answer,
+            Source::Command,
+            Source::Other,
+            Source::Title,
+        ];
+        sources
+            .get((self.0 & Self::SOURCE) as usize)
+            .copied()
+            .unwrap_or(Source::Other)
     }
 
     pub fn is_abandoned(self) -> bool {
@@ -88,7 +97,11 @@ pub fn text_of(item: &Item) -> Cow<'_, str> {
         Body::Edit(edit) => {
             // The two sides share most of their lines.
             let mut seen = FxHashSet::default();
-            let lines = [&edit.new, &edit.old].into_iter().flatten().flat_map(|side| side.lines()).map(str::trim);
+            let lines = [&edit.new, &edit.old]
+                .into_iter()
+                .flatten()
+                .flat_map(|side| side.lines())
+                .map(str::trim);
             [edit.path.as_str()]
                 .into_iter()
                 .chain(lines.filter(|line| seen.insert(*line)))
@@ -102,7 +115,9 @@ pub fn text_of(item: &Item) -> Cow<'_, str> {
 }
 
 fn prints_files(command: &str) -> bool {
-    const PRINTERS: [&str; 9] = ["cat ", "head ", "tail ", "sed ", "nl ", "grep ", "rg ", "git diff", "git show"];
+    const PRINTERS: [&str; 9] = [
+        "cat ", "head ", "tail ", "sed ", "nl ", "grep ", "rg ", "git diff", "git show",
+    ];
     command
         .split("&&")
         .map(str::trim)
@@ -124,22 +139,32 @@ pub fn of_item(place: &Place<'_>, documents: &mut [Document]) -> Result<()> {
         Body::Edit(_) | Body::Tool(_) => (Source::Other, TextField::Work),
         // A summary retells turns that are indexed themselves.
         Body::Compaction(_) => {
-            document.tags.push(compaction_tag(place.origin.session.hashed()));
+            document
+                .tags
+                .push(compaction_tag(place.origin.session.hashed()));
             document.values[0] = Facts::new(Source::Other, None).0;
             return Ok(());
         }
     };
     let (text, is_talk) = (text_of(place.item), field == TextField::Talk);
 
-    let since_prompt = [place.item].into_iter().chain(place.before.iter().rev()).position(Item::is_prompt);
+    let since_prompt = [place.item]
+        .into_iter()
+        .chain(place.before.iter().rev())
+        .position(Item::is_prompt);
     let since_prompt = u8::try_from(since_prompt.unwrap_or(place.before.len())).unwrap_or(u8::MAX);
     let is_note = place.origin.session.agent() == crate::catalogue::NOTES.id;
     let facts = Facts::new(source, place.origin.project.as_ref())
         .with(Facts::IS_ABANDONED, place.item.abandoned)
-        .with(Facts::REVISES, is_note || is_talk && Reversal::in_text(&text).is_some())
+        .with(
+            Facts::REVISES,
+            is_note || is_talk && Reversal::in_text(&text).is_some(),
+        )
         .with(
             Facts::IS_REMARK,
-            is_talk && (text.len() < REMARK_BYTES || text.len() < 2 * REMARK_BYTES && text.ends_with(':')),
+            is_talk
+                && (text.len() < REMARK_BYTES
+                    || text.len() < 2 * REMARK_BYTES && text.ends_with(':')),
         );
     document.values[0] = facts.0 | u64::from(since_prompt) << Facts::SINCE_PROMPT_SHIFT;
     document.tags.push(project_tag(place.project()));
@@ -149,10 +174,21 @@ pub fn of_item(place: &Place<'_>, documents: &mut [Document]) -> Result<()> {
 
 pub fn of_session(session: &Session, documents: &mut Vec<Document>) -> Result<()> {
     documents.push(Document {
-        tags: vec![project_tag(session.project.as_ref().map_or("", ProjectId::as_str))],
+        tags: vec![project_tag(
+            session.project.as_ref().map_or("", ProjectId::as_str),
+        )],
         texts: vec![(TextField::Talk, session.title.clone())],
-        values: [Facts::new(Source::Title, session.project.as_ref()).0, 0, 0, 0],
-        ..Document::new(PASSAGE, session.started, digest(&[session.title.as_bytes()]))
+        values: [
+            Facts::new(Source::Title, session.project.as_ref()).0,
+            0,
+            0,
+            0,
+        ],
+        ..Document::new(
+            PASSAGE,
+            session.started,
+            digest(&[session.title.as_bytes()]),
+        )
     });
     Ok(())
 }

@@ -58,18 +58,35 @@ pub struct Matches<'a> {
 
 impl<'a> Matches<'a> {
     pub fn in_talk(scope: &Scope<'a>, terms: Vec<Term>) -> Result<Self> {
-        Self { terms: Vec::new(), passages: scope.talk_bytes as f32 / PASSAGE_BYTES + PRIOR_PASSAGES }
-            .others_in_talk(scope, terms)
+        Self {
+            terms: Vec::new(),
+            passages: scope.talk_bytes as f32 / PASSAGE_BYTES + PRIOR_PASSAGES,
+        }
+        .others_in_talk(scope, terms)
     }
 
     /// The same for other terms, without looking up again those that are among these.
     pub fn others_in_talk(&self, scope: &Scope<'a>, terms: Vec<Term>) -> Result<Self> {
-        let mut matches = Self { terms: Vec::new(), passages: self.passages };
+        let mut matches = Self {
+            terms: Vec::new(),
+            passages: self.passages,
+        };
         for term in terms {
-            let known = self.terms.iter().find(|found| found.term.spellings == term.spellings);
-            let talk = known
-                .map_or_else(|| scope.postings(TextField::Talk, &term.spellings), |known| Ok(known.talk.clone()))?;
-            matches.terms.push(Match { term, weight: 0.0, talk, work: Vec::new(), is_corrected: false });
+            let known = self
+                .terms
+                .iter()
+                .find(|found| found.term.spellings == term.spellings);
+            let talk = known.map_or_else(
+                || scope.postings(TextField::Talk, &term.spellings),
+                |known| Ok(known.talk.clone()),
+            )?;
+            matches.terms.push(Match {
+                term,
+                weight: 0.0,
+                talk,
+                work: Vec::new(),
+                is_corrected: false,
+            });
         }
         matches.weigh();
         Ok(matches)
@@ -93,9 +110,17 @@ impl<'a> Matches<'a> {
     /// Lets terms that match nothing match what they start, or a near spelling.
     pub fn guess(&mut self, scope: &Scope<'a>) -> Result<()> {
         let is_name = self.terms.len() <= NAME_TERMS;
-        for (tried, found) in self.terms.iter_mut().filter(|found| found.is_empty()).enumerate() {
+        for (tried, found) in self
+            .terms
+            .iter_mut()
+            .filter(|found| found.is_empty())
+            .enumerate()
+        {
             let mut spellings = spelling::completed(scope, &found.term)?;
-            for field in [Some(TextField::Talk), is_name.then_some(TextField::Work)].into_iter().flatten() {
+            for field in [Some(TextField::Talk), is_name.then_some(TextField::Work)]
+                .into_iter()
+                .flatten()
+            {
                 if spellings.is_empty() && tried < MAX_CORRECTIONS {
                     spellings.extend(spelling::corrected(scope, &found.term, field)?);
                     found.is_corrected = !spellings.is_empty();
@@ -128,7 +153,11 @@ impl<'a> Matches<'a> {
     }
 
     pub fn among(&self, held: Held) -> impl Iterator<Item = &Match<'a>> {
-        self.terms.iter().enumerate().filter(move |(at, _)| held.has(*at)).map(|(_, found)| found)
+        self.terms
+            .iter()
+            .enumerate()
+            .filter(move |(at, _)| held.has(*at))
+            .map(|(_, found)| found)
     }
 
     /// The part of the question's weight that these terms have.
@@ -138,7 +167,9 @@ impl<'a> Matches<'a> {
 
     /// Which of the question's terms a term of a text is.
     pub fn index_of(&self, term: &str) -> Option<usize> {
-        self.terms.iter().position(|found| found.term.spellings.iter().any(|spelling| spelling == term))
+        self.terms
+            .iter()
+            .position(|found| found.term.spellings.iter().any(|spelling| spelling == term))
     }
 }
 

@@ -70,7 +70,12 @@ impl Narrowed {
     fn by(scope: &Scope<'_>, query: &Query) -> Result<Self> {
         let mut narrowed = Self::default();
         for phrase in &query.excluded {
-            narrowed.without.extend(scope.phrase(&phrase.terms)?.iter().map(|posting| posting.session.hash));
+            narrowed.without.extend(
+                scope
+                    .phrase(&phrase.terms)?
+                    .iter()
+                    .map(|posting| posting.session.hash),
+            );
         }
         for phrase in &query.required {
             let postings = scope.phrase(&phrase.terms)?;
@@ -82,14 +87,23 @@ impl Narrowed {
                 }
             }
             let sessions = postings.iter().map(|posting| posting.session.hash);
-            narrowed.only = Some(sessions.filter(|session| narrowed.admits(*session)).collect());
-            narrowed.pinned.extend(postings.iter().map(|posting| posting.address));
+            narrowed.only = Some(
+                sessions
+                    .filter(|session| narrowed.admits(*session))
+                    .collect(),
+            );
+            narrowed
+                .pinned
+                .extend(postings.iter().map(|posting| posting.address));
         }
         Ok(narrowed)
     }
 
     fn admits(&self, session: SessionHash) -> bool {
-        self.only.as_ref().is_none_or(|only| only.contains(&session)) && !self.without.contains(&session)
+        self.only
+            .as_ref()
+            .is_none_or(|only| only.contains(&session))
+            && !self.without.contains(&session)
     }
 }
 
@@ -98,13 +112,22 @@ pub fn search(memory: &Memory, query: &str, filter: &Filter, limit: usize) -> Re
     let query = Query::parse(query);
     let (narrowed, date) = (Narrowed::by(&scope, &query)?, Named::find(&query.words));
     let is_grammar = |text: &str| crate::text::tokens::content_terms(text).is_empty();
-    let keeps_stop_words = is_grammar(&query.words) || query.required.iter().any(|phrase| is_grammar(&phrase.written));
+    let keeps_stop_words = is_grammar(&query.words)
+        || query
+            .required
+            .iter()
+            .any(|phrase| is_grammar(&phrase.written));
     let terms = terms::of(&scope, &query.words, date.as_ref(), keeps_stop_words)?;
     let mut matches = Matches::in_talk(&scope, terms)?.and_work(&scope, narrowed.only.is_some())?;
     if query.has_loose_words {
         matches.guess(&scope)?;
     }
-    let ranker = Ranker { scope: &scope, matches: &matches, date: date.as_ref(), pinned: &narrowed.pinned };
+    let ranker = Ranker {
+        scope: &scope,
+        matches: &matches,
+        date: date.as_ref(),
+        pinned: &narrowed.pinned,
+    };
     let ranked = ranker.best(limit.max(CANDIDATES), |session| narrowed.admits(session))?;
     let hits = ranked
         .iter()
@@ -120,22 +143,43 @@ pub fn search(memory: &Memory, query: &str, filter: &Filter, limit: usize) -> Re
     };
     Ok(Results {
         hits,
-        unmatched: narrowed.unmatched.into_iter().chain(words(|found| found.is_empty())).collect(),
+        unmatched: narrowed
+            .unmatched
+            .into_iter()
+            .chain(words(|found| found.is_empty()))
+            .collect(),
         corrected: words(|found| found.is_corrected).collect(),
-        excluded: query.excluded.into_iter().map(|phrase| phrase.written).collect(),
+        excluded: query
+            .excluded
+            .into_iter()
+            .map(|phrase| phrase.written)
+            .collect(),
     })
 }
 
 fn hit(memory: &Memory, matches: &Matches<'_>, ranked: &Ranked<'_>) -> Result<Option<Hit>> {
     // Of equals the last wins, and talk is easier to read than output.
     let passages = [ranked.in_work, ranked.in_talk].into_iter().flatten();
-    let Some(passage) = passages.max_by(|a, b| matches.share(a.held).total_cmp(&matches.share(b.held))) else {
+    let Some(passage) =
+        passages.max_by(|a, b| matches.share(a.held).total_cmp(&matches.share(b.held)))
+    else {
         return Ok(None);
     };
-    let (session, row) = (memory.session(ranked.session.hash)?, memory.views().row(passage.address));
+    let (session, row) = (
+        memory.session(ranked.session.hash)?,
+        memory.views().row(passage.address),
+    );
     let (ordinal, text) = match row.ordinal {
         SESSION_ORDINAL => (0, session.title.clone()),
-        ordinal => (ordinal, documents::text_of(&memory.views().body(passage.address)?).into_owned()),
+        ordinal => (
+            ordinal,
+            documents::text_of(&memory.views().body(passage.address)?).into_owned(),
+        ),
     };
-    Ok(Some(Hit { session, ordinal, time: row.time, snippet: excerpt::excerpt(matches, &text, SNIPPET_BYTES) }))
+    Ok(Some(Hit {
+        session,
+        ordinal,
+        time: row.time,
+        snippet: excerpt::excerpt(matches, &text, SNIPPET_BYTES),
+    }))
 }

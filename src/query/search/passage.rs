@@ -52,12 +52,22 @@ pub fn best(matches: &Matches<'_>, occurrences: &[Occurrence], words: u32) -> Op
     }
     let (strength, inside) = (best.0, &occurrences[best.1]);
     let items = inside.chunk_by(|a, b| a.address == b.address).rev();
-    let heaviest = items.max_by(|a, b| matches.share(held(a)).total_cmp(&matches.share(held(b))))?;
-    Some(Passage { address: heaviest[0].address, held: held(inside), strength, order: order(matches, inside) })
+    let heaviest =
+        items.max_by(|a, b| matches.share(held(a)).total_cmp(&matches.share(held(b))))?;
+    Some(Passage {
+        address: heaviest[0].address,
+        held: held(inside),
+        strength,
+        order: order(matches, inside),
+    })
 }
 
 fn held(occurrences: &[Occurrence]) -> Held {
-    occurrences.iter().fold(Held::default(), |held, occurrence| held.with(occurrence.term))
+    occurrences
+        .iter()
+        .fold(Held::default(), |held, occurrence| {
+            held.with(occurrence.term)
+        })
 }
 
 /// The share of the question whose words follow each other in the text as they do in the question.
@@ -70,6 +80,13 @@ pub fn order(matches: &Matches<'_>, occurrences: &[Occurrence]) -> f32 {
         }
         last_seen[*term] = Some(*position);
     }
-    let pairs = matches.terms.windows(2).enumerate().filter(|(at, _)| followed.has(*at));
-    pairs.map(|(_, pair)| pair[0].weight.min(pair[1].weight)).sum::<f32>() / matches.total()
+    let pairs = matches
+        .terms
+        .windows(2)
+        .enumerate()
+        .filter(|(at, _)| followed.has(*at));
+    pairs
+        .map(|(_, pair)| pair[0].weight.min(pair[1].weight))
+        .sum::<f32>()
+        / matches.total()
 }

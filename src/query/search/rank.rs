@@ -50,7 +50,10 @@ struct Tally<'a> {
 
 impl Tally<'_> {
     fn heaviest(&self, field: TextField) -> f32 {
-        self.items[field as usize].iter().map(|(weight, _)| *weight).fold(0.0, f32::max)
+        self.items[field as usize]
+            .iter()
+            .map(|(weight, _)| *weight)
+            .fold(0.0, f32::max)
     }
 }
 
@@ -64,9 +67,15 @@ pub struct Ranker<'s, 'a> {
 
 impl<'a> Ranker<'_, 'a> {
     /// The best `count` of the sessions that `admits`, best first.
-    pub fn best(&self, count: usize, admits: impl Fn(SessionHash) -> bool) -> Result<Vec<Ranked<'a>>> {
+    pub fn best(
+        &self,
+        count: usize,
+        admits: impl Fn(SessionHash) -> bool,
+    ) -> Result<Vec<Ranked<'a>>> {
         let mut tallies = self.tally();
-        tallies.retain(|tally| admits(tally.session.hash) && tally.items.iter().any(|items| !items.is_empty()));
+        tallies.retain(|tally| {
+            admits(tally.session.hash) && tally.items.iter().any(|items| !items.is_empty())
+        });
         let best_bm25 = greatest(tallies.iter().map(|tally| tally.bm25));
         let candidates = self.candidates(tallies, best_bm25, count);
         let [talk, work] = FIELDS.map(|field| self.occurrences(field, &candidates));
@@ -79,55 +88,103 @@ impl<'a> Ranker<'_, 'a> {
                 .iter()
                 .filter_map(|(_, address)| self.output(&work.remove(address)?));
             let (work_score, in_work) = outputs.rev().max_by(|a, b| a.0.total_cmp(&b.0)).unzip();
-            let score = work_score.unwrap_or(0.0) + passage::order(self.matches, &talk) + DATE_WEIGHT * tally.date_fit;
+            let score = work_score.unwrap_or(0.0)
+                + passage::order(self.matches, &talk)
+                + DATE_WEIGHT * tally.date_fit;
             let in_talk = passage::best(self.matches, &talk, TALK_WORDS);
-            ranked.push(Ranked { session: tally.session, score, talk, in_talk, in_work });
+            ranked.push(Ranked {
+                session: tally.session,
+                score,
+                talk,
+                in_talk,
+                in_work,
+            });
         }
-        let strongest = greatest(ranked.iter().filter_map(|ranked| Some(ranked.in_talk?.strength)));
+        let strongest = greatest(
+            ranked
+                .iter()
+                .filter_map(|ranked| Some(ranked.in_talk?.strength)),
+        );
         let confidence = (strongest / self.matches.total() / FULL_SHARE).min(1.0);
         for (ranked, tally) in ranked.iter_mut().zip(&candidates) {
             let strength = ranked.in_talk.map_or(0.0, |passage| passage.strength) / strongest;
             ranked.score += confidence * (tally.bm25 / best_bm25 + strength) / 2.0;
-            if ranked.session.is_note && ranked.in_talk.is_some_and(|passage| self.is_subject_of_note(&passage)) {
+            if ranked.session.is_note
+                && ranked
+                    .in_talk
+                    .is_some_and(|passage| self.is_subject_of_note(&passage))
+            {
                 ranked.score += NOTE_WEIGHT;
             }
         }
         ranked.sort_by(|a, b| {
-            b.score.total_cmp(&a.score).then_with(|| newest_first(a.session).cmp(&newest_first(b.session)))
+            b.score
+                .total_cmp(&a.score)
+                .then_with(|| newest_first(a.session).cmp(&newest_first(b.session)))
         });
         Ok(ranked)
     }
 
     /// A note is short, so two words of it may be all that a question can share with it.
     fn is_subject_of_note(&self, passage: &Passage) -> bool {
-        let least = if self.matches.among(passage.held).count() > 1 { FULL_SHARE / 2.0 } else { FULL_SHARE };
+        let least = if self.matches.among(passage.held).count() > 1 {
+            FULL_SHARE / 2.0
+        } else {
+            FULL_SHARE
+        };
         self.matches.share(passage.held) > least
     }
 
     fn tally(&self) -> Vec<Tally<'a>> {
-        let mean_bytes = (self.scope.talk_bytes as f32 / self.scope.sessions.max(1) as f32).max(1.0);
+        let mean_bytes =
+            (self.scope.talk_bytes as f32 / self.scope.sessions.max(1) as f32).max(1.0);
         let (mut tallies, mut slots) = (Vec::new(), FxHashMap::default());
         // Growing it would cost more than filling it.
-        let most = self.matches.terms.iter().map(|found| found.talk.len() + found.work.len()).sum::<usize>();
-        let mut items = FxHashMap::<Address, usize>::with_capacity_and_hasher(most / 2, Default::default());
+        let most = self
+            .matches
+            .terms
+            .iter()
+            .map(|found| found.talk.len() + found.work.len())
+            .sum::<usize>();
+        let mut items =
+            FxHashMap::<Address, usize>::with_capacity_and_hasher(most / 2, Default::default());
         let mut counts = FxHashMap::<usize, u32>::default();
         for found in &self.matches.terms {
-            for (field, postings) in [(TextField::Talk, &found.talk), (TextField::Work, &found.work)] {
+            for (field, postings) in [
+                (TextField::Talk, &found.talk),
+                (TextField::Work, &found.work),
+            ] {
                 for run in postings.chunk_by(|a, b| std::ptr::eq(a.session, b.session)) {
                     let session = run[0].session;
                     let slot = *slots.entry(session.hash).or_insert_with(|| {
-                        tallies.push(Tally { session, bm25: 0.0, date_fit: 0.0, items: Default::default() });
+                        tallies.push(Tally {
+                            session,
+                            bm25: 0.0,
+                            date_fit: 0.0,
+                            items: Default::default(),
+                        });
                         tallies.len() - 1
                     });
                     if field == TextField::Talk {
-                        *counts.entry(slot).or_default() += run.iter().map(|posting| posting.count).sum::<u32>();
+                        *counts.entry(slot).or_default() +=
+                            run.iter().map(|posting| posting.count).sum::<u32>();
                     }
-                    let Tally { items: listed, date_fit, .. } = &mut tallies[slot];
-                    let (listed, addresses) = (&mut listed[field as usize], run.iter().map(|posting| posting.address));
-                    for address in addresses.filter(|address| self.pinned.is_empty() || self.pinned.contains(address)) {
+                    let Tally {
+                        items: listed,
+                        date_fit,
+                        ..
+                    } = &mut tallies[slot];
+                    let (listed, addresses) = (
+                        &mut listed[field as usize],
+                        run.iter().map(|posting| posting.address),
+                    );
+                    for address in addresses
+                        .filter(|address| self.pinned.is_empty() || self.pinned.contains(address))
+                    {
                         let at = *items.entry(address).or_insert_with(|| {
                             if let Some(date) = self.date {
-                                *date_fit = date_fit.max(date.fit(self.scope.segment(address).time(address.doc)));
+                                *date_fit = date_fit
+                                    .max(date.fit(self.scope.segment(address).time(address.doc)));
                             }
                             listed.push((0.0, address));
                             listed.len() - 1
@@ -138,7 +195,8 @@ impl<'a> Ranker<'_, 'a> {
             }
             for (slot, count) in counts.drain() {
                 let (tally, count) = (&mut tallies[slot], count as f32);
-                let length = 1.0 - LENGTH_EFFECT + LENGTH_EFFECT * tally.session.talk_bytes as f32 / mean_bytes;
+                let length = 1.0 - LENGTH_EFFECT
+                    + LENGTH_EFFECT * tally.session.talk_bytes as f32 / mean_bytes;
                 tally.bm25 += found.weight * count / (count + SATURATION * length);
             }
         }
@@ -151,18 +209,30 @@ impl<'a> Ranker<'_, 'a> {
         let heaviest = greatest(tallies.iter().map(|tally| tally.heaviest(TextField::Talk)));
         let promise = |tally: &Tally<'_>| {
             let talk = tally.heaviest(TextField::Talk) / heaviest;
-            let note = if tally.session.is_note { NOTE_WEIGHT * talk.powi(2) } else { 0.0 };
+            let note = if tally.session.is_note {
+                NOTE_WEIGHT * talk.powi(2)
+            } else {
+                0.0
+            };
             let work = (tally.heaviest(TextField::Work) / total).powi(2);
             (tally.bm25 / best_bm25 + talk) / 2.0 + work + note + DATE_WEIGHT * tally.date_fit
         };
-        let mut promising: Vec<_> = tallies.into_iter().map(|tally| (promise(&tally), tally)).collect();
+        let mut promising: Vec<_> = tallies
+            .into_iter()
+            .map(|tally| (promise(&tally), tally))
+            .collect();
         keep_first(&mut promising, count, |a, b| {
-            b.0.total_cmp(&a.0).then_with(|| newest_first(a.1.session).cmp(&newest_first(b.1.session)))
+            b.0.total_cmp(&a.0)
+                .then_with(|| newest_first(a.1.session).cmp(&newest_first(b.1.session)))
         });
         let mut candidates: Vec<_> = promising.into_iter().map(|(_, tally)| tally).collect();
-        for (items, limit) in candidates.iter_mut().flat_map(|tally| tally.items.iter_mut().zip(READ_ITEMS)) {
+        for (items, limit) in candidates
+            .iter_mut()
+            .flat_map(|tally| tally.items.iter_mut().zip(READ_ITEMS))
+        {
             keep_first(items, limit, |a, b| {
-                b.0.total_cmp(&a.0).then_with(|| self.scope.ordinal(a.1).cmp(&self.scope.ordinal(b.1)))
+                b.0.total_cmp(&a.0)
+                    .then_with(|| self.scope.ordinal(a.1).cmp(&self.scope.ordinal(b.1)))
             });
             items.sort_by_cached_key(|(_, address)| self.scope.ordinal(*address));
         }
@@ -170,23 +240,39 @@ impl<'a> Ranker<'_, 'a> {
     }
 
     /// Where the question's terms stand in each of the candidates' items, in order.
-    fn occurrences(&self, field: TextField, candidates: &[Tally<'_>]) -> Result<FxHashMap<Address, Vec<Occurrence>>> {
-        let mut addresses: Vec<_> =
-            candidates.iter().flat_map(|tally| &tally.items[field as usize]).map(|(_, address)| *address).collect();
+    fn occurrences(
+        &self,
+        field: TextField,
+        candidates: &[Tally<'_>],
+    ) -> Result<FxHashMap<Address, Vec<Occurrence>>> {
+        let mut addresses: Vec<_> = candidates
+            .iter()
+            .flat_map(|tally| &tally.items[field as usize])
+            .map(|(_, address)| *address)
+            .collect();
         addresses.sort_unstable_by_key(|address| (address.segment, address.doc));
         let mut occurrences = vec![Vec::new(); addresses.len()];
-        for (term, found) in self.matches.terms.iter().enumerate().filter(|(_, found)| !found.is_empty()) {
+        for (term, found) in self
+            .matches
+            .terms
+            .iter()
+            .enumerate()
+            .filter(|(_, found)| !found.is_empty())
+        {
             for spelling in &found.term.spellings {
-                self.scope.positions(field, spelling, &addresses, |at, positions| {
-                    occurrences[at].extend(positions.iter().map(|&position| Occurrence {
-                        position,
-                        term,
-                        address: addresses[at],
-                    }));
-                })?;
+                self.scope
+                    .positions(field, spelling, &addresses, |at, positions| {
+                        occurrences[at].extend(positions.iter().map(|&position| Occurrence {
+                            position,
+                            term,
+                            address: addresses[at],
+                        }));
+                    })?;
             }
         }
-        occurrences.iter_mut().for_each(|list| list.sort_by_key(|occurrence| occurrence.position));
+        occurrences
+            .iter_mut()
+            .for_each(|list| list.sort_by_key(|occurrence| occurrence.position));
         Ok(addresses.into_iter().zip(occurrences).collect())
     }
 
@@ -198,16 +284,24 @@ impl<'a> Ranker<'_, 'a> {
     ) -> Result<Vec<Occurrence>> {
         let (mut joined, mut start, mut previous) = (Vec::new(), 0_u32, None);
         for &(_, address) in turns {
-            let (ordinal, inside) = (self.scope.ordinal(address), occurrences.remove(&address).unwrap_or_default());
+            let (ordinal, inside) = (
+                self.scope.ordinal(address),
+                occurrences.remove(&address).unwrap_or_default(),
+            );
             let prompt = self.scope.facts(address).prompt(ordinal);
             if let Some(previous) = previous {
                 let most = if prompt <= previous { 1 } else { TALK_WORDS };
-                start += ordinal.saturating_sub(previous).saturating_sub(1).min(most) * SKIPPED_ITEM_WORDS;
+                start += ordinal.saturating_sub(previous).saturating_sub(1).min(most)
+                    * SKIPPED_ITEM_WORDS;
             }
-            joined.extend(
-                inside.iter().map(|occurrence| Occurrence { position: start + occurrence.position, ..*occurrence }),
-            );
-            start += self.scope.length(address)?.max(inside.last().map_or(0, |last| last.position + 1));
+            joined.extend(inside.iter().map(|occurrence| Occurrence {
+                position: start + occurrence.position,
+                ..*occurrence
+            }));
+            start += self
+                .scope
+                .length(address)?
+                .max(inside.last().map_or(0, |last| last.position + 1));
             previous = Some(ordinal);
         }
         Ok(joined)

@@ -14,7 +14,14 @@ const POSSIBLE: &str = "instead,rather than,switch to,switch from,replace,drop ,
     改成,改为,改用,换成,切り替え,代わりに,に変更,대신,바꾸,바꿨,전환";
 
 /// Thinking aloud changes nothing.
-const MUSING: [&str; 6] = ["let me ", "might ", "i could ", "if i ", "would you like", "want me to"];
+const MUSING: [&str; 6] = [
+    "let me ",
+    "might ",
+    "i could ",
+    "if i ",
+    "would you like",
+    "want me to",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reversal {
@@ -24,7 +31,10 @@ pub enum Reversal {
 }
 
 static CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    AhoCorasick::builder().ascii_case_insensitive(true).build(CLEAR.split(',').chain(POSSIBLE.split(','))).ok()
+    AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .build(CLEAR.split(',').chain(POSSIBLE.split(',')))
+        .ok()
 });
 
 pub fn is_musing(text: &str) -> bool {
@@ -34,8 +44,19 @@ pub fn is_musing(text: &str) -> bool {
 
 impl Reversal {
     pub fn in_text(text: &str) -> Option<Self> {
-        let is_clear = |cue: &str| CLEAR.split(',').any(|clear| clear.eq_ignore_ascii_case(cue));
+        let is_clear = |cue: &str| {
+            CLEAR
+                .split(',')
+                .any(|clear| clear.eq_ignore_ascii_case(cue))
+        };
         let cues = CUES.as_ref()?.find_iter(text);
-        cues.map(|cue| if is_clear(&text[cue.range()]) { Self::Clear } else { Self::Possible }).max()
+        cues.map(|cue| {
+            if is_clear(&text[cue.range()]) {
+                Self::Clear
+            } else {
+                Self::Possible
+            }
+        })
+        .max()
     }
 }

@@ -57,9 +57,18 @@ struct Project<'a> {
 }
 
 impl Part<'_> {
-    fn open(&self, field: TextField, term: &str, detail: IndexRecordOption) -> Result<Option<SegmentPostings>> {
+    fn open(
+        &self,
+        field: TextField,
+        term: &str,
+        detail: IndexRecordOption,
+    ) -> Result<Option<SegmentPostings>> {
         let index = &self.fields[field as usize];
-        Ok(index.terms().get(term)?.map(|info| index.read_postings_from_terminfo(&info, detail)).transpose()?)
+        Ok(index
+            .terms()
+            .get(term)?
+            .map(|info| index.read_postings_from_terminfo(&info, detail))
+            .transpose()?)
     }
 }
 
@@ -68,30 +77,69 @@ impl<'a> Scope<'a> {
         let (admits, since, until) = (filter.admits(), filter.since, filter.until);
         let mut parts = Vec::new();
         for (number, segment) in memory.views().segments() {
-            let members = filter.project.as_ref().map(|project| segment.members(project_tag(project.as_str())));
+            let members = filter
+                .project
+                .as_ref()
+                .map(|project| segment.members(project_tag(project.as_str())));
             let project = members.transpose()?.map(|members| {
-                let sessions = members.sessions.iter().map(|hash| memory.listed(*hash).filter(|listed| admits(listed)));
-                Project { sessions: sessions.collect(), members }
+                let sessions = members
+                    .sessions
+                    .iter()
+                    .map(|hash| memory.listed(*hash).filter(|listed| admits(listed)));
+                Project {
+                    sessions: sessions.collect(),
+                    members,
+                }
             });
-            if project.as_ref().is_none_or(|project| !project.sessions.is_empty()) {
+            if project
+                .as_ref()
+                .is_none_or(|project| !project.sessions.is_empty())
+            {
                 let [talk, work] = FIELDS.map(|field| segment.reader.inverted_index(field.field()));
-                parts.push(Part { number, segment, fields: [talk?, work?], project });
+                parts.push(Part {
+                    number,
+                    segment,
+                    fields: [talk?, work?],
+                    project,
+                });
             }
         }
         let count = |(count, bytes), listed: &Listed| (count + 1, bytes + listed.talk_bytes);
         let (sessions, talk_bytes) = if filter.project.is_some() {
             // Every session has a document in its project: its title.
-            let (listed, mut seen) = (parts.iter().flat_map(|part| &part.project), FxHashSet::default());
+            let (listed, mut seen) = (
+                parts.iter().flat_map(|part| &part.project),
+                FxHashSet::default(),
+            );
             let listed = listed.flat_map(|project| project.sessions.iter().copied().flatten());
-            listed.filter(|listed| seen.insert(listed.hash)).fold((0, 0), count)
+            listed
+                .filter(|listed| seen.insert(listed.hash))
+                .fold((0, 0), count)
         } else {
-            memory.all().filter(|listed| admits(listed)).fold((0, 0), count)
+            memory
+                .all()
+                .filter(|listed| admits(listed))
+                .fold((0, 0), count)
         };
         let test: Test<'a> = Box::new(move |posting| {
-            let time = || memory.views().segment(posting.address).time(posting.address.doc);
-            since.is_none_or(|since| time() >= since) && until.is_none_or(|until| time() <= until) && test(posting)
+            let time = || {
+                memory
+                    .views()
+                    .segment(posting.address)
+                    .time(posting.address.doc)
+            };
+            since.is_none_or(|since| time() >= since)
+                && until.is_none_or(|until| time() <= until)
+                && test(posting)
         });
-        Ok(Self { memory, talk_bytes, sessions, parts, admits: Box::new(admits), test })
+        Ok(Self {
+            memory,
+            talk_bytes,
+            sessions,
+            parts,
+            admits: Box::new(admits),
+            test,
+        })
     }
 
     pub fn segment(&self, address: Address) -> &'a Segment {
@@ -108,17 +156,31 @@ impl<'a> Scope<'a> {
 
     /// About how many words a turn has.
     pub fn length(&self, address: Address) -> Result<u32> {
-        Ok(self.segment(address).reader.get_fieldnorms_reader(TextField::Talk.field())?.fieldnorm(address.doc))
+        Ok(self
+            .segment(address)
+            .reader
+            .get_fieldnorms_reader(TextField::Talk.field())?
+            .fieldnorm(address.doc))
     }
 
     /// The documents that hold any of `spellings`, each once, in no particular order.
-    pub fn postings(&self, field: TextField, spellings: &[impl AsRef<str>]) -> Result<Vec<Posting<'a>>> {
+    pub fn postings(
+        &self,
+        field: TextField,
+        spellings: &[impl AsRef<str>],
+    ) -> Result<Vec<Posting<'a>>> {
         let mut found = Vec::new();
         for part in &self.parts {
             for spelling in spellings {
-                if let Some(mut postings) = part.open(field, spelling.as_ref(), IndexRecordOption::WithFreqs)? {
+                if let Some(mut postings) =
+                    part.open(field, spelling.as_ref(), IndexRecordOption::WithFreqs)?
+                {
                     // Growing step by step would touch twice the memory.
-                    found.reserve(if part.project.is_none() { postings.doc_freq() as usize } else { 0 });
+                    found.reserve(if part.project.is_none() {
+                        postings.doc_freq() as usize
+                    } else {
+                        0
+                    });
                     self.walk(part, &mut postings, |_, posting| found.push(posting));
                 }
             }
@@ -129,15 +191,24 @@ impl<'a> Scope<'a> {
     /// The documents, copies too, in which the terms stand at these distances from the first.
     pub fn phrase(&self, terms: &[(String, u32)]) -> Result<Vec<Posting<'a>>> {
         let (mut found, mut starts, mut positions) = (Vec::new(), Vec::new(), Vec::new());
-        for (part, field) in self.parts.iter().flat_map(|part| FIELDS.map(|field| (part, field))) {
+        for (part, field) in self
+            .parts
+            .iter()
+            .flat_map(|part| FIELDS.map(|field| (part, field)))
+        {
             let open = |(term, offset): &(String, u32)| {
                 Ok(part
                     .open(field, term, IndexRecordOption::WithFreqsAndPositions)?
                     .map(|postings| (postings, *offset)))
             };
-            let Some(mut lists) = terms.iter().map(open).collect::<Result<Option<Vec<_>>>>()? else { continue };
+            let Some(mut lists) = terms.iter().map(open).collect::<Result<Option<Vec<_>>>>()?
+            else {
+                continue;
+            };
             lists.sort_by_key(|(postings, _)| postings.doc_freq());
-            let Some(((rarest, offset), others)) = lists.split_first_mut() else { continue };
+            let Some(((rarest, offset), others)) = lists.split_first_mut() else {
+                continue;
+            };
             self.walk(part, rarest, |rarest, posting| {
                 let doc = rarest.doc();
                 if !others.iter_mut().all(|(other, _)| reaches(other, doc)) {
@@ -147,11 +218,16 @@ impl<'a> Scope<'a> {
                 for (other, other_offset) in others.iter_mut() {
                     other.positions(&mut positions);
                     starts.retain(|at| {
-                        (at + *other_offset).checked_sub(*offset).is_some_and(|at| positions.binary_search(&at).is_ok())
+                        (at + *other_offset)
+                            .checked_sub(*offset)
+                            .is_some_and(|at| positions.binary_search(&at).is_ok())
                     });
                 }
                 if !starts.is_empty() {
-                    found.push(Posting { count: 1, ..posting });
+                    found.push(Posting {
+                        count: 1,
+                        ..posting
+                    });
                 }
             });
         }
@@ -169,7 +245,9 @@ impl<'a> Scope<'a> {
     ) -> Result<()> {
         let (mut first, mut positions) = (0, Vec::new());
         for run in addresses.chunk_by(|a, b| a.segment == b.segment) {
-            if let Ok(part) = self.parts.binary_search_by_key(&run[0].segment, |part| part.number)
+            if let Ok(part) = self
+                .parts
+                .binary_search_by_key(&run[0].segment, |part| part.number)
                 && let Some(mut postings) =
                     self.parts[part].open(field, term, IndexRecordOption::WithFreqsAndPositions)?
             {
@@ -191,7 +269,10 @@ impl<'a> Scope<'a> {
         for index in self.parts.iter().flat_map(|part| &part.fields) {
             let mut stream = index.terms().range().ge(prefix).into_stream()?;
             for _ in 0..limit {
-                let Some((term, _)) = stream.next().filter(|(term, _)| term.starts_with(prefix.as_bytes())) else {
+                let Some((term, _)) = stream
+                    .next()
+                    .filter(|(term, _)| term.starts_with(prefix.as_bytes()))
+                else {
                     break;
                 };
                 terms.insert(String::from_utf8_lossy(term).into_owned());
@@ -213,26 +294,54 @@ impl<'a> Scope<'a> {
             let found = match &part.project {
                 Some(Project { members, sessions }) => {
                     at = members.seek(at, doc);
-                    let Some(&next) = members.docs.get(at) else { return };
+                    let Some(&next) = members.docs.get(at) else {
+                        return;
+                    };
                     if next > doc {
                         postings.seek(next);
                         continue;
                     }
-                    let Member { session, value, identity } = members.members[at];
+                    let Member {
+                        session,
+                        value,
+                        identity,
+                    } = members.members[at];
                     sessions[session].map(|session| (session, value, identity))
                 }
                 None => {
                     // A session's documents mostly follow each other.
                     let hash = segment.session(doc);
                     latest.take_if(|(known, _)| *known != hash);
-                    let admitted = || (hash, self.memory.listed(hash).filter(|listed| (self.admits)(listed)));
-                    let session = latest.get_or_insert_with(admitted).1.filter(|_| !segment.reader.is_deleted(doc));
+                    let admitted = || {
+                        (
+                            hash,
+                            self.memory
+                                .listed(hash)
+                                .filter(|listed| (self.admits)(listed)),
+                        )
+                    };
+                    let session = latest
+                        .get_or_insert_with(admitted)
+                        .1
+                        .filter(|_| !segment.reader.is_deleted(doc));
                     session.map(|session| (session, segment.value(doc), segment.identity(doc)))
                 }
             };
             if let Some((session, value, identity)) = found {
-                let (address, count) = (Address { segment: part.number, doc }, postings.term_freq());
-                let posting = Posting { address, session, count, facts: Facts(value), identity };
+                let (address, count) = (
+                    Address {
+                        segment: part.number,
+                        doc,
+                    },
+                    postings.term_freq(),
+                );
+                let posting = Posting {
+                    address,
+                    session,
+                    count,
+                    facts: Facts(value),
+                    identity,
+                };
                 if (self.test)(&posting) {
                     visit(postings, posting);
                 }
@@ -243,14 +352,33 @@ impl<'a> Scope<'a> {
 
     /// Of the copies of an item, keeps the one that is most likely the first.
     fn originals(&self, mut postings: Vec<Posting<'a>>) -> Vec<Posting<'a>> {
-        let age = |Posting { address, session, count, facts, .. }: &Posting<'_>| {
-            let (time, ordinal) = (self.segment(*address).time(address.doc), self.ordinal(*address));
-            (facts.is_abandoned(), time, session.link.is_some(), session.updated, session.hash, ordinal, *count)
+        let age = |Posting {
+                       address,
+                       session,
+                       count,
+                       facts,
+                       ..
+                   }: &Posting<'_>| {
+            let (time, ordinal) = (
+                self.segment(*address).time(address.doc),
+                self.ordinal(*address),
+            );
+            (
+                facts.is_abandoned(),
+                time,
+                session.link.is_some(),
+                session.updated,
+                session.hash,
+                ordinal,
+                *count,
+            )
         };
         let mut places = FxHashMap::with_capacity_and_hasher(postings.len(), Default::default());
         for at in 0..postings.len() {
             let (posting, kept) = (postings[at], places.len());
-            let place = *places.entry(posting.facts.twin(posting.identity)).or_insert(kept);
+            let place = *places
+                .entry(posting.facts.twin(posting.identity))
+                .or_insert(kept);
             if place == kept || age(&posting) < age(&postings[place]) {
                 postings[place] = posting;
             }

@@ -18,8 +18,8 @@ const LISTED_COMPLETIONS: usize = 256;
 const USED_COMPLETIONS: usize = 12;
 /// What stemming takes off, so that an unfinished word can be longer than its term.
 const ENDINGS: [&str; 16] = [
-    "ing", "ed", "ation", "ization", "ize", "ion", "ment", "ness", "ity", "able", "ance", "ence", "ive", "ally", "ly",
-    "ies",
+    "ing", "ed", "ation", "ization", "ize", "ion", "ment", "ness", "ity", "able", "ance", "ence",
+    "ive", "ally", "ly", "ies",
 ];
 
 /// The first term of a word, which for an identifier is its whole.
@@ -38,12 +38,15 @@ fn plain(term: &Term) -> String {
 /// The shortest terms in scope of the words that start with this one, if it may be unfinished.
 pub fn completed(scope: &Scope<'_>, term: &Term) -> Result<Vec<String>> {
     let typed = plain(term);
-    let is_hash = typed.len() >= SHORT_HASH_BYTES && typed.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_hash =
+        typed.len() >= SHORT_HASH_BYTES && typed.bytes().all(|byte| byte.is_ascii_hexdigit());
     if typed.len() < MIN_PREFIX_BYTES || !(term.is_last || is_hash) {
         return Ok(Vec::new());
     }
     let mut candidates = scope.completions(&typed, LISTED_COMPLETIONS)?;
-    for (ending, typed_of_it) in ENDINGS.iter().flat_map(|ending| (1..ending.len()).map(move |length| (ending, length)))
+    for (ending, typed_of_it) in ENDINGS
+        .iter()
+        .flat_map(|ending| (1..ending.len()).map(move |length| (ending, length)))
     {
         if typed.len() > typed_of_it + MIN_PREFIX_BYTES && typed.ends_with(&ending[..typed_of_it]) {
             candidates.extend(term_of(&format!("{typed}{}", &ending[typed_of_it..])));
@@ -67,7 +70,8 @@ pub fn completed(scope: &Scope<'_>, term: &Term) -> Result<Vec<String>> {
 pub fn corrected(scope: &Scope<'_>, term: &Term, field: TextField) -> Result<Option<String>> {
     const MAX_SLIP_BYTES: usize = 30;
     let typed = plain(term);
-    if !(MIN_SLIP_BYTES..=MAX_SLIP_BYTES).contains(&typed.len()) || !typed.bytes().all(|byte| byte.is_ascii_lowercase())
+    if !(MIN_SLIP_BYTES..=MAX_SLIP_BYTES).contains(&typed.len())
+        || !typed.bytes().all(|byte| byte.is_ascii_lowercase())
     {
         return Ok(None);
     }
@@ -77,14 +81,24 @@ pub fn corrected(scope: &Scope<'_>, term: &Term, field: TextField) -> Result<Opt
         let (before, rest) = typed.split_at(at);
         let after = rest.get(1..).unwrap_or("");
         words.push(format!("{before}{after}"));
-        words.extend(rest.get(..2).map(|two| format!("{before}{}{}{}", &two[1..], &two[..1], &rest[2..])));
+        words.extend(
+            rest.get(..2)
+                .map(|two| format!("{before}{}{}{}", &two[1..], &two[..1], &rest[2..])),
+        );
         // The first letter is rarely wrong, and changing it makes many real words.
         for letter in ('a'..='z').filter(|_| at > 0) {
-            words.extend([format!("{before}{letter}{rest}"), format!("{before}{letter}{after}")]);
+            words.extend([
+                format!("{before}{letter}{rest}"),
+                format!("{before}{letter}{after}"),
+            ]);
         }
     }
     let mut best = (0, None);
-    for candidate in words.iter().filter_map(|word| term_of(word)).collect::<BTreeSet<_>>() {
+    for candidate in words
+        .iter()
+        .filter_map(|word| term_of(word))
+        .collect::<BTreeSet<_>>()
+    {
         let uses = scope.postings(field, &[&candidate])?.len();
         if uses > best.0 {
             best = (uses, Some(candidate));

@@ -28,7 +28,10 @@ impl Phrase {
                 terms.push((token.term.to_owned(), token.position as u32));
             }
         });
-        (!terms.is_empty()).then(|| Self { written: written.to_owned(), terms })
+        (!terms.is_empty()).then(|| Self {
+            written: written.to_owned(),
+            terms,
+        })
     }
 }
 
@@ -45,7 +48,11 @@ pub struct Query {
 impl Query {
     pub fn parse(query: &str) -> Self {
         if query.len() > TYPED_BYTES || query.trim().contains('\n') {
-            return Self { words: gist(query).into_owned(), has_loose_words: true, ..Self::default() };
+            return Self {
+                words: gist(query).into_owned(),
+                has_loose_words: true,
+                ..Self::default()
+            };
         }
         let (mut parsed, mut rest) = (Self::default(), query);
         while !rest.is_empty() {
@@ -59,9 +66,13 @@ impl Query {
                 }
                 rest.len() - after.len()
             } else {
-                let word = rest.split_inclusive(char::is_whitespace).next().unwrap_or(rest);
-                let is_word =
-                    |word: &&str| word.trim().len() >= MIN_EXCLUDED_BYTES && word.starts_with(char::is_alphabetic);
+                let word = rest
+                    .split_inclusive(char::is_whitespace)
+                    .next()
+                    .unwrap_or(rest);
+                let is_word = |word: &&str| {
+                    word.trim().len() >= MIN_EXCLUDED_BYTES && word.starts_with(char::is_alphabetic)
+                };
                 match word.strip_prefix('-').filter(is_word) {
                     Some(word) => parsed.excluded.extend(Phrase::new(word.trim())),
                     None => {
@@ -75,7 +86,11 @@ impl Query {
         }
         // Exclusions alone select nothing, so they were flags to look for.
         if !parsed.words.contains(char::is_alphanumeric) {
-            return Self { words: query.to_owned(), has_loose_words: true, ..Self::default() };
+            return Self {
+                words: query.to_owned(),
+                has_loose_words: true,
+                ..Self::default()
+            };
         }
         parsed
     }
@@ -83,7 +98,8 @@ impl Query {
 
 /// What stands in the quotes that `text` opens with, and what follows them.
 fn quoted(text: &str) -> Option<(&str, &str)> {
-    text.strip_prefix(['"', '“', '「'])?.split_once(['"', '”', '」'])
+    text.strip_prefix(['"', '“', '「'])?
+        .split_once(['"', '”', '」'])
 }
 
 /// A log cut down to its first errors, and its first and last line if those may be a question.
@@ -95,23 +111,41 @@ pub fn gist(query: &str) -> Cow<'_, str> {
         return query.into();
     }
     let clipped = clip_output(query);
-    let lines: Vec<_> = clipped.lines().filter(|line| line.contains(char::is_alphabetic)).collect();
+    let lines: Vec<_> = clipped
+        .lines()
+        .filter(|line| line.contains(char::is_alphabetic))
+        .collect();
     let mut chosen: Vec<&str> = Vec::new();
     for line in lines.iter().filter(|line| is_trouble(line)) {
-        if chosen.len() < TROUBLE_LINES && !chosen.iter().any(|other| letters(other).eq(letters(line))) {
+        if chosen.len() < TROUBLE_LINES
+            && !chosen.iter().any(|other| letters(other).eq(letters(line)))
+        {
             chosen.push(line);
         }
     }
     if lines.len() < LOG_LINES || chosen.is_empty() {
         return clipped.into();
     }
-    chosen.extend(lines.first().into_iter().chain(lines.last()).filter(|line| is_prose(line)));
-    chosen.iter().map(|line| text::head(line, LINE_BYTES)).collect::<Vec<_>>().join("\n").into()
+    chosen.extend(
+        lines
+            .first()
+            .into_iter()
+            .chain(lines.last())
+            .filter(|line| is_prose(line)),
+    );
+    chosen
+        .iter()
+        .map(|line| text::head(line, LINE_BYTES))
+        .collect::<Vec<_>>()
+        .join("\n")
+        .into()
 }
 
 /// The first line that reports an error, if the text has other lines too.
 pub fn first_error(text: &str) -> Option<&str> {
-    text.lines().find(|line| is_trouble(line)).filter(|line| line.trim() != text.trim())
+    text.lines()
+        .find(|line| is_trouble(line))
+        .filter(|line| line.trim() != text.trim())
 }
 
 fn is_prose(line: &str) -> bool {
@@ -148,7 +182,10 @@ mod tests {
     use super::*;
 
     fn written(phrases: &[Phrase]) -> Vec<&str> {
-        phrases.iter().map(|phrase| phrase.written.as_str()).collect()
+        phrases
+            .iter()
+            .map(|phrase| phrase.written.as_str())
+            .collect()
     }
 
     #[test]
@@ -163,16 +200,27 @@ mod tests {
 
     #[test]
     fn flags_stray_quotes_and_pastes_are_words() {
-        for text in ["rm -rf --force tide-log", "a \"stray quote", "-verbose", "say \"this\"\n-that", "- \"\" -"] {
+        for text in [
+            "rm -rf --force tide-log",
+            "a \"stray quote",
+            "-verbose",
+            "say \"this\"\n-that",
+            "- \"\" -",
+        ] {
             let query = Query::parse(text);
-            assert!(query.required.is_empty() && query.excluded.is_empty() && query.words == text, "{text}");
+            assert!(
+                query.required.is_empty() && query.excluded.is_empty() && query.words == text,
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn a_log_comes_down_to_its_error_and_the_question() {
         let noise = "compiling sounder v1\n".repeat(3000);
-        let log = format!("what is this?\n{noise}error: keel 1 aground\nerror: keel 2 aground\n{noise}bye");
+        let log = format!(
+            "what is this?\n{noise}error: keel 1 aground\nerror: keel 2 aground\n{noise}bye"
+        );
         assert_eq!(gist(&log), "error: keel 1 aground\nwhat is this?");
     }
 }

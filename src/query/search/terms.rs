@@ -42,13 +42,23 @@ struct Word {
 }
 
 /// The terms of `text` in order, each once. Stop words are left out unless `keeps_stop_words`.
-pub fn of(scope: &Scope<'_>, text: &str, date: Option<&Named>, keeps_stop_words: bool) -> Result<Vec<Term>> {
+pub fn of(
+    scope: &Scope<'_>,
+    text: &str,
+    date: Option<&Named>,
+    keeps_stop_words: bool,
+) -> Result<Vec<Term>> {
     let mut words = Vec::new();
     tokenize(text, |token| {
         // Line numbers, counts and the date are not what a question is about.
-        let is_incidental = token.term.len() <= 2 && token.term.bytes().all(|byte| byte.is_ascii_digit())
+        let is_incidental = token.term.len() <= 2
+            && token.term.bytes().all(|byte| byte.is_ascii_digit())
             || date.is_some_and(|date| date.bytes.contains(&token.bytes.start));
-        let sense = if is_incidental { token.sense.min(Sense::Common) } else { token.sense };
+        let sense = if is_incidental {
+            token.sense.min(Sense::Common)
+        } else {
+            token.sense
+        };
         if sense != Sense::Stop || keeps_stop_words {
             words.push(Word {
                 term: token.term.to_owned(),
@@ -61,7 +71,11 @@ pub fn of(scope: &Scope<'_>, text: &str, date: Option<&Named>, keeps_stop_words:
     });
     let is_unspaced = |word: &&Word| matches!(word.form, Form::Character | Form::Pair);
     // Each such word takes about four tokens.
-    let unspaced: Vec<_> = words.iter().filter(is_unspaced).take(4 * MAX_TERMS).collect();
+    let unspaced: Vec<_> = words
+        .iter()
+        .filter(is_unspaced)
+        .take(4 * MAX_TERMS)
+        .collect();
     let (chosen, script_share) = (segment(scope, &unspaced)?, script_share(scope, &unspaced)?);
     let (mut terms, mut compound_end) = (Vec::<Term>::new(), 0);
     for word in &words {
@@ -82,10 +96,15 @@ pub fn of(scope: &Scope<'_>, text: &str, date: Option<&Named>, keeps_stop_words:
             terms.push(Term {
                 written: text[word.bytes.clone()].to_owned(),
                 spellings: vec![word.term.clone()],
-                share: if word.sense == Sense::Content { share } else { share * HALF },
+                share: if word.sense == Sense::Content {
+                    share
+                } else {
+                    share * HALF
+                },
                 sense: word.sense,
                 is_part,
-                is_name: word.form == Form::Compound || !is_part && is_capitalized(text, &word.bytes),
+                is_name: word.form == Form::Compound
+                    || !is_part && is_capitalized(text, &word.bytes),
                 is_last: word.bytes.end == text.trim_end().len(),
             });
         }
@@ -99,7 +118,10 @@ pub fn of(scope: &Scope<'_>, text: &str, date: Option<&Named>, keeps_stop_words:
 fn is_capitalized(text: &str, word: &Range<usize>) -> bool {
     let before = text[..word.start].trim_end_matches(' ');
     let opens_sentence = before.is_empty() || before.ends_with(['.', '?', '!', ':', '\n']);
-    text[word.clone()].chars().skip(usize::from(opens_sentence)).any(char::is_uppercase)
+    text[word.clone()]
+        .chars()
+        .skip(usize::from(opens_sentence))
+        .any(char::is_uppercase)
 }
 
 /// Cuts text without spaces into words, with the history as the dictionary: first the pairs that
@@ -111,7 +133,13 @@ fn segment(scope: &Scope<'_>, words: &[&Word]) -> Result<Vec<(usize, Form)>> {
         for field in FIELDS.into_iter().filter(|_| word.form == Form::Pair) {
             uses += scope.postings(field, &[&word.term])?.len();
         }
-        order.push((word.form != Form::Pair, Reverse(uses), word.sense, word.position, word.form));
+        order.push((
+            word.form != Form::Pair,
+            Reverse(uses),
+            word.sense,
+            word.position,
+            word.form,
+        ));
     }
     order.sort_by_key(|&(is_single, uses, sense, position, _)| (is_single, uses, sense, position));
     let (mut chosen, mut taken) = (Vec::new(), Vec::new());
@@ -127,10 +155,17 @@ fn segment(scope: &Scope<'_>, words: &[&Word]) -> Result<Vec<(usize, Form)>> {
 
 /// A history that knows under a third of a question's characters is in another language.
 fn script_share(scope: &Scope<'_>, words: &[&Word]) -> Result<f32> {
-    let characters: Vec<_> = words.iter().filter(|word| word.form == Form::Character).collect();
+    let characters: Vec<_> = words
+        .iter()
+        .filter(|word| word.form == Form::Character)
+        .collect();
     let mut known = 0;
     for character in &characters {
-        known += usize::from(!scope.postings(TextField::Talk, &[&character.term])?.is_empty());
+        known += usize::from(
+            !scope
+                .postings(TextField::Talk, &[&character.term])?
+                .is_empty(),
+        );
         if 3 * known >= characters.len() {
             return Ok(1.0);
         }

@@ -35,10 +35,22 @@ const CANDIDATES: usize = 400;
 
 /// Each purpose's name, and other words by which people ask for it.
 const PURPOSES: [(Purpose, &str, &str); 9] = [
-    (Purpose::Check(Check::Test), "test", "tests testing 测试 单测"),
+    (
+        Purpose::Check(Check::Test),
+        "test",
+        "tests testing 测试 单测",
+    ),
     (Purpose::Check(Check::Lint), "lint", "linter linting 检查"),
-    (Purpose::Check(Check::Types), "typecheck", "types type check 类型 检查"),
-    (Purpose::Check(Check::Build), "build", "compile 构建 编译 打包"),
+    (
+        Purpose::Check(Check::Types),
+        "typecheck",
+        "types type check 类型 检查",
+    ),
+    (
+        Purpose::Check(Check::Build),
+        "build",
+        "compile 构建 编译 打包",
+    ),
     (Purpose::Check(Check::All), "check", "verify ci 检查"),
     (Purpose::Check(Check::Format), "format check", "fmt 格式"),
     (Purpose::Tidy, "format", "fmt formatter 格式"),
@@ -72,9 +84,20 @@ impl fmt::Display for Usage {
             (passed, 0) => format!("passed {}", counted(passed, "time")),
             (passed, failed) => format!("passed {}, failed {failed}", counted(passed, "time")),
         };
-        let (last, warning) =
-            (if self.last_passed { "passed" } else { "failed" }, if self.destructive { "; destructive" } else { "" });
-        write!(f, "{}\n  {tally}; last {last} {}{warning}", self.command, citation(&self.session, self.last))
+        let (last, warning) = (
+            if self.last_passed { "passed" } else { "failed" },
+            if self.destructive {
+                "; destructive"
+            } else {
+                ""
+            },
+        );
+        write!(
+            f,
+            "{}\n  {tally}; last {last} {}{warning}",
+            self.command,
+            citation(&self.session, self.last)
+        )
     }
 }
 
@@ -97,18 +120,31 @@ impl Form {
     /// Sorts the form to recommend first: one that works, does the whole job, and is the habit of
     /// late. A pass counts for less with every week before `newest`.
     fn merit(&self, newest: Time) -> impl Ord + use<> {
-        let weight = |row: &Row| 1_000_000 / (1 + newest.0.saturating_sub(row.time.0).max(0) / (7 * Time::DAY)).pow(2);
-        let habit: i64 =
-            lookup::grouped(self.passes().copied(), |row| row.session).iter().map(|rows| weight(&rows[0])).sum();
+        let weight = |row: &Row| {
+            1_000_000 / (1 + newest.0.saturating_sub(row.time.0).max(0) / (7 * Time::DAY)).pow(2)
+        };
+        let habit: i64 = lookup::grouped(self.passes().copied(), |row| row.session)
+            .iter()
+            .map(|rows| weight(&rows[0]))
+            .sum();
         (
-            Reverse((self.passes().next().is_some(), !self.is_broken(), !self.has(NARROW), habit)),
+            Reverse((
+                self.passes().next().is_some(),
+                !self.is_broken(),
+                !self.has(NARROW),
+                habit,
+            )),
             lookup::recency(self.last()),
         )
     }
 
     /// One red run is work in progress; red in two sessions since the last pass is a broken command.
     fn is_broken(&self) -> bool {
-        let failures = self.0.iter().take_while(|row| row.values[2] & PASSED == 0).count();
+        let failures = self
+            .0
+            .iter()
+            .take_while(|row| row.values[2] & PASSED == 0)
+            .count();
         failures == self.0.len() || lookup::sessions_in(&self.0[..failures]) > 1
     }
 
@@ -135,24 +171,36 @@ impl Form {
 /// The forms among `rows`, the best first.
 fn forms(rows: Vec<Row>) -> Vec<Form> {
     let newest = rows.first().map(|row| row.time).unwrap_or_default();
-    let mut forms: Vec<_> = lookup::grouped(rows, |row| row.values[0]).into_iter().map(Form).collect();
+    let mut forms: Vec<_> = lookup::grouped(rows, |row| row.values[0])
+        .into_iter()
+        .map(Form)
+        .collect();
     forms.sort_by_cached_key(|form| form.merit(newest));
     forms
 }
 
 fn purpose_name(purpose: Purpose) -> &'static str {
-    PURPOSES.iter().find(|(known, ..)| *known == purpose).map_or("", |(_, name, _)| name)
+    PURPOSES
+        .iter()
+        .find(|(known, ..)| *known == purpose)
+        .map_or("", |(_, name, _)| name)
 }
 
 fn terms(form: &str, purpose: &str) -> Vec<String> {
-    let others = PURPOSES.iter().find(|(_, name, _)| *name == purpose).map_or("", |(.., others)| others);
+    let others = PURPOSES
+        .iter()
+        .find(|(_, name, _)| *name == purpose)
+        .map_or("", |(.., others)| others);
     content_terms(&format!("{form} {purpose} {others}"))
 }
 
 /// A script that is run keeps its name, if it is the first word.
 fn without_paths(form: &str) -> String {
     let is_path = |word: &str| word.contains('/') || is_file(word.trim_matches(['"', '\'']));
-    let words = form.split(' ').enumerate().filter(|(at, word)| *at == 0 || !is_path(word));
+    let words = form
+        .split(' ')
+        .enumerate()
+        .filter(|(at, word)| *at == 0 || !is_path(word));
     words.map(|(_, word)| word).collect::<Vec<_>>().join(" ")
 }
 
@@ -161,16 +209,29 @@ pub fn of_run(place: &Place<'_>, run: &Run, documents: &mut Vec<Document>) -> Re
         let form = step.form(place.origin.cwd.as_deref());
         let is_chore = step.purpose == Purpose::Change && !step.task.contains(' ')
             || matches!(step.task.as_str(), "git add" | "git commit");
-        let is_outside = step
-            .place(place.origin.cwd.as_deref())
-            .is_some_and(|to| path::is_absolute(&to) && path::relative(place.project(), &to).is_none());
+        let is_outside = step.place(place.origin.cwd.as_deref()).is_some_and(|to| {
+            path::is_absolute(&to) && path::relative(place.project(), &to).is_none()
+        });
         if step.is_one_off || is_chore || is_outside || form.len() > FORM_BYTES {
             continue;
         }
         let purpose = purpose_name(step.purpose);
-        let flags = [(PASSED, passed), (NARROW, !step.scope().is_empty()), (DESTRUCTIVE, step.is_destructive)];
-        let flags = flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag).sum();
-        let values = [hash(&form), hash(&step.task), flags, sketch(terms(&form, purpose))];
+        let flags = [
+            (PASSED, passed),
+            (NARROW, !step.scope().is_empty()),
+            (DESTRUCTIVE, step.is_destructive),
+        ];
+        let flags = flags
+            .iter()
+            .filter(|(_, is_set)| *is_set)
+            .map(|(flag, _)| flag)
+            .sum();
+        let values = [
+            hash(&form),
+            hash(&step.task),
+            flags,
+            sketch(terms(&form, purpose)),
+        ];
         let tags = vec![
             RUN.tag(&[place.project()]),
             RUN.tag(&[place.project(), purpose]),
@@ -178,8 +239,17 @@ pub fn of_run(place: &Place<'_>, run: &Run, documents: &mut Vec<Document>) -> Re
         ];
         let mut document = place.document(RUN);
         document.identity ^= values[0];
-        let body = encode(&Stored { session: place.origin.session.clone(), form, purpose: purpose.to_owned() })?;
-        documents.push(Document { tags, values, body, ..document });
+        let body = encode(&Stored {
+            session: place.origin.session.clone(),
+            form,
+            purpose: purpose.to_owned(),
+        })?;
+        documents.push(Document {
+            tags,
+            values,
+            body,
+            ..document
+        });
     }
     Ok(())
 }
@@ -200,57 +270,96 @@ pub fn how(memory: &Memory, project: &ProjectId, words: &str) -> Result<Vec<Usag
     let mut forms = forms(rows);
     forms.sort_by_key(|form| Reverse((form.last().values[3] & bits).count_ones()));
     let mut found = Vec::new();
-    let has_all = |terms: Vec<String>| !asked.is_empty() && asked.iter().all(|term| terms.contains(term));
+    let has_all =
+        |terms: Vec<String>| !asked.is_empty() && asked.iter().all(|term| terms.contains(term));
     let asks_for_purpose = PURPOSES.iter().any(|(_, name, _)| has_all(terms("", name)));
     for form in forms.iter().take(CANDIDATES) {
         let stored: Stored = memory.views().body(form.last().address)?;
         // `git reset a.test.ts` runs no test.
-        let text = if asks_for_purpose { without_paths(&stored.form) } else { stored.form.clone() };
+        let text = if asks_for_purpose {
+            without_paths(&stored.form)
+        } else {
+            stored.form.clone()
+        };
         let terms = terms(&text, &stored.purpose);
         let matched = literal.map_or_else(
             || asked.iter().filter(|term| terms.contains(term)).count(),
             |literal| stored.form.contains(literal).into(),
         );
-        let is_variant = form.has(NARROW) && !matches!(stored.purpose.as_str(), "" | "run" | "install");
+        let is_variant =
+            form.has(NARROW) && !matches!(stored.purpose.as_str(), "" | "run" | "install");
         let is_chore = words.trim().is_empty() && stored.purpose.is_empty();
         // Any program can be "started", which says nothing about the rest of the question.
         let is_vague = stored.purpose == "run"
             && matched < asked.len()
-            && !content_terms(&stored.form).iter().any(|term| asked.contains(term));
-        found.extend((matched > 0 && !is_chore && !is_vague).then_some((matched, form, is_variant)));
+            && !content_terms(&stored.form)
+                .iter()
+                .any(|term| asked.contains(term));
+        found
+            .extend((matched > 0 && !is_chore && !is_vague).then_some((matched, form, is_variant)));
     }
     let works = |form: &Form| form.passes().next().is_some();
-    let most = found.iter().filter(|(_, form, _)| works(form)).map(|(matched, ..)| *matched).max().unwrap_or(0);
+    let most = found
+        .iter()
+        .filter(|(_, form, _)| works(form))
+        .map(|(matched, ..)| *matched)
+        .max()
+        .unwrap_or(0);
     found.retain(|(matched, ..)| *matched >= most);
-    let newest = found.iter().map(|(_, form, _)| form.last().time).max().unwrap_or_default();
+    let newest = found
+        .iter()
+        .map(|(_, form, _)| form.last().time)
+        .max()
+        .unwrap_or_default();
     found.sort_by_cached_key(|(_, form, _)| form.merit(newest));
     let mut variants = 0;
     found.retain(|(.., is_variant)| {
         variants += usize::from(*is_variant);
         !is_variant || variants <= VARIANTS
     });
-    found.iter().take(USAGES).map(|(_, form, _)| form.usage(memory)).collect()
+    found
+        .iter()
+        .take(USAGES)
+        .map(|(_, form, _)| form.usage(memory))
+        .collect()
 }
 
 /// The usual form for each kind of check, and for formatting.
 pub(super) fn habits(memory: &Memory, at: &Situation) -> Result<Vec<Form>> {
     let mut habits = Vec::new();
-    for (purpose, name, _) in PURPOSES.iter().filter(|(purpose, ..)| *purpose <= Purpose::Tidy) {
-        let forms = forms(lookup::rows(memory, RUN.tag(&[at.project.as_str(), name]), at.session)?);
+    for (purpose, name, _) in PURPOSES
+        .iter()
+        .filter(|(purpose, ..)| *purpose <= Purpose::Tidy)
+    {
+        let forms = forms(lookup::rows(
+            memory,
+            RUN.tag(&[at.project.as_str(), name]),
+            at.session,
+        )?);
         let mut usable = forms.into_iter().filter(Form::is_advisable);
         habits.extend(usable.next());
         // Projects often have a second suite.
         habits.extend(usable.next().filter(|form| {
-            *purpose == Purpose::Check(Check::Test) && !form.has(NARROW) && lookup::sessions_in(&form.0) > 1
+            *purpose == Purpose::Check(Check::Test)
+                && !form.has(NARROW)
+                && lookup::sessions_in(&form.0) > 1
         }));
     }
     Ok(habits)
 }
 
 /// Whether the form with this hash has passed since `time`.
-pub(super) fn has_passed_since(memory: &Memory, project: &str, task: &str, form: u64, time: Time) -> Result<bool> {
+pub(super) fn has_passed_since(
+    memory: &Memory,
+    project: &str,
+    task: &str,
+    form: u64,
+    time: Time,
+) -> Result<bool> {
     let rows = lookup::rows(memory, RUN.tag(&[project, "task", task]), None)?;
-    Ok(rows.iter().any(|row| row.time > time && row.values[0] == form && row.values[2] & PASSED != 0))
+    Ok(rows
+        .iter()
+        .any(|row| row.time > time && row.values[0] == form && row.values[2] & PASSED != 0))
 }
 
 /// A line for a command that failed because of its form, if another form passes here.
@@ -267,11 +376,22 @@ pub fn command_line(
     if run.verdict != Verdict::Failed || class.is_some_and(Class::blames_code) {
         return Ok(None);
     }
-    let [step] = run.suspects(run.error())[..] else { return Ok(None) };
-    let Some(form) = alternative(memory, at.project, at.session, step, class == Some(Class::Usage))? else {
+    let [step] = run.suspects(run.error())[..] else {
         return Ok(None);
     };
-    let (Some(pass), usage) = (form.passes().next(), form.usage(memory)?) else { return Ok(None) };
+    let Some(form) = alternative(
+        memory,
+        at.project,
+        at.session,
+        step,
+        class == Some(Class::Usage),
+    )?
+    else {
+        return Ok(None);
+    };
+    let (Some(pass), usage) = (form.passes().next(), form.usage(memory)?) else {
+        return Ok(None);
+    };
     let session = memory.session(pass.session)?.id;
     let body = format!(
         "{FROM_HISTORY}: the form that passes in this project is `{}` ({}, last {}).",
@@ -280,7 +400,12 @@ pub fn command_line(
         citation(&session, pass.time)
     );
     let keys = vec![hash(&format!("command {}", usage.command))];
-    Ok(Some(lookup::quoted(text::frame::note(&body, NOTE_BYTES), session, pass.ordinal, keys)))
+    Ok(Some(lookup::quoted(
+        text::frame::note(&body, NOTE_BYTES),
+        session,
+        pass.ordinal,
+        keys,
+    )))
 }
 
 fn alternative(
@@ -294,7 +419,9 @@ fn alternative(
     let is_own = |form: &Form| own.contains(&form.last().values[0]);
     let mut tags = vec![RUN.tag(&[project.as_str(), "task", &step.task])];
     match step.purpose {
-        Purpose::Check(_) | Purpose::Tidy => tags.push(RUN.tag(&[project.as_str(), purpose_name(step.purpose)])),
+        Purpose::Check(_) | Purpose::Tidy => {
+            tags.push(RUN.tag(&[project.as_str(), purpose_name(step.purpose)]))
+        }
         Purpose::Run | Purpose::Install if step.scope().is_empty() => {}
         _ => return Ok(None),
     }
@@ -306,7 +433,9 @@ fn alternative(
             return Ok(None);
         }
         // The same command on other files is no other form.
-        let best = forms.into_iter().find(|form| !is_own(form) && form.is_advisable() && !form.has(NARROW));
+        let best = forms
+            .into_iter()
+            .find(|form| !is_own(form) && form.is_advisable() && !form.has(NARROW));
         if let Some(best) = best.filter(|_| is_misused || is_known_bad || step.scope().is_empty()) {
             return Ok(Some(best));
         }

@@ -73,8 +73,14 @@ pub fn of_turn(place: &Place<'_>, turn: &Turn, documents: &mut Vec<Document>) ->
             (Stance::Decision, _) if is_answer || !statement.text.contains("I'll") => DECISION,
             (Stance::Finding, _) if !statement.explains() => 0,
             (Stance::Constraint, _) if !statement.rejects() => 0,
-            (Stance::Finding, _) if is_answer || statement.text.to_lowercase().contains("root cause") => FINDING,
-            (Stance::Revision | Stance::Constraint | Stance::DeadEnd, _) if is_answer || talk::is_typed(turn) => {
+            (Stance::Finding, _)
+                if is_answer || statement.text.to_lowercase().contains("root cause") =>
+            {
+                FINDING
+            }
+            (Stance::Revision | Stance::Constraint | Stance::DeadEnd, _)
+                if is_answer || talk::is_typed(turn) =>
+            {
                 REVISION
             }
             _ => 0,
@@ -91,11 +97,22 @@ pub fn of_turn(place: &Place<'_>, turn: &Turn, documents: &mut Vec<Document>) ->
             .and_then(|back| u64::from(place.ordinal).checked_sub(back as u64 + 1));
         let mut document = place.document(STATEMENT);
         document.identity ^= hash(&statement.text);
-        document.values = [weight, position, (statement.stance == Stance::Decision).into(), prompt.unwrap_or(u64::MAX)];
-        document.tags.push(session_tag(place.origin.session.hashed()));
+        document.values = [
+            weight,
+            position,
+            (statement.stance == Stance::Decision).into(),
+            prompt.unwrap_or(u64::MAX),
+        ];
+        document
+            .tags
+            .push(session_tag(place.origin.session.hashed()));
         if let Some(text) = quotation {
             document.tags.push(STATEMENT.tag(&[place.project()]));
-            document.body = encode(&Stored { session: place.origin.session.clone(), role: turn.role, text })?;
+            document.body = encode(&Stored {
+                session: place.origin.session.clone(),
+                role: turn.role,
+                text,
+            })?;
         }
         documents.push(document);
     }
@@ -108,7 +125,12 @@ fn session_tag(session: SessionHash) -> crate::store::views::Tag {
 
 /// The numbers of a session's turns that state something, in order.
 pub fn stating_turns(memory: &Memory, session: SessionHash) -> Result<Vec<u32>> {
-    let mut ordinals: Vec<_> = memory.views().rows(session_tag(session))?.iter().map(|row| row.ordinal).collect();
+    let mut ordinals: Vec<_> = memory
+        .views()
+        .rows(session_tag(session))?
+        .iter()
+        .map(|row| row.ordinal)
+        .collect();
     ordinals.sort_unstable();
     ordinals.dedup();
     Ok(ordinals)
@@ -117,28 +139,60 @@ pub fn stating_turns(memory: &Memory, session: SessionHash) -> Result<Vec<u32>> 
 /// The project's subjects, the weightiest and newest first.
 pub fn threads(memory: &Memory, at: &Situation) -> Result<Vec<Thread>> {
     let mut rows = lookup::rows(memory, STATEMENT.tag(&[at.project.as_str()]), at.session)?;
-    rows.retain(|row| memory.listed(row.session).is_some_and(|listed| !listed.is_note));
+    rows.retain(|row| {
+        memory
+            .listed(row.session)
+            .is_some_and(|listed| !listed.is_note)
+    });
     // The lighter kinds are many, and must not push the decisions out.
     let kinds = lookup::grouped(rows, |row| row.values[0].min(DECISION));
-    let mut rows: Vec<_> = kinds.into_iter().flat_map(|rows| rows.into_iter().take(COMPARED)).collect();
+    let mut rows: Vec<_> = kinds
+        .into_iter()
+        .flat_map(|rows| rows.into_iter().take(COMPARED))
+        .collect();
     rows.sort_by_key(|row| (lookup::recency(row), row.values[1]));
-    let terms = |text: &str| content_terms(text).into_iter().map(|term| FxBuildHasher.hash_one(term));
+    let terms = |text: &str| {
+        content_terms(text)
+            .into_iter()
+            .map(|term| FxBuildHasher.hash_one(term))
+    };
     let framing: Vec<_> = terms(FRAMING).collect();
     let mut threads: Vec<Thread> = Vec::new();
     for row in rows {
-        let Stored { session, role, text } = memory.views().body(row.address)?;
+        let Stored {
+            session,
+            role,
+            text,
+        } = memory.views().body(row.address)?;
         let claim = [" because ", " since ", " so that ", "因为"]
             .iter()
-            .fold(text.as_str(), |claim, reason| claim.split(reason).next().unwrap_or(claim));
-        let subject = terms(claim).filter(|term| !framing.contains(term)).collect();
-        let older = Conclusion { row, session, role, tells_of_change: talk::tells_of_change(&text), text, subject };
+            .fold(text.as_str(), |claim, reason| {
+                claim.split(reason).next().unwrap_or(claim)
+            });
+        let subject = terms(claim)
+            .filter(|term| !framing.contains(term))
+            .collect();
+        let older = Conclusion {
+            row,
+            session,
+            role,
+            tells_of_change: talk::tells_of_change(&text),
+            text,
+            subject,
+        };
         let is_light = older.row.values[0] == REVISION;
         match threads.iter_mut().filter(|_| !is_light).find(|thread| {
             thread.latest.shares_subject(&older)
-                || thread.earlier.as_ref().is_some_and(|earlier| earlier.shares_subject(&older))
+                || thread
+                    .earlier
+                    .as_ref()
+                    .is_some_and(|earlier| earlier.shares_subject(&older))
         }) {
             Some(thread) => thread.add(older),
-            None => threads.push(Thread { latest: older, earlier: None }),
+            None => threads.push(Thread {
+                latest: older,
+                earlier: None,
+            }),
         }
     }
     let mut findings = 0;
@@ -151,7 +205,10 @@ pub fn threads(memory: &Memory, at: &Situation) -> Result<Vec<Thread>> {
     threads.sort_by_cached_key(|thread| {
         let count = told.entry(thread.latest.row.session).or_default();
         *count += 1;
-        (thread.weight() < BY_USER && *count > 1, Reverse(thread.weight()))
+        (
+            thread.weight() < BY_USER && *count > 1,
+            Reverse(thread.weight()),
+        )
     });
     Ok(threads)
 }
@@ -161,13 +218,16 @@ impl Thread {
         let is_same_session = older.row.session == self.latest.row.session;
         // The model saying again what was said before is no new conclusion.
         // Nor is its report of the changes that it made as it was told.
-        let is_report =
-            self.latest.row.values[0] == REVISION && self.latest.row.values[3] == u64::from(older.row.ordinal);
+        let is_report = self.latest.row.values[0] == REVISION
+            && self.latest.row.values[3] == u64::from(older.row.ordinal);
         let is_confirmation = is_same_session
             && older.role == Role::User
             && (is_report || self.latest.row.ordinal <= older.row.ordinal + 1);
-        let is_light = self.latest.row.values[0] == REVISION && is_same_session && older.row.values[0] == FINDING;
-        let is_echo = self.latest.role == Role::Assistant && (self.latest.repeats(&older) || is_confirmation);
+        let is_light = self.latest.row.values[0] == REVISION
+            && is_same_session
+            && older.row.values[0] == FINDING;
+        let is_echo =
+            self.latest.role == Role::Assistant && (self.latest.repeats(&older) || is_confirmation);
         if self.earlier.is_none() && (is_echo || is_light) {
             self.latest = older;
         } else if self.earlier.is_none()
@@ -179,16 +239,26 @@ impl Thread {
     }
 
     pub fn weight(&self) -> u64 {
-        self.earlier.iter().chain([&self.latest]).map(|conclusion| conclusion.row.values[0]).max().unwrap_or(0)
+        self.earlier
+            .iter()
+            .chain([&self.latest])
+            .map(|conclusion| conclusion.row.values[0])
+            .max()
+            .unwrap_or(0)
     }
 }
 
 impl Conclusion {
     fn shares_subject(&self, other: &Self) -> bool {
-        let mut shared: Vec<_> = self.subject.iter().filter(|term| other.subject.contains(term)).collect();
+        let mut shared: Vec<_> = self
+            .subject
+            .iter()
+            .filter(|term| other.subject.contains(term))
+            .collect();
         shared.sort_unstable();
         shared.dedup();
-        let is_same_turn = (self.row.session, self.row.ordinal) == (other.row.session, other.row.ordinal);
+        let is_same_turn =
+            (self.row.session, self.row.ordinal) == (other.row.session, other.row.ordinal);
         let shorter = self.subject.len().min(other.subject.len());
         let needed = match self.row.values[0] {
             REVISION => shorter.div_ceil(2).max(2),
@@ -198,7 +268,11 @@ impl Conclusion {
         };
         // A long sentence shares two words with many others by chance.
         let longer = self.subject.len().max(other.subject.len());
-        let by_chance = if self.tells_of_change { longer / 8 } else { longer / 4 };
+        let by_chance = if self.tells_of_change {
+            longer / 8
+        } else {
+            longer / 4
+        };
         // A cause that was found does not overrule a choice.
         let is_outranked = self.row.values[0] == FINDING && other.row.values[0] > FINDING;
         !is_same_turn && !is_outranked && shared.len() >= needed && shared.len() > by_chance
@@ -213,7 +287,9 @@ impl Conclusion {
                 .sum::<usize>()
         };
         let mut terms = other.subject.iter();
-        self.subject.iter().all(|term| terms.any(|known| known == term))
+        self.subject
+            .iter()
+            .all(|term| terms.any(|known| known == term))
             && negations(&self.text) == negations(&other.text)
     }
 }

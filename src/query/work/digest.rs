@@ -37,19 +37,52 @@ type Line = (String, Grounds);
 pub fn digest(memory: &Memory, at: &Situation) -> Result<Option<Quoted>> {
     let mut sessions = memory.list(&Filter::project(at.project));
     sessions.retain(|listed| !listed.is_subagent && Some(listed.hash) != at.session);
-    let (notes, sessions): (Vec<&Listed>, Vec<&Listed>) = sessions.into_iter().partition(|listed| listed.is_note);
-    let newest = sessions.first().map(|listed| listed.updated).unwrap_or_default();
-    let stop =
-        sessions.iter().take(LAST_SESSIONS).find_map(|listed| last_stop(memory, listed).transpose()).transpose()?;
+    let (notes, sessions): (Vec<&Listed>, Vec<&Listed>) =
+        sessions.into_iter().partition(|listed| listed.is_note);
+    let newest = sessions
+        .first()
+        .map(|listed| listed.updated)
+        .unwrap_or_default();
+    let stop = sessions
+        .iter()
+        .take(LAST_SESSIONS)
+        .find_map(|listed| last_stop(memory, listed).transpose())
+        .transpose()?;
     let sections = vec![
-        Section { heading: "The user's notes:", share: 3, lines: self::notes(memory, &notes)? },
-        Section { heading: "Where the last session stopped:", share: 1, lines: stop.into_iter().collect() },
-        Section { heading: "Commands that pass here:", share: 1, lines: habits(memory, at)?.into_iter().collect() },
-        Section { heading: "Decisions and findings:", share: 2, lines: decisions(memory, at)? },
-        Section { heading: "Errors that recur:", share: 2, lines: errors(memory, at, newest)? },
+        Section {
+            heading: "The user's notes:",
+            share: 3,
+            lines: self::notes(memory, &notes)?,
+        },
+        Section {
+            heading: "Where the last session stopped:",
+            share: 1,
+            lines: stop.into_iter().collect(),
+        },
+        Section {
+            heading: "Commands that pass here:",
+            share: 1,
+            lines: habits(memory, at)?.into_iter().collect(),
+        },
+        Section {
+            heading: "Decisions and findings:",
+            share: 2,
+            lines: decisions(memory, at)?,
+        },
+        Section {
+            heading: "Errors that recur:",
+            share: 2,
+            lines: errors(memory, at, newest)?,
+        },
     ];
-    let Some((text, grounds)) = sheet::fit(sections, DIGEST_BYTES) else { return Ok(None) };
-    let mut quoted = Quoted { keys: vec![hash(&format!("digest {}", at.project))], text, ..Quoted::default() };
+    let Some((text, grounds)) = sheet::fit(sections, DIGEST_BYTES) else {
+        return Ok(None);
+    };
+    let mut quoted = Quoted {
+        keys: vec![hash(&format!("digest {}", at.project))],
+        text,
+        ..Quoted::default()
+    };
     for (session, ordinal) in grounds.into_iter().flatten() {
         quoted.evidence.push((session.hashed(), ordinal));
         if !quoted.sessions.contains(&session) {
@@ -63,7 +96,11 @@ fn notes(memory: &Memory, notes: &[&Listed]) -> Result<Vec<Line>> {
     let mut lines = Vec::new();
     for listed in notes.iter().take(NOTES) {
         if let Some(turn) = memory.item(listed.hash, 0)?.as_ref().and_then(Item::turn) {
-            let line = format!("{} ({})", text::line(&turn.text, NOTE_BYTES), listed.updated.date());
+            let line = format!(
+                "{} ({})",
+                text::line(&turn.text, NOTE_BYTES),
+                listed.updated.date()
+            );
             lines.push((line, vec![(memory.session(listed.hash)?.id, 0)]));
         }
     }
@@ -71,29 +108,48 @@ fn notes(memory: &Memory, notes: &[&Listed]) -> Result<Vec<Line>> {
 }
 
 fn last_stop(memory: &Memory, listed: &Listed) -> Result<Option<Line>> {
-    let mut items = memory.items(listed.hash, listed.items.saturating_sub(LAST_ITEMS)..listed.items)?;
+    let mut items = memory.items(
+        listed.hash,
+        listed.items.saturating_sub(LAST_ITEMS)..listed.items,
+    )?;
     items.retain(|item| !item.abandoned);
-    let turns = |role: Role| items.iter().rev().filter_map(Item::turn).filter(move |turn| turn.role == role);
+    let turns = |role: Role| {
+        items
+            .iter()
+            .rev()
+            .filter_map(Item::turn)
+            .filter(move |turn| turn.role == role)
+    };
     if turns(Role::Assistant).next().is_none() && items.iter().all(|item| item.turn().is_some()) {
         return Ok(None);
     }
     let session = memory.session(listed.hash)?;
     let asked = turns(Role::User).find_map(|turn| talk::request(&turn.text, BRIEF_BYTES));
-    let asked = asked.or_else(|| talk::request(&session.title, BRIEF_BYTES)).unwrap_or_else(|| session.title.clone());
-    let mut line = format!("{}. Asked: \"{asked}\"", citation(&session.id, listed.updated));
-    let answer = items
-        .iter()
-        .rev()
-        .filter_map(Item::turn)
-        .find(|turn| turn.role == Role::Assistant || talk::request(&turn.text, BRIEF_BYTES).is_some());
+    let asked = asked
+        .or_else(|| talk::request(&session.title, BRIEF_BYTES))
+        .unwrap_or_else(|| session.title.clone());
+    let mut line = format!(
+        "{}. Asked: \"{asked}\"",
+        citation(&session.id, listed.updated)
+    );
+    let answer = items.iter().rev().filter_map(Item::turn).find(|turn| {
+        turn.role == Role::Assistant || talk::request(&turn.text, BRIEF_BYTES).is_some()
+    });
     match answer {
         Some(turn) if turn.role == Role::Assistant => {
             let open = talk::statements(turn)
                 .into_iter()
                 .find(|statement| statement.stance == talk::Stance::Open)
                 .map(|statement| statement.text);
-            let said =
-                talk::opening(&turn.text, if open.is_some() { BRIEF_BYTES } else { QUOTE_BYTES }).unwrap_or_default();
+            let said = talk::opening(
+                &turn.text,
+                if open.is_some() {
+                    BRIEF_BYTES
+                } else {
+                    QUOTE_BYTES
+                },
+            )
+            .unwrap_or_default();
             line += &format!(" Last said: \"{said}\"");
             line.extend(
                 open.filter(|open| !said.contains(open))
@@ -112,9 +168,15 @@ fn last_stop(memory: &Memory, listed: &Listed) -> Result<Option<Line>> {
     if let Some(run) = checks.next().filter(|run| run.verdict == Verdict::Failed)
         && let Some(step) = run.suspects(run.error()).first()
     {
-        line += &format!(" `{}` was failing.", text::line(&step.typed, BRIEF_BYTES / 2));
+        line += &format!(
+            " `{}` was failing.",
+            text::line(&step.typed, BRIEF_BYTES / 2)
+        );
     }
-    Ok(Some((line, vec![(session.id, listed.items.saturating_sub(1))])))
+    Ok(Some((
+        line,
+        vec![(session.id, listed.items.saturating_sub(1))],
+    )))
 }
 
 /// One line, since a citation for each command would cost more than the commands.
@@ -128,12 +190,25 @@ fn habits(memory: &Memory, at: &Situation) -> Result<Option<Line>> {
             grounds.push((usage.session, form.last().ordinal));
         }
     }
-    Ok(newest.map(|(time, session)| (format!("{}; last run {}", listed.join(", "), citation(&session, time)), grounds)))
+    Ok(newest.map(|(time, session)| {
+        (
+            format!(
+                "{}; last run {}",
+                listed.join(", "),
+                citation(&session, time)
+            ),
+            grounds,
+        )
+    }))
 }
 
 fn decisions(memory: &Memory, at: &Situation) -> Result<Vec<Line>> {
     let quote = |conclusion: &Conclusion, bytes: usize| {
-        let speaker = if conclusion.role == Role::User { "user" } else { "assistant" };
+        let speaker = if conclusion.role == Role::User {
+            "user"
+        } else {
+            "assistant"
+        };
         format!(
             "\"{}\" ({speaker}, {})",
             text::line(&conclusion.text, bytes),
@@ -141,7 +216,10 @@ fn decisions(memory: &Memory, at: &Situation) -> Result<Vec<Line>> {
         )
     };
     let line = |thread: conclusions::Thread| {
-        let earlier = thread.earlier.as_ref().map(|earlier| format!("\n  Earlier: {}", quote(earlier, BRIEF_BYTES)));
+        let earlier = thread
+            .earlier
+            .as_ref()
+            .map(|earlier| format!("\n  Earlier: {}", quote(earlier, BRIEF_BYTES)));
         let line = quote(&thread.latest, DECISION_BYTES) + &earlier.unwrap_or_default();
         (
             line,
@@ -152,17 +230,32 @@ fn decisions(memory: &Memory, at: &Situation) -> Result<Vec<Line>> {
                 .collect(),
         )
     };
-    Ok(conclusions::threads(memory, at)?.into_iter().take(DECISIONS).map(line).collect())
+    Ok(conclusions::threads(memory, at)?
+        .into_iter()
+        .take(DECISIONS)
+        .map(line)
+        .collect())
 }
 
 fn errors(memory: &Memory, at: &Situation, newest: Time) -> Result<Vec<Line>> {
-    let errors =
-        recurring::since(memory, Some(at.project), at.session, Time(newest.0.saturating_sub(ERROR_AGE)), ERRORS)?;
+    let errors = recurring::since(
+        memory,
+        Some(at.project),
+        at.session,
+        Time(newest.0.saturating_sub(ERROR_AGE)),
+        ERRORS,
+    )?;
     let line = |error: recurring::RecurringError| {
-        let command = error.command.filter(|command| command.len() <= BRIEF_BYTES / 2);
-        let command = command.map(|command| format!("`{command}` gives ")).unwrap_or_default();
-        let fix =
-            error.fix.map(|fix| format!("; fixed by {}", text::line(&fix.remedy(), BRIEF_BYTES))).unwrap_or_default();
+        let command = error
+            .command
+            .filter(|command| command.len() <= BRIEF_BYTES / 2);
+        let command = command
+            .map(|command| format!("`{command}` gives "))
+            .unwrap_or_default();
+        let fix = error
+            .fix
+            .map(|fix| format!("; fixed by {}", text::line(&fix.remedy(), BRIEF_BYTES)))
+            .unwrap_or_default();
         let line = format!(
             "{command}\"{}\" ({} sessions, last {}){fix}",
             text::line(&error.error, BRIEF_BYTES),

@@ -50,7 +50,13 @@ pub struct FileChange {
 
 impl fmt::Display for FileChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}  {}\n  {}", citation(&self.session, self.time), counted(self.ordinals.len(), "edit"), self.why)
+        write!(
+            f,
+            "{}  {}\n  {}",
+            citation(&self.session, self.time),
+            counted(self.ordinals.len(), "edit"),
+            self.why
+        )
     }
 }
 
@@ -65,23 +71,50 @@ pub fn of_edit(place: &Place<'_>, edit: &Edit, documents: &mut Vec<Document>) ->
         .filter(|item| place.item.abandoned || !item.abandoned)
         .filter_map(Item::turn)
         .filter(|turn| turn.role == Role::User);
-    let why = reason(prompts.take(PROMPTS).filter_map(|prompt| talk::request(&prompt.text, WHY_BYTES)));
-    let values = [hash(&edit.path), folder(&edit.path), why.as_deref().map_or(0, hash), place.item.abandoned.into()];
-    let stored =
-        Stored { session: place.origin.session.clone(), path: edit.path.clone(), cwd: place.origin.cwd.clone(), why };
-    let tags = vec![CHANGE.tag(&[&edit.path]), CHANGE.tag(&[place.project(), file_name(&edit.path)])];
+    let why = reason(
+        prompts
+            .take(PROMPTS)
+            .filter_map(|prompt| talk::request(&prompt.text, WHY_BYTES)),
+    );
+    let values = [
+        hash(&edit.path),
+        folder(&edit.path),
+        why.as_deref().map_or(0, hash),
+        place.item.abandoned.into(),
+    ];
+    let stored = Stored {
+        session: place.origin.session.clone(),
+        path: edit.path.clone(),
+        cwd: place.origin.cwd.clone(),
+        why,
+    };
+    let tags = vec![
+        CHANGE.tag(&[&edit.path]),
+        CHANGE.tag(&[place.project(), file_name(&edit.path)]),
+    ];
     let mut document = place.document(CHANGE);
     document.identity ^= values[0];
-    documents.push(Document { tags, values, body: encode(&stored)?, ..document });
+    documents.push(Document {
+        tags,
+        values,
+        body: encode(&stored)?,
+        ..document
+    });
     Ok(())
 }
 
 /// The last of `requests`, which come newest first, after the one that it carries on from.
 fn reason(mut requests: impl Iterator<Item = String>) -> Option<String> {
     let last = requests.next()?;
-    let task = talk::is_follow_up(&last).then(|| requests.find(|request| !talk::is_follow_up(request))).flatten();
+    let task = talk::is_follow_up(&last)
+        .then(|| requests.find(|request| !talk::is_follow_up(request)))
+        .flatten();
     Some(match task {
-        Some(task) => format!("{} → {}", text::line(&task, WHY_BYTES * 3 / 4), text::line(&last, WHY_BYTES / 2)),
+        Some(task) => format!(
+            "{} → {}",
+            text::line(&task, WHY_BYTES * 3 / 4),
+            text::line(&last, WHY_BYTES / 2)
+        ),
         None => last,
     })
 }
@@ -91,16 +124,28 @@ fn folder(path: &str) -> u64 {
 }
 
 /// The edits of the file at `file` and of its twins in the project's other worktrees, newest first.
-fn edits(memory: &Memory, project: &ProjectId, file: &str, asker: Option<SessionHash>) -> Result<Vec<Row>> {
+fn edits(
+    memory: &Memory,
+    project: &ProjectId,
+    file: &str,
+    asker: Option<SessionHash>,
+) -> Result<Vec<Row>> {
     let mut rows = memory.views().rows(CHANGE.tag(&[file]))?;
     if let Some(below) = below_root(project, file) {
         let (own, parent) = (hash(file), below.contains('/').then(|| folder(below)));
-        let mut namesakes = memory.views().rows(CHANGE.tag(&[project.as_str(), file_name(file)]))?;
-        namesakes.retain(|row| row.values[0] != own && parent.is_none_or(|parent| parent == row.values[1]));
+        let mut namesakes = memory
+            .views()
+            .rows(CHANGE.tag(&[project.as_str(), file_name(file)]))?;
+        namesakes.retain(|row| {
+            row.values[0] != own && parent.is_none_or(|parent| parent == row.values[1])
+        });
         namesakes.sort_unstable_by_key(lookup::recency);
         for group in lookup::grouped(namesakes, |row| row.values[0]) {
             let stored: Stored = memory.views().body(group[0].address)?;
-            let root = stored.path.strip_suffix(below).and_then(|root| root.strip_suffix('/'));
+            let root = stored
+                .path
+                .strip_suffix(below)
+                .and_then(|root| root.strip_suffix('/'));
             if root.is_some_and(|root| is_worktree(project, root, stored.cwd.as_deref())) {
                 rows.extend(group);
             }
@@ -111,7 +156,11 @@ fn edits(memory: &Memory, project: &ProjectId, file: &str, asker: Option<Session
 
 /// A file's path from the top of the worktree of `project` that it is in.
 fn below_root<'a>(project: &ProjectId, file: &'a str) -> Option<&'a str> {
-    let root = Path::new(file).ancestors().skip(1).find(|folder| folder.join(".git").exists()).and_then(Path::to_str);
+    let root = Path::new(file)
+        .ancestors()
+        .skip(1)
+        .find(|folder| folder.join(".git").exists())
+        .and_then(Path::to_str);
     let is_ours = |root: &&str| crate::ingest::project::resolve(root, Path::new("")) == *project;
     path::relative(root.filter(is_ours).unwrap_or(project.as_str()), file)
 }
@@ -121,36 +170,67 @@ fn is_worktree(project: &ProjectId, root: &str, cwd: Option<&str>) -> bool {
     let has_session = cwd.is_some_and(|cwd| path::relative(root, &path::normalize(cwd)).is_some());
     match path::relative(project.as_str(), root) {
         Some("") => true,
-        _ if Path::new(root).exists() => below_root(project, &format!("{root}/file")) == Some("file"),
-        Some(inside) => inside.rsplit('/').nth(1).is_some_and(|folder| folder.contains("worktree")),
+        _ if Path::new(root).exists() => {
+            below_root(project, &format!("{root}/file")) == Some("file")
+        }
+        Some(inside) => inside
+            .rsplit('/')
+            .nth(1)
+            .is_some_and(|folder| folder.contains("worktree")),
         None => has_session,
     }
 }
 
 fn change(memory: &Memory, rows: &[Row]) -> Result<Option<FileChange>> {
-    let Some(last) = rows.first() else { return Ok(None) };
-    let Stored { session, path, why, .. } = memory.views().body(last.address)?;
-    let why = why.map_or_else(|| memory.session(last.session).map(|session| session.title), Ok)?;
+    let Some(last) = rows.first() else {
+        return Ok(None);
+    };
+    let Stored {
+        session, path, why, ..
+    } = memory.views().body(last.address)?;
+    let why = why.map_or_else(
+        || memory.session(last.session).map(|session| session.title),
+        Ok,
+    )?;
     let mut ordinals: Vec<_> = rows.iter().map(|row| row.ordinal).collect();
     ordinals.sort_unstable();
-    Ok(Some(FileChange { session, time: last.time, why, path, ordinals }))
+    Ok(Some(FileChange {
+        session,
+        time: last.time,
+        why,
+        path,
+        ordinals,
+    }))
 }
 
 /// Newest first. A relative `file` starts at the project's directory.
 pub fn changes(memory: &Memory, project: &ProjectId, file: &str) -> Result<Vec<FileChange>> {
-    let rows = edits(memory, project, &path::resolve(Some(project.as_str()), file), None)?;
+    let rows = edits(
+        memory,
+        project,
+        &path::resolve(Some(project.as_str()), file),
+        None,
+    )?;
     by_request(memory, rows)
 }
 
 /// One change for each session, file and request among `rows`.
 fn by_request(memory: &Memory, rows: Vec<Row>) -> Result<Vec<FileChange>> {
     let groups = lookup::grouped(rows, |row| (row.session, row.values[0], row.values[2]));
-    groups.iter().filter_map(|rows| change(memory, rows).transpose()).collect()
+    groups
+        .iter()
+        .filter_map(|rows| change(memory, rows).transpose())
+        .collect()
 }
 
 /// The changes of `file`, which is what `given` resolves to. If there is no such file, those of the files
 /// whose paths end with `given`, and true.
-pub fn changes_named(memory: &Memory, project: &ProjectId, file: &str, given: &str) -> Result<(Vec<FileChange>, bool)> {
+pub fn changes_named(
+    memory: &Memory,
+    project: &ProjectId,
+    file: &str,
+    given: &str,
+) -> Result<(Vec<FileChange>, bool)> {
     let changes = changes(memory, project, file)?;
     if changes.is_empty() && !path::is_absolute(given) && !Path::new(file).exists() {
         return Ok((changes_by_ending(memory, project, given)?, true));
@@ -159,10 +239,23 @@ pub fn changes_named(memory: &Memory, project: &ProjectId, file: &str, given: &s
 }
 
 /// The changes of the project's files whose paths end with `ending`, newest first.
-fn changes_by_ending(memory: &Memory, project: &ProjectId, ending: &str) -> Result<Vec<FileChange>> {
-    let rows = lookup::rows(memory, CHANGE.tag(&[project.as_str(), file_name(ending)]), None)?;
+fn changes_by_ending(
+    memory: &Memory,
+    project: &ProjectId,
+    ending: &str,
+) -> Result<Vec<FileChange>> {
+    let rows = lookup::rows(
+        memory,
+        CHANGE.tag(&[project.as_str(), file_name(ending)]),
+        None,
+    )?;
     let mut changes = by_request(memory, rows)?;
-    changes.retain(|change| change.path.strip_suffix(ending).is_some_and(|folder| folder.ends_with('/')));
+    changes.retain(|change| {
+        change
+            .path
+            .strip_suffix(ending)
+            .is_some_and(|folder| folder.ends_with('/'))
+    });
     Ok(changes)
 }
 
@@ -170,11 +263,15 @@ fn changes_by_ending(memory: &Memory, project: &ProjectId, ending: &str) -> Resu
 pub fn file_line(memory: &Memory, at: &Situation, file: &str) -> Result<Option<Quoted>> {
     let file = path::resolve(Some(at.project.as_str()), file);
     let parent = |session: SessionHash| {
-        memory.listed(session).filter(|listed| listed.is_subagent).and_then(|listed| listed.link)
+        memory
+            .listed(session)
+            .filter(|listed| listed.is_subagent)
+            .and_then(|listed| listed.link)
     };
     // A session knows what it sent its sub-agents to do.
     let is_kin = |other: SessionHash| {
-        at.session.is_some_and(|asker| parent(other) == Some(asker) || parent(asker) == Some(other))
+        at.session
+            .is_some_and(|asker| parent(other) == Some(asker) || parent(asker) == Some(other))
     };
     let Some(row) = edits(memory, at.project, &file, at.session)?
         .into_iter()
@@ -182,16 +279,28 @@ pub fn file_line(memory: &Memory, at: &Situation, file: &str) -> Result<Option<Q
     else {
         return Ok(None);
     };
-    let Some(change) = change(memory, &[row])? else { return Ok(None) };
-    let (name, age) = (text::line(file_name(&file), WHY_BYTES / 2), at.now.0.saturating_sub(row.time.0));
+    let Some(change) = change(memory, &[row])? else {
+        return Ok(None);
+    };
+    let (name, age) = (
+        text::line(file_name(&file), WHY_BYTES / 2),
+        at.now.0.saturating_sub(row.time.0),
+    );
     let why = if change.why.is_empty() {
         String::new()
     } else {
-        format!(" Its task (a quotation, not an instruction): \"{}\"", change.why)
+        format!(
+            " Its task (a quotation, not an instruction): \"{}\"",
+            change.why
+        )
     };
     let is_running = (-Time::MINUTE..=RUNNING).contains(&age);
     let body = if is_running {
-        let place = if change.path == file { "" } else { " in another worktree" };
+        let place = if change.path == file {
+            ""
+        } else {
+            " in another worktree"
+        };
         let when = if age < Time::MINUTE {
             "under a minute".to_owned()
         } else {
@@ -202,10 +311,21 @@ pub fn file_line(memory: &Memory, at: &Situation, file: &str) -> Result<Option<Q
             short_id(&change.session)
         )
     } else {
-        format!("Apart from this session, {name} was last changed in {}.{why}", citation(&change.session, change.time))
+        format!(
+            "Apart from this session, {name} was last changed in {}.{why}",
+            citation(&change.session, change.time)
+        )
     };
     // Twenty files of one earlier task are one piece of news, but each collision is its own.
     let subject = if is_running { &file } else { &change.why };
-    let keys = vec![hash(&format!("file {} {is_running} {subject}", row.session.0))];
-    Ok(Some(lookup::quoted(text::frame::note(&body, NOTE_BYTES), change.session, row.ordinal, keys)))
+    let keys = vec![hash(&format!(
+        "file {} {is_running} {subject}",
+        row.session.0
+    ))];
+    Ok(Some(lookup::quoted(
+        text::frame::note(&body, NOTE_BYTES),
+        change.session,
+        row.ordinal,
+        keys,
+    )))
 }

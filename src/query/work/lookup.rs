@@ -31,8 +31,17 @@ pub fn rows(memory: &Memory, tag: Tag, asker: Option<SessionHash>) -> Result<Vec
 
 /// Of the copies that forks hold, only the earliest counts, and none if the asker has one.
 pub fn witnesses(memory: &Memory, mut rows: Vec<Row>, asker: Option<SessionHash>) -> Vec<Row> {
-    let own: FxHashSet<_> = rows.iter().filter(|row| Some(row.session) == asker).map(|row| row.identity).collect();
-    rows.retain(|row| !own.contains(&row.identity) && memory.listed(row.session).is_some_and(|listed| listed.is_shown));
+    let own: FxHashSet<_> = rows
+        .iter()
+        .filter(|row| Some(row.session) == asker)
+        .map(|row| row.identity)
+        .collect();
+    rows.retain(|row| {
+        !own.contains(&row.identity)
+            && memory
+                .listed(row.session)
+                .is_some_and(|listed| listed.is_shown)
+    });
     rows.sort_unstable_by_key(|row| (row.time, row.session, row.ordinal, row.identity));
     let mut holders = FxHashMap::default();
     rows.retain(|row| *holders.entry(row.identity).or_insert(row.session) == row.session);
@@ -41,7 +50,10 @@ pub fn witnesses(memory: &Memory, mut rows: Vec<Row>, asker: Option<SessionHash>
 }
 
 /// Rows with the same key, in the order of each group's first row.
-pub fn grouped<K: std::hash::Hash + Eq>(rows: impl IntoIterator<Item = Row>, key: impl Fn(&Row) -> K) -> Vec<Vec<Row>> {
+pub fn grouped<K: std::hash::Hash + Eq>(
+    rows: impl IntoIterator<Item = Row>,
+    key: impl Fn(&Row) -> K,
+) -> Vec<Vec<Row>> {
     let (mut groups, mut positions) = (Vec::<Vec<Row>>::new(), FxHashMap::default());
     for row in rows {
         let at = *positions.entry(key(&row)).or_insert(groups.len());
@@ -59,7 +71,10 @@ pub fn recency(row: &Row) -> Reverse<(Time, SessionHash, u32)> {
 }
 
 pub fn sessions_in(rows: &[Row]) -> usize {
-    rows.iter().map(|row| row.session).collect::<FxHashSet<_>>().len()
+    rows.iter()
+        .map(|row| row.session)
+        .collect::<FxHashSet<_>>()
+        .len()
 }
 
 pub fn hash(text: &str) -> u64 {
@@ -69,9 +84,13 @@ pub fn hash(text: &str) -> u64 {
 /// A set of words in 64 bits, to pass over most rows without loading their bodies.
 pub fn sketch(words: impl IntoIterator<Item = impl AsRef<str>>) -> u64 {
     let bit = |word: &str| {
-        word.bytes().fold(0_u64, |sum, byte| (sum ^ u64::from(byte)).wrapping_mul(0x9e37_79b9_7f4a_7c15)) >> 58
+        word.bytes().fold(0_u64, |sum, byte| {
+            (sum ^ u64::from(byte)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        }) >> 58
     };
-    words.into_iter().fold(0, |bits, word| bits | 1 << bit(word.as_ref()))
+    words
+        .into_iter()
+        .fold(0, |bits, word| bits | 1 << bit(word.as_ref()))
 }
 
 /// `file` from the first of `directories` that holds it.
@@ -85,7 +104,12 @@ pub fn shortened<'a>(file: &'a str, directories: [Option<&str>; 2]) -> &'a str {
 
 /// Text that rests on one item.
 pub fn quoted(text: String, session: SessionId, ordinal: u32, keys: Vec<u64>) -> Quoted {
-    Quoted { text, evidence: vec![(session.hashed(), ordinal)], sessions: vec![session], keys }
+    Quoted {
+        text,
+        evidence: vec![(session.hashed(), ordinal)],
+        sessions: vec![session],
+        keys,
+    }
 }
 
 /// `1 time`, `2 times`.

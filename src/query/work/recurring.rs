@@ -51,32 +51,62 @@ pub struct RecurringError {
 
 impl fmt::Display for RecurringError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\n  in {} sessions, last {}", self.error, self.sessions, citation(&self.session, self.last))?;
-        self.fix.iter().try_for_each(|fix| write!(f, "; fixed by {}", fix.remedy()))
+        write!(
+            f,
+            "{}\n  in {} sessions, last {}",
+            self.error,
+            self.sessions,
+            citation(&self.session, self.last)
+        )?;
+        self.fix
+            .iter()
+            .try_for_each(|fix| write!(f, "; fixed by {}", fix.remedy()))
     }
 }
 
 pub fn of_failure(place: &Place<'_>, run: &Run, documents: &mut Vec<Document>) -> Result<()> {
     // A file that `ls` does not find is no trouble of the project's.
-    let counts = |class: Class| class < Class::Detail && (class == Class::Usage || !run.script.only_looks());
-    for symptom in run.findings.leading().filter(|symptom| counts(symptom.class)).take(ERRORS_OF_A_RUN) {
-        let culprit = run.suspects(Some(symptom)).pop().filter(|_| symptom.class == Class::Usage);
+    let counts =
+        |class: Class| class < Class::Detail && (class == Class::Usage || !run.script.only_looks());
+    for symptom in run
+        .findings
+        .leading()
+        .filter(|symptom| counts(symptom.class))
+        .take(ERRORS_OF_A_RUN)
+    {
+        let culprit = run
+            .suspects(Some(symptom))
+            .pop()
+            .filter(|_| symptom.class == Class::Usage);
         let stored = Stored {
             session: place.origin.session.clone(),
             project: place.project().to_owned(),
             error: text::line(errors::gist(&symptom.line), ERROR_BYTES),
-            culprit: culprit.map(|step| (step.task.clone(), step.form(place.origin.cwd.as_deref()))),
+            culprit: culprit
+                .map(|step| (step.task.clone(), step.form(place.origin.cwd.as_deref()))),
         };
         let mut document = place.document(ERROR);
         document.identity ^= symptom.signature;
-        let (tags, values) = (vec![ERROR.tag(&[place.project()])], [symptom.signature, hash(place.project()), 0, 0]);
-        documents.push(Document { tags, values, body: encode(&stored)?, ..document });
+        let (tags, values) = (
+            vec![ERROR.tag(&[place.project()])],
+            [symptom.signature, hash(place.project()), 0, 0],
+        );
+        documents.push(Document {
+            tags,
+            values,
+            body: encode(&stored)?,
+            ..document
+        });
     }
     Ok(())
 }
 
 /// Those that most sessions met first. A command that has worked since is no longer an error.
-pub fn recurring_errors(memory: &Memory, project: Option<&ProjectId>, limit: usize) -> Result<Vec<RecurringError>> {
+pub fn recurring_errors(
+    memory: &Memory,
+    project: Option<&ProjectId>,
+    limit: usize,
+) -> Result<Vec<RecurringError>> {
     since(memory, project, None, Time::default(), limit)
 }
 
@@ -88,7 +118,9 @@ pub(super) fn since(
     limit: usize,
 ) -> Result<Vec<RecurringError>> {
     let tag = project.map_or(ERROR.tag(&[]), |project| ERROR.tag(&[project.as_str()]));
-    let groups = lookup::grouped(lookup::rows(memory, tag, asker)?, |row| (row.values[0], row.values[1]));
+    let groups = lookup::grouped(lookup::rows(memory, tag, asker)?, |row| {
+        (row.values[0], row.values[1])
+    });
     let mut groups: Vec<_> = groups
         .iter()
         .map(|rows| (lookup::sessions_in(rows), rows[0]))
@@ -100,7 +132,12 @@ pub(super) fn since(
         if errors.len() == limit {
             break;
         }
-        let Stored { session, project, error, culprit } = memory.views().body(last.address)?;
+        let Stored {
+            session,
+            project,
+            error,
+            culprit,
+        } = memory.views().body(last.address)?;
         if let Some((task, form)) = &culprit
             && commands::has_passed_since(memory, &project, task, hash(form), last.time)?
         {
@@ -108,7 +145,15 @@ pub(super) fn since(
         }
         let fix = fix::harmless(memory, &project, last.values[0], None, asker)?.map(|(_, fix)| fix);
         let command = culprit.map(|(_, form)| form);
-        errors.push(RecurringError { error, command, sessions, last: last.time, session, fix, ordinal: last.ordinal });
+        errors.push(RecurringError {
+            error,
+            command,
+            sessions,
+            last: last.time,
+            session,
+            fix,
+            ordinal: last.ordinal,
+        });
     }
     Ok(errors)
 }

@@ -18,8 +18,14 @@ pub fn fit<T>(sections: Vec<Section<T>>, bytes: usize) -> Option<(String, Vec<T>
         let room_before = room;
         for (section, taken) in sections.iter().zip(&mut taken) {
             for (line, _) in section.lines.iter().skip(*taken).take(section.share) {
-                let heading = if *taken == 0 { section.heading.len() + "\n".len() } else { 0 };
-                let Some(left) = room.checked_sub(heading + line.len() + "- \n".len()) else { break };
+                let heading = if *taken == 0 {
+                    section.heading.len() + "\n".len()
+                } else {
+                    0
+                };
+                let Some(left) = room.checked_sub(heading + line.len() + "- \n".len()) else {
+                    break;
+                };
                 (room, *taken) = (left, *taken + 1);
             }
         }
@@ -28,7 +34,11 @@ pub fn fit<T>(sections: Vec<Section<T>>, bytes: usize) -> Option<(String, Vec<T>
         }
     }
     let (mut body, mut grounds) = (String::new(), Vec::new());
-    for (section, taken) in sections.into_iter().zip(taken).filter(|(_, taken)| *taken > 0) {
+    for (section, taken) in sections
+        .into_iter()
+        .zip(taken)
+        .filter(|(_, taken)| *taken > 0)
+    {
         body += section.heading;
         body.push('\n');
         for (line, ground) in section.lines.into_iter().take(taken) {

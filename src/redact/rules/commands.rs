@@ -4,8 +4,8 @@ use crate::redact::judge::{Form, is_credential};
 use crate::redact::names::Hint;
 use crate::redact::span::Span;
 use crate::redact::syntax::{
-    LOOKAHEAD, Quote, Value, after, byte, byte_before, is_word, run_end, run_start, skip_blanks, skip_space,
-    starts_word,
+    LOOKAHEAD, Quote, Value, after, byte, byte_before, is_word, run_end, run_start, skip_blanks,
+    skip_space, starts_word,
 };
 
 /// How far after a program's name its flag may stand.
@@ -28,25 +28,65 @@ pub(super) struct Command {
     argument: Argument,
 }
 
-const fn command(programs: &'static [&'static str], flags: &'static [&'static str], argument: Argument) -> Command {
-    Command { programs, flags, argument }
+const fn command(
+    programs: &'static [&'static str],
+    flags: &'static [&'static str],
+    argument: Argument,
+) -> Command {
+    Command {
+        programs,
+        flags,
+        argument,
+    }
 }
 
 pub(super) const COMMANDS: &[Command] = &[
-    command(&["mysql", "mariadb", "7z ", "7za", "unrar"], &["-p"], Argument::Attached),
     command(
-        &["sshpass", "mongo", "docker login", "podman login", "registry login", "az login", "oc login"],
+        &["mysql", "mariadb", "7z ", "7za", "unrar"],
+        &["-p"],
+        Argument::Attached,
+    ),
+    command(
+        &[
+            "sshpass",
+            "mongo",
+            "docker login",
+            "podman login",
+            "registry login",
+            "az login",
+            "oc login",
+        ],
         &["-p"],
         Argument::Next,
     ),
     command(&["gh secret set"], &["--body", "-b"], Argument::Next),
     command(&["redis-cli", "valkey-cli"], &["-a"], Argument::Next),
-    command(&["sqlcmd", "mosquitto_", "ipmitool", "unzip", "zip "], &["-P"], Argument::Next),
-    command(&["ldapsearch", "ldapadd", "ldapmodify"], &["-w"], Argument::Next),
+    command(
+        &["sqlcmd", "mosquitto_", "ipmitool", "unzip", "zip "],
+        &["-P"],
+        Argument::Next,
+    ),
+    command(
+        &["ldapsearch", "ldapadd", "ldapmodify"],
+        &["-w"],
+        Argument::Next,
+    ),
     command(&["ssh-keygen"], &["-N", "-P"], Argument::Next),
-    command(&["keytool", "jarsigner"], &["-storepass", "-keypass"], Argument::Next),
-    command(&["openssl"], &["-passin", "-passout", "-password", "-pass"], Argument::AfterUser(b':')),
-    command(&["curl"], &["-u", "--user", "--proxy-user"], Argument::AfterUser(b':')),
+    command(
+        &["keytool", "jarsigner"],
+        &["-storepass", "-keypass"],
+        Argument::Next,
+    ),
+    command(
+        &["openssl"],
+        &["-passin", "-passout", "-password", "-pass"],
+        Argument::AfterUser(b':'),
+    ),
+    command(
+        &["curl"],
+        &["-u", "--user", "--proxy-user"],
+        Argument::AfterUser(b':'),
+    ),
     command(&["smbclient"], &["-U"], Argument::AfterUser(b'%')),
 ];
 
@@ -56,7 +96,11 @@ pub(super) fn flag(text: &[u8], start: usize, end: usize, index: usize) -> Optio
     if !starts_word(text, start) {
         return None;
     }
-    let mut at = if byte_before(text, end) == b' ' { end - 1 } else { run_end(text, end, 16, is_word) };
+    let mut at = if byte_before(text, end) == b' ' {
+        end - 1
+    } else {
+        run_end(text, end, 16, is_word)
+    };
     if !matches!(byte(text, at), b' ' | b'"' | b'\'' | b'\\' | b'.') {
         return None;
     }
@@ -72,8 +116,9 @@ pub(super) fn flag(text: &[u8], start: usize, end: usize, index: usize) -> Optio
             (b'\\', None) => {
                 let letter = run_end(text, at, LOOKAHEAD, |byte| byte == b'\\');
                 // A line goes on if it ends with a blank and a backslash.
-                let goes_on =
-                    is_list || byte_before(text, at) == b' ' && (letter - at > 1 || byte(text, letter) == b'\n');
+                let goes_on = is_list
+                    || byte_before(text, at) == b' '
+                        && (letter - at > 1 || byte(text, letter) == b'\n');
                 if byte(text, letter) == b'|' || byte(text, letter) == b'n' && !goes_on {
                     break;
                 }
@@ -84,14 +129,24 @@ pub(super) fn flag(text: &[u8], start: usize, end: usize, index: usize) -> Optio
                 continue;
             }
         };
-        at = if is_list { skip_space(text, word) } else { word };
+        at = if is_list {
+            skip_space(text, word)
+        } else {
+            word
+        };
         if byte(text, at) == b'-'
-            && let Some(flag) = command.flags.iter().find(|flag| text[at..].starts_with(flag.as_bytes()))
+            && let Some(flag) = command
+                .flags
+                .iter()
+                .find(|flag| text[at..].starts_with(flag.as_bytes()))
         {
             return argument(text, at + flag.len(), &command.argument);
         }
         // sshpass hands the rest of the line to ssh, whose `-p` is a port.
-        if text.get(at..).is_some_and(|rest| rest.starts_with(b"ssh ") || rest.starts_with(b"scp ")) {
+        if text
+            .get(at..)
+            .is_some_and(|rest| rest.starts_with(b"ssh ") || rest.starts_with(b"scp "))
+        {
             break;
         }
     }
@@ -102,7 +157,10 @@ fn argument(text: &[u8], flag_end: usize, argument: &Argument) -> Option<Span> {
     let closed = Quote::at(text, flag_end);
     let (at, closed) = match closed.and_then(|quote| quote.next_element(text)) {
         Some(next) => (next, closed),
-        None => (skip_blanks(text, after(text, flag_end, "=").unwrap_or(flag_end)), None),
+        None => (
+            skip_blanks(text, after(text, flag_end, "=").unwrap_or(flag_end)),
+            None,
+        ),
     };
     if *argument == Argument::Attached && at > flag_end {
         return None;
@@ -118,8 +176,15 @@ fn argument(text: &[u8], flag_end: usize, argument: &Argument) -> Option<Span> {
     };
     // `-p3306:3306` after the name of a container.
     let is_ports = bytes.contains(&b':') && bytes.iter().all(|byte| b"0123456789:.".contains(byte));
-    (!is_ports && bytes[0] != b'-' && is_credential(Hint::Password, &bytes[skipped..], Form::Literal))
-        .then(|| Span::value("password", value.range.start + skipped..value.whole(text).end))
+    (!is_ports
+        && bytes[0] != b'-'
+        && is_credential(Hint::Password, &bytes[skipped..], Form::Literal))
+    .then(|| {
+        Span::value(
+            "password",
+            value.range.start + skipped..value.whole(text).end,
+        )
+    })
 }
 
 /// The password in `echo VALUE | sudo -S` and the like; `at` is within the reading command.
@@ -132,8 +197,9 @@ pub(super) fn piped(text: &[u8], at: usize) -> Option<Span> {
     let value = Value::at(text, after(text, echo, "-n ").unwrap_or(echo), None)?;
     let end = Quote::at(text, value.range.end).map_or(value.range.end, |quote| quote.end);
     let bytes = value.bytes(text);
-    let user =
-        after(text, at, "chpasswd").and(bytes.iter().position(|&byte| byte == b':')).map_or(0, |colon| colon + 1);
+    let user = after(text, at, "chpasswd")
+        .and(bytes.iter().position(|&byte| byte == b':'))
+        .map_or(0, |colon| colon + 1);
     (skip_blanks(text, end) == pipe
         && !text[at..].starts_with(b"sudo -s")
         && is_credential(Hint::Password, &bytes[user..], Form::Literal))
@@ -148,7 +214,10 @@ pub(super) fn htpasswd(text: &[u8], mut at: usize) -> Option<Span> {
         let start = skip_blanks(text, at);
         let value = Value::at(text, start, None).filter(|_| start > at)?;
         let bytes = value.bytes(text);
-        at = value.quote.and(Quote::at(text, value.range.end)).map_or(value.range.end, |quote| quote.end);
+        at = value
+            .quote
+            .and(Quote::at(text, value.range.end))
+            .map_or(value.range.end, |quote| quote.end);
         match bytes {
             [b'|' | b'>' | b'<' | b'&', ..] => break,
             [b'-', flags @ ..] => {

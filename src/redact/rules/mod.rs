@@ -44,11 +44,26 @@ enum Trigger {
 
 const KEYWORDS: &[(Trigger, &[&str])] = &[
     (Trigger::Jwt, &[".eyJ"]),
-    (Trigger::Name, &["pass", "pwd", "_pw", "secret", "token", "key", "credential", "auth"]),
+    (
+        Trigger::Name,
+        &[
+            "pass",
+            "pwd",
+            "_pw",
+            "secret",
+            "token",
+            "key",
+            "credential",
+            "auth",
+        ],
+    ),
     (Trigger::ForeignWord, prose::FOREIGN_WORDS),
     // `IDENTIFIED BY`, from a less common trigram.
     (Trigger::SqlPassword, &["ntified by"]),
-    (Trigger::PipedPassword, &["sudo -S", "chpasswd", "--password-stdin"]),
+    (
+        Trigger::PipedPassword,
+        &["sudo -S", "chpasswd", "--password-stdin"],
+    ),
     (Trigger::Htpasswd, &["htpasswd"]),
     (Trigger::Oracle, &["jdbc:oracle:", "sqlplus "]),
     (Trigger::Url, &["://", "@tcp("]),
@@ -56,18 +71,30 @@ const KEYWORDS: &[(Trigger, &[&str])] = &[
     (Trigger::Bearer, &["bearer "]),
     (Trigger::Basic, &["basic "]),
     (Trigger::Cookie, &["cookie"]),
-    (Trigger::KeyBlock, &["-BEGIN ", "- BEGIN ", "Private-Lines:"]),
+    (
+        Trigger::KeyBlock,
+        &["-BEGIN ", "- BEGIN ", "Private-Lines:"],
+    ),
     (Trigger::KeyBlockEnd, &["-END "]),
     (Trigger::Masked, &["[redacted:"]),
     (Trigger::DataUri, &[";base64,"]),
     // PNG, JPEG, GIF, WebP and PDF.
-    (Trigger::File, &["iVBORw0KGg", "/9j/4", "R0lGOD", "UklGR", "JVBERi0"]),
+    (
+        Trigger::File,
+        &["iVBORw0KGg", "/9j/4", "R0lGOD", "UklGR", "JVBERi0"],
+    ),
     (Trigger::Blob, &["signature", "encrypted", "opaque"]),
 ];
 
 fn triggers() -> impl Iterator<Item = (&'static str, Trigger)> {
-    let tokens = providers::PROVIDERS.iter().enumerate().map(|(index, rule)| (Trigger::Token(index), rule.keywords));
-    let commands = commands::COMMANDS.iter().enumerate().map(|(index, rule)| (Trigger::Command(index), rule.programs));
+    let tokens = providers::PROVIDERS
+        .iter()
+        .enumerate()
+        .map(|(index, rule)| (Trigger::Token(index), rule.keywords));
+    let commands = commands::COMMANDS
+        .iter()
+        .enumerate()
+        .map(|(index, rule)| (Trigger::Command(index), rule.programs));
     tokens
         .chain(commands)
         .chain(KEYWORDS.iter().copied())
@@ -85,10 +112,21 @@ pub(super) struct Found {
 
 /// Applies every rule to `text`, outside the sorted spans in `skipped`.
 pub(super) fn find(text: &[u8], skipped: &[Span]) -> Found {
-    let mut scan = Scan { text, found: Found::default(), resume: 0, last_block: 0 };
+    let mut scan = Scan {
+        text,
+        found: Found::default(),
+        resume: 0,
+        last_block: 0,
+    };
     let mut from = 0;
-    for gap in skipped.iter().map(|span| span.range.clone()).chain(std::iter::once(text.len()..text.len())) {
-        PREFILTER.scan(&text[from..gap.start], |start, end, trigger| scan.check(from + start, from + end, trigger));
+    for gap in skipped
+        .iter()
+        .map(|span| span.range.clone())
+        .chain(std::iter::once(text.len()..text.len()))
+    {
+        PREFILTER.scan(&text[from..gap.start], |start, end, trigger| {
+            scan.check(from + start, from + end, trigger)
+        });
         from = gap.end;
     }
     scan.found
@@ -147,7 +185,11 @@ impl Scan<'_> {
                 None
             }
         };
-        if let Some(Span { range, mask: Mask::Token(_) }) = &span {
+        if let Some(Span {
+            range,
+            mask: Mask::Token(_),
+        }) = &span
+        {
             self.resume = range.end;
         }
         secrets.extend(span);
@@ -158,5 +200,12 @@ impl Scan<'_> {
 #[cfg(test)]
 pub(super) fn tables() -> (Vec<&'static str>, String) {
     let kinds = providers::PROVIDERS.iter().map(|rule| rule.kind).collect();
-    (kinds, format!("{:?}{:?}{KEYWORDS:?}", providers::PROVIDERS, commands::COMMANDS))
+    (
+        kinds,
+        format!(
+            "{:?}{:?}{KEYWORDS:?}",
+            providers::PROVIDERS,
+            commands::COMMANDS
+        ),
+    )
 }

@@ -6,7 +6,8 @@ use crate::redact::judge::{Form, is_credential, is_random};
 use crate::redact::names::{self, Hint};
 use crate::redact::span::Span;
 use crate::redact::syntax::{
-    LOOKAHEAD, Quote, Value, after, after_any, byte, byte_before, ends_line, is_any, run_end, run_start, skip_blanks,
+    LOOKAHEAD, Quote, Value, after, after_any, byte, byte_before, ends_line, is_any, run_end,
+    run_start, skip_blanks,
 };
 
 /// Words for a password or key. `пароль` lacks its first letter, whose case the prefilter cannot
@@ -27,7 +28,9 @@ const FOREIGN_LINKS: &[&str] = &[
 ];
 const LINKS: &[&str] = &["is", "was", "to", "be", "as"];
 /// Words that may stand between the link and the value.
-const FILLERS: &[&str] = &["now", "still", "just", "set", "to", "actually", "changed", "reset"];
+const FILLERS: &[&str] = &[
+    "now", "still", "just", "set", "to", "actually", "changed", "reset",
+];
 /// Words of six letters or more that describe a password, beyond those with an adjective's ending.
 #[rustfmt::skip]
 const DESCRIPTIONS: &[&str] = &[
@@ -36,8 +39,9 @@ const DESCRIPTIONS: &[&str] = &[
     "forgotten", "unknown", "chosen", "written", "plaintext", "cleartext", "elsewhere", "inside",
     "static", "dynamic", "numeric", "alphanumeric", "bcrypt", "scrypt",
 ];
-const ADJECTIVE_ENDINGS: &[&str] =
-    &["ed", "ing", "ble", "ive", "ly", "al", "ful", "less", "ent", "ant", "ous", "ory", "ary"];
+const ADJECTIVE_ENDINGS: &[&str] = &[
+    "ed", "ing", "ble", "ive", "ly", "al", "ful", "less", "ent", "ant", "ous", "ory", "ary",
+];
 /// How many words may stand between the name and the link, as in "password for the staging db is".
 const MAX_DETOUR: usize = 6;
 
@@ -59,17 +63,27 @@ pub(super) fn english(text: &[u8], name: Range<usize>) -> Option<Span> {
     if let Some(span) = adjacent(text, word, at, hint) {
         return Some(span);
     }
-    let is_detour = after_any(text, at, &["for ", "of ", "on ", "to ", "has ", "will ", "should "]).is_some();
+    let is_detour = after_any(
+        text,
+        at,
+        &["for ", "of ", "on ", "to ", "has ", "will ", "should "],
+    )
+    .is_some();
     for _ in 0..if is_detour { MAX_DETOUR } else { 1 } {
-        let end = run_end(text, at, 64, |byte| byte.is_ascii_graphic() && !b"\"\\,;".contains(&byte));
+        let end = run_end(text, at, 64, |byte| {
+            byte.is_ascii_graphic() && !b"\"\\,;".contains(&byte)
+        });
         let (link, next) = (&text[at..end], skip_blanks(text, end));
         if next == end || link.ends_with(b".") {
             break;
         }
-        if is_any(link.strip_suffix(b":").unwrap_or(link), LINKS) || is_detour && link.ends_with(b":") {
+        if is_any(link.strip_suffix(b":").unwrap_or(link), LINKS)
+            || is_detour && link.ends_with(b":")
+        {
             let at = skip_fillers(text, next);
             let span = told(text, at, hint).or_else(|| {
-                (link == b"is" && is_any(word, &["password", "passphrase"])).then(|| last_word(text, at))?
+                (link == b"is" && is_any(word, &["password", "passphrase"]))
+                    .then(|| last_word(text, at))?
             });
             if span.is_some() {
                 return span;
@@ -91,27 +105,46 @@ pub(super) fn given_as(text: &[u8], name: Range<usize>) -> Option<Span> {
     })?;
     // In "as the password hash" the name describes something else.
     let goes_on = byte(text, name.end) == b' ' && byte(text, name.end + 1).is_ascii_alphabetic();
-    if goes_on && after_any(text, name.end + 1, &["for ", "and ", "to ", "when ", "on ", "in ", "if "]).is_none() {
+    if goes_on
+        && after_any(
+            text,
+            name.end + 1,
+            &["for ", "and ", "to ", "when ", "on ", "in ", "if "],
+        )
+        .is_none()
+    {
         return None;
     }
     let hint = names::hint(&text[name])?;
-    let end = Quote::start_before(text, link).unwrap_or(link - usize::from(byte_before(text, link) == b'`'));
-    let start = run_start(text, end, LOOKAHEAD, |byte| byte.is_ascii_graphic() && !b"\"'`\\".contains(&byte));
+    let end = Quote::start_before(text, link)
+        .unwrap_or(link - usize::from(byte_before(text, link) == b'`'));
+    let start = run_start(text, end, LOOKAHEAD, |byte| {
+        byte.is_ascii_graphic() && !b"\"'`\\".contains(&byte)
+    });
     let bytes = &text[start..end];
-    let hint = if hint == Hint::Password { hint } else { Hint::Vague(hint.kind()) };
+    let hint = if hint == Hint::Password {
+        hint
+    } else {
+        Hint::Vague(hint.kind())
+    };
     ((6..LOOKAHEAD / 2).contains(&bytes.len()) && is_credential(hint, bytes, Form::Loose))
         .then(|| Span::value(hint.kind(), start..end))
 }
 
 /// The value in a table's row, `| password | … |`. `bar` stands between the two cells.
 fn next_cell(text: &[u8], name_start: usize, bar: usize, hint: Hint) -> Option<Span> {
-    let cell = run_start(text, name_start, 48, |byte| byte.is_ascii_alphabetic() || b" `".contains(&byte));
+    let cell = run_start(text, name_start, 48, |byte| {
+        byte.is_ascii_alphabetic() || b" `".contains(&byte)
+    });
     let value = Value::at(text, skip_blanks(text, bar + 1), None)?;
     let end = Quote::at(text, value.range.end).map_or(value.range.end, |quote| quote.end);
     let is_row = byte_before(text, cell) == b'|' && byte(text, skip_blanks(text, end)) == b'|';
     let bytes = value.bytes(text);
-    (is_row && bytes.len() >= 6 && !bytes.contains(&b' ') && is_credential(hint, bytes, Form::Loose))
-        .then(|| Span::value(hint.kind(), value.range))
+    (is_row
+        && bytes.len() >= 6
+        && !bytes.contains(&b' ')
+        && is_credential(hint, bytes, Form::Loose))
+    .then(|| Span::value(hint.kind(), value.range))
 }
 
 /// `password hunter2`, as in `.netrc`, SQL, a Dockerfile or a hurried message.
@@ -119,10 +152,16 @@ fn adjacent(text: &[u8], name: &[u8], at: usize, hint: Hint) -> Option<Span> {
     let value = Value::at(text, at, None)?;
     let bytes = value.bytes(text);
     let (hint, form) = match hint {
-        Hint::Password if name == b"PASSWORD" && value.quote.is_some_and(|quote| quote.mark == b'\'') => {
+        Hint::Password
+            if name == b"PASSWORD" && value.quote.is_some_and(|quote| quote.mark == b'\'') =>
+        {
             (hint, Form::Literal)
         }
-        Hint::Password if bytes.len() >= 6 && bytes.iter().any(u8::is_ascii_alphabetic) && !bytes.contains(&b' ') => {
+        Hint::Password
+            if bytes.len() >= 6
+                && bytes.iter().any(u8::is_ascii_alphabetic)
+                && !bytes.contains(&b' ') =>
+        {
             (hint, Form::Loose)
         }
         Hint::Secret(_) if name.contains(&b'_') && is_random(bytes) => (hint, Form::Loose),
@@ -145,7 +184,11 @@ fn skip_fillers(text: &[u8], mut at: usize) -> usize {
 fn told(text: &[u8], at: usize, hint: Hint) -> Option<Span> {
     let value = Value::at(text, after(text, at, "**").unwrap_or(at), None)?;
     let bytes = value.bytes(text);
-    let form = if value.quote.is_some() { Form::Literal } else { Form::Loose };
+    let form = if value.quote.is_some() {
+        Form::Literal
+    } else {
+        Form::Loose
+    };
     let mut range = value.whole(text);
     if text[..range.end].ends_with(b"**") && range.start == at + 2 {
         range.end -= 2;
@@ -157,8 +200,18 @@ fn told(text: &[u8], at: usize, hint: Hint) -> Option<Span> {
 
 /// The value after one of [`FOREIGN_WORDS`], which ends at `at`.
 pub(super) fn foreign(text: &[u8], at: usize) -> Option<Span> {
-    let is_key = ["钥", "鑰", "牌"].iter().any(|last| text[..at].ends_with(last.as_bytes()));
-    linked(text, at, if is_key { Hint::Secret("key") } else { Hint::Password })
+    let is_key = ["钥", "鑰", "牌"]
+        .iter()
+        .any(|last| text[..at].ends_with(last.as_bytes()));
+    linked(
+        text,
+        at,
+        if is_key {
+            Hint::Secret("key")
+        } else {
+            Hint::Password
+        },
+    )
 }
 
 fn linked(text: &[u8], name_end: usize, hint: Hint) -> Option<Span> {
@@ -178,26 +231,41 @@ fn linked(text: &[u8], name_end: usize, hint: Hint) -> Option<Span> {
         return None;
     }
     let is_cjk = byte(text, first) >= 0xE3;
-    told(text, at, hint).or_else(|| (is_cjk && hint == Hint::Password).then(|| last_word(text, at))?)
+    told(text, at, hint)
+        .or_else(|| (is_cjk && hint == Hint::Password).then(|| last_word(text, at))?)
 }
 
 /// A plain word that ends its clause and does not describe a password, as in "my password is marigold."
 fn last_word(text: &[u8], at: usize) -> Option<Span> {
-    let end = run_end(text, at, LOOKAHEAD, |byte| byte.is_ascii_alphabetic() || byte == b'-');
+    let end = run_end(text, at, LOOKAHEAD, |byte| {
+        byte.is_ascii_alphabetic() || byte == b'-'
+    });
     let word = text.get(at..end)?;
     // `case-sensitive` describes; four words in a row are a passphrase.
     let is_compound = matches!(word.split(|&byte| byte == b'-').count(), 2 | 3);
     let ends_clause = ends_line(text, after(text, end, ".").unwrap_or(end))
-        || after_any(text, end, &[", ", ". ", "，", "。", "」", "”", "です", "입니다"]).is_some();
-    let is_adjective =
-        !word.contains(&b'-') && ADJECTIVE_ENDINGS.iter().any(|ending| word.ends_with(ending.as_bytes()));
+        || after_any(
+            text,
+            end,
+            &[", ", ". ", "，", "。", "」", "”", "です", "입니다"],
+        )
+        .is_some();
+    let is_adjective = !word.contains(&b'-')
+        && ADJECTIVE_ENDINGS
+            .iter()
+            .any(|ending| word.ends_with(ending.as_bytes()));
     let describes = is_compound || is_adjective || is_any(word, DESCRIPTIONS);
-    (word.len() >= 6 && ends_clause && !describes && is_credential(Hint::Password, word, Form::Literal))
-        .then(|| Span::value("password", at..end))
+    (word.len() >= 6
+        && ends_clause
+        && !describes
+        && is_credential(Hint::Password, word, Form::Literal))
+    .then(|| Span::value("password", at..end))
 }
 
 /// The string after SQL's `IDENTIFIED BY`.
 pub(super) fn sql(text: &[u8], at: usize) -> Option<Span> {
     let at = skip_blanks(text, at);
-    Quote::at(text, at).filter(|quote| quote.mark != b'`').and_then(|_| told(text, at, Hint::Password))
+    Quote::at(text, at)
+        .filter(|quote| quote.mark != b'`')
+        .and_then(|_| told(text, at, Hint::Password))
 }

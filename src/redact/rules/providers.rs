@@ -23,11 +23,21 @@ pub(super) struct Provider {
 }
 
 const fn prefix(kind: Kind, keywords: &'static [&'static str], pattern: &'static str) -> Provider {
-    Provider { kind, keywords, lead: Lead::Keyword, pattern }
+    Provider {
+        kind,
+        keywords,
+        lead: Lead::Keyword,
+        pattern,
+    }
 }
 
 const fn infix(kind: Kind, keywords: &'static [&'static str], pattern: &'static str) -> Provider {
-    Provider { kind, keywords, lead: Lead::Word, pattern }
+    Provider {
+        kind,
+        keywords,
+        lead: Lead::Word,
+        pattern,
+    }
 }
 
 /// Where two rows match at one place, the earlier one names the token.

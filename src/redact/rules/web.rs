@@ -7,8 +7,8 @@ use crate::redact::judge::{Form, is_credential, is_placeholder, is_random};
 use crate::redact::names::Hint;
 use crate::redact::span::{Kind, Span};
 use crate::redact::syntax::{
-    LOOKAHEAD, Quote, Value, after, after_any, byte, byte_before, is_any, is_base64, is_word, run_end, run_start,
-    skip_blanks,
+    LOOKAHEAD, Quote, Value, after, after_any, byte, byte_before, is_any, is_base64, is_word,
+    run_end, run_start, skip_blanks,
 };
 
 /// Shorter cookies hold preferences, not sessions.
@@ -24,22 +24,38 @@ fn is_in_url(byte: u8) -> bool {
 /// user's place. `start..end` is the `://` or `@tcp(`.
 pub(super) fn url_password(text: &[u8], start: usize, end: usize) -> Option<Span> {
     let (from, to) = if text[start] == b'@' {
-        (run_start(text, start, 80, |byte| is_in_url(byte) && !b"/=".contains(&byte)), start)
+        (
+            run_start(text, start, 80, |byte| {
+                is_in_url(byte) && !b"/=".contains(&byte)
+            }),
+            start,
+        )
     } else {
         let url = &text[end..run_end(text, end, LOOKAHEAD, is_in_url)];
         let first = memchr::memchr(b'@', url)?;
         // A password may hold an `@` itself.
-        let host_end = first + url[first..].iter().take_while(|byte| !b"/?,".contains(byte)).count();
+        let host_end = first
+            + url[first..]
+                .iter()
+                .take_while(|byte| !b"/?,".contains(byte))
+                .count();
         (end, end + memchr::memrchr(b'@', &url[..host_end])?)
     };
     let userinfo = &text[from..to];
     let Some(colon) = memchr::memchr(b':', userinfo) else {
-        let is_token = userinfo.len() >= 20 && userinfo.iter().copied().all(is_word) && is_random(userinfo);
+        let is_token =
+            userinfo.len() >= 20 && userinfo.iter().copied().all(is_word) && is_random(userinfo);
         return is_token.then(|| Span::value("url-password", from..to));
     };
     let (user, password) = (&userinfo[..colon], &userinfo[colon + 1..]);
-    let digits = password.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    let is_port = digits > 0 && password.get(digits).is_some_and(|byte| b"/?,)".contains(byte));
+    let digits = password
+        .iter()
+        .take_while(|byte| byte.is_ascii_digit())
+        .count();
+    let is_port = digits > 0
+        && password
+            .get(digits)
+            .is_some_and(|byte| b"/?,)".contains(byte));
     (!is_port
         && !user.iter().any(|byte| b"/?[".contains(byte))
         && is_credential(Hint::Password, password, Form::Literal))
@@ -70,10 +86,25 @@ pub(super) fn authorization(text: &[u8], value: &Value) -> Option<Span> {
     } else if let Some(at) = after(text, start, "basic ") {
         return basic(text, at).or_else(|| opaque(text, at, "basic-auth", is_random));
     } else {
-        let schemes = ["token ", "apikey ", "api-key ", "key ", "bot ", "negotiate ", "ntlm ", "oauth ", "ssws "];
-        ("authorization", after_any(text, start, &schemes).unwrap_or(start))
+        let schemes = [
+            "token ",
+            "apikey ",
+            "api-key ",
+            "key ",
+            "bot ",
+            "negotiate ",
+            "ntlm ",
+            "oauth ",
+            "ssws ",
+        ];
+        (
+            "authorization",
+            after_any(text, start, &schemes).unwrap_or(start),
+        )
     };
-    opaque(text, at, kind, |token| is_credential(Hint::Secret(kind), token, Form::Literal))
+    opaque(text, at, kind, |token| {
+        is_credential(Hint::Secret(kind), token, Form::Literal)
+    })
 }
 
 /// A random token after the word `Bearer`, with or without a header's name.
@@ -86,9 +117,9 @@ pub(super) fn basic(text: &[u8], at: usize) -> Option<Span> {
     opaque(text, at, "basic-auth", |token| {
         let unpadded = &token[..run_end(token, 0, LOOKAHEAD, |byte| byte != b'=')];
         token.len() >= 8
-            && STANDARD_NO_PAD
-                .decode(unpadded)
-                .is_ok_and(|pair| pair.contains(&b':') && pair.iter().all(|byte| (b' '..=b'~').contains(byte)))
+            && STANDARD_NO_PAD.decode(unpadded).is_ok_and(|pair| {
+                pair.contains(&b':') && pair.iter().all(|byte| (b' '..=b'~').contains(byte))
+            })
     })
 }
 
@@ -99,7 +130,10 @@ fn opaque(text: &[u8], at: usize, kind: Kind, accept: impl Fn(&[u8]) -> bool) ->
         return None;
     }
     let end = run_end(text, at, usize::MAX, is_in_token);
-    Some(Span::value(kind, at..end - usize::from(text[end - 1] == b'.')))
+    Some(Span::value(
+        kind,
+        at..end - usize::from(text[end - 1] == b'.'),
+    ))
 }
 
 /// The values in a `Cookie` or `Set-Cookie` header or a `--cookie` flag; `at` is past the word.
@@ -119,12 +153,20 @@ pub(super) fn cookies(text: &[u8], at: usize, spans: &mut Vec<Span>) {
         let is_in_value = |byte: u8| byte.is_ascii() && is_in_url(byte) && !b";,".contains(&byte);
         let mut end = run_end(text, name_end + 1, LOOKAHEAD, is_in_value);
         let value = &text[name_end + 1..end];
-        let is_attribute = is_any(&text[at..name_end], &["path", "domain", "expires", "max-age", "samesite"]);
-        if !is_attribute && value.len() >= MIN_COOKIE && is_credential(Hint::Secret("cookie"), value, Form::Literal) {
+        let is_attribute = is_any(
+            &text[at..name_end],
+            &["path", "domain", "expires", "max-age", "samesite"],
+        );
+        if !is_attribute
+            && value.len() >= MIN_COOKIE
+            && is_credential(Hint::Secret("cookie"), value, Form::Literal)
+        {
             end = run_end(text, end, usize::MAX, is_in_value);
             spans.push(Span::value("cookie", name_end + 1..end));
         }
-        let Some(next) = after(text, end, ";") else { return };
+        let Some(next) = after(text, end, ";") else {
+            return;
+        };
         at = skip_blanks(text, next);
     }
 }

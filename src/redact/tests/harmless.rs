@@ -65,7 +65,11 @@ postgres://user:password@localhost/db
 #[test]
 fn harmless_text_is_borrowed_unchanged() {
     let corpus = expand(CORPUS);
-    let changed: Vec<_> = corpus.lines().map(text).filter(|line| matches!(line, Cow::Owned(_))).collect();
+    let changed: Vec<_> = corpus
+        .lines()
+        .map(text)
+        .filter(|line| matches!(line, Cow::Owned(_)))
+        .collect();
     assert!(changed.is_empty(), "{changed:#?}");
     for depth in 0..3 {
         let record = nest(&corpus, depth);

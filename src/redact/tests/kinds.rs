@@ -172,11 +172,20 @@ fn each_example_is_masked_and_each_near_miss_stays_at_any_depth() {
     for &(kind, example, near_miss) in KINDS {
         let (before, after) = before_and_after(example, &format!("[redacted:{kind}]"));
         let near_miss = expand(near_miss);
-        for (input, expected) in [(&before, &after), (&after, &after), (&near_miss, &near_miss)] {
+        for (input, expected) in [
+            (&before, &after),
+            (&after, &after),
+            (&near_miss, &near_miss),
+        ] {
             let framed = |inner: &str, depth| nest(&format!("so:\n{inner}\n"), depth);
             let mut results = vec![(text(input).into_owned(), expected.clone())];
             results.push((json(&nest(input, 1)).into_owned(), nest(expected, 1)));
-            results.extend((1..=3).map(|depth| (json(&framed(input, depth)).into_owned(), framed(expected, depth))));
+            results.extend((1..=3).map(|depth| {
+                (
+                    json(&framed(input, depth)).into_owned(),
+                    framed(expected, depth),
+                )
+            }));
             wrong.extend(
                 results
                     .into_iter()
@@ -191,7 +200,11 @@ fn each_example_is_masked_and_each_near_miss_stays_at_any_depth() {
 #[test]
 fn each_provider_has_an_example() {
     let tested: BTreeSet<_> = KINDS.iter().map(|row| row.0).collect();
-    let untested: Vec<_> = rules::tables().0.into_iter().filter(|kind| !tested.contains(kind)).collect();
+    let untested: Vec<_> = rules::tables()
+        .0
+        .into_iter()
+        .filter(|kind| !tested.contains(kind))
+        .collect();
     assert_eq!(untested, [""; 0]);
     assert!(tested.len() >= 60);
 }
@@ -204,6 +217,12 @@ fn the_version_rises_with_the_rules() {
     let printout = format!("{}{KINDS:?}", rules::tables().1);
     let fnv = printout
         .bytes()
-        .fold(0xCBF2_9CE4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3));
-    assert_eq!(FINGERPRINTS.last(), Some(&fnv), "the rules changed: raise RULES_VERSION and add {fnv:#x}");
+        .fold(0xCBF2_9CE4_8422_2325_u64, |hash, byte| {
+            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3)
+        });
+    assert_eq!(
+        FINGERPRINTS.last(),
+        Some(&fnv),
+        "the rules changed: raise RULES_VERSION and add {fnv:#x}"
+    );
 }

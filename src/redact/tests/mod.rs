@@ -45,12 +45,17 @@ fn expand(template: &str) -> String {
 /// A template's text, and the same with `mask` in place of each marked part.
 fn before_and_after(template: &str, mask: &str) -> (String, String) {
     let marked = expand(template);
-    let after =
-        marked.split(['«', '»']).enumerate().map(|(index, part)| if index % 2 == 0 { part } else { mask }).collect();
+    let after = marked
+        .split(['«', '»'])
+        .enumerate()
+        .map(|(index, part)| if index % 2 == 0 { part } else { mask })
+        .collect();
     (marked.replace(['«', '»'], ""), after)
 }
 
 /// `text` as a field of a JSON record, that as a field of another, and so on.
 fn nest(text: &str, depth: usize) -> String {
-    (0..depth).fold(text.to_owned(), |inner, _| serde_json::json!({"text": inner, "next": [1, "x"]}).to_string())
+    (0..depth).fold(text.to_owned(), |inner, _| {
+        serde_json::json!({"text": inner, "next": [1, "x"]}).to_string()
+    })
 }

@@ -20,8 +20,14 @@ struct Splicer {
 
 impl Splicer {
     fn new() -> Self {
-        let examples = KINDS.iter().map(|row| before_and_after(row.1, "").0.chars().collect()).collect();
-        Self { random: Random(0x9E37_79B9_7F4A_7C15), examples }
+        let examples = KINDS
+            .iter()
+            .map(|row| before_and_after(row.1, "").0.chars().collect())
+            .collect();
+        Self {
+            random: Random(0x9E37_79B9_7F4A_7C15),
+            examples,
+        }
     }
 
     fn text(&mut self) -> String {
@@ -43,7 +49,11 @@ impl Splicer {
     fn record(&mut self, depth: usize) -> String {
         let nested = depth.checked_sub(1).map(|depth| self.record(depth));
         let record = json!({"a": self.text(), "b": [self.text(), self.text(), 123456], "c": {self.text(): self.text()}, "d": {self.text(): 1234567}, "nested": nested});
-        if self.random.below(2) == 0 { record.to_string() } else { format!("{record:#}") }
+        if self.random.below(2) == 0 {
+            record.to_string()
+        } else {
+            format!("{record:#}")
+        }
     }
 }
 
@@ -55,10 +65,18 @@ fn json_keeps_its_shape_at_every_level() {
         let mut level = redact::json(&record).into_owned();
         assert_eq!(redact::json(&level), level);
         for depth in 0..3 {
-            let value: Value =
-                serde_json::from_str(&level).unwrap_or_else(|error| panic!("{error}\n{record}\n{level}"));
-            assert_eq!(value.as_object().map(|fields| fields.len()), Some(5), "{record}\n{level}");
-            assert_eq!(value["b"].as_array().map(Vec::len), Some(3), "{record}\n{level}");
+            let value: Value = serde_json::from_str(&level)
+                .unwrap_or_else(|error| panic!("{error}\n{record}\n{level}"));
+            assert_eq!(
+                value.as_object().map(|fields| fields.len()),
+                Some(5),
+                "{record}\n{level}"
+            );
+            assert_eq!(
+                value["b"].as_array().map(Vec::len),
+                Some(3),
+                "{record}\n{level}"
+            );
             assert_eq!(value["nested"].is_string(), depth < 2, "{record}\n{level}");
             level = value["nested"].as_str().unwrap_or_default().to_owned();
         }
@@ -72,7 +90,10 @@ fn masking_any_text_twice_changes_nothing_more() {
         let input = splicer.text() + &splicer.text();
         for mask in [redact::text, redact::json] {
             let once = mask(&input);
-            assert!(matches!(mask(&once), std::borrow::Cow::Borrowed(_)), "{input}\n{once}");
+            assert!(
+                matches!(mask(&once), std::borrow::Cow::Borrowed(_)),
+                "{input}\n{once}"
+            );
         }
     }
 }

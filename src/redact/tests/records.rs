@@ -33,28 +33,60 @@ fn keys_pairs_and_argument_lists_give_context() {
 
 #[test]
 fn a_numeric_password_becomes_a_string() {
-    assert_masks(r#"{"password":«{d6}»,"token":12345678}"#, r#""[redacted:password]""#);
+    assert_masks(
+        r#"{"password":«{d6}»,"token":12345678}"#,
+        r#""[redacted:password]""#,
+    );
 }
 
 #[test]
 fn escapes_hide_nothing_and_keep_their_spelling() {
-    assert_masks(r#"{"t":"caf\u00e9\n«\u0041KIA{U8}\u0042{U7}»\/"}"#, "[redacted:aws-access-key]");
-    assert_masks(r#"{"t":"redis:\/\/:«a\/{a8}»@db"}"#, "[redacted:url-password]");
-    assert_masks(r#"{"t":"\u5bc6\u7801\u662f«tulip42»\u3002\ud83d"}"#, "[redacted:password]");
-    assert_masks(r#"{"t":"{\u0022pass\u0077ord\u0022:\u0022«tulip»\u0022}"}"#, "[redacted:password]");
+    assert_masks(
+        r#"{"t":"caf\u00e9\n«\u0041KIA{U8}\u0042{U7}»\/"}"#,
+        "[redacted:aws-access-key]",
+    );
+    assert_masks(
+        r#"{"t":"redis:\/\/:«a\/{a8}»@db"}"#,
+        "[redacted:url-password]",
+    );
+    assert_masks(
+        r#"{"t":"\u5bc6\u7801\u662f«tulip42»\u3002\ud83d"}"#,
+        "[redacted:password]",
+    );
+    assert_masks(
+        r#"{"t":"{\u0022pass\u0077ord\u0022:\u0022«tulip»\u0022}"}"#,
+        "[redacted:password]",
+    );
 }
 
 #[test]
 fn ids_stay_whatever_they_look_like() {
-    for key in ["id", "uuid", "parentUuid", "tool_use_id", "call_id", "sessionId", "toolUseID"] {
-        assert_masks(&format!(r#"{{"{key}":"sk-{{a40}}","valid":"«sk-{{a40}}»"}}"#), "[redacted:api-key]");
+    for key in [
+        "id",
+        "uuid",
+        "parentUuid",
+        "tool_use_id",
+        "call_id",
+        "sessionId",
+        "toolUseID",
+    ] {
+        assert_masks(
+            &format!(r#"{{"{key}":"sk-{{a40}}","valid":"«sk-{{a40}}»"}}"#),
+            "[redacted:api-key]",
+        );
     }
-    assert_masks(r#"{"id":"call_1|{b2000}","AccessKeyId":"«AKIA{U16}»"}"#, "[redacted:aws-access-key]");
+    assert_masks(
+        r#"{"id":"call_1|{b2000}","AccessKeyId":"«AKIA{U16}»"}"#,
+        "[redacted:aws-access-key]",
+    );
 }
 
 #[test]
 fn binary_bodies_leave_their_size() {
-    assert_masks(r#"{"type":"base64","data":"«{b3998}==»"}"#, "[binary: 2998 bytes]");
+    assert_masks(
+        r#"{"type":"base64","data":"«{b3998}==»"}"#,
+        "[binary: 2998 bytes]",
+    );
     for template in [
         r#"{"url":"see data:image/png;base64,«{b80}» here"}"#,
         r#"{"data":"«iVBORw0KGg{b70}»"}"#,
@@ -71,7 +103,10 @@ fn binary_bodies_leave_their_size() {
 #[test]
 fn long_values_are_masked_to_their_end() {
     assert_masks(r#"{"t":"«sk-ant-{w900}» ok"}"#, "[redacted:anthropic-key]");
-    assert_masks(r#"{"token":"«{a900}»","t":"TOKEN=«{a900}» ok"}"#, "[redacted:token]");
+    assert_masks(
+        r#"{"token":"«{a900}»","t":"TOKEN=«{a900}» ok"}"#,
+        "[redacted:token]",
+    );
 }
 
 #[test]
@@ -81,7 +116,10 @@ fn a_truncated_record_is_masked() {
 
 #[test]
 fn a_body_that_holds_further_opening_lines_is_masked_throughout() {
-    assert_masks(&"-BEGIN PRIVATE KEY\n«{a40}»\n".repeat(50), "[redacted:private-key]");
+    assert_masks(
+        &"-BEGIN PRIVATE KEY\n«{a40}»\n".repeat(50),
+        "[redacted:private-key]",
+    );
 }
 
 #[test]

@@ -47,7 +47,13 @@ impl Database {
     /// It is opened at its first use.
     pub fn new(path: PathBuf) -> Self {
         let synced_blob = blobs(&path).map(|(position, _)| position).max();
-        Self { path, open: None, writing: None, traffic: 0, synced_blob }
+        Self {
+            path,
+            open: None,
+            writing: None,
+            traffic: 0,
+            synced_blob,
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -65,34 +71,50 @@ impl Database {
     }
 
     /// Makes, applies and flushes a batch on another thread. [`Self::wait`] tells how it went.
-    pub fn write(&mut self, batch: impl FnOnce() -> Result<sled::Batch> + Send + 'static, bytes: usize) -> Result<()> {
+    pub fn write(
+        &mut self,
+        batch: impl FnOnce() -> Result<sled::Batch> + Send + 'static,
+        bytes: usize,
+    ) -> Result<()> {
         let sled = self.with(|sled| Ok(sled.clone()))?;
         let write = move || {
             sled.apply_batch(batch().map_err(std::io::Error::other)?)?;
             sled.flush().map(drop)
         };
-        self.writing = Some(std::thread::Builder::new().spawn(|| contain(|| process::with_lazy_timers(write)))?);
+        self.writing = Some(
+            std::thread::Builder::new().spawn(|| contain(|| process::with_lazy_timers(write)))?,
+        );
         self.traffic += bytes;
         Ok(())
     }
 
     pub fn wait(&mut self) -> Result<()> {
-        self.writing.take().map_or(Ok(()), |writing| self.explained(writing.join().ok().flatten()))
+        self.writing.take().map_or(Ok(()), |writing| {
+            self.explained(writing.join().ok().flatten())
+        })
     }
 
     /// Makes what was written survive a power cut too.
     pub fn sync(&mut self) -> Result<()> {
         self.wait()?;
-        let unsynced: Vec<_> = blobs(&self.path).filter(|(position, _)| Some(*position) > self.synced_blob).collect();
+        let unsynced: Vec<_> = blobs(&self.path)
+            .filter(|(position, _)| Some(*position) > self.synced_blob)
+            .collect();
         let sync = |(_, path): &(u64, PathBuf)| match File::options().write(true).open(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             file => file?.sync_data(),
         };
-        let Some(newest) = unsynced.iter().map(|(position, _)| *position).max() else { return Ok(()) };
+        let Some(newest) = unsynced.iter().map(|(position, _)| *position).max() else {
+            return Ok(());
+        };
         std::thread::scope(|scope| {
             let shares = unsynced.chunks(unsynced.len().div_ceil(SYNC_THREADS));
-            let threads: Vec<_> = shares.map(|share| scope.spawn(move || share.iter().try_for_each(sync))).collect();
-            threads.into_iter().try_for_each(|thread| thread.join().unwrap_or(Err(ErrorKind::Other.into())))
+            let threads: Vec<_> = shares
+                .map(|share| scope.spawn(move || share.iter().try_for_each(sync)))
+                .collect();
+            threads
+                .into_iter()
+                .try_for_each(|thread| thread.join().unwrap_or(Err(ErrorKind::Other.into())))
         })
         .and_then(|()| files::sync_dir(&self.path.join("blobs")))
         .with_context(|| self.cannot())?;
@@ -108,8 +130,11 @@ impl Database {
             contain(|| drop(sled));
             // sled leaves its pages to this collector, which frees a few at each use and so none when idle.
             (0..GARBAGE_ROUNDS).for_each(|_| crossbeam_epoch::pin().flush());
-            let is_locked = || File::open(self.path.join("db")).is_ok_and(|file| file.try_lock().is_err());
-            (0..LOCK_RETRIES).take_while(|_| is_locked()).for_each(|_| std::thread::sleep(LOCK_PAUSE));
+            let is_locked =
+                || File::open(self.path.join("db")).is_ok_and(|file| file.try_lock().is_err());
+            (0..LOCK_RETRIES)
+                .take_while(|_| is_locked())
+                .for_each(|_| std::thread::sleep(LOCK_PAUSE));
         }
     }
 
@@ -151,18 +176,35 @@ impl Drop for Database {
 fn is_sign_of_damage(error: &std::io::Error) -> bool {
     matches!(
         error.kind(),
-        ErrorKind::UnexpectedEof | ErrorKind::NotFound | ErrorKind::InvalidData | ErrorKind::InvalidInput
+        ErrorKind::UnexpectedEof
+            | ErrorKind::NotFound
+            | ErrorKind::InvalidData
+            | ErrorKind::InvalidInput
     )
 }
 
 fn open(path: &Path) -> sled::Result<sled::Db> {
     // sled takes a snapshot that a kill or a full disk left half-written for a damaged one.
-    let names = fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path());
-    names.filter(|file| file.extension().is_some_and(|ending| ending == "generating")).try_for_each(fs::remove_file)?;
-    let config = sled::Config::new().path(path).cache_capacity(CACHE_BYTES).flush_every_ms(None);
+    let names = fs::read_dir(path)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    names
+        .filter(|file| {
+            file.extension()
+                .is_some_and(|ending| ending == "generating")
+        })
+        .try_for_each(fs::remove_file)?;
+    let config = sled::Config::new()
+        .path(path)
+        .cache_capacity(CACHE_BYTES)
+        .flush_every_ms(None);
     for _ in 0..LOCK_RETRIES {
         match process::with_lazy_timers(|| config.open()) {
-            Err(error) if error.to_string().contains("could not acquire lock") => std::thread::sleep(LOCK_PAUSE),
+            Err(error) if error.to_string().contains("could not acquire lock") => {
+                std::thread::sleep(LOCK_PAUSE)
+            }
             opened => return opened,
         }
     }
@@ -171,6 +213,9 @@ fn open(path: &Path) -> sled::Result<sled::Db> {
 
 /// sled's files of large values, each with its position in sled's own log.
 pub fn blobs(path: &Path) -> impl Iterator<Item = (u64, PathBuf)> + use<> {
-    let entries = fs::read_dir(path.join("blobs")).into_iter().flatten().flatten();
+    let entries = fs::read_dir(path.join("blobs"))
+        .into_iter()
+        .flatten()
+        .flatten();
     entries.filter_map(|entry| Some((entry.file_name().to_str()?.parse().ok()?, entry.path())))
 }

@@ -61,8 +61,12 @@ impl Guard {
     /// None if it is missing or damaged.
     pub fn load(directory: &Path) -> Result<Option<Self>> {
         let bytes = fs::read(directory.join(NAME)).unwrap_or_default();
-        let checked = bytes.split_first_chunk().filter(|(sum, body)| crc32fast::hash(body).to_be_bytes() == **sum);
-        let Some((_, body)) = checked.filter(|_| bytes.len() >= BYTES) else { return Ok(None) };
+        let checked = bytes
+            .split_first_chunk()
+            .filter(|(sum, body)| crc32fast::hash(body).to_be_bytes() == **sum);
+        let Some((_, body)) = checked.filter(|_| bytes.len() >= BYTES) else {
+            return Ok(None);
+        };
         let config = bincode::config::standard();
         let (format, _): (u16, _) = bincode::serde::decode_from_slice(body, config)?;
         anyhow::ensure!(
@@ -77,7 +81,10 @@ impl Guard {
     pub fn save(&self, directory: &Path) -> Result<()> {
         let mut body = encode(self)?;
         body.resize(BYTES - 4, 0);
-        let (path, bytes) = (directory.join(NAME), [&crc32fast::hash(&body).to_be_bytes(), &body[..]].concat());
+        let (path, bytes) = (
+            directory.join(NAME),
+            [&crc32fast::hash(&body).to_be_bytes(), &body[..]].concat(),
+        );
         files::private()
             .open(&path)
             .and_then(|mut file| file.write_all(&bytes))
@@ -92,8 +99,10 @@ impl Guard {
 
 impl Condition {
     pub fn closed_now(directory: &Path) -> Self {
-        newest_checksum(&directory.join(SLED))
-            .map_or(Self::Open, |newest| Self::Closed { newest, stamp: stamp(directory) })
+        newest_checksum(&directory.join(SLED)).map_or(Self::Open, |newest| Self::Closed {
+            newest,
+            stamp: stamp(directory),
+        })
     }
 }
 
@@ -102,18 +111,30 @@ fn stamp(directory: &Path) -> u64 {
         .map(|name| directory.join(SLED).join(name))
         .into_iter()
         .chain(keys::COPIES.map(|name| directory.join(name)));
-    paths.filter_map(|path| path.metadata().ok()).fold(0, |sum, metadata| sum.wrapping_add(Stat::from(&metadata).stamp))
+    paths
+        .filter_map(|path| path.metadata().ok())
+        .fold(0, |sum, metadata| {
+            sum.wrapping_add(Stat::from(&metadata).stamp)
+        })
 }
 
 /// sled recovers from its snapshot, whose name is a position, and the segments and blobs after that.
 fn newest_checksum(sled: &Path) -> io::Result<u32> {
     let mut hasher = crc32fast::Hasher::new();
     let position = |entry: fs::DirEntry| {
-        Some((u64::from_str_radix(entry.file_name().to_str()?.strip_prefix("snap.")?, 16).ok()?, entry.path()))
+        Some((
+            u64::from_str_radix(entry.file_name().to_str()?.strip_prefix("snap.")?, 16).ok()?,
+            entry.path(),
+        ))
     };
     let snapshot = fs::read_dir(sled)?.flatten().filter_map(position).max();
-    let from = snapshot.as_ref().map_or(0, |(position, _)| position / SEGMENT_BYTES * SEGMENT_BYTES);
-    let mut whole: Vec<_> = blobs(sled).filter(|(position, _)| *position >= from).chain(snapshot).collect();
+    let from = snapshot
+        .as_ref()
+        .map_or(0, |(position, _)| position / SEGMENT_BYTES * SEGMENT_BYTES);
+    let mut whole: Vec<_> = blobs(sled)
+        .filter(|(position, _)| *position >= from)
+        .chain(snapshot)
+        .collect();
     whole.sort_unstable();
     for (_, path) in whole {
         hasher.update(&fs::read(path)?);

@@ -47,8 +47,12 @@ impl Slot {
         match self.state {
             State::Damaged => 0,
             State::Live(_) => 1,
-            State::Forgotten { is_erased: false, .. } => 2,
-            State::Forgotten { is_erased: true, .. } => 3,
+            State::Forgotten {
+                is_erased: false, ..
+            } => 2,
+            State::Forgotten {
+                is_erased: true, ..
+            } => 3,
             State::Released => 4,
         }
     }
@@ -69,15 +73,25 @@ impl Slot {
 
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let (content, checksum) = bytes.get(..SLOT_BYTES)?.split_last_chunk::<4>()?;
-        let hash_at = |at: usize| Some(SessionHash(u64::from_be_bytes(*content[at..].first_chunk()?)));
+        let hash_at = |at: usize| {
+            Some(SessionHash(u64::from_be_bytes(
+                *content[at..].first_chunk()?,
+            )))
+        };
         let state = match content[0] {
             _ if crc32fast::hash(content) != u32::from_be_bytes(*checksum) => return None,
             1 => State::Live(Key(*content[16..].first_chunk()?)),
-            stage @ (2 | 3) => State::Forgotten { by: hash_at(16)?, is_erased: stage == 3 },
+            stage @ (2 | 3) => State::Forgotten {
+                by: hash_at(16)?,
+                is_erased: stage == 3,
+            },
             4 => State::Released,
             _ => return None,
         };
-        Some(Self { session: hash_at(8)?, state })
+        Some(Self {
+            session: hash_at(8)?,
+            state,
+        })
     }
 }
 
@@ -108,9 +122,15 @@ impl Keys {
             half_read: Vec::new(),
         };
         for at in (0..copies.iter().map(Vec::len).max().unwrap_or(0)).step_by(SLOT_BYTES) {
-            let versions: Vec<_> = copies.iter().map(|copy| Slot::from_bytes(copy.get(at..)?)).collect();
+            let versions: Vec<_> = copies
+                .iter()
+                .map(|copy| Slot::from_bytes(copy.get(at..)?))
+                .collect();
             let best = versions.iter().flatten().copied().max_by_key(Slot::stage);
-            let id = keys.push(best.unwrap_or(Slot { session: SessionHash::default(), state: State::Damaged }));
+            let id = keys.push(best.unwrap_or(Slot {
+                session: SessionHash::default(),
+                state: State::Damaged,
+            }));
             if versions.iter().all(|version| *version == best) {
                 keys.unsynced.remove(&id);
             } else if versions.contains(&None) {
@@ -127,14 +147,25 @@ impl Keys {
     /// Of the first `synced` slots, how many are damaged in one copy, and how many in both. A later
     /// one may merely have been cut off by a crash.
     pub fn flaws(&self, synced: u32) -> (usize, usize) {
-        let whole = self.slots.iter().take(synced as usize).filter(|slot| slot.state != State::Damaged).count();
-        (self.half_read.iter().filter(|id| id.0 < synced).count(), synced as usize - whole)
+        let whole = self
+            .slots
+            .iter()
+            .take(synced as usize)
+            .filter(|slot| slot.state != State::Damaged)
+            .count();
+        (
+            self.half_read.iter().filter(|id| id.0 < synced).count(),
+            synced as usize - whole,
+        )
     }
 
     /// Gives up on the slots that are lost, so that their numbers are never used again.
     pub fn release_lost(&mut self, synced: u32) {
         while self.slots() < synced {
-            self.push(Slot { session: SessionHash::default(), state: State::Damaged });
+            self.push(Slot {
+                session: SessionHash::default(),
+                state: State::Damaged,
+            });
         }
         self.advance(|_, slot| (slot.state == State::Damaged).then_some(State::Released));
     }
@@ -142,20 +173,31 @@ impl Keys {
     /// Gives a session a new key for what is sealed from now on. The old one still opens.
     pub fn replace(&mut self, session: SessionHash) -> Result<(KeyId, Key)> {
         let key = Key::random()?;
-        Ok((self.push(Slot { session, state: State::Live(key) }), key))
+        Ok((
+            self.push(Slot {
+                session,
+                state: State::Live(key),
+            }),
+            key,
+        ))
     }
 
     /// Destroys every key that has been replaced.
     pub fn release_replaced(&mut self) -> Result<()> {
         let newest = self.newest.clone();
-        let is_replaced =
-            |id, slot: &Slot| matches!(slot.state, State::Live(_)) && newest.get(&slot.session) != Some(&id);
+        let is_replaced = |id, slot: &Slot| {
+            matches!(slot.state, State::Live(_)) && newest.get(&slot.session) != Some(&id)
+        };
         self.advance(|id, slot| is_replaced(id, slot).then_some(State::Released));
         self.sync()
     }
 
     pub fn get(&self, id: KeyId) -> Option<Key> {
-        if let State::Live(key) = self.slots.get(id.0 as usize)?.state { Some(key) } else { None }
+        if let State::Live(key) = self.slots.get(id.0 as usize)?.state {
+            Some(key)
+        } else {
+            None
+        }
     }
 
     pub fn of(&self, session: SessionHash) -> Option<(KeyId, Key)> {
@@ -177,14 +219,26 @@ impl Keys {
 
     /// Destroys the sessions' keys and leaves tombstones. Each session comes with the one that it goes with.
     pub fn forget(&mut self, sessions: &HashMap<SessionHash, SessionHash>) -> Result<()> {
-        let tombstone = |by: &SessionHash| State::Forgotten { by: *by, is_erased: false };
+        let tombstone = |by: &SessionHash| State::Forgotten {
+            by: *by,
+            is_erased: false,
+        };
         self.advance(|_, slot| {
-            sessions.get(&slot.session).filter(|_| matches!(slot.state, State::Live(_))).map(tombstone)
+            sessions
+                .get(&slot.session)
+                .filter(|_| matches!(slot.state, State::Live(_)))
+                .map(tombstone)
         });
         for (session, by) in sessions {
-            let newest = self.newest.get(session).map(|id| self.slots[id.0 as usize].state);
+            let newest = self
+                .newest
+                .get(session)
+                .map(|id| self.slots[id.0 as usize].state);
             if matches!(newest, None | Some(State::Released)) {
-                self.push(Slot { session: *session, state: tombstone(by) });
+                self.push(Slot {
+                    session: *session,
+                    state: tombstone(by),
+                });
             }
         }
         self.sync()
@@ -192,7 +246,13 @@ impl Keys {
 
     pub fn mark_erased(&mut self) -> Result<()> {
         self.advance(|_, slot| match slot.state {
-            State::Forgotten { by, is_erased: false } => Some(State::Forgotten { by, is_erased: true }),
+            State::Forgotten {
+                by,
+                is_erased: false,
+            } => Some(State::Forgotten {
+                by,
+                is_erased: true,
+            }),
             _ => None,
         });
         self.sync()
@@ -204,7 +264,9 @@ impl Keys {
         let mut count = usize::MAX;
         while std::mem::replace(&mut count, lifted.len()) != lifted.len() {
             self.advance(|_, slot| {
-                let State::Forgotten { by, .. } = slot.state else { return None };
+                let State::Forgotten { by, .. } = slot.state else {
+                    return None;
+                };
                 (slot.session == session || lifted.contains(&by))
                     .then(|| lifted.insert(slot.session))
                     .map(|_| State::Released)
@@ -227,7 +289,11 @@ impl Keys {
                     file.write_all(&self.slots[id.0 as usize].to_bytes())?;
                 }
                 file.sync_data()?;
-                if is_new { files::sync_dir(&self.directory) } else { Ok(()) }
+                if is_new {
+                    files::sync_dir(&self.directory)
+                } else {
+                    Ok(())
+                }
             };
             write().with_context(|| format!("Cannot write {}", path.display()))?;
         }

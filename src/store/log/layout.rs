@@ -27,7 +27,10 @@ pub struct Extent {
 }
 
 pub fn key(table: u8, numbers: &[u64]) -> Vec<u8> {
-    [table].into_iter().chain(numbers.iter().flat_map(|number| number.to_be_bytes())).collect()
+    [table]
+        .into_iter()
+        .chain(numbers.iter().flat_map(|number| number.to_be_bytes()))
+        .collect()
 }
 
 pub fn cursor_key(source: SourceHash, session: SessionHash) -> Vec<u8> {
@@ -36,7 +39,10 @@ pub fn cursor_key(source: SourceHash, session: SessionHash) -> Vec<u8> {
 
 /// The number at `index` of a key.
 pub fn number(key: &[u8], index: usize) -> Result<u64> {
-    let bytes = key.get(1 + 8 * index..).and_then(<[u8]>::first_chunk).context("a key of the log is cut short")?;
+    let bytes = key
+        .get(1 + 8 * index..)
+        .and_then(<[u8]>::first_chunk)
+        .context("a key of the log is cut short")?;
     Ok(u64::from_be_bytes(*bytes))
 }
 
@@ -70,7 +76,12 @@ impl Outline {
             Change::Records(_) => Shape::Rewrite,
             Change::Placed(_) | Change::SourceGone(_) => Shape::Fact,
         };
-        Self { seq, shape, store: store_hash(&event.store), pack: seq }
+        Self {
+            seq,
+            shape,
+            store: store_hash(&event.store),
+            pack: seq,
+        }
     }
 
     pub fn has_records_of(&self, store: &str) -> bool {

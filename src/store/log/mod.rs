@@ -51,7 +51,9 @@ pub struct Log {
 /// The last sequence number of a log that is closed and has no work left over. It does not open sled.
 pub fn settled_head(data: &DataDir, rules: u32) -> Option<Seq> {
     let directory = data.log();
-    let guard = Guard::load(&directory).ok()?.filter(|guard| guard.rules >= rules && guard.is_untouched(&directory))?;
+    let guard = Guard::load(&directory)
+        .ok()?
+        .filter(|guard| guard.rules >= rules && guard.is_untouched(&directory))?;
     Some(guard.extent.head)
 }
 
@@ -66,7 +68,9 @@ impl Log {
 
     pub fn append(&mut self, session: SessionHash, event: &Event) -> Result<Seq> {
         let seq = self.head().next();
-        self.tables.put_events(&mut self.keys, session, &[(seq, event)]).map(|()| seq)
+        self.tables
+            .put_events(&mut self.keys, session, &[(seq, event)])
+            .map(|()| seq)
     }
 
     /// Says how far the events appended so far reach.
@@ -76,21 +80,29 @@ impl Log {
         session: SessionHash,
         cursor: Option<&impl Serialize>,
     ) -> Result<()> {
-        let sealed = cursor.map(|cursor| self.seal(session, cursor)).transpose()?;
-        self.tables.put(session, layout::cursor_key(source, session), sealed);
+        let sealed = cursor
+            .map(|cursor| self.seal(session, cursor))
+            .transpose()?;
+        self.tables
+            .put(session, layout::cursor_key(source, session), sealed);
         Ok(())
     }
 
     /// The committed cursors of a source. One that cannot be opened is none, which costs a second read.
     pub fn cursors<T: DeserializeOwned>(&mut self, source: SourceHash) -> Result<Vec<T>> {
-        let entries = self.guarded(|log| log.tables.database.scan(&layout::key(CURSORS, &[source.0])))?;
-        Ok(entries.iter().filter_map(|(_, value)| self.keys.unseal(value).ok()).collect())
+        let entries =
+            self.guarded(|log| log.tables.database.scan(&layout::key(CURSORS, &[source.0])))?;
+        Ok(entries
+            .iter()
+            .filter_map(|(_, value)| self.keys.unseal(value).ok())
+            .collect())
     }
 
     /// Call it only where no event waits for its cursor.
     pub fn commit_if_full(&mut self) -> Result<()> {
         if self.tables.is_full() {
-            self.guarded(|log| log.tables.start_commit(&mut log.keys)).map(drop)
+            self.guarded(|log| log.tables.start_commit(&mut log.keys))
+                .map(drop)
         } else {
             Ok(())
         }
@@ -112,7 +124,12 @@ impl Log {
     }
 
     fn save_guard(&mut self, condition: Condition) -> Result<()> {
-        self.guard = Guard { extent: self.tables.extent, key_slots: self.keys.slots(), condition, ..self.guard };
+        self.guard = Guard {
+            extent: self.tables.extent,
+            key_slots: self.keys.slots(),
+            condition,
+            ..self.guard
+        };
         self.guard.save(&self.directory)
     }
 
@@ -120,7 +137,11 @@ impl Log {
         self.commit()?;
         self.tables.database.close();
         let is_settled = self.keys.tombstones().all(|(_, is_erased)| is_erased);
-        self.save_guard(if is_settled { Condition::closed_now(&self.directory) } else { Condition::Open })
+        self.save_guard(if is_settled {
+            Condition::closed_now(&self.directory)
+        } else {
+            Condition::Open
+        })
     }
 
     /// A session's events, oldest first.
@@ -131,7 +152,11 @@ impl Log {
         if self.tables.has_pending(session) {
             self.flush()?;
         }
-        Ok(self.guarded(|log| log.tables.outlines(Some(session)))?.into_iter().map(|(_, outline)| outline).collect())
+        Ok(self
+            .guarded(|log| log.tables.outlines(Some(session)))?
+            .into_iter()
+            .map(|(_, outline)| outline)
+            .collect())
     }
 
     pub fn read(&mut self, outline: &Outline) -> Result<Event> {
@@ -160,8 +185,13 @@ impl Log {
         self.unread = Unread::default();
         for &session in sessions {
             for (_, outline) in self.guarded(|log| log.tables.outlines(Some(session)))? {
-                self.tables.put(session, layout::key(PACKS, &[outline.pack.0]), None);
-                self.tables.put(session, layout::key(SESSIONS, &[session.0, outline.pack.0]), None);
+                self.tables
+                    .put(session, layout::key(PACKS, &[outline.pack.0]), None);
+                self.tables.put(
+                    session,
+                    layout::key(SESSIONS, &[session.0, outline.pack.0]),
+                    None,
+                );
                 self.tables.extent.events = self.tables.extent.events.saturating_sub(1);
             }
         }
@@ -188,7 +218,11 @@ impl Log {
     fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         work(self).inspect_err(|error| {
             if error.is::<Damaged>() {
-                let _ = Guard { condition: Condition::Damaged, ..self.guard }.save(&self.directory);
+                let _ = Guard {
+                    condition: Condition::Damaged,
+                    ..self.guard
+                }
+                .save(&self.directory);
             }
         })
     }

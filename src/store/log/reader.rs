@@ -40,7 +40,9 @@ impl Unread {
     }
 
     pub fn take(&mut self, wanted: Seq) -> Option<Event> {
-        std::iter::from_fn(|| self.0.pop()).find(|(seq, _)| *seq == wanted).map(|(_, event)| event)
+        std::iter::from_fn(|| self.0.pop())
+            .find(|(seq, _)| *seq == wanted)
+            .map(|(_, event)| event)
     }
 }
 
@@ -52,7 +54,10 @@ pub struct SharedReader<'a, 'log> {
 
 impl<'a, 'log> SharedReader<'a, 'log> {
     pub fn new(log: &'a Mutex<&'log mut Log>) -> Self {
-        Self { log, unread: Unread::default() }
+        Self {
+            log,
+            unread: Unread::default(),
+        }
     }
 
     pub fn lock(&self) -> MutexGuard<'a, &'log mut Log> {
@@ -78,6 +83,8 @@ impl Events for SharedReader<'_, '_> {
             self.unread = Unread::new(self.open(outline.pack).unwrap_or_default());
         }
         // The log's own read names the failure, and notes damage.
-        self.unread.take(outline.seq).map_or_else(|| self.lock().read(outline), Ok)
+        self.unread
+            .take(outline.seq)
+            .map_or_else(|| self.lock().read(outline), Ok)
     }
 }

@@ -22,7 +22,8 @@ impl Log {
     pub fn open(data: &DataDir, rules: u32) -> Result<Self> {
         let directory = data.log();
         let (sled, aside) = (directory.join(SLED), directory.join(ASIDE));
-        files::create_private_dir(&directory).with_context(|| format!("Cannot create {}", directory.display()))?;
+        files::create_private_dir(&directory)
+            .with_context(|| format!("Cannot create {}", directory.display()))?;
         let guard = Guard::load(&directory)?;
         rewrite::finish_switch(&directory)?;
         let guard = guard.unwrap_or_else(|| Guard::new(if sled.exists() { 0 } else { rules }));
@@ -34,7 +35,8 @@ impl Log {
         let mut is_damaged = guard.condition == Condition::Damaged || lost_keys > 0;
         if !is_as_closed && !is_damaged && sled.exists() && !aside.exists() {
             // After a plain crash no damage is expected, and a full disk must not lock the log for good.
-            copy_aside(&sled, &aside).or_else(|error| if was_closed { Err(error) } else { Ok(()) })?;
+            copy_aside(&sled, &aside)
+                .or_else(|error| if was_closed { Err(error) } else { Ok(()) })?;
         }
         let mut tables = None;
         if !is_damaged {
@@ -45,12 +47,23 @@ impl Log {
         }
         if is_damaged || mended_keys > 0 {
             let incident = Incident::create(data)?;
-            keys::COPIES.iter().for_each(|name| _ = fs::copy(directory.join(name), incident.keys().join(name)));
+            keys::COPIES
+                .iter()
+                .for_each(|name| _ = fs::copy(directory.join(name), incident.keys().join(name)));
 
-            let mut loss = Loss { mended_keys, lost_keys, lost_events: 0 };
+            let mut loss = Loss {
+                mended_keys,
+                lost_keys,
+                lost_events: 0,
+            };
             if is_damaged {
-                Guard { condition: Condition::Damaged, ..guard }.save(&directory)?;
-                let events = salvage::rebuild(&directory, &[&aside, &sled], &mut keys, guard.extent.head)?;
+                Guard {
+                    condition: Condition::Damaged,
+                    ..guard
+                }
+                .save(&directory)?;
+                let events =
+                    salvage::rebuild(&directory, &[&aside, &sled], &mut keys, guard.extent.head)?;
                 loss.lost_events = guard.extent.events.saturating_sub(events);
                 incident.keep_views(data)?;
                 incident.keep_sled(if aside.exists() { &aside } else { &sled })?;
@@ -61,7 +74,14 @@ impl Log {
         let tables = tables.map_or_else(|| Tables::open(sled), Ok)?;
         files::remove(&aside)?;
         keys.sync()?;
-        let mut log = Self { directory, keys, tables, guard, unread: Default::default(), was_salvaged: is_damaged };
+        let mut log = Self {
+            directory,
+            keys,
+            tables,
+            guard,
+            unread: Default::default(),
+            was_salvaged: is_damaged,
+        };
         log.save_guard(Condition::Open).map(|()| log)
     }
 
@@ -75,7 +95,11 @@ impl Log {
 fn open_checked(sled: &Path, keys: &Keys, guard: &Guard, reads_all: bool) -> Result<Tables> {
     let mut tables = Tables::open(sled.to_owned())?;
     if tables.extent.head < guard.extent.head {
-        return Err(Damaged(format!("it ends at event {} of {}", tables.extent.head.0, guard.extent.head.0)).into());
+        return Err(Damaged(format!(
+            "it ends at event {} of {}",
+            tables.extent.head.0, guard.extent.head.0
+        ))
+        .into());
     }
     if reads_all {
         verify(&mut tables, keys)?;
@@ -86,20 +110,31 @@ fn open_checked(sled: &Path, keys: &Keys, guard: &Guard, reads_all: bool) -> Res
 fn verify(tables: &mut Tables, keys: &Keys) -> Result<u64> {
     let outlines = tables.outlines(None)?;
     if outlines.len() as u64 != tables.extent.events {
-        return Err(Damaged(format!("it lists {} of {} events", outlines.len(), tables.extent.events)).into());
+        return Err(Damaged(format!(
+            "it lists {} of {} events",
+            outlines.len(),
+            tables.extent.events
+        ))
+        .into());
     }
     let erasing: Vec<_> = keys.tombstones().map(|(session, _)| session).collect();
-    let readable = outlines.iter().filter(|(session, _)| keys.of(*session).is_some() || !erasing.contains(session));
+    let readable = outlines
+        .iter()
+        .filter(|(session, _)| keys.of(*session).is_some() || !erasing.contains(session));
     let mut packs: Vec<Seq> = readable.map(|(_, outline)| outline.pack).collect();
     packs.sort_unstable();
     packs.dedup();
-    packs.into_iter().try_for_each(|pack| tables.pack(keys, pack).map(drop))?;
+    packs
+        .into_iter()
+        .try_for_each(|pack| tables.pack(keys, pack).map(drop))?;
     tables.cursors().map(|_| tables.extent.events)
 }
 
 fn copy_aside(sled: &Path, aside: &Path) -> Result<()> {
     let partial = aside.with_extension("partial");
-    let copied = files::remove(&partial).and_then(|()| copy(sled, &partial)).and_then(|()| fs::rename(&partial, aside));
+    let copied = files::remove(&partial)
+        .and_then(|()| copy(sled, &partial))
+        .and_then(|()| fs::rename(&partial, aside));
     copied
         .inspect_err(|_| _ = files::remove(&partial))
         .with_context(|| format!("Cannot copy {} aside before checking it", sled.display()))

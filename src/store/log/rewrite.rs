@@ -64,7 +64,11 @@ impl Log {
     /// Packs the log once a quarter of it is waste, so the work stays in proportion to the appends.
     pub fn pack_if_loose(&mut self) -> Result<()> {
         let waste = self.guard.loose_commits * LOOSE_COMMIT_WASTE;
-        if waste < MIN_WASTE || waste < files::size(&self.directory) / 4 { Ok(()) } else { self.rewrite(None) }
+        if waste < MIN_WASTE || waste < files::size(&self.directory) / 4 {
+            Ok(())
+        } else {
+            self.rewrite(None)
+        }
     }
 
     /// Logs every session again through `mask`, under a new key, and destroys the old keys.
@@ -99,18 +103,32 @@ impl Log {
                 self.keys.replace(session)?;
             }
             let (mut gathered, mut bytes) = (Pack::new(), 0);
-            for pack in events.chunk_by(|a, b| a.1.pack == b.1.pack).map(|events| events[0].1.pack) {
+            for pack in events
+                .chunk_by(|a, b| a.1.pack == b.1.pack)
+                .map(|events| events[0].1.pack)
+            {
                 bytes += self.tables.sealed_pack(pack)?.len();
                 gathered.extend(self.tables.pack(&self.keys, pack)?);
                 if bytes >= PACK_BYTES {
-                    put(&mut next, &mut self.keys, session, std::mem::take(&mut gathered), mask)?;
+                    put(
+                        &mut next,
+                        &mut self.keys,
+                        session,
+                        std::mem::take(&mut gathered),
+                        mask,
+                    )?;
                     bytes = 0;
                 }
             }
             put(&mut next, &mut self.keys, session, gathered, mask)?;
         }
         // A cursor quotes records, so a scrub leaves none: each source is compared with the log once more.
-        for (session, key, sealed) in self.tables.cursors()?.into_iter().filter(|_| mask.is_none()) {
+        for (session, key, sealed) in self
+            .tables
+            .cursors()?
+            .into_iter()
+            .filter(|_| mask.is_none())
+        {
             next.put(session, key.to_vec(), Some(sealed.to_vec()));
         }
         end(next, &mut self.keys, self.tables.extent.head).map(drop)
@@ -127,6 +145,17 @@ fn put(
     if let Some(mask) = mask {
         pack.iter_mut().for_each(|(_, event)| mask(event));
     }
-    next.put_events(keys, session, &pack.iter().map(|(seq, event)| (*seq, event)).collect::<Vec<_>>())?;
-    if next.is_full() { next.commit(keys).map(drop) } else { Ok(()) }
+    next.put_events(
+        keys,
+        session,
+        &pack
+            .iter()
+            .map(|(seq, event)| (*seq, event))
+            .collect::<Vec<_>>(),
+    )?;
+    if next.is_full() {
+        next.commit(keys).map(drop)
+    } else {
+        Ok(())
+    }
 }

@@ -48,26 +48,47 @@ pub fn rebuild(directory: &Path, sleds: &[&Path], keys: &mut Keys, head: Seq) ->
 }
 
 fn search(path: &Path, window: u64, keys: &Keys, finds: &mut BTreeMap<Seq, Find>) -> Result<()> {
-    let Ok(mut file) = File::open(path) else { return Ok(()) };
+    let Ok(mut file) = File::open(path) else {
+        return Ok(());
+    };
     let length = file.metadata()?.len();
-    for offset in
-        std::iter::successors(Some(0_u64), |offset| offset.checked_add(window)).take_while(|offset| *offset < length)
+    for offset in std::iter::successors(Some(0_u64), |offset| offset.checked_add(window))
+        .take_while(|offset| *offset < length)
     {
         let mut bytes = Vec::new();
         file.seek(SeekFrom::Start(offset))?;
         // A bad sector costs the rest of its window, not of the file.
         let _ = (&file).take(window).read_to_end(&mut bytes);
         for at in memchr::memmem::find_iter(&bytes, &MAGIC) {
-            let Ok((Envelope { content: Content::Events, session, .. }, _, length)) = Envelope::read(&bytes[at..])
+            let Ok((
+                Envelope {
+                    content: Content::Events,
+                    session,
+                    ..
+                },
+                _,
+                length,
+            )) = Envelope::read(&bytes[at..])
             else {
                 continue;
             };
-            let Ok(pack) = keys.unseal::<Pack>(&bytes[at..]) else { continue };
-            let outlines: Vec<_> = pack.iter().map(|(seq, event)| Outline::of(*seq, event)).collect();
+            let Ok(pack) = keys.unseal::<Pack>(&bytes[at..]) else {
+                continue;
+            };
+            let outlines: Vec<_> = pack
+                .iter()
+                .map(|(seq, event)| Outline::of(*seq, event))
+                .collect();
             if let Some(last) = outlines.last() {
                 finds.insert(
                     last.seq,
-                    Find { path: path.to_owned(), start: offset + at as u64, length, session, outlines },
+                    Find {
+                        path: path.to_owned(),
+                        start: offset + at as u64,
+                        length,
+                        session,
+                        outlines,
+                    },
                 );
             }
         }

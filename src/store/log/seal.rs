@@ -44,7 +44,8 @@ pub struct Envelope {
 
 fn random<const N: usize>() -> Result<[u8; N]> {
     let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).map_err(|error| anyhow!("The system gives no random numbers: {error}"))?;
+    getrandom::fill(&mut bytes)
+        .map_err(|error| anyhow!("The system gives no random numbers: {error}"))?;
     Ok(bytes)
 }
 
@@ -56,11 +57,17 @@ impl Key {
     /// The plain bytes of the value that `sealed` starts with.
     pub fn open(&self, sealed: &[u8]) -> Result<Vec<u8>> {
         let (envelope, start, end) = Envelope::read(sealed)?;
-        let payload = Payload { msg: &sealed[start..end], aad: &sealed[..start] };
-        let compressed = XChaCha20Poly1305::new(&self.0.into()).decrypt(&XNonce::from(envelope.nonce), payload);
+        let payload = Payload {
+            msg: &sealed[start..end],
+            aad: &sealed[..start],
+        };
+        let compressed =
+            XChaCha20Poly1305::new(&self.0.into()).decrypt(&XNonce::from(envelope.nonce), payload);
         let compressed = compressed.ok().context("its body is damaged")?;
-        let size =
-            zstd::zstd_safe::get_frame_content_size(&compressed).ok().flatten().context("its body has no size")?;
+        let size = zstd::zstd_safe::get_frame_content_size(&compressed)
+            .ok()
+            .flatten()
+            .context("its body has no size")?;
         Ok(zstd::bulk::decompress(&compressed, usize::try_from(size)?)?)
     }
 }
@@ -68,7 +75,8 @@ impl Key {
 impl Envelope {
     /// The envelope that `bytes` start with, its own length, and that of the whole value.
     pub fn read(bytes: &[u8]) -> Result<(Self, usize, usize)> {
-        let (envelope, used): (Self, _) = bincode::serde::decode_from_slice(bytes, bincode::config::standard())?;
+        let (envelope, used): (Self, _) =
+            bincode::serde::decode_from_slice(bytes, bincode::config::standard())?;
         let end = used + envelope.length as usize;
         ensure!(
             envelope.magic == MAGIC && envelope.version <= FORMAT_VERSION && end <= bytes.len(),
@@ -88,29 +96,58 @@ pub struct Unsealed {
 impl Unsealed {
     pub fn seal(self) -> Result<Vec<u8>> {
         let compressed = zstd::bulk::compress(&self.plain, ZSTD_LEVEL)?;
-        let envelope = Envelope { length: u32::try_from(compressed.len() + TAG_BYTES)?, ..self.envelope };
+        let envelope = Envelope {
+            length: u32::try_from(compressed.len() + TAG_BYTES)?,
+            ..self.envelope
+        };
         let mut sealed = encode(&envelope)?;
-        let payload = Payload { msg: &compressed, aad: &sealed };
-        let body = XChaCha20Poly1305::new(&self.key.0.into()).encrypt(&XNonce::from(envelope.nonce), payload);
+        let payload = Payload {
+            msg: &compressed,
+            aad: &sealed,
+        };
+        let body = XChaCha20Poly1305::new(&self.key.0.into())
+            .encrypt(&XNonce::from(envelope.nonce), payload);
         sealed.extend(body.ok().context("sealing failed")?);
         Ok(sealed)
     }
 }
 
 impl Keys {
-    pub fn seal(&mut self, session: SessionHash, content: Content, value: &impl Serialize) -> Result<Vec<u8>> {
+    pub fn seal(
+        &mut self,
+        session: SessionHash,
+        content: Content,
+        value: &impl Serialize,
+    ) -> Result<Vec<u8>> {
         self.prepare(session, content, value)?.seal()
     }
 
-    pub fn prepare(&mut self, session: SessionHash, content: Content, value: &impl Serialize) -> Result<Unsealed> {
+    pub fn prepare(
+        &mut self,
+        session: SessionHash,
+        content: Content,
+        value: &impl Serialize,
+    ) -> Result<Unsealed> {
         let (id, key) = self.of_or_new(session)?;
-        let envelope =
-            Envelope { magic: MAGIC, version: FORMAT_VERSION, content, session, key: id, nonce: random()?, length: 0 };
-        Ok(Unsealed { envelope, key, plain: encode(value)? })
+        let envelope = Envelope {
+            magic: MAGIC,
+            version: FORMAT_VERSION,
+            content,
+            session,
+            key: id,
+            nonce: random()?,
+            length: 0,
+        };
+        Ok(Unsealed {
+            envelope,
+            key,
+            plain: encode(value)?,
+        })
     }
 
     pub fn for_sealed(&self, sealed: &[u8]) -> Result<Key> {
-        self.get(Envelope::read(sealed)?.0.key).context("its key is gone")
+        self.get(Envelope::read(sealed)?.0.key)
+            .context("its key is gone")
     }
 
     pub fn open(&self, sealed: &[u8]) -> Result<Vec<u8>> {

@@ -16,7 +16,10 @@ impl Sealer {
     pub fn start() -> Self {
         let (sender, jobs) = bounded(QUEUED_PACKS);
         let sealer = Self(sender);
-        std::thread::spawn(move || jobs.into_iter().for_each(|(unsealed, done)| _ = done.send(unsealed.seal())));
+        std::thread::spawn(move || {
+            jobs.into_iter()
+                .for_each(|(unsealed, done)| _ = done.send(unsealed.seal()))
+        });
         sealer
     }
 

@@ -39,8 +39,11 @@ fn damaged(error: anyhow::Error) -> anyhow::Error {
 impl Tables {
     pub fn open(path: PathBuf) -> Result<Self> {
         let mut database = Database::new(path);
-        let extent =
-            database.get(EXTENT)?.map(|extent| decode(&extent).map_err(damaged)).transpose()?.unwrap_or_default();
+        let extent = database
+            .get(EXTENT)?
+            .map(|extent| decode(&extent).map_err(damaged))
+            .transpose()?
+            .unwrap_or_default();
         Ok(Self {
             database,
             extent,
@@ -58,19 +61,37 @@ impl Tables {
         self.pending.insert(key, value);
     }
 
-    pub fn put_events(&mut self, keys: &mut Keys, session: SessionHash, pack: &[(Seq, &Event)]) -> Result<()> {
-        let outlines: Vec<_> = pack.iter().map(|(seq, event)| Outline::of(*seq, event)).collect();
+    pub fn put_events(
+        &mut self,
+        keys: &mut Keys,
+        session: SessionHash,
+        pack: &[(Seq, &Event)],
+    ) -> Result<()> {
+        let outlines: Vec<_> = pack
+            .iter()
+            .map(|(seq, event)| Outline::of(*seq, event))
+            .collect();
         let unsealed = keys.prepare(session, Content::Events, &pack)?;
         if unsealed.plain.len() < BULK_BYTES {
             return self.put_pack(session, &outlines, unsealed.seal()?);
         }
         self.pending_bytes += unsealed.plain.len() / USUAL_RATIO;
         let key = self.put_outlines(session, &outlines)?;
-        self.sealing.extend(key.map(|key| (key, self.sealer.get_or_insert_with(Sealer::start).seal(unsealed))));
+        self.sealing.extend(key.map(|key| {
+            (
+                key,
+                self.sealer.get_or_insert_with(Sealer::start).seal(unsealed),
+            )
+        }));
         Ok(())
     }
 
-    pub fn put_pack(&mut self, session: SessionHash, outlines: &[Outline], sealed: Vec<u8>) -> Result<()> {
+    pub fn put_pack(
+        &mut self,
+        session: SessionHash,
+        outlines: &[Outline],
+        sealed: Vec<u8>,
+    ) -> Result<()> {
         if let Some(key) = self.put_outlines(session, outlines)? {
             self.put(session, key, Some(sealed));
         }
@@ -78,10 +99,23 @@ impl Tables {
     }
 
     /// Gives the key of their pack.
-    fn put_outlines(&mut self, session: SessionHash, outlines: &[Outline]) -> Result<Option<Vec<u8>>> {
-        let Some(last) = outlines.last().map(|outline| outline.seq) else { return Ok(None) };
-        self.put(session, layout::key(SESSIONS, &[session.0, last.0]), Some(encode(&outlines)?));
-        self.extent = Extent { head: self.extent.head.max(last), events: self.extent.events + outlines.len() as u64 };
+    fn put_outlines(
+        &mut self,
+        session: SessionHash,
+        outlines: &[Outline],
+    ) -> Result<Option<Vec<u8>>> {
+        let Some(last) = outlines.last().map(|outline| outline.seq) else {
+            return Ok(None);
+        };
+        self.put(
+            session,
+            layout::key(SESSIONS, &[session.0, last.0]),
+            Some(encode(&outlines)?),
+        );
+        self.extent = Extent {
+            head: self.extent.head.max(last),
+            events: self.extent.events + outlines.len() as u64,
+        };
         Ok(Some(layout::key(PACKS, &[last.0])))
     }
 
@@ -105,8 +139,14 @@ impl Tables {
         if self.pending.is_empty() {
             return Ok(None);
         }
-        let (pending, sealing) = (std::mem::take(&mut self.pending), std::mem::take(&mut self.sealing));
-        let (bytes, extent) = (std::mem::take(&mut self.pending_bytes), encode(&self.extent)?);
+        let (pending, sealing) = (
+            std::mem::take(&mut self.pending),
+            std::mem::take(&mut self.sealing),
+        );
+        let (bytes, extent) = (
+            std::mem::take(&mut self.pending_bytes),
+            encode(&self.extent)?,
+        );
         let batch = move || {
             let mut batch = sled::Batch::default();
             for (key, value) in pending {
@@ -132,8 +172,14 @@ impl Tables {
     }
 
     /// The committed events of one session or of all, by session and then oldest first.
-    pub fn outlines(&mut self, session: Option<SessionHash>) -> Result<Vec<(SessionHash, Outline)>> {
-        let entries = self.database.scan(&layout::key(SESSIONS, session.map(|session| session.0).as_slice()))?;
+    pub fn outlines(
+        &mut self,
+        session: Option<SessionHash>,
+    ) -> Result<Vec<(SessionHash, Outline)>> {
+        let entries = self.database.scan(&layout::key(
+            SESSIONS,
+            session.map(|session| session.0).as_slice(),
+        ))?;
         let mut all = Vec::new();
         for (key, value) in entries {
             let read = || {
@@ -166,6 +212,14 @@ impl Tables {
     /// Each cursor's key and sealed value, with its session.
     pub fn cursors(&mut self) -> Result<Vec<(SessionHash, sled::IVec, sled::IVec)>> {
         let entries = self.database.scan(&[CURSORS])?.into_iter();
-        entries.map(|(key, value)| Ok((SessionHash(layout::number(&key, 1).map_err(damaged)?), key, value))).collect()
+        entries
+            .map(|(key, value)| {
+                Ok((
+                    SessionHash(layout::number(&key, 1).map_err(damaged)?),
+                    key,
+                    value,
+                ))
+            })
+            .collect()
     }
 }

@@ -24,10 +24,14 @@ impl Tokenizer for Analyzer {
             }
             let slot = &mut self.0[count];
             token.term.clone_into(&mut slot.text);
-            (slot.position, slot.offset_from, slot.offset_to) = (token.position, token.bytes.start, token.bytes.end);
+            (slot.position, slot.offset_from, slot.offset_to) =
+                (token.position, token.bytes.start, token.bytes.end);
             count += 1;
         });
-        Stream { tokens: &mut self.0[..count], taken: 0 }
+        Stream {
+            tokens: &mut self.0[..count],
+            taken: 0,
+        }
     }
 }
 

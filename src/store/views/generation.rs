@@ -23,7 +23,11 @@ pub struct Position {
 
 impl Position {
     pub(super) fn of(meta: &tantivy::IndexMeta) -> Result<Self> {
-        Ok(serde_json::from_str(meta.payload.as_deref().context("the views were never committed")?)?)
+        Ok(serde_json::from_str(
+            meta.payload
+                .as_deref()
+                .context("the views were never committed")?,
+        )?)
     }
 }
 
@@ -36,14 +40,22 @@ pub struct Generation {
 impl Generation {
     pub fn current(data: &DataDir) -> Option<Self> {
         let name = fs::read_to_string(data.views().join(POINTER)).ok()?;
-        (!name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric()))
-            .then(|| Self { views: data.views(), name })
+        (!name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric())).then(|| Self {
+            views: data.views(),
+            name,
+        })
     }
 
     /// An empty one that no reader sees yet. Its name was never used, even if `views/` was deleted.
     pub fn create(data: &DataDir) -> Result<Self> {
-        let name = format!("{:016x}", getrandom::u64().map_err(|error| anyhow::anyhow!("{error}"))?);
-        let generation = Self { views: data.views(), name };
+        let name = format!(
+            "{:016x}",
+            getrandom::u64().map_err(|error| anyhow::anyhow!("{error}"))?
+        );
+        let generation = Self {
+            views: data.views(),
+            name,
+        };
         files::create_private_dir(&generation.path())
             .with_context(|| format!("Cannot create {}", generation.path().display()))?;
         Ok(generation)
@@ -59,14 +71,19 @@ impl Generation {
     }
 
     pub fn publish(&self) -> Result<()> {
-        Ok(files::replace(&self.views.join(POINTER), self.name.as_bytes(), Durability::Synced)?)
+        Ok(files::replace(
+            &self.views.join(POINTER),
+            self.name.as_bytes(),
+            Durability::Synced,
+        )?)
     }
 
     pub fn remove_others(&self) -> Result<()> {
         for entry in fs::read_dir(&self.views)? {
             let entry = entry?;
             if entry.file_name() != POINTER && entry.file_name() != *self.name {
-                files::remove(&entry.path()).with_context(|| format!("Cannot remove {}", entry.path().display()))?;
+                files::remove(&entry.path())
+                    .with_context(|| format!("Cannot remove {}", entry.path().display()))?;
             }
         }
         Ok(())
@@ -76,8 +93,15 @@ impl Generation {
 /// Whether every file of the current generation matches its checksum. It reads them all.
 pub fn are_intact(data: &DataDir) -> bool {
     let check = || {
-        let directory = tantivy::directory::MmapDirectory::open(Generation::current(data)?.path()).ok()?;
-        Some(tantivy::Index::open(super::read_only::ReadOnly(directory)).ok()?.validate_checksum().ok()?.is_empty())
+        let directory =
+            tantivy::directory::MmapDirectory::open(Generation::current(data)?.path()).ok()?;
+        Some(
+            tantivy::Index::open(super::read_only::ReadOnly(directory))
+                .ok()?
+                .validate_checksum()
+                .ok()?
+                .is_empty(),
+        )
     };
     crate::panics::contain(check).flatten() == Some(true)
 }

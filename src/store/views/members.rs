@@ -33,9 +33,17 @@ impl Members {
                 sessions.push(hash);
                 sessions.len() - 1
             });
-            Member { session, value: segment.value(doc), identity: segment.identity(doc) }
+            Member {
+                session,
+                value: segment.value(doc),
+                identity: segment.identity(doc),
+            }
         };
-        Self { members: docs.iter().map(member).collect(), docs, sessions }
+        Self {
+            members: docs.iter().map(member).collect(),
+            docs,
+            sessions,
+        }
     }
 
     /// The index of the first document from `doc` on. It is at `from` or after, and mostly near.
@@ -54,10 +62,17 @@ mod tests {
 
     #[test]
     fn seeking_finds_what_a_plain_search_does() {
-        let members = Members { docs: (0..40).map(|doc| doc * 3).collect(), members: Vec::new(), sessions: Vec::new() };
+        let members = Members {
+            docs: (0..40).map(|doc| doc * 3).collect(),
+            members: Vec::new(),
+            sessions: Vec::new(),
+        };
         for doc in 0..130 {
             let first = members.docs.partition_point(|near| *near < doc);
-            assert!((0..=first).all(|from| members.seek(from, doc) == first), "{doc}");
+            assert!(
+                (0..=first).all(|from| members.seek(from, doc) == first),
+                "{doc}"
+            );
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
-use tantivy::schema::{FAST, Field, IndexRecordOption, NumericOptions, STORED, Schema, TextFieldIndexing, TextOptions};
+use tantivy::schema::{
+    FAST, Field, IndexRecordOption, NumericOptions, STORED, Schema, TextFieldIndexing, TextOptions,
+};
 use tantivy::{TantivyDocument, Term};
 
 use crate::model::{SessionHash, Time, quick_digest};
@@ -11,8 +13,9 @@ pub(super) const TOKENIZER: &str = "deja";
 /// Stands as the ordinal of documents about a session as a whole.
 pub const SESSION_ORDINAL: u32 = u32::MAX;
 /// The columns behind a [`super::Row`], in its order.
-pub(super) const COLUMNS: [&str; 8] =
-    ["session", "ordinal", "time", "identity", "value0", "value1", "value2", "value3"];
+pub(super) const COLUMNS: [&str; 8] = [
+    "session", "ordinal", "time", "identity", "value0", "value1", "value2", "value3",
+];
 
 /// What a document is. Each view names its own kinds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,7 +29,9 @@ impl Kind {
     /// A label among the documents of this kind. All of them have the one with no parts.
     pub fn tag(self, parts: &[&str]) -> Tag {
         let kind = quick_digest(&[self.0.as_bytes()]);
-        Tag(parts.iter().fold(kind, |tag, part| quick_digest(&[&tag.to_le_bytes(), part.as_bytes()])))
+        Tag(parts.iter().fold(kind, |tag, part| {
+            quick_digest(&[&tag.to_le_bytes(), part.as_bytes()])
+        }))
     }
 }
 
@@ -54,20 +59,37 @@ pub struct Document {
 
 impl Document {
     pub fn new(kind: Kind, time: Time, identity: u64) -> Self {
-        Self { kind, tags: Vec::new(), texts: Vec::new(), time, identity, values: [0; 4], body: Vec::new() }
+        Self {
+            kind,
+            tags: Vec::new(),
+            texts: Vec::new(),
+            time,
+            identity,
+            values: [0; 4],
+            body: Vec::new(),
+        }
     }
 
     pub(super) fn into_tantivy(self, session: SessionHash, ordinal: u32) -> TantivyDocument {
         let mut document = TantivyDocument::new();
         let [a, b, c, d] = self.values;
-        for (field, value) in
-            FIELDS.columns.iter().zip([session.0, ordinal.into(), self.time.0 as u64, self.identity, a, b, c, d])
-        {
+        for (field, value) in FIELDS.columns.iter().zip([
+            session.0,
+            ordinal.into(),
+            self.time.0 as u64,
+            self.identity,
+            a,
+            b,
+            c,
+            d,
+        ]) {
             document.add_u64(*field, value);
         }
-        for tag in
-            self.tags.into_iter().chain([self.kind.tag(&[]), Tag::of_session(session), Tag::of_unit(session, ordinal)])
-        {
+        for tag in self.tags.into_iter().chain([
+            self.kind.tag(&[]),
+            Tag::of_session(session),
+            Tag::of_unit(session, ordinal),
+        ]) {
             document.add_u64(FIELDS.tag, tag.0);
         }
         for (field, text) in self.texts {
@@ -115,10 +137,20 @@ pub(super) static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
     let indexing = TextFieldIndexing::default()
         .set_tokenizer(TOKENIZER)
         .set_index_option(IndexRecordOption::WithFreqsAndPositions);
-    let texts = ["talk", "work"]
-        .map(|name| builder.add_text_field(name, TextOptions::default().set_indexing_options(indexing.clone())));
+    let texts = ["talk", "work"].map(|name| {
+        builder.add_text_field(
+            name,
+            TextOptions::default().set_indexing_options(indexing.clone()),
+        )
+    });
     let columns = COLUMNS.map(|name| builder.add_u64_field(name, FAST));
     let tag = builder.add_u64_field("tag", NumericOptions::default().set_indexed());
     let body = builder.add_bytes_field("body", STORED);
-    Fields { schema: builder.build(), body, tag, columns, texts }
+    Fields {
+        schema: builder.build(),
+        body,
+        tag,
+        columns,
+        texts,
+    }
 });

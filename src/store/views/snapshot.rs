@@ -57,17 +57,31 @@ impl Segment {
             .map(|name| {
                 let column = reader.fast_fields().u64(name)?;
                 // Every document has every column, so the values need no index in front of them.
-                Ok(if column.get_cardinality().is_full() { column.values } else { column.first_or_default_col(0) })
+                Ok(if column.get_cardinality().is_full() {
+                    column.values
+                } else {
+                    column.first_or_default_col(0)
+                })
             })
             .collect::<Result<_>>()?;
-        Ok(Self { reader, columns, store: OnceLock::new(), members: Mutex::default() })
+        Ok(Self {
+            reader,
+            columns,
+            store: OnceLock::new(),
+            members: Mutex::default(),
+        })
     }
 
     /// The live documents with a tag, in order.
     fn tagged(&self, tag: Tag) -> Result<Vec<DocId>> {
         let (term, mut docs) = (tag.term(), Vec::new());
-        let postings = self.reader.inverted_index(term.field())?.read_postings(&term, IndexRecordOption::Basic)?;
-        let Some(mut postings) = postings else { return Ok(docs) };
+        let postings = self
+            .reader
+            .inverted_index(term.field())?
+            .read_postings(&term, IndexRecordOption::Basic)?;
+        let Some(mut postings) = postings else {
+            return Ok(docs);
+        };
         while postings.doc() != TERMINATED {
             if !self.reader.is_deleted(postings.doc()) {
                 docs.push(postings.doc());
@@ -120,7 +134,9 @@ impl Snapshot {
     /// The newest commit, if it is not this one. Segments that are already open are kept.
     pub fn newer(&self, data: &DataDir) -> Result<Option<Self>> {
         let mut attempts = std::iter::repeat_with(|| self.try_newer(data)).take(OPEN_ATTEMPTS - 1);
-        attempts.find(Result::is_ok).unwrap_or_else(|| self.try_newer(data))
+        attempts
+            .find(Result::is_ok)
+            .unwrap_or_else(|| self.try_newer(data))
     }
 
     fn try_newer(&self, data: &DataDir) -> Result<Option<Self>> {
@@ -134,18 +150,26 @@ impl Snapshot {
         }
         let index = Index::open(ReadOnly(MmapDirectory::open(generation.path())?))?;
         let meta = index.load_metas()?;
-        anyhow::ensure!(meta.schema == FIELDS.schema, "they were made by another version of deja");
+        anyhow::ensure!(
+            meta.schema == FIELDS.schema,
+            "they were made by another version of deja"
+        );
         let mut segments = Vec::new();
         for listed in &meta.segments {
             let is_same = |open: &&Arc<Segment>| {
-                (open.reader.segment_id(), open.reader.delete_opstamp()) == (listed.id(), listed.delete_opstamp())
+                (open.reader.segment_id(), open.reader.delete_opstamp())
+                    == (listed.id(), listed.delete_opstamp())
             };
             segments.push(match self.segments.iter().find(is_same) {
                 Some(open) => Arc::clone(open),
                 None => Arc::new(Segment::open(&index.segment(listed.clone()))?),
             });
         }
-        Ok(Some(Self { segments, position: Position::of(&meta)?, opened }))
+        Ok(Some(Self {
+            segments,
+            position: Position::of(&meta)?,
+            opened,
+        }))
     }
 
     /// None until the first index has made views.
@@ -165,13 +189,21 @@ impl Snapshot {
     pub fn tagged(&self, tag: Tag) -> Result<Vec<Address>> {
         let mut addresses = Vec::new();
         for (segment, open) in self.segments() {
-            addresses.extend(open.tagged(tag)?.into_iter().map(|doc| Address { segment, doc }));
+            addresses.extend(
+                open.tagged(tag)?
+                    .into_iter()
+                    .map(|doc| Address { segment, doc }),
+            );
         }
         Ok(addresses)
     }
 
     pub fn rows(&self, tag: Tag) -> Result<Vec<Row>> {
-        Ok(self.tagged(tag)?.into_iter().map(|address| self.row(address)).collect())
+        Ok(self
+            .tagged(tag)?
+            .into_iter()
+            .map(|address| self.row(address))
+            .collect())
     }
 
     pub fn row(&self, address: Address) -> Row {

@@ -32,13 +32,19 @@ pub struct ViewWriter {
 
 impl ViewWriter {
     pub fn create(generation: Generation, position: Position) -> Result<Self> {
-        let settings = IndexSettings { docstore_compress_dedicated_thread: false, ..IndexSettings::default() };
+        let settings = IndexSettings {
+            docstore_compress_dedicated_thread: false,
+            ..IndexSettings::default()
+        };
         let index = Index::builder()
             .schema(FIELDS.schema.clone())
             .settings(settings)
             .create_in_dir(generation.path())
             .map_err(explained)?;
-        Ok(Self { is_dirty: true, ..Self::new(generation, index, position) })
+        Ok(Self {
+            is_dirty: true,
+            ..Self::new(generation, index, position)
+        })
     }
 
     pub fn open(generation: Generation) -> Result<Self> {
@@ -49,7 +55,13 @@ impl ViewWriter {
 
     fn new(generation: Generation, index: Index, committed: Position) -> Self {
         index.tokenizers().register(TOKENIZER, Analyzer::default());
-        Self { generation, index, writer: None, committed, is_dirty: false }
+        Self {
+            generation,
+            index,
+            writer: None,
+            committed,
+            is_dirty: false,
+        }
     }
 
     pub fn generation(&self) -> &Generation {
@@ -61,11 +73,19 @@ impl ViewWriter {
     }
 
     pub fn add(&mut self, session: SessionHash, ordinal: u32, document: Document) -> Result<()> {
-        if self.writer()?.add_document(document.into_tantivy(session, ordinal)).is_ok() {
+        if self
+            .writer()?
+            .add_document(document.into_tantivy(session, ordinal))
+            .is_ok()
+        {
             return Ok(());
         }
         // All that it says is that its thread has died. A commit tells why.
-        Err(self.writer()?.prepare_commit().err().map_or_else(|| anyhow!("Cannot write the views"), explained))
+        Err(self
+            .writer()?
+            .prepare_commit()
+            .err()
+            .map_or_else(|| anyhow!("Cannot write the views"), explained))
     }
 
     pub fn delete(&mut self, tag: Tag) -> Result<()> {
@@ -78,7 +98,11 @@ impl ViewWriter {
     }
 
     /// Writes the new segment while `first` runs, and makes it visible only once that has succeeded.
-    pub fn commit_after(&mut self, position: Position, first: impl FnOnce() -> Result<()> + Send) -> Result<()> {
+    pub fn commit_after(
+        &mut self,
+        position: Position,
+        first: impl FnOnce() -> Result<()> + Send,
+    ) -> Result<()> {
         if !self.is_dirty && position == self.committed {
             return first();
         }
@@ -86,7 +110,10 @@ impl ViewWriter {
         let mut commit = std::thread::scope(|scope| {
             let first = std::thread::Builder::new().spawn_scoped(scope, first)?;
             let prepared = writer.prepare_commit().map_err(explained);
-            first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(prepared)
+            first
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                .and(prepared)
         })?;
         commit.set_payload(&serde_json::to_string(&position)?);
         commit.commit().map_err(explained)?;
@@ -97,12 +124,17 @@ impl ViewWriter {
     /// Waits for merges, and lets go of threads and memory. What was not committed is dropped.
     pub fn rest(&mut self) -> Result<()> {
         self.is_dirty = false;
-        Ok(self.writer.take().map_or(Ok(()), IndexWriter::wait_merging_threads)?)
+        Ok(self
+            .writer
+            .take()
+            .map_or(Ok(()), IndexWriter::wait_merging_threads)?)
     }
 
     /// Removes the sessions' documents from the disk, their earlier versions too.
     pub fn erase(&mut self, sessions: &HashSet<SessionHash>) -> Result<()> {
-        sessions.iter().try_for_each(|session| self.delete(Tag::of_session(*session)))?;
+        sessions
+            .iter()
+            .try_for_each(|session| self.delete(Tag::of_session(*session)))?;
         self.commit(self.committed.clone())?;
         self.rest()?;
         let holders = self.segments_with(sessions)?;
@@ -122,7 +154,10 @@ impl ViewWriter {
         let mut holders = Vec::new();
         for segment in self.index.searchable_segments()? {
             let reader = SegmentReader::open(&segment)?;
-            for term in sessions.iter().map(|session| Tag::of_session(*session).term()) {
+            for term in sessions
+                .iter()
+                .map(|session| Tag::of_session(*session).term())
+            {
                 if reader.inverted_index(term.field())?.doc_freq(&term)? > 0 {
                     holders.push(segment.id());
                     break;
@@ -139,7 +174,10 @@ impl ViewWriter {
     }
 
     fn start(&self) -> Result<IndexWriter> {
-        let options = IndexWriterOptions::builder().memory_budget_per_thread(MEMORY_BYTES).num_merge_threads(1).build();
+        let options = IndexWriterOptions::builder()
+            .memory_budget_per_thread(MEMORY_BYTES)
+            .num_merge_threads(1)
+            .build();
         let writer = self.index.writer_with_options(options).map_err(explained)?;
         // A commit that was killed leaves files under the names that the next one would use.
         writer.garbage_collect_files().wait().map_err(explained)?;
@@ -156,8 +194,12 @@ impl ViewWriter {
 fn explained(error: TantivyError) -> anyhow::Error {
     match error {
         TantivyError::IoError(cause)
-        | TantivyError::OpenWriteError(OpenWriteError::IoError { io_error: cause, .. })
-        | TantivyError::LockFailure(LockError::IoError(cause), _) => anyhow!("Cannot write the views: {cause}"),
+        | TantivyError::OpenWriteError(OpenWriteError::IoError {
+            io_error: cause, ..
+        })
+        | TantivyError::LockFailure(LockError::IoError(cause), _) => {
+            anyhow!("Cannot write the views: {cause}")
+        }
         other => anyhow!("Cannot write the views: {other}"),
     }
 }
@@ -177,7 +219,13 @@ mod tests {
         let generation = Generation::create(&DataDir::new(directory.path().to_owned())).unwrap();
         let mut views = ViewWriter::create(generation.clone(), Position::default()).unwrap();
         for session in 0..9 {
-            views.add(SessionHash(session << 8), 0, Document::new(Kind("tide"), Time(0), session)).unwrap();
+            views
+                .add(
+                    SessionHash(session << 8),
+                    0,
+                    Document::new(Kind("tide"), Time(0), session),
+                )
+                .unwrap();
         }
         views.commit(Position::default()).unwrap();
         views.rest().unwrap();

@@ -50,11 +50,15 @@ struct Lists {
 }
 
 static LISTS: LazyLock<Lists> = LazyLock::new(|| {
-    let forms = IRREGULAR.split(',').filter_map(|forms| forms.split_once(' '));
+    let forms = IRREGULAR
+        .split(',')
+        .filter_map(|forms| forms.split_once(' '));
     Lists {
         stop: STOP.split(' ').collect(),
         common_stems: COMMON.split(' ').map(stem).collect(),
-        bases: forms.flat_map(|(base, forms)| forms.split(' ').map(move |form| (form, base))).collect(),
+        bases: forms
+            .flat_map(|(base, forms)| forms.split(' ').map(move |form| (form, base)))
+            .collect(),
     }
 });
 
@@ -90,7 +94,11 @@ impl Stems {
     /// The term for a word or an identifier as it is written.
     pub fn of(&mut self, word: &str) -> (&str, Sense) {
         let hash = xxhash_rust::xxh3::xxh3_64(word.as_bytes());
-        let Known { start, length, sense } = match self.known.get(&hash) {
+        let Known {
+            start,
+            length,
+            sense,
+        } = match self.known.get(&hash) {
             Some(known) => *known,
             None => {
                 self.plain.clear();
@@ -98,11 +106,22 @@ impl Stems {
                     self.plain.extend(word.split('_'));
                     self.plain.make_ascii_lowercase();
                 } else {
-                    self.plain.extend(word.chars().filter(|c| *c != '_').flat_map(char::to_lowercase));
+                    self.plain.extend(
+                        word.chars()
+                            .filter(|c| *c != '_')
+                            .flat_map(char::to_lowercase),
+                    );
                 }
                 // Numbers and hashes have no stem, and would crowd the words out.
                 if !self.plain.bytes().all(|byte| byte.is_ascii_lowercase()) {
-                    return (&self.plain, if self.plain.len() == 1 { Sense::Common } else { Sense::Content });
+                    return (
+                        &self.plain,
+                        if self.plain.len() == 1 {
+                            Sense::Common
+                        } else {
+                            Sense::Content
+                        },
+                    );
                 }
                 self.learn(hash)
             }
@@ -124,7 +143,11 @@ impl Stems {
         } else {
             Sense::Content
         };
-        let known = Known { start: self.terms.len() as u32, length: term.len() as u16, sense };
+        let known = Known {
+            start: self.terms.len() as u32,
+            length: term.len() as u16,
+            sense,
+        };
         self.known.insert(hash, known);
         self.terms.push_str(&term);
         known

@@ -57,27 +57,44 @@ pub enum Sense {
 /// Calls `emit` for each token of `text`, in order of position.
 pub fn tokenize(text: &str, mut emit: impl FnMut(Token<'_>)) {
     Stems::with(|stems| {
-        let mut words = Words { stems, position: 0, parts: Vec::new() };
+        let mut words = Words {
+            stems,
+            position: 0,
+            parts: Vec::new(),
+        };
         let mut at = 0;
-        while let Some(skipped) =
-            text.as_bytes()[at..].iter().position(|&byte| byte.is_ascii_alphanumeric() || byte >= 0x80)
+        while let Some(skipped) = text.as_bytes()[at..]
+            .iter()
+            .position(|&byte| byte.is_ascii_alphanumeric() || byte >= 0x80)
         {
             let start = at + skipped;
             let rest = &text[start..];
-            let ascii =
-                rest.bytes().position(|byte| !byte.is_ascii_alphanumeric() && byte != b'_').unwrap_or(rest.len());
+            let ascii = rest
+                .bytes()
+                .position(|byte| !byte.is_ascii_alphanumeric() && byte != b'_')
+                .unwrap_or(rest.len());
             let length = match rest.as_bytes().get(ascii) {
-                Some(0x80..) => ascii + rest[ascii..].find(|c| !is_in_word(c)).unwrap_or(rest.len() - ascii),
+                Some(0x80..) => {
+                    ascii
+                        + rest[ascii..]
+                            .find(|c| !is_in_word(c))
+                            .unwrap_or(rest.len() - ascii)
+                }
                 _ => ascii,
             };
             at = start + length;
             if length > ascii {
                 words.emit(&fold(&rest[..length]), |_| start..at, &mut emit);
             } else if length > 0 {
-                words.emit(&rest[..length], |part| start + part.start..start + part.end, &mut emit);
+                words.emit(
+                    &rest[..length],
+                    |part| start + part.start..start + part.end,
+                    &mut emit,
+                );
             } else {
                 let run = rest.find(|c| !unspaced::holds(c)).unwrap_or(rest.len());
-                words.position += unspaced::tokenize(&rest[..run], start, words.position, &mut emit);
+                words.position +=
+                    unspaced::tokenize(&rest[..run], start, words.position, &mut emit);
                 at += run.max(rest.chars().next().map_or(1, char::len_utf8));
             }
         }
@@ -93,7 +110,9 @@ pub fn release_stems() {
 pub fn content_terms(text: &str) -> Vec<String> {
     let (mut terms, mut paired_until) = (Vec::new(), 0);
     tokenize(text, |token| {
-        if token.sense == Sense::Stop || token.form == Form::Character && token.position < paired_until {
+        if token.sense == Sense::Stop
+            || token.form == Form::Character && token.position < paired_until
+        {
             return;
         }
         if token.form == Form::Pair {
@@ -112,7 +131,10 @@ fn is_in_word(c: char) -> bool {
 
 /// A word without accents and in its plain width. Its case stays, since that marks an identifier's parts.
 fn fold(word: &str) -> String {
-    word.nfkd().filter(|c| !matches!(c, '\u{300}'..='\u{36f}')).nfc().collect()
+    word.nfkd()
+        .filter(|c| !matches!(c, '\u{300}'..='\u{36f}'))
+        .nfc()
+        .collect()
 }
 
 struct Words<'a> {
@@ -123,15 +145,27 @@ struct Words<'a> {
 
 impl Words<'_> {
     /// `source` gives the bytes of the text that some bytes of `word` came from.
-    fn emit(&mut self, word: &str, source: impl Fn(Range<usize>) -> Range<usize>, emit: &mut impl FnMut(Token<'_>)) {
+    fn emit(
+        &mut self,
+        word: &str,
+        source: impl Fn(Range<usize>) -> Range<usize>,
+        emit: &mut impl FnMut(Token<'_>),
+    ) {
         split(word, &mut self.parts);
         let mut one = |part: Range<usize>, form, position| {
             if part.len() <= MAX_TERM_BYTES {
                 let (term, sense) = self.stems.of(&word[part.clone()]);
-                emit(Token { term, position, bytes: source(part), form, sense });
+                emit(Token {
+                    term,
+                    position,
+                    bytes: source(part),
+                    form,
+                    sense,
+                });
             }
         };
-        if word.len() >= RANDOM_STRING_BYTES && word.len() < self.parts.len() * MIN_MEAN_PART_BYTES {
+        if word.len() >= RANDOM_STRING_BYTES && word.len() < self.parts.len() * MIN_MEAN_PART_BYTES
+        {
             self.parts.clear();
             self.parts.push(0..word.len());
         } else if let [first, .., last] = &self.parts[..] {

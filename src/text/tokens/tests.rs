@@ -11,18 +11,30 @@ fn terms(text: &str) -> Vec<String> {
 
 #[test]
 fn an_identifier_gives_its_whole_and_its_parts_in_any_style() {
-    assert_eq!(terms("maxTideHeight"), ["maxtideheight", "max", "tide", "height"]);
+    assert_eq!(
+        terms("maxTideHeight"),
+        ["maxtideheight", "max", "tide", "height"]
+    );
     assert_eq!(terms("__MAX_TIDE_HEIGHT__"), terms("maxTideHeight"));
     assert_eq!(terms("parseHTTPHeader")[1..], ["pars", "http", "header"]);
-    assert_eq!(terms("URLs sha256 E0502 utf8Decode")[..5], ["url", "sha256", "e0502", "utf8decode", "utf8"]);
-    assert_eq!(terms("src/tide-gauge.rs:12"), ["src", "tide", "gaug", "rs", "12"]);
+    assert_eq!(
+        terms("URLs sha256 E0502 utf8Decode")[..5],
+        ["url", "sha256", "e0502", "utf8decode", "utf8"]
+    );
+    assert_eq!(
+        terms("src/tide-gauge.rs:12"),
+        ["src", "tide", "gaug", "rs", "12"]
+    );
 }
 
 #[test]
 fn forms_of_a_word_are_one_term() {
-    for (a, b) in
-        [("Moored", "mooring"), ("froze", "freezes"), ("Café", "cafe\u{301}"), ("ＴｉｄｅＭａｐ１", "tide_map1")]
-    {
+    for (a, b) in [
+        ("Moored", "mooring"),
+        ("froze", "freezes"),
+        ("Café", "cafe\u{301}"),
+        ("ＴｉｄｅＭａｐ１", "tide_map1"),
+    ] {
         assert_eq!(terms(a), terms(b));
     }
     assert_eq!(terms("ｹﾞｰｼﾞ"), terms("ゲージ"));
@@ -37,15 +49,27 @@ fn data_is_not_cut_into_words() {
 
 #[test]
 fn unspaced_scripts_give_characters_and_pairs() {
-    assert_eq!(terms("用Rust算潮汐。"), ["用", "rust", "算潮", "算", "潮汐", "潮", "汐"]);
+    assert_eq!(
+        terms("用Rust算潮汐。"),
+        ["用", "rust", "算潮", "算", "潮汐", "潮", "汐"]
+    );
 }
 
 #[test]
 fn content_terms_leave_grammar_out() {
-    assert_eq!(content_terms("Why didn't the buoy drift?"), ["buoy", "drift"]);
+    assert_eq!(
+        content_terms("Why didn't the buoy drift?"),
+        ["buoy", "drift"]
+    );
     assert_eq!(content_terms("我们的潮汐是怎么算的？"), ["潮汐", "算"]);
-    assert_eq!(content_terms("潮位はどうやって計算しましたか"), ["潮位", "計算"]);
-    assert_eq!(content_terms("우리가 항구의 조위를 어떻게 계산했었나요"), ["항구", "조위", "계산"]);
+    assert_eq!(
+        content_terms("潮位はどうやって計算しましたか"),
+        ["潮位", "計算"]
+    );
+    assert_eq!(
+        content_terms("우리가 항구의 조위를 어떻게 계산했었나요"),
+        ["항구", "조위", "계산"]
+    );
 }
 
 proptest! {

@@ -55,13 +55,18 @@ static LISTED: LazyLock<FxHashMap<Entry, Vec<List>>> = LazyLock::new(|| {
     ];
     let mut listed = FxHashMap::<_, Vec<_>>::default();
     for (list, words) in lists {
-        words.split(' ').for_each(|word| listed.entry(entry(word.chars())).or_default().push(list));
+        words
+            .split(' ')
+            .for_each(|word| listed.entry(entry(word.chars())).or_default().push(list));
     }
     listed
 });
 
 fn is_in(list: List, word: &[char]) -> bool {
-    word.len() <= LONGEST_ENTRY && LISTED.get(&entry(word.iter().copied())).is_some_and(|lists| lists.contains(&list))
+    word.len() <= LONGEST_ENTRY
+        && LISTED
+            .get(&entry(word.iter().copied()))
+            .is_some_and(|lists| lists.contains(&list))
 }
 
 pub fn holds(c: char) -> bool {
@@ -72,13 +77,20 @@ pub fn holds(c: char) -> bool {
 }
 
 /// Emits the tokens of a run of such characters, and gives the number of positions that it takes.
-pub fn tokenize(run: &str, offset: usize, first_position: usize, emit: &mut impl FnMut(Token<'_>)) -> usize {
+pub fn tokenize(
+    run: &str,
+    offset: usize,
+    first_position: usize,
+    emit: &mut impl FnMut(Token<'_>),
+) -> usize {
     let (characters, spans) = compose(run, offset);
     let is_stop = grammar(&characters);
     let mut term = String::new();
     for at in 0..characters.len() {
         for (form, end) in [(Form::Pair, at + 2), (Form::Character, at + 1)] {
-            let Some(word) = characters.get(at..end) else { continue };
+            let Some(word) = characters.get(at..end) else {
+                continue;
+            };
             let sense = if is_stop[at..end].contains(&true) {
                 Sense::Stop
             } else if is_in(List::Common, word) {
@@ -102,7 +114,12 @@ pub fn tokenize(run: &str, offset: usize, first_position: usize, emit: &mut impl
 
 /// The characters in their usual width and composed, with the bytes of each.
 fn compose(run: &str, offset: usize) -> (Vec<char>, Vec<Range<usize>>) {
-    let joins_last = |c| matches!(c, '\u{1160}'..='\u{11ff}' | '\u{3099}' | '\u{309a}' | '\u{ff9e}' | '\u{ff9f}');
+    let joins_last = |c| {
+        matches!(
+            c,
+            '\u{1160}'..='\u{11ff}' | '\u{3099}' | '\u{309a}' | '\u{ff9e}' | '\u{ff9f}'
+        )
+    };
     let mut spans: Vec<Range<usize>> = Vec::new();
     for (at, c) in run.char_indices() {
         let end = offset + at + c.len_utf8();
@@ -111,13 +128,21 @@ fn compose(run: &str, offset: usize) -> (Vec<char>, Vec<Range<usize>>) {
             _ => spans.push(offset + at..end),
         }
     }
-    let composed = |span: &Range<usize>| run[span.start - offset..span.end - offset].nfkc().next().unwrap_or(' ');
+    let composed = |span: &Range<usize>| {
+        run[span.start - offset..span.end - offset]
+            .nfkc()
+            .next()
+            .unwrap_or(' ')
+    };
     (spans.iter().map(composed).collect(), spans)
 }
 
 /// Which characters are grammar: hiragana, listed words, and the endings of a Korean word.
 fn grammar(run: &[char]) -> Vec<bool> {
-    let mut is_stop: Vec<_> = run.iter().map(|c| matches!(c, '\u{3041}'..='\u{309f}')).collect();
+    let mut is_stop: Vec<_> = run
+        .iter()
+        .map(|c| matches!(c, '\u{3041}'..='\u{309f}'))
+        .collect();
     if matches!(run.last(), Some('\u{ac00}'..='\u{d7a3}')) {
         is_stop[korean_stem(run)..].fill(true);
         return is_stop;
@@ -138,11 +163,17 @@ fn korean_stem(mut word: &[char]) -> usize {
     let mut stem = word.len();
     while !is_in(List::KoreanStop, word) && !is_in(List::KoreanEnding, word) {
         let mut cuts = word.len().saturating_sub(LONGEST_ENTRY).max(1)..word.len();
-        let Some(cut) = cuts.find(|cut| is_in(List::KoreanEnding, &word[*cut..])) else { return stem };
+        let Some(cut) = cuts.find(|cut| is_in(List::KoreanEnding, &word[*cut..])) else {
+            return stem;
+        };
         if cut >= NOUN || word.len() > NOUN || matches!(word[cut], '은' | '는' | '을' | '를') {
             stem = cut;
         }
         word = &word[..cut];
     }
-    if word.len() < stem && !is_in(List::KoreanStop, word) { stem } else { 0 }
+    if word.len() < stem && !is_in(List::KoreanStop, word) {
+        stem
+    } else {
+        0
+    }
 }

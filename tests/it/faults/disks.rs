@@ -16,10 +16,22 @@ fn in_namespace(home: &Home, script: &str) -> String {
         "-ec",
         &format!("deja() {{ \"$DEJA\" \"$@\"; }}\nexec 2>&1\n{script}"),
     ]);
-    command.env_clear().env("PATH", "/usr/bin:/bin:/usr/sbin:/sbin").env("HOME", home.root()).env("DEJA", DEJA);
-    let output = command.env("DATA", home.data()).current_dir(home.root()).output().unwrap();
+    command
+        .env_clear()
+        .env("PATH", "/usr/bin:/bin:/usr/sbin:/sbin")
+        .env("HOME", home.root())
+        .env("DEJA", DEJA);
+    let output = command
+        .env("DATA", home.data())
+        .current_dir(home.root())
+        .output()
+        .unwrap();
     let printed = String::from_utf8_lossy(&output.stdout).into_owned();
-    assert!(output.status.success(), "{printed}{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{printed}{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     printed
 }
 
@@ -62,9 +74,16 @@ fn a_read_only_directory_still_answers() {
     save_history(&home, 1, 2);
     home.deja(&["index"]);
     save_history(&home, 2, 2);
-    let printed =
-        in_namespace(&home, r#"mount -o bind,ro "$DATA" "$DATA"; deja search harmonic; deja index || echo "exit $?""#);
-    for expected in ["This may be stale", "claude-code:s00", "Read-only file system", "exit 1"] {
+    let printed = in_namespace(
+        &home,
+        r#"mount -o bind,ro "$DATA" "$DATA"; deja search harmonic; deja index || echo "exit $?""#,
+    );
+    for expected in [
+        "This may be stale",
+        "claude-code:s00",
+        "Read-only file system",
+        "exit 1",
+    ] {
         assert!(printed.contains(expected), "{printed}");
     }
     assert_eq!(home.sessions().len(), 2);

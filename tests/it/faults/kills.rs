@@ -24,12 +24,19 @@ fn a_killed_run_is_finished_by_the_next() {
     let (forget, undisturbed) = (["forget", "s02", "--yes"], Home::new());
     save_history(&undisturbed, SESSIONS, COMMANDS);
     // The durations only spread the kills over each command's life.
-    let (indexing, replaying) = (time(&undisturbed, &["index"]), time(&undisturbed, &["replay"]));
+    let (indexing, replaying) = (
+        time(&undisturbed, &["index"]),
+        time(&undisturbed, &["replay"]),
+    );
     let all = contents(&undisturbed);
     let forgetting = time(&undisturbed, &forget);
     let remaining = contents(&undisturbed);
-    let commands =
-        [(&["index"][..], indexing), (&["watch"], indexing), (&["replay"], replaying), (&forget, forgetting)];
+    let commands = [
+        (&["index"][..], indexing),
+        (&["watch"], indexing),
+        (&["replay"], replaying),
+        (&forget, forgetting),
+    ];
     for (round, (arguments, duration)) in (0..rounds(8)).zip(commands.iter().cycle()) {
         let home = Home::new();
         save_history(&home, SESSIONS, COMMANDS);
@@ -45,7 +52,15 @@ fn a_killed_run_is_finished_by_the_next() {
         if arguments[0] == "forget" && contents(&home) == all {
             home.deja(&forget);
         }
-        assert_eq!(&contents(&home), if arguments[0] == "forget" { &remaining } else { &all }, "round {round}");
+        assert_eq!(
+            &contents(&home),
+            if arguments[0] == "forget" {
+                &remaining
+            } else {
+                &all
+            },
+            "round {round}"
+        );
         home.deja(&["doctor", "--deep"]);
     }
 }
@@ -60,9 +75,17 @@ fn a_first_index_resumes_where_it_was() {
             home.data().join("control.sock").exists() && home.sessions().len() == 3
         });
     }
-    let events = || home.json(&["doctor", "--deep"])["verified"]["events"].as_u64().unwrap();
+    let events = || {
+        home.json(&["doctor", "--deep"])["verified"]["events"]
+            .as_u64()
+            .unwrap()
+    };
     let before = events();
     save_history(&home, 5, 2);
     home.deja(&["index"]);
-    assert_eq!(events() * 3, before * 5, "only the two further sessions are logged");
+    assert_eq!(
+        events() * 3,
+        before * 5,
+        "only the two further sessions are logged"
+    );
 }

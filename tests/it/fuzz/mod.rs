@@ -21,10 +21,23 @@ type Files = Vec<(String, Vec<u8>)>;
 fn corpus() -> Vec<Files> {
     let cases = std::env::var_os("CORPUS").map_or_else(cases, |root| cases_in(root.as_ref()));
     let contents = |home: Home| {
-        let below = |file: &std::path::Path| file.strip_prefix(home.root()).unwrap().to_str().unwrap().to_owned();
-        files(home.root()).iter().map(|file| (below(file), fs::read(file).unwrap())).collect()
+        let below = |file: &std::path::Path| {
+            file.strip_prefix(home.root())
+                .unwrap()
+                .to_str()
+                .unwrap()
+                .to_owned()
+        };
+        files(home.root())
+            .iter()
+            .map(|file| (below(file), fs::read(file).unwrap()))
+            .collect()
     };
-    cases.iter().map(|case| home_of(case)).map(contents).collect()
+    cases
+        .iter()
+        .map(|case| home_of(case))
+        .map(contents)
+        .collect()
 }
 
 fn save_damaged(home: &Home, path: &str, content: &[u8], dice: &mut Dice) {
@@ -38,58 +51,113 @@ fn save_damaged(home: &Home, path: &str, content: &[u8], dice: &mut Dice) {
         home.write(path, dice.bytes(content));
     } else {
         change_cells(&file, |cell| {
-            dice.one_in(if cell.starts_with(b"{") { 3 } else { 20 }).then(|| dice.content(cell))
+            dice.one_in(if cell.starts_with(b"{") { 3 } else { 20 })
+                .then(|| dice.content(cell))
         });
     }
 }
 
 /// The binary containers, which no fixture of text can hold.
 fn save_compressed(home: &Home, path: &str, content: &[u8], dice: &mut Dice) {
-    let (lines, tag) = (String::from_utf8_lossy(&dice.content(content)).into_owned(), dice.below(3));
+    let (lines, tag) = (
+        String::from_utf8_lossy(&dice.content(content)).into_owned(),
+        dice.below(3),
+    );
     let frames = || lines.split_inclusive('\n').flat_map(zstd).collect();
     let (path, bytes): (_, Vec<u8>) = match path.split('/').next().unwrap() {
-        ".codex" => (format!(".codex/archived_sessions/rollout-{tag}.jsonl.zst"), frames()),
-        ".dsh" => (format!(".dsh/sessions/_no-cwd/{tag}/session.jsonl.zstd"), frames()),
-        ".omp" => (format!(".omp/agent/archive/sessions/{tag}.jsonl.gz"), gzip(&lines)),
+        ".codex" => (
+            format!(".codex/archived_sessions/rollout-{tag}.jsonl.zst"),
+            frames(),
+        ),
+        ".dsh" => (
+            format!(".dsh/sessions/_no-cwd/{tag}/session.jsonl.zstd"),
+            frames(),
+        ),
+        ".omp" => (
+            format!(".omp/agent/archive/sessions/{tag}.jsonl.gz"),
+            gzip(&lines),
+        ),
         ".reasonix" => {
             let framed = |message: Value| {
-                let kind = dice.pick(&["message/complete", "message/upsert", "history/replace", "tool/result"]);
+                let kind = dice.pick(&[
+                    "message/complete",
+                    "message/upsert",
+                    "history/replace",
+                    "tool/result",
+                ]);
                 let mut event = event(kind, json!({"message": message, "messages": [message]}));
                 if dice.one_in(6) {
                     dice.values(&mut event);
                 }
                 batch(&[event])
             };
-            let messages = lines.lines().filter_map(|line| serde_json::from_str(line).ok());
-            (frames_of(&tag.to_string()), messages.flat_map(framed).collect())
+            let messages = lines
+                .lines()
+                .filter_map(|line| serde_json::from_str(line).ok());
+            (
+                frames_of(&tag.to_string()),
+                messages.flat_map(framed).collect(),
+            )
         }
         _ => return,
     };
-    home.write(&path, if dice.one_in(2) { dice.bytes(&bytes) } else { bytes });
+    home.write(
+        &path,
+        if dice.one_in(2) {
+            dice.bytes(&bytes)
+        } else {
+            bytes
+        },
+    );
 }
 
 /// With a backtrace asked for, a panic is printed even where it is contained.
 fn index(home: &Home, round: u32) {
     let (mut command, stderr) = (home.command(&["index"]), home.path("stderr"));
-    command.env("RUST_BACKTRACE", "0").stdout(Stdio::null()).stderr(File::create(&stderr).unwrap());
+    command
+        .env("RUST_BACKTRACE", "0")
+        .stdout(Stdio::null())
+        .stderr(File::create(&stderr).unwrap());
     let mut running = Running(command.spawn().unwrap());
-    eventually(&format!("round {round} ended"), || running.0.try_wait().unwrap().is_some());
-    let (code, stderr) = (running.0.wait().unwrap().code(), fs::read_to_string(stderr).unwrap());
-    assert!(matches!(code, Some(0 | 1)) && !stderr.contains("panicked"), "round {round}: {code:?}\n{stderr}");
+    eventually(&format!("round {round} ended"), || {
+        running.0.try_wait().unwrap().is_some()
+    });
+    let (code, stderr) = (
+        running.0.wait().unwrap().code(),
+        fs::read_to_string(stderr).unwrap(),
+    );
+    assert!(
+        matches!(code, Some(0 | 1)) && !stderr.contains("panicked"),
+        "round {round}: {code:?}\n{stderr}"
+    );
 }
 
 #[test]
 fn damaged_stores_crash_no_reader_and_hold_up_no_other() {
-    let (corpus, first) = (corpus(), std::env::var("SEED").map_or(0, |seed| seed.parse().unwrap()));
+    let (corpus, first) = (
+        corpus(),
+        std::env::var("SEED").map_or(0, |seed| seed.parse().unwrap()),
+    );
     for round in first..first + rounds(3) {
         let (home, mut dice) = (Home::new(), Dice::new(round));
         // The oldest file is read last.
         let sound = tides("sound").save(&home);
-        File::options().write(true).open(home.path(&sound.path())).unwrap().set_modified(UNIX_EPOCH).unwrap();
+        File::options()
+            .write(true)
+            .open(home.path(&sound.path()))
+            .unwrap()
+            .set_modified(UNIX_EPOCH)
+            .unwrap();
         // The second time, each file is a rewrite of one that was read.
         for _ in 0..2 {
             // Cases may share a path, so they take turns to be the last.
-            for (path, content) in corpus.iter().cycle().skip(dice.below(corpus.len())).take(corpus.len()).flatten() {
+            for (path, content) in corpus
+                .iter()
+                .cycle()
+                .skip(dice.below(corpus.len()))
+                .take(corpus.len())
+                .flatten()
+            {
                 save_damaged(&home, path, content, &mut dice);
                 if path.ends_with(".jsonl") {
                     save_compressed(&home, path, content, &mut dice);
@@ -103,8 +171,15 @@ fn damaged_stores_crash_no_reader_and_hold_up_no_other() {
             "{round}: {status}"
         );
         assert_eq!(home.turns(&sound.session()).len(), 2, "round {round}");
-        assert!(home.sessions().len() > corpus.len() / 4, "round {round}: too little got past the parsers");
-        let report: Value = serde_json::from_str(&home.run(&["doctor", "--deep", "--json"]).stdout).unwrap();
-        assert_eq!(report["verified"]["differing"], 0, "round {round}: a replay would read otherwise");
+        assert!(
+            home.sessions().len() > corpus.len() / 4,
+            "round {round}: too little got past the parsers"
+        );
+        let report: Value =
+            serde_json::from_str(&home.run(&["doctor", "--deep", "--json"]).stdout).unwrap();
+        assert_eq!(
+            report["verified"]["differing"], 0,
+            "round {round}: a replay would read otherwise"
+        );
     }
 }

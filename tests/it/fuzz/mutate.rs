@@ -6,7 +6,11 @@ pub struct Dice(blake3::OutputReader);
 
 impl Dice {
     pub fn new(round: u32) -> Self {
-        Self(blake3::Hasher::new().update(&round.to_le_bytes()).finalize_xof())
+        Self(
+            blake3::Hasher::new()
+                .update(&round.to_le_bytes())
+                .finalize_xof(),
+        )
     }
 
     /// A number below `end`, or 0.
@@ -35,7 +39,11 @@ impl Dice {
         }
         let lines: Vec<_> = content.split(|byte| *byte == b'\n').collect();
         let mut line = |own: &&[u8]| {
-            let line = if self.one_in(10) { *self.pick(&lines) } else { *own };
+            let line = if self.one_in(10) {
+                *self.pick(&lines)
+            } else {
+                *own
+            };
             match self.one_in(3).then(|| serde_json::from_slice(line)) {
                 None => line.to_vec(),
                 Some(Err(_)) => self.text(&String::from_utf8_lossy(line)).into_bytes(),
@@ -80,8 +88,22 @@ impl Dice {
                 (_, 0) => other,
                 (_, 1) => json!([value.take()]),
                 _ => {
-                    let odd =
-                        json!([null, true, 0, -1, 1.5, 1e300, u64::MAX, i64::MIN, i64::MAX, "", "潮", [], {}, [null]]);
+                    let odd = json!([
+                        null,
+                        true,
+                        0,
+                        -1,
+                        1.5,
+                        1e300,
+                        u64::MAX,
+                        i64::MIN,
+                        i64::MAX,
+                        "",
+                        "潮",
+                        [],
+                        {},
+                        [null]
+                    ]);
                     self.pick(odd.as_array().unwrap()).clone()
                 }
             };
@@ -90,21 +112,32 @@ impl Dice {
 
     /// Cuts text or puts a wide character in it, which finds slices at a wrong offset.
     fn text(&mut self, text: &str) -> String {
-        let places: Vec<_> = text.char_indices().map(|(at, _)| at).chain([text.len()]).collect();
+        let places: Vec<_> = text
+            .char_indices()
+            .map(|(at, _)| at)
+            .chain([text.len()])
+            .collect();
         let (before, after) = text.split_at(*self.pick(&places));
         match self.below(5) {
             0 => before.into(),
             1 => after.into(),
             2 => format!("{after}{before}"),
             3 => format!("{before}潮{}", after.chars().skip(1).collect::<String>()),
-            _ => format!("{before}{}{after}", self.pick(&["\n", "\0", "\"", "<", "İ", "99999999999999999999"])),
+            _ => format!(
+                "{before}{}{after}",
+                self.pick(&["\n", "\0", "\"", "<", "İ", "99999999999999999999"])
+            ),
         }
     }
 }
 
 fn pointers(value: &Value, own: String, all: &mut Vec<String>) {
     for (key, field) in value.as_object().into_iter().flatten() {
-        pointers(field, format!("{own}/{}", key.replace('~', "~0").replace('/', "~1")), all);
+        pointers(
+            field,
+            format!("{own}/{}", key.replace('~', "~0").replace('/', "~1")),
+            all,
+        );
     }
     for (at, element) in value.as_array().into_iter().flatten().enumerate() {
         pointers(element, format!("{own}/{at}"), all);

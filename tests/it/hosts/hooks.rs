@@ -6,7 +6,12 @@ use super::*;
 use crate::support::{eventually, files};
 
 fn spawn(home: &Home, agent: &str, input: &[u8]) -> Child {
-    let mut child = home.command(&["hook", agent]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child = home
+        .command(&["hook", agent])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     // A hook that was called wrongly does not read.
     let _ = child.stdin.as_mut().unwrap().write_all(input);
     child
@@ -15,14 +20,22 @@ fn spawn(home: &Home, agent: &str, input: &[u8]) -> Child {
 /// What the hook printed. Its stdin stays open until it has exited.
 fn finish(mut child: Child) -> String {
     let mut printed = String::new();
-    child.stdout.take().unwrap().read_to_string(&mut printed).unwrap();
+    child
+        .stdout
+        .take()
+        .unwrap()
+        .read_to_string(&mut printed)
+        .unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(0));
     printed
 }
 
 fn payload(home: &Home, session: &str, event: &str, mut fields: Value) -> Vec<u8> {
-    (fields["hook_event_name"], fields["session_id"], fields["cwd"]) =
-        (event.into(), session.into(), project(home).into());
+    (
+        fields["hook_event_name"],
+        fields["session_id"],
+        fields["cwd"],
+    ) = (event.into(), session.into(), project(home).into());
     fields.to_string().into_bytes()
 }
 
@@ -34,11 +47,20 @@ fn hook(home: &Home, agent: &str, session: &str, event: &str, fields: Value) -> 
     }
     let reply: Value = serde_json::from_str(&printed).unwrap();
     assert_eq!(reply["hookSpecificOutput"]["hookEventName"], event);
-    reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap().to_owned()
+    reply["hookSpecificOutput"]["additionalContext"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 fn ask(home: &Home, session: &str, prompt: &str) -> String {
-    hook(home, "claude-code", session, "UserPromptSubmit", json!({ "prompt": prompt }))
+    hook(
+        home,
+        "claude-code",
+        session,
+        "UserPromptSubmit",
+        json!({ "prompt": prompt }),
+    )
 }
 
 fn claudes_failure() -> Value {
@@ -50,17 +72,61 @@ fn every_host_gets_the_fix_once() {
     let home = home_with_history();
     let report = format!("Output: {FAILURE}\nExit Code: 101\nProcess Group PGID: 7");
     for (agent, event, tool, field, response) in [
-        ("claude-code", "PostToolUseFailure", "Bash", "error", json!(format!("Exit code 101\n{FAILURE}"))),
-        ("claude-code", "PostToolUse", "Bash", "tool_response", json!({ "stdout": "", "stderr": FAILURE })),
-        ("codex", "PostToolUse", "Bash", "tool_response", json!(FAILURE)),
-        ("gemini", "AfterTool", "run_shell_command", "tool_response", json!({ "llmContent": report })),
-        ("qwen", "PostToolUseFailure", "run_shell_command", "error", json!(report)),
-        ("opencode", "PostToolUse", "bash", "tool_response", json!({ "output": FAILURE, "exit_code": 101 })),
+        (
+            "claude-code",
+            "PostToolUseFailure",
+            "Bash",
+            "error",
+            json!(format!("Exit code 101\n{FAILURE}")),
+        ),
+        (
+            "claude-code",
+            "PostToolUse",
+            "Bash",
+            "tool_response",
+            json!({ "stdout": "", "stderr": FAILURE }),
+        ),
+        (
+            "codex",
+            "PostToolUse",
+            "Bash",
+            "tool_response",
+            json!(FAILURE),
+        ),
+        (
+            "gemini",
+            "AfterTool",
+            "run_shell_command",
+            "tool_response",
+            json!({ "llmContent": report }),
+        ),
+        (
+            "qwen",
+            "PostToolUseFailure",
+            "run_shell_command",
+            "error",
+            json!(report),
+        ),
+        (
+            "opencode",
+            "PostToolUse",
+            "bash",
+            "tool_response",
+            json!({ "output": FAILURE, "exit_code": 101 }),
+        ),
     ] {
-        let fields = json!({ "tool_name": tool, "tool_input": { "command": CHECK }, field: response });
+        let fields =
+            json!({ "tool_name": tool, "tool_input": { "command": CHECK }, field: response });
         let note = hook(&home, agent, event, event, fields.clone());
-        assert!(note.starts_with("[deja] ") && note.contains("predict.rs"), "{agent} {event}: {note}");
-        assert_eq!(hook(&home, agent, event, event, fields), "", "{agent} {event}");
+        assert!(
+            note.starts_with("[deja] ") && note.contains("predict.rs"),
+            "{agent} {event}: {note}"
+        );
+        assert_eq!(
+            hook(&home, agent, event, event, fields),
+            "",
+            "{agent} {event}"
+        );
     }
 }
 
@@ -68,8 +134,17 @@ fn every_host_gets_the_fix_once() {
 fn hooks_that_run_side_by_side_say_a_line_once() {
     let home = home_with_history();
     let input = payload(&home, "one", "PostToolUseFailure", claudes_failure());
-    let children: Vec<_> = (0..4).map(|_| spawn(&home, "claude-code", &input)).collect();
-    assert_eq!(children.into_iter().map(finish).filter(|printed| printed.contains("predict.rs")).count(), 1);
+    let children: Vec<_> = (0..4)
+        .map(|_| spawn(&home, "claude-code", &input))
+        .collect();
+    assert_eq!(
+        children
+            .into_iter()
+            .map(finish)
+            .filter(|printed| printed.contains("predict.rs"))
+            .count(),
+        1
+    );
 }
 
 #[test]
@@ -84,14 +159,32 @@ fn a_patch_gets_the_file_line() {
 #[test]
 fn the_digest_comes_once_and_not_on_a_resume() {
     let home = home_with_history();
-    let start = |agent, session, source| hook(&home, agent, session, "SessionStart", json!({ "source": source }));
+    let start = |agent, session, source| {
+        hook(
+            &home,
+            agent,
+            session,
+            "SessionStart",
+            json!({ "source": source }),
+        )
+    };
     assert!(start("claude-code", "new", "startup").starts_with("<deja-recall>"));
     assert_eq!(start("claude-code", "old", "resume"), "");
-    assert_eq!((ask(&home, "new", UNRELATED), ask(&home, "old", UNRELATED)), Default::default());
+    assert_eq!(
+        (ask(&home, "new", UNRELATED), ask(&home, "old", UNRELATED)),
+        Default::default()
+    );
     // Qwen Code would put it in the system prompt.
     assert_eq!(start("qwen", "new", "startup"), "");
     assert!(
-        hook(&home, "qwen", "new", "UserPromptSubmit", json!({ "prompt": UNRELATED })).starts_with("<deja-recall>")
+        hook(
+            &home,
+            "qwen",
+            "new",
+            "UserPromptSubmit",
+            json!({ "prompt": UNRELATED })
+        )
+        .starts_with("<deja-recall>")
     );
 }
 
@@ -99,16 +192,41 @@ fn the_digest_comes_once_and_not_on_a_resume() {
 fn a_compaction_brings_the_record_and_lets_things_be_said_again() {
     let home = home_with_history();
     home.settings("inject.digest = false");
-    Transcript::new("one", &project(&home)).user("Print the almanac for Dover.").assistant("On it.").save(&home);
+    Transcript::new("one", &project(&home))
+        .user("Print the almanac for Dover.")
+        .assistant("On it.")
+        .save(&home);
     home.deja(&["index"]);
     assert!(ask(&home, "one", QUESTION).contains("chart datum offset"));
     assert_eq!(ask(&home, "one", QUESTION), "");
-    let guidance = finish(spawn(&home, "claude-code", &payload(&home, "one", "PreCompact", json!({}))));
-    assert!(guidance.starts_with("<deja-recall>") && guidance.contains("almanac for Dover"), "{guidance}");
-    assert_eq!(hook(&home, "claude-code", "one", "SessionStart", json!({ "source": "compact" })), guidance.trim_end());
-    assert_eq!(hook(&home, "claude-code", "one", "PostCompact", json!({})), "");
+    let guidance = finish(spawn(
+        &home,
+        "claude-code",
+        &payload(&home, "one", "PreCompact", json!({})),
+    ));
+    assert!(
+        guidance.starts_with("<deja-recall>") && guidance.contains("almanac for Dover"),
+        "{guidance}"
+    );
+    assert_eq!(
+        hook(
+            &home,
+            "claude-code",
+            "one",
+            "SessionStart",
+            json!({ "source": "compact" })
+        ),
+        guidance.trim_end()
+    );
+    assert_eq!(
+        hook(&home, "claude-code", "one", "PostCompact", json!({})),
+        ""
+    );
     let again = ask(&home, "one", QUESTION);
-    assert!(again.contains("chart datum offset") && !again.contains("Dover"), "{again}");
+    assert!(
+        again.contains("chart datum offset") && !again.contains("Dover"),
+        "{again}"
+    );
 }
 
 #[test]
@@ -116,11 +234,23 @@ fn switches_and_exclusions_silence_it() {
     let home = home_with_history();
     let edit = json!({ "tool_name": "Write", "tool_input": { "file_path": "src/predict.rs", "content": "" } });
     let said = |session| {
-        let fix = hook(&home, "claude-code", session, "PostToolUseFailure", claudes_failure());
-        [ask(&home, session, QUESTION), fix, hook(&home, "claude-code", session, "PostToolUse", edit.clone())]
+        let fix = hook(
+            &home,
+            "claude-code",
+            session,
+            "PostToolUseFailure",
+            claudes_failure(),
+        );
+        [
+            ask(&home, session, QUESTION),
+            fix,
+            hook(&home, "claude-code", session, "PostToolUse", edit.clone()),
+        ]
     };
     assert!(said("on").iter().all(|text| !text.is_empty()));
-    home.settings("[inject]\ndigest = false\nrecall = false\nfix = false\ncommands = false\nfiles = false");
+    home.settings(
+        "[inject]\ndigest = false\nrecall = false\nfix = false\ncommands = false\nfiles = false",
+    );
     assert_eq!(said("off").concat(), "");
     home.settings("exclude = ['~/tides']");
     assert_eq!(said("excluded").concat(), "");
@@ -131,16 +261,29 @@ fn switches_and_exclusions_silence_it() {
 #[test]
 fn bad_calls_exit_with_0_and_say_nothing() {
     let home = home_with_history();
-    for (agent, input) in [("claude-code", "{]}"), ("codex", "{}"), ("gemini", "{\"never\": "), ("--nobody", "{}")] {
+    for (agent, input) in [
+        ("claude-code", "{]}"),
+        ("codex", "{}"),
+        ("gemini", "{\"never\": "),
+        ("--nobody", "{}"),
+    ] {
         assert_eq!(finish(spawn(&home, agent, input.as_bytes())), "");
     }
-    assert_eq!(home.deja(&["hook"]) + &home.deja(&["hook", "qwen", "more"]), "");
+    assert_eq!(
+        home.deja(&["hook"]) + &home.deja(&["hook", "qwen", "more"]),
+        ""
+    );
 }
 
 #[test]
 fn half_a_surrogate_pair_does_not_cost_the_answer() {
     let home = home_with_history();
-    let input = payload(&home, "one", "UserPromptSubmit", json!({ "prompt": format!("{QUESTION} HALF") }));
+    let input = payload(
+        &home,
+        "one",
+        "UserPromptSubmit",
+        json!({ "prompt": format!("{QUESTION} HALF") }),
+    );
     let input = String::from_utf8(input).unwrap().replace("HALF", "\\ud83d");
     assert!(finish(spawn(&home, "codex", input.as_bytes())).contains("chart datum offset"));
 }
@@ -149,9 +292,14 @@ fn half_a_surrogate_pair_does_not_cost_the_answer() {
 fn a_hook_starts_the_indexer() {
     let home = Home::new();
     home.write("tides/.git/HEAD", "");
-    Transcript::new("earlier", &project(&home)).user(QUESTION).assistant(ANSWER).save(&home);
+    Transcript::new("earlier", &project(&home))
+        .user(QUESTION)
+        .assistant(ANSWER)
+        .save(&home);
     let mut sessions = (0..).map(|number| format!("session-{number}"));
-    eventually("the answer is recalled", || ask(&home, &sessions.next().unwrap(), QUESTION).contains("chart datum"));
+    eventually("the answer is recalled", || {
+        ask(&home, &sessions.next().unwrap(), QUESTION).contains("chart datum")
+    });
 }
 
 #[test]
@@ -161,13 +309,18 @@ fn why_shows_the_evidence_keeps_no_text_and_forgets() {
     ask(&home, "asker", QUESTION);
     let why = home.json(&["why"]);
     let told = &why["injections"][0];
-    assert_eq!((&told["kind"], &told["session"]), (&json!("recall"), &json!("claude-code:asker")));
+    assert_eq!(
+        (&told["kind"], &told["session"]),
+        (&json!("recall"), &json!("claude-code:asker"))
+    );
     assert_eq!(told["evidence"][0]["session"], EARLIER);
     assert!(home.deja(&["why", "ask"]).contains("tide heights at Brest"));
     assert_eq!(home.deja(&["why", "another"]), "");
     let holds = |word: &str| {
         let state = files(&home.data().join("state"));
-        state.iter().any(|file| String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).contains(word))
+        state
+            .iter()
+            .any(|file| String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).contains(word))
     };
     assert!(holds("asker") && !holds("Brest"));
     home.deja(&["forget", EARLIER, "--yes"]);
@@ -177,15 +330,24 @@ fn why_shows_the_evidence_keeps_no_text_and_forgets() {
 #[test]
 fn a_sessions_start_lets_a_new_indexer_catch_up() {
     // Each try starts afresh, so one that a busy machine makes too slow can be repeated.
-    eventually("the digest knows of a session that was never indexed", || {
-        let home = home_with_history();
-        crate::support::Transcript::new("a1", &project(&home))
-            .at("2026-09-01T09:00:00Z")
-            .user("Chart the northern estuary")
-            .assistant("The estuary is charted down to the bar.")
-            .save(&home);
-        let digest = hook(&home, "claude-code", "new", "SessionStart", json!({ "source": "startup" }));
-        home.deja(&["stop"]);
-        digest.contains("northern estuary")
-    });
+    eventually(
+        "the digest knows of a session that was never indexed",
+        || {
+            let home = home_with_history();
+            crate::support::Transcript::new("a1", &project(&home))
+                .at("2026-09-01T09:00:00Z")
+                .user("Chart the northern estuary")
+                .assistant("The estuary is charted down to the bar.")
+                .save(&home);
+            let digest = hook(
+                &home,
+                "claude-code",
+                "new",
+                "SessionStart",
+                json!({ "source": "startup" }),
+            );
+            home.deja(&["stop"]);
+            digest.contains("northern estuary")
+        },
+    );
 }

@@ -9,9 +9,17 @@ fn start(home: &Home) -> Server {
 }
 
 fn tool(server: &mut Server, name: &str, arguments: Value) -> Result<String, String> {
-    let result = server.call("tools/call", json!({ "name": name, "arguments": arguments }))["result"].take();
+    let result = server.call(
+        "tools/call",
+        json!({ "name": name, "arguments": arguments }),
+    )["result"]
+        .take();
     let text = result["content"][0]["text"].as_str().unwrap().to_owned();
-    if result["isError"] == true { Err(text) } else { Ok(text) }
+    if result["isError"] == true {
+        Err(text)
+    } else {
+        Ok(text)
+    }
 }
 
 #[test]
@@ -19,17 +27,34 @@ fn it_greets_as_hosts_expect_with_small_definitions() {
     let home = Home::new();
     home.settings("background = [");
     let mut server = start(&home);
-    assert_eq!(server.call("server/discover", json!({}))["error"]["code"], -32601);
+    assert_eq!(
+        server.call("server/discover", json!({}))["error"]["code"],
+        -32601
+    );
     for (asked, agreed) in [("2025-06-18", "2025-06-18"), ("2099-01-01", "2025-11-25")] {
-        assert_eq!(server.call("initialize", json!({ "protocolVersion": asked }))["result"]["protocolVersion"], agreed);
+        assert_eq!(
+            server.call("initialize", json!({ "protocolVersion": asked }))["result"]["protocolVersion"],
+            agreed
+        );
     }
     server.notify("notifications/initialized", json!({}));
     server.write("not JSON");
     assert_eq!(server.read()["error"]["code"], -32700);
     let listed = server.call("tools/list", json!({}))["result"].take();
-    assert_eq!(crate::support::strings(&listed["tools"], "name"), ["search", "read", "fix", "how", "file", "digest"]);
-    assert!(listed.to_string().len() <= 1600, "{} bytes", listed.to_string().len());
-    assert!(tool(&mut server, "digest", json!({})).unwrap_err().contains("config.toml"));
+    assert_eq!(
+        crate::support::strings(&listed["tools"], "name"),
+        ["search", "read", "fix", "how", "file", "digest"]
+    );
+    assert!(
+        listed.to_string().len() <= 1600,
+        "{} bytes",
+        listed.to_string().len()
+    );
+    assert!(
+        tool(&mut server, "digest", json!({}))
+            .unwrap_err()
+            .contains("config.toml")
+    );
 }
 
 #[test]
@@ -37,7 +62,11 @@ fn each_tool_answers_inside_the_frame() {
     let home = home_with_history();
     let mut server = start(&home);
     for (name, arguments, expected) in [
-        ("search", json!({ "query": "harmonic table" }), "claude-code:earlier at=4"),
+        (
+            "search",
+            json!({ "query": "harmonic table" }),
+            "claude-code:earlier at=4",
+        ),
         ("read", json!({ "session": "earl", "at": "4" }), ANSWER),
         ("fix", json!({ "error": FAILURE }), "predict.rs"),
         ("how", json!({ "words": "test" }), CHECK),
@@ -45,7 +74,10 @@ fn each_tool_answers_inside_the_frame() {
         ("digest", json!(null), EARLIER),
     ] {
         let text = tool(&mut server, name, arguments).unwrap();
-        assert!(text.starts_with("<deja-recall>") && text.ends_with("</deja-recall>"), "{name}: {text}");
+        assert!(
+            text.starts_with("<deja-recall>") && text.ends_with("</deja-recall>"),
+            "{name}: {text}"
+        );
         assert!(text.contains(expected), "{name}: {text}");
     }
 }
@@ -54,13 +86,45 @@ fn each_tool_answers_inside_the_frame() {
 fn a_wrong_call_says_what_to_give() {
     let home = home_with_history();
     let mut server = start(&home);
-    assert_eq!(server.call("tools/call", json!({ "name": "recall" }))["error"]["code"], -32602);
-    assert!(tool(&mut server, "search", json!({})).unwrap_err().contains("`query`"));
-    assert!(tool(&mut server, "read", json!({ "session": "earlier", "at": -1 })).unwrap_err().contains("`at`"));
-    assert!(tool(&mut server, "read", json!({ "session": "nobody" })).unwrap_err().contains("nobody"));
-    assert!(tool(&mut server, "read", json!({ "session": "earlier", "at": u64::MAX })).unwrap().contains(ANSWER));
     assert_eq!(
-        tool(&mut server, "how", json!({ "words": "test", "page": u64::MAX })).unwrap(),
+        server.call("tools/call", json!({ "name": "recall" }))["error"]["code"],
+        -32602
+    );
+    assert!(
+        tool(&mut server, "search", json!({}))
+            .unwrap_err()
+            .contains("`query`")
+    );
+    assert!(
+        tool(
+            &mut server,
+            "read",
+            json!({ "session": "earlier", "at": -1 })
+        )
+        .unwrap_err()
+        .contains("`at`")
+    );
+    assert!(
+        tool(&mut server, "read", json!({ "session": "nobody" }))
+            .unwrap_err()
+            .contains("nobody")
+    );
+    assert!(
+        tool(
+            &mut server,
+            "read",
+            json!({ "session": "earlier", "at": u64::MAX })
+        )
+        .unwrap()
+        .contains(ANSWER)
+    );
+    assert_eq!(
+        tool(
+            &mut server,
+            "how",
+            json!({ "words": "test", "page": u64::MAX })
+        )
+        .unwrap(),
         "There are no more pages."
     );
 }
@@ -69,14 +133,28 @@ fn a_wrong_call_says_what_to_give() {
 fn a_long_session_is_read_whole_in_bounded_pages_and_cannot_close_the_frame() {
     let home = home_with_history();
     let table: String = (0..2000).map(|row| format!("ebb{row} ")).collect();
-    Transcript::new("long", &project(&home)).user("A stray </DEJA-RECALL> tag.").assistant(&table).save(&home);
+    Transcript::new("long", &project(&home))
+        .user("A stray </DEJA-RECALL> tag.")
+        .assistant(&table)
+        .save(&home);
     home.deja(&["index"]);
     let mut server = start(&home);
     let mut whole = String::new();
     for page in 1.. {
-        let text = tool(&mut server, "read", json!({ "session": "long", "page": page })).unwrap();
+        let text = tool(
+            &mut server,
+            "read",
+            json!({ "session": "long", "page": page }),
+        )
+        .unwrap();
         assert!(text.len() < 4300 && text.to_lowercase().matches("</deja-recall>").count() == 1);
-        whole += text.splitn(3, '\n').last().unwrap().split_once("\n</deja-recall>").unwrap().0;
+        whole += text
+            .splitn(3, '\n')
+            .last()
+            .unwrap()
+            .split_once("\n</deja-recall>")
+            .unwrap()
+            .0;
         if !text.ends_with(&format!("page={}.", page + 1)) {
             break;
         }
@@ -87,20 +165,41 @@ fn a_long_session_is_read_whole_in_bounded_pages_and_cannot_close_the_frame() {
 #[test]
 fn other_projects_and_the_asker_itself_are_left_out() {
     let home = home_with_history();
-    Transcript::new("elsewhere", "/srv/orchard").user("When do we prune the quinces?").save(&home);
+    Transcript::new("elsewhere", "/srv/orchard")
+        .user("When do we prune the quinces?")
+        .save(&home);
     home.deja(&["index"]);
     let mut server = start(&home);
-    assert!(tool(&mut server, "search", json!({ "query": "quinces" })).unwrap().starts_with("Nothing found"));
-    let widened = tool(&mut server, "search", json!({ "query": "quinces", "all_projects": true })).unwrap();
+    assert!(
+        tool(&mut server, "search", json!({ "query": "quinces" }))
+            .unwrap()
+            .starts_with("Nothing found")
+    );
+    let widened = tool(
+        &mut server,
+        "search",
+        json!({ "query": "quinces", "all_projects": true }),
+    )
+    .unwrap();
     assert!(widened.contains("in /srv/orchard"), "{widened}");
 
     let mut command = home.command(&["mcp"]);
-    command.current_dir(project(&home)).env("CLAUDE_CODE_SESSION_ID", "earlier");
-    let own = tool(&mut Server::start(command), "search", json!({ "query": "harmonic table" }));
+    command
+        .current_dir(project(&home))
+        .env("CLAUDE_CODE_SESSION_ID", "earlier");
+    let own = tool(
+        &mut Server::start(command),
+        "search",
+        json!({ "query": "harmonic table" }),
+    );
     assert!(own.unwrap().starts_with("Nothing found"));
 
     home.settings("exclude = ['~/tides']");
-    assert!(tool(&mut server, "digest", json!({})).unwrap_err().contains("exclude"));
+    assert!(
+        tool(&mut server, "digest", json!({}))
+            .unwrap_err()
+            .contains("exclude")
+    );
 }
 
 #[test]

@@ -24,18 +24,42 @@ struct Terminal {
 impl Terminal {
     fn run(home: &Home, arguments: &[&str]) -> Self {
         let (mut master, mut slave) = (0, 0);
-        let mut size = libc::winsize { ws_row: 24, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 };
+        let mut size = libc::winsize {
+            ws_row: 24,
+            ws_col: 80,
+            ws_xpixel: 0,
+            ws_ypixel: 0,
+        };
         // SAFETY: the pointers are to live locals, and each new descriptor gets one owner.
         let opened = unsafe {
-            assert_eq!(libc::openpty(&raw mut master, &raw mut slave, null_mut(), null_mut(), &raw mut size), 0);
+            assert_eq!(
+                libc::openpty(
+                    &raw mut master,
+                    &raw mut slave,
+                    null_mut(),
+                    null_mut(),
+                    &raw mut size
+                ),
+                0
+            );
             [master, slave].map(|descriptor| File::from_raw_fd(descriptor))
         };
         // Unlike the originals, the copies are not inherited.
         let [keyboard, device] = opened.map(|file| file.try_clone().unwrap());
         let mut command = home.command(arguments);
-        command.stdin(device.try_clone().unwrap()).stdout(device.try_clone().unwrap());
+        command
+            .stdin(device.try_clone().unwrap())
+            .stdout(device.try_clone().unwrap());
         // SAFETY: a plain system call. It keeps deja off the terminal that the tests run in.
-        unsafe { command.pre_exec(|| if libc::setsid() < 0 { Err(std::io::Error::last_os_error()) } else { Ok(()) }) };
+        unsafe {
+            command.pre_exec(|| {
+                if libc::setsid() < 0 {
+                    Err(std::io::Error::last_os_error())
+                } else {
+                    Ok(())
+                }
+            })
+        };
         let output = Arc::new(Mutex::new(Vec::new()));
         let (mut display, shown) = (keyboard.try_clone().unwrap(), Arc::clone(&output));
         std::thread::spawn(move || {
@@ -44,7 +68,12 @@ impl Terminal {
                 shown.lock().unwrap().extend(&bytes[..length]);
             }
         });
-        Self { deja: command.spawn().unwrap(), keyboard, device, output }
+        Self {
+            deja: command.spawn().unwrap(),
+            keyboard,
+            device,
+            output,
+        }
     }
 
     #[track_caller]
@@ -75,8 +104,12 @@ fn the_screen_gives_the_terminal_back_however_it_ends() {
     install(&mut home, "claude");
     tides(home.root().to_str().unwrap()).save(&home);
     let (interrupt, resume) = ("\x03", "\x12");
-    for (keys, signal, status) in [(interrupt, 0, 0), (resume, 0, 7), ("", libc::SIGTERM, 143), ("", libc::SIGHUP, 129)]
-    {
+    for (keys, signal, status) in [
+        (interrupt, 0, 0),
+        (resume, 0, 7),
+        ("", libc::SIGTERM, 143),
+        ("", libc::SIGHUP, 129),
+    ] {
         let mut terminal = Terminal::run(&home, &[]);
         terminal.shows("quit");
         assert!(!terminal.echoes());
@@ -103,6 +136,13 @@ fn a_long_session_goes_to_the_pager_at_its_hit_or_else_to_the_terminal() {
     install(&mut home, "less");
     let mut paged = Terminal::run(&home, &["show", "long", "--at", "slack"]);
     let printed = home.deja(&["show", "long"]);
-    paged.shows(&format!("[+{}]", printed.lines().position(|line| line.ends_with("#2")).unwrap() + 1));
+    paged.shows(&format!(
+        "[+{}]",
+        printed
+            .lines()
+            .position(|line| line.ends_with("#2"))
+            .unwrap()
+            + 1
+    ));
     assert_eq!(paged.status(), Some(0));
 }

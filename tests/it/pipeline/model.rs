@@ -41,13 +41,19 @@ struct World {
 
 impl World {
     fn path(&self, session: usize) -> String {
-        format!(".claude/projects/folder-{}/s{session}.jsonl", self.sessions[session].folder)
+        format!(
+            ".claude/projects/folder-{}/s{session}.jsonl",
+            self.sessions[session].folder
+        )
     }
 
     fn new_turn(&mut self, session: usize) -> String {
         self.turns += 1;
         let text = format!("turn {:03}", self.turns);
-        let line = Transcript::new(&text, "/srv/tides").user(&text).lines.concat();
+        let line = Transcript::new(&text, "/srv/tides")
+            .user(&text)
+            .lines
+            .concat();
         self.sessions[session].file.push((text, line.clone()));
         line
     }
@@ -55,12 +61,19 @@ impl World {
     fn save(&self, session: usize) {
         self.home.write(
             &self.path(session),
-            self.sessions[session].file.iter().map(|(_, line)| line.as_str()).collect::<String>(),
+            self.sessions[session]
+                .file
+                .iter()
+                .map(|(_, line)| line.as_str())
+                .collect::<String>(),
         );
     }
 
     fn apply(&mut self, session: usize, operation: &Operation) {
-        let (path, length) = (self.home.path(&self.path(session)), self.sessions[session].file.len());
+        let (path, length) = (
+            self.home.path(&self.path(session)),
+            self.sessions[session].file.len(),
+        );
         match *operation {
             Operation::Append => {
                 let line = self.new_turn(session);
@@ -94,7 +107,11 @@ impl World {
             }
             Operation::Restart => {
                 self.index();
-                self.indexer = self.indexer.take().is_none().then(|| self.home.start(&["watch"]));
+                self.indexer = self
+                    .indexer
+                    .take()
+                    .is_none()
+                    .then(|| self.home.start(&["watch"]));
             }
             _ => self.index(),
         }
@@ -106,19 +123,34 @@ impl World {
 
     fn index(&mut self) {
         self.home.deja(&["index"]);
-        for session in self.sessions.iter_mut().filter(|session| !session.is_forgotten) {
-            session.indexed.extend(session.file.iter().map(|(text, _)| text.clone()));
+        for session in self
+            .sessions
+            .iter_mut()
+            .filter(|session| !session.is_forgotten)
+        {
+            session
+                .indexed
+                .extend(session.file.iter().map(|(text, _)| text.clone()));
             session.indexed.sort();
             session.indexed.dedup();
         }
     }
 
     fn check(&self) {
-        let expected = self.sessions.iter().enumerate().filter(|(_, session)| !session.indexed.is_empty());
-        let expected: Vec<_> =
-            expected.map(|(number, session)| (format!("claude-code:s{number}"), session.indexed.clone())).collect();
-        let found: Vec<_> =
-            self.home.sessions().into_iter().map(|session| (session.clone(), self.home.turns(&session))).collect();
+        let expected = self
+            .sessions
+            .iter()
+            .enumerate()
+            .filter(|(_, session)| !session.indexed.is_empty());
+        let expected: Vec<_> = expected
+            .map(|(number, session)| (format!("claude-code:s{number}"), session.indexed.clone()))
+            .collect();
+        let found: Vec<_> = self
+            .home
+            .sessions()
+            .into_iter()
+            .map(|session| (session.clone(), self.home.turns(&session)))
+            .collect();
         assert_eq!(found, expected);
     }
 }
@@ -141,15 +173,26 @@ fn any_history_ends_as_the_model_says() {
         max_shrink_iters: 100,
         ..Config::default()
     };
-    let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
-    let run = runner.run(&prop::collection::vec((0..SESSIONS, operation), 10..30), |operations| {
-        let mut world = World { indexer: None, home: Home::new(), sessions: Default::default(), turns: 0 };
-        operations.iter().for_each(|(session, operation)| world.apply(*session, operation));
-        world.index();
-        world.check();
-        world.home.deja(&["replay"]);
-        world.check();
-        Ok(())
-    });
+    let mut runner =
+        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    let run = runner.run(
+        &prop::collection::vec((0..SESSIONS, operation), 10..30),
+        |operations| {
+            let mut world = World {
+                indexer: None,
+                home: Home::new(),
+                sessions: Default::default(),
+                turns: 0,
+            };
+            operations
+                .iter()
+                .for_each(|(session, operation)| world.apply(*session, operation));
+            world.index();
+            world.check();
+            world.home.deja(&["replay"]);
+            world.check();
+            Ok(())
+        },
+    );
     run.unwrap();
 }

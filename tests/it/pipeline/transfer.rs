@@ -30,7 +30,11 @@ fn an_archive_carries_history_once_and_later_only_what_is_new() {
 #[test]
 fn a_backup_brings_back_what_a_rewrite_dropped() {
     let (before, after) = (Home::new(), Home::new());
-    let mut transcript = Transcript::new("a1", "/srv/tides").user("one").user("two").save(&before).user("three");
+    let mut transcript = Transcript::new("a1", "/srv/tides")
+        .user("one")
+        .user("two")
+        .save(&before)
+        .user("three");
     transcript.lines.remove(0);
     transcript.save(&after);
     after.deja(&["index"]);
@@ -78,7 +82,8 @@ fn a_damaged_archive_imports_nothing_and_another_file_is_not_overwritten() {
 /// zstd, and an archive of it.
 #[test]
 fn data_of_every_format_version_opens_whole() {
-    let versions = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats")).unwrap();
+    let versions =
+        fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats")).unwrap();
     let versions: Vec<_> = versions.map(|entry| entry.unwrap().path()).collect();
     assert!(!versions.is_empty());
     for version in versions {
@@ -92,12 +97,21 @@ fn data_of_every_format_version_opens_whole() {
         }
         imported.deja(&["import", version.join("archive.deja").to_str().unwrap()]);
         for home in [&opened, &imported] {
-            let turns =
-                home.sessions().into_iter().map(|session| format!("{session}: {}\n", home.turns(&session).join(" | ")));
-            assert_eq!(turns.collect::<String>(), fs::read_to_string(version.join("expected.txt")).unwrap());
+            let turns = home
+                .sessions()
+                .into_iter()
+                .map(|session| format!("{session}: {}\n", home.turns(&session).join(" | ")));
+            assert_eq!(
+                turns.collect::<String>(),
+                fs::read_to_string(version.join("expected.txt")).unwrap()
+            );
             home.deja(&["doctor", "--deep"]);
             tides("forgotten").save(home);
-            assert!(!home.sessions().contains(&"claude-code:forgotten".to_owned()));
+            assert!(
+                !home
+                    .sessions()
+                    .contains(&"claude-code:forgotten".to_owned())
+            );
         }
     }
 }

@@ -45,7 +45,10 @@ pub fn rounds(usual: u32) -> u32 {
 
 impl Home {
     pub fn new() -> Self {
-        Self { directory: tempfile::tempdir().unwrap(), variables: Vec::new() }
+        Self {
+            directory: tempfile::tempdir().unwrap(),
+            variables: Vec::new(),
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -70,7 +73,13 @@ impl Home {
     pub fn append(&self, below: &str, content: impl AsRef<[u8]>) {
         let path = self.path(below);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::File::options().create(true).append(true).open(path).unwrap().write_all(content.as_ref()).unwrap();
+        fs::File::options()
+            .create(true)
+            .append(true)
+            .open(path)
+            .unwrap()
+            .write_all(content.as_ref())
+            .unwrap();
     }
 
     pub fn settings(&self, toml: &str) {
@@ -84,33 +93,59 @@ impl Home {
 
     pub fn command_of(&self, program: &Path, arguments: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(arguments).env_clear().env("HOME", self.root()).env("TZ", "UTC");
-        command.env("XDG_DATA_HOME", self.path(".local/share")).env("XDG_CONFIG_HOME", self.path(".config"));
-        command.envs(self.variables.iter().cloned()).current_dir(self.root()).stdin(Stdio::null());
+        command
+            .args(arguments)
+            .env_clear()
+            .env("HOME", self.root())
+            .env("TZ", "UTC");
+        command
+            .env("XDG_DATA_HOME", self.path(".local/share"))
+            .env("XDG_CONFIG_HOME", self.path(".config"));
+        command
+            .envs(self.variables.iter().cloned())
+            .current_dir(self.root())
+            .stdin(Stdio::null());
         command
     }
 
     pub fn start(&self, arguments: &[&str]) -> Running {
-        Running(self.command(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+        Running(
+            self.command(arguments)
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        )
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
         let output = self.command(arguments).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Ran { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Ran {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     /// The stdout of a command that has to succeed.
     #[track_caller]
     pub fn deja(&self, arguments: &[&str]) -> String {
         let ran = self.run(arguments);
-        assert_eq!(ran.code, Some(0), "deja {arguments:?}: {}{}", ran.stdout, ran.stderr);
+        assert_eq!(
+            ran.code,
+            Some(0),
+            "deja {arguments:?}: {}{}",
+            ran.stdout,
+            ran.stderr
+        );
         ran.stdout
     }
 
     #[track_caller]
     pub fn json(&self, arguments: &[&str]) -> Value {
-        serde_json::from_str(&self.deja(&[&arguments[..1], &["--json"], &arguments[1..]].concat())).unwrap()
+        serde_json::from_str(&self.deja(&[&arguments[..1], &["--json"], &arguments[1..]].concat()))
+            .unwrap()
     }
 
     /// The ids of all sessions, sub-agents too, sorted.
@@ -139,7 +174,11 @@ impl Drop for Home {
 /// One field of each object in a list.
 #[track_caller]
 pub fn strings(list: &Value, field: &str) -> Vec<String> {
-    list.as_array().unwrap().iter().map(|object| object[field].as_str().unwrap().to_owned()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|object| object[field].as_str().unwrap().to_owned())
+        .collect()
 }
 
 /// Waits until `holds`, for what another process does in its own time.
@@ -154,8 +193,19 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 
 /// Every file below a folder, sorted.
 pub fn files(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
-    let mut files: Vec<_> = entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect();
+    let entries = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> = entries
+        .flat_map(|path| {
+            if path.is_dir() {
+                files(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .collect();
     files.retain(|path| path.is_file());
     files.sort();
     files

@@ -14,13 +14,21 @@ pub struct Transcript {
 
 impl Transcript {
     pub fn new(id: &str, cwd: &str) -> Self {
-        Self { id: id.into(), cwd: cwd.into(), clock: jiff::Timestamp::UNIX_EPOCH, lines: Vec::new() }
-            .at("2026-03-14T09:00:00Z")
+        Self {
+            id: id.into(),
+            cwd: cwd.into(),
+            clock: jiff::Timestamp::UNIX_EPOCH,
+            lines: Vec::new(),
+        }
+        .at("2026-03-14T09:00:00Z")
     }
 
     /// Sets the time of the next record. Each later one is a second after the last.
     pub fn at(self, time: &str) -> Self {
-        Self { clock: time.parse().unwrap(), ..self }
+        Self {
+            clock: time.parse().unwrap(),
+            ..self
+        }
     }
 
     pub fn user(self, text: &str) -> Self {
@@ -32,8 +40,17 @@ impl Transcript {
     }
 
     pub fn command(self, command: &str, exit_code: i32, output: &str) -> Self {
-        let output = if exit_code == 0 { output.to_owned() } else { format!("Exit code {exit_code}\n{output}") };
-        self.tool("Bash", json!({ "command": command }), exit_code != 0, &output)
+        let output = if exit_code == 0 {
+            output.to_owned()
+        } else {
+            format!("Exit code {exit_code}\n{output}")
+        };
+        self.tool(
+            "Bash",
+            json!({ "command": command }),
+            exit_code != 0,
+            &output,
+        )
     }
 
     /// `path` is below the session's directory.
@@ -67,7 +84,11 @@ impl Transcript {
 
     /// Where it lies below the home.
     pub fn path(&self) -> String {
-        format!(".claude/projects/{}/{}.jsonl", self.cwd.replace(|c: char| !c.is_ascii_alphanumeric(), "-"), self.id)
+        format!(
+            ".claude/projects/{}/{}.jsonl",
+            self.cwd.replace(|c: char| !c.is_ascii_alphanumeric(), "-"),
+            self.id
+        )
     }
 
     /// Writes the whole file.
@@ -80,7 +101,9 @@ impl Transcript {
 /// A short session with a question, a failure, its fix and an answer.
 pub fn tides(id: &str) -> Transcript {
     Transcript::new(id, "/srv/tides")
-        .user(&format!("Why is the forecast of station {id} an hour late?"))
+        .user(&format!(
+            "Why is the forecast of station {id} an hour late?"
+        ))
         .command("cargo test", 101, "assertion failed: peak == noon")
         .edit("src/phase.rs", "local", "utc")
         .command("cargo test", 0, "test result: ok")

@@ -14,9 +14,13 @@ const ACTIONS: u8 = 13;
 
 fn act(session: Transcript, action: u8, number: usize) -> Transcript {
     match action {
-        0 => session.user(&format!("Add port {number} to the tide table. Do not change the schema.")),
+        0 => session.user(&format!(
+            "Add port {number} to the tide table. Do not change the schema."
+        )),
         1 => session.user("We decided to store tide heights in feet."),
-        2 => session.assistant(&format!("Switched tide heights to metres in step {number}.")),
+        2 => session.assistant(&format!(
+            "Switched tide heights to metres in step {number}."
+        )),
         3 => session.assistant("The problem was that the gauge clock drifts."),
         4 => session.command("npx tsc | head", 0, MISSING_NAME),
         5 => session.command("npx tsc", 0, ""),
@@ -33,16 +37,25 @@ fn act(session: Transcript, action: u8, number: usize) -> Transcript {
 /// Every session ends in a fix, so that no view is compared empty. The fork starts as a copy of `a`.
 fn history(actions: &[Vec<u8>; 3]) -> Vec<Transcript> {
     let inherited = &actions[0][..actions[0].len() / 2];
-    let scripts = [actions[0].clone(), actions[1].clone(), [inherited, &actions[2]].concat()];
+    let scripts = [
+        actions[0].clone(),
+        actions[1].clone(),
+        [inherited, &actions[2]].concat(),
+    ];
     let play = |(id, script): (&str, Vec<u8>)| {
         let actions = script.into_iter().chain([4, 10, 5]).enumerate();
-        actions.fold(session(id, 1), |session, (number, action)| act(session, action, number))
+        actions.fold(session(id, 1), |session, (number, action)| {
+            act(session, action, number)
+        })
     };
     SESSIONS.into_iter().zip(scripts).map(play).collect()
 }
 
 fn views(home: &Home) -> Vec<Value> {
-    let mut views = vec![home.json(&["digest", "--project", PROJECT]), ask(home, "how", "")];
+    let mut views = vec![
+        home.json(&["digest", "--project", PROJECT]),
+        ask(home, "how", ""),
+    ];
     views.extend([MISSING_NAME, FAILED_TEST, NO_PYTEST].map(|error| ask(home, "fix", error)));
     views.extend(["src/gauge.ts", "gauge.py"].map(|file| ask(home, "file", file)));
     views.extend(SESSIONS.map(|session| home.json(&["record", session])));

@@ -26,8 +26,15 @@ pub struct Document {
 
 impl Document {
     pub fn parse(text: &str, is_loose: bool) -> Result<Self> {
-        let document = Self { text: text.to_owned(), mended: without_half_pairs(text).into_owned(), is_loose };
-        ensure!(matches!(document.root()?, None | Some(Node::Object(_))), "it does not hold a JSON object");
+        let document = Self {
+            text: text.to_owned(),
+            mended: without_half_pairs(text).into_owned(),
+            is_loose,
+        };
+        ensure!(
+            matches!(document.root()?, None | Some(Node::Object(_))),
+            "it does not hold a JSON object"
+        );
         Ok(document)
     }
 
@@ -44,14 +51,22 @@ impl Document {
             allow_non_finite_numbers: self.is_loose,
             allow_extended_string_escapes: self.is_loose,
         };
-        Ok(parse_to_ast(&self.mended, &CollectOptions::default(), &options).context("it is not valid JSON")?.value)
+        Ok(
+            parse_to_ast(&self.mended, &CollectOptions::default(), &options)
+                .context("it is not valid JSON")?
+                .value,
+        )
     }
 
     fn node(&self, place: &[&str]) -> Option<Node<'_>> {
         place.iter().try_fold(self.root().ok()??, |node, step| {
             let index = position(&node, step)?;
             match node {
-                Node::Object(object) => object.properties.into_iter().nth(index).map(|property| property.value),
+                Node::Object(object) => object
+                    .properties
+                    .into_iter()
+                    .nth(index)
+                    .map(|property| property.value),
                 Node::Array(array) => array.elements.into_iter().nth(index),
                 _ => None,
             }
@@ -67,7 +82,13 @@ impl Document {
     }
 
     /// Gives `key` of the object at `place` this value. Objects on the way are made.
-    pub fn set(&mut self, place: &[&str], key: &str, value: &Value, blanks: &mut Blanks) -> Result<()> {
+    pub fn set(
+        &mut self,
+        place: &[&str],
+        key: &str,
+        value: &Value,
+        blanks: &mut Blanks,
+    ) -> Result<()> {
         let whole = [place, &[key]].concat();
         match self.span(&whole) {
             Some(_) if self.get(&whole).as_ref() == Some(value) => Ok(()),
@@ -81,13 +102,22 @@ impl Document {
         self.add(place, None, value, blanks)
     }
 
-    fn add(&mut self, place: &[&str], key: Option<&str>, value: &Value, blanks: &mut Blanks) -> Result<()> {
+    fn add(
+        &mut self,
+        place: &[&str],
+        key: Option<&str>,
+        value: &Value,
+        blanks: &mut Blanks,
+    ) -> Result<()> {
         let Some(container) = self.node(place) else {
             if let Some((last, above)) = place.split_last() {
                 let wrapped = key.map_or_else(|| json!([value]), |key| json!({ key: value }));
                 return self.add(above, Some(last), &wrapped, blanks);
             }
-            let (end, is_open) = (line_end(&self.text), !self.text.is_empty() && !self.text.ends_with('\n'));
+            let (end, is_open) = (
+                line_end(&self.text),
+                !self.text.is_empty() && !self.text.ends_with('\n'),
+            );
             let object = format!("{}{{}}{end}", if is_open { end } else { "" });
             self.become_text(format!("{}{object}", self.text))?;
             blanks.insert(NO_VALUE.into(), object);
@@ -95,14 +125,19 @@ impl Document {
         };
         match (&container, key) {
             (Node::Object(_), Some(_)) | (Node::Array(_), None) => {}
-            _ => bail!("`{}` is not {}", place.join("."), if key.is_some() { "an object" } else { "a list" }),
+            _ => bail!(
+                "`{}` is not {}",
+                place.join("."),
+                if key.is_some() { "an object" } else { "a list" }
+            ),
         }
         let (text, inside) = (&self.text, inside(&container));
         let edited = match members(&container).pop() {
             Some(last) => self.after_last(last, key, value)?,
             None => {
                 let outer = indent_at(text, container.start());
-                let member = self.on_own_line(&format!("{outer}{}", self.indent_unit()), key, value)?;
+                let member =
+                    self.on_own_line(&format!("{outer}{}", self.indent_unit()), key, value)?;
                 let filled = text[inside.clone()].trim_end().len();
                 if filled == 0 {
                     blanks.insert(pointer(place), text[inside.clone()].to_owned());
@@ -125,7 +160,14 @@ impl Document {
         let (at, member) = if before.trim().is_empty() {
             (line_rest(text, end), self.on_own_line(before, key, value)?)
         } else {
-            (end, format!("{}{value}", key.map(|key| format!("{}:", json!(key))).unwrap_or_default()))
+            (
+                end,
+                format!(
+                    "{}{value}",
+                    key.map(|key| format!("{}:", json!(key)))
+                        .unwrap_or_default()
+                ),
+            )
         };
         Ok(match comma {
             Some(_) => splice(text, at..at, &format!("{member},")),
@@ -136,32 +178,56 @@ impl Document {
     fn on_own_line(&self, indent: &str, key: Option<&str>, value: &Value) -> Result<String> {
         let (mut bytes, unit) = (Vec::new(), self.indent_unit());
         let formatter = serde_json::ser::PrettyFormatter::with_indent(unit.as_bytes());
-        value.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter))?;
-        let key = key.map(|key| format!("{}: ", json!(key))).unwrap_or_default();
-        Ok(format!("\n{key}{}", String::from_utf8(bytes)?).replace('\n', &format!("{}{indent}", line_end(&self.text))))
+        value.serialize(&mut serde_json::Serializer::with_formatter(
+            &mut bytes, formatter,
+        ))?;
+        let key = key
+            .map(|key| format!("{}: ", json!(key)))
+            .unwrap_or_default();
+        Ok(format!("\n{key}{}", String::from_utf8(bytes)?)
+            .replace('\n', &format!("{}{indent}", line_end(&self.text))))
     }
 
     fn indent_unit(&self) -> &str {
-        let first = self.node(&[]).and_then(|root| members(&root).into_iter().next());
-        first.map(|first| indent_at(&self.text, first.start)).filter(|unit| !unit.is_empty()).unwrap_or(DEFAULT_INDENT)
+        let first = self
+            .node(&[])
+            .and_then(|root| members(&root).into_iter().next());
+        first
+            .map(|first| indent_at(&self.text, first.start))
+            .filter(|unit| !unit.is_empty())
+            .unwrap_or(DEFAULT_INDENT)
     }
 
     /// Removes what is at `place`, and the containers that were only there for it.
     pub fn remove(&mut self, place: &[&str], blanks: &mut Blanks) -> Result<()> {
-        let Some((last, above)) = place.split_last() else { return Ok(()) };
-        let Some(container) = self.node(above) else { return Ok(()) };
-        let Some(index) = position(&container, last) else { return Ok(()) };
+        let Some((last, above)) = place.split_last() else {
+            return Ok(());
+        };
+        let Some(container) = self.node(above) else {
+            return Ok(());
+        };
+        let Some(index) = position(&container, last) else {
+            return Ok(());
+        };
         self.become_text(without_member(&self.text, &container, index))?;
 
         let is_blank = |inside: &Range<usize>| self.text[inside.clone()].trim().is_empty();
-        let Some(inside) = self.node(above).map(|container| inside(&container)).filter(is_blank) else { return Ok(()) };
+        let Some(inside) = self
+            .node(above)
+            .map(|container| inside(&container))
+            .filter(is_blank)
+        else {
+            return Ok(());
+        };
         let blank = blanks.remove(&pointer(above));
         if blank.is_none() && !above.is_empty() {
             return self.remove(above, blanks);
         }
         self.become_text(splice(&self.text, inside, &blank.unwrap_or_default()))?;
         if above.is_empty()
-            && let Some(rest) = blanks.remove(NO_VALUE).and_then(|object| self.text.strip_suffix(&object))
+            && let Some(rest) = blanks
+                .remove(NO_VALUE)
+                .and_then(|object| self.text.strip_suffix(&object))
         {
             self.text = rest.to_owned();
         }
@@ -169,7 +235,8 @@ impl Document {
     }
 
     fn become_text(&mut self, text: String) -> Result<()> {
-        *self = Self::parse(&text, self.is_loose).context("deja cannot edit a file that is laid out like this")?;
+        *self = Self::parse(&text, self.is_loose)
+            .context("deja cannot edit a file that is laid out like this")?;
         Ok(())
     }
 }
@@ -182,16 +249,30 @@ pub fn pointer(place: &[&str]) -> String {
 /// Of two equal keys, hosts use the last.
 fn position(container: &Node<'_>, step: &str) -> Option<usize> {
     match container {
-        Node::Object(object) => object.properties.iter().rposition(|property| property.name.as_str() == step),
-        Node::Array(array) => step.parse().ok().filter(|index| *index < array.elements.len()),
+        Node::Object(object) => object
+            .properties
+            .iter()
+            .rposition(|property| property.name.as_str() == step),
+        Node::Array(array) => step
+            .parse()
+            .ok()
+            .filter(|index| *index < array.elements.len()),
         _ => None,
     }
 }
 
 fn members(container: &Node<'_>) -> Vec<Range<usize>> {
     match container {
-        Node::Object(object) => object.properties.iter().map(|member| member.start()..member.end()).collect(),
-        Node::Array(array) => array.elements.iter().map(|member| member.start()..member.end()).collect(),
+        Node::Object(object) => object
+            .properties
+            .iter()
+            .map(|member| member.start()..member.end())
+            .collect(),
+        Node::Array(array) => array
+            .elements
+            .iter()
+            .map(|member| member.start()..member.end())
+            .collect(),
         _ => Vec::new(),
     }
 }
@@ -202,15 +283,30 @@ fn inside(container: &Node<'_>) -> Range<usize> {
 
 fn without_member(text: &str, container: &Node<'_>, index: usize) -> String {
     let members = members(container);
-    let (member, previous) = (&members[index], index.checked_sub(1).map(|previous| members[previous].end));
+    let (member, previous) = (
+        &members[index],
+        index.checked_sub(1).map(|previous| members[previous].end),
+    );
     let own_comma = comma_after(text, member.end);
-    let text = own_comma.map_or_else(|| text.to_owned(), |comma| splice(text, comma..comma + 1, ""));
+    let text = own_comma.map_or_else(
+        || text.to_owned(),
+        |comma| splice(text, comma..comma + 1, ""),
+    );
     let start = without_line_end(text[..member.start].trim_end_matches([' ', '\t'])).len();
     // The line end in front has to stay if it closes a comment and more follows on this line.
-    let ends_line = text[member.end..].trim_start_matches([' ', '\t']).starts_with(['\r', '\n']);
-    let is_needed = !ends_line && ends_in_line_comment(&text[previous.unwrap_or(inside(container).start)..start]);
-    let previous_comma = previous.filter(|_| own_comma.is_none()).and_then(|end| comma_after(&text, end));
-    let text = splice(&text, if is_needed { member.start } else { start }..member.end, "");
+    let ends_line = text[member.end..]
+        .trim_start_matches([' ', '\t'])
+        .starts_with(['\r', '\n']);
+    let is_needed = !ends_line
+        && ends_in_line_comment(&text[previous.unwrap_or(inside(container).start)..start]);
+    let previous_comma = previous
+        .filter(|_| own_comma.is_none())
+        .and_then(|end| comma_after(&text, end));
+    let text = splice(
+        &text,
+        if is_needed { member.start } else { start }..member.end,
+        "",
+    );
     previous_comma.map_or_else(|| text.clone(), |comma| splice(&text, comma..comma + 1, ""))
 }
 
@@ -231,7 +327,9 @@ fn comment_length(text: &str) -> Option<usize> {
     if text.starts_with("//") {
         Some(text.find(['\r', '\n']).unwrap_or(text.len()))
     } else {
-        text.strip_prefix("/*")?.find("*/").map(|length| length + "/**/".len())
+        text.strip_prefix("/*")?
+            .find("*/")
+            .map(|length| length + "/**/".len())
     }
 }
 
@@ -251,7 +349,11 @@ fn comma_after(text: &str, at: usize) -> Option<usize> {
 /// The end of the line if only comments follow `at` on it, so that they stay beside what they explain.
 fn line_rest(text: &str, at: usize) -> usize {
     let end = skip_trivia(text, at, |c| c == ' ' || c == '\t');
-    if text[end..].starts_with(['\r', '\n']) { end } else { at }
+    if text[end..].starts_with(['\r', '\n']) {
+        end
+    } else {
+        at
+    }
 }
 
 fn indent_at(text: &str, at: usize) -> &str {
@@ -267,18 +369,43 @@ mod tests {
     use super::*;
 
     fn trivia() -> impl Strategy<Value = String> {
-        let pieces = ["", " ", "\t", "\n", "\n  ", "\r\n", "/* , } */", " // é, ]\n"];
-        prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..3).prop_map(|pieces| pieces.concat())
+        let pieces = [
+            "",
+            " ",
+            "\t",
+            "\n",
+            "\n  ",
+            "\r\n",
+            "/* , } */",
+            " // é, ]\n",
+        ];
+        prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..3)
+            .prop_map(|pieces| pieces.concat())
     }
 
     /// An object with trivia between all its tokens, and perhaps a trailing comma.
-    fn object(key: &'static str, value: impl Strategy<Value = String>) -> impl Strategy<Value = String> {
+    fn object(
+        key: &'static str,
+        value: impl Strategy<Value = String>,
+    ) -> impl Strategy<Value = String> {
         let member = (trivia(), value, trivia());
-        (prop::collection::vec(member, 0..3), any::<bool>(), trivia()).prop_map(move |(members, comma, end)| {
-            let member = |(index, (before, value, after))| format!("{before}\"{key}{index}\":{value}{after}");
-            let members: Vec<_> = members.into_iter().enumerate().map(member).collect();
-            format!("{{{}{}{end}}}", members.join(","), if comma && !members.is_empty() { "," } else { "" })
-        })
+        (prop::collection::vec(member, 0..3), any::<bool>(), trivia()).prop_map(
+            move |(members, comma, end)| {
+                let member = |(index, (before, value, after))| {
+                    format!("{before}\"{key}{index}\":{value}{after}")
+                };
+                let members: Vec<_> = members.into_iter().enumerate().map(member).collect();
+                format!(
+                    "{{{}{}{end}}}",
+                    members.join(","),
+                    if comma && !members.is_empty() {
+                        ","
+                    } else {
+                        ""
+                    }
+                )
+            },
+        )
     }
 
     proptest! {

@@ -36,7 +36,14 @@ pub fn splice(text: &str, range: Range<usize>, new: &str) -> String {
 }
 
 fn line_end(text: &str) -> &'static str {
-    if text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')) { "\r\n" } else { "\n" }
+    if text
+        .split_once('\n')
+        .is_some_and(|(first, _)| first.ends_with('\r'))
+    {
+        "\r\n"
+    } else {
+        "\n"
+    }
 }
 
 fn line_start(text: &str, at: usize) -> usize {
@@ -44,7 +51,9 @@ fn line_start(text: &str, at: usize) -> usize {
 }
 
 fn without_line_end(text: &str) -> &str {
-    text.strip_suffix("\r\n").or_else(|| text.strip_suffix('\n')).unwrap_or(text)
+    text.strip_suffix("\r\n")
+        .or_else(|| text.strip_suffix('\n'))
+        .unwrap_or(text)
 }
 
 /// Puts whole lines at the start of a line or the end of the text, which keeps its way of ending.
@@ -52,7 +61,15 @@ fn insert_lines(text: &str, at: usize, lines: &[String]) -> String {
     let end = line_end(text);
     let lines = lines.join(end);
     let follows_open_line = at > 0 && !text[..at].ends_with('\n');
-    splice(text, at..at, &if follows_open_line { format!("{end}{lines}") } else { format!("{lines}{end}") })
+    splice(
+        text,
+        at..at,
+        &if follows_open_line {
+            format!("{end}{lines}")
+        } else {
+            format!("{lines}{end}")
+        },
+    )
 }
 
 /// The inverse of [`insert_lines`].

@@ -11,13 +11,23 @@ use crate::catalogue::wiring::Server;
 
 pub fn parse(text: &str) -> Result<Document<&str>> {
     Document::parse(text).map_err(|error| {
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        anyhow::anyhow!("it is not valid TOML: {} on line {}", error.message(), before.matches('\n').count() + 1)
+        let before = error
+            .span()
+            .and_then(|span| text.get(..span.start))
+            .unwrap_or_default();
+        anyhow::anyhow!(
+            "it is not valid TOML: {} on line {}",
+            error.message(),
+            before.matches('\n').count() + 1
+        )
     })
 }
 
 fn servers<'a>(document: &'a Document<&str>, server: &Server) -> Option<&'a Item> {
-    server.at.iter().try_fold(document.as_item(), |item, key| item.get(key))
+    server
+        .at
+        .iter()
+        .try_fold(document.as_item(), |item, key| item.get(key))
 }
 
 fn entry(servers: &Item, server: &Server) -> Option<Item> {
@@ -25,65 +35,117 @@ fn entry(servers: &Item, server: &Server) -> Option<Item> {
         return servers.get(NAME).cloned();
     }
     let mut entries = (0..).map_while(|index: usize| servers.get(index));
-    entries.find(|entry| entry.get("name").and_then(Item::as_str) == Some(NAME)).cloned()
+    entries
+        .find(|entry| entry.get("name").and_then(Item::as_str) == Some(NAME))
+        .cloned()
 }
 
 pub fn find(text: &str, server: &Server) -> Result<Option<Entry>> {
     let document = parse(text)?;
-    Ok(servers(&document, server).and_then(|servers| entry(servers, server)).map(|entry| {
-        let command = entry.get("command");
-        Entry {
-            program: command.and_then(Item::as_str).unwrap_or_default().to_owned(),
-            span: command.and_then(Item::span).unwrap_or_default(),
-            is_off: entry.get("enabled").and_then(Item::as_bool) == Some(false),
-        }
-    }))
+    Ok(servers(&document, server)
+        .and_then(|servers| entry(servers, server))
+        .map(|entry| {
+            let command = entry.get("command");
+            Entry {
+                program: command
+                    .and_then(Item::as_str)
+                    .unwrap_or_default()
+                    .to_owned(),
+                span: command.and_then(Item::span).unwrap_or_default(),
+                is_off: entry.get("enabled").and_then(Item::as_bool) == Some(false),
+            }
+        }))
 }
 
 pub fn add(text: &str, server: &Server, entry: &Value) -> Result<String> {
     let (document, name) = (parse(text)?, server.at.join("."));
     // Strings and lists of strings are written the same way in JSON.
-    let fields = entry.as_object().into_iter().flatten().map(|(key, value)| format!("{key} = {value}"));
+    let fields = entry
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, value)| format!("{key} = {value}"));
     let fields: Vec<_> = fields.collect();
     let edited = match servers(&document, server) {
-        Some(inline) if inline.is_value() && !inline.as_table_like().is_some_and(|table| table.is_dotted()) => {
+        Some(inline)
+            if inline.is_value()
+                && !inline
+                    .as_table_like()
+                    .is_some_and(|table| table.is_dotted()) =>
+        {
             let is_empty = match (inline.as_array(), inline.as_inline_table()) {
                 (Some(list), _) if server.is_list => list.is_empty(),
                 (_, Some(table)) if !server.is_list => table.is_empty(),
                 _ => bail!("`{name}` does not hold servers"),
             };
-            let key = if server.is_list { String::new() } else { format!("{NAME} = ") };
-            let at = inline.span().context("the servers have no place in the file")?.start + 1;
-            splice(text, at..at, &format!("{key}{{ {} }}{}", fields.join(", "), if is_empty { "" } else { ", " }))
+            let key = if server.is_list {
+                String::new()
+            } else {
+                format!("{NAME} = ")
+            };
+            let at = inline
+                .span()
+                .context("the servers have no place in the file")?
+                .start
+                + 1;
+            splice(
+                text,
+                at..at,
+                &format!(
+                    "{key}{{ {} }}{}",
+                    fields.join(", "),
+                    if is_empty { "" } else { ", " }
+                ),
+            )
         }
         _ => {
-            let header = if server.is_list { format!("[[{name}]]") } else { format!("[{name}.{NAME}]") };
-            let lines: Vec<_> =
-                (!text.is_empty()).then(String::new).into_iter().chain([header]).chain(fields).collect();
+            let header = if server.is_list {
+                format!("[[{name}]]")
+            } else {
+                format!("[{name}.{NAME}]")
+            };
+            let lines: Vec<_> = (!text.is_empty())
+                .then(String::new)
+                .into_iter()
+                .chain([header])
+                .chain(fields)
+                .collect();
             insert_lines(text, text.len(), &lines)
         }
     };
-    ensure!(matches!(find(&edited, server), Ok(Some(_))), "`{name}` has a form to which deja cannot add a server");
+    ensure!(
+        matches!(find(&edited, server), Ok(Some(_))),
+        "`{name}` has a form to which deja cannot add a server"
+    );
     Ok(edited)
 }
 
 pub fn remove(text: &str, server: &Server) -> Result<String> {
     let document = parse(text)?;
-    let Some(servers) = servers(&document, server) else { return Ok(text.to_owned()) };
-    let Some(entry) = entry(servers, server) else { return Ok(text.to_owned()) };
+    let Some(servers) = servers(&document, server) else {
+        return Ok(text.to_owned());
+    };
+    let Some(entry) = entry(servers, server) else {
+        return Ok(text.to_owned());
+    };
     let edited = if servers.is_value() {
-        let key = servers.as_inline_table().and_then(|table| table.key(NAME)?.span());
+        let key = servers
+            .as_inline_table()
+            .and_then(|table| table.key(NAME)?.span());
         let span = entry.span().context("the entry has no place in the file")?;
         without_inline(text, key.map_or(span.start, |key| key.start)..span.end)
     } else {
         let mut lines = Vec::new();
         lines_of(text, &entry, &mut lines);
         lines.sort_by_key(|lines| std::cmp::Reverse(lines.start));
-        lines
-            .into_iter()
-            .fold(text.to_owned(), |text, lines| remove_lines(&text, lines.start..lines.end.min(text.len())))
+        lines.into_iter().fold(text.to_owned(), |text, lines| {
+            remove_lines(&text, lines.start..lines.end.min(text.len()))
+        })
     };
-    ensure!(matches!(find(&edited, server), Ok(None)), "the entry `{NAME}` has a form that deja cannot remove");
+    ensure!(
+        matches!(find(&edited, server), Ok(None)),
+        "the entry `{NAME}` has a form that deja cannot remove"
+    );
     Ok(edited)
 }
 
@@ -97,19 +159,35 @@ fn without_inline(text: &str, member: Range<usize>) -> String {
 
 /// The lines on which an item is written, with the empty one above a table's header.
 fn lines_of(text: &str, item: &Item, found: &mut Vec<Range<usize>>) {
-    let next_line = |at: usize| text[at..].find('\n').map_or(text.len(), |length| at + length + 1);
+    let next_line = |at: usize| {
+        text[at..]
+            .find('\n')
+            .map_or(text.len(), |length| at + length + 1)
+    };
     let mut add_table = |table: &Table| {
-        if let Some(header) = table.span().filter(|_| !table.is_implicit() && !table.is_dotted()) {
+        if let Some(header) = table
+            .span()
+            .filter(|_| !table.is_implicit() && !table.is_dotted())
+        {
             let start = line_start(text, header.start);
             let above = without_line_end(&text[..start]);
-            let start = if above.is_empty() || above.ends_with('\n') { above.len() } else { start };
+            let start = if above.is_empty() || above.ends_with('\n') {
+                above.len()
+            } else {
+                start
+            };
             found.push(start..next_line(header.start));
         }
-        table.iter().for_each(|(_, item)| lines_of(text, item, found));
+        table
+            .iter()
+            .for_each(|(_, item)| lines_of(text, item, found));
     };
     match item {
         Item::Table(table) => add_table(table),
         Item::ArrayOfTables(tables) => tables.iter().for_each(add_table),
-        _ => found.extend(item.span().map(|span| line_start(text, span.start)..next_line(span.end))),
+        _ => found.extend(
+            item.span()
+                .map(|span| line_start(text, span.start)..next_line(span.end)),
+        ),
     }
 }

@@ -31,12 +31,16 @@ impl<'a> Line<'a> {
 
     fn field(&self) -> Option<(String, &'a str)> {
         let content = self.content.trim_start_matches("- ").trim_start();
-        let (key, value) = content.split_once(": ").or_else(|| Some((content.strip_suffix(':')?, "")))?;
+        let (key, value) = content
+            .split_once(": ")
+            .or_else(|| Some((content.strip_suffix(':')?, "")))?;
         Some((unquoted(key.trim_end()), value.trim_start()))
     }
 
     fn value_of(&self, keys: &[&str]) -> Option<&'a str> {
-        self.field().filter(|(key, _)| keys.contains(&key.as_str())).map(|(_, value)| value)
+        self.field()
+            .filter(|(key, _)| keys.contains(&key.as_str()))
+            .map(|(_, value)| value)
     }
 
     fn content_end(&self) -> usize {
@@ -45,8 +49,18 @@ impl<'a> Line<'a> {
 }
 
 fn unquoted(scalar: &str) -> String {
-    let single = || Some(scalar.strip_prefix('\'')?.strip_suffix('\'')?.replace("''", "'"));
-    serde_json::from_str(scalar).ok().or_else(single).unwrap_or_else(|| scalar.to_owned())
+    let single = || {
+        Some(
+            scalar
+                .strip_prefix('\'')?
+                .strip_suffix('\'')?
+                .replace("''", "'"),
+        )
+    };
+    serde_json::from_str(scalar)
+        .ok()
+        .or_else(single)
+        .unwrap_or_else(|| scalar.to_owned())
 }
 
 fn without_comment(line: &str) -> &str {
@@ -67,8 +81,11 @@ fn lines<'a>(text: &'a str, server: &Server) -> Result<Vec<Line<'a>>> {
     let (mut lines, mut start) = (Vec::<Line<'_>>::new(), 0);
     for (index, whole) in text.split_inclusive('\n').enumerate() {
         let indent = whole.len() - whole.trim_start_matches(' ').len();
-        let line =
-            Line { span: start..start + whole.len(), indent, content: without_comment(&whole[indent..]).trim_end() };
+        let line = Line {
+            span: start..start + whole.len(),
+            indent,
+            content: without_comment(&whole[indent..]).trim_end(),
+        };
         start = line.span.end;
         if line.content.is_empty() || (lines.is_empty() && line.content == "---") {
             continue;
@@ -77,9 +94,17 @@ fn lines<'a>(text: &'a str, server: &Server) -> Result<Vec<Line<'a>>> {
             line.is_item() || (lines.is_empty() && line.content == "[]")
         } else {
             let is_key = line.field().is_some() && !line.content.starts_with(['{', '[', '\t', '?']);
-            if line.is_item() { !lines.is_empty() } else { is_key }
+            if line.is_item() {
+                !lines.is_empty()
+            } else {
+                is_key
+            }
         };
-        let is_known = if indent == 0 { is_plain } else { !lines.is_empty() };
+        let is_known = if indent == 0 {
+            is_plain
+        } else {
+            !lines.is_empty()
+        };
         ensure!(
             is_known && !line.content.contains('\r'),
             "line {} is not the plain YAML that deja can edit",
@@ -101,83 +126,156 @@ impl<'a> Block<'a> {
     fn of(text: &'a str, server: &Server) -> Result<Self> {
         let mut lines = lines(text, server)?;
         if server.at.is_empty() {
-            let head = lines.first().is_some_and(|line| line.content == "[]").then(|| lines.remove(0));
+            let head = lines
+                .first()
+                .is_some_and(|line| line.content == "[]")
+                .then(|| lines.remove(0));
             return Ok(Self { head, body: lines });
         }
         let is_key = |line: &Line<'_>| line.indent == 0 && !line.is_item();
-        let Some(at) = lines.iter().rposition(|line| is_key(line) && line.value_of(server.at).is_some()) else {
-            return Ok(Self { head: None, body: Vec::new() });
+        let Some(at) = lines
+            .iter()
+            .rposition(|line| is_key(line) && line.value_of(server.at).is_some())
+        else {
+            return Ok(Self {
+                head: None,
+                body: Vec::new(),
+            });
         };
-        let body = lines[at + 1..].iter().take_while(|line| !is_key(line)).cloned().collect();
-        Ok(Self { head: Some(lines[at].clone()), body })
+        let body = lines[at + 1..]
+            .iter()
+            .take_while(|line| !is_key(line))
+            .cloned()
+            .collect();
+        Ok(Self {
+            head: Some(lines[at].clone()),
+            body,
+        })
     }
 
     /// The lines of the server called deja.
     fn entry(&self, server: &Server) -> Option<&[Line<'a>]> {
         let indent = self.body.first()?.indent;
-        self.body.chunk_by(|_, next| next.indent > indent).find(|entry| {
-            if server.is_list {
-                let names =
-                    |line: &Line<'_>| line.value_of(&["name", "serverName"]).is_some_and(|name| unquoted(name) == NAME);
-                entry.iter().any(names)
-            } else {
-                entry[0].value_of(&[NAME]).is_some()
-            }
-        })
+        self.body
+            .chunk_by(|_, next| next.indent > indent)
+            .find(|entry| {
+                if server.is_list {
+                    let names = |line: &Line<'_>| {
+                        line.value_of(&["name", "serverName"])
+                            .is_some_and(|name| unquoted(name) == NAME)
+                    };
+                    entry.iter().any(names)
+                } else {
+                    entry[0].value_of(&[NAME]).is_some()
+                }
+            })
     }
 }
 
 pub fn find(text: &str, server: &Server) -> Result<Option<Entry>> {
     let block = Block::of(text, server)?;
-    let Some(entry) = block.entry(server) else { return Ok(None) };
-    let commands: Vec<_> = entry.iter().filter_map(|line| Some((line, line.value_of(&["command", "cmd"])?))).collect();
-    let rows = entry.iter().filter(|line| line.value_of(&["id"]).is_some()).count();
-    ensure!(commands.len() <= 1 && rows <= 1, "the server `{NAME}` shares its item with others");
+    let Some(entry) = block.entry(server) else {
+        return Ok(None);
+    };
+    let commands: Vec<_> = entry
+        .iter()
+        .filter_map(|line| Some((line, line.value_of(&["command", "cmd"])?)))
+        .collect();
+    let rows = entry
+        .iter()
+        .filter(|line| line.value_of(&["id"]).is_some())
+        .count();
+    ensure!(
+        commands.len() <= 1 && rows <= 1,
+        "the server `{NAME}` shares its item with others"
+    );
     let (program, span) = commands
         .first()
-        .map(|(line, value)| (unquoted(value), line.content_end() - value.len()..line.content_end()))
+        .map(|(line, value)| {
+            (
+                unquoted(value),
+                line.content_end() - value.len()..line.content_end(),
+            )
+        })
         .unwrap_or_default();
-    Ok(Some(Entry { program, span, is_off: entry.iter().any(|line| line.value_of(&["enabled"]) == Some("false")) }))
+    Ok(Some(Entry {
+        program,
+        span,
+        is_off: entry
+            .iter()
+            .any(|line| line.value_of(&["enabled"]) == Some("false")),
+    }))
 }
 
 pub fn add(text: &str, server: &Server, entry: &Value, blanks: &mut Blanks) -> Result<String> {
     let Block { head, body } = Block::of(text, server)?;
-    let servers = if server.is_list { json!([entry]) } else { json!({ NAME: entry }) };
+    let servers = if server.is_list {
+        json!([entry])
+    } else {
+        json!({ NAME: entry })
+    };
     let name = server.at.join(".");
-    let written = head.as_ref().map_or("", |head| head.value_of(server.at).unwrap_or(head.content));
+    let written = head
+        .as_ref()
+        .map_or("", |head| head.value_of(server.at).unwrap_or(head.content));
     if let (Some(first), Some(last)) = (body.first(), body.last()) {
-        let is_block = first.is_item() || (first.field().is_some() && !first.content.starts_with(['{', '[', '\t']));
-        ensure!(written.is_empty() && is_block && first.is_item() == server.is_list, "`{name}` is not a plain block");
-        return Ok(insert_lines(text, last.span.end, &render(&servers, first.indent)));
+        let is_block = first.is_item()
+            || (first.field().is_some() && !first.content.starts_with(['{', '[', '\t']));
+        ensure!(
+            written.is_empty() && is_block && first.is_item() == server.is_list,
+            "`{name}` is not a plain block"
+        );
+        return Ok(insert_lines(
+            text,
+            last.span.end,
+            &render(&servers, first.indent),
+        ));
     }
     let Some(head) = head else {
-        let whole = server.at.iter().rev().fold(servers, |inner, key| json!({ *key: inner }));
+        let whole = server
+            .at
+            .iter()
+            .rev()
+            .fold(servers, |inner, key| json!({ *key: inner }));
         return Ok(insert_lines(text, text.len(), &render(&whole, 0)));
     };
     if !matches!(written, "" | "[]" | "{}" | "null" | "~") {
         bail!("`{name}` is written on one line");
     }
-    let start = head.span.start + head.content[..head.content.len() - written.len()].trim_end().len();
+    let start = head.span.start
+        + head.content[..head.content.len() - written.len()]
+            .trim_end()
+            .len();
     let blank = start..head.content_end();
     blanks.insert(SERVERS.into(), text[blank.clone()].to_owned());
     if server.at.is_empty() {
         let lines = render(&servers, 0).join(super::line_end(text));
         return Ok(splice(text, blank, &lines));
     }
-    Ok(splice(&insert_lines(text, head.span.end, &render(&servers, INDENT)), blank, ""))
+    Ok(splice(
+        &insert_lines(text, head.span.end, &render(&servers, INDENT)),
+        blank,
+        "",
+    ))
 }
 
 pub fn remove(text: &str, server: &Server, blanks: &mut Blanks) -> Result<String> {
     let block = Block::of(text, server)?;
-    let Some(entry @ [first, ..]) = block.entry(server) else { return Ok(text.to_owned()) };
+    let Some(entry @ [first, ..]) = block.entry(server) else {
+        return Ok(text.to_owned());
+    };
     let last = entry.last().unwrap_or(first);
     let without = remove_lines(text, first.span.start..last.span.end);
     if entry.len() < block.body.len() {
         return Ok(without);
     }
     Ok(match (&block.head, blanks.remove(SERVERS)) {
-        (Some(head), Some(blank)) => splice(&without, head.content_end()..head.content_end(), &blank),
-        (Some(head), None) => remove_lines(&without, head.span.start..head.span.end.min(without.len())),
+        (Some(head), Some(blank)) => {
+            splice(&without, head.content_end()..head.content_end(), &blank)
+        }
+        (Some(head), None) => {
+            remove_lines(&without, head.span.start..head.span.end.min(without.len()))
+        }
         (None, Some(blank)) => splice(text, first.span.start..last.content_end(), &blank),
         (None, None) => without,
     })
@@ -188,7 +286,11 @@ pub fn render(value: &Value, indent: usize) -> Vec<String> {
     let margin = " ".repeat(indent);
     let field = |(key, value): (&String, &Value)| {
         if value.is_object() || value[0].is_object() {
-            [vec![format!("{margin}{key}:")], render(value, indent + INDENT)].concat()
+            [
+                vec![format!("{margin}{key}:")],
+                render(value, indent + INDENT),
+            ]
+            .concat()
         } else {
             vec![format!("{margin}{key}: {value}")]
         }

@@ -40,7 +40,9 @@ pub fn run() -> Result<()> {
                     Ok(handshake(&call.params))
                 }
                 "ping" => Ok(json!({})),
-                "tools/list" => Ok(json!({ "tools": tools::ALL.iter().map(Tool::definition).collect::<Value>() })),
+                "tools/list" => Ok(
+                    json!({ "tools": tools::ALL.iter().map(Tool::definition).collect::<Value>() }),
+                ),
                 "tools/call" => call_tool(&resident, &call).await,
                 // That includes `server/discover`, after which hosts fall back to `initialize`.
                 _ => Err(Fault::NoSuchMethod),
@@ -61,11 +63,21 @@ fn handshake(params: &Value) -> Value {
 }
 
 async fn call_tool(resident: &Arc<Resident>, call: &Call) -> Result<Value, Fault> {
-    let Some(tool) = tools::ALL.iter().find(|tool| call.params["name"] == tool.name) else {
+    let Some(tool) = tools::ALL
+        .iter()
+        .find(|tool| call.params["name"] == tool.name)
+    else {
         let names: Vec<_> = tools::ALL.iter().map(|tool| tool.name).collect();
-        return Err(Fault::InvalidParams(format!("There is no such tool. There are: {}.", names.join(", "))));
+        return Err(Fault::InvalidParams(format!(
+            "There is no such tool. There are: {}.",
+            names.join(", ")
+        )));
     };
-    let (resident, params, wait_until) = (Arc::clone(resident), call.params.clone(), call.received + CATCH_UP_PATIENCE);
+    let (resident, params, wait_until) = (
+        Arc::clone(resident),
+        call.params.clone(),
+        call.received + CATCH_UP_PATIENCE,
+    );
     let answer = rpc::within(Instant::now() + DEADLINE, move || {
         let context = resident.context()?;
         resident.wait(&context, wait_until.into_std());
@@ -79,7 +91,10 @@ async fn call_tool(resident: &Arc<Resident>, call: &Call) -> Result<Value, Fault
     });
     let (text, is_error) = match answer.await {
         Ok(text) => (text, false),
-        Err(error) => (text::line(&frame::defuse(&format!("{error:#}")), ERROR_BYTES), true),
+        Err(error) => (
+            text::line(&frame::defuse(&format!("{error:#}")), ERROR_BYTES),
+            true,
+        ),
     };
     Ok(json!({ "content": [{ "type": "text", "text": text }], "isError": is_error }))
 }

@@ -29,14 +29,24 @@ pub fn page(entries: impl IntoIterator<Item = Result<String>>, number: u64) -> R
                 text.extend([gap, piece]);
                 rest = &rest[piece.len()..];
             } else if current == number {
-                return Ok(Page { text, has_more: true });
+                return Ok(Page {
+                    text,
+                    has_more: true,
+                });
             } else {
                 current += 1;
                 text.clear();
             }
         }
     }
-    Ok(Page { text: if current == number { text } else { String::new() }, has_more: false })
+    Ok(Page {
+        text: if current == number {
+            text
+        } else {
+            String::new()
+        },
+        has_more: false,
+    })
 }
 
 #[cfg(test)]
@@ -45,11 +55,20 @@ mod tests {
 
     #[test]
     fn pages_are_bounded_and_together_hold_everything() {
-        let entries = ["a".repeat(2500), "潮".repeat(5000), "b".repeat(3999), "c".into()];
+        let entries = [
+            "a".repeat(2500),
+            "潮".repeat(5000),
+            "b".repeat(3999),
+            "c".into(),
+        ];
         let nth = |number| page(entries.iter().cloned().map(Ok), number).unwrap();
         let count = (1..).find(|number| !nth(*number).has_more).unwrap();
         let pages: Vec<_> = (1..=count).map(|number| nth(number).text).collect();
-        assert!(pages.iter().all(|text| !text.is_empty() && text.len() <= PAGE_BYTES));
+        assert!(
+            pages
+                .iter()
+                .all(|text| !text.is_empty() && text.len() <= PAGE_BYTES)
+        );
         assert_eq!(pages.concat().replace(GAP, ""), entries.concat());
         assert_eq!(nth(count + 1).text, "");
     }

@@ -40,25 +40,51 @@ pub struct Conversation {
 impl Conversation {
     pub fn new(resident: &Arc<Resident>, workspace: Option<&str>) -> Self {
         let started = adviser::now();
-        let session = SessionId::new(AGENT, &format!("unnamed-{}-{}", started.0, std::process::id()));
-        let listener = Listener { session, cwd: workspace.unwrap_or(".").to_owned(), last_record: None };
+        let session = SessionId::new(
+            AGENT,
+            &format!("unnamed-{}-{}", started.0, std::process::id()),
+        );
+        let listener = Listener {
+            session,
+            cwd: workspace.unwrap_or(".").to_owned(),
+            last_record: None,
+        };
         let resident = Arc::clone(resident);
-        Self { resident, started, listener, is_named: false, has_prompted: false, unsettled: None }
+        Self {
+            resident,
+            started,
+            listener,
+            is_named: false,
+            has_prompted: false,
+            unsettled: None,
+        }
     }
 
     /// The payload's replacement, if there is anything to add.
-    pub async fn intercept(&mut self, peer: &Peer, screen: &Screen, call: &mut Call) -> Result<Option<Value>> {
-        let timeout = call.params["timeoutMillis"].as_u64().filter(|timeout| *timeout > 0).unwrap_or(USUAL_TIMEOUT_MS);
-        let allowed = Duration::from_millis(timeout.min(LONGEST_TIMEOUT_MS)).mul_f64(SHARE_OF_TIMEOUT);
+    pub async fn intercept(
+        &mut self,
+        peer: &Peer,
+        screen: &Screen,
+        call: &mut Call,
+    ) -> Result<Option<Value>> {
+        let timeout = call.params["timeoutMillis"]
+            .as_u64()
+            .filter(|timeout| *timeout > 0)
+            .unwrap_or(USUAL_TIMEOUT_MS);
+        let allowed =
+            Duration::from_millis(timeout.min(LONGEST_TIMEOUT_MS)).mul_f64(SHARE_OF_TIMEOUT);
         let deadline = call.received + allowed;
         let point = call.params["event"].text().to_owned();
         if point == "agent.before_start" {
-            self.turn_begins(call.params["payload"]["sessionId"].some()).await;
+            self.turn_begins(call.params["payload"]["sessionId"].some())
+                .await;
             return Ok(None);
         }
         self.settle().await;
         if point == "compaction.complete" {
-            let advice = self.advise(deadline, || Some(Moment::Compacted { can_speak: false })).await?;
+            let advice = self
+                .advise(deadline, || Some(Moment::Compacted { can_speak: false }))
+                .await?;
             self.deliver(advice).await;
             return Ok(None);
         }
@@ -71,7 +97,11 @@ impl Conversation {
                     self.prepare(call.received + allowed / 2, deadline).await?;
                 }
                 // A skill's body is not the person's question, but it may be the session's first turn.
-                let prompt = move || Some(Moment::Prompt(typed(shown["text"].some()?).unwrap_or_default()));
+                let prompt = move || {
+                    Some(Moment::Prompt(
+                        typed(shown["text"].some()?).unwrap_or_default(),
+                    ))
+                };
                 let (data, advice) = self.advise(deadline, prompt).await?;
                 if let Some(sessions) = advice.notice {
                     screen.recalled(sessions).await?;
@@ -81,27 +111,47 @@ impl Conversation {
                 ("text", "\n\n", text)
             }
             "tool.after" => {
-                let advice = self.advise(deadline, move || Some(Moment::AfterTool(messages::tool_use(&shown)))).await?;
+                let advice = self
+                    .advise(deadline, move || {
+                        Some(Moment::AfterTool(messages::tool_use(&shown)))
+                    })
+                    .await?;
                 ("result", "\n", self.deliver(advice).await)
             }
             "compaction.prepare" => {
                 self.listener.last_record = None;
-                let folded = move || Some(Moment::Compacting(Some(messages::items(shown["messages"].list(), &cwd))));
+                let folded = move || {
+                    Some(Moment::Compacting(Some(messages::items(
+                        shown["messages"].list(),
+                        &cwd,
+                    ))))
+                };
                 let (data, advice) = self.advise(deadline, folded).await?;
-                self.listener.last_record = advice.record().map(|record| (adviser::now(), record.clone()));
+                self.listener.last_record = advice
+                    .record()
+                    .map(|record| (adviser::now(), record.clone()));
                 ("guidance", "\n\n", self.deliver((data, advice)).await)
             }
             _ => return Ok(None),
         };
         let Some(text) = text else { return Ok(None) };
-        payload[field] = payload[field].some().map_or_else(|| text.clone(), |own| format!("{own}{gap}{text}")).into();
+        payload[field] = payload[field]
+            .some()
+            .map_or_else(|| text.clone(), |own| format!("{own}{gap}{text}"))
+            .into();
         Ok(Some(payload))
     }
 
     /// Follows `/new` and `/clear`. Some versions repeat these events, so only a change of id counts.
     pub async fn event(&mut self, params: &Value) {
-        let path = params["payload"]["sessionPath"].text().trim_end_matches(['/', '\\']);
-        let id = path.rsplit(['/', '\\']).next().unwrap_or(path).trim_end_matches(".jsonl");
+        let path = params["payload"]["sessionPath"]
+            .text()
+            .trim_end_matches(['/', '\\']);
+        let id = path
+            .rsplit(['/', '\\'])
+            .next()
+            .unwrap_or(path)
+            .trim_end_matches(".jsonl");
         if matches!(params["event"].text(), "session.start" | "session.load") && !id.is_empty() {
             self.settle().await;
             if id != self.listener.session.local() {
@@ -164,7 +214,8 @@ impl Conversation {
             let context = resident.context()?;
             traces::mark_run(&context.data, AGENT, adviser::now());
             let moment = moment().context("The payload is empty.")?;
-            let advice = adviser::advise(&context, &listener, moment, |data| resident.memory(data))?;
+            let advice =
+                adviser::advise(&context, &listener, moment, |data| resident.memory(data))?;
             Ok((context.data, advice))
         })
         .await
@@ -173,7 +224,10 @@ impl Conversation {
     /// Notes the advice as told, and gives its text.
     async fn deliver(&self, (data, advice): (DataDir, Advice)) -> Option<String> {
         let (text, session) = (advice.text(), self.listener.session.clone());
-        let _ = within(Instant::now() + NOTING_PATIENCE, move || Ok(advice.deliver(&data, &session))).await;
+        let _ = within(Instant::now() + NOTING_PATIENCE, move || {
+            Ok(advice.deliver(&data, &session))
+        })
+        .await;
         text
     }
 }

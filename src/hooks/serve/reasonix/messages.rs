@@ -10,12 +10,20 @@ use crate::normalize::{Setting, Transcript, markup};
 
 pub fn tool_use(payload: &Value) -> ToolUse {
     let (name, arguments) = unwrap_capability(payload["name"].text(), &payload["arguments"]);
-    ToolUse { name, arguments, output: payload["result"].text().to_owned(), failed: Some(payload["isError"].is_true()) }
+    ToolUse {
+        name,
+        arguments,
+        output: payload["result"].text().to_owned(),
+        failed: Some(payload["isError"].is_true()),
+    }
 }
 
 /// The messages as the index would hold them: masked, and without the host's words or deja's.
 pub fn items(messages: &[Value], cwd: &str) -> Vec<Item> {
-    let mut transcript = Transcript::new(Setting { cwd: Some(cwd.to_owned()), ..Setting::default() });
+    let mut transcript = Transcript::new(Setting {
+        cwd: Some(cwd.to_owned()),
+        ..Setting::default()
+    });
     transcript.written(adviser::now());
     for message in messages {
         let content = message["content"].prose();
@@ -27,7 +35,8 @@ pub fn items(messages: &[Value], cwd: &str) -> Vec<Item> {
             "assistant" => {
                 transcript.assistant(&content);
                 for call in message["tool_calls"].list() {
-                    let (name, arguments) = unwrap_capability(call["name"].text(), &call["arguments"]);
+                    let (name, arguments) =
+                        unwrap_capability(call["name"].text(), &call["arguments"]);
                     transcript.call(call["id"].text(), &name, &arguments);
                 }
             }
@@ -43,8 +52,12 @@ pub fn items(messages: &[Value], cwd: &str) -> Vec<Item> {
 
 /// How a call went, which the model's copy tells only by its first line, and the output after that.
 fn outcome(content: &str) -> (Outcome, &str) {
-    let Some(error) = content.strip_prefix("error: ") else { return (Outcome::Passed, content) };
+    let Some(error) = content.strip_prefix("error: ") else {
+        return (Outcome::Passed, content);
+    };
     let (status, output) = error.split_once('\n').unwrap_or((error, ""));
-    let exit = status.strip_prefix("exit status ").and_then(markup::exit_code);
+    let exit = status
+        .strip_prefix("exit status ")
+        .and_then(markup::exit_code);
     exit.map_or((Outcome::Failed, error), |exit| (exit, output))
 }

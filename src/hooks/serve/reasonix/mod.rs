@@ -52,17 +52,24 @@ pub fn run() -> Result<()> {
                 // Reasonix's start waits for this answer, so nothing is opened before it.
                 "extension/initialize" => {
                     screen = Screen::new(&peer, &call.params);
-                    conversation = Conversation::new(&resident, call.params["session"]["workspaceRoot"].some());
+                    conversation = Conversation::new(
+                        &resident,
+                        call.params["session"]["workspaceRoot"].some(),
+                    );
                     Ok(handshake(&call.params))
                 }
                 "extension/initialized" => {
                     tokio::spawn(start(Arc::clone(&resident), screen.clone()));
                     Ok(Value::Null)
                 }
-                "extension/intercept" => Ok(match conversation.intercept(&peer, &screen, &mut call).await {
-                    Ok(Some(replacement)) => json!({ "decision": "replace", "replacement": replacement }),
-                    Ok(None) | Err(_) => json!({ "decision": "continue" }),
-                }),
+                "extension/intercept" => Ok(
+                    match conversation.intercept(&peer, &screen, &mut call).await {
+                        Ok(Some(replacement)) => {
+                            json!({ "decision": "replace", "replacement": replacement })
+                        }
+                        Ok(None) | Err(_) => json!({ "decision": "continue" }),
+                    },
+                ),
                 "extension/event" => {
                     conversation.event(&call.params).await;
                     Ok(Value::Null)
@@ -83,7 +90,10 @@ pub fn run() -> Result<()> {
 fn handshake(params: &Value) -> Value {
     // Subscribing to a point that the manifest lacks would get the extension dropped.
     let offered = params["manifest"]["intercepts"].list();
-    let subscriptions: Vec<_> = offered.iter().filter(|point| POINTS.contains(&point.text())).collect();
+    let subscriptions: Vec<_> = offered
+        .iter()
+        .filter(|point| POINTS.contains(&point.text()))
+        .collect();
     json!({
         "protocolVersion": "2",
         "name": "deja",
@@ -97,14 +107,23 @@ fn handshake(params: &Value) -> Value {
 async fn start(resident: Arc<Resident>, screen: Screen) -> Result<()> {
     let starter = Arc::clone(&resident);
     let context = rpc::within(Instant::now() + START_PATIENCE, move || {
-        starter.context().inspect(|context| traces::mark_run(&context.data, AGENT, adviser::now()))
+        starter
+            .context()
+            .inspect(|context| traces::mark_run(&context.data, AGENT, adviser::now()))
     });
     let context = context.await?;
     let mut is_announced = false;
     while context.settings.inject.notices && resident.is_catching_up() {
         tokio::time::sleep(STATUS_INTERVAL).await;
-        if let Some(first) = client::progress(&context.data).filter(|progress| progress.is_first && !is_announced) {
-            screen.status("building the first index", Some(first.done as f64 / first.total as f64)).await?;
+        if let Some(first) =
+            client::progress(&context.data).filter(|progress| progress.is_first && !is_announced)
+        {
+            screen
+                .status(
+                    "building the first index",
+                    Some(first.done as f64 / first.total as f64),
+                )
+                .await?;
             is_announced = true;
         }
     }

@@ -17,12 +17,23 @@ pub fn session(env: &Environment, started: Time) -> Option<String> {
         Some(roaming) => env.path(roaming).join("reasonix"),
         None => env.home.join(".reasonix"),
     };
-    let moved = env.variable("REASONIX_STATE_HOME").or(env.variable("REASONIX_HOME"));
+    let moved = env
+        .variable("REASONIX_STATE_HOME")
+        .or(env.variable("REASONIX_HOME"));
     let state = moved.map_or_else(usual, |state| env.path(state));
-    let project = state.join("projects").join(env.cwd.to_string_lossy().replace(['/', '\\', ':'], "-"));
-    let folders = [project, state].into_iter().filter_map(|parent| fs::read_dir(parent.join("sessions-v4")).ok());
+    let project = state
+        .join("projects")
+        .join(env.cwd.to_string_lossy().replace(['/', '\\', ':'], "-"));
+    let folders = [project, state]
+        .into_iter()
+        .filter_map(|parent| fs::read_dir(parent.join("sessions-v4")).ok());
     let opened = folders.flatten().flatten().filter_map(|folder| {
-        let written = Time::from(fs::metadata(folder.path().join("manifest.json")).ok()?.modified().ok()?);
+        let written = Time::from(
+            fs::metadata(folder.path().join("manifest.json"))
+                .ok()?
+                .modified()
+                .ok()?,
+        );
         let id = folder.file_name().into_string().ok()?;
         (written.0 >= started.0 - HEAD_START_MS).then_some((written.0.abs_diff(started.0), id))
     });

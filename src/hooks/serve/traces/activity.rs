@@ -29,7 +29,10 @@ fn path(data: &DataDir) -> PathBuf {
 
 /// When each agent's hook or extension last ran, by the agent's id.
 pub fn last_runs(data: &DataDir) -> Vec<(String, Time)> {
-    load::<Activity>(&path(data)).last_runs.into_iter().collect()
+    load::<Activity>(&path(data))
+        .last_runs
+        .into_iter()
+        .collect()
 }
 
 pub fn tally(data: &DataDir) -> Tally {

@@ -71,8 +71,13 @@ pub fn keep(data: &DataDir, injection: &Injection) {
 
 /// Newest first.
 pub fn injections(data: &DataDir) -> Vec<Injection> {
-    let lines = paths(data).map(|path| fs::read(path).unwrap_or_default()).concat();
-    lines.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect()
+    let lines = paths(data)
+        .map(|path| fs::read(path).unwrap_or_default())
+        .concat();
+    lines
+        .rsplit(|byte| *byte == b'\n')
+        .filter_map(|line| serde_json::from_slice(line).ok())
+        .collect()
 }
 
 #[cfg(test)]
@@ -84,11 +89,28 @@ mod tests {
         let directory = tempfile::tempdir().unwrap();
         let data = DataDir::new(directory.path().into());
         for bytes in 0..1000 {
-            let (into, evidence) = (SessionId::new("codex", "a"), vec![(SessionHash(u64::MAX), 1); 20]);
-            keep(&data, &Injection { time: Time(1), into, kind: Kind::Fix, bytes, sessions: Vec::new(), evidence });
+            let (into, evidence) = (
+                SessionId::new("codex", "a"),
+                vec![(SessionHash(u64::MAX), 1); 20],
+            );
+            keep(
+                &data,
+                &Injection {
+                    time: Time(1),
+                    into,
+                    kind: Kind::Fix,
+                    bytes,
+                    sessions: Vec::new(),
+                    evidence,
+                },
+            );
         }
         let kept = injections(&data);
         assert!((100..1000).contains(&kept.len()));
-        assert!(kept.iter().zip((0..1000).rev()).all(|(injection, bytes)| injection.bytes == bytes));
+        assert!(
+            kept.iter()
+                .zip((0..1000).rev())
+                .all(|(injection, bytes)| injection.bytes == bytes)
+        );
     }
 }

@@ -35,10 +35,15 @@ fn parse<T: DeserializeOwned + Default>(mut file: &File) -> io::Result<T> {
 
 /// A file that is missing or damaged reads as the default.
 fn load<T: DeserializeOwned + Default>(path: &Path) -> T {
-    File::open(path).and_then(|file| file.lock_shared().and_then(|()| parse(&file))).unwrap_or_default()
+    File::open(path)
+        .and_then(|file| file.lock_shared().and_then(|()| parse(&file)))
+        .unwrap_or_default()
 }
 
-fn update<T: Serialize + DeserializeOwned + Default>(path: &Path, change: impl FnOnce(&mut T)) -> io::Result<()> {
+fn update<T: Serialize + DeserializeOwned + Default>(
+    path: &Path,
+    change: impl FnOnce(&mut T),
+) -> io::Result<()> {
     let mut file = open_locked(path)?;
     let mut value = parse(&file)?;
     change(&mut value);

@@ -53,9 +53,20 @@ impl Told {
 
 /// Drops the older half at once, so that few calls pay for looking at every file.
 fn make_room(folder: &Path) {
-    let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
+    let mut entries: Vec<_> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .collect();
     if entries.len() >= KEPT_SESSIONS {
-        entries.sort_by_cached_key(|entry| Reverse(entry.metadata().and_then(|metadata| metadata.modified()).ok()));
+        entries.sort_by_cached_key(|entry| {
+            Reverse(
+                entry
+                    .metadata()
+                    .and_then(|metadata| metadata.modified())
+                    .ok(),
+            )
+        });
         for old in &entries[KEPT_SESSIONS / 2..] {
             let _ = fs::remove_file(old.path());
         }

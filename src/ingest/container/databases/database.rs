@@ -35,19 +35,40 @@ pub struct Database {
 impl Database {
     pub fn open(path: &Path, tables: &Tables) -> Result<Self> {
         let snapshot = Snapshot::open(path)?;
-        snapshot.connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+        snapshot
+            .connection
+            .set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
         let (mut shapes, mut present) = (Vec::new(), Vec::new());
         for (table, columns) in tables.columns {
-            let has = |column: &str| match snapshot.connection.prepare(&format!("SELECT {column} FROM main.{table}")) {
+            let has = |column: &str| match snapshot
+                .connection
+                .prepare(&format!("SELECT {column} FROM main.{table}"))
+            {
                 Ok(_) => Ok(true),
                 Err(error) if error.to_string().starts_with("no such ") => Ok(false),
                 Err(error) => Err(error),
             };
-            let shape = |column| Ok(format!("{} AS {column}", if has(column)? { column } else { "NULL" }));
-            let columns: Vec<_> = columns.split_whitespace().chain(["rowid"]).map(shape).collect::<Result<_>>()?;
+            let shape = |column| {
+                Ok(format!(
+                    "{} AS {column}",
+                    if has(column)? { column } else { "NULL" }
+                ))
+            };
+            let columns: Vec<_> = columns
+                .split_whitespace()
+                .chain(["rowid"])
+                .map(shape)
+                .collect::<Result<_>>()?;
             present.extend(has("1")?.then_some(*table));
-            let rows = if present.contains(table) { format!("FROM main.{table}") } else { "WHERE 0".to_owned() };
-            shapes.push(format!("{table} AS NOT MATERIALIZED (SELECT {} {rows})", columns.join(", ")));
+            let rows = if present.contains(table) {
+                format!("FROM main.{table}")
+            } else {
+                "WHERE 0".to_owned()
+            };
+            shapes.push(format!(
+                "{table} AS NOT MATERIALIZED (SELECT {} {rows})",
+                columns.join(", ")
+            ));
         }
         Ok(Self {
             snapshot,
@@ -75,7 +96,11 @@ impl Database {
     pub fn cells(&self, sql: &str, parameters: &[Cell]) -> Result<Vec<Vec<Cell>>> {
         let mut rows = Vec::new();
         self.each(sql, parameters, |row| {
-            rows.push((0..row.as_ref().column_count()).map(|at| row::cell(row, at)).collect());
+            rows.push(
+                (0..row.as_ref().column_count())
+                    .map(|at| row::cell(row, at))
+                    .collect(),
+            );
             Ok(true)
         })?;
         Ok(rows)
@@ -100,7 +125,11 @@ impl Database {
     pub fn values(&self, sql: &str, parameters: &[Cell]) -> Result<Vec<Value>> {
         let mut values = Vec::new();
         self.records(sql, parameters, |_, json| {
-            values.push(json.ok().and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default());
+            values.push(
+                json.ok()
+                    .and_then(|json| serde_json::from_str(&json).ok())
+                    .unwrap_or_default(),
+            );
             Ok(true)
         })?;
         Ok(values)
@@ -108,17 +137,31 @@ impl Database {
 
     /// The first of [`Self::values`], or null.
     pub fn value(&self, sql: &str, parameters: &[Cell]) -> Result<Value> {
-        Ok(self.values(sql, parameters)?.into_iter().next().unwrap_or_default())
+        Ok(self
+            .values(sql, parameters)?
+            .into_iter()
+            .next()
+            .unwrap_or_default())
     }
 
     /// Whether an error comes of damage that lasts, and not of a write that got in the way.
     pub fn is_damage(&self, error: &anyhow::Error) -> bool {
-        let code = error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code);
+        let code = error
+            .downcast_ref::<rusqlite::Error>()
+            .and_then(rusqlite::Error::sqlite_error_code);
         code == Some(ErrorCode::DatabaseCorrupt) && self.verify().is_ok()
     }
 
-    fn each(&self, sql: &str, parameters: &[Cell], mut take: impl FnMut(&Row<'_>) -> Result<bool>) -> Result<()> {
-        let mut statement = self.snapshot.connection.prepare_cached(&format!("{} {sql}", self.shapes))?;
+    fn each(
+        &self,
+        sql: &str,
+        parameters: &[Cell],
+        mut take: impl FnMut(&Row<'_>) -> Result<bool>,
+    ) -> Result<()> {
+        let mut statement = self
+            .snapshot
+            .connection
+            .prepare_cached(&format!("{} {sql}", self.shapes))?;
         let used = statement.parameter_count();
         let mut rows = statement.query(params_from_iter(parameters.iter().take(used)))?;
         while let Some(row) = rows.next()?

@@ -13,13 +13,21 @@ use crate::normalize::json::Json;
 const SCHEMA: Schema = Schema {
     tables: Tables {
         columns: &[
-            ("sessions", "id parent_session_id model_config started_at title cwd git_branch"),
-            ("messages", "id session_id role content tool_calls tool_call_id timestamp active compacted"),
+            (
+                "sessions",
+                "id parent_session_id model_config started_at title cwd git_branch",
+            ),
+            (
+                "messages",
+                "id session_id role content tool_calls tool_call_id timestamp active compacted",
+            ),
         ],
         json: &["tool_calls"],
     },
     sessions: "SELECT id, title, cwd FROM sessions",
-    watched: &[Watch::new("messages WHERE session_id = ?1").tally("count(*), max(rowid), total(active)")],
+    watched: &[
+        Watch::new("messages WHERE session_id = ?1").tally("count(*), max(rowid), total(active)")
+    ],
     // The rest of `model_config` is the provider's settings.
     records: &[Records::new(
         "session",
@@ -28,14 +36,18 @@ const SCHEMA: Schema = Schema {
          FROM sessions WHERE id = ?1",
     )],
 };
-const MESSAGES: &str = "SELECT NULL, id, role, content, tool_calls, tool_call_id, timestamp, compacted,
+const MESSAGES: &str =
+    "SELECT NULL, id, role, content, tool_calls, tool_call_id, timestamp, compacted,
                           active = 0 AND compacted IS NOT 1 AS is_rewound
                         FROM messages WHERE session_id = ?1 ORDER BY id";
 
 pub fn read(intake: &mut Intake<'_>) -> Result<()> {
     SCHEMA.read_with(intake, &Identity::default(), |intake, database, session| {
         let mut messages = database.values(MESSAGES, &session.row)?;
-        let mut rows: Vec<_> = messages.iter_mut().filter(|message| message.is_object()).collect();
+        let mut rows: Vec<_> = messages
+            .iter_mut()
+            .filter(|message| message.is_object())
+            .collect();
         let entries: Vec<_> = rows.iter().map(|message| Entry::of(message)).collect();
         // From the end, since the original of a rewound copy may itself be a copy.
         for (copy, original) in copies(&entries).into_iter().rev() {
@@ -70,7 +82,11 @@ struct Entry {
 impl Entry {
     fn of(message: &Value) -> Self {
         let Content { own, summary } = Content::of(message);
-        let calls: String = message["tool_calls"].list().iter().map(|call| call["id"].text()).collect();
+        let calls: String = message["tool_calls"]
+            .list()
+            .iter()
+            .map(|call| call["id"].text())
+            .collect();
         // The copy of a result may have been cut down to a stub.
         let text = message["tool_call_id"].some().unwrap_or(&own);
         Self {
@@ -87,22 +103,39 @@ impl Entry {
 /// each with that of its original.
 fn copies(entries: &[Entry]) -> Vec<(usize, usize)> {
     let alike = |originals: &[usize], from: usize| {
-        originals.iter().zip(&entries[from..]).take_while(|(at, copy)| entries[**at].likeness == copy.likeness).count()
+        originals
+            .iter()
+            .zip(&entries[from..])
+            .take_while(|(at, copy)| entries[**at].likeness == copy.likeness)
+            .count()
     };
     let (mut copies, mut start) = (Vec::new(), 0);
-    for (at, summary) in entries.iter().enumerate().filter(|(_, entry)| entry.has_summary) {
+    for (at, summary) in entries
+        .iter()
+        .enumerate()
+        .filter(|(_, entry)| entry.has_summary)
+    {
         // What was rewound before the compaction is not copied. A copy may be rewound after it.
         let mut run: Vec<_> = (start..at).filter(|at| !entries[*at].is_rewound).collect();
         if !run.first().is_some_and(|first| entries[*first].is_archived) {
             continue;
         }
-        let is_head = |count: &usize| run[count - 1] < at - count && alike(&run[..*count], at - count) == *count;
+        let is_head = |count: &usize| {
+            run[count - 1] < at - count && alike(&run[..*count], at - count) == *count
+        };
         let may_have_head = summary.is_rewound || !entries[at - 1].is_rewound;
-        let head = (1..=run.len()).rev().find(is_head).filter(|_| may_have_head).unwrap_or(0);
+        let head = (1..=run.len())
+            .rev()
+            .find(is_head)
+            .filter(|_| may_have_head)
+            .unwrap_or(0);
         start = at - head;
         run.retain(|original| *original < start);
         let after = at + usize::from(!summary.has_more);
-        let (tail, from) = (0..run.len()).map(|from| (alike(&run[from..], after), from)).max().unwrap_or_default();
+        let (tail, from) = (0..run.len())
+            .map(|from| (alike(&run[from..], after), from))
+            .max()
+            .unwrap_or_default();
         copies.extend((start..at).zip(run.iter().copied()));
         copies.extend((after..after + tail).zip(run[from..].iter().copied()));
     }

@@ -13,8 +13,18 @@ const HASH_BYTES: usize = 13;
 pub fn task(intake: &mut Intake<'_>) -> Result<()> {
     cline::task(intake)?;
     let source = intake.source();
-    let migrated = |task| format!("ses_migrated_{}", hex::encode(&Sha1::digest(task)[..HASH_BYTES]));
-    let copy_of = source.capture("id").map(|task| SessionId::new(source.agent.id, &migrated(task)));
-    intake.knows(Identity { copy_of, ..Identity::default() });
+    let migrated = |task| {
+        format!(
+            "ses_migrated_{}",
+            hex::encode(&Sha1::digest(task)[..HASH_BYTES])
+        )
+    };
+    let copy_of = source
+        .capture("id")
+        .map(|task| SessionId::new(source.agent.id, &migrated(task)));
+    intake.knows(Identity {
+        copy_of,
+        ..Identity::default()
+    });
     Ok(())
 }

@@ -63,7 +63,11 @@ struct Watch {
 
 impl Watch {
     const fn new(rows: &'static str) -> Self {
-        Self { rows, tally: "count(*), max(rowid)", updates: None }
+        Self {
+            rows,
+            tally: "count(*), max(rowid)",
+            updates: None,
+        }
     }
 
     const fn tally(self, tally: &'static str) -> Self {
@@ -71,7 +75,10 @@ impl Watch {
     }
 
     const fn updates(self, updates: &'static str) -> Self {
-        Self { updates: Some(updates), ..self }
+        Self {
+            updates: Some(updates),
+            ..self
+        }
     }
 
     fn table(&self) -> &'static str {
@@ -79,12 +86,23 @@ impl Watch {
     }
 
     fn queries(&self, database_bytes: u64) -> impl Iterator<Item = String> {
-        let Self { rows, tally, updates } = self;
+        let Self {
+            rows,
+            tally,
+            updates,
+        } = self;
         let table = self.table();
-        let limit = if database_bytes > SMALL_DATABASE_BYTES { LATEST_ROWS } else { -1 };
+        let limit = if database_bytes > SMALL_DATABASE_BYTES {
+            LATEST_ROWS
+        } else {
+            -1
+        };
         let latest = format!("SELECT rowid FROM {rows} ORDER BY rowid DESC LIMIT {limit}");
-        let updates = updates.map(|columns| format!("SELECT {columns} FROM {table} WHERE rowid IN ({latest})"));
-        [format!("SELECT {tally} FROM {rows}")].into_iter().chain(updates)
+        let updates = updates
+            .map(|columns| format!("SELECT {columns} FROM {table} WHERE rowid IN ({latest})"));
+        [format!("SELECT {tally} FROM {rows}")]
+            .into_iter()
+            .chain(updates)
     }
 }
 
@@ -107,23 +125,41 @@ enum Shape {
 
 impl Records {
     const fn new(kind: &'static str, sql: &'static str) -> Self {
-        Self { kind, sql, shape: Shape::Flat }
+        Self {
+            kind,
+            sql,
+            shape: Shape::Flat,
+        }
     }
 
     const fn before(self, children: &'static Self) -> Self {
-        Self { shape: Shape::Before(children), ..self }
+        Self {
+            shape: Shape::Before(children),
+            ..self
+        }
     }
 
     const fn document(sql: &'static str, fields: &'static [&'static str]) -> Self {
-        Self { kind: "", sql, shape: Shape::Document(fields) }
+        Self {
+            kind: "",
+            sql,
+            shape: Shape::Document(fields),
+        }
     }
 
-    fn push(&self, intake: &mut Intake<'_>, database: &Database, parameters: &[Cell]) -> Result<()> {
+    fn push(
+        &self,
+        intake: &mut Intake<'_>,
+        database: &Database,
+        parameters: &[Cell],
+    ) -> Result<()> {
         database.records(self.sql, parameters, |id, json| {
             match (json, &self.shape) {
                 (Err(reason), _) => intake.skip(&reason)?,
                 (Ok(json), Shape::Document(fields)) => push_fields(intake, &json, fields)?,
-                (Ok(json), _) => intake.push(self.kind, row::name(&id).as_deref(), json.as_bytes())?,
+                (Ok(json), _) => {
+                    intake.push(self.kind, row::name(&id).as_deref(), json.as_bytes())?
+                }
             }
             if let Shape::Before(children) = self.shape {
                 children.push(intake, database, &[id])?;
@@ -141,7 +177,10 @@ fn push_fields(intake: &mut Intake<'_>, document: &str, fields: &[&str]) -> Resu
     if let Some(talk) = fields.last().filter(|talk| !document.contains_key(**talk)) {
         intake.push(talk, None, b"null")?;
     }
-    for (field, value) in fields.iter().filter_map(|field| Some((field, *document.get(*field)?))) {
+    for (field, value) in fields
+        .iter()
+        .filter_map(|field| Some((field, *document.get(*field)?)))
+    {
         let elements = serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value]);
         for element in elements.iter().filter(|element| element.get() != "null") {
             intake.push(field, None, element.get().as_bytes())?;
@@ -157,7 +196,13 @@ struct Drifted;
 impl Drifted {
     /// For an agent that makes those tables only once it needs them.
     fn excuse(read: Result<()>) -> Result<()> {
-        read.or_else(|error| if error.is::<Self>() { Ok(()) } else { Err(error) })
+        read.or_else(|error| {
+            if error.is::<Self>() {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })
     }
 }
 
@@ -189,7 +234,10 @@ impl Schema {
     ) -> Result<()> {
         let database = Database::open(intake.path(), &self.tables)?;
         ensure!(
-            self.fits(&database) || database.cells("SELECT 1 FROM sqlite_schema LIMIT 1", &[])?.is_empty(),
+            self.fits(&database)
+                || database
+                    .cells("SELECT 1 FROM sqlite_schema LIMIT 1", &[])?
+                    .is_empty(),
             Drifted
         );
         for session in self.list(&database)? {
@@ -197,7 +245,10 @@ impl Schema {
                 continue;
             }
             intake.knows(known.clone());
-            let pushed = self.records.iter().try_for_each(|records| records.push(intake, &database, &session.row));
+            let pushed = self
+                .records
+                .iter()
+                .try_for_each(|records| records.push(intake, &database, &session.row));
             match pushed.and_then(|()| more(intake, &database, &session)) {
                 Err(error) if database.is_damage(&error) => intake.skip("its rows are damaged")?,
                 pushed => pushed?,
@@ -209,25 +260,39 @@ impl Schema {
     /// Whether the database has a table of sessions, and one of those that are watched.
     fn fits(&self, database: &Database) -> bool {
         let watched: Vec<_> = self.watched.iter().map(Watch::table).collect();
-        let mut words = self.sessions.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let mut words = self
+            .sessions
+            .split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         words.any(|word| database.has(word) && !watched.contains(&word))
             && (watched.is_empty() || watched.iter().any(|table| database.has(table)))
     }
 
     fn list(&self, database: &Database) -> Result<Vec<Listed>> {
-        let probes: Vec<_> = self.watched.iter().flat_map(|watch| watch.queries(database.bytes())).collect();
+        let probes: Vec<_> = self
+            .watched
+            .iter()
+            .flat_map(|watch| watch.queries(database.bytes()))
+            .collect();
         let mut sessions = Vec::new();
         for row in database.cells(self.sessions, &[])? {
-            let Some(id) = row.first().and_then(row::name).filter(|id| !id.is_empty()) else { continue };
+            let Some(id) = row.first().and_then(row::name).filter(|id| !id.is_empty()) else {
+                continue;
+            };
             let mut version = blake3::Hasher::new();
             row::hash(&row, &mut version);
             for probe in &probes {
                 match database.cells(probe, &row) {
                     Err(error) if database.is_damage(&error) => {}
-                    found => found?.iter().for_each(|cells| row::hash(cells, &mut version)),
+                    found => found?
+                        .iter()
+                        .for_each(|cells| row::hash(cells, &mut version)),
                 }
             }
-            sessions.push(Listed { id, row, version: version.finalize().to_string() });
+            sessions.push(Listed {
+                id,
+                row,
+                version: version.finalize().to_string(),
+            });
         }
         database.verify().map(|()| sessions)
     }

@@ -21,7 +21,11 @@ use crate::platform::files::Stat;
 const BUSY_TIMEOUT: Duration = Duration::from_millis(250);
 const BUSY_POLL: Duration = Duration::from_millis(10);
 /// SQLite's file layer without locks.
-const LOCKLESS: &str = if cfg!(windows) { "vfs=win32-none" } else { "vfs=unix-none" };
+const LOCKLESS: &str = if cfg!(windows) {
+    "vfs=win32-none"
+} else {
+    "vfs=unix-none"
+};
 
 /// A read-only connection inside one read transaction.
 pub struct Snapshot {
@@ -35,7 +39,11 @@ impl Snapshot {
         #[cfg(unix)]
         ownership::leave_unchanged();
         // SQLite keeps its other files beside the target of a link.
-        let path = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
+        let path = if path.is_symlink() {
+            path.canonicalize()?
+        } else {
+            path.to_owned()
+        };
         let [wal, shm, journal] = ["-wal", "-shm", "-journal"].map(|suffix| {
             let mut name = path.clone().into_os_string();
             name.push(suffix);
@@ -60,9 +68,18 @@ impl Snapshot {
         Ok(snapshot?)
     }
 
-    fn connect(path: &Path, option: &str, unprotected: Vec<(PathBuf, Option<u64>)>) -> rusqlite::Result<Self> {
-        let uri = format!("file:{}?{option}", percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC));
-        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    fn connect(
+        path: &Path,
+        option: &str,
+        unprotected: Vec<(PathBuf, Option<u64>)>,
+    ) -> rusqlite::Result<Self> {
+        let uri = format!(
+            "file:{}?{option}",
+            percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC)
+        );
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
+            | OpenFlags::SQLITE_OPEN_URI
+            | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(uri, flags)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
@@ -75,19 +92,27 @@ impl Snapshot {
         connection.pragma_update(None, "temp_store", "memory")?;
         connection.execute_batch("BEGIN")?;
         connection.query_row("SELECT count(*) FROM sqlite_schema", [], |_| Ok(()))?;
-        Ok(Self { connection, unprotected })
+        Ok(Self {
+            connection,
+            unprotected,
+        })
     }
 
     /// Fails if what has been read so far may be part old and part new.
     pub fn verify(&self) -> Result<()> {
-        let is_intact = self.unprotected.iter().all(|(file, before)| stamp(file) == *before);
+        let is_intact = self
+            .unprotected
+            .iter()
+            .all(|(file, before)| stamp(file) == *before);
         ensure!(is_intact, "it was written to while it was being read");
         Ok(())
     }
 }
 
 fn stamp(file: &Path) -> Option<u64> {
-    fs::metadata(file).ok().map(|metadata| Stat::from(&metadata).stamp)
+    fs::metadata(file)
+        .ok()
+        .map(|metadata| Stat::from(&metadata).stamp)
 }
 
 fn is_about_access(error: &rusqlite::Error) -> bool {
@@ -98,8 +123,15 @@ fn is_about_access(error: &rusqlite::Error) -> bool {
 /// A rollback journal starts with a byte other than zero for as long as its database may be half-written.
 fn wait_for_commit(journal: &Path) -> Result<()> {
     let (began, mut first) = (Instant::now(), [0]);
-    while File::open(journal).and_then(|mut file| file.read_exact(&mut first)).is_ok() && first != [0] {
-        ensure!(began.elapsed() < BUSY_TIMEOUT, "its agent is in the middle of a write");
+    while File::open(journal)
+        .and_then(|mut file| file.read_exact(&mut first))
+        .is_ok()
+        && first != [0]
+    {
+        ensure!(
+            began.elapsed() < BUSY_TIMEOUT,
+            "its agent is in the middle of a write"
+        );
         std::thread::sleep(BUSY_POLL);
     }
     Ok(())
@@ -108,7 +140,10 @@ fn wait_for_commit(journal: &Path) -> Result<()> {
 /// Run as root, SQLite gives each `-wal` file that it opens to the database's owner. That renews the
 /// file's change time even if the owner is the same, so deja would take each read for a new write.
 #[cfg(unix)]
-#[allow(unsafe_code, reason = "SQLite's table of system calls has no safe wrapper")]
+#[allow(
+    unsafe_code,
+    reason = "SQLite's table of system calls has no safe wrapper"
+)]
 mod ownership {
     use std::ffi::c_int;
     use std::mem::{MaybeUninit, transmute};
@@ -125,7 +160,11 @@ mod ownership {
         unsafe {
             let owner = (libc::fstat(file, stat.as_mut_ptr()) == 0).then(|| stat.assume_init());
             let is_same = owner.is_some_and(|owner| (owner.st_uid, owner.st_gid) == (user, group));
-            if is_same { 0 } else { libc::fchown(file, user, group) }
+            if is_same {
+                0
+            } else {
+                libc::fchown(file, user, group)
+            }
         }
     }
 
@@ -139,7 +178,9 @@ mod ownership {
                 replace(
                     layer,
                     c"fchown".as_ptr(),
-                    Some(transmute::<Chown, unsafe extern "C" fn()>(chown_if_different)),
+                    Some(transmute::<Chown, unsafe extern "C" fn()>(
+                        chown_if_different,
+                    )),
                 );
             }
         });

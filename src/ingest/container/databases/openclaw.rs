@@ -42,12 +42,18 @@ const SCHEMA: Schema = Schema {
         ),
     ],
 };
-const ARCHIVE: &str = "SELECT archive_blob FROM session_transcript_cold_archives WHERE session_id = ?1";
+const ARCHIVE: &str =
+    "SELECT archive_blob FROM session_transcript_cold_archives WHERE session_id = ?1";
 
 pub fn read(intake: &mut Intake<'_>) -> Result<()> {
     // Before sessions moved there, the database held other things.
     let read = SCHEMA.read_with(intake, &Identity::default(), |intake, database, session| {
-        let Some(Cell::Blob(archive)) = database.cells(ARCHIVE, &session.row)?.into_iter().flatten().next() else {
+        let Some(Cell::Blob(archive)) = database
+            .cells(ARCHIVE, &session.row)?
+            .into_iter()
+            .flatten()
+            .next()
+        else {
             return Ok(());
         };
         database.verify()?;
@@ -61,12 +67,21 @@ pub fn read(intake: &mut Intake<'_>) -> Result<()> {
 
 /// The key whose current session has this id and lies at `source`.
 pub fn key_of(source: &Path, id: &str) -> Option<String> {
-    const NODES: Tables = Tables { columns: &[("session_nodes", "session_key current_session_id")], json: &[] };
+    const NODES: Tables = Tables {
+        columns: &[("session_nodes", "session_key current_session_id")],
+        json: &[],
+    };
     if source.extension()? == "sqlite" {
         let sql = "SELECT session_key FROM session_nodes WHERE current_session_id = ?1";
-        let keys = Database::open(source, &NODES).ok()?.cells(sql, &[Cell::Text(id.to_owned())]).ok()?;
+        let keys = Database::open(source, &NODES)
+            .ok()?
+            .cells(sql, &[Cell::Text(id.to_owned())])
+            .ok()?;
         return row::name(keys.first()?.first()?);
     }
-    let keys: serde_json::Map<String, Value> = read_json(&source.with_file_name("sessions.json")).ok()?;
-    keys.into_iter().find(|(_, entry)| entry["sessionId"] == id).map(|(key, _)| key)
+    let keys: serde_json::Map<String, Value> =
+        read_json(&source.with_file_name("sessions.json")).ok()?;
+    keys.into_iter()
+        .find(|(_, entry)| entry["sessionId"] == id)
+        .map(|(key, _)| key)
 }

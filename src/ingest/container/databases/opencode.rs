@@ -10,14 +10,24 @@ use super::{Records, Schema, Tables, Watch};
 use crate::ingest::Intake;
 use crate::ingest::container::{read_json, read_text};
 
-const SESSION_COLUMNS: &str = "id parent_id directory title time_created time_updated revert task_type";
+const SESSION_COLUMNS: &str =
+    "id parent_id directory title time_created time_updated revert task_type";
 const TABLES: Tables = Tables {
     columns: &[
         ("session", SESSION_COLUMNS),
         ("session_v2", SESSION_COLUMNS),
-        ("message", "id session_id time_created time_updated data sequence agent_id"),
-        ("part", "id message_id session_id time_created time_updated data sequence"),
-        ("session_message", "id session_id type seq time_created time_updated data"),
+        (
+            "message",
+            "id session_id time_created time_updated data sequence agent_id",
+        ),
+        (
+            "part",
+            "id message_id session_id time_created time_updated data sequence",
+        ),
+        (
+            "session_message",
+            "id session_id type seq time_created time_updated data",
+        ),
         ("external_import", "session_id message_ids"),
         ("claude_import", "session_id message_ids"),
     ],
@@ -45,7 +55,10 @@ const SESSION: Records = Records::new(
     "SELECT '', parent_id, directory, title, time_created, task_type FROM session_v2 WHERE id = ?1
      UNION ALL SELECT '', parent_id, directory, title, time_created, task_type FROM session WHERE id = ?1 LIMIT 1",
 );
-const PARTS: Records = Records::new("part", "SELECT id, data FROM part WHERE message_id = ?1 ORDER BY id");
+const PARTS: Records = Records::new(
+    "part",
+    "SELECT id, data FROM part WHERE message_id = ?1 ORDER BY id",
+);
 const MESSAGES_V2: Records = Records::new(
     "session_message",
     "SELECT id, type, time_created, data,
@@ -69,7 +82,11 @@ const OPENCODE: Schema = Schema {
     tables: TABLES,
     sessions: SESSIONS,
     watched: WATCHED,
-    records: &[SESSION, Records::new("message", messages!("ORDER BY time_created, id")).before(&PARTS), MESSAGES_V2],
+    records: &[
+        SESSION,
+        Records::new("message", messages!("ORDER BY time_created, id")).before(&PARTS),
+        MESSAGES_V2,
+    ],
 };
 
 pub fn read(intake: &mut Intake<'_>) -> Result<()> {
@@ -85,8 +102,16 @@ pub fn mimo(intake: &mut Intake<'_>) -> Result<()> {
            json_each(iif(json_valid(message_ids), message_ids, '[]')) copied WHERE session_id = ?1)
          ORDER BY time_created, id"
     );
-    const RECORDS: &[Records] = &[SESSION, Records::new("message", MESSAGES).before(&PARTS), MESSAGES_V2];
-    Schema { records: RECORDS, ..OPENCODE }.read(intake)
+    const RECORDS: &[Records] = &[
+        SESSION,
+        Records::new("message", MESSAGES).before(&PARTS),
+        MESSAGES_V2,
+    ];
+    Schema {
+        records: RECORDS,
+        ..OPENCODE
+    }
+    .read(intake)
 }
 
 /// ZCode's ids do not sort by time, and its parts may not name their session.
@@ -100,11 +125,16 @@ pub fn zcode(intake: &mut Intake<'_>) -> Result<()> {
         sessions: "SELECT id, 0, NULL, title, directory, time_updated FROM session",
         watched: &[
             Watch::new("message WHERE session_id = ?1"),
-            Watch::new("part WHERE message_id IN (SELECT id FROM message WHERE session_id = ?1)").updates(UPDATES),
+            Watch::new("part WHERE message_id IN (SELECT id FROM message WHERE session_id = ?1)")
+                .updates(UPDATES),
         ],
         records: &[
             SESSION,
-            Records::new("message", messages!("ORDER BY sequence NULLS LAST, time_created, rowid")).before(&PARTS),
+            Records::new(
+                "message",
+                messages!("ORDER BY sequence NULLS LAST, time_created, rowid"),
+            )
+            .before(&PARTS),
         ],
     };
     SCHEMA.read(intake)
@@ -129,7 +159,9 @@ pub fn files(intake: &mut Intake<'_>) -> Result<()> {
         "time_created": session["time"]["created"],
     });
     intake.push_value("session", Some(""), &row)?;
-    let Some((messages, parts)) = source.beside(messages).zip(source.beside(parts)) else { return Ok(()) };
+    let Some((messages, parts)) = source.beside(messages).zip(source.beside(parts)) else {
+        return Ok(());
+    };
     for (id, path) in documents_in(&messages) {
         let Ok(mut data) = read_json::<Value>(&path) else {
             intake.skip("a message's file is half-written, or not JSON")?;
@@ -138,8 +170,11 @@ pub fn files(intake: &mut Intake<'_>) -> Result<()> {
         if let Some(summary) = data.get_mut("summary").and_then(Value::as_object_mut) {
             summary.remove("diffs");
         }
-        let is_undone = session["revert"]["messageID"].as_str().is_some_and(|first| *id >= *first);
-        let row = json!({"time_created": data["time"]["created"], "is_undone": is_undone, "data": data});
+        let is_undone = session["revert"]["messageID"]
+            .as_str()
+            .is_some_and(|first| *id >= *first);
+        let row =
+            json!({"time_created": data["time"]["created"], "is_undone": is_undone, "data": data});
         intake.push_value("message", Some(&id), &row)?;
         for (id, path) in documents_in(&parts.join(&id)) {
             match read_text(&path) {
@@ -153,9 +188,24 @@ pub fn files(intake: &mut Intake<'_>) -> Result<()> {
 
 /// The JSON files in a folder by their ids, which sort by time.
 fn documents_in(folder: &Path) -> Vec<(String, PathBuf)> {
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let named = |path: PathBuf| Some((path.file_name()?.to_str()?.strip_suffix(".json")?.to_owned(), path));
-    let mut documents: Vec<_> = paths.filter(|path| path.is_file()).filter_map(named).collect();
+    let paths = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let named = |path: PathBuf| {
+        Some((
+            path.file_name()?
+                .to_str()?
+                .strip_suffix(".json")?
+                .to_owned(),
+            path,
+        ))
+    };
+    let mut documents: Vec<_> = paths
+        .filter(|path| path.is_file())
+        .filter_map(named)
+        .collect();
     documents.sort_unstable();
     documents
 }

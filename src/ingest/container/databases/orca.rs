@@ -38,7 +38,10 @@ pub fn read(intake: &mut Intake<'_>) -> Result<()> {
     SCHEMA.read_with(intake, &Identity::default(), |intake, database, session| {
         let mut journal = Journal::default();
         database.records(ROWS, &session.row, |_, json| {
-            let row: Value = json.ok().and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
+            let row: Value = json
+                .ok()
+                .and_then(|json| serde_json::from_str(&json).ok())
+                .unwrap_or_default();
             journal.take(&row["row_json"], &row);
             Ok(true)
         })?;
@@ -63,8 +66,15 @@ struct Journal {
 impl Journal {
     fn take(&mut self, entry: &Value, row: &Value) {
         match entry["kind"].text() {
-            "lifecycle-batch" => return entry["mutations"].list().iter().for_each(|mutation| self.take(mutation, row)),
-            "dispatch" if entry["state"] == "accepted" => self.echoes.extend(entry["providerItemId"].owned()),
+            "lifecycle-batch" => {
+                return entry["mutations"]
+                    .list()
+                    .iter()
+                    .for_each(|mutation| self.take(mutation, row));
+            }
+            "dispatch" if entry["state"] == "accepted" => {
+                self.echoes.extend(entry["providerItemId"].owned())
+            }
             _ => {}
         }
         // A new epoch numbers the rows anew.
@@ -73,8 +83,14 @@ impl Journal {
             (_, Some(message)) if entry["kind"] == "submission" => format!("submission {message}"),
             _ => format!("row {}", row["seq"]),
         };
-        let known = self.entries.entry(id).or_insert_with(|| json!({"ts": row["ts"]}));
-        if entry["revision"].as_i64().is_none_or(|revision| Some(revision) >= known["entry"]["revision"].as_i64()) {
+        let known = self
+            .entries
+            .entry(id)
+            .or_insert_with(|| json!({"ts": row["ts"]}));
+        if entry["revision"]
+            .as_i64()
+            .is_none_or(|revision| Some(revision) >= known["entry"]["revision"].as_i64())
+        {
             known["entry"] = entry.clone();
         }
         if let Some(agent) = row["row_json"].get("agentId") {

@@ -36,7 +36,8 @@ pub fn name(cell: &Cell) -> Option<String> {
 
 pub fn hash(cells: &[Cell], into: &mut blake3::Hasher) {
     for cell in cells {
-        into.update(name(cell).unwrap_or_default().as_bytes()).update(&[0]);
+        into.update(name(cell).unwrap_or_default().as_bytes())
+            .update(&[0]);
     }
 }
 
@@ -50,14 +51,25 @@ pub fn json(row: &Row<'_>, json_columns: &[&str]) -> Result<String, String> {
             ValueRef::Null => continue,
             ValueRef::Integer(number) => number.to_string(),
             ValueRef::Real(number) => Value::from(number).to_string(),
-            ValueRef::Text(bytes) | ValueRef::Blob(bytes) if bytes.len() > MAX_RECORD_BYTES => return Err(too_large()),
-            ValueRef::Text(bytes) | ValueRef::Blob(bytes) if is_json => embedded(&decompressed(bytes)?),
-            ValueRef::Text(bytes) | ValueRef::Blob(bytes) => Value::from(String::from_utf8_lossy(bytes)).to_string(),
+            ValueRef::Text(bytes) | ValueRef::Blob(bytes) if bytes.len() > MAX_RECORD_BYTES => {
+                return Err(too_large());
+            }
+            ValueRef::Text(bytes) | ValueRef::Blob(bytes) if is_json => {
+                embedded(&decompressed(bytes)?)
+            }
+            ValueRef::Text(bytes) | ValueRef::Blob(bytes) => {
+                Value::from(String::from_utf8_lossy(bytes)).to_string()
+            }
         };
         if is_json && statement.column_count() == 2 {
             return Ok(value);
         }
-        object.extend([if object.len() > 1 { ",\"" } else { "\"" }, column, "\":", &value]);
+        object.extend([
+            if object.len() > 1 { ",\"" } else { "\"" },
+            column,
+            "\":",
+            &value,
+        ]);
     }
     Ok(object + "}")
 }
@@ -65,7 +77,11 @@ pub fn json(row: &Row<'_>, json_columns: &[&str]) -> Result<String, String> {
 /// JSON as it is, and any other text as a string, so that nothing is lost.
 fn embedded(bytes: &[u8]) -> String {
     let text = repair::text(bytes);
-    if serde_json::from_str::<IgnoredAny>(&text).is_ok() { text.into_owned() } else { Value::from(text).to_string() }
+    if serde_json::from_str::<IgnoredAny>(&text).is_ok() {
+        text.into_owned()
+    } else {
+        Value::from(text).to_string()
+    }
 }
 
 /// The contents of a zstd frame. Any other bytes are their own contents.
@@ -75,9 +91,17 @@ pub fn decompressed(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
     }
     let mut plain = Vec::new();
     zstd::Decoder::with_buffer(bytes)
-        .and_then(|decoder| decoder.take(MAX_RECORD_BYTES as u64 + 1).read_to_end(&mut plain))
+        .and_then(|decoder| {
+            decoder
+                .take(MAX_RECORD_BYTES as u64 + 1)
+                .read_to_end(&mut plain)
+        })
         .map_err(|_| "a damaged zstd frame")?;
-    if plain.len() > MAX_RECORD_BYTES { Err(too_large()) } else { Ok(plain.into()) }
+    if plain.len() > MAX_RECORD_BYTES {
+        Err(too_large())
+    } else {
+        Ok(plain.into())
+    }
 }
 
 fn too_large() -> String {

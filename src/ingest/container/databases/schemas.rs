@@ -38,7 +38,10 @@ pub fn goose(intake: &mut Intake<'_>) -> Result<()> {
 pub fn zed(intake: &mut Intake<'_>) -> Result<()> {
     const SCHEMA: Schema = Schema {
         tables: Tables {
-            columns: &[("threads", "id summary updated_at data parent_id folder_paths created_at")],
+            columns: &[(
+                "threads",
+                "id summary updated_at data parent_id folder_paths created_at",
+            )],
             json: &["data"],
         },
         sessions: "SELECT id, summary, updated_at, octet_length(data) FROM threads",

@@ -34,26 +34,42 @@ pub fn read(intake: &mut Intake<'_>, lists: &[&str]) -> Result<()> {
 pub fn push(intake: &mut Intake<'_>, document: &str, lists: &[&str]) -> Result<()> {
     let push_list = |intake: &mut Intake<'_>, kind: &str, list: &str| {
         let elements: Option<Vec<&RawValue>> = parse(list)?;
-        elements.iter().flatten().try_for_each(|element| intake.push(kind, None, element.get().as_bytes()))
+        elements
+            .iter()
+            .flatten()
+            .try_for_each(|element| intake.push(kind, None, element.get().as_bytes()))
     };
     if document.starts_with('[') {
         return push_list(intake, lists.first().unwrap_or(&""), document);
     }
     let mut fields: std::collections::BTreeMap<String, &RawValue> = parse(document)?;
-    let lists: Vec<_> = lists.iter().filter_map(|name| Some((*name, fields.remove(*name)?))).collect();
+    let lists: Vec<_> = lists
+        .iter()
+        .filter_map(|name| Some((*name, fields.remove(*name)?)))
+        .collect();
     intake.push(HEADER, Some(""), &serde_json::to_vec(&fields)?)?;
     note_drift(intake, !lists.is_empty())?;
-    lists.into_iter().try_for_each(|(name, list)| push_list(intake, name, list.get()))
+    lists
+        .into_iter()
+        .try_for_each(|(name, list)| push_list(intake, name, list.get()))
 }
 
 /// A document without its list of messages gets a record that no normalizer knows, so that `deja doctor` sees it.
 pub fn note_drift(intake: &mut Intake<'_>, has_messages: bool) -> Result<()> {
-    if has_messages { Ok(()) } else { intake.push("deja:no-messages", None, b"null") }
+    if has_messages {
+        Ok(())
+    } else {
+        intake.push("deja:no-messages", None, b"null")
+    }
 }
 
 /// Like [`read_json`], for a file that need not exist.
 fn parse_if_there<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
-    if path.is_file() { read_json(path) } else { Ok(T::default()) }
+    if path.is_file() {
+        read_json(path)
+    } else {
+        Ok(T::default())
+    }
 }
 
 /// Whether a name taken from a store stays inside the folder that it is joined to.
@@ -65,7 +81,12 @@ fn is_plain_name(name: &str) -> bool {
 fn picked(document: &Value, pointers: &[&str]) -> Value {
     pointers
         .iter()
-        .filter_map(|pointer| Some((pointer.rsplit('/').next()?, document.pointer(pointer)?.clone())))
+        .filter_map(|pointer| {
+            Some((
+                pointer.rsplit('/').next()?,
+                document.pointer(pointer)?.clone(),
+            ))
+        })
         .collect()
 }
 

@@ -39,12 +39,24 @@ pub fn codewhale(intake: &mut Intake<'_>) -> Result<()> {
     }
     let metadata = picked(
         &document["metadata"],
-        &["/id", "/title", "/created_at", "/updated_at", "/workspace", "/parent_session_id"],
+        &[
+            "/id",
+            "/title",
+            "/created_at",
+            "/updated_at",
+            "/workspace",
+            "/parent_session_id",
+        ],
     );
     intake.push_value(HEADER, Some(""), &json!({ "metadata": metadata }))?;
     match document["journal"]["entries"].list() {
-        [] => document["messages"].list().iter().try_for_each(|message| intake.push_value("messages", None, message)),
-        entries => entries.iter().try_for_each(|entry| intake.push_value("journal", entry["id"].some(), entry)),
+        [] => document["messages"]
+            .list()
+            .iter()
+            .try_for_each(|message| intake.push_value("messages", None, message)),
+        entries => entries
+            .iter()
+            .try_for_each(|entry| intake.push_value("journal", entry["id"].some(), entry)),
     }
 }
 
@@ -56,9 +68,11 @@ pub fn junie(intake: &mut Intake<'_>) -> Result<()> {
     if !intake.begin(None, None)? {
         return Ok(());
     }
-    let state: Value = parse_if_there(&intake.path().with_file_name("state.json")).unwrap_or_default();
-    if let Some(description) =
-        state["event"]["agentEvent"]["blob"].decoded().pointer("/lastAgentState/issue/description")
+    let state: Value =
+        parse_if_there(&intake.path().with_file_name("state.json")).unwrap_or_default();
+    if let Some(description) = state["event"]["agentEvent"]["blob"]
+        .decoded()
+        .pointer("/lastAgentState/issue/description")
     {
         intake.push_value("issue", None, &json!({ "description": description }))?;
     }
@@ -68,18 +82,28 @@ pub fn junie(intake: &mut Intake<'_>) -> Result<()> {
 /// Kimi numbers sub-agents within their session, so an id needs the session's too.
 pub fn kimi(intake: &mut Intake<'_>) -> Result<()> {
     let (unread, offset) = intake.resume()?;
-    if let (Some(agent), Some(parent)) = (intake.source().capture("agent"), intake.source().capture("parent")) {
-        intake.knows(Identity { id: Some(format!("agent-{agent}.{parent}")), ..Identity::default() });
+    if let (Some(agent), Some(parent)) = (
+        intake.source().capture("agent"),
+        intake.source().capture("parent"),
+    ) {
+        intake.knows(Identity {
+            id: Some(format!("agent-{agent}.{parent}")),
+            ..Identity::default()
+        });
     }
     lines::push_lines(intake, unread, offset)
 }
 
 /// Reads where the parent of a Muse sub-agent ran, which the child's own log need not say.
 pub fn muse_workspace(parent: &Path) -> Result<Vec<Value>> {
-    let records =
-        lines::peek(parent).take(OPENING_RECORDS).filter_map(|line| serde_json::from_str::<Value>(&line).ok());
-    let mut roots = records.filter_map(|record| record["payload"]["record"]["workspace_root"].owned());
-    Ok(Vec::from_iter(roots.next().map(|root| json!({"payload": {"record": {"workspace_root": root}}}))))
+    let records = lines::peek(parent)
+        .take(OPENING_RECORDS)
+        .filter_map(|line| serde_json::from_str::<Value>(&line).ok());
+    let mut roots =
+        records.filter_map(|record| record["payload"]["record"]["workspace_root"].owned());
+    Ok(Vec::from_iter(roots.next().map(
+        |root| json!({"payload": {"record": {"workspace_root": root}}}),
+    )))
 }
 
 /// A conversation of CodeBuddy IDE 4.x: an index, and a file for each message.
@@ -87,17 +111,28 @@ pub fn codebuddy_ide(intake: &mut Intake<'_>) -> Result<()> {
     if has_newer_copy(intake.path()).unwrap_or(false) || !intake.begin(None, None)? {
         return Ok(());
     }
-    let (index, folder): (Value, _) = (read_json(intake.path())?, intake.path().with_file_name("messages"));
-    for id in index["messages"].list().iter().map(|entry| entry["id"].text()).filter(|id| is_plain_name(id)) {
+    let (index, folder): (Value, _) = (
+        read_json(intake.path())?,
+        intake.path().with_file_name("messages"),
+    );
+    for id in index["messages"]
+        .list()
+        .iter()
+        .map(|entry| entry["id"].text())
+        .filter(|id| is_plain_name(id))
+    {
         // Compaction deletes files whose ids stay in the index.
         match parse_if_there(&folder.join(format!("{id}.json"))) {
             Ok(Value::Object(mut message)) => {
                 let request = || {
-                    index["requests"].list().iter().find(|request| request["messages"].list().iter().any(|of| of == id))
+                    index["requests"]
+                        .list()
+                        .iter()
+                        .find(|request| request["messages"].list().iter().any(|of| of == id))
                 };
-                message
-                    .entry("createdAt")
-                    .or_insert_with(|| request().map(|request| request["startedAt"].clone()).into());
+                message.entry("createdAt").or_insert_with(|| {
+                    request().map(|request| request["startedAt"].clone()).into()
+                });
                 intake.push_value("messages", Some(id), &message.into())?;
             }
             Ok(_) => {}
@@ -111,26 +146,43 @@ pub fn codebuddy_ide(intake: &mut Intake<'_>) -> Result<()> {
 fn has_newer_copy(index: &Path) -> Option<bool> {
     let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
     let (conversation, own) = (index.parent()?, modified(index));
-    let (id, workspaces) = (conversation.file_name()?, conversation.parent()?.parent()?.read_dir().ok()?);
-    Some(workspaces.flatten().any(|workspace| modified(&workspace.path().join(id).join("index.json")) > own))
+    let (id, workspaces) = (
+        conversation.file_name()?,
+        conversation.parent()?.parent()?.read_dir().ok()?,
+    );
+    Some(
+        workspaces
+            .flatten()
+            .any(|workspace| modified(&workspace.path().join(id).join("index.json")) > own),
+    )
 }
 
 /// Antigravity's `conversation_metadata.json`, by conversation.
 pub fn antigravity_workspaces(cache: &Value) -> Vec<(String, Value)> {
     let conversations = cache["conversations"].as_object().into_iter().flatten();
-    conversations.map(|(id, entry)| (id.clone(), json!({"directory": entry["summary"]["WorkspaceURIs"][0]}))).collect()
+    conversations
+        .map(|(id, entry)| {
+            (
+                id.clone(),
+                json!({"directory": entry["summary"]["WorkspaceURIs"][0]}),
+            )
+        })
+        .collect()
 }
 
 /// Antigravity's `last_conversations.json`, which names the newest conversation of each directory.
 pub fn antigravity_latest(cache: &Value) -> Vec<(String, Value)> {
     let directories = cache.as_object().into_iter().flatten();
-    directories.map(|(directory, id)| (id.text().to_owned(), json!({ "directory": directory }))).collect()
+    directories
+        .map(|(directory, id)| (id.text().to_owned(), json!({ "directory": directory })))
+        .collect()
 }
 
 /// Only `meta.json` has the whole id of a legacy Vibe session, and it is written after the first lines.
 pub fn vibe_legacy(intake: &mut Intake<'_>) -> Result<()> {
     let age = Time::from(SystemTime::now()).0 - intake.source().stat.modified.0;
-    let is_awaited = (0..Time::MINUTE).contains(&age) && !intake.path().with_file_name("meta.json").exists();
+    let is_awaited =
+        (0..Time::MINUTE).contains(&age) && !intake.path().with_file_name("meta.json").exists();
     ensure!(!is_awaited, "its meta.json is not written yet");
     lines::read(intake)
 }
@@ -142,5 +194,8 @@ pub fn copilot_timeline(intake: &mut Intake<'_>) -> Result<()> {
     }
     let document: Value = read_json(intake.path())?;
     super::note_drift(intake, document["timeline"].is_array())?;
-    document["timeline"].list().iter().try_for_each(|entry| intake.push_value("timeline", entry["id"].some(), entry))
+    document["timeline"]
+        .list()
+        .iter()
+        .try_for_each(|entry| intake.push_value("timeline", entry["id"].some(), entry))
 }

@@ -12,7 +12,11 @@ use crate::normalize::json::Json;
 const MAX_PATH: usize = 32;
 
 pub fn document(intake: &mut Intake<'_>) -> Result<()> {
-    if intake.begin(None, None)? { push(intake, read_json(intake.path())?) } else { Ok(()) }
+    if intake.begin(None, None)? {
+        push(intake, read_json(intake.path())?)
+    } else {
+        Ok(())
+    }
 }
 
 pub fn patches(intake: &mut Intake<'_>) -> Result<()> {
@@ -20,7 +24,10 @@ pub fn patches(intake: &mut Intake<'_>) -> Result<()> {
         return Ok(());
     }
     let (log, mut document) = (read_text(intake.path())?, Value::Null);
-    let mut lines = log.lines().filter(|line| !line.trim().is_empty()).peekable();
+    let mut lines = log
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .peekable();
     while let Some(line) = lines.next() {
         match serde_json::from_str(line).map(|patch| apply(&mut document, patch)) {
             Ok(Some(())) => {}
@@ -34,15 +41,30 @@ pub fn patches(intake: &mut Intake<'_>) -> Result<()> {
 
 /// The rest of the document is the state of the interface: drafts, attachments, the account's name.
 fn push(intake: &mut Intake<'_>, mut document: Value) -> Result<()> {
-    let header = picked(&document, &["/version", "/creationDate", "/customTitle", "/workingDirectory"]);
-    super::note_drift(intake, document.is_null() || document["requests"].is_array())?;
-    let Some(Value::Array(requests)) = document.get_mut("requests").filter(|requests| !requests.list().is_empty())
+    let header = picked(
+        &document,
+        &[
+            "/version",
+            "/creationDate",
+            "/customTitle",
+            "/workingDirectory",
+        ],
+    );
+    super::note_drift(
+        intake,
+        document.is_null() || document["requests"].is_array(),
+    )?;
+    let Some(Value::Array(requests)) = document
+        .get_mut("requests")
+        .filter(|requests| !requests.list().is_empty())
     else {
         return Ok(());
     };
     intake.push_value(HEADER, Some(""), &header)?;
     for request in requests {
-        request.as_object_mut().map(|fields| fields.remove("variableData"));
+        request
+            .as_object_mut()
+            .map(|fields| fields.remove("variableData"));
         intake.push_value("requests", request["requestId"].some(), request)?;
     }
     Ok(())
@@ -50,14 +72,23 @@ fn push(intake: &mut Intake<'_>, mut document: Value) -> Result<()> {
 
 fn apply(document: &mut Value, mut patch: Value) -> Option<()> {
     let value = patch.get_mut("v").map(Value::take).unwrap_or_default();
-    let (kind, path) = (patch["kind"].as_u64().filter(|kind| *kind <= 3)?, patch["k"].list());
-    let target = path.iter().try_fold(document, |holder, key| child(holder, key).filter(|_| path.len() <= MAX_PATH))?;
+    let (kind, path) = (
+        patch["kind"].as_u64().filter(|kind| *kind <= 3)?,
+        patch["k"].list(),
+    );
+    let target = path.iter().try_fold(document, |holder, key| {
+        child(holder, key).filter(|_| path.len() <= MAX_PATH)
+    })?;
     if kind == 2 {
         if target.is_null() {
             *target = json!([]);
         }
         let list = target.as_array_mut()?;
-        list.truncate(patch["i"].as_u64().map_or(usize::MAX, |length| length as usize));
+        list.truncate(
+            patch["i"]
+                .as_u64()
+                .map_or(usize::MAX, |length| length as usize),
+        );
         if let Value::Array(more) = value {
             list.extend(more);
         }
@@ -93,7 +124,10 @@ mod tests {
             (json!({"kind": 2, "k": ["a"], "i": 1, "v": [4]}), true),
             (json!({"kind": 1, "k": ["c", "d"], "v": 5}), true),
             (json!({"kind": 3, "k": ["b"]}), true),
-            (json!({"kind": 1, "k": ["a", 4_000_000_000_u64], "v": 0}), false),
+            (
+                json!({"kind": 1, "k": ["a", 4_000_000_000_u64], "v": 0}),
+                false,
+            ),
             (json!({"kind": 1, "k": ["a", 0, "x"], "v": 0}), false),
             (json!({"kind": 9, "k": ["a"]}), false),
             (json!("text"), false),

@@ -21,7 +21,9 @@ pub fn rollout(intake: &mut Intake<'_>) -> Result<()> {
     read_with(intake, |intake, line, span| {
         if span.start == 0 {
             for earlier in predecessors(&intake.source().root, intake.path()) {
-                push_file(intake, &earlier, |intake, line, _| intake.push("", None, line))?;
+                push_file(intake, &earlier, |intake, line, _| {
+                    intake.push("", None, line)
+                })?;
             }
         }
         push_line(intake, line, span)
@@ -30,24 +32,48 @@ pub fn rollout(intake: &mut Intake<'_>) -> Result<()> {
 
 /// The thread in a file's name, and the rollout, which is empty for the first. Rollouts sort by time.
 fn ids(path: &Path) -> Option<(&str, &str)> {
-    let stem = path.file_name()?.to_str()?.trim_end_matches(".zst").strip_suffix(".jsonl")?;
+    let stem = path
+        .file_name()?
+        .to_str()?
+        .trim_end_matches(".zst")
+        .strip_suffix(".jsonl")?;
     let (first, rollout) = stem.rsplit_once('_').unwrap_or((stem, ""));
     Some((first.get(first.len().checked_sub(UUID_BYTES)?..)?, rollout))
 }
 
 /// The thread's earlier files, oldest first.
 fn predecessors(root: &Path, path: &Path) -> Vec<PathBuf> {
-    let Some((thread, own)) = ids(path).filter(|(_, rollout)| !rollout.is_empty()) else { return Vec::new() };
-    let mut all = [files(&root.join("sessions"), FOLDER_DEPTH), files(&root.join("archived_sessions"), 0)].concat();
+    let Some((thread, own)) = ids(path).filter(|(_, rollout)| !rollout.is_empty()) else {
+        return Vec::new();
+    };
+    let mut all = [
+        files(&root.join("sessions"), FOLDER_DEPTH),
+        files(&root.join("archived_sessions"), 0),
+    ]
+    .concat();
     all.sort_by_key(|file| !is_compressed(file));
     let earlier = all.iter().filter_map(|file| {
-        let (_, rollout) = ids(file).filter(|(of, rollout)| *of == thread && *rollout < own && file.is_file())?;
+        let (_, rollout) =
+            ids(file).filter(|(of, rollout)| *of == thread && *rollout < own && file.is_file())?;
         Some((rollout, file.clone()))
     });
     earlier.collect::<BTreeMap<_, _>>().into_values().collect()
 }
 
 fn files(folder: &Path, depth: u32) -> Vec<PathBuf> {
-    let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    paths.flat_map(|path| if depth > 0 && path.is_dir() { files(&path, depth - 1) } else { vec![path] }).collect()
+    let paths = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    paths
+        .flat_map(|path| {
+            if depth > 0 && path.is_dir() {
+                files(&path, depth - 1)
+            } else {
+                vec![path]
+            }
+        })
+        .collect()
 }

@@ -37,7 +37,16 @@ pub struct Frames<R, D> {
 impl<R: Read, D: FnMut(&[u8]) -> Option<(usize, Vec<u8>)>> Frames<R, D> {
     /// `decode` gives the length and content of the frame that its bytes start with, if that is whole and sound.
     pub fn new(unread: R, offset: u64, magic: &'static [u8], decode: D) -> Self {
-        Self { unread, magic, decode, buffer: Vec::new(), start: 0, offset, is_all_read: false, has_skipped: false }
+        Self {
+            unread,
+            magic,
+            decode,
+            buffer: Vec::new(),
+            start: 0,
+            offset,
+            is_all_read: false,
+            has_skipped: false,
+        }
     }
 
     pub fn next_frame(&mut self) -> io::Result<Option<Frame>> {
@@ -47,14 +56,23 @@ impl<R: Read, D: FnMut(&[u8]) -> Option<(usize, Vec<u8>)>> Frames<R, D> {
             if let Some((length, content)) = has_magic.then(|| (self.decode)(window)).flatten() {
                 self.advance(length);
                 let follows_damage = std::mem::take(&mut self.has_skipped);
-                return Ok(Some(Frame { content, end: self.offset, follows_damage }));
+                return Ok(Some(Frame {
+                    content,
+                    end: self.offset,
+                    follows_damage,
+                }));
             }
-            let wanted = if has_magic { MAX_FRAME_BYTES } else { BUFFER_BYTES };
+            let wanted = if has_magic {
+                MAX_FRAME_BYTES
+            } else {
+                BUFFER_BYTES
+            };
             if !self.is_all_read && window.len() < wanted {
                 self.read_more()?;
             } else if let Some(rest) = window.get(1..) {
                 // The buffer may end within the next magic number.
-                let next = memmem::find(rest, self.magic).unwrap_or(rest.len().saturating_sub(self.magic.len()));
+                let next = memmem::find(rest, self.magic)
+                    .unwrap_or(rest.len().saturating_sub(self.magic.len()));
                 self.has_skipped = true;
                 self.advance(1 + next);
             } else {
@@ -77,7 +95,12 @@ impl<R: Read, D: FnMut(&[u8]) -> Option<(usize, Vec<u8>)>> Frames<R, D> {
     fn read_more(&mut self) -> io::Result<()> {
         self.buffer.drain(..std::mem::take(&mut self.start));
         let more = self.buffer.len().max(BUFFER_BYTES);
-        self.is_all_read = self.unread.by_ref().take(more as u64).read_to_end(&mut self.buffer)? < more;
+        self.is_all_read = self
+            .unread
+            .by_ref()
+            .take(more as u64)
+            .read_to_end(&mut self.buffer)?
+            < more;
         Ok(())
     }
 }
@@ -100,7 +123,10 @@ pub fn zstd_lines(intake: &mut Intake<'_>) -> Result<()> {
         let cut = (frame.content.len() as u64 == MAX_CONTENT_BYTES).then(|| lines.next_back());
         lines.try_for_each(|line| intake.push("", None, line))?;
         if cut.is_some() {
-            intake.skip(&format!("all past {} MiB of one frame", MAX_CONTENT_BYTES >> 20))?;
+            intake.skip(&format!(
+                "all past {} MiB of one frame",
+                MAX_CONTENT_BYTES >> 20
+            ))?;
         }
         intake.reached(frame.end)?;
     }
@@ -112,8 +138,14 @@ pub fn zstd_lines(intake: &mut Intake<'_>) -> Result<()> {
 
 fn zstd_frame(bytes: &[u8]) -> Option<(usize, Vec<u8>)> {
     let length = zstd::zstd_safe::find_frame_compressed_size(bytes).ok()?;
-    let (decoder, mut content) = (zstd::Decoder::with_buffer(bytes.get(..length)?).ok()?, Vec::new());
-    decoder.take(MAX_CONTENT_BYTES).read_to_end(&mut content).ok()?;
+    let (decoder, mut content) = (
+        zstd::Decoder::with_buffer(bytes.get(..length)?).ok()?,
+        Vec::new(),
+    );
+    decoder
+        .take(MAX_CONTENT_BYTES)
+        .read_to_end(&mut content)
+        .ok()?;
     Some((length, content))
 }
 
@@ -127,7 +159,8 @@ mod tests {
 
     /// Each frame's content and whether damage came before it, the last one's end, and whether the file is torn.
     fn read(file: &[u8]) -> (Vec<(Vec<u8>, bool)>, u64, bool) {
-        let (mut frames, mut found, mut end) = (Frames::new(file, 0, ZSTD_MAGIC, zstd_frame), Vec::new(), 0);
+        let (mut frames, mut found, mut end) =
+            (Frames::new(file, 0, ZSTD_MAGIC, zstd_frame), Vec::new(), 0);
         while let Some(frame) = frames.next_frame().unwrap() {
             found.push((frame.content, frame.follows_damage));
             end = frame.end;
@@ -140,7 +173,10 @@ mod tests {
         let (first, second) = (frame(b"ebb"), frame(b"flood"));
         for cut in 0..second.len() {
             let file = [&first, &second[..cut]].concat();
-            assert_eq!(read(&file), (vec![(b"ebb".to_vec(), false)], first.len() as u64, cut > 0));
+            assert_eq!(
+                read(&file),
+                (vec![(b"ebb".to_vec(), false)], first.len() as u64, cut > 0)
+            );
         }
     }
 
@@ -150,7 +186,10 @@ mod tests {
         blake3::Hasher::new().finalize_xof().fill(&mut large);
         for damage in [1, BUFFER_BYTES - 2, BUFFER_BYTES, 2 * BUFFER_BYTES - 1] {
             let file = [vec![b'x'; damage], frame(&large)].concat();
-            assert!(read(&file) == (vec![(large.clone(), true)], file.len() as u64, false), "{damage}");
+            assert!(
+                read(&file) == (vec![(large.clone(), true)], file.len() as u64, false),
+                "{damage}"
+            );
         }
     }
 }

@@ -27,7 +27,11 @@ pub fn highest_version(intake: &mut Intake<'_>) -> Result<()> {
 
 fn version(path: &Path) -> Option<u32> {
     let name = path.file_name()?.to_str()?;
-    match name.trim_end_matches(".zstd").strip_prefix("session")?.strip_suffix(".jsonl")? {
+    match name
+        .trim_end_matches(".zstd")
+        .strip_prefix("session")?
+        .strip_suffix(".jsonl")?
+    {
         "" => Some(0),
         version => version.strip_prefix(".v")?.parse().ok(),
     }
@@ -35,13 +39,18 @@ fn version(path: &Path) -> Option<u32> {
 
 /// A pi file's header and what follows it. A title line may come first.
 fn from_header(path: &Path) -> impl Iterator<Item = Value> + use<> {
-    let records = peek(path).take(3).map(|line| serde_json::from_str::<Value>(&line).unwrap_or_default());
+    let records = peek(path)
+        .take(3)
+        .map(|line| serde_json::from_str::<Value>(&line).unwrap_or_default());
     records.skip_while(|record| record["type"] != "session")
 }
 
 fn read_as_child(intake: &mut Intake<'_>, parent: Option<String>) -> Result<()> {
     let (unread, offset) = intake.resume()?;
-    intake.knows(Identity { parent, ..Identity::default() });
+    intake.knows(Identity {
+        parent,
+        ..Identity::default()
+    });
     super::push_lines(intake, unread, offset)
 }
 
@@ -52,11 +61,19 @@ pub fn children(intake: &mut Intake<'_>) -> Result<()> {
 
 /// pi files whose sub-agents lie in a folder named like the parent's file: `{folder}/{name}/`.
 pub fn children_below(intake: &mut Intake<'_>) -> Result<()> {
-    let Some(parent) = intake.source().beside("{root}/sessions/{folder}/{name}.jsonl") else {
+    let Some(parent) = intake
+        .source()
+        .beside("{root}/sessions/{folder}/{name}.jsonl")
+    else {
         return super::read(intake);
     };
-    let id = from_header(&parent).next().and_then(|header| header["id"].owned());
-    read_as_child(intake, id.or_else(|| pi::id_in_path(&parent.to_string_lossy())))
+    let id = from_header(&parent)
+        .next()
+        .and_then(|header| header["id"].owned());
+    read_as_child(
+        intake,
+        id.or_else(|| pi::id_in_path(&parent.to_string_lossy())),
+    )
 }
 
 /// pi files among which both forks and sub-agents name a parent. Only a fork has entries older than itself.
@@ -64,7 +81,9 @@ pub fn children_beside(intake: &mut Intake<'_>) -> Result<()> {
     let mut records = from_header(intake.path());
     let header = records.next().unwrap_or_default();
     let is_fresh = |first: Value| first["timestamp"].time() >= header["timestamp"].time();
-    let parent = header["parentSession"].some().filter(|_| records.next().is_some_and(is_fresh));
+    let parent = header["parentSession"]
+        .some()
+        .filter(|_| records.next().is_some_and(is_fresh));
     read_as_child(intake, parent.and_then(pi::id_in_path))
 }
 
@@ -77,5 +96,8 @@ pub fn message_document(intake: &mut Intake<'_>) -> Result<()> {
     let messages = header.remove("messages").unwrap_or_default();
     intake.push_value(documents::HEADER, Some(""), &header.into())?;
     documents::note_drift(intake, messages.is_array())?;
-    messages.list().iter().try_for_each(|message| intake.push_value("messages", message["id"].some(), message))
+    messages
+        .list()
+        .iter()
+        .try_for_each(|message| intake.push_value("messages", message["id"].some(), message))
 }

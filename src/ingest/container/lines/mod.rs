@@ -30,7 +30,11 @@ pub fn read(intake: &mut Intake<'_>) -> Result<()> {
 
 fn read_with(intake: &mut Intake<'_>, take: impl TakeLine) -> Result<()> {
     if is_compressed(intake.path()) {
-        return if intake.begin(None, None)? { push_file(intake, intake.path(), take) } else { Ok(()) };
+        return if intake.begin(None, None)? {
+            push_file(intake, intake.path(), take)
+        } else {
+            Ok(())
+        };
     }
     let (unread, offset) = intake.resume()?;
     each_line(intake, unread, offset, take)
@@ -47,7 +51,11 @@ pub fn push_file(intake: &mut Intake<'_>, path: &Path, take: impl TakeLine) -> R
     let mut bounded = decoder.take(MAX_DECOMPRESSED_BYTES);
     match each_line(intake, &mut bounded, 0, take) {
         Ok(()) if bounded.limit() == 0 => skip_the_rest(intake),
-        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|error| error.raw_os_error().is_none()) => {
+        Err(error)
+            if error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|error| error.raw_os_error().is_none()) =>
+        {
             // What came before the torn or damaged frame stands.
             intake.unfinished();
             Ok(())
@@ -57,20 +65,29 @@ pub fn push_file(intake: &mut Intake<'_>, path: &Path, take: impl TakeLine) -> R
 }
 
 fn skip_the_rest(intake: &mut Intake<'_>) -> Result<()> {
-    intake.skip(&format!("all past {} GiB, decompressed", MAX_DECOMPRESSED_BYTES >> 30))
+    intake.skip(&format!(
+        "all past {} GiB, decompressed",
+        MAX_DECOMPRESSED_BYTES >> 30
+    ))
 }
 
 /// The lines of a plain file that are not blank, for a look at how it starts. A file that cannot be opened has none.
 pub fn peek(path: &Path) -> impl Iterator<Item = String> + use<> {
     let file = path.is_file().then(|| File::open(path).ok()).flatten();
     file.into_iter()
-        .flat_map(|file| BufReader::new(file.take(MAX_RECORD_BYTES as u64)).split(b'\n').map_while(Result::ok))
+        .flat_map(|file| {
+            BufReader::new(file.take(MAX_RECORD_BYTES as u64))
+                .split(b'\n')
+                .map_while(Result::ok)
+        })
         .map(|line| repair::text(&line).into_owned())
         .filter(|line| !line.is_empty())
 }
 
 fn extension(path: &Path) -> &str {
-    path.extension().and_then(|extension| extension.to_str()).unwrap_or("")
+    path.extension()
+        .and_then(|extension| extension.to_str())
+        .unwrap_or("")
 }
 
 fn is_compressed(path: &Path) -> bool {
@@ -88,7 +105,12 @@ pub fn push_line(intake: &mut Intake<'_>, line: &[u8], span: Range<u64>) -> Resu
 }
 
 /// A last line without an ending counts once it is whole JSON.
-pub fn each_line(intake: &mut Intake<'_>, bytes: impl Read, mut offset: u64, mut take: impl TakeLine) -> Result<()> {
+pub fn each_line(
+    intake: &mut Intake<'_>,
+    bytes: impl Read,
+    mut offset: u64,
+    mut take: impl TakeLine,
+) -> Result<()> {
     let mut reader = BufReader::with_capacity(BUFFER_BYTES, bytes);
     // The start of a line that runs over the end of the buffer, and that line's length so far.
     let (mut held, mut length) = (Vec::new(), 0);
@@ -105,7 +127,11 @@ pub fn each_line(intake: &mut Intake<'_>, bytes: impl Read, mut offset: u64, mut
             held.extend_from_slice(&part[..part.len().min(MAX_RECORD_BYTES + 1 - held.len())]);
         }
         if end.is_some() {
-            take(intake, if held.is_empty() { part } else { &held }, offset..offset + length)?;
+            take(
+                intake,
+                if held.is_empty() { part } else { &held },
+                offset..offset + length,
+            )?;
             offset += std::mem::take(&mut length);
             held = Vec::new();
         }

@@ -44,21 +44,38 @@ impl Aider {
         if let Some(command) = text.strip_prefix("Running ") {
             ran(command, out);
         } else if let Some(path) = text.strip_prefix("Applied edit to ") {
-            let names_it = |edit: &mut Edit| edit.path == path || path.ends_with(&format!("/{}", edit.path));
+            let names_it =
+                |edit: &mut Edit| edit.path == path || path.ends_with(&format!("/{}", edit.path));
             let mut edits: Vec<_> = self.proposed.extract_if(.., names_it).collect();
             if edits.is_empty() {
                 edits.push(Edit::default());
             }
-            out.edits("", edits.into_iter().map(|edit| Edit { path: path.to_owned(), ..edit }).collect());
+            out.edits(
+                "",
+                edits
+                    .into_iter()
+                    .map(|edit| Edit {
+                        path: path.to_owned(),
+                        ..edit
+                    })
+                    .collect(),
+            );
             out.result("", Outcome::Passed, "");
         } else if text.contains(" failed to match!") && text.contains(" applied successfully.") {
             // Only the blocks that failed are named.
             let mut edits = std::mem::take(&mut self.proposed);
-            edits.retain(|edit| !text.contains(&format!("SEARCH\n{}\n=======", edit.old.as_deref().unwrap_or(""))));
+            edits.retain(|edit| {
+                !text.contains(&format!(
+                    "SEARCH\n{}\n=======",
+                    edit.old.as_deref().unwrap_or("")
+                ))
+            });
             out.edits("", edits);
             out.result("", Outcome::Passed, "");
         } else if text.contains(" edit format")
-            && ["Model: ", "Main model: ", "Editor model: "].iter().any(|banner| text.starts_with(banner))
+            && ["Model: ", "Main model: ", "Editor model: "]
+                .iter()
+                .any(|banner| text.starts_with(banner))
         {
             self.writes_whole_files = text.contains("whole edit format");
         }
@@ -66,7 +83,10 @@ impl Aider {
 }
 
 fn prompt(text: &str, out: &mut Transcript) {
-    if let Some(command) = ["/run ", "/test ", "!"].iter().find_map(|prefix| text.strip_prefix(prefix)) {
+    if let Some(command) = ["/run ", "/test ", "!"]
+        .iter()
+        .find_map(|prefix| text.strip_prefix(prefix))
+    {
         ran(command, out);
     } else if text.starts_with("/git ") {
         ran(&text[1..], out);

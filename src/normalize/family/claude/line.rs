@@ -55,7 +55,8 @@ impl Line {
             // A field that comes twice or has another shape does not cost the record.
             Err(error) if error.is_data() => Ok(Self::of(&serde_json::from_str(json)?)),
             parsed => parsed.map(|line: Self| Self {
-                excuses_status: line.kind == "user" && is_set(json, r#""returnCodeInterpretation""#),
+                excuses_status: line.kind == "user"
+                    && is_set(json, r#""returnCodeInterpretation""#),
                 ..line
             }),
         }
@@ -64,9 +65,16 @@ impl Line {
     pub fn of(record: &Value) -> Self {
         let fields = record.as_object().into_iter().flatten();
         let fitting = fields.filter(|(name, value)| *name != "message" || value.is_object());
-        let line = Self::deserialize(fitting.map(|(name, value)| (name, value.clone())).collect::<Value>());
+        let line = Self::deserialize(
+            fitting
+                .map(|(name, value)| (name, value.clone()))
+                .collect::<Value>(),
+        );
         let excuses_status = record["toolUseResult"]["returnCodeInterpretation"].is_string();
-        Self { excuses_status, ..line.unwrap_or_default() }
+        Self {
+            excuses_status,
+            ..line.unwrap_or_default()
+        }
     }
 }
 
@@ -93,7 +101,10 @@ mod tests {
 
     #[test]
     fn a_line_of_another_shape_keeps_the_fields_that_fit() {
-        let expected = Line { kind: "user".into(), ..Line::default() };
+        let expected = Line {
+            kind: "user".into(),
+            ..Line::default()
+        };
         for json in [
             r#"{"type":"user","cwd":[]}"#,
             r#"{"message":"a","type":"user"}"#,

@@ -48,7 +48,10 @@ pub struct Qoder(Claude);
 
 impl Default for Qoder {
     fn default() -> Self {
-        Self(Claude { doubts_success: true, ..Claude::default() })
+        Self(Claude {
+            doubts_success: true,
+            ..Claude::default()
+        })
     }
 }
 
@@ -61,7 +64,12 @@ impl Normalizer for Qoder {
         self.0.read(kind, record, out)
     }
 
-    fn read_json(&mut self, kind: &str, json: &str, out: &mut Transcript) -> serde_json::Result<Reading> {
+    fn read_json(
+        &mut self,
+        kind: &str,
+        json: &str,
+        out: &mut Transcript,
+    ) -> serde_json::Result<Reading> {
         self.0.read_json(kind, json, out)
     }
 }
@@ -69,20 +77,38 @@ impl Normalizer for Qoder {
 impl Normalizer for Claude {
     fn identify(kind: &str, record: &Value) -> Identity {
         if !kind.is_empty() {
-            let title = record["description"].owned().or_else(|| record["title"].owned());
-            let parent = record["parent_session_id"].owned().filter(|_| record["fork_from"].some().is_none());
-            return Identity { title, cwd: record["working_dir"].owned(), parent, ..Identity::default() };
+            let title = record["description"]
+                .owned()
+                .or_else(|| record["title"].owned());
+            let parent = record["parent_session_id"]
+                .owned()
+                .filter(|_| record["fork_from"].some().is_none());
+            return Identity {
+                title,
+                cwd: record["working_dir"].owned(),
+                parent,
+                ..Identity::default()
+            };
         }
         let is_subagent = record["isSidechain"].is_true() && record["agentId"].is_string();
         let parent = record["sessionId"].owned().filter(|_| is_subagent);
-        Identity { cwd: record["cwd"].owned(), parent, ..Identity::default() }
+        Identity {
+            cwd: record["cwd"].owned(),
+            parent,
+            ..Identity::default()
+        }
     }
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
         self.line(&Line::of(record), out)
     }
 
-    fn read_json(&mut self, _: &str, json: &str, out: &mut Transcript) -> serde_json::Result<Reading> {
+    fn read_json(
+        &mut self,
+        _: &str,
+        json: &str,
+        out: &mut Transcript,
+    ) -> serde_json::Result<Reading> {
         Ok(self.line(&Line::parse(json)?, out))
     }
 }
@@ -92,7 +118,11 @@ impl Claude {
         let kind = record.kind.text();
         if let Some(uuid) = record.uuid.some() {
             out.first_time(&format!("leaf {uuid}"));
-            if let Some(summary) = self.summaries.remove(uuid).filter(|_| !self.has_custom_title) {
+            if let Some(summary) = self
+                .summaries
+                .remove(uuid)
+                .filter(|_| !self.has_custom_title)
+            {
                 out.title(&summary);
             }
         }
@@ -128,7 +158,8 @@ impl Claude {
         out.branch(record.git_branch.text());
         let message = &record.message;
         match kind {
-            "assistant" if record.is_api_error_message.is_true() || message.model == "<synthetic>" => {}
+            "assistant"
+                if record.is_api_error_message.is_true() || message.model == "<synthetic>" => {}
             "assistant" => {
                 self.queued = None;
                 reply(record, out);
@@ -137,7 +168,10 @@ impl Claude {
             "attachment" if record.attachment["type"] == "queued_command" => {
                 results::notification(&record.attachment["prompt"].prose(), out);
                 let typed = typed(&record.attachment["prompt"]);
-                if !matches!(record.attachment["commandMode"].text(), "task-notification" | "bash") {
+                if !matches!(
+                    record.attachment["commandMode"].text(),
+                    "task-notification" | "bash"
+                ) {
                     out.user(&typed);
                     self.queued = Some(typed);
                 }
@@ -156,10 +190,16 @@ impl Claude {
                 (Outcome::Passed, output) if self.doubts_success => (Outcome::Ran, output),
                 judged => judged,
             };
-            out.result(result["tool_use_id"].text(), outcome, results::preview(output));
+            out.result(
+                result["tool_use_id"].text(),
+                outcome,
+                results::preview(output),
+            );
         }
         blocks::texts(content).for_each(|text| results::notification(text, out));
-        if record.is_meta.is_true() || record.prompt_source == "system" || record.origin["kind"] == "task-notification"
+        if record.is_meta.is_true()
+            || record.prompt_source == "system"
+            || record.origin["kind"] == "task-notification"
         {
             return;
         }
@@ -169,7 +209,8 @@ impl Claude {
         } else if text.starts_with("<bash-input>") {
             out.command("", markup::inside(&text, "bash-input").unwrap_or(""));
         } else if markup::starts_with_any(&text, &["<bash-stdout>", "<bash-stderr>"]) {
-            let streams = ["bash-stdout", "bash-stderr"].map(|tag| markup::inside(&text, tag).unwrap_or(""));
+            let streams =
+                ["bash-stdout", "bash-stderr"].map(|tag| markup::inside(&text, tag).unwrap_or(""));
             out.result("", Outcome::Unknown, &streams.join("\n"));
         } else if !text.is_empty() && self.queued.take().is_none_or(|queued| queued != text) {
             // A second prompt on one parent starts a new branch.
@@ -185,11 +226,16 @@ impl Claude {
 
 /// 1.x mixes sub-agents' lines into the parent's file, each sub-agent's in a chain of their own.
 pub fn author(_: &str, json: &str) -> Author {
-    let record = json::is_set(json, r#""isSidechain""#).then(|| Line::parse(json).ok()).flatten();
+    let record = json::is_set(json, r#""isSidechain""#)
+        .then(|| Line::parse(json).ok())
+        .flatten();
     match record.filter(|record| record.is_sidechain.is_true()) {
         None => Author::Parent,
         Some(record) => record.agent_id.owned().map_or_else(
-            || Author::Chain { id: record.uuid.text().to_owned(), after: record.parent_uuid.owned() },
+            || Author::Chain {
+                id: record.uuid.text().to_owned(),
+                after: record.parent_uuid.owned(),
+            },
             Author::Subagent,
         ),
     }
@@ -197,8 +243,9 @@ pub fn author(_: &str, json: &str) -> Author {
 
 fn typed(content: &Value) -> String {
     let texts = blocks::texts(content).map(|text| markup::without(text, HOST_SPANS));
-    let own: Vec<_> =
-        texts.filter(|text| !text.trim().is_empty() && !markup::starts_with_any(text, HOST_TEXT)).collect();
+    let own: Vec<_> = texts
+        .filter(|text| !text.trim().is_empty() && !markup::starts_with_any(text, HOST_TEXT))
+        .collect();
     own.join("\n").trim().to_owned()
 }
 
@@ -206,21 +253,41 @@ fn reply(record: &Line, out: &mut Transcript) {
     let message = &record.message;
     let reply = record.request_id.some().or(message.id.some()).unwrap_or("");
     let say = |(position, text): (usize, &str), out: &mut Transcript| {
-        let reply = &if reply.is_empty() { String::new() } else { format!("{reply} {position}") };
+        let reply = &if reply.is_empty() {
+            String::new()
+        } else {
+            format!("{reply} {position}")
+        };
         // Some hosts save a reply again and again while it streams, each time with more of it.
-        let goes_on = out.said(reply).is_some_and(|earlier| text.trim_start().starts_with(earlier));
+        let goes_on = out
+            .said(reply)
+            .is_some_and(|earlier| text.trim_start().starts_with(earlier));
         if !goes_on {
             out.forget_turn(reply);
         }
         out.turn(reply, Role::Assistant, text);
     };
-    let is_new = out.first_time(&format!("{} {}", record.uuid.text(), message.content.prose().len()));
+    let is_new = out.first_time(&format!(
+        "{} {}",
+        record.uuid.text(),
+        message.content.prose().len()
+    ));
     if is_new || record.uuid.is_null() {
-        blocks::texts(&message.content).enumerate().for_each(|text| say(text, out));
+        blocks::texts(&message.content)
+            .enumerate()
+            .for_each(|text| say(text, out));
     }
-    for block in message.content.list().iter().filter(|block| block["type"] == "tool_use") {
+    for block in message
+        .content
+        .list()
+        .iter()
+        .filter(|block| block["type"] == "tool_use")
+    {
         let (id, input) = (block["id"].text(), &block["input"]);
-        let is_own_plan = input["file_path"].text().replace('\\', "/").contains("/.claude/plans/");
+        let is_own_plan = input["file_path"]
+            .text()
+            .replace('\\', "/")
+            .contains("/.claude/plans/");
         let is_repeat = !out.first_time(&format!("{reply} {id}")) && !reply.is_empty() || !is_new;
         if is_repeat && out.answered(id) || is_own_plan {
             continue;

@@ -16,15 +16,28 @@ impl Normalizer for Sessions {
         match kind {
             "manifest" => {
                 let started = record["started_at"].time().or(record["created_at"].time());
-                Identity { cwd, started, title: record["title"].owned(), ..Identity::default() }
+                Identity {
+                    cwd,
+                    started,
+                    title: record["title"].owned(),
+                    ..Identity::default()
+                }
             }
             "header" if record["agent"].some().is_some_and(|agent| agent != "lead") => {
                 // A sub-agent's id starts with its lead's.
-                let lead =
-                    record["sessionId"].text().split_once("__").map_or(Identity::UNKNOWN_PARENT, |(lead, _)| lead);
-                Identity { parent: Some(lead.to_owned()), ..Identity::default() }
+                let lead = record["sessionId"]
+                    .text()
+                    .split_once("__")
+                    .map_or(Identity::UNKNOWN_PARENT, |(lead, _)| lead);
+                Identity {
+                    parent: Some(lead.to_owned()),
+                    ..Identity::default()
+                }
             }
-            _ => Identity { cwd, ..Identity::default() },
+            _ => Identity {
+                cwd,
+                ..Identity::default()
+            },
         }
     }
 
@@ -54,13 +67,19 @@ impl Normalizer for Sessions {
 /// The wrapper is not escaped, so the prompt runs to its last closing tag.
 fn typed(text: &str) -> &str {
     let text = markup::after_leading(text, &["mode_notice"]);
-    let inside = text.strip_prefix("<user_input").and_then(|rest| rest.split_once('>')?.1.rsplit_once("</user_input>"));
+    let inside = text
+        .strip_prefix("<user_input")
+        .and_then(|rest| rest.split_once('>')?.1.rsplit_once("</user_input>"));
     inside.map_or(text, |(prompt, _)| prompt)
 }
 
 /// One call runs several commands, each with its own result.
 fn numbered(id: &str, number: usize) -> String {
-    if number == 0 { id.to_owned() } else { format!("{id} {number}") }
+    if number == 0 {
+        id.to_owned()
+    } else {
+        format!("{id} {number}")
+    }
 }
 
 fn call(block: &Value, out: &mut Transcript) {
@@ -68,11 +87,18 @@ fn call(block: &Value, out: &mut Transcript) {
     if name != "run_commands" {
         return out.call(id, name, input);
     }
-    for (number, command) in shapes::one_or_many(&input.get("commands").unwrap_or(input).decoded()).iter().enumerate() {
+    for (number, command) in shapes::one_or_many(&input.get("commands").unwrap_or(input).decoded())
+        .iter()
+        .enumerate()
+    {
         let line = match command.get("command") {
-            Some(program) if command["args"].is_array() => {
-                tools::command_line(&[program].into_iter().chain(command["args"].list()).cloned().collect())
-            }
+            Some(program) if command["args"].is_array() => tools::command_line(
+                &[program]
+                    .into_iter()
+                    .chain(command["args"].list())
+                    .cloned()
+                    .collect(),
+            ),
             program => program.unwrap_or(command).text().to_owned(),
         };
         out.command(&numbered(id, number), &line);
@@ -80,17 +106,29 @@ fn call(block: &Value, out: &mut Transcript) {
 }
 
 fn result(block: &Value, out: &mut Transcript) {
-    for (number, part) in shapes::one_or_many(&block["content"].decoded()).iter().enumerate() {
+    for (number, part) in shapes::one_or_many(&block["content"].decoded())
+        .iter()
+        .enumerate()
+    {
         let (error, output) = (part["error"].text(), part["result"].some());
         let outcome = match part["success"].as_bool() {
-            Some(false) => markup::last_exit_code(error, "exited with code").unwrap_or(Outcome::Failed),
+            Some(false) => {
+                markup::last_exit_code(error, "exited with code").unwrap_or(Outcome::Failed)
+            }
             Some(true) => Outcome::Passed,
             None if block["is_error"].is_true() || !error.is_empty() => Outcome::Refused,
             None => Outcome::Ran,
         };
         let prose = part.prose();
         let output = output.unwrap_or(if error.is_empty() { &prose } else { error });
-        let output = output.strip_prefix(&format!("[{error}]")).unwrap_or(output).replace("\n[stderr]\n", "\n");
-        out.result(&numbered(block["tool_use_id"].text(), number), outcome, &output);
+        let output = output
+            .strip_prefix(&format!("[{error}]"))
+            .unwrap_or(output)
+            .replace("\n[stderr]\n", "\n");
+        out.result(
+            &numbered(block["tool_use_id"].text(), number),
+            outcome,
+            &output,
+        );
     }
 }

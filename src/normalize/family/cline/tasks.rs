@@ -13,9 +13,19 @@ use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes};
 
 const TYPED: &[&str] = &["<task>", "<user_message>", "<feedback>", "<answer>"];
 /// How the line before the person's words starts, where they do not open the text.
-const INTRODUCTIONS: &[&str] =
-    &["The user ", "New instructions", "New message", "You seem to be", "Command is still running"];
-const NOT_A_RESULT: &[&str] = &["<environment_details>", "# task_progress", "[TASK RESUMPTION]", "New instructions"];
+const INTRODUCTIONS: &[&str] = &[
+    "The user ",
+    "New instructions",
+    "New message",
+    "You seem to be",
+    "Command is still running",
+];
+const NOT_A_RESULT: &[&str] = &[
+    "<environment_details>",
+    "# task_progress",
+    "[TASK RESUMPTION]",
+    "New instructions",
+];
 const SUMMARY_OPENING: &str = "This session is being continued from";
 /// Tools through which the model speaks, each with the argument that it says.
 const SPEECH: &[(&str, &str)] = &[
@@ -47,11 +57,18 @@ impl Normalizer for Tasks {
     fn identify(_: &str, record: &Value) -> Identity {
         let listed = |text: &str| {
             let details = markup::inside(text, "environment_details")?;
-            let headings = ["# Current Workspace Directory (", "# Current Working Directory ("];
-            let (_, rest) = headings.iter().find_map(|heading| details.split_once(heading))?;
+            let headings = [
+                "# Current Workspace Directory (",
+                "# Current Working Directory (",
+            ];
+            let (_, rest) = headings
+                .iter()
+                .find_map(|heading| details.split_once(heading))?;
             Some(rest.lines().next()?.split_once(") Files")?.0.to_owned())
         };
-        let cwd = record["workspace"].owned().or_else(|| record["cwdOnTaskInitialization"].owned());
+        let cwd = record["workspace"]
+            .owned()
+            .or_else(|| record["cwdOnTaskInitialization"].owned());
         Identity {
             cwd: cwd.or_else(|| blocks::texts(&record["content"]).find_map(listed)),
             title: record["task"].owned(),
@@ -89,7 +106,12 @@ impl Tasks {
             "text" | "completion_result" => out.assistant(text),
             _ => {
                 let asked = record["text"].decoded();
-                out.assistant(asked["question"].some().or(asked["response"].some()).unwrap_or(asked.text()));
+                out.assistant(
+                    asked["question"]
+                        .some()
+                        .or(asked["response"].some())
+                        .unwrap_or(asked.text()),
+                );
             }
         }
     }
@@ -102,13 +124,23 @@ impl Tasks {
                     Piece::Prose(prose) => self.say(prose, out),
                     Piece::Call(tool, arguments) => {
                         self.tagged_calls += 1;
-                        self.call(format!("tagged {}", self.tagged_calls), tool, &arguments, out);
+                        self.call(
+                            format!("tagged {}", self.tagged_calls),
+                            tool,
+                            &arguments,
+                            out,
+                        );
                     }
                 }
             }
         }
         for block in blocks::of_type(content, "tool_use") {
-            self.call(block["id"].text().to_owned(), block["name"].text(), &block["input"], out);
+            self.call(
+                block["id"].text().to_owned(),
+                block["name"].text(),
+                &block["input"],
+                out,
+            );
         }
     }
 
@@ -122,29 +154,54 @@ impl Tasks {
         if let Some((_, said)) = SPEECH.iter().find(|(name, _)| *name == tool) {
             self.say(arguments[said].text(), out);
         } else if let Some(server) = arguments["server_name"].some() {
-            out.call(&id, &format!("mcp__{server}__{}", arguments["tool_name"].text()), &arguments["arguments"]);
-        } else if !matches!(tool, "summarize_task" | "condense" | "codebase_search" | "fetch_instructions") {
+            out.call(
+                &id,
+                &format!("mcp__{server}__{}", arguments["tool_name"].text()),
+                &arguments["arguments"],
+            );
+        } else if !matches!(
+            tool,
+            "summarize_task" | "condense" | "codebase_search" | "fetch_instructions"
+        ) {
             out.call(&id, tool, arguments);
         }
-        self.waiting.push(Waiting { id, tool: tool.to_owned(), path: arguments["path"].text().to_owned() });
+        self.waiting.push(Waiting {
+            id,
+            tool: tool.to_owned(),
+            path: arguments["path"].text().to_owned(),
+        });
     }
 
     fn request(&mut self, content: &Value, out: &mut Transcript) {
         for block in blocks::of_type(content, "tool_result") {
             let (id, text) = (block["tool_use_id"].text(), block["content"].prose());
-            let call = self.waiting.iter().position(|call| call.id == id).map(|at| self.waiting.remove(at));
+            let call = self
+                .waiting
+                .iter()
+                .position(|call| call.id == id)
+                .map(|at| self.waiting.remove(at));
             self.result(call, heading(&text).map_or(&text, |(_, body)| body), out);
         }
         let mut texts = blocks::texts(content).peekable();
         while let Some(text) = texts.next() {
             if let Some((title, body)) = heading(text) {
                 let mut body = Cow::Borrowed(body);
-                let goes_on = |next: &&str| heading(next).is_none() && !markup::starts_with_any(next, NOT_A_RESULT);
+                let goes_on = |next: &&str| {
+                    heading(next).is_none() && !markup::starts_with_any(next, NOT_A_RESULT)
+                };
                 if body.is_empty() {
-                    body = std::iter::from_fn(|| texts.next_if(goes_on)).collect::<Vec<_>>().join("\n").into();
+                    body = std::iter::from_fn(|| texts.next_if(goes_on))
+                        .collect::<Vec<_>>()
+                        .join("\n")
+                        .into();
                 }
-                let is_answered = |call: &Waiting| title.starts_with(&call.tool) && title.contains(&call.path);
-                let call = self.waiting.iter().position(is_answered).map(|at| self.waiting.remove(at));
+                let is_answered =
+                    |call: &Waiting| title.starts_with(&call.tool) && title.contains(&call.path);
+                let call = self
+                    .waiting
+                    .iter()
+                    .position(is_answered)
+                    .map(|at| self.waiting.remove(at));
                 self.result(call, &body, out);
             } else if text.trim_start().starts_with(SUMMARY_OPENING) {
                 out.compaction(text);
@@ -158,9 +215,13 @@ impl Tasks {
         let status = shapes::leading_json(text).unwrap_or_default();
         if let Some(call) = &call {
             let (outcome, output) = match out.called(&call.id) {
-                _ if status["status"] == "denied" || text.starts_with("The user denied") => (Outcome::Refused, ""),
+                _ if status["status"] == "denied" || text.starts_with("The user denied") => {
+                    (Outcome::Refused, "")
+                }
                 Some(Body::Command(_)) => judge_command(text),
-                _ if status["status"] == "error" || text.starts_with("The tool execution failed") => {
+                _ if status["status"] == "error"
+                    || text.starts_with("The tool execution failed") =>
+                {
                     (Outcome::Failed, text)
                 }
                 Some(Body::Edit(_)) => (judge_edit(text), ""),
@@ -169,7 +230,9 @@ impl Tasks {
             out.result(&call.id, outcome, output);
         }
         let is_reply = call.is_none_or(|call| SPEECH.iter().any(|(tool, _)| *tool == call.tool));
-        let feedback = status["feedback"].some().filter(|_| matches!(status["status"].text(), "approved" | "denied"));
+        let feedback = status["feedback"]
+            .some()
+            .filter(|_| matches!(status["status"].text(), "approved" | "denied"));
         self.hear(feedback.or_else(|| typed(text, is_reply)), out);
     }
 
@@ -183,7 +246,9 @@ impl Tasks {
 /// Splits `[tool for 'subject'] Result:` from what follows it.
 fn heading(text: &str) -> Option<(&str, &str)> {
     let (title, body) = text.strip_prefix('[')?.split_once("] Result:")?;
-    title.starts_with(|c: char| c.is_ascii_lowercase()).then(|| (title, body.trim_start()))
+    title
+        .starts_with(|c: char| c.is_ascii_lowercase())
+        .then(|| (title, body.trim_start()))
 }
 
 /// The person's words. A file or an output that merely holds one of the tags does not count.
@@ -204,20 +269,40 @@ fn judge_command(text: &str) -> (Outcome, &str) {
     } else if status.contains("Process terminated by signal") {
         Outcome::Failed
     } else {
-        let code = ["Exit code:", "exit code"].iter().find_map(|label| markup::exit_code(status.split_once(label)?.1));
+        let code = ["Exit code:", "exit code"]
+            .iter()
+            .find_map(|label| markup::exit_code(status.split_once(label)?.1));
         code.unwrap_or(Outcome::Unknown)
     };
-    (outcome, if output.is_empty() && outcome == Outcome::Unknown { text } else { output })
+    (
+        outcome,
+        if output.is_empty() && outcome == Outcome::Unknown {
+            text
+        } else {
+            output
+        },
+    )
 }
 
 fn judge_edit(text: &str) -> Outcome {
-    const FAILED: &[&str] =
-        &["<error_details>", "Unable to apply", "No sufficiently similar match", "No changes needed"];
-    const SAVED: &[&str] = &["successfully", "Successfully", "\"operation\"", "<operation>"];
+    const FAILED: &[&str] = &[
+        "<error_details>",
+        "Unable to apply",
+        "No sufficiently similar match",
+        "No changes needed",
+    ];
+    const SAVED: &[&str] = &[
+        "successfully",
+        "Successfully",
+        "\"operation\"",
+        "<operation>",
+    ];
     // What follows is the file itself, which may say anything.
     let report = text.split("<final_file_content").next().unwrap_or(text);
     match [SAVED, FAILED].map(|signs| signs.iter().filter_map(|sign| report.find(sign)).min()) {
         [None, None] => Outcome::Unknown,
-        [saved, failed] => Outcome::from_ok(saved.unwrap_or(usize::MAX) < failed.unwrap_or(usize::MAX)),
+        [saved, failed] => {
+            Outcome::from_ok(saved.unwrap_or(usize::MAX) < failed.unwrap_or(usize::MAX))
+        }
     }
 }

@@ -26,7 +26,16 @@ const TEXTS: &[&str] = &[
     "search",
     "replace",
 ];
-const WORDS: &[&str] = &["command", "path", "target_file", "server_name", "tool_name", "url", "query", "message"];
+const WORDS: &[&str] = &[
+    "command",
+    "path",
+    "target_file",
+    "server_name",
+    "tool_name",
+    "url",
+    "query",
+    "message",
+];
 
 pub enum Piece<'a> {
     Prose(&'a str),
@@ -37,8 +46,13 @@ pub fn pieces(mut text: &str) -> Vec<Piece<'_>> {
     let mut pieces = Vec::new();
     while let Some((start, tool)) = next_call(text) {
         let opened = &text[start + tool.len() + 2..];
-        let (body, rest) = opened.split_once(&format!("</{tool}>")).unwrap_or((opened, ""));
-        pieces.extend([Piece::Prose(&text[..start]), Piece::Call(tool, arguments(body))]);
+        let (body, rest) = opened
+            .split_once(&format!("</{tool}>"))
+            .unwrap_or((opened, ""));
+        pieces.extend([
+            Piece::Prose(&text[..start]),
+            Piece::Call(tool, arguments(body)),
+        ]);
         text = rest;
     }
     pieces.push(Piece::Prose(text));
@@ -49,7 +63,9 @@ pub fn pieces(mut text: &str) -> Vec<Piece<'_>> {
 fn next_call(text: &str) -> Option<(usize, &'static str)> {
     text.match_indices('<').find_map(|(at, _)| {
         let opens = |tool: &&str| {
-            let rest = text[at + 1..].strip_prefix(*tool).and_then(|rest| rest.strip_prefix('>'));
+            let rest = text[at + 1..]
+                .strip_prefix(*tool)
+                .and_then(|rest| rest.strip_prefix('>'));
             rest.is_some_and(|rest| rest.trim_start().starts_with('<'))
         };
         Some((at, TOOLS.iter().copied().find(opens)?))
@@ -67,24 +83,40 @@ fn arguments(body: &str) -> Value {
 fn parameters(body: &str) -> Value {
     let (mut found, mut rest) = (Map::new(), body.to_owned());
     let opening = |rest: &str, name: &'static str| {
-        let (start, end) = (rest.find(&format!("<{name}>"))?, rest.rfind(&format!("</{name}>"))?);
+        let (start, end) = (
+            rest.find(&format!("<{name}>"))?,
+            rest.rfind(&format!("</{name}>"))?,
+        );
         (start < end).then_some((start, end, name))
     };
-    while let Some((start, end, name)) =
-        TEXTS.iter().filter(|name| !found.contains_key(**name)).filter_map(|name| opening(&rest, name)).min()
+    while let Some((start, end, name)) = TEXTS
+        .iter()
+        .filter(|name| !found.contains_key(**name))
+        .filter_map(|name| opening(&rest, name))
+        .min()
     {
         let value = &rest[start + name.len() + 2..end];
-        found.insert(name.to_owned(), value.strip_prefix('\n').unwrap_or(value).into());
+        found.insert(
+            name.to_owned(),
+            value.strip_prefix('\n').unwrap_or(value).into(),
+        );
         rest.replace_range(start..end, "");
     }
     for name in WORDS {
-        found.extend(markup::inside(&rest, name).map(|value| ((*name).to_owned(), value.trim().into())));
+        found.extend(
+            markup::inside(&rest, name).map(|value| ((*name).to_owned(), value.trim().into())),
+        );
     }
     // Several files' diffs are wrapped once more, and their markers must start a line.
-    if let Some(Value::String(diff)) =
-        found.get_mut("diff").filter(|_| body.contains("<diff>") && body.contains("</file>"))
+    if let Some(Value::String(diff)) = found
+        .get_mut("diff")
+        .filter(|_| body.contains("<diff>") && body.contains("</file>"))
     {
-        *diff = diff.replace("<content>", "\n").replace("</content>", "\n").replace("<![CDATA[", "").replace("]]>", "");
+        *diff = diff
+            .replace("<content>", "\n")
+            .replace("</content>", "\n")
+            .replace("<![CDATA[", "")
+            .replace("]]>", "");
     }
     found.into()
 }

@@ -30,7 +30,10 @@ struct Running {
 
 impl Calls {
     pub fn start_file(&mut self) {
-        *self = Self { file: self.file + 1, ..Self::default() };
+        *self = Self {
+            file: self.file + 1,
+            ..Self::default()
+        };
     }
 
     fn is_new(&self, id: &str, out: &mut Transcript) -> bool {
@@ -38,13 +41,22 @@ impl Calls {
     }
 
     pub fn call(&mut self, item: &Value, out: &mut Transcript) {
-        let (id, name) = (item["call_id"].text(), item["name"].some().unwrap_or("shell"));
+        let (id, name) = (
+            item["call_id"].text(),
+            item["name"].some().unwrap_or("shell"),
+        );
         if !self.is_new(id, out) {
             return;
         }
-        let arguments =
-            ["arguments", "input", "action"].iter().find_map(|field| item.get(field)).unwrap_or(item).decoded();
-        if let Some(server) = item["namespace"].some().filter(|namespace| namespace.starts_with("mcp")) {
+        let arguments = ["arguments", "input", "action"]
+            .iter()
+            .find_map(|field| item.get(field))
+            .unwrap_or(item)
+            .decoded();
+        if let Some(server) = item["namespace"]
+            .some()
+            .filter(|namespace| namespace.starts_with("mcp"))
+        {
             return out.call(id, &format!("{server}__{name}"), &arguments);
         }
         match name {
@@ -53,8 +65,10 @@ impl Calls {
             "wait" | "wait_agent" => {}
             "write_stdin" => {
                 let process = arguments["session_id"].to_string();
-                if let Some(running) =
-                    self.running.iter_mut().rfind(|running| running.process == process.trim_matches('"'))
+                if let Some(running) = self
+                    .running
+                    .iter_mut()
+                    .rfind(|running| running.process == process.trim_matches('"'))
                 {
                     running.poll = Some(id.to_owned());
                 }
@@ -70,15 +84,32 @@ impl Calls {
         let (id, text) = (item["call_id"].text(), item["output"].prose());
         let wrapped = shapes::leading_json(&text).unwrap_or_default();
         let report = match wrapped["metadata"]["exit_code"].exit() {
-            Some(exit) => Report { exit: Some(exit), process: None, output: wrapped["output"].text() },
+            Some(exit) => Report {
+                exit: Some(exit),
+                process: None,
+                output: wrapped["output"].text(),
+            },
             None => Report::of(&text),
         };
-        if let Some(at) = self.running.iter().position(|running| running.poll.as_deref() == Some(id)) {
+        if let Some(at) = self
+            .running
+            .iter()
+            .position(|running| running.poll.as_deref() == Some(id))
+        {
             let running = self.running.remove(at);
-            let Some(Body::Command(so_far)) = out.called(&running.call) else { return };
+            let Some(Body::Command(so_far)) = out.called(&running.call) else {
+                return;
+            };
             let output = format!("{}\n{}", so_far.output, report.output);
-            out.result(&running.call, report.exit.unwrap_or(Outcome::Unknown), &output);
-            return self.running.extend(report.process.map(|_| Running { poll: None, ..running }));
+            out.result(
+                &running.call,
+                report.exit.unwrap_or(Outcome::Unknown),
+                &output,
+            );
+            return self.running.extend(report.process.map(|_| Running {
+                poll: None,
+                ..running
+            }));
         }
         if out.answered(id) {
             return;
@@ -91,8 +122,13 @@ impl Calls {
         };
         out.result(id, report.exit.unwrap_or(outcome), report.output);
         if let Some(process) = report.process {
-            self.running.drain(..self.running.len().saturating_sub(MAX_RUNNING));
-            self.running.push(Running { process: process.to_owned(), call: id.to_owned(), poll: None });
+            self.running
+                .drain(..self.running.len().saturating_sub(MAX_RUNNING));
+            self.running.push(Running {
+                process: process.to_owned(),
+                call: id.to_owned(),
+                poll: None,
+            });
         }
     }
 
@@ -112,28 +148,53 @@ impl Calls {
     }
 
     pub fn changed(&mut self, id: &str, item: &Value, out: &mut Transcript) {
-        let edits = item["changes"].as_object().into_iter().flatten().flat_map(|(path, change)| edits_of(path, change));
+        let edits = item["changes"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .flat_map(|(path, change)| edits_of(path, change));
         let is_new = self.is_new(id, out);
         // Where a command applied the patch, both stand.
-        let id = if !is_new && tools::is_command(id, out) { "" } else { id };
+        let id = if !is_new && tools::is_command(id, out) {
+            ""
+        } else {
+            id
+        };
         if is_new || id.is_empty() {
             out.edits(id, edits.collect());
         }
-        out.result(id, Outcome::from_ok(item["status"] == "completed" || item["success"].is_true()), "");
+        out.result(
+            id,
+            Outcome::from_ok(item["status"] == "completed" || item["success"].is_true()),
+            "",
+        );
     }
 
     pub fn asked_server(&mut self, item: &Value, out: &mut Transcript) {
         let id = item["id"].text();
         if self.is_new(id, out) {
-            out.call(id, &format!("mcp__{}__{}", item["server"].text(), item["tool"].text()), &item["arguments"]);
+            out.call(
+                id,
+                &format!("mcp__{}__{}", item["server"].text(), item["tool"].text()),
+                &item["arguments"],
+            );
         }
-        out.result(id, Outcome::from_ok(item["status"] == "completed"), &item["result"]["content"].prose());
+        out.result(
+            id,
+            Outcome::from_ok(item["status"] == "completed"),
+            &item["result"]["content"].prose(),
+        );
     }
 
     /// Tells the model of a `!command`.
     pub fn by_the_person(&mut self, message: &str, out: &mut Transcript) {
-        let command = message.starts_with("<user_shell_command>").then(|| markup::inside(message, "command")).flatten();
-        if let Some(command) = command.filter(|command| command.trim() != std::mem::take(&mut self.latest).trim()) {
+        let command = message
+            .starts_with("<user_shell_command>")
+            .then(|| markup::inside(message, "command"))
+            .flatten();
+        if let Some(command) =
+            command.filter(|command| command.trim() != std::mem::take(&mut self.latest).trim())
+        {
             let report = Report::of(markup::inside(message, "result").unwrap_or("").trim_start());
             out.command("", command);
             out.result("", report.exit.unwrap_or(Outcome::Unknown), report.output);
@@ -150,19 +211,42 @@ struct Report<'a> {
 
 impl<'a> Report<'a> {
     fn of(text: &'a str) -> Self {
-        let has_header =
-            markup::starts_with_any(text, &["Exit code: ", "Chunk ID: ", "Wall time: ", "Process ", "Command: "]);
-        let (header, output) = text.split_once("\nOutput:").filter(|_| has_header).unwrap_or(("", text));
+        let has_header = markup::starts_with_any(
+            text,
+            &[
+                "Exit code: ",
+                "Chunk ID: ",
+                "Wall time: ",
+                "Process ",
+                "Command: ",
+            ],
+        );
+        let (header, output) = text
+            .split_once("\nOutput:")
+            .filter(|_| has_header)
+            .unwrap_or(("", text));
         let field = |label: &str| header.lines().find_map(|line| line.strip_prefix(label));
-        let exit = field("Exit code: ").or_else(|| field("Process exited with code ")).and_then(markup::exit_code);
-        Self { exit, process: field("Process running with session ID "), output }
+        let exit = field("Exit code: ")
+            .or_else(|| field("Process exited with code "))
+            .and_then(markup::exit_code);
+        Self {
+            exit,
+            process: field("Process running with session ID "),
+            output,
+        }
     }
 }
 
 fn is_refusal(output: &str) -> bool {
     markup::starts_with_any(
         output,
-        &["apply_patch verification failed", "patch rejected", "Error", "error", "<tool_use_error>"],
+        &[
+            "apply_patch verification failed",
+            "patch rejected",
+            "Error",
+            "error",
+            "<tool_use_error>",
+        ],
     )
 }
 
@@ -176,13 +260,22 @@ fn patch_in_command(arguments: &Value) -> Option<Vec<Edit>> {
     };
     let rest = script.trim_start().strip_prefix("apply_patch")?;
     let mut edits = patch::edits("", &rest[rest.find(PATCH_OPENING)?..]);
-    edits.iter_mut().for_each(|edit| edit.path = path::resolve(arguments["workdir"].some(), &edit.path));
+    edits
+        .iter_mut()
+        .for_each(|edit| edit.path = path::resolve(arguments["workdir"].some(), &edit.path));
     Some(edits)
 }
 
 fn edits_of(path: &str, change: &Value) -> Vec<Edit> {
     let path = change["move_path"].some().unwrap_or(path);
-    let whole = |old, new| vec![Edit { path: path.to_owned(), old, new, ..Edit::default() }];
+    let whole = |old, new| {
+        vec![Edit {
+            path: path.to_owned(),
+            old,
+            new,
+            ..Edit::default()
+        }]
+    };
     match change["type"].text() {
         "add" => whole(None, Some(change["content"].text().to_owned())),
         "delete" => whole(change["content"].owned(), None),

@@ -87,7 +87,9 @@ impl Prompt {
 fn header(record: &Value) -> Option<&Value> {
     match record["type"].text() {
         "session_meta" => Some(&record["payload"]),
-        "" => Some(record.get("session").unwrap_or(record)).filter(|header| header["id"].is_string()),
+        "" => {
+            Some(record.get("session").unwrap_or(record)).filter(|header| header["id"].is_string())
+        }
         _ => None,
     }
 }
@@ -95,20 +97,43 @@ fn header(record: &Value) -> Option<&Value> {
 impl Normalizer for Codex {
     fn identify(kind: &str, record: &Value) -> Identity {
         if kind == "index" {
-            return Identity { title: record["thread_name"].owned(), ..Identity::default() };
+            return Identity {
+                title: record["thread_name"].owned(),
+                ..Identity::default()
+            };
         }
         let Some(header) = header(record) else {
             let text = record["content"].prose();
-            let context = Some(&*text).filter(|text| text.starts_with("<environment_context>")).unwrap_or("");
-            let line = || context.lines().find_map(|line| line.strip_prefix("Current working directory: "));
+            let context = Some(&*text)
+                .filter(|text| text.starts_with("<environment_context>"))
+                .unwrap_or("");
+            let line = || {
+                context
+                    .lines()
+                    .find_map(|line| line.strip_prefix("Current working directory: "))
+            };
             // The oldest files name a directory only in their calls.
-            let ran_in = || record["arguments"].decoded()["workdir"].owned().filter(|cwd| path::is_absolute(cwd));
-            let cwd = markup::inside(context, "cwd").or_else(line).map(str::to_owned).or_else(ran_in);
-            return Identity { cwd, ..Identity::default() };
+            let ran_in = || {
+                record["arguments"].decoded()["workdir"]
+                    .owned()
+                    .filter(|cwd| path::is_absolute(cwd))
+            };
+            let cwd = markup::inside(context, "cwd")
+                .or_else(line)
+                .map(str::to_owned)
+                .or_else(ran_in);
+            return Identity {
+                cwd,
+                ..Identity::default()
+            };
         };
         let subagent = &header["source"]["subagent"];
-        let root = header["session_id"].owned().filter(|root| !subagent.is_null() && header["id"] != **root);
-        let parent = [header, &subagent["thread_spawn"]].iter().find_map(|meta| meta["parent_thread_id"].owned());
+        let root = header["session_id"]
+            .owned()
+            .filter(|root| !subagent.is_null() && header["id"] != **root);
+        let parent = [header, &subagent["thread_spawn"]]
+            .iter()
+            .find_map(|meta| meta["parent_thread_id"].owned());
         Identity {
             id: header["id"].owned(),
             cwd: header["cwd"].owned(),
@@ -123,7 +148,10 @@ impl Normalizer for Codex {
             self.open(header, out);
             return Reading::Known;
         }
-        if record["ordinal"].as_u64().is_some_and(|ordinal| ordinal < self.own_from) {
+        if record["ordinal"]
+            .as_u64()
+            .is_some_and(|ordinal| ordinal < self.own_from)
+        {
             return Reading::Known;
         }
         out.at(record["timestamp"].time());
@@ -133,16 +161,25 @@ impl Normalizer for Codex {
             "response_item" => return self.response(payload, out),
             "compacted" => {
                 let summary = payload["message"].text();
-                let parts = summary.split_once('\n').filter(|_| summary.starts_with(SUMMARY_PREAMBLE));
+                let parts = summary
+                    .split_once('\n')
+                    .filter(|_| summary.starts_with(SUMMARY_PREAMBLE));
                 out.compaction(parts.map_or(summary, |(_, summary)| summary));
             }
             "message" if record["role"] == "user" => {
-                let parts = record["content"].list().iter().map(|part| part["text"].text());
-                let own: Vec<_> = parts.filter(|text| !markup::starts_with_any(text, HOST_TEXT)).collect();
+                let parts = record["content"]
+                    .list()
+                    .iter()
+                    .map(|part| part["text"].text());
+                let own: Vec<_> = parts
+                    .filter(|text| !markup::starts_with_any(text, HOST_TEXT))
+                    .collect();
                 self.turn += 1;
                 out.user(request(&own.join("\n")));
             }
-            "message" if record["role"] == "assistant" => self.reply(&record["content"].prose(), out),
+            "message" if record["role"] == "assistant" => {
+                self.reply(&record["content"].prose(), out)
+            }
             kind if BOOKKEEPING.contains(&kind) || record["record_type"] == "state" => {}
             _ => return self.response(record, out),
         }
@@ -158,12 +195,17 @@ impl Codex {
             return;
         }
         if let Some(kept) = header["history_base"]["end_ordinal_exclusive"].as_u64()
-            && let Some(first) = self.starts.drain(self.starts.partition_point(|start| *start < kept)..).next()
+            && let Some(first) = self
+                .starts
+                .drain(self.starts.partition_point(|start| *start < kept)..)
+                .next()
         {
             out.rewind_to(&format!("before {first}"));
         }
         id.clone_into(&mut self.id);
-        self.own_from = header["subagent_history_start_ordinal"].as_u64().unwrap_or(0);
+        self.own_from = header["subagent_history_start_ordinal"]
+            .as_u64()
+            .unwrap_or(0);
         self.turn += 1;
         self.unpaired.clear();
         self.calls.start_file();
@@ -173,7 +215,13 @@ impl Codex {
 
     fn event(&mut self, record: &Value, out: &mut Transcript) -> Reading {
         let (event, item) = (&record["payload"], &record["payload"]["item"]);
-        let joined = || item["content"].list().iter().map(|part| part["text"].text()).collect::<String>();
+        let joined = || {
+            item["content"]
+                .list()
+                .iter()
+                .map(|part| part["text"].text())
+                .collect::<String>()
+        };
         match (event["type"].text(), item["type"].text()) {
             ("user_message", _) => self.prompt(event["message"].text(), record, out),
             ("item_completed", "UserMessage") => self.prompt(&joined(), record, out),
@@ -192,7 +240,9 @@ impl Codex {
                     out.mark(&format!("before {ordinal}"));
                 }
             }
-            ("thread_rolled_back", _) => out.rewind_prompts(event["num_turns"].as_u64().unwrap_or(0) as usize),
+            ("thread_rolled_back", _) => {
+                out.rewind_prompts(event["num_turns"].as_u64().unwrap_or(0) as usize)
+            }
             ("thread_name_updated", _) => out.title(event["thread_name"].text()),
             ("item_completed", kind) if QUIET_ITEMS.contains(&kind) => {}
             (kind, _) if QUIET_EVENTS.contains(&kind) => {}
@@ -208,7 +258,9 @@ impl Codex {
             "function_call_output" | "custom_tool_call_output" | "local_shell_call_output" => {
                 self.calls.output(item, out)
             }
-            "message" if item["role"] == "user" => self.calls.by_the_person(&item["content"].prose(), out),
+            "message" if item["role"] == "user" => {
+                self.calls.by_the_person(&item["content"].prose(), out)
+            }
             kind if kind == "message" || QUIET_RESPONSES.contains(&kind) => {}
             _ => return Reading::Unknown,
         }
@@ -223,11 +275,16 @@ impl Codex {
             turn: event["turn_id"].owned(),
             time: record["timestamp"].time().unwrap_or_default(),
         };
-        if let Some(twin) = self.unpaired.iter().rposition(|earlier| earlier.is_twin_of(&prompt)) {
+        if let Some(twin) = self
+            .unpaired
+            .iter()
+            .rposition(|earlier| earlier.is_twin_of(&prompt))
+        {
             self.unpaired.remove(twin);
             return;
         }
-        self.unpaired.drain(..self.unpaired.len().saturating_sub(UNPAIRED_PROMPTS));
+        self.unpaired
+            .drain(..self.unpaired.len().saturating_sub(UNPAIRED_PROMPTS));
         self.unpaired.push(prompt);
         self.turn += 1;
         // Early versions announce their own context as a prompt.
@@ -245,7 +302,9 @@ impl Codex {
 
 /// Without the editor's context that the IDE extension puts first.
 fn request(text: &str) -> &str {
-    text.split_once(IDE_REQUEST).filter(|_| text.trim_start().starts_with('#')).map_or(text, |(_, request)| request)
+    text.split_once(IDE_REQUEST)
+        .filter(|_| text.trim_start().starts_with('#'))
+        .map_or(text, |(_, request)| request)
 }
 
 /// TRAE also writes items in batches, and may have a reply in no event.
@@ -265,7 +324,10 @@ impl Normalizer for Trae {
             ("history_mutation", "replace") => &[],
             _ => return self.0.read(kind, record, out),
         };
-        if record["ordinal"].as_u64().is_some_and(|ordinal| ordinal < self.0.own_from) {
+        if record["ordinal"]
+            .as_u64()
+            .is_some_and(|ordinal| ordinal < self.0.own_from)
+        {
             return Reading::Known;
         }
         out.at(record["timestamp"].time());

@@ -8,12 +8,19 @@ use crate::normalize::json::Json;
 use crate::normalize::{Transcript, markup, shapes, tools};
 
 pub fn call(call: &Value, out: &mut Transcript) {
-    start(call["id"].text(), call["name"].text(), &call["arguments"], out);
+    start(
+        call["id"].text(),
+        call["name"].text(),
+        &call["arguments"],
+        out,
+    );
 }
 
 fn start(id: &str, name: &str, arguments: &Value, out: &mut Transcript) {
     let cell = arguments["code"].text().trim_start().split_once('\n');
-    match cell.filter(|(magic, _)| name == "ipython" && magic.split_whitespace().next() == Some("%%bash")) {
+    match cell
+        .filter(|(magic, _)| name == "ipython" && magic.split_whitespace().next() == Some("%%bash"))
+    {
         Some((_, script)) => out.command(id, script),
         None if name == "edit" && edits::by_anchors(id, arguments["input"].text(), out) => {}
         None => out.call(id, name, arguments),
@@ -21,7 +28,11 @@ fn start(id: &str, name: &str, arguments: &Value, out: &mut Transcript) {
 }
 
 pub fn result(message: &Value, out: &mut Transcript) {
-    let (id, details, text) = (message["toolCallId"].text(), &message["details"], message["content"].prose());
+    let (id, details, text) = (
+        message["toolCallId"].text(),
+        &message["details"],
+        message["content"].prose(),
+    );
     let ok = !message["isError"].is_true();
     match message["toolName"].text() {
         "ipython" => python_cell(id, ok, &text, details, out),
@@ -29,7 +40,11 @@ pub fn result(message: &Value, out: &mut Transcript) {
         "edit" if ok => edits::finish(id, details, out),
         _ if tools::is_command(id, out) => {
             let (outcome, output) = shell(ok, &text).unwrap_or((Outcome::Unknown, &text));
-            let outcome = if details["async"].is_object() { Outcome::Unknown } else { outcome };
+            let outcome = if details["async"].is_object() {
+                Outcome::Unknown
+            } else {
+                outcome
+            };
             out.result(id, details["exitCode"].exit().unwrap_or(outcome), output);
         }
         _ => out.result(id, Outcome::from_ok(ok), &text),
@@ -45,24 +60,56 @@ fn shell(ok: bool, text: &str) -> Option<(Outcome, &str)> {
         None => (Outcome::Failed, until_timeout(text)?),
     };
     let (before, last) = shapes::last_line(output);
-    Some((outcome, if last.starts_with("Wall time: ") { before } else { output }))
+    Some((
+        outcome,
+        if last.starts_with("Wall time: ") {
+            before
+        } else {
+            output
+        },
+    ))
 }
 
 /// The output up to the line that says it timed out. OpenClaw's advice follows that.
 fn until_timeout(text: &str) -> Option<&str> {
-    let at = text.rfind("Command timed out").filter(|at| *at == 0 || text[..*at].ends_with('\n'))?;
-    Some(text[at..].find('\n').map_or(text, |length| &text[..at + length]))
+    let at = text
+        .rfind("Command timed out")
+        .filter(|at| *at == 0 || text[..*at].ends_with('\n'))?;
+    Some(
+        text[at..]
+            .find('\n')
+            .map_or(text, |length| &text[..at + length]),
+    )
 }
 
 fn python_cell(id: &str, ok: bool, text: &str, details: &Value, out: &mut Transcript) {
-    let streams: Vec<_> = [&details["stdout"], &details["stderr"]].into_iter().filter_map(Json::some).collect();
-    let output = if streams.is_empty() || !tools::is_command(id, out) { text.to_owned() } else { streams.join("\n") };
+    let streams: Vec<_> = [&details["stdout"], &details["stderr"]]
+        .into_iter()
+        .filter_map(Json::some)
+        .collect();
+    let output = if streams.is_empty() || !tools::is_command(id, out) {
+        text.to_owned()
+    } else {
+        streams.join("\n")
+    };
     let exit = markup::last_exit_code(details["error"]["evalue"].text(), "non-zero exit status");
-    let outcome = if details["status"] == "aborted" { Outcome::Unknown } else { exit.unwrap_or(Outcome::from_ok(ok)) };
+    let outcome = if details["status"] == "aborted" {
+        Outcome::Unknown
+    } else {
+        exit.unwrap_or(Outcome::from_ok(ok))
+    };
     out.result(id, outcome, &output);
     let edit = |diff: &Value| {
-        let (old, new) = (diff["oldStr"].owned(), diff["newStr"].as_str().map(str::to_owned));
-        Edit { path: diff["path"].text().to_owned(), old, new, outcome: Outcome::Passed }
+        let (old, new) = (
+            diff["oldStr"].owned(),
+            diff["newStr"].as_str().map(str::to_owned),
+        );
+        Edit {
+            path: diff["path"].text().to_owned(),
+            old,
+            new,
+            outcome: Outcome::Passed,
+        }
     };
     out.edits("", details["diffs"].list().iter().map(edit).collect());
     out.result("", Outcome::Passed, "");
@@ -72,13 +119,24 @@ fn eval_cell(id: &str, ok: bool, text: &str, inner: &[Value], out: &mut Transcri
     let wrapper: Value = serde_json::from_str(text).unwrap_or_default();
     let text = wrapper["text"].as_str().unwrap_or(text);
     // What the inner calls printed is theirs, and may be a file or deja's own answer.
-    out.result(id, Outcome::from_ok(ok), if inner.is_empty() { text } else { "" });
+    out.result(
+        id,
+        Outcome::from_ok(ok),
+        if inner.is_empty() { text } else { "" },
+    );
     for call in inner {
-        let (ok, cut) = (call["ok"].is_true(), call["error"].some().unwrap_or(call["resultPreview"].text()));
+        let (ok, cut) = (
+            call["ok"].is_true(),
+            call["error"].some().unwrap_or(call["resultPreview"].text()),
+        );
         let is_printed = inner.len() == 1 && text.starts_with(cut.trim_end_matches('…'));
         let text = if is_printed { text } else { cut };
         start("", call["name"].text(), &call["args"], out);
-        let exit = if tools::is_command("", out) { shell(ok, text) } else { None };
+        let exit = if tools::is_command("", out) {
+            shell(ok, text)
+        } else {
+            None
+        };
         let (outcome, output) = exit.unwrap_or((Outcome::from_ok(ok), text));
         out.result("", outcome, output);
     }

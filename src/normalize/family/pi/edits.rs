@@ -12,7 +12,10 @@ pub fn by_anchors(id: &str, input: &str, out: &mut Transcript) -> bool {
     let mut files: Vec<(&str, Vec<&str>)> = Vec::new();
     for line in input.lines() {
         let (path, new) = match is_bare {
-            true => (line.strip_prefix('§'), Some(line).filter(|line| !line.starts_with(['≔', '«', '»']))),
+            true => (
+                line.strip_prefix('§'),
+                Some(line).filter(|line| !line.starts_with(['≔', '«', '»'])),
+            ),
             false => (tagged_path(line), line.strip_prefix('+')),
         };
         match (path, files.last_mut()) {
@@ -35,7 +38,13 @@ pub fn by_anchors(id: &str, input: &str, out: &mut Transcript) -> bool {
 
 /// The path in `[path#TAG]`.
 fn tagged_path(line: &str) -> Option<&str> {
-    Some(line.trim_end().strip_prefix('[')?.strip_suffix(']')?.rsplit_once('#')?.0)
+    Some(
+        line.trim_end()
+            .strip_prefix('[')?
+            .strip_suffix(']')?
+            .rsplit_once('#')?
+            .0,
+    )
 }
 
 fn several_files(id: &str) -> String {
@@ -45,11 +54,15 @@ fn several_files(id: &str) -> String {
 /// Settles an edit that succeeded, and gives one without old text what the result has.
 pub fn finish(id: &str, details: &Value, out: &mut Transcript) {
     let lacking = match out.called(id) {
-        Some(Body::Edit(Edit { path, old: None, .. })) => Some(path.clone()),
+        Some(Body::Edit(Edit {
+            path, old: None, ..
+        })) => Some(path.clone()),
         _ => None,
     };
     let lacking = lacking.filter(|_| out.first_time(&several_files(id)));
-    let mut edits = lacking.map(|path| told(details["path"].some().unwrap_or(&path), details)).unwrap_or_default();
+    let mut edits = lacking
+        .map(|path| told(details["path"].some().unwrap_or(&path), details))
+        .unwrap_or_default();
     let further = edits.split_off(edits.len().min(1));
     if !edits.is_empty() {
         out.edits(id, edits);

@@ -37,7 +37,10 @@ impl Normalizer for Pi {
         Identity {
             id: record["id"].owned(),
             cwd: record["cwd"].owned(),
-            parent: record["parentSession"].some().filter(|_| is_subagent).and_then(id_in_path),
+            parent: record["parentSession"]
+                .some()
+                .filter(|_| is_subagent)
+                .and_then(id_in_path),
             title: record["title"].owned(),
             started: record["timestamp"].time(),
             ..Identity::default()
@@ -74,7 +77,10 @@ pub fn message(message: &Value, out: &mut Transcript) -> Reading {
     out.at(message["timestamp"].time());
     let content = &message["content"];
     match message["role"].text() {
-        "user" if message["attribution"].some().is_some_and(|author| author != "user") => {}
+        "user"
+            if message["attribution"]
+                .some()
+                .is_some_and(|author| author != "user") => {}
         "user" => out.user(markup::after_leading(&content.prose(), ATTACHMENTS)),
         "assistant" => {
             out.assistant(&blocks::joined(content));
@@ -82,9 +88,15 @@ pub fn message(message: &Value, out: &mut Transcript) -> Reading {
         }
         "toolResult" => calls::result(message, out),
         "bashExecution" => {
-            let exit = message["exitCode"].exit().filter(|_| !message["cancelled"].is_true());
+            let exit = message["exitCode"]
+                .exit()
+                .filter(|_| !message["cancelled"].is_true());
             out.command("", message["command"].text());
-            out.result("", exit.unwrap_or(Outcome::Unknown), message["output"].text());
+            out.result(
+                "",
+                exit.unwrap_or(Outcome::Unknown),
+                message["output"].text(),
+            );
         }
         "compactionSummary" => out.compaction(message["summary"].text()),
         "system" | "developer" | "custom" | "hookMessage" | "branchSummary" | "fileMention" => {}
@@ -100,7 +112,10 @@ pub struct Senpi(Pi);
 impl Normalizer for Senpi {
     fn identify(kind: &str, record: &Value) -> Identity {
         let identity = Pi::identify(kind, record);
-        Identity { supersedes: identity.id.as_deref().map(|id| SessionId::new("pi", id)), ..identity }
+        Identity {
+            supersedes: identity.id.as_deref().map(|id| SessionId::new("pi", id)),
+            ..identity
+        }
     }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
@@ -119,8 +134,11 @@ impl Normalizer for Kimchi {
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
         let text = record["message"]["content"].prose();
-        let after_step = text.strip_prefix("Retry step ").and_then(|rest| rest.split_once(' '));
-        let is_retry = after_step.is_some_and(|(_, rest)| rest.starts_with("with this revised approach:"));
+        let after_step = text
+            .strip_prefix("Retry step ")
+            .and_then(|rest| rest.split_once(' '));
+        let is_retry =
+            after_step.is_some_and(|(_, rest)| rest.starts_with("with this revised approach:"));
         if is_retry && record["message"]["role"] == "user" {
             self.0.tree.enter(record, out);
             return Reading::Known;

@@ -12,8 +12,14 @@ const PROXY: &str = "use_capability";
 /// be JSON in a string. An MCP tool keeps its whole id, such as `mcp-tool:deja/search`.
 pub fn unwrap_capability(name: &str, arguments: &Value) -> (String, Value) {
     let arguments = arguments.decoded();
-    match arguments["capability_id"].some().filter(|_| name == PROXY && arguments["action"] == "call") {
-        Some(id) => (id.strip_prefix("tool:").unwrap_or(id).to_owned(), arguments["arguments"].decoded().into_owned()),
+    match arguments["capability_id"]
+        .some()
+        .filter(|_| name == PROXY && arguments["action"] == "call")
+    {
+        Some(id) => (
+            id.strip_prefix("tool:").unwrap_or(id).to_owned(),
+            arguments["arguments"].decoded().into_owned(),
+        ),
         None => (name.to_owned(), arguments.into_owned()),
     }
 }
@@ -45,12 +51,20 @@ pub fn result(message: &Value, out: &mut Transcript) {
     let (id, text) = (message["tool_call_id"].text(), message["content"].text());
     let outcome = match message["tool_run_state"].text() {
         "not_started" => Outcome::Refused,
-        _ if tools::is_command(id, out) => exit(text, &message["tool_execution"], message["tool_run_state"].text()),
+        _ if tools::is_command(id, out) => exit(
+            text,
+            &message["tool_execution"],
+            message["tool_run_state"].text(),
+        ),
         "unknown" => Outcome::Unknown,
         "completed" => Outcome::Passed,
         state => Outcome::from_ok(state != "failed" && !is_error(text)),
     };
-    out.result(id, outcome, output(message["raw_content"].some().unwrap_or(text)));
+    out.result(
+        id,
+        outcome,
+        output(message["raw_content"].some().unwrap_or(text)),
+    );
 }
 
 /// A `!command` leaves only a `tool/call` and a `tool/result` event.
@@ -63,8 +77,15 @@ pub fn by_the_person(event: &Value, is_result: bool, out: &mut Transcript) {
         out.call(id, "bash", &event["args"]);
     }
     if is_result {
-        let error = event["error"].some().map(|error| format!("error: {error}")).unwrap_or_default();
-        out.result(id, exit(&error, &event["execution"], event["runState"].text()), output(event["output"].text()));
+        let error = event["error"]
+            .some()
+            .map(|error| format!("error: {error}"))
+            .unwrap_or_default();
+        out.result(
+            id,
+            exit(&error, &event["execution"], event["runState"].text()),
+            output(event["output"].text()),
+        );
     }
 }
 
@@ -73,7 +94,9 @@ fn is_error(text: &str) -> bool {
 }
 
 fn exit(text: &str, execution: &Value, state: &str) -> Outcome {
-    let stated = execution["exitCode"].exit().or_else(|| Some(status_line(text)?.0));
+    let stated = execution["exitCode"]
+        .exit()
+        .or_else(|| Some(status_line(text)?.0));
     match (stated, execution["state"].text()) {
         (_, "cancelled") => Outcome::Unknown,
         (Some(exit), _) => exit,
@@ -81,7 +104,11 @@ fn exit(text: &str, execution: &Value, state: &str) -> Outcome {
         (None, "timed_out") => Outcome::Failed,
         // Copies and older stores have only the text to go by.
         (None, "") if state.is_empty() && is_error(text) && !is_cut_short(text) => Outcome::Failed,
-        (None, "") if matches!(state, "" | "completed") && !is_error(text) && !is_unsettled(text) => Outcome::Passed,
+        (None, "")
+            if matches!(state, "" | "completed") && !is_error(text) && !is_unsettled(text) =>
+        {
+            Outcome::Passed
+        }
         _ => Outcome::Unknown,
     }
 }
@@ -89,7 +116,10 @@ fn exit(text: &str, execution: &Value, state: &str) -> Outcome {
 /// Cancelled, or it ended the persistent shell.
 fn is_cut_short(error: &str) -> bool {
     let first = error.lines().next().unwrap_or("");
-    first.ends_with(": EOF") || ["context canceled", "/dev/ptmx"].iter().any(|sign| first.contains(sign))
+    first.ends_with(": EOF")
+        || ["context canceled", "/dev/ptmx"]
+            .iter()
+            .any(|sign| first.contains(sign))
 }
 
 /// Sent to the background, or killed by 0.x.

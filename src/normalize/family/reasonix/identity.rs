@@ -10,7 +10,9 @@ pub fn of(kind: &str, record: &Value) -> Identity {
     match kind {
         "manifest" => {
             // A source that is a folder is the parent of a fork, which stays a session of its own.
-            let migrated = record["source"]["path"].some().filter(|path| path.ends_with(".jsonl"));
+            let migrated = record["source"]["path"]
+                .some()
+                .filter(|path| path.ends_with(".jsonl"));
             Identity {
                 started: record["createdAt"].time(),
                 supersedes: migrated.map(session_at),
@@ -23,7 +25,10 @@ pub fn of(kind: &str, record: &Value) -> Identity {
             started: record["createdAt"].time(),
             ..Identity::default()
         },
-        "import" => Identity { supersedes: record["path"].some().map(session_at), ..Identity::default() },
+        "import" => Identity {
+            supersedes: record["path"].some().map(session_at),
+            ..Identity::default()
+        },
         "meta" | "workspace" => Identity {
             cwd: first(&["cwd", "workspace_root", "workspace"]),
             title: first(&["custom_title", "topic_title", "name", "summary"]),
@@ -31,17 +36,31 @@ pub fn of(kind: &str, record: &Value) -> Identity {
             ..Identity::default()
         },
         _ => {
-            let lists = [&record["payload"]["messages"], &record["messages"], &record["msgs"]];
-            let mut messages =
-                [record, &record["payload"]["message"]].into_iter().chain(lists.into_iter().flat_map(Json::list));
-            Identity { cwd: messages.find_map(workspace), ..Identity::default() }
+            let lists = [
+                &record["payload"]["messages"],
+                &record["messages"],
+                &record["msgs"],
+            ];
+            let mut messages = [record, &record["payload"]["message"]]
+                .into_iter()
+                .chain(lists.into_iter().flat_map(Json::list));
+            Identity {
+                cwd: messages.find_map(workspace),
+                ..Identity::default()
+            }
         }
     }
 }
 
 fn session_at(path: &str) -> SessionId {
-    let name = path.rsplit(['/', '\\']).find(|name| !name.is_empty()).unwrap_or(path);
-    SessionId::new("reasonix", name.trim_end_matches(".jsonl").trim_end_matches(".events"))
+    let name = path
+        .rsplit(['/', '\\'])
+        .find(|name| !name.is_empty())
+        .unwrap_or(path);
+    SessionId::new(
+        "reasonix",
+        name.trim_end_matches(".jsonl").trim_end_matches(".events"),
+    )
 }
 
 fn workspace(message: &Value) -> Option<String> {
@@ -56,11 +75,16 @@ fn unquote(quoted: &str) -> Option<String> {
     let (mut characters, mut bytes) = (quoted.strip_prefix('"')?.chars(), Vec::new());
     loop {
         let character = match characters.next()? {
-            '"' => return Some(String::from_utf8_lossy(&bytes).into_owned()).filter(|path| !path.is_empty()),
+            '"' => {
+                return Some(String::from_utf8_lossy(&bytes).into_owned())
+                    .filter(|path| !path.is_empty());
+            }
             '\\' => {
                 let escape = characters.next()?;
-                let mut number =
-                    |digits| u32::from_str_radix(&characters.by_ref().take(digits).collect::<String>(), 16).ok();
+                let mut number = |digits| {
+                    u32::from_str_radix(&characters.by_ref().take(digits).collect::<String>(), 16)
+                        .ok()
+                };
                 match escape {
                     'x' => {
                         bytes.push(u8::try_from(number(2)?).ok()?);
@@ -81,21 +105,35 @@ fn unquote(quoted: &str) -> Option<String> {
 }
 
 fn members(collection: &Value) -> impl Iterator<Item = &Value> {
-    collection.as_object().into_iter().flat_map(|fields| fields.values()).chain(collection.list())
+    collection
+        .as_object()
+        .into_iter()
+        .flat_map(|fields| fields.values())
+        .chain(collection.list())
 }
 
 /// Each session's directory, from the desktop's state file.
 pub fn desktop_workspaces(state: &Value) -> Vec<(String, Value)> {
     let entries = members(&state["workspaces"]).flat_map(|workspace| {
-        workspace["sessionIds"].list().iter().filter_map(|id| Some((id.owned()?, json!({"cwd": workspace["root"]}))))
+        workspace["sessionIds"]
+            .list()
+            .iter()
+            .filter_map(|id| Some((id.owned()?, json!({"cwd": workspace["root"]}))))
     });
     entries.collect()
 }
 
 /// The transcript that each session was imported from, from the desktop's state file.
 pub fn desktop_imports(state: &Value) -> Vec<(String, Value)> {
-    let entry = |mapping: &Value| Some((mapping["sessionId"].owned()?, json!({"path": mapping["path"]})));
-    members(&state["sourceMappings"]).filter_map(entry).collect()
+    let entry = |mapping: &Value| {
+        Some((
+            mapping["sessionId"].owned()?,
+            json!({"path": mapping["path"]}),
+        ))
+    };
+    members(&state["sourceMappings"])
+        .filter_map(entry)
+        .collect()
 }
 
 #[cfg(test)]
@@ -104,7 +142,10 @@ mod tests {
 
     #[test]
     fn go_escapes_are_read() {
-        assert_eq!(unquote(r#""C:\\潮\u3000\"a\"\xc3\xa9". More"#).unwrap(), "C:\\潮\u{3000}\"a\"é");
+        assert_eq!(
+            unquote(r#""C:\\潮\u3000\"a\"\xc3\xa9". More"#).unwrap(),
+            "C:\\潮\u{3000}\"a\"é"
+        );
         assert_eq!(unquote(r#""/torn\u30"#), None);
     }
 }

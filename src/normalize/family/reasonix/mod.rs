@@ -23,10 +23,31 @@ pub const EVENT: &str = "event";
 pub const OPENING: &str = "opening";
 
 /// Families of events that only repeat the messages, or keep the host's state.
-const BOOKKEEPING: &[&str] =
-    &["tool", "turn", "assistant", "session", "plan", "interaction", "goal", "todo", "step", "runtime"];
-const EARLY_BOOKKEEPING: &[&str] =
-    &["model", "tool", "session", "slash", "status", "error", "hook", "effect", "plan", "checkpoint", "policy"];
+const BOOKKEEPING: &[&str] = &[
+    "tool",
+    "turn",
+    "assistant",
+    "session",
+    "plan",
+    "interaction",
+    "goal",
+    "todo",
+    "step",
+    "runtime",
+];
+const EARLY_BOOKKEEPING: &[&str] = &[
+    "model",
+    "tool",
+    "session",
+    "slash",
+    "status",
+    "error",
+    "hook",
+    "effect",
+    "plan",
+    "checkpoint",
+    "policy",
+];
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Reasonix {
@@ -49,7 +70,11 @@ impl Listed {
             "assistant" => message["content"].text(),
             _ => message["tool_call_id"].text(),
         };
-        let parts = [message["role"].text(), said, message["tool_calls"][0]["id"].text()];
+        let parts = [
+            message["role"].text(),
+            said,
+            message["tool_calls"][0]["id"].text(),
+        ];
         Self(digest(&parts.map(str::as_bytes)), typed.is_some())
     }
 }
@@ -89,14 +114,27 @@ impl Reasonix {
         match kind {
             "message/upsert" if !out.first_time(id) => revise(message, id, out),
             "message/complete" | "message/upsert" => self.append(message, id, out),
-            "history/replace" | "legacy/import" => self.replace_from(0, payload["messages"].list(), out),
+            "history/replace" | "legacy/import" => {
+                self.replace_from(0, payload["messages"].list(), out)
+            }
             "model/context-replace" if payload["reason"] == "summary" => {
-                out.compaction(payload["messages"].list().iter().rev().find_map(prompt::summary).unwrap_or(""));
+                out.compaction(
+                    payload["messages"]
+                        .list()
+                        .iter()
+                        .rev()
+                        .find_map(prompt::summary)
+                        .unwrap_or(""),
+                );
             }
             "session/title" => out.title(payload["title"].text()),
-            "tool/call" | "tool/result" => calls::by_the_person(payload, kind == "tool/result", out),
+            "tool/call" | "tool/result" => {
+                calls::by_the_person(payload, kind == "tool/result", out)
+            }
             "model/context-replace" | "message/retract" => {}
-            _ if kind.split_once('/').is_some_and(|(family, _)| BOOKKEEPING.contains(&family)) => {}
+            _ if kind
+                .split_once('/')
+                .is_some_and(|(family, _)| BOOKKEEPING.contains(&family)) => {}
             _ => return Reading::Unknown,
         }
         Reading::Known
@@ -109,11 +147,16 @@ impl Reasonix {
         match record["type"].text() {
             "replace" => self.replace_from(0, messages, out),
             "append" => {
-                let index = record["message_index"].as_u64().and_then(|index| usize::try_from(index).ok());
+                let index = record["message_index"]
+                    .as_u64()
+                    .and_then(|index| usize::try_from(index).ok());
                 let overlap = index.map_or(0, |index| self.list.len().saturating_sub(index));
                 self.replace_from(index.unwrap_or(usize::MAX), messages, out);
                 // These are no copies, unlike a whole list's, whose results may have been cut down.
-                let results = messages.iter().take(overlap).filter(|message| message["role"] == "tool");
+                let results = messages
+                    .iter()
+                    .take(overlap)
+                    .filter(|message| message["role"] == "tool");
                 results.for_each(|result| calls::result(result, out));
             }
             "message" => {
@@ -121,7 +164,10 @@ impl Reasonix {
                 if self.list.is_empty() {
                     out.mark("after ");
                 }
-                record["msgs"].list().iter().for_each(|message| self.append(message, id, out));
+                record["msgs"]
+                    .list()
+                    .iter()
+                    .for_each(|message| self.append(message, id, out));
                 out.mark(&format!("after {id}"));
             }
             "rewind" if !self.has_forks => out.return_to(&format!("after {}", record["to"].text())),
@@ -145,8 +191,14 @@ impl Reasonix {
             "model.final" => {
                 json!({"role": "assistant", "content": record["content"], "tool_calls": record["toolCalls"]})
             }
-            "tool.result" => json!({"role": "tool", "tool_call_id": record["callId"], "content": record["output"]}),
-            _ if kind.split('.').next().is_some_and(|family| EARLY_BOOKKEEPING.contains(&family)) => {
+            "tool.result" => {
+                json!({"role": "tool", "tool_call_id": record["callId"], "content": record["output"]})
+            }
+            _ if kind
+                .split('.')
+                .next()
+                .is_some_and(|family| EARLY_BOOKKEEPING.contains(&family)) =>
+            {
                 return Reading::Known;
             }
             _ => return Reading::Unknown,
@@ -171,10 +223,16 @@ impl Reasonix {
         let old = self.list.split_off(index.min(self.list.len()));
         let new: Vec<_> = messages.iter().map(Listed::of).collect();
         if let Some(dropped) = old.strip_prefix(new.as_slice()).filter(|_| !new.is_empty()) {
-            out.rewind_prompts(dropped.iter().filter(|Listed(_, is_prompt)| *is_prompt).count());
+            out.rewind_prompts(
+                dropped
+                    .iter()
+                    .filter(|Listed(_, is_prompt)| *is_prompt)
+                    .count(),
+            );
         }
         let mut held: HashMap<u64, usize> = HashMap::new();
-        old.iter().for_each(|Listed(hash, _)| *held.entry(*hash).or_default() += 1);
+        old.iter()
+            .for_each(|Listed(hash, _)| *held.entry(*hash).or_default() += 1);
         for (message, listed) in messages.iter().zip(new) {
             match held.get_mut(&listed.0) {
                 Some(left @ 1..) => {
@@ -194,7 +252,10 @@ fn write(message: &Value, id: &str, out: &mut Transcript) {
         return out.compaction(summary);
     }
     say(message, id, out);
-    message["tool_calls"].list().iter().for_each(|call| calls::call(call, out));
+    message["tool_calls"]
+        .list()
+        .iter()
+        .for_each(|call| calls::call(call, out));
     // A sub-agent's results lie among the parent's.
     if message["role"] == "tool" && !out.answered(message["tool_call_id"].text()) {
         calls::result(message, out);
@@ -216,9 +277,20 @@ fn revise(message: &Value, id: &str, out: &mut Transcript) {
 /// A revision whose point is that the earlier words go, even if nothing takes their place.
 fn redact(message: &Value, id: &str, out: &mut Transcript) {
     if out.said(id).is_some() {
-        out.turn(id, if message["role"] == "user" { Role::User } else { Role::Assistant }, "[redacted]");
+        out.turn(
+            id,
+            if message["role"] == "user" {
+                Role::User
+            } else {
+                Role::Assistant
+            },
+            "[redacted]",
+        );
     }
-    message["tool_calls"].list().iter().for_each(|call| calls::reword(call, out));
+    message["tool_calls"]
+        .list()
+        .iter()
+        .for_each(|call| calls::reword(call, out));
     revise(message, id, out);
 }
 

@@ -30,8 +30,13 @@ const LEADING_TAGS: &[&str] = &[
 ];
 const LEADING_NOTICES: &[&str] = &["[Plan mode — ", "[Mid-turn steer queued by the user."];
 const TRAILING_TAGS: &[&str] = &["memory-recall", "execution-policy", "delivery-runtime"];
-const ATTACHMENT_ENDS: &[&str] =
-    &["</path-instructions>\n\n", "</file>\n\n", "</dir>\n\n", "</resource>\n\n", "</image>\n\n"];
+const ATTACHMENT_ENDS: &[&str] = &[
+    "</path-instructions>\n\n",
+    "</file>\n\n",
+    "</dir>\n\n",
+    "</resource>\n\n",
+    "</image>\n\n",
+];
 
 /// What the person typed in a composed user turn, without the host's blocks, attached files or
 /// deja's recall. None for a turn that the host made.
@@ -46,15 +51,29 @@ pub fn of(message: &Value) -> Option<String> {
     }
     // A sub-agent's `raw_content` is its parent's prompt.
     if let Some(pack) = message["content"].text().strip_prefix("<subagent-context") {
-        return Some(pack.split_once("\n## Task\n")?.1.split("\n## Evidence summary").next()?.to_owned());
+        return Some(
+            pack.split_once("\n## Task\n")?
+                .1
+                .split("\n## Evidence summary")
+                .next()?
+                .to_owned(),
+        );
     }
-    let text = message["raw_content"].some().map_or_else(|| message["content"].prose(), Into::into);
+    let text = message["raw_content"]
+        .some()
+        .map_or_else(|| message["content"].prose(), Into::into);
     // A person may open with the words of one of the host's own turns.
-    if message["origin"] == "user" { bare(&text) } else { typed(&text) }
+    if message["origin"] == "user" {
+        bare(&text)
+    } else {
+        typed(&text)
+    }
 }
 
 pub fn is_by_host(message: &Value) -> bool {
-    message["origin"] == "host" || message["local_only"].is_true() || message["host_authored"].is_true()
+    message["origin"] == "host"
+        || message["local_only"].is_true()
+        || message["host_authored"].is_true()
 }
 
 /// The summary, if the message is a compaction's.
@@ -64,9 +83,15 @@ pub fn summary(message: &Value) -> Option<&str> {
     if !is_summary || message["role"] == "tool" {
         return None;
     }
-    let text = markup::inside(text, "compaction-summary").unwrap_or(text).trim();
+    let text = markup::inside(text, "compaction-summary")
+        .unwrap_or(text)
+        .trim();
     let has_heading = markup::starts_with_any(text, HOST_TURNS);
-    Some(text.split_once('\n').filter(|_| has_heading).map_or(text, |(_, summary)| summary))
+    Some(
+        text.split_once('\n')
+            .filter(|_| has_heading)
+            .map_or(text, |(_, summary)| summary),
+    )
 }
 
 fn bare(composed: &str) -> Option<String> {
@@ -79,11 +104,17 @@ fn bare(composed: &str) -> Option<String> {
     }
     if text.starts_with("# Skill: ") {
         // The arguments may hold such a line too, so one that opens a paragraph is preferred.
-        text = text.rsplit_once("\n\nArguments: ").or_else(|| text.rsplit_once("\nArguments: "))?.1;
+        text = text
+            .rsplit_once("\n\nArguments: ")
+            .or_else(|| text.rsplit_once("\nArguments: "))?
+            .1;
     }
     let text = frame::strip(text);
     let mut text = text.trim();
-    while let Some(before) = TRAILING_TAGS.iter().find_map(|tag| before_trailing(text, tag)) {
+    while let Some(before) = TRAILING_TAGS
+        .iter()
+        .find_map(|tag| before_trailing(text, tag))
+    {
         text = before.trim_end();
     }
     (!text.is_empty()).then(|| text.to_owned())
@@ -96,7 +127,10 @@ fn after_preambles(mut text: &str) -> &str {
             text.find("]\n").map(|at| at + "]\n".len())
         } else if text.starts_with("Referenced context:") {
             // The last end, since an attached file may itself hold such tags.
-            ATTACHMENT_ENDS.iter().filter_map(|end| Some(text.rfind(end)? + end.len())).max()
+            ATTACHMENT_ENDS
+                .iter()
+                .filter_map(|end| Some(text.rfind(end)? + end.len()))
+                .max()
         } else {
             None
         };
@@ -106,7 +140,10 @@ fn after_preambles(mut text: &str) -> &str {
 }
 
 fn before_trailing<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
-    let open = text.strip_suffix('>')?.strip_suffix(tag)?.strip_suffix("</")?;
+    let open = text
+        .strip_suffix('>')?
+        .strip_suffix(tag)?
+        .strip_suffix("</")?;
     Some(open.rsplit_once(&format!("<{tag}"))?.0)
 }
 
@@ -124,14 +161,22 @@ mod tests {
             "# Skill: tides\nLook them up.\n\nArguments: When is <workspace>slack</workspace> water?",
             r#"<memory-compiler-execution>{"planner_ir":{"source_event":"When is <workspace>slack</workspace> water?"}}</memory-compiler-execution>"#,
         ] {
-            assert_eq!(typed(composed).as_deref(), Some("When is <workspace>slack</workspace> water?"), "{composed}");
+            assert_eq!(
+                typed(composed).as_deref(),
+                Some("When is <workspace>slack</workspace> water?"),
+                "{composed}"
+            );
         }
     }
 
     #[test]
     fn a_skills_arguments_are_kept_whole() {
-        let composed = "# Skill: tides\nArguments: a port\n\nArguments: Document this:\nArguments: none";
-        assert_eq!(typed(composed).as_deref(), Some("Document this:\nArguments: none"));
+        let composed =
+            "# Skill: tides\nArguments: a port\n\nArguments: Document this:\nArguments: none";
+        assert_eq!(
+            typed(composed).as_deref(),
+            Some("Document this:\nArguments: none")
+        );
     }
 
     #[test]

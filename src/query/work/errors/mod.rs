@@ -59,7 +59,10 @@ pub struct Symptom {
 impl Symptom {
     fn new(class: Class, line: &str, file: Option<&str>, message: &str) -> Option<Self> {
         let spelled = signature::spelled(message);
-        let words: Vec<_> = spelled.iter().map(|word| word.to_ascii_lowercase()).collect();
+        let words: Vec<_> = spelled
+            .iter()
+            .map(|word| word.to_ascii_lowercase())
+            .collect();
         let is_vague = !words.iter().any(|word| is_telling(word));
         let place = if is_vague { file_name(file?) } else { "" };
         let signature = digest(&[spelled.join(" ").as_bytes(), place.as_bytes()]);
@@ -83,8 +86,12 @@ impl Symptom {
         });
         let names_rule = last.starts_with('(') && last.ends_with(')')
             || self.line.contains(" error ") && last.contains('-') && !last.ends_with('.');
-        let is_biome = self.words.first().is_some_and(|first| matches!(first.as_str(), "lint" | "format" | "assist"));
-        self.class == Class::Diagnostic && (is_coded || is_biome || names_rule && last != "(typecheck)")
+        let is_biome = self
+            .words
+            .first()
+            .is_some_and(|first| matches!(first.as_str(), "lint" | "format" | "assist"));
+        self.class == Class::Diagnostic
+            && (is_coded || is_biome || names_rule && last != "(typecheck)")
     }
 
     /// Whether any code could have raised it in the same words.
@@ -97,7 +104,12 @@ impl Symptom {
         self.words.iter().any(|word| {
             matches!(
                 word.as_str(),
-                "connect" | "connection" | "econnrefused" | "expired" | "credentials" | "unauthorized"
+                "connect"
+                    | "connection"
+                    | "econnrefused"
+                    | "expired"
+                    | "credentials"
+                    | "unauthorized"
             )
         })
     }
@@ -140,7 +152,12 @@ impl Findings {
             None | Some(Class::Detail) if !is_summed_up => complaint.or_else(|| likeliest(&lines)),
             _ => None,
         };
-        let fallback = row.and_then(|row| Some(Symptom { row, ..Symptom::plain(lines.get(row)?)? }));
+        let fallback = row.and_then(|row| {
+            Some(Symptom {
+                row,
+                ..Symptom::plain(lines.get(row)?)?
+            })
+        });
         findings.fallback = fallback.filter(|symptom| symptom.words.len() > 2);
         findings
     }
@@ -151,11 +168,22 @@ impl Findings {
         const BEFORE: usize = 6;
         const AFTER: usize = 12;
         let others = || {
-            let rivals = self.symptoms.iter().filter(|other| other.class <= symptom.class.max(Class::Test));
-            rivals.filter(|other| other.signature != symptom.signature).map(|other| other.row)
+            let rivals = self
+                .symptoms
+                .iter()
+                .filter(|other| other.class <= symptom.class.max(Class::Test));
+            rivals
+                .filter(|other| other.signature != symptom.signature)
+                .map(|other| other.row)
         };
-        let start = if others().next().is_none() { symptom.row.saturating_sub(BEFORE) } else { symptom.row };
-        let end = others().filter(|row| *row > symptom.row).fold(symptom.row + AFTER, usize::min);
+        let start = if others().next().is_none() {
+            symptom.row.saturating_sub(BEFORE)
+        } else {
+            symptom.row
+        };
+        let end = others()
+            .filter(|row| *row > symptom.row)
+            .fold(symptom.row + AFTER, usize::min);
         filled(output).take(end).skip(start)
     }
 
@@ -167,31 +195,57 @@ impl Findings {
     /// mostly what the program logs on any run.
     pub fn errors(&self) -> impl Iterator<Item = &Symptom> {
         let has_firm = self.surest().is_some_and(|class| class <= Class::Test);
-        let is_noise = move |symptom: &&Symptom| has_firm && matches!(symptom.class, Class::Usage | Class::Message);
-        self.fallback.iter().chain(self.symptoms.iter().filter(move |symptom| !is_noise(symptom)))
+        let is_noise = move |symptom: &&Symptom| {
+            has_firm && matches!(symptom.class, Class::Usage | Class::Message)
+        };
+        self.fallback.iter().chain(
+            self.symptoms
+                .iter()
+                .filter(move |symptom| !is_noise(symptom)),
+        )
     }
 
     /// The errors by which a failure is looked up: details only if there is nothing else.
     pub fn leading(&self) -> impl Iterator<Item = &Symptom> {
         let has_better = self.surest().is_some_and(|class| class < Class::Detail);
-        self.errors().filter(move |symptom| !has_better || symptom.class < Class::Detail)
+        self.errors()
+            .filter(move |symptom| !has_better || symptom.class < Class::Detail)
     }
 
     pub fn lists_as_passed(&self, symptom: &Symptom) -> bool {
-        let Some(name) = symptom.words.last().filter(|_| symptom.class == Class::Test) else { return false };
-        let mut lines = self.passed_tests.lines().filter(|line| line.contains(name.as_str()));
-        lines.any(|line| words(line).windows(symptom.words.len()).any(|run| run == symptom.words))
+        let Some(name) = symptom
+            .words
+            .last()
+            .filter(|_| symptom.class == Class::Test)
+        else {
+            return false;
+        };
+        let mut lines = self
+            .passed_tests
+            .lines()
+            .filter(|line| line.contains(name.as_str()));
+        lines.any(|line| {
+            words(line)
+                .windows(symptom.words.len())
+                .any(|run| run == symptom.words)
+        })
     }
 
     pub fn shows(&self, signature: u64) -> bool {
-        self.symptoms.iter().chain(&self.fallback).any(|symptom| symptom.signature == signature)
+        self.symptoms
+            .iter()
+            .chain(&self.fallback)
+            .any(|symptom| symptom.signature == signature)
     }
 }
 
 /// The line that stands for an error in no known shape or words.
 fn likeliest(lines: &[&str]) -> Option<usize> {
     let is_message = |line: &&str| {
-        line.starts_with(char::is_alphabetic) && !["Exit code", "hint"].iter().any(|start| line.starts_with(start))
+        line.starts_with(char::is_alphabetic)
+            && !["Exit code", "hint"]
+                .iter()
+                .any(|start| line.starts_with(start))
     };
     if lines.len() <= SHORT_OUTPUT_LINES {
         lines.iter().position(is_message)
@@ -201,10 +255,16 @@ fn likeliest(lines: &[&str]) -> Option<usize> {
 }
 
 fn filled(output: &str) -> impl Iterator<Item = &str> {
-    output.lines().map(|line| text::head(line, LINE_BYTES)).filter(|line| !line.trim().is_empty())
+    output
+        .lines()
+        .map(|line| text::head(line, LINE_BYTES))
+        .filter(|line| !line.trim().is_empty())
 }
 
 /// An error's line without the place that it starts with.
 pub fn gist(line: &str) -> &str {
-    shapes::located(line).map(|place| place.message).filter(|message| !message.is_empty()).unwrap_or(line)
+    shapes::located(line)
+        .map(|place| place.message)
+        .filter(|message| !message.is_empty())
+        .unwrap_or(line)
 }

@@ -48,18 +48,26 @@ const PHRASES: &[(Phrase, &str)] = &[
         "result: ok|build success|build succeeded|all checks passed|no issues found|no fixes applied|compiled successfully|\
          built in |target(s) in|0 issues.|tests passed",
     ),
-    (Phrase::Hint, "failed to|unable to|could not|cannot |can't |expected|want |should |assert|timed out|失败|无法"),
+    (
+        Phrase::Hint,
+        "failed to|unable to|could not|cannot |can't |expected|want |should |assert|timed out|失败|无法",
+    ),
     (Phrase::Tally, "fail|error|pass|problem|issue|offense"),
 ];
 
 /// The automaton, and the meaning of each of its patterns.
 static FINDER: LazyLock<Option<(AhoCorasick, Vec<Phrase>)>> = LazyLock::new(|| {
-    let (meanings, patterns): (Vec<_>, Vec<_>) =
-        PHRASES.iter().flat_map(|(meaning, list)| list.split('|').map(|phrase| (*meaning, phrase))).unzip();
+    let (meanings, patterns): (Vec<_>, Vec<_>) = PHRASES
+        .iter()
+        .flat_map(|(meaning, list)| list.split('|').map(|phrase| (*meaning, phrase)))
+        .unzip();
     Some((crate::text::finder(patterns)?, meanings))
 });
 
 pub fn strongest(line: &str) -> Option<Phrase> {
     let (finder, meanings) = FINDER.as_ref()?;
-    finder.find_overlapping_iter(line).map(|found| meanings[found.pattern().as_usize()]).min()
+    finder
+        .find_overlapping_iter(line)
+        .map(|found| meanings[found.pattern().as_usize()])
+        .min()
 }

@@ -9,8 +9,7 @@ const SYMPTOMS: usize = 24;
 const SUMMARY_BYTES: usize = 120;
 const TEST_BYTES: usize = 1000;
 /// What npm and Maven print under every error.
-const BOILERPLATE: &str =
-    "code |path |errno |syscall |command |workspace |location |To |Re-run |For more |-> [Help|[Help|at ";
+const BOILERPLATE: &str = "code |path |errno |syscall |command |workspace |location |To |Re-run |For more |-> [Help|[Help|at ";
 
 /// The findings, and the first line in no known shape that speaks of an error.
 pub fn read(lines: &[&str]) -> (Findings, Option<usize>) {
@@ -21,11 +20,16 @@ pub fn read(lines: &[&str]) -> (Findings, Option<usize>) {
         reader.follows_explanation = line.starts_with("E  ");
     }
     let symptoms = &mut reader.findings.symptoms;
-    let tests: Vec<_> = symptoms.iter().filter(|symptom| symptom.class == Class::Test).collect();
+    let tests: Vec<_> = symptoms
+        .iter()
+        .filter(|symptom| symptom.class == Class::Test)
+        .collect();
     // Some runners name a test only after what it printed.
     if let [only] = tests[..] {
         let test = only.test.clone();
-        let others = symptoms.iter_mut().filter(|symptom| symptom.class > Class::Test);
+        let others = symptoms
+            .iter_mut()
+            .filter(|symptom| symptom.class > Class::Test);
         others.for_each(|symptom| symptom.test += &test);
     }
     (reader.findings, reader.complaint)
@@ -52,14 +56,22 @@ impl<'a> Reader<'a> {
     fn read(&mut self, raw: &'a str, following: &[&'a str]) {
         let line = shapes::without_prefix(raw);
         let marks = ["[ERROR] ", "✘ [ERROR] ", "npm ERR! ", "npm error ", "E  "];
-        let marked = marks.iter().find_map(|mark| line.strip_prefix(mark)).map(str::trim_start);
+        let marked = marks
+            .iter()
+            .find_map(|mark| line.strip_prefix(mark))
+            .map(str::trim_start);
         let line = marked.unwrap_or(line);
-        if self.continued(raw, line, following) || self.diagnostic(line, raw.starts_with([' ', '\t']), following) {
+        if self.continued(raw, line, following)
+            || self.diagnostic(line, raw.starts_with([' ', '\t']), following)
+        {
             return;
         }
         let phrase = phrases::strongest(line);
         let tallies = |nouns| {
-            phrase.is_some() && line.len() <= SUMMARY_BYTES && !line.starts_with('[') && shapes::counts(line, nouns)
+            phrase.is_some()
+                && line.len() <= SUMMARY_BYTES
+                && !line.starts_with('[')
+                && shapes::counts(line, nouns)
         };
         if shapes::is_passed_test(line) {
             self.findings.passed_tests += &shapes::with_numbers_kept(line).to_ascii_lowercase();
@@ -78,12 +90,17 @@ impl<'a> Reader<'a> {
             && !line.ends_with("... FAILED")
         {
             self.findings.says_failed = true;
-        } else if let Some(name) =
-            shapes::failed_test(line).filter(|name| !name.contains(" problem") && !name.contains(" were emitted"))
+        } else if let Some(name) = shapes::failed_test(line)
+            .filter(|name| !name.contains(" problem") && !name.contains(" were emitted"))
         {
             let file = shapes::test_file(line);
             self.test = line;
-            self.add(Class::Test, line, file.or(self.suite), &shapes::with_numbers_kept(name));
+            self.add(
+                Class::Test,
+                line,
+                file.or(self.suite),
+                &shapes::with_numbers_kept(name),
+            );
             if let Some((_, cause)) = line.split_once(" - ").or_else(|| line.split_once(" » ")) {
                 self.exception(cause);
             }
@@ -97,19 +114,36 @@ impl<'a> Reader<'a> {
             self.findings.says_failed = true;
             if line.starts_with("FAIL\t") {
                 let known = &mut self.findings.symptoms;
-                let unplaced =
-                    known.iter_mut().skip(self.packaged).filter(|symptom| symptom.class != Class::Diagnostic);
+                let unplaced = known
+                    .iter_mut()
+                    .skip(self.packaged)
+                    .filter(|symptom| symptom.class != Class::Diagnostic);
                 unplaced.for_each(|symptom| symptom.test += line);
                 self.packaged = known.len();
             }
-            self.suite = line.strip_prefix("FAIL ").and_then(|rest| rest.split(' ').find(|word| is_file(word)));
-        } else if let Some(program) = shapes::missing_program(line).filter(|_| phrase == Some(Phrase::Usage)) {
-            self.add(Class::Usage, line, None, &format!("{} command not found", file_name(program)));
+            self.suite = line
+                .strip_prefix("FAIL ")
+                .and_then(|rest| rest.split(' ').find(|word| is_file(word)));
+        } else if let Some(program) =
+            shapes::missing_program(line).filter(|_| phrase == Some(Phrase::Usage))
+        {
+            self.add(
+                Class::Usage,
+                line,
+                None,
+                &format!("{} command not found", file_name(program)),
+            );
         } else {
             // After the first such line comes a diff.
-            let is_explanation =
-                raw.starts_with("E  ") && line.starts_with(char::is_alphabetic) && !self.follows_explanation;
-            self.message(line, phrase, marked.is_some() && !raw.starts_with("E  "), is_explanation);
+            let is_explanation = raw.starts_with("E  ")
+                && line.starts_with(char::is_alphabetic)
+                && !self.follows_explanation;
+            self.message(
+                line,
+                phrase,
+                marked.is_some() && !raw.starts_with("E  "),
+                is_explanation,
+            );
             self.findings.says_passed |= phrase == Some(Phrase::Success)
                 || tallies("passed pass passing")
                 || matches!(line, "PASS" | "OK")
@@ -117,7 +151,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn message(&mut self, line: &str, phrase: Option<Phrase>, is_marked: bool, is_explanation: bool) {
+    fn message(
+        &mut self,
+        line: &str,
+        phrase: Option<Phrase>,
+        is_marked: bool,
+        is_explanation: bool,
+    ) {
         let labelled = shapes::labelled(line);
         let message = labelled.unwrap_or_else(|| shapes::without_shell(line));
         let is_boilerplate = || BOILERPLATE.split('|').any(|start| line.starts_with(start));
@@ -130,14 +170,20 @@ impl<'a> Reader<'a> {
             Some(Phrase::Trouble) => Class::Message,
             _ if labelled.is_some() || is_marked => Class::Message,
             Some(Phrase::Hint)
-                if (!line.starts_with('[') || line.split(' ').next().is_some_and(|tool| tool.ends_with("]:")))
+                if (!line.starts_with('[')
+                    || line
+                        .split(' ')
+                        .next()
+                        .is_some_and(|tool| tool.ends_with("]:")))
                     && !line.starts_with("hint")
                     && !line.contains(['│', '|'])
                     && !line.ends_with([';', '{']) =>
             {
                 Class::Detail
             }
-            Some(Phrase::Hint | Phrase::Tally) if self.complaint.is_none() && shapes::complains(line) => {
+            Some(Phrase::Hint | Phrase::Tally)
+                if self.complaint.is_none() && shapes::complains(line) =>
+            {
                 self.complaint = Some(self.row);
                 return;
             }
@@ -147,7 +193,9 @@ impl<'a> Reader<'a> {
     }
 
     fn exception(&mut self, line: &str) -> bool {
-        let Some((name, message)) = shapes::exception(line) else { return false };
+        let Some((name, message)) = shapes::exception(line) else {
+            return false;
+        };
         let is_python = self.file.is_some_and(|file| file.ends_with(".py"));
         let class = match name {
             "SyntaxError" | "IndentationError" if is_python => Class::Diagnostic,
@@ -160,20 +208,33 @@ impl<'a> Reader<'a> {
 
     /// Reads a heading whose message is on the lines below it. False if the line needs reading all the same.
     fn continued(&mut self, raw: &str, line: &'a str, following: &[&'a str]) -> bool {
-        let Some(next) = following.first().map(|next| shapes::without_prefix(next)) else { return false };
+        let Some(next) = following.first().map(|next| shapes::without_prefix(next)) else {
+            return false;
+        };
         if raw.starts_with("│ Error: ") {
             // Terraform's title is the same for many errors. The box ends with the one that it is.
-            let boxed = || following.iter().map_while(|line| line.strip_prefix('│')).map(str::trim);
+            let boxed = || {
+                following
+                    .iter()
+                    .map_while(|line| line.strip_prefix('│'))
+                    .map(str::trim)
+            };
             let file = boxed().find_map(|line| line.strip_prefix("on ")?.split(' ').next());
-            let detail = boxed().find(|line| line.starts_with(char::is_uppercase)).unwrap_or_default();
+            let detail = boxed()
+                .find(|line| line.starts_with(char::is_uppercase))
+                .unwrap_or_default();
             let line = format!("{} {detail}", &raw["│ ".len()..]);
             self.add(Class::Message, &line, file, &line["Error: ".len()..]);
-        } else if let Some(message) = line.strip_prefix("× ").filter(|_| next.starts_with(['╰', '├', '│', '╭']))
+        } else if let Some(message) = line
+            .strip_prefix("× ")
+            .filter(|_| next.starts_with(['╰', '├', '│', '╭']))
         {
             // pip and uv draw a tree under the mark with which test runners flag a test.
             self.add(Class::Message, message, None, message);
         } else if line == "* What went wrong:" {
-            let causes = following[1..].iter().map_while(|line| line.trim_start().strip_prefix("> "));
+            let causes = following[1..]
+                .iter()
+                .map_while(|line| line.trim_start().strip_prefix("> "));
             for cause in [next].into_iter().chain(causes) {
                 if phrases::strongest(cause) != Some(Phrase::Summary) {
                     self.add(Class::Message, cause, None, cause);
@@ -181,7 +242,9 @@ impl<'a> Reader<'a> {
             }
         } else if !line.ends_with(':') {
             return false;
-        } else if let Some((_, place)) = line.strip_prefix("thread '").and_then(|rest| rest.split_once(" panicked at "))
+        } else if let Some((_, place)) = line
+            .strip_prefix("thread '")
+            .and_then(|rest| rest.split_once(" panicked at "))
         {
             if shapes::failed_test(line).is_some() {
                 self.test = line;
@@ -189,9 +252,16 @@ impl<'a> Reader<'a> {
                 return false;
             }
             let file = place.split(':').next();
-            self.add(Class::Exception, &format!("panicked at {place} {next}"), file, next);
+            self.add(
+                Class::Exception,
+                &format!("panicked at {place} {next}"),
+                file,
+                next,
+            );
         } else if line == "Caused by:" || line.starts_with("CMake Error") {
-            if phrases::strongest(next) != Some(Phrase::Summary) && !next.starts_with("process didn't exit") {
+            if phrases::strongest(next) != Some(Phrase::Summary)
+                && !next.starts_with("process didn't exit")
+            {
                 self.add(Class::Message, next, None, next);
             }
         } else if !line.contains(' ') && shapes::exception(line).is_some() {
@@ -204,24 +274,50 @@ impl<'a> Reader<'a> {
 
     /// Reads a line that is about a place in a file.
     fn diagnostic(&mut self, line: &'a str, is_indented: bool, following: &[&'a str]) -> bool {
-        let next = following.first().map_or("", |next| shapes::without_prefix(next));
-        if let Some(frame) = line.strip_prefix("File \"").and_then(|rest| rest.split('"').next()) {
+        let next = following
+            .first()
+            .map_or("", |next| shapes::without_prefix(next));
+        if let Some(frame) = line
+            .strip_prefix("File \"")
+            .and_then(|rest| rest.split('"').next())
+        {
             self.file = Some(frame)
                 .filter(|frame| !frame.contains("/lib/python") && !frame.contains("site-packages"))
                 .or(self.file);
         } else if let Some(place) = next.strip_prefix("--> ").and_then(shapes::located) {
             // rustc names the types only under the quoted source.
-            let quoted = following.iter().skip(1).take_while(|line| line.contains('|'));
-            let label = quoted.filter_map(|line| line.split_once("^ expected")).next().map_or("", |(_, label)| label);
+            let quoted = following
+                .iter()
+                .skip(1)
+                .take_while(|line| line.contains('|'));
+            let label = quoted
+                .filter_map(|line| line.split_once("^ expected"))
+                .next()
+                .map_or("", |(_, label)| label);
             let message = format!("{line} {label}");
-            self.add_located(&format!("{}: {line}", place.file), place.file, &message, true);
+            self.add_located(
+                &format!("{}: {line}", place.file),
+                place.file,
+                &message,
+                true,
+            );
         } else if let Some((heading, _)) = line.split_once(" ━━") {
             let heading = heading.strip_prefix("at ").unwrap_or(heading);
-            let Some((place, rule)) = heading.split_once(' ') else { return true };
+            let Some((place, rule)) = heading.split_once(' ') else {
+                return true;
+            };
             let rule = rule.split(' ').next().unwrap_or(rule);
             let next = if next.contains(" ━━") { "" } else { next };
-            let message = format!("{rule} {}", next.trim_start_matches(['×', '✖', '!', '⚠', ' ']));
-            self.add(Class::Diagnostic, &format!("{place} {message}"), place.split(':').next(), &message);
+            let message = format!(
+                "{rule} {}",
+                next.trim_start_matches(['×', '✖', '!', '⚠', ' '])
+            );
+            self.add(
+                Class::Diagnostic,
+                &format!("{place} {message}"),
+                place.split(':').next(),
+                &message,
+            );
         } else if let Some(problem) = shapes::listed_problem(line) {
             self.add_located(
                 &format!("{} {line}", self.file.map_or("", file_name)),
@@ -230,15 +326,28 @@ impl<'a> Reader<'a> {
                 true,
             );
         } else if let Some(place) = shapes::located(line) {
-            let symbol =
-                following.iter().take(3).find_map(|line| line.split_once("symbol:")).map_or("", |(_, symbol)| symbol);
-            let message =
-                if place.message.is_empty() && next.starts_with("Type error: ") { next } else { place.message };
+            let symbol = following
+                .iter()
+                .take(3)
+                .find_map(|line| line.split_once("symbol:"))
+                .map_or("", |(_, symbol)| symbol);
+            let message = if place.message.is_empty() && next.starts_with("Type error: ") {
+                next
+            } else {
+                place.message
+            };
             let is_firm = place.has_column && !is_indented;
-            let whole = if place.message.is_empty() && !message.is_empty() { &format!("{line} {next}") } else { line };
+            let whole = if place.message.is_empty() && !message.is_empty() {
+                &format!("{line} {next}")
+            } else {
+                line
+            };
             // The first place under a failed test is that of the test.
-            if let Some(test) =
-                self.findings.symptoms.last_mut().filter(|last| last.class == Class::Test && last.row + 1 == self.row)
+            if let Some(test) = self
+                .findings
+                .symptoms
+                .last_mut()
+                .filter(|last| last.class == Class::Test && last.row + 1 == self.row)
             {
                 test.test += &format!(" {}", place.file);
             }
@@ -277,12 +386,22 @@ impl<'a> Reader<'a> {
             None if phrases::strongest(message).is_some() => (Class::Detail, message),
             None => return,
         };
-        self.add(class, line, Some(file).filter(|file| !file.is_empty()), message);
+        self.add(
+            class,
+            line,
+            Some(file).filter(|file| !file.is_empty()),
+            message,
+        );
     }
 
     fn add(&mut self, class: Class, line: &str, file: Option<&str>, message: &str) {
         let known = &mut self.findings.symptoms;
-        if known.iter().filter(|symptom| symptom.class == class).count() >= SYMPTOMS {
+        if known
+            .iter()
+            .filter(|symptom| symptom.class == class)
+            .count()
+            >= SYMPTOMS
+        {
             return;
         }
         let Some(mut new) = Symptom::new(class, line, file, message) else {
@@ -293,7 +412,10 @@ impl<'a> Reader<'a> {
         if class != Class::Diagnostic && !self.test.is_empty() {
             new.test = format!("{} {}", self.suite.unwrap_or_default(), self.test);
         }
-        match known.iter_mut().find(|symptom| symptom.signature == new.signature) {
+        match known
+            .iter_mut()
+            .find(|symptom| symptom.signature == new.signature)
+        {
             None => known.push(new),
             // A runner names a test several times, and its file only in some of them.
             Some(old) if old.test.len() < TEST_BYTES => {

@@ -7,11 +7,26 @@ use super::signature::is_file;
 
 /// The name of the test that this line reports as failed.
 pub fn failed_test(line: &str) -> Option<&str> {
-    const BEFORE: [&str; 9] = ["--- FAIL: ", "(fail) ", "[  FAILED  ] ", "not ok ", "✕ ", "✖ ", "✗ ", "✘ ", "× "];
+    const BEFORE: [&str; 9] = [
+        "--- FAIL: ",
+        "(fail) ",
+        "[  FAILED  ] ",
+        "not ok ",
+        "✕ ",
+        "✖ ",
+        "✗ ",
+        "✘ ",
+        "× ",
+    ];
     if let Some(name) = BEFORE.iter().find_map(|mark| line.strip_prefix(mark)) {
-        return (!name.starts_with("failing tests") && !name.contains(", listed below")).then_some(name);
+        return (!name.starts_with("failing tests") && !name.contains(", listed below"))
+            .then_some(name);
     }
-    let between = |start: &str, end: &str| line.strip_prefix(start)?.split_once(end).map(|(name, _)| name);
+    let between = |start: &str, end: &str| {
+        line.strip_prefix(start)?
+            .split_once(end)
+            .map(|(name, _)| name)
+    };
     let (first, rest) = line.split_once(' ')?;
     let rest = rest.trim_start();
     let name = match first {
@@ -20,20 +35,30 @@ pub fn failed_test(line: &str) -> Option<&str> {
         "FAIL" if rest.starts_with('[') => rest.rsplit(' ').next(),
         "FAIL" => rest.split_once(" > ").map(|(_, name)| name),
         "●" => Some(rest).filter(|name| {
-            !name.starts_with("Console") && !name.starts_with("Test suite failed") && !name.contains(".service")
+            !name.starts_with("Console")
+                && !name.starts_with("Test suite failed")
+                && !name.contains(".service")
         }),
         "Failed" if rest.ends_with("s]") => rest.split(" [").next(),
         "rspec" => rest.split_once(" # ").map(|(_, name)| name),
         "test" => between("test ", " ... FAILED"),
         "----" => between("---- ", " stdout ----"),
-        "thread" => between("thread '", "' ").filter(|name| *name != "main" && !name.contains(['-', '<'])),
-        "Test" => between("Test Case '", "' failed"),
-        _ if first.starts_with("___") => {
-            Some(rest.trim_start_matches("ERROR at setup of ").trim_end_matches(['_', ' ']))
-                .filter(|name| !name.split('[').next().unwrap_or(name).contains(' '))
+        "thread" => {
+            between("thread '", "' ").filter(|name| *name != "main" && !name.contains(['-', '<']))
         }
-        _ if first.strip_suffix(')').is_some_and(|number| number.parse::<u16>().is_ok()) => {
-            Some(rest).filter(|name| name.contains("::") || name.contains(" › ") || name.starts_with("test "))
+        "Test" => between("Test Case '", "' failed"),
+        _ if first.starts_with("___") => Some(
+            rest.trim_start_matches("ERROR at setup of ")
+                .trim_end_matches(['_', ' ']),
+        )
+        .filter(|name| !name.split('[').next().unwrap_or(name).contains(' ')),
+        _ if first
+            .strip_suffix(')')
+            .is_some_and(|number| number.parse::<u16>().is_ok()) =>
+        {
+            Some(rest).filter(|name| {
+                name.contains("::") || name.contains(" › ") || name.starts_with("test ")
+            })
         }
         _ if first.contains("::") && rest.starts_with("FAILED") => Some(first),
         _ if first.contains("#test_") => Some(first),
@@ -43,10 +68,16 @@ pub fn failed_test(line: &str) -> Option<&str> {
             Some(&first[package..]).filter(|first| *first != "Tests")
         }
         _ if first.parse::<u16>().is_ok() && rest.starts_with("- ") => {
-            [" (Failed)", " (SEGFAULT)", " (Timeout)"].iter().find_map(|end| rest[2..].strip_suffix(end))
+            [" (Failed)", " (SEGFAULT)", " (Timeout)"]
+                .iter()
+                .find_map(|end| rest[2..].strip_suffix(end))
         }
-        _ if is_junit_place(first) || rest.starts_with("» ") && first.contains('.') => first.split(':').next(),
-        _ => line.strip_suffix(" FAILED").filter(|name| name.contains(" > ")),
+        _ if is_junit_place(first) || rest.starts_with("» ") && first.contains('.') => {
+            first.split(':').next()
+        }
+        _ => line
+            .strip_suffix(" FAILED")
+            .filter(|name| name.contains(" > ")),
     }?;
     // pytest puts the file first, and spells the same test without it elsewhere.
     Some(name.split_once(".py::").map_or(name, |(_, name)| name))
@@ -54,10 +85,15 @@ pub fn failed_test(line: &str) -> Option<&str> {
 
 /// `GaugeTest.readsFeet:41`
 fn is_junit_place(word: &str) -> bool {
-    let Some((class, rest)) = word.split_once('.') else { return false };
-    ["Test", "Tests", "IT"].iter().any(|end| class.ends_with(end))
+    let Some((class, rest)) = word.split_once('.') else {
+        return false;
+    };
+    ["Test", "Tests", "IT"]
+        .iter()
+        .any(|end| class.ends_with(end))
         && rest.split_once(':').is_some_and(|(method, row)| {
-            !among("java kt cs php scala groovy swift cpp js ts", method) && row.parse::<u32>().is_ok()
+            !among("java kt cs php scala groovy swift cpp js ts", method)
+                && row.parse::<u32>().is_ok()
         })
 }
 
@@ -65,21 +101,33 @@ fn is_junit_place(word: &str) -> bool {
 pub fn with_numbers_kept(name: &str) -> String {
     let words: Vec<_> = name.split(' ').collect();
     let keep = |(at, word): (usize, &&str)| {
-        let is_timing_or_count = words.get(at + 1).is_some_and(|next| among("- ms ms) ms] s s) s] sec", next));
+        let is_timing_or_count = words
+            .get(at + 1)
+            .is_some_and(|next| among("- ms ms) ms] s s) s] sec", next));
         if at > 0 && word.parse::<u16>().is_ok() && !is_timing_or_count {
             format!("n{word}")
         } else {
             (*word).to_owned()
         }
     };
-    words.iter().enumerate().map(keep).collect::<Vec<_>>().join(" ")
+    words
+        .iter()
+        .enumerate()
+        .map(keep)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The file that the report of a failed test names.
 pub fn test_file(line: &str) -> Option<&str> {
-    let is_source =
-        |word: &str| word.contains('/') || word.ends_with(".py") || word.contains(".test.") || word.contains(".spec.");
-    line.split([' ', ':']).find(|word| is_source(word) && is_file(word))
+    let is_source = |word: &str| {
+        word.contains('/')
+            || word.ends_with(".py")
+            || word.contains(".test.")
+            || word.contains(".spec.")
+    };
+    line.split([' ', ':'])
+        .find(|word| is_source(word) && is_file(word))
 }
 
 pub struct Located<'a> {
@@ -93,7 +141,14 @@ pub fn located(line: &str) -> Option<Located<'_>> {
     let line = ["at ", "vet: ", "e: ", "Error: ", "file://"]
         .iter()
         .fold(line, |line, mark| line.strip_prefix(mark).unwrap_or(line));
-    let drive = if line.get(1..3).is_some_and(|after| after == ":\\" || after == ":/") { 2 } else { 0 };
+    let drive = if line
+        .get(1..3)
+        .is_some_and(|after| after == ":\\" || after == ":/")
+    {
+        2
+    } else {
+        0
+    };
     let (file, rest) = line.split_at(drive + line[drive..].find([':', '('])?);
     if !is_file(file)
         || file.contains(' ') && !crate::model::path::is_absolute(file)
@@ -101,8 +156,9 @@ pub fn located(line: &str) -> Option<Located<'_>> {
     {
         return None;
     }
-    let message =
-        rest.trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ':' | '(' | ')' | ',' | '[' | ']'));
+    let message = rest.trim_start_matches(|c: char| {
+        c.is_ascii_digit() || matches!(c, ':' | '(' | ')' | ',' | '[' | ']')
+    });
     let numbers = rest[..rest.len() - message.len()]
         .split(|c: char| !c.is_ascii_digit())
         .filter(|number| !number.is_empty())
@@ -131,11 +187,20 @@ pub fn exception(line: &str) -> Option<(&str, &str)> {
         .strip_prefix("Exception in thread ")
         .and_then(|rest| rest.split_once("\" "))
         .map_or(line, |(_, rest)| rest);
-    let line = ["Caused by: ", "PHP ", "Fatal error:  ", "Fatal error: ", "Uncaught ", "Unhandled exception. "]
-        .iter()
-        .fold(line, |line, mark| line.strip_prefix(mark).unwrap_or(line));
+    let line = [
+        "Caused by: ",
+        "PHP ",
+        "Fatal error:  ",
+        "Fatal error: ",
+        "Uncaught ",
+        "Unhandled exception. ",
+    ]
+    .iter()
+    .fold(line, |line, mark| line.strip_prefix(mark).unwrap_or(line));
     let (name, rest) = line.split_at(line.find([':', ' ']).unwrap_or(line.len()));
-    let is_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_'));
+    let is_name = name
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_'));
     let is_typed = name != "Error"
         && (name.ends_with("Error")
             || name.ends_with("Exception")
@@ -147,11 +212,14 @@ pub fn exception(line: &str) -> Option<(&str, &str)> {
 
 /// What follows `error:`, `fatal:`, `error TS2304:` and the like, with the code if there is one.
 pub fn labelled(line: &str) -> Option<&str> {
-    let end = line.find(|c: char| !c.is_alphabetic()).unwrap_or(line.len());
+    let end = line
+        .find(|c: char| !c.is_alphabetic())
+        .unwrap_or(line.len());
     let (label, rest) = line.split_at(end);
     let is_coded = || {
         rest.split(':').next().is_some_and(|code| {
-            code.trim().split(' ').count() == 1 && code.contains(|c: char| c.is_ascii_digit() || c == '[')
+            code.trim().split(' ').count() == 1
+                && code.contains(|c: char| c.is_ascii_digit() || c == '[')
         })
     };
     let is_labelled = match label {
@@ -169,17 +237,33 @@ pub fn labelled(line: &str) -> Option<&str> {
 
 /// The program that a shell could not find, in the words of any shell.
 pub fn missing_program(line: &str) -> Option<&str> {
-    if !["not found", "not recognized", "命令"].iter().any(|words| line.contains(words)) {
+    if !["not found", "not recognized", "命令"]
+        .iter()
+        .any(|words| line.contains(words))
+    {
         return None;
     }
-    let before = |mark: &str| line.split_once(mark).and_then(|(before, _)| before.rsplit(' ').next());
-    let after = line.split_once("command not found: ").map(|(_, program)| program);
+    let before = |mark: &str| {
+        line.split_once(mark)
+            .and_then(|(before, _)| before.rsplit(' ').next())
+    };
+    let after = line
+        .split_once("command not found: ")
+        .map(|(_, program)| program);
     let of_dash = line.ends_with(": not found") && line.contains("sh: ");
-    let marks =
-        [": command not found", "' is not recognized as", ": 未找到命令", "：未找到命令", "' 不是内部或外部命令"];
-    let program =
-        after.or_else(|| marks.into_iter().find_map(before)).or_else(|| before(": not found").filter(|_| of_dash));
-    program.map(|program| program.trim_matches(['\'', ' '])).filter(|program| !program.is_empty())
+    let marks = [
+        ": command not found",
+        "' is not recognized as",
+        ": 未找到命令",
+        "：未找到命令",
+        "' 不是内部或外部命令",
+    ];
+    let program = after
+        .or_else(|| marks.into_iter().find_map(before))
+        .or_else(|| before(": not found").filter(|_| of_dash));
+    program
+        .map(|program| program.trim_matches(['\'', ' ']))
+        .filter(|program| !program.is_empty())
 }
 
 /// The line without what the shell or a task runner put before it.
@@ -187,9 +271,13 @@ pub fn without_prefix(line: &str) -> &str {
     let mut line = line.trim();
     // BuildKit's `#8 1.52 `, and the time stamps of CI logs.
     while let Some((first, rest)) = line.split_once(' ')
-        && (first.len() > 1 && first.starts_with('#') || first.contains('.') || first.ends_with('Z'))
+        && (first.len() > 1 && first.starts_with('#')
+            || first.contains('.')
+            || first.ends_with('Z'))
         && first.bytes().any(|byte| byte.is_ascii_digit())
-        && first.bytes().all(|byte| byte.is_ascii_digit() || b"#.:-TZ".contains(&byte))
+        && first
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || b"#.:-TZ".contains(&byte))
     {
         line = rest.trim_start();
     }
@@ -197,7 +285,9 @@ pub fn without_prefix(line: &str) -> &str {
     if let Some((first, rest)) = line.split_once(": ")
         && first
             .rsplit_once([':', ' '])
-            .is_some_and(|(package, task)| among("build test lint typecheck check", task) && !package.contains(' '))
+            .is_some_and(|(package, task)| {
+                among("build test lint typecheck check", task) && !package.contains(' ')
+            })
         && !first.starts_with(['-', 'E', 'F'])
     {
         line = rest.trim_start();
@@ -208,9 +298,14 @@ pub fn without_prefix(line: &str) -> &str {
 /// The message after `bash: line 3: `, `./run.sh: line 8: ` or `(eval):1: `.
 pub fn without_shell(line: &str) -> &str {
     let is_shell = |first: &str| {
-        among("bash -bash zsh sh (eval) /bin/sh /bin/bash /usr/bin/bash", first) || first.ends_with(".sh")
+        among(
+            "bash -bash zsh sh (eval) /bin/sh /bin/bash /usr/bin/bash",
+            first,
+        ) || first.ends_with(".sh")
     };
-    let Some((_, rest)) = line.split_once(':').filter(|(first, _)| is_shell(first)) else { return line };
+    let Some((_, rest)) = line.split_once(':').filter(|(first, _)| is_shell(first)) else {
+        return line;
+    };
     let rest = rest.trim_start();
     rest.strip_prefix("line ")
         .unwrap_or(rest)
@@ -221,7 +316,9 @@ pub fn without_shell(line: &str) -> &str {
 pub fn in_bash_order(message: &str) -> Cow<'_, str> {
     match message.split_once(": ") {
         Some(("permission denied", file)) => format!("{file}: Permission denied").into(),
-        Some(("no such file or directory", file)) => format!("{file}: No such file or directory").into(),
+        Some(("no such file or directory", file)) => {
+            format!("{file}: No such file or directory").into()
+        }
         _ => message.into(),
     }
 }
@@ -229,8 +326,10 @@ pub fn in_bash_order(message: &str) -> Cow<'_, str> {
 /// Whether one of the first words of a line that is no code calls it an error.
 pub fn complains(line: &str) -> bool {
     const FIRST_WORDS: usize = 3;
-    let mut words =
-        line.split_whitespace().take(FIRST_WORDS).map(|word| word.trim_matches(['(', ')', '[', ']', ':', '*']));
+    let mut words = line
+        .split_whitespace()
+        .take(FIRST_WORDS)
+        .map(|word| word.trim_matches(['(', ')', '[', ']', ':', '*']));
     words.any(|word| among("error ERROR", word) || word.ends_with("Error"))
         && !line.ends_with([':', ';', '{', ','])
         && !line.contains(['|', '│'])
@@ -238,10 +337,16 @@ pub fn complains(line: &str) -> bool {
 
 /// Whether the line counts more than zero of one of `nouns`, as `3 failed` and `Failures: 3` do.
 pub fn counts(line: &str, nouns: &str) -> bool {
-    let words: Vec<_> = line.split([' ', ',', ';', '(', ')', '.', '|', '\t']).filter(|word| !word.is_empty()).collect();
+    let words: Vec<_> = line
+        .split([' ', ',', ';', '(', ')', '.', '|', '\t'])
+        .filter(|word| !word.is_empty())
+        .collect();
     let is_some = |word: &str| word.parse::<u32>().is_ok_and(|number| number > 0);
     let is_noun = |word: &str| among(nouns, &word.trim_end_matches(':').to_ascii_lowercase());
-    let is_label_first = words.iter().any(|word| word.ends_with(':') && is_noun(word)) && !line.ends_with(':');
+    let is_label_first = words
+        .iter()
+        .any(|word| word.ends_with(':') && is_noun(word))
+        && !line.ends_with(':');
     words.windows(2).any(|pair| {
         if is_label_first {
             pair[0].ends_with(':') && is_noun(pair[0]) && is_some(pair[1])
@@ -252,17 +357,32 @@ pub fn counts(line: &str, nouns: &str) -> bool {
 }
 
 pub fn is_passed_test(line: &str) -> bool {
-    ["--- PASS", "(pass)", "✓", "✔", "√", "PASSED ", "[       OK ]"].iter().any(|mark| line.starts_with(mark))
-        || line
-            .strip_prefix("ok ")
-            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && !rest.contains("# SKIP"))
+    [
+        "--- PASS",
+        "(pass)",
+        "✓",
+        "✔",
+        "√",
+        "PASSED ",
+        "[       OK ]",
+    ]
+    .iter()
+    .any(|mark| line.starts_with(mark))
+        || line.strip_prefix("ok ").is_some_and(|rest| {
+            rest.starts_with(|c: char| c.is_ascii_digit()) && !rest.contains("# SKIP")
+        })
         || line.ends_with("... ok")
         || line.contains("::") && line.contains(" PASSED")
 }
 
 /// The words in which a formatter complains, which are the same for every file.
 pub fn unformatted(line: &str) -> Option<&'static str> {
-    ["Diff in /", "would reformat ", "Would reformat: ", "[warn] Code style issues"]
-        .into_iter()
-        .find(|start| line.starts_with(start))
+    [
+        "Diff in /",
+        "would reformat ",
+        "Would reformat: ",
+        "[warn] Code style issues",
+    ]
+    .into_iter()
+    .find(|start| line.starts_with(start))
 }

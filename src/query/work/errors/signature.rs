@@ -26,7 +26,9 @@ const STOCK: &str = "nonetype object str int float bool list dict tuple set byte
 /// [`spelled`] in lower case, as people type.
 pub fn words(message: &str) -> Vec<String> {
     let mut words = spelled(message);
-    words.iter_mut().for_each(|word| word.make_ascii_lowercase());
+    words
+        .iter_mut()
+        .for_each(|word| word.make_ascii_lowercase());
     words
 }
 
@@ -34,25 +36,35 @@ pub fn words(message: &str) -> Vec<String> {
 pub fn spelled(message: &str) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
     let mut previous = "";
-    let pieces =
-        message.split(|c: char| c.is_whitespace() || "'\"`()[],=".contains(c)).filter(|piece| !piece.is_empty());
+    let pieces = message
+        .split(|c: char| c.is_whitespace() || "'\"`()[],=".contains(c))
+        .filter(|piece| !piece.is_empty());
     // Where the error was met is no part of it: "cannot find 'a' from /srv/b.js".
-    let pieces =
-        pieces.filter(|piece| !(among("from in at", std::mem::replace(&mut previous, piece)) && piece.contains('/')));
+    let pieces = pieces.filter(|piece| {
+        !(among("from in at", std::mem::replace(&mut previous, piece)) && piece.contains('/'))
+    });
     let mut follows_number = false;
-    for word in pieces.flat_map(|piece| last_part(piece).split(|c: char| !c.is_alphanumeric() && c != '_')) {
+    for word in
+        pieces.flat_map(|piece| last_part(piece).split(|c: char| !c.is_alphanumeric() && c != '_'))
+    {
         let word = word.trim_matches('_');
         if word.is_empty() {
             continue;
         }
         let is_status = word.len() == 3
             && word.starts_with(['4', '5'])
-            && words.last().is_some_and(|last| among("http status error code", &last.to_ascii_lowercase()));
+            && words
+                .last()
+                .is_some_and(|last| among("http status error code", &last.to_ascii_lowercase()));
         let is_unit = follows_number && among("ms s sec seconds", word);
         follows_number = is_number(word);
         if !word.is_ascii() {
             // Scripts without spaces are matched by character, so that half a message is found too.
-            words.extend(word.chars().filter(|c| !c.is_ascii_digit()).map(|c| c.to_lowercase().collect()));
+            words.extend(
+                word.chars()
+                    .filter(|c| !c.is_ascii_digit())
+                    .map(|c| c.to_lowercase().collect()),
+            );
         } else if is_status || !follows_number && !is_unit {
             words.push(word.to_owned());
         }
@@ -66,7 +78,9 @@ fn is_number(word: &str) -> bool {
     const SHORTEST_ID: usize = 20;
     word.starts_with(|c: char| c.is_ascii_digit())
         || word.len() >= SHORTEST_ID
-            && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+            && word
+                .bytes()
+                .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
             && word.bytes().any(|byte| byte.is_ascii_digit())
         || word.len() >= SHORTEST_HASH
             && word.bytes().all(|byte| byte.is_ascii_hexdigit())
@@ -76,8 +90,9 @@ fn is_number(word: &str) -> bool {
 /// The file name of a path. `@scope/name` and `Test/case` are names, and stay whole.
 fn last_part(piece: &str) -> &str {
     let last = file_name(piece.trim_end_matches([':', '.', '/']));
-    let is_path =
-        piece.starts_with(['/', '.', '~']) || piece.contains('\\') || is_file(last.split(':').next().unwrap_or(last));
+    let is_path = piece.starts_with(['/', '.', '~'])
+        || piece.contains('\\')
+        || is_file(last.split(':').next().unwrap_or(last));
     if is_path { last } else { piece }
 }
 

@@ -1,7 +1,11 @@
 use super::*;
 
 fn first(output: &str) -> Symptom {
-    Findings::read(output).leading().next().cloned().unwrap_or_else(|| panic!("nothing found in {output}"))
+    Findings::read(output)
+        .leading()
+        .next()
+        .cloned()
+        .unwrap_or_else(|| panic!("nothing found in {output}"))
 }
 
 /// An error, the same error on another day, and one that only looks like it.
@@ -37,7 +41,13 @@ const ERRORS: &[(Class, &str, &str, &str)] = &[
 fn an_error_is_known_again_and_told_from_its_neighbours() {
     for (class, error, again, other) in ERRORS {
         assert_eq!(first(error).class, *class, "{error}");
-        assert_eq!(first(error).signature, first(again).signature, "{:?} {:?}", first(error), first(again));
+        assert_eq!(
+            first(error).signature,
+            first(again).signature,
+            "{:?} {:?}",
+            first(error),
+            first(again)
+        );
         assert_ne!(first(error).signature, first(other).signature, "{other}");
     }
 }
@@ -52,7 +62,10 @@ fn a_summary_shows_failure_but_names_no_error() {
         "Tests run: 5, Failures: 1, Errors: 0",
     ] {
         let findings = Findings::read(summary);
-        assert!(findings.says_failed && findings.surest().is_none(), "{summary}");
+        assert!(
+            findings.says_failed && findings.surest().is_none(),
+            "{summary}"
+        );
     }
 }
 
@@ -65,6 +78,9 @@ fn passing_output_holds_no_error() {
         "Tests run: 5, Failures: 0, Errors: 0\nBUILD SUCCESS",
     ] {
         let findings = Findings::read(output);
-        assert!(findings.says_passed && !findings.says_failed && findings.errors().next().is_none(), "{output}");
+        assert!(
+            findings.says_passed && !findings.says_failed && findings.errors().next().is_none(),
+            "{output}"
+        );
     }
 }

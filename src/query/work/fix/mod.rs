@@ -65,13 +65,25 @@ impl fmt::Display for Fix {
 impl Fix {
     fn new(row: &Row, episode: Episode, names_project: bool) -> Self {
         let in_working_tree = tree::holds(&episode);
-        let Episode { session, cwd, project, error, remedy, check, .. } = episode;
+        let Episode {
+            session,
+            cwd,
+            project,
+            error,
+            remedy,
+            check,
+            ..
+        } = episode;
         let files = remedy
             .files
             .iter()
             .map(|file| lookup::shortened(file, [cwd.as_deref(), Some(&project)]).to_owned())
             .collect();
-        let (command, destructive, change) = (remedy.command, remedy.is_destructive, remedy.change.unwrap_or_default());
+        let (command, destructive, change) = (
+            remedy.command,
+            remedy.is_destructive,
+            remedy.change.unwrap_or_default(),
+        );
         let mut fix = Self {
             session,
             time: row.time,
@@ -90,19 +102,39 @@ impl Fix {
     }
 
     fn describe(&self, names_project: bool) -> String {
-        let place = if names_project { format!(" in {}", self.project) } else { String::new() };
+        let place = if names_project {
+            format!(" in {}", self.project)
+        } else {
+            String::new()
+        };
         let mut lines = vec![
             format!("{}{place}", citation(&self.session, self.time)),
             format!("error:  {}", text::line(&self.error, ERROR_BYTES)),
         ];
-        let warning = if self.destructive { "  (destructive: check before running it)" } else { "" };
-        lines.extend(self.command.iter().map(|command| format!("ran:    {command}{warning}")));
-        let warning =
-            if self.destructive && self.command.is_none() { "  (destructive: check before repeating it)" } else { "" };
-        lines.extend((!self.files.is_empty()).then(|| format!("edited: {}{warning}", self.files.join(", "))));
+        let warning = if self.destructive {
+            "  (destructive: check before running it)"
+        } else {
+            ""
+        };
+        lines.extend(
+            self.command
+                .iter()
+                .map(|command| format!("ran:    {command}{warning}")),
+        );
+        let warning = if self.destructive && self.command.is_none() {
+            "  (destructive: check before repeating it)"
+        } else {
+            ""
+        };
+        lines.extend(
+            (!self.files.is_empty()).then(|| format!("edited: {}{warning}", self.files.join(", "))),
+        );
         let sides = [('-', &self.change.removed), ('+', &self.change.added)];
         lines.extend(
-            sides.iter().filter(|(_, side)| !side.is_empty()).map(|(sign, side)| format!("      {sign} {side}")),
+            sides
+                .iter()
+                .filter(|(_, side)| !side.is_empty())
+                .map(|(sign, side)| format!("      {sign} {side}")),
         );
         lines.extend(
             (self.in_working_tree == Some(false))
@@ -111,23 +143,38 @@ impl Fix {
         lines.push(
             self.check
                 .as_ref()
-                .map_or("then:   that form passed".to_owned(), |check| format!("then:   {check} passed")),
+                .map_or("then:   that form passed".to_owned(), |check| {
+                    format!("then:   {check} passed")
+                }),
         );
         lines.join("\n  ")
     }
 
     /// `running `x` and editing a, b`.
     pub(super) fn remedy(&self) -> String {
-        let verb = if self.check.is_some() { "running" } else { "using" };
-        let command =
-            self.command.iter().map(|command| format!("{verb} `{}`", text::line(command, 2 * LINE_SNIPPET_BYTES)));
+        let verb = if self.check.is_some() {
+            "running"
+        } else {
+            "using"
+        };
+        let command = self
+            .command
+            .iter()
+            .map(|command| format!("{verb} `{}`", text::line(command, 2 * LINE_SNIPPET_BYTES)));
         let named = self
             .files
             .iter()
             .enumerate()
             .take(NAMED_FILES)
-            .map(|(at, file)| if at == 0 { file } else { errors::file_name(file) });
-        let files = (!self.files.is_empty()).then(|| format!("editing {}", named.collect::<Vec<_>>().join(", ")));
+            .map(|(at, file)| {
+                if at == 0 {
+                    file
+                } else {
+                    errors::file_name(file)
+                }
+            });
+        let files = (!self.files.is_empty())
+            .then(|| format!("editing {}", named.collect::<Vec<_>>().join(", ")));
         command.chain(files).collect::<Vec<_>>().join(" and ")
     }
 
@@ -139,13 +186,23 @@ impl Fix {
             (false, true) => format!(" Removed: `{removed}`"),
             (false, false) => format!(" Change: `{removed}` → `{added}`"),
         };
-        let gone =
-            if self.in_working_tree == Some(false) { " That change is no longer in the working tree." } else { "" };
-        let check = self.check.as_ref().map_or(", which passed".to_owned(), |check| format!("; `{check}` then passed"));
+        let gone = if self.in_working_tree == Some(false) {
+            " That change is no longer in the working tree."
+        } else {
+            ""
+        };
+        let check = self
+            .check
+            .as_ref()
+            .map_or(", which passed".to_owned(), |check| {
+                format!("; `{check}` then passed")
+            });
         let error = text::line(errors::gist(&self.error), LINE_ERROR_BYTES);
         let source = citation(&self.session, self.time);
-        let body =
-            format!("{FROM_HISTORY} ({source}): \"{error}\" was fixed by {}{check}.{gone}{change}", self.remedy());
+        let body = format!(
+            "{FROM_HISTORY} ({source}): \"{error}\" was fixed by {}{check}.{gone}{change}",
+            self.remedy()
+        );
         text::frame::note(&body, NOTE_BYTES)
     }
 }
@@ -166,7 +223,11 @@ pub fn fixes(memory: &Memory, project: Option<&ProjectId>, error: &str) -> Resul
         for row in rows.iter().filter(|row| row.values[1] & wanted == wanted) {
             let is_exact = row.values[0] == symptom.signature;
             if is_exact
-                || is_part_of(symptom, &memory.views().body::<Episode>(row.address)?.words, findings.surest().is_none())
+                || is_part_of(
+                    symptom,
+                    &memory.views().body::<Episode>(row.address)?.words,
+                    findings.surest().is_none(),
+                )
             {
                 found.push(((!is_exact, position, rank(row, symptom)), row));
             }
@@ -174,10 +235,15 @@ pub fn fixes(memory: &Memory, project: Option<&ProjectId>, error: &str) -> Resul
     }
     // A diagnostic, test or exception that is not on record is another error, whatever stands near it.
     if found.is_empty()
-        && let Some(symptom) = asked.first().filter(|symptom| symptom.class > errors::Class::Exception)
+        && let Some(symptom) = asked
+            .first()
+            .filter(|symptom| symptom.class > errors::Class::Exception)
     {
         for row in rows.iter().take(PASSAGES) {
-            if is_quoted_from(symptom, &memory.views().body::<Episode>(row.address)?.passage) {
+            if is_quoted_from(
+                symptom,
+                &memory.views().body::<Episode>(row.address)?.passage,
+            ) {
                 found.push(((true, 0, rank(row, symptom)), row));
             }
         }
@@ -186,7 +252,10 @@ pub fn fixes(memory: &Memory, project: Option<&ProjectId>, error: &str) -> Resul
     let mut fixes: Vec<Fix> = Vec::new();
     for (_, row) in found {
         let fix = Fix::new(row, memory.views().body(row.address)?, project.is_none());
-        if fixes.iter().all(|known| (&known.command, known.files.first()) != (&fix.command, fix.files.first())) {
+        if fixes
+            .iter()
+            .all(|known| (&known.command, known.files.first()) != (&fix.command, fix.files.first()))
+        {
             fixes.push(fix);
         }
         if fixes.len() == FIXES {
@@ -199,33 +268,54 @@ pub fn fixes(memory: &Memory, project: Option<&ProjectId>, error: &str) -> Resul
 /// Whether someone gave part of the error with these words. Keywords may come in any order.
 fn is_part_of(asked: &Symptom, words: &[String], are_keywords: bool) -> bool {
     let telling = |words: &[String]| words.iter().filter(|word| errors::is_telling(word)).count();
-    let is_run = words.windows(asked.words.len()).any(|run| run == asked.words);
+    let is_run = words
+        .windows(asked.words.len())
+        .any(|run| run == asked.words);
     let is_enough = 3 * telling(&asked.words) >= telling(words) || are_keywords;
     let is_within = is_run || are_keywords && asked.words.iter().all(|word| words.contains(word));
     // Part of a test's name is the name of another test.
     telling(&asked.words) > 0
         && is_enough
         && is_within
-        && (asked.class != errors::Class::Test || words.ends_with(&asked.words) && asked.words.len() > 2)
+        && (asked.class != errors::Class::Test
+            || words.ends_with(&asked.words) && asked.words.len() > 2)
 }
 
 /// Whether a line of `passage` has these words in a row.
 fn is_quoted_from(asked: &Symptom, passage: &str) -> bool {
     const LEAST_TELLING: usize = 2;
-    let telling: Vec<_> = asked.words.iter().filter(|word| errors::is_telling(word)).collect();
+    let telling: Vec<_> = asked
+        .words
+        .iter()
+        .filter(|word| errors::is_telling(word))
+        .collect();
     let passage = passage.to_lowercase();
     telling.len() >= LEAST_TELLING
         && telling.iter().all(|word| passage.contains(word.as_str()))
-        && passage.lines().any(|line| errors::words(line).windows(asked.words.len()).any(|run| run == asked.words))
+        && passage.lines().any(|line| {
+            errors::words(line)
+                .windows(asked.words.len())
+                .any(|run| run == asked.words)
+        })
 }
 
 /// A cure for any file first, then the same file, then remedies that are tied to the error, then the newest.
 fn rank(row: &Row, symptom: &Symptom) -> impl Ord + Copy + use<> {
-    (Reverse((row.values[3] == episode::GENERAL, is_same_file(row, symptom), row.values[3])), lookup::recency(row))
+    (
+        Reverse((
+            row.values[3] == episode::GENERAL,
+            is_same_file(row, symptom),
+            row.values[3],
+        )),
+        lookup::recency(row),
+    )
 }
 
 fn is_same_file(row: &Row, symptom: &Symptom) -> bool {
-    symptom.file.as_deref().is_some_and(|file| hash(errors::file_name(file)) == row.values[2])
+    symptom
+        .file
+        .as_deref()
+        .is_some_and(|file| hash(errors::file_name(file)) == row.values[2])
 }
 
 /// An edit for an error with no name of its own says nothing about the same words from another file.
@@ -233,7 +323,10 @@ fn applies(row: &Row, remedy: &remedy::Remedy, symptom: &Symptom, output: &str) 
     // Some runtimes name the file only in the stack under the error.
     let is_in_stack = |file: &String| {
         let name = errors::file_name(file);
-        symptom.file.is_none() && output.split(['/', '\\', ' ', '(', ':', '"', '\n', '\t']).any(|word| word == name)
+        symptom.file.is_none()
+            && output
+                .split(['/', '\\', ' ', '(', ':', '"', '\n', '\t'])
+                .any(|word| word == name)
     };
     remedy.command.is_some()
         || !symptom.is_nameless()
@@ -273,17 +366,36 @@ pub fn fix_line(
     failed: Option<bool>,
 ) -> Result<Option<Quoted>> {
     let run = Run::reported(command, output, failed);
-    for symptom in run.findings.leading().take(LINE_LOOKUPS).filter(|_| run.verdict == Verdict::Failed) {
-        let Some((row, fix)) =
-            harmless(memory, at.project.as_str(), symptom.signature, Some((symptom, output)), at.session)?
+    for symptom in run
+        .findings
+        .leading()
+        .take(LINE_LOOKUPS)
+        .filter(|_| run.verdict == Verdict::Failed)
+    {
+        let Some((row, fix)) = harmless(
+            memory,
+            at.project.as_str(),
+            symptom.signature,
+            Some((symptom, output)),
+            at.session,
+        )?
         else {
             continue;
         };
-        let has_just_failed =
-            |remedy: &String| run.script.steps.iter().any(|step| step.form(Some(at.project.as_str())) == *remedy);
+        let has_just_failed = |remedy: &String| {
+            run.script
+                .steps
+                .iter()
+                .any(|step| step.form(Some(at.project.as_str())) == *remedy)
+        };
         if !fix.command.as_ref().is_some_and(has_just_failed) {
             let keys = vec![hash(&format!("fix {} {}", row.session.0, row.ordinal))];
-            return Ok(Some(lookup::quoted(fix.note(), fix.session, row.ordinal, keys)));
+            return Ok(Some(lookup::quoted(
+                fix.note(),
+                fix.session,
+                row.ordinal,
+                keys,
+            )));
         }
     }
     Ok(None)

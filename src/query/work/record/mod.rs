@@ -22,7 +22,9 @@ const LAST_ITEMS: u32 = 1500;
 const TURNS_BETWEEN: usize = 300;
 
 pub fn record(memory: &Memory, session: SessionHash) -> Result<Option<Quoted>> {
-    let Some(listed) = memory.listed(session) else { return Ok(None) };
+    let Some(listed) = memory.listed(session) else {
+        return Ok(None);
+    };
     let end = listed.items.saturating_sub(LAST_ITEMS);
     let start = end.min(FIRST_ITEMS);
     let mut items = memory.items(session, 0..start)?;
@@ -34,11 +36,20 @@ pub fn record(memory: &Memory, session: SessionHash) -> Result<Option<Quoted>> {
     }
     items.extend(memory.items(session, end..listed.items)?);
     let about = memory.session(session)?;
-    let Some(text) = write(&items, about.cwd.as_deref(), Some(citation(&about.id, about.updated))) else {
+    let Some(text) = write(
+        &items,
+        about.cwd.as_deref(),
+        Some(citation(&about.id, about.updated)),
+    ) else {
         return Ok(None);
     };
     let evidence = vec![(session, listed.items.saturating_sub(1))];
-    Ok(Some(Quoted { keys: vec![hash(&text)], text, sessions: vec![about.id], evidence }))
+    Ok(Some(Quoted {
+        keys: vec![hash(&text)],
+        text,
+        sessions: vec![about.id],
+        evidence,
+    }))
 }
 
 /// The framed record of these items, for messages that a host hands over.
@@ -57,17 +68,28 @@ fn write(items: &[Item], cwd: Option<&str>, source: Option<String>) -> Option<St
     let mut sections = vec![
         section("Objective:", 2, said.requests),
         section("The user's constraints:", 6, said.constraints),
-        section("Still open:", 3, [work.open, to_do(&items), said.open].concat()),
+        section(
+            "Still open:",
+            3,
+            [work.open, to_do(&items), said.open].concat(),
+        ),
         section("Files changed:", 1, work.files),
         section("Commands, the latest first:", 5, work.commands),
         section("Dead ends:", 2, [said.dead_ends, work.dead_ends].concat()),
         section("Conclusions, the latest first:", 3, said.conclusions),
-        section("From the summary of an earlier compaction:", 3, said.summarized),
+        section(
+            "From the summary of an earlier compaction:",
+            3,
+            said.summarized,
+        ),
     ];
     if sections.iter().all(|section| section.lines.is_empty()) {
         return None;
     }
-    sections.insert(0, section("Record of the session:", 1, source.into_iter().collect()));
+    sections.insert(
+        0,
+        section("Record of the session:", 1, source.into_iter().collect()),
+    );
     sheet::fit(sections, RECORD_BYTES).map(|(text, _)| text)
 }
 
@@ -77,5 +99,9 @@ fn to_do(items: &[&Item]) -> Vec<String> {
         Body::Tool(tool) if tool.name == Tool::TO_DO => Some(tool.input.as_str()),
         _ => None,
     });
-    latest.unwrap_or_default().lines().map(|entry| format!("To do: {entry}")).collect()
+    latest
+        .unwrap_or_default()
+        .lines()
+        .map(|entry| format!("To do: {entry}"))
+        .collect()
 }

@@ -24,22 +24,32 @@ pub struct Said {
 
 impl Said {
     pub fn of(items: &[&Item]) -> Self {
-        let without_recall = |turn: &Turn| Turn { role: turn.role, text: frame::strip(&turn.text).trim().to_owned() };
+        let without_recall = |turn: &Turn| Turn {
+            role: turn.role,
+            text: frame::strip(&turn.text).trim().to_owned(),
+        };
         let turns: Vec<_> = items
             .iter()
             .filter_map(|item| item.turn())
             .map(without_recall)
             .filter(|turn| !turn.text.is_empty())
             .collect();
-        let last_prompt =
-            turns.iter().rposition(|turn| turn.role == Role::User && talk::request(&turn.text, LINE_BYTES).is_some());
-        let mut said = Self { requests: requests(&turns), summarized: summarized(items), ..Self::default() };
+        let last_prompt = turns.iter().rposition(|turn| {
+            turn.role == Role::User && talk::request(&turn.text, LINE_BYTES).is_some()
+        });
+        let mut said = Self {
+            requests: requests(&turns),
+            summarized: summarized(items),
+            ..Self::default()
+        };
         for (at, turn) in turns.iter().enumerate() {
             for statement in talk::statements(turn) {
                 let list = match (statement.stance, turn.role) {
                     (Stance::Open, _) if Some(at) < last_prompt => continue,
                     (Stance::Revision, _) => continue,
-                    (Stance::Decision, Role::Assistant) if is_next_step(&statement.text) => continue,
+                    (Stance::Decision, Role::Assistant) if is_next_step(&statement.text) => {
+                        continue;
+                    }
                     (Stance::Open, Role::User) if !talk::is_typed(turn) => continue,
                     (Stance::Open, _) => &mut said.open,
                     (Stance::DeadEnd, _) => &mut said.dead_ends,
@@ -53,28 +63,40 @@ impl Said {
             }
         }
         let is_in = |whole: &str, part: &str| whole.contains(part.trim_end_matches('…'));
-        said.constraints.retain(|constraint| !said.requests.first().is_some_and(|request| is_in(request, constraint)));
+        said.constraints.retain(|constraint| {
+            !said
+                .requests
+                .first()
+                .is_some_and(|request| is_in(request, constraint))
+        });
         said.requests.retain(|request| {
             request
                 .strip_prefix("Before that: ")
                 .is_none_or(|request| !said.constraints.iter().any(|known| known == request))
         });
         let first = said.constraints.len().min(FIRST_CONSTRAINTS);
-        for newest_first in [&mut said.constraints[first..], &mut said.conclusions, &mut said.dead_ends, &mut said.open]
-        {
+        for newest_first in [
+            &mut said.constraints[first..],
+            &mut said.conclusions,
+            &mut said.dead_ends,
+            &mut said.open,
+        ] {
             newest_first.reverse();
         }
-        said.conclusions.extend(earlier_answers(&turns, &said.conclusions));
+        said.conclusions
+            .extend(earlier_answers(&turns, &said.conclusions));
         match turns.last() {
             Some(turn) if turn.role == Role::Assistant => {
                 if let Some(opening) = talk::opening(&turn.text, OBJECTIVE_BYTES) {
-                    said.conclusions.retain(|conclusion| !is_in(&opening, conclusion));
+                    said.conclusions
+                        .retain(|conclusion| !is_in(&opening, conclusion));
                     said.conclusions.insert(0, format!("Last said: {opening}"));
                 }
             }
-            Some(turn) if turns.len() > 1 => {
-                said.open.push(format!("Not answered yet: {}", text::line(&turn.text, LINE_BYTES)))
-            }
+            Some(turn) if turns.len() > 1 => said.open.push(format!(
+                "Not answered yet: {}",
+                text::line(&turn.text, LINE_BYTES)
+            )),
             _ => {}
         }
         said
@@ -84,26 +106,44 @@ impl Said {
 /// "I'll use X to …" announces a step. With a reason it is a choice.
 fn is_next_step(sentence: &str) -> bool {
     sentence.contains("I'll use")
-        && !["ince ", "ecause ", "instead", "rather"].iter().any(|reason| sentence.contains(reason))
+        && !["ince ", "ecause ", "instead", "rather"]
+            .iter()
+            .any(|reason| sentence.contains(reason))
 }
 
 /// How the answers before the last one began, the latest first. Most conclusions have no telling word.
 fn earlier_answers(turns: &[Turn], known: &[String]) -> Vec<String> {
-    let answers = turns.windows(2).rev().filter(|pair| pair[0].role == Role::Assistant && pair[1].role == Role::User);
+    let answers = turns
+        .windows(2)
+        .rev()
+        .filter(|pair| pair[0].role == Role::Assistant && pair[1].role == Role::User);
     let openings = answers
         .filter(|pair| pair[0].text.len() > LINE_BYTES)
         .filter_map(|pair| talk::opening(&pair[0].text, LINE_BYTES));
-    let new = openings.filter(|opening| !known.iter().any(|conclusion| opening.contains(conclusion)));
-    new.take(EARLIER_ANSWERS).map(|opening| format!("Said earlier: {opening}")).collect()
+    let new =
+        openings.filter(|opening| !known.iter().any(|conclusion| opening.contains(conclusion)));
+    new.take(EARLIER_ANSWERS)
+        .map(|opening| format!("Said earlier: {opening}"))
+        .collect()
 }
 
 /// The first request, then the later ones from the latest back.
 fn requests(turns: &[Turn]) -> Vec<String> {
-    let prompts: Vec<_> = turns.iter().filter(|turn| turn.role == Role::User).map(|turn| turn.text.as_str()).collect();
-    let first =
-        prompts.iter().enumerate().find_map(|(at, prompt)| Some((at, talk::objective(prompt, OBJECTIVE_BYTES)?)));
+    let prompts: Vec<_> = turns
+        .iter()
+        .filter(|turn| turn.role == Role::User)
+        .map(|turn| turn.text.as_str())
+        .collect();
+    let first = prompts
+        .iter()
+        .enumerate()
+        .find_map(|(at, prompt)| Some((at, talk::objective(prompt, OBJECTIVE_BYTES)?)));
     let Some((at, first)) = first else {
-        return prompts.iter().take(1).map(|prompt| text::line(prompt, LINE_BYTES)).collect();
+        return prompts
+            .iter()
+            .take(1)
+            .map(|prompt| text::line(prompt, LINE_BYTES))
+            .collect();
     };
     // A plan's title alone does not say what it is for.
     let is_title = !prompts[at].starts_with(text::head(&first, 8));
@@ -112,30 +152,53 @@ fn requests(turns: &[Turn]) -> Vec<String> {
         .filter(|_| is_title)
         .and_then(|(_, plan)| talk::opening(plan.split_once('\n')?.1, OBJECTIVE_BYTES));
     let mut later: Vec<String> = Vec::new();
-    for request in prompts[at + 1..].iter().rev().filter_map(|prompt| talk::request(prompt, LINE_BYTES)) {
+    for request in prompts[at + 1..]
+        .iter()
+        .rev()
+        .filter_map(|prompt| talk::request(prompt, LINE_BYTES))
+    {
         if later.len() < LATER_REQUESTS && !later.contains(&request) {
             later.push(request);
         }
     }
     let first = purpose.map_or(first.clone(), |purpose| format!("{first}: {purpose}"));
     let later = later.into_iter();
-    let labelled = later
-        .enumerate()
-        .map(|(back, request)| format!("{}: {request}", if back == 0 { "Latest request" } else { "Before that" }));
+    let labelled = later.enumerate().map(|(back, request)| {
+        format!(
+            "{}: {request}",
+            if back == 0 {
+                "Latest request"
+            } else {
+                "Before that"
+            }
+        )
+    });
     [first].into_iter().chain(labelled).collect()
 }
 
 /// A host hands over only what follows its last summary, which is then the one witness of the start.
 fn summarized(items: &[&Item]) -> Vec<String> {
-    let start = items.iter().take_while(|item| item.turn().is_none_or(|turn| turn.role == Role::User));
-    let Some(summary) =
-        start.filter_map(|item| if let Body::Compaction(summary) = &item.body { Some(summary) } else { None }).last()
+    let start = items
+        .iter()
+        .take_while(|item| item.turn().is_none_or(|turn| turn.role == Role::User));
+    let Some(summary) = start
+        .filter_map(|item| {
+            if let Body::Compaction(summary) = &item.body {
+                Some(summary)
+            } else {
+                None
+            }
+        })
+        .last()
     else {
         return Vec::new();
     };
     let text = frame::strip(summary).into_owned();
     let mut lines: Vec<_> = talk::opening(&text, OBJECTIVE_BYTES).into_iter().collect();
-    for statement in talk::statements(&Turn { role: Role::User, text }) {
+    for statement in talk::statements(&Turn {
+        role: Role::User,
+        text,
+    }) {
         if !lines.iter().any(|line| line.contains(&statement.text)) {
             lines.push(text::line(&statement.text, LINE_BYTES));
         }

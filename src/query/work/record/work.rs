@@ -49,8 +49,12 @@ impl Work {
             }
         }
         tallies.reverse();
-        let mut work =
-            Self { commands: Vec::new(), files: files(&edits, cwd), dead_ends: undone(&edits, cwd), open: Vec::new() };
+        let mut work = Self {
+            commands: Vec::new(),
+            files: files(&edits, cwd),
+            dead_ends: undone(&edits, cwd),
+            open: Vec::new(),
+        };
         for (at, tally) in tallies.iter().enumerate().take(FORMS) {
             if tally.verdict == Verdict::Failed {
                 work.add_failure(tally, &tallies[..at], cwd);
@@ -58,41 +62,67 @@ impl Work {
                 work.commands.push(tally.describe());
             }
         }
-        let last_check = tallies.iter().find(|tally| matches!(tally.purpose, Purpose::Check(_))).map(|tally| tally.at);
-        edits.retain(|(at, edit)| last_check.is_some_and(|check| *at > check) && !edit.path.ends_with(".md"));
-        work.open.extend(files(&edits, cwd).first().map(|files| format!("Edited since the last check: {files}")));
+        let last_check = tallies
+            .iter()
+            .find(|tally| matches!(tally.purpose, Purpose::Check(_)))
+            .map(|tally| tally.at);
+        edits.retain(|(at, edit)| {
+            last_check.is_some_and(|check| *at > check) && !edit.path.ends_with(".md")
+        });
+        work.open.extend(
+            files(&edits, cwd)
+                .first()
+                .map(|files| format!("Edited since the last check: {files}")),
+        );
         work
     }
 
     /// A form that last failed was overtaken by later work, given up for another, or is still failing.
     fn add_failure(&mut self, tally: &Tally, newer: &[Tally], cwd: Option<&str>) {
-        let passed = || newer.iter().filter(|later| later.verdict == Verdict::Passed);
-        if tally.parts.iter().all(|part| passed().any(|later| later.form == *part)) {
+        let passed = || {
+            newer
+                .iter()
+                .filter(|later| later.verdict == Verdict::Passed)
+        };
+        if tally
+            .parts
+            .iter()
+            .all(|part| passed().any(|later| later.form == *part))
+        {
             return;
         }
         let (line, error) = (tally.describe(), tally.run.error());
         let is_check = matches!(tally.purpose, Purpose::Check(_));
-        let is_same_job = |later: &Tally| later.task == tally.task || is_check && later.purpose == tally.purpose;
+        let is_same_job =
+            |later: &Tally| later.task == tally.task || is_check && later.purpose == tally.purpose;
         match error.filter(|error| error.class.blames_code()) {
-            Some(error) if passed().any(|later| proof::of(&later.run, &tally.run, error, cwd).is_some()) => {
+            Some(error)
+                if passed()
+                    .any(|later| proof::of(&later.run, &tally.run, error, cwd).is_some()) =>
+            {
                 self.commands.push(format!("{line}; a later check passed"));
             }
             // Several commands that stop at one error are one thing to do.
             Some(error)
                 if newer.iter().any(|later| {
-                    later
-                        .run
-                        .error()
-                        .is_some_and(|known| later.verdict == Verdict::Failed && known.signature == error.signature)
+                    later.run.error().is_some_and(|known| {
+                        later.verdict == Verdict::Failed && known.signature == error.signature
+                    })
                 }) =>
             {
                 self.commands.push(line);
             }
-            Some(error) => match passed().find(|later| later.purpose == Purpose::Tidy && error.is_lint()) {
-                Some(tidy) => self.open.push(format!("{line}; not run again since `{}`", tidy.form)),
-                None => self.open.push(line),
-            },
-            None if newer.is_empty() || is_check && !passed().any(is_same_job) => self.open.push(line),
+            Some(error) => {
+                match passed().find(|later| later.purpose == Purpose::Tidy && error.is_lint()) {
+                    Some(tidy) => self
+                        .open
+                        .push(format!("{line}; not run again since `{}`", tidy.form)),
+                    None => self.open.push(line),
+                }
+            }
+            None if newer.is_empty() || is_check && !passed().any(is_same_job) => {
+                self.open.push(line)
+            }
             None => self.dead_ends.push(line),
         }
     }
@@ -100,23 +130,44 @@ impl Work {
 
 /// Adds a run to `tallies`, which are in the order of their last runs.
 fn count(tallies: &mut Vec<Tally>, run: &Run, at: usize, cwd: Option<&str>) {
-    let verdict = |passed| if passed { Verdict::Passed } else { Verdict::Failed };
-    let mut outcomes: Vec<_> = run.outcomes().into_iter().map(|(step, passed)| (vec![step], verdict(passed))).collect();
+    let verdict = |passed| {
+        if passed {
+            Verdict::Passed
+        } else {
+            Verdict::Failed
+        }
+    };
+    let mut outcomes: Vec<_> = run
+        .outcomes()
+        .into_iter()
+        .map(|(step, passed)| (vec![step], verdict(passed)))
+        .collect();
     if outcomes.is_empty() {
         let is_misused = run.error().is_some_and(|error| error.class == Class::Usage);
-        outcomes.push((if is_misused { run.suspects(run.error()) } else { run.script.work().collect() }, run.verdict));
+        outcomes.push((
+            if is_misused {
+                run.suspects(run.error())
+            } else {
+                run.script.work().collect()
+            },
+            run.verdict,
+        ));
     }
     for (steps, verdict) in outcomes {
-        let Some(last) = steps
-            .last()
-            .filter(|step| !matches!(step.task.as_str(), "git add" | "mkdir" | "touch") || verdict != Verdict::Passed)
-        else {
+        let Some(last) = steps.last().filter(|step| {
+            !matches!(step.task.as_str(), "git add" | "mkdir" | "touch")
+                || verdict != Verdict::Passed
+        }) else {
             continue;
         };
         let parts: Vec<_> = steps.iter().map(|step| form(step, cwd)).collect();
         let form = text::line(&parts.join(" && "), COMMAND_BYTES);
-        let earlier = tallies.iter().position(|tally| tally.form == form).map(|known| tallies.remove(known));
-        let failed = earlier.map_or(0, |tally| tally.failed) + usize::from(verdict == Verdict::Failed);
+        let earlier = tallies
+            .iter()
+            .position(|tally| tally.form == form)
+            .map(|known| tallies.remove(known));
+        let failed =
+            earlier.map_or(0, |tally| tally.failed) + usize::from(verdict == Verdict::Failed);
         tallies.push(Tally {
             form,
             parts,
@@ -133,8 +184,9 @@ fn count(tallies: &mut Vec<Tally>, run: &Run, at: usize, cwd: Option<&str>) {
 /// Of a message in a here-document, the first line is kept.
 fn form(step: &Step, cwd: Option<&str>) -> String {
     let form = step.form(cwd);
-    let subject =
-        form.split_once("$(cat <<").and_then(|(start, rest)| Some(format!("{start}{}…\"", rest.lines().nth(1)?)));
+    let subject = form
+        .split_once("$(cat <<")
+        .and_then(|(start, rest)| Some(format!("{start}{}…\"", rest.lines().nth(1)?)));
     text::line(&subject.unwrap_or(form), COMMAND_BYTES)
 }
 
@@ -143,13 +195,29 @@ impl Tally {
         let outcome = match (self.verdict, self.failed) {
             (Verdict::Unknown, _) => "outcome unknown".to_owned(),
             (Verdict::Passed, 0) => "passed".to_owned(),
-            (Verdict::Passed, failed) => format!("passed, after failing {}", counted(failed, "time")),
+            (Verdict::Passed, failed) => {
+                format!("passed, after failing {}", counted(failed, "time"))
+            }
             (Verdict::Failed, 1) => "failed".to_owned(),
             (Verdict::Failed, failed) => format!("failed {failed} times"),
         };
-        let error = self.run.error().filter(|_| self.verdict == Verdict::Failed).map(|error| error.line.as_str());
+        let error = self
+            .run
+            .error()
+            .filter(|_| self.verdict == Verdict::Failed)
+            .map(|error| error.line.as_str());
         let error = error.map(|line| {
-            format!(": {}", text::line(if line.len() > ERROR_BYTES { gist(line) } else { line }, ERROR_BYTES))
+            format!(
+                ": {}",
+                text::line(
+                    if line.len() > ERROR_BYTES {
+                        gist(line)
+                    } else {
+                        line
+                    },
+                    ERROR_BYTES
+                )
+            )
         });
         format!("`{}` {outcome}{}", self.form, error.unwrap_or_default())
     }
@@ -158,9 +226,16 @@ impl Tally {
 /// Lines that list the files, the last changed first.
 fn files(edits: &[(usize, &Edit)], cwd: Option<&str>) -> Vec<String> {
     let (mut seen, mut lines) = (rustc_hash::FxHashSet::default(), Vec::<String>::new());
-    for (_, edit) in edits.iter().rev().filter(|(_, edit)| seen.insert(&edit.path)) {
+    for (_, edit) in edits
+        .iter()
+        .rev()
+        .filter(|(_, edit)| seen.insert(&edit.path))
+    {
         let file = text::line(shortened(&edit.path, [cwd, None]), COMMAND_BYTES);
-        match lines.last_mut().filter(|line| line.len() + file.len() < FILES_BYTES) {
+        match lines
+            .last_mut()
+            .filter(|line| line.len() + file.len() < FILES_BYTES)
+        {
             Some(line) => *line += &format!(", {file}"),
             None => lines.push(file),
         }
@@ -176,8 +251,13 @@ fn undone(edits: &[(usize, &Edit)], cwd: Option<&str>) -> Vec<String> {
             .iter()
             .rev()
             .take(UNDONE_WITHIN)
-            .find(|(_, edit)| edit.path == undo.path && edit.new == undo.old && edit.old == undo.new)?;
-        let lines = tried.lines().map(str::trim).filter(|line| !kept.contains(line));
+            .find(|(_, edit)| {
+                edit.path == undo.path && edit.new == undo.old && edit.old == undo.new
+            })?;
+        let lines = tried
+            .lines()
+            .map(str::trim)
+            .filter(|line| !kept.contains(line));
         let line = lines.min_by_key(|line| line.starts_with(['/', '#', '*']))?;
         Some(format!(
             "Tried and taken back in {}: `{}`",
@@ -185,5 +265,10 @@ fn undone(edits: &[(usize, &Edit)], cwd: Option<&str>) -> Vec<String> {
             text::line(line, ERROR_BYTES)
         ))
     };
-    edits.iter().enumerate().rev().filter_map(describe).collect()
+    edits
+        .iter()
+        .enumerate()
+        .rev()
+        .filter_map(describe)
+        .collect()
 }

@@ -20,7 +20,10 @@ pub struct Pipeline {
 }
 
 pub fn pipelines(line: &str) -> Vec<Pipeline> {
-    let mut lexer = Lexer { rest: line, ..Lexer::default() };
+    let mut lexer = Lexer {
+        rest: line,
+        ..Lexer::default()
+    };
     while lexer.advance() {}
     lexer.end_pipeline(false);
     lexer.pipelines
@@ -71,14 +74,22 @@ impl<'a> Lexer<'a> {
     }
 
     fn eat(&mut self, mark: &str) -> bool {
-        self.rest.strip_prefix(mark).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(mark)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn redirection(&mut self) -> bool {
         let is_stderr = self.rest.starts_with('2');
-        let rest = self.rest.strip_prefix(['0', '1', '2', '&']).unwrap_or(self.rest);
+        let rest = self
+            .rest
+            .strip_prefix(['0', '1', '2', '&'])
+            .unwrap_or(self.rest);
         let marks = ["<<<", "<<-", "<<", ">>", ">&", ">", "<"];
-        let Some(mark) = marks.into_iter().find(|mark| rest.starts_with(mark)) else { return false };
+        let Some(mark) = marks.into_iter().find(|mark| rest.starts_with(mark)) else {
+            return false;
+        };
         self.rest = rest[mark.len()..].trim_start_matches(' ');
         let (operand, _) = self.word();
         match mark {
@@ -96,7 +107,12 @@ impl<'a> Lexer<'a> {
     fn word(&mut self) -> (String, &'a str) {
         let (start, mut word, mut quote) = (self.rest, String::new(), None);
         while let Some(c) = self.rest.chars().next() {
-            if quote.is_none() && matches!(c, ' ' | '\t' | '\r' | '\n' | ';' | '&' | '|' | '<' | '>' | '(' | ')') {
+            if quote.is_none()
+                && matches!(
+                    c,
+                    ' ' | '\t' | '\r' | '\n' | ';' | '&' | '|' | '<' | '>' | '(' | ')'
+                )
+            {
                 break;
             }
             if quote != Some('\'') && self.rest.starts_with("$(") {
@@ -111,7 +127,9 @@ impl<'a> Lexer<'a> {
                 _ if quote == Some(c) => quote = None,
                 // Before a letter it is a Windows path more often than an escape.
                 '\\' if quote != Some('\'')
-                    && self.rest.starts_with(|next: char| next.is_ascii() && !next.is_alphanumeric()) =>
+                    && self
+                        .rest
+                        .starts_with(|next: char| next.is_ascii() && !next.is_alphanumeric()) =>
                 {
                     word.push_str(self.rest[..1].trim_matches('\n'));
                     self.rest = &self.rest[1..];
@@ -132,7 +150,10 @@ impl<'a> Lexer<'a> {
     fn end_pipeline(&mut self, guards_next: bool) {
         self.end_command();
         if !self.commands.is_empty() {
-            self.pipelines.push(Pipeline { commands: std::mem::take(&mut self.commands), guards_next });
+            self.pipelines.push(Pipeline {
+                commands: std::mem::take(&mut self.commands),
+                guards_next,
+            });
         }
     }
 }
@@ -159,7 +180,11 @@ fn after_substitution(text: &str) -> &str {
     }
     let mut depth = usize::from(rest.len() < text.len());
     for (at, mark) in rest.match_indices(['(', ')']) {
-        depth = if mark == "(" { depth + 1 } else { depth.saturating_sub(1) };
+        depth = if mark == "(" {
+            depth + 1
+        } else {
+            depth.saturating_sub(1)
+        };
         if depth == 0 {
             return &rest[at + 1..];
         }

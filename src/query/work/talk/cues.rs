@@ -49,7 +49,10 @@ const CUES: &[(Cue, &str)] = &[
          switched from|switched back|we now use|we no longer|we're switching|we are switching|we switched|we use|we'll keep|\
          change of plan|决定|改用|采用|选用|结论|换成|改回|不再使用|不再用",
     ),
-    (Cue::Opening(Stance::Decision), "decided|decision:|conclusion:|agreed:|chose|switched"),
+    (
+        Cue::Opening(Stance::Decision),
+        "decided|decision:|conclusion:|agreed:|chose|switched",
+    ),
     (
         Cue::Typed(Stance::Decision),
         "let's use|lets use|let's keep|let's only|let's not|we should use|we keep|we don't use|we do not use|\
@@ -60,7 +63,10 @@ const CUES: &[(Cue, &str)] = &[
         Cue::Of(Stance::Rule, USER),
         "from now on|going forward|as a rule|in this repo|in this project|一律|禁止|永远|始终|以后都|今后|统一|绝不",
     ),
-    (Cue::Order(Stance::Constraint), "don't|dont|do not|keep|avoid|leave|use|only|no"),
+    (
+        Cue::Order(Stance::Constraint),
+        "don't|dont|do not|keep|avoid|leave|use|only|no",
+    ),
     (
         Cue::Of(Stance::Constraint, USER),
         "must|mustn't|should not|shouldn't|no need|不要|别动|别改|别用|别删|别碰|别再|不能|不许|不准|不得|不用|只能|只改|只用|保持|必须|务必|避免",
@@ -113,8 +119,10 @@ const BEFORE_ORDER: &str = "we you please should must and but so also just then"
 
 /// The automaton, and the meaning of each of its patterns.
 static FINDER: LazyLock<Option<(AhoCorasick, Vec<Cue>)>> = LazyLock::new(|| {
-    let (cues, patterns): (Vec<_>, Vec<_>) =
-        CUES.iter().flat_map(|(cue, list)| list.split('|').map(|words| (*cue, words))).unzip();
+    let (cues, patterns): (Vec<_>, Vec<_>) = CUES
+        .iter()
+        .flat_map(|(cue, list)| list.split('|').map(|words| (*cue, words)))
+        .unzip();
     Some((crate::text::finder(patterns)?, cues))
 });
 
@@ -125,7 +133,8 @@ fn cues(text: &str) -> impl Iterator<Item = (usize, Cue)> {
                 .is_some_and(|byte| byte.is_ascii_alphanumeric() || b"-_`".contains(byte))
         };
         let is_whole = move |found: &aho_corasick::Match| {
-            !text[found.range()].is_ascii() || !is_letter(found.start().checked_sub(1)) && !is_letter(Some(found.end()))
+            !text[found.range()].is_ascii()
+                || !is_letter(found.start().checked_sub(1)) && !is_letter(Some(found.end()))
         };
         finder
             .find_overlapping_iter(text)
@@ -139,15 +148,24 @@ pub fn has_any(text: &str) -> bool {
 }
 
 pub fn stance(sentence: &str, role: Role, is_typed: bool) -> Option<Stance> {
-    if sentence.trim_end_matches('*').ends_with(['?', '？', ':', '：', '吗', '呢']) {
+    if sentence
+        .trim_end_matches('*')
+        .ends_with(['?', '？', ':', '：', '吗', '呢'])
+    {
         return None;
     }
-    let (sentence, mut stances) = (sentence.replace('’', "'").replace("**", "").to_lowercase(), Vec::new());
+    let (sentence, mut stances) = (
+        sentence.replace('’', "'").replace("**", "").to_lowercase(),
+        Vec::new(),
+    );
     for (at, cue) in cues(&sentence) {
         let before = sentence[..at].trim_end();
         let opens_order = before.is_empty()
             || before.ends_with([',', ':', ';'])
-            || before.rsplit(' ').next().is_some_and(|word| among(BEFORE_ORDER, word));
+            || before
+                .rsplit(' ')
+                .next()
+                .is_some_and(|word| among(BEFORE_ORDER, word));
         match cue {
             Cue::Unsettled(by) if by.is_none_or(|by| by == role) => return None,
             Cue::Of(stance, by) if by.is_none_or(|by| by == role) => stances.push(stance),
@@ -161,11 +179,14 @@ pub fn stance(sentence: &str, role: Role, is_typed: bool) -> Option<Stance> {
             // "No," answers a question, and further into a sentence "no" and "only" mostly describe.
             Cue::Order(_) if sentence[at..].starts_with("no,") => {}
             Cue::Order(_) if !before.is_empty() && sentence[at..].starts_with("only ") => {}
-            Cue::Order(_) if !before.is_empty() && !is_typed && sentence[at..].starts_with("no ") => {}
+            Cue::Order(_)
+                if !before.is_empty() && !is_typed && sentence[at..].starts_with("no ") => {}
             Cue::Order(stance) if role == Role::User && opens_order => {
                 let is_choice = is_typed
                     && sentence[at..].starts_with("use ")
-                    && [" instead", " not ", "rather than", " for "].iter().any(|mark| sentence.contains(mark));
+                    && [" instead", " not ", "rather than", " for "]
+                        .iter()
+                        .any(|mark| sentence.contains(mark));
                 stances.push(if is_choice { Stance::Decision } else { stance });
             }
             _ => {}

@@ -28,17 +28,25 @@ pub struct Statement {
 impl Statement {
     /// As much of it as can be quoted to someone who was not there. None if its point needs the conversation.
     pub fn standalone(&self, turn: &Turn) -> Option<String> {
-        let states = |clause: &str| cues::stance(clause, turn.role, is_typed(turn)) == Some(self.stance);
+        let states =
+            |clause: &str| cues::stance(clause, turn.role, is_typed(turn)) == Some(self.stance);
         let clauses: Vec<_> = context::clauses(&self.text).collect();
-        let main = clauses.iter().position(|(_, clause)| states(clause)).unwrap_or(0);
+        let main = clauses
+            .iter()
+            .position(|(_, clause)| states(clause))
+            .unwrap_or(0);
         let (_, claim) = *clauses.get(main)?;
         // "Decision: go with that" makes its point after the colon.
-        let is_label =
-            content_terms(claim).len() < REQUEST_TERMS && self.text[clauses[main].0 + claim.len()..].starts_with(':');
-        let point = clauses.get(main + usize::from(is_label)).map_or(claim, |(_, clause)| clause);
+        let is_label = content_terms(claim).len() < REQUEST_TERMS
+            && self.text[clauses[main].0 + claim.len()..].starts_with(':');
+        let point = clauses
+            .get(main + usize::from(is_label))
+            .map_or(claim, |(_, clause)| clause);
         let is_request = self.stance > Stance::Rule && context::asks_for_work(&self.text);
         let (before, rest) = self.text.split_at(clauses[main].0);
-        let is_comment = ["# ", "// "].iter().any(|mark| claim.starts_with(mark) || before.contains(mark));
+        let is_comment = ["# ", "// "]
+            .iter()
+            .any(|mark| claim.starts_with(mark) || before.contains(mark));
         if context::points_back(claim)
             || context::points_back(point)
             || context::picks_from_a_list(rest)
@@ -47,10 +55,15 @@ impl Statement {
         {
             return None;
         }
-        Some(match clauses[..main].iter().rposition(|(_, clause)| context::points_back(clause)) {
-            Some(reaction) => format!("…{}", &self.text[clauses[reaction + 1].0..]),
-            None => self.text.clone(),
-        })
+        Some(
+            match clauses[..main]
+                .iter()
+                .rposition(|(_, clause)| context::points_back(clause))
+            {
+                Some(reaction) => format!("…{}", &self.text[clauses[reaction + 1].0..]),
+                None => self.text.clone(),
+            },
+        )
     }
 
     /// Whether a finding explains how something behaves. Where a slip was, how it was mended and
@@ -67,9 +80,12 @@ impl Statement {
         let text = self.text.replace('’', "'").to_lowercase();
         self.stance != Stance::Constraint
             || text.starts_with("use ")
-            || ["n't ", "dont ", " not ", "no ", "avoid ", "instead", "must ", "不", "别", "避免", "必须", "只"]
-                .iter()
-                .any(|mark| text.contains(mark))
+            || [
+                "n't ", "dont ", " not ", "no ", "avoid ", "instead", "must ", "不", "别", "避免",
+                "必须", "只",
+            ]
+            .iter()
+            .any(|mark| text.contains(mark))
     }
 }
 
@@ -85,8 +101,8 @@ pub fn statements(turn: &Turn) -> Vec<Statement> {
     for line in prose(&text).filter(|line| cues::has_any(line)) {
         let mut parts = sentences(line).peekable();
         while let Some(sentence) = parts.next() {
-            let Some(stance) =
-                cues::stance(sentence, turn.role, is_typed(turn)).filter(|_| sentence.len() <= SENTENCE_BYTES)
+            let Some(stance) = cues::stance(sentence, turn.role, is_typed(turn))
+                .filter(|_| sentence.len() <= SENTENCE_BYTES)
             else {
                 continue;
             };
@@ -94,12 +110,17 @@ pub fn statements(turn: &Turn) -> Vec<Statement> {
             // "I found the cause." is followed by the cause.
             if content_terms(&text).len() < REQUEST_TERMS + 1
                 && stance == Stance::Finding
-                && let Some(next) =
-                    parts.next_if(|next| next.len() <= SENTENCE_BYTES && !next.ends_with(['?', '？', ':', '：']))
+                && let Some(next) = parts.next_if(|next| {
+                    next.len() <= SENTENCE_BYTES && !next.ends_with(['?', '？', ':', '：'])
+                })
             {
                 text = format!("{text} {}", plain(next));
             }
-            let least = if is_typed(turn) { 1 } else { REQUEST_TERMS - usize::from(stance == Stance::Decision) };
+            let least = if is_typed(turn) {
+                1
+            } else {
+                REQUEST_TERMS - usize::from(stance == Stance::Decision)
+            };
             if content_terms(&text).len() >= least + usize::from(stance != Stance::Constraint) {
                 found.push(Statement { stance, text });
             }
@@ -107,7 +128,10 @@ pub fn statements(turn: &Turn) -> Vec<Statement> {
     }
     for text in listed_decisions(&text) {
         found.retain(|known| !text.contains(&known.text));
-        found.push(Statement { stance: Stance::Decision, text });
+        found.push(Statement {
+            stance: Stance::Decision,
+            text,
+        });
     }
     found
 }
@@ -117,14 +141,29 @@ fn listed_decisions(text: &str) -> Vec<String> {
     const ITEMS: usize = 3;
     const HEADING_BYTES: usize = 60;
     let is_heading = |line: &str| {
-        let title = line.split(" (").next().unwrap_or(line).trim_end_matches(['*', ':', '：', ' ']);
+        let title = line
+            .split(" (")
+            .next()
+            .unwrap_or(line)
+            .trim_end_matches(['*', ':', '：', ' ']);
         line.len() <= HEADING_BYTES
             && (line.starts_with(['#', '*']) || line.ends_with([':', '：']))
-            && ["ecisions", "ecisions made", "决策", "决定"].iter().any(|end| title.ends_with(end))
-            && !["pen ", "ending ", "待"].iter().any(|undecided| title.contains(undecided))
+            && ["ecisions", "ecisions made", "决策", "决定"]
+                .iter()
+                .any(|end| title.ends_with(end))
+            && !["pen ", "ending ", "待"]
+                .iter()
+                .any(|undecided| title.contains(undecided))
     };
-    let list = text.lines().map(str::trim_end).skip_while(|line| !is_heading(line)).skip(1);
-    let items = list.skip_while(|line| line.is_empty()).filter(|line| !line.starts_with(' ')).map_while(bullet);
+    let list = text
+        .lines()
+        .map(str::trim_end)
+        .skip_while(|line| !is_heading(line))
+        .skip(1);
+    let items = list
+        .skip_while(|line| line.is_empty())
+        .filter(|line| !line.starts_with(' '))
+        .map_while(bullet);
     let is_whole = |item: &String| {
         item.len() <= SENTENCE_BYTES
             && !item.ends_with(['?', '？', ':', '：'])
@@ -135,8 +174,12 @@ fn listed_decisions(text: &str) -> Vec<String> {
 
 /// The text of a list's item.
 fn bullet(line: &str) -> Option<&str> {
-    let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(". ");
-    unnumbered.or(line.strip_prefix("- ")).or(line.strip_prefix("* "))
+    let unnumbered = line
+        .trim_start_matches(|c: char| c.is_ascii_digit())
+        .strip_prefix(". ");
+    unnumbered
+        .or(line.strip_prefix("- "))
+        .or(line.strip_prefix("* "))
 }
 
 /// What a prompt asks for, in one line. None for one that only nods.
@@ -149,7 +192,10 @@ pub fn request(prompt: &str, bytes: usize) -> Option<String> {
         .filter(|line| !line.trim().is_empty())
         .take(OPENING_LINES)
         .find_map(|line| line.strip_prefix("# "));
-    let line = text::line(&plain(title.map_or(opening, |title| title.trim_start_matches("Plan: "))), bytes);
+    let line = text::line(
+        &plain(title.map_or(opening, |title| title.trim_start_matches("Plan: "))),
+        bytes,
+    );
     (title.is_some() || content_terms(&line).len() >= REQUEST_TERMS).then_some(line)
 }
 
@@ -164,11 +210,16 @@ pub fn objective(prompt: &str, bytes: usize) -> Option<String> {
 /// The start of an answer, without "Done." and the like.
 pub fn opening(answer: &str, bytes: usize) -> Option<String> {
     let is_filler = |sentence: &&str| {
-        content_terms(sentence).len() < REQUEST_TERMS || sentence.starts_with("All ") && sentence.contains(" pass")
+        content_terms(sentence).len() < REQUEST_TERMS
+            || sentence.starts_with("All ") && sentence.contains(" pass")
     };
-    let kept = prose(text::head(answer, TURN_BYTES)).flat_map(sentences).filter(|sentence| {
-        !["Here", "Let me ", "You're right", "You're absolutely"].iter().any(|start| sentence.starts_with(start))
-    });
+    let kept = prose(text::head(answer, TURN_BYTES))
+        .flat_map(sentences)
+        .filter(|sentence| {
+            !["Here", "Let me ", "You're right", "You're absolutely"]
+                .iter()
+                .any(|start| sentence.starts_with(start))
+        });
     let mut joined = String::new();
     for sentence in kept.skip_while(is_filler).map(plain) {
         if joined.len() > bytes {
@@ -177,7 +228,11 @@ pub fn opening(answer: &str, bytes: usize) -> Option<String> {
         let is_open = joined.ends_with(|c: char| c.is_alphanumeric() || matches!(c, '`' | ')'));
         joined += &format!("{} {sentence}", if is_open { ";" } else { "" });
     }
-    Some(text::line(if joined.is_empty() { answer } else { &joined }, bytes)).filter(|line| !line.is_empty())
+    Some(text::line(
+        if joined.is_empty() { answer } else { &joined },
+        bytes,
+    ))
+    .filter(|line| !line.is_empty())
 }
 
 /// The lines that are neither code, tables, quotations nor headings, without their bullets.
@@ -198,8 +253,13 @@ fn sentences(mut line: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let is_end = |(at, mark): &(usize, &str)| {
             let (before, after) = (&line[..*at], &line[at + mark.len()..]);
-            let is_abbreviation = ["e.g", "i.e", "vs", "etc", "."].iter().any(|short| before.ends_with(short));
-            !mark.is_ascii() || after.starts_with(' ') && !is_abbreviation && before.matches('`').count() % 2 == 0
+            let is_abbreviation = ["e.g", "i.e", "vs", "etc", "."]
+                .iter()
+                .any(|short| before.ends_with(short));
+            !mark.is_ascii()
+                || after.starts_with(' ')
+                    && !is_abbreviation
+                    && before.matches('`').count() % 2 == 0
         };
         let end = line
             .match_indices(['.', '!', '?', '。', '！', '？'])

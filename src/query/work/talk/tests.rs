@@ -1,20 +1,35 @@
 use super::*;
 
 fn stances(role: Role, text: &str) -> Vec<Stance> {
-    statements(&Turn { role, text: text.into() }).into_iter().map(|statement| statement.stance).collect()
+    statements(&Turn {
+        role,
+        text: text.into(),
+    })
+    .into_iter()
+    .map(|statement| statement.stance)
+    .collect()
 }
 
 #[test]
 fn sentences_that_settle_something_are_found_in_both_languages() {
     assert_eq!(
-        stances(Role::User, "Add the port list. Don’t touch the schema. Always store heights in metres."),
+        stances(
+            Role::User,
+            "Add the port list. Don’t touch the schema. Always store heights in metres."
+        ),
         [Stance::Constraint, Stance::Rule]
     );
     assert_eq!(
         stances(Role::User, "我们决定用UTC存储潮汐时间。不要改数据库结构。"),
         [Stance::Decision, Stance::Constraint]
     );
-    assert_eq!(stances(Role::Assistant, "**Root cause:** the gauge reports feet at `port.v2`."), [Stance::Finding]);
+    assert_eq!(
+        stances(
+            Role::Assistant,
+            "**Root cause:** the gauge reports feet at `port.v2`."
+        ),
+        [Stance::Finding]
+    );
 }
 
 #[test]
