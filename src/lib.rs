@@ -3,9 +3,11 @@
 //! The product is the `deja` command, and [`run`] is all of it. `docs/architecture.md` is the map
 //! of the code.
 
-mod catalogue;
+mod agents;
+mod analysis;
 mod cli;
-mod context;
+mod config;
+mod error;
 mod hooks;
 mod ingest;
 mod model;
@@ -17,7 +19,6 @@ mod pipeline;
 mod platform;
 mod query;
 mod redact;
-mod settings;
 mod store;
 mod text;
 

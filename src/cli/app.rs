@@ -1,6 +1,6 @@
 //! What every command works with, and the one place where output leaves.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 use std::path::Path;
 use std::time::SystemTime;
@@ -10,29 +10,17 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::model::{ProjectId, Time};
 use crate::panics::contain;
 use crate::pipeline::{CaughtUp, Request, client};
 use crate::platform::Environment;
-use crate::query::Memory;
+use crate::query::ViewReader;
 use crate::store::damage::Incident;
 use crate::text;
 
 /// Less than this is read before a bar could be.
 const PROGRESS_BYTES: u64 = 16 << 20;
-
-/// A mistake in how deja was called, which exits with 2.
-#[derive(Debug)]
-pub struct WrongCall(pub String);
-
-impl Display for WrongCall {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for WrongCall {}
 
 #[derive(Clone, Copy)]
 pub enum Style {
@@ -72,16 +60,16 @@ impl App {
     }
 
     /// The views, caught up first if nobody else is keeping them so.
-    pub fn memory(&self) -> Result<Memory> {
-        self.query_current(Memory::clone)
+    pub fn memory(&self) -> Result<ViewReader> {
+        self.query_current(ViewReader::clone)
             .map_or_else(|| self.caught_up(), Ok)
     }
 
     /// None if the views have to be caught up or mended first. That is found out while `ask` runs.
-    fn query_current<T>(&self, ask: impl FnOnce(&Memory) -> T) -> Option<T> {
+    fn query_current<T>(&self, ask: impl FnOnce(&ViewReader) -> T) -> Option<T> {
         let (context, data) = (&self.context, &self.context.data);
         let answered = || {
-            let memory = Memory::open(data).ok()?;
+            let memory = ViewReader::open(data).ok()?;
             Some((memory.views().position()?.applied, ask(&memory)))
         };
         if client::is_running(data) {
@@ -97,9 +85,9 @@ impl App {
             .map(|(_, answer)| answer)
     }
 
-    fn caught_up(&self) -> Result<Memory> {
+    fn caught_up(&self) -> Result<ViewReader> {
         let data = &self.context.data;
-        match (self.index(), Memory::open(data)) {
+        match (self.index(), ViewReader::open(data)) {
             (Ok(_), memory) => memory,
             (Err(error), Ok(memory)) if memory.views().position().is_some() => {
                 self.remark(format_args!("This may be stale. {error:#}"));
@@ -110,20 +98,20 @@ impl App {
     }
 
     /// Asks the views. If they turn out to be behind or damaged, that is put right and they are asked again.
-    pub fn query<T>(&self, ask: impl Fn(&Memory) -> Result<T>) -> Result<T> {
-        let attempt = |memory: &Memory| {
+    pub fn query<T>(&self, ask: impl Fn(&ViewReader) -> Result<T>) -> Result<T> {
+        let attempt = |memory: &ViewReader| {
             contain(|| ask(memory)).unwrap_or_else(|| Err(anyhow::anyhow!("the query crashed")))
         };
         let answer = match self.query_current(attempt) {
             Some(answer) => answer,
             None => attempt(&self.caught_up()?),
         };
-        if answer.is_ok() || crate::store::views::are_intact(&self.context.data) {
+        if answer.is_ok() || crate::store::index::are_intact(&self.context.data) {
             return answer;
         }
         self.remark("The views are damaged. Rebuilding them from the log.");
         self.ask::<()>(Request::Replay)?;
-        ask(&Memory::open(&self.context.data)?)
+        ask(&ViewReader::open(&self.context.data)?)
     }
 
     /// Catches up, with a progress bar on a terminal.
@@ -153,7 +141,7 @@ impl App {
         let done = work();
         for incident in Incident::all(&self.context.data).iter().skip(known) {
             let (loss, kept) = (
-                super::doctor::describe_loss(incident.loss()),
+                crate::cli::commands::doctor::describe_loss(incident.loss()),
                 self.tilde(incident.0.path()),
             );
             self.remark(format_args!(
@@ -164,7 +152,7 @@ impl App {
     }
 
     /// The project of `directory`, or else of the current one.
-    pub fn project(&self, memory: &Memory, directory: Option<&Path>) -> Result<ProjectId> {
+    pub fn project(&self, memory: &ViewReader, directory: Option<&Path>) -> Result<ProjectId> {
         memory.project(
             &self.context.env,
             directory.unwrap_or(&self.context.env.cwd),

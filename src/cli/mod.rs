@@ -1,41 +1,9 @@
 //! Arguments and printing, with a file for each command.
 
 mod app;
-mod command;
-mod completions;
-mod digest;
-mod doctor;
-mod export;
-mod file;
-mod fix;
-mod forget;
-mod handoff;
-mod hook;
-mod how;
-mod import;
-mod index;
-mod install;
-mod man;
-mod mcp;
+mod commands;
 mod options;
-mod reasonix_ext;
-mod recall;
-mod record;
-mod remember;
-mod replay;
-mod restore;
-mod resume;
-mod screen;
-mod search;
-mod sessions;
-mod show;
-mod sources;
-mod stats;
-mod status;
-mod stop;
-mod uninstall;
-mod watch;
-mod why;
+mod tui;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, IsTerminal};
@@ -43,8 +11,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
 
-use self::app::{App, WrongCall};
-use self::command::Command;
+use self::app::App;
+use self::commands::Command;
+use crate::error::UserError;
 use crate::platform::Environment;
 
 /// One memory for every coding agent on this machine.
@@ -72,7 +41,7 @@ pub fn run() -> ExitCode {
     let done = match command {
         Some(command) => command.run(json),
         None if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() && !json => {
-            Environment::of_this_process().and_then(|env| screen::run(&App::new(env, false)?))
+            Environment::of_this_process().and_then(|env| tui::run(&App::new(env, false)?))
         }
         None => cli.print_help().map_err(Into::into),
     };
@@ -87,7 +56,7 @@ pub fn run() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     app::remark(format_args!("Error: {error:#}"));
-    ExitCode::from(if error.is::<WrongCall>() { 2 } else { 1 })
+    ExitCode::from(error.downcast_ref().map_or(1, UserError::exit_code))
 }
 
 /// `deja WORDS` is a search, unless the first word looks like a mistyped command, for which clap

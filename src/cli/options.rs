@@ -6,9 +6,9 @@ use std::time::SystemTime;
 use anyhow::Result;
 
 use super::app::App;
-use crate::catalogue;
+use crate::agents;
 use crate::model::Time;
-use crate::query::{Filter, Memory};
+use crate::query::{Filter, ViewReader};
 
 #[derive(clap::Args)]
 pub struct Narrowing {
@@ -27,7 +27,7 @@ pub struct Narrowing {
 }
 
 impl Narrowing {
-    pub fn filter(&self, app: &App, memory: &Memory) -> Result<Filter> {
+    pub fn filter(&self, app: &App, memory: &ViewReader) -> Result<Filter> {
         let project = self
             .project
             .as_deref()
@@ -43,10 +43,10 @@ impl Narrowing {
 }
 
 pub fn agent(id: &str) -> Result<String, String> {
-    if catalogue::agent(id).is_some() {
+    if agents::agent(id).is_some() {
         return Ok(id.to_owned());
     }
-    let nearest = catalogue::agents()
+    let nearest = agents::agents()
         .max_by(|a, b| strsim::jaro_winkler(a.id, id).total_cmp(&strsim::jaro_winkler(b.id, id)));
     Err(format!(
         "there is no such agent; the nearest is `{}`, and `deja sources --all` lists them",

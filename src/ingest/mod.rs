@@ -2,33 +2,28 @@
 //! It never writes to a store, and knows nothing of what a message means.
 //!
 //! A [`Root`] is a directory to look in, a [`Source`] a transcript found there. The source's
-//! [`container`] hands records to an [`Intake`], which sends them on as [`Batch`]es.
+//! [format](formats) hands records to an [`RecordSink`], which sends them on as [`Batch`]es.
 
 mod batch;
-pub mod container;
+mod collisions;
 mod diff;
-mod gate;
-mod intake;
-mod namesakes;
-mod pattern;
+mod discover;
+mod filter;
+pub mod formats;
 pub mod project;
-mod projects;
+mod reader;
 mod repair;
-mod roots;
 mod sidecars;
-mod source;
-mod walk;
-mod watch;
 
-pub use batch::{Batch, Cursor, Extent, Message};
-pub use diff::{Diff, Known};
-pub use gate::Gate;
-pub use intake::Intake;
-pub use namesakes::Namesakes;
-pub use projects::near_home;
-pub use repair::MAX_RECORD_BYTES;
-pub use roots::{Root, RootName, expand, moved_roots, roots};
-pub use sidecars::Sidecars;
-pub use source::{Source, Stamp};
-pub use walk::{Found, Scope};
-pub use watch::Watcher;
+pub use self::batch::{Batch, Cursor, Extent, Message};
+pub use self::collisions::IdCollisions;
+pub use self::diff::{Diff, Known};
+pub use self::discover::projects::near_home;
+pub use self::discover::roots::{Root, RootName, expand, moved_roots, roots};
+pub use self::discover::source::{Source, Stamp};
+pub use self::discover::walk::{Found, Scope};
+pub use self::discover::watch::Watcher;
+pub use self::filter::SessionFilter;
+pub use self::reader::RecordSink;
+pub use self::repair::MAX_RECORD_BYTES;
+pub use self::sidecars::Sidecars;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{MAX_RECORD_BYTES, Source, repair};
-use crate::catalogue::Sidecar;
+use crate::agents::Sidecar;
 use crate::model::Record;
 
 #[derive(Default)]

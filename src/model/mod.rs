@@ -11,9 +11,11 @@ pub mod path;
 mod session;
 mod time;
 
-pub use event::{Added, Author, Change, Event, Identity, Placement, Record, RecordKey, Records};
-pub use ids::{ProjectId, Seq, SessionHash, SessionId, SourceHash, digest, quick_digest};
-pub use item::{Body, Command, Edit, Item, Outcome, Role, Tool, Turn};
-pub use ledger::{Ledger, Lifetime};
-pub use session::{Counts, Session};
-pub use time::Time;
+pub use self::event::{
+    Added, Author, Change, Event, Identity, Placement, Record, RecordKey, Records,
+};
+pub use self::ids::{ProjectId, Seq, SessionHash, SessionId, SourceHash, digest, quick_digest};
+pub use self::item::{Body, Command, Edit, Item, Outcome, Role, Tool, Turn};
+pub use self::ledger::{Ledger, Lifetime};
+pub use self::session::{Counts, Session};
+pub use self::time::Time;

@@ -4,8 +4,8 @@
 
 pub mod blocks;
 mod clean;
-pub mod family;
 mod format;
+pub mod formats;
 pub mod json;
 pub mod markup;
 pub mod patch;
@@ -16,7 +16,7 @@ mod summary;
 pub mod tools;
 mod transcript;
 
-pub use clean::Detail;
-pub use format::{Format, Normalizer, Reader, Reading};
-pub use salvage::glued_record;
-pub use transcript::{Setting, Transcript};
+pub use self::clean::Detail;
+pub use self::format::{Format, Normalizer, Reader, Reading};
+pub use self::salvage::glued_record;
+pub use self::transcript::{Setting, Transcript};

@@ -7,21 +7,20 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use serde::de::DeserializeOwned;
 
+use super::daemon::protocol::{BUILD, Call, Purpose, Reply};
 use super::daemon::{self, Ending, Lifetime};
 use super::indexer::Indexer;
 use super::lock::WriterLock;
-use super::protocol::{BUILD, Call, Purpose, Reply};
 use super::state::{Progress, Shared};
 use super::survey::{self, Whereabouts};
 use super::{CaughtUp, Request};
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::model::Seq;
 use crate::platform::channel::{self, Connection};
 use crate::platform::cores::spawn_beside;
 use crate::platform::process;
-use crate::query::Memory;
-use crate::store::DataDir;
-use crate::store::log;
+use crate::query::ViewReader;
+use crate::store::{DataDir, log};
 
 const POLL: Duration = Duration::from_millis(10);
 /// How long a host's process keeps trying to attach to an indexer that it started.
@@ -119,8 +118,8 @@ pub fn with_settled_position<T>(context: &Context, work: impl FnOnce() -> T) -> 
 }
 
 /// The views, if they hold all that the stores do.
-pub fn up_to_date(context: &Context) -> Option<Memory> {
-    let (memory, settled) = with_settled_position(context, || Memory::open(&context.data));
+pub fn up_to_date(context: &Context) -> Option<ViewReader> {
+    let (memory, settled) = with_settled_position(context, || ViewReader::open(&context.data));
     memory.ok().filter(|memory| {
         memory
             .views()

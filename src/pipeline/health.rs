@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use super::Survey;
 use super::state::Scan;
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::model::{Session, Time};
-use crate::query::Memory;
+use crate::query::ViewReader;
 
 #[derive(Default, Serialize)]
 pub struct AgentHealth {
@@ -39,7 +39,7 @@ pub struct AgentHealth {
 const NAMED_SKIPS: usize = 5;
 
 /// Only for agents that have files or sessions.
-pub fn health(context: &Context, memory: &Memory) -> Result<Vec<AgentHealth>> {
+pub fn health(context: &Context, memory: &ViewReader) -> Result<Vec<AgentHealth>> {
     let (survey, scan) = (Survey::everything(context), Scan::load(context));
     let mut agents: BTreeMap<String, AgentHealth> = BTreeMap::new();
     for source in &survey.found.sources {

@@ -12,14 +12,14 @@ use serde::{Deserialize, Serialize};
 
 use super::lock::WriterLock;
 use super::pass::Pass;
-use super::state::{Directories, Progress, Remembered, Scan, Seen, Shared, Troubles};
+use super::state::{Directories, IndexerErrors, Progress, Remembered, Scan, Seen, Shared};
 use super::survey::{self, Whereabouts, root_hash};
 use super::writer::Writer;
-use crate::context::Context;
-use crate::ingest::{self, Found, Gate, Namesakes, Root, Scope, Source};
+use crate::config::context::Context;
+use crate::ingest::{self, Found, IdCollisions, Root, Scope, SessionFilter, Source};
 use crate::platform::{files, process};
-use crate::query::Memory;
-use crate::store::views::{self, Generation};
+use crate::query::ViewReader;
+use crate::store::index::{self, Generation};
 
 /// What catching up did.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -118,7 +118,7 @@ impl Indexer {
         opened
     }
 
-    pub(super) fn gate(&mut self) -> Result<Gate> {
+    pub(super) fn gate(&mut self) -> Result<SessionFilter> {
         let forgotten = self.write(|writer| {
             Ok(writer
                 .log
@@ -127,7 +127,7 @@ impl Indexer {
                 .map(|(session, _)| session)
                 .collect())
         })?;
-        let mut gate = Gate::new(
+        let mut gate = SessionFilter::new(
             &self.context.env,
             &self.context.settings,
             forgotten,
@@ -135,8 +135,8 @@ impl Indexer {
         );
         let data = self.context.data.clone();
         // Few passes need it.
-        let memory = LazyCell::new(move || Memory::open(&data).unwrap_or_default());
-        gate.namesakes = Namesakes::among(Box::new(move |id| memory.session(id.hashed()).ok()));
+        let memory = LazyCell::new(move || ViewReader::open(&data).unwrap_or_default());
+        gate.namesakes = IdCollisions::among(Box::new(move |id| memory.session(id.hashed()).ok()));
         Ok(gate)
     }
 
@@ -149,7 +149,7 @@ impl Indexer {
 
     /// Takes the directories from the views, after sessions came or went other than by a pass.
     pub(super) fn recount_directories(&mut self) -> Result<()> {
-        let sessions = Memory::open(&self.context.data)?.load_all()?;
+        let sessions = ViewReader::open(&self.context.data)?.load_all()?;
         let directories = sessions.into_iter().flat_map(|session| {
             [
                 session.cwd,
@@ -164,7 +164,7 @@ impl Indexer {
     /// Closes the log and the views, and gives their memory back, until there is work again.
     pub fn rest(&mut self) -> Result<()> {
         self.writer.take().map_or(Ok(()), Writer::close)?;
-        crate::query::work::release_parsed();
+        crate::analysis::run::release_parsed();
         crate::text::tokens::release_stems();
         process::release_memory();
         self.save_scan()
@@ -181,7 +181,7 @@ impl Indexer {
     /// Takes the views away if their files are damaged, so that the next open makes them again.
     pub(super) fn discard_damaged_views(&mut self) -> bool {
         let data = &self.context.data;
-        let is_damaged = Generation::current(data).is_some() && !views::are_intact(data);
+        let is_damaged = Generation::current(data).is_some() && !index::are_intact(data);
         if is_damaged {
             self.writer = None;
         }
@@ -202,7 +202,7 @@ impl Indexer {
         let mut found = survey::find(&self.roots, scopes);
         look(&self.roots, &found);
         if is_full {
-            if !Memory::open(&self.context.data)
+            if !ViewReader::open(&self.context.data)
                 .is_ok_and(|memory| memory.views().position().is_some())
             {
                 self.replay()?;
@@ -278,7 +278,7 @@ impl Indexer {
         let passed = passed?;
         self.directories.0.extend(passed.directories);
         self.is_scan_saved = false;
-        Troubles::update(&self.context.data, |troubles| {
+        IndexerErrors::update(&self.context.data, |troubles| {
             troubles.indexer = None;
             for (source, failure) in passed.finished {
                 let (root, path) = (

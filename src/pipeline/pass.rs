@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow};
 
 use super::state::{Progress, Shared};
 use super::writer::Writer;
-use crate::ingest::{Gate, Intake, Message, Sidecars, Source};
+use crate::ingest::{Message, RecordSink, SessionFilter, Sidecars, Source};
 use crate::model::{ProjectId, Seq};
 use crate::panics::contain;
 use crate::platform::files;
@@ -23,7 +23,7 @@ const FIRST_COMMIT: Duration = Duration::from_millis(500);
 const MAX_COMMIT_INTERVAL: Duration = Duration::from_secs(8);
 
 pub struct Pass<'a> {
-    pub gate: Gate,
+    pub gate: SessionFilter,
     pub stop: &'a AtomicBool,
     pub on_progress: &'a mut dyn FnMut(Progress),
 }
@@ -76,7 +76,7 @@ impl Pass<'_> {
                         let mut send = |message| sender.send(Report::Message(message)).is_ok();
                         // One bad source never holds up the others, even if it finds a bug.
                         let read =
-                            contain(|| Intake::run(source, cursors, gate, sidecars, &mut send));
+                            contain(|| RecordSink::run(source, cursors, gate, sidecars, &mut send));
                         sender
                             .send(Report::Finished(
                                 source,

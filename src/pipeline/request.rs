@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json, to_value};
 
 use super::fold::Fold;
-use super::forget;
 use super::indexer::Indexer;
+use super::maintenance::forget;
 use super::writer::Writer;
 use crate::ingest::Scope;
 use crate::model::{
@@ -18,9 +18,9 @@ use crate::model::{
     SessionId, Time, digest,
 };
 use crate::normalize::Detail;
-use crate::query::Memory;
+use crate::query::ViewReader;
 use crate::store::log::Damaged;
-use crate::{catalogue, redact};
+use crate::{agents, redact};
 
 /// Each variant names what it answers with.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,7 +69,7 @@ impl Indexer {
             Request::Replay => self.replay().map(|()| Value::Null)?,
             Request::Forget(named) => {
                 self.write(|writer| {
-                    writer.forget(&forget::covered(&Memory::open(&writer.data)?, &named))
+                    writer.forget(&forget::covered(&ViewReader::open(&writer.data)?, &named))
                 })?;
                 self.recount_directories().map(|()| Value::Null)?
             }
@@ -101,14 +101,14 @@ impl Writer {
     fn remember(&mut self, project: ProjectId, text: &str) -> Result<SessionId> {
         let (written, store) = (
             Time::from(SystemTime::now()),
-            catalogue::NOTES
+            agents::NOTES
                 .stores
                 .first()
                 .context("notes have no store")?
                 .name,
         );
         let unique = digest(&[format!("{written} {}", self.log.head().0).as_bytes()]);
-        let session = SessionId::new(catalogue::NOTES.id, &format!("note-{:010x}", unique >> 24));
+        let session = SessionId::new(agents::NOTES.id, &format!("note-{:010x}", unique >> 24));
         let identity = Identity {
             cwd: Some(project.to_string()),
             ..Identity::default()

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::ingest::{RootName, Source, Stamp};
 use crate::model::{SourceHash, Time, digest};
 use crate::platform::files::{self, Durability};
@@ -148,7 +148,7 @@ impl Shared for Progress {
 
 /// What is going wrong, for `status` and `doctor`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Troubles {
+pub struct IndexerErrors {
     /// Sources that could not be read, each with the reason.
     pub sources: Vec<(String, String)>,
     /// Why the indexer last failed as a whole.
@@ -157,7 +157,7 @@ pub struct Troubles {
     pub is_polling: bool,
 }
 
-impl Shared for Troubles {
+impl Shared for IndexerErrors {
     fn path(data: &DataDir) -> PathBuf {
         data.traces().join("troubles.json")
     }

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::state::{Directories, Remembered, Scan, Shared};
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::ingest::{self, Found, Root, RootName, Scope, Source, Stamp};
 use crate::model::{SourceHash, digest};
 use crate::platform::Environment;
@@ -65,9 +65,9 @@ pub fn known_roots(context: &Context) -> Vec<Root> {
 }
 
 /// All that it takes to compare a source with the last scan. Keeping no more spares a query megabytes.
-struct Glance(SourceHash, Stamp);
+struct SourceStamp(SourceHash, Stamp);
 
-impl From<Source> for Glance {
+impl From<Source> for SourceStamp {
     fn from(source: Source) -> Self {
         Self(source.hash, source.stamp)
     }
@@ -80,7 +80,7 @@ pub fn is_unchanged(context: &Context, spare_core: Option<Receiver<()>>) -> bool
         Scan::load(context),
         FxHashSet::default(),
     );
-    let mut found = Found::<Glance>::beside_other_work(spare_core);
+    let mut found = Found::<SourceStamp>::beside_other_work(spare_core);
     // Most roots are absent, and many share a path. Asking first leaves for last the work that two threads can share.
     let mut known = FxHashMap::default();
     let exists = |root: &&Root| {
@@ -93,8 +93,9 @@ pub fn is_unchanged(context: &Context, spare_core: Option<Receiver<()>>) -> bool
         .into_iter()
         .for_each(|root| found.scan(root, &Scope::Everything));
     present.reserve(found.sources.len());
-    let is_read =
-        |Glance(hash, stamp): &Glance| !present.insert(*hash) || scan.has_stamp(*hash, *stamp);
+    let is_read = |SourceStamp(hash, stamp): &SourceStamp| {
+        !present.insert(*hash) || scan.has_stamp(*hash, *stamp)
+    };
     found.sources.iter().all(is_read) && gone(&roots, &present, &scan).is_empty()
 }
 

@@ -9,10 +9,10 @@ use tantivy::schema::Value as _;
 
 use super::writer::Writer;
 use super::{Request, client};
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::model::{Added, Change, Event, Placement, Record, Records, SessionId, Time};
 use crate::platform::Environment;
-use crate::query::Memory;
+use crate::query::ViewReader;
 use crate::store::log::{Keys, Log};
 
 fn context(home: &Path) -> Context {
@@ -171,7 +171,7 @@ fn nothing_of_a_forgotten_session_can_be_read_from_any_file() {
     assert_eq!(holders(&context, "zqx"), BTreeSet::new());
     client::index(&context, Box::new(|_| {})).unwrap();
     assert_eq!(holders(&context, "zqx"), BTreeSet::new());
-    assert_eq!(Memory::open(&context.data).unwrap().all().count(), 3);
+    assert_eq!(ViewReader::open(&context.data).unwrap().all().count(), 3);
 }
 
 fn events(session: &SessionId, text: &str) -> [Event; 2] {
@@ -215,7 +215,7 @@ fn newer_rules_scrub_what_is_already_logged() {
     client::ask::<()>(&context, Request::Replay).unwrap();
     assert_eq!(holders(&context, &secret), BTreeSet::new());
     assert!(
-        Memory::open(&context.data)
+        ViewReader::open(&context.data)
             .unwrap()
             .session(session.hashed())
             .unwrap()

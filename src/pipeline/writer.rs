@@ -5,18 +5,18 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 
-use super::folds::{self, Folds};
-use super::scrub;
+use super::fold::cache::{self, FoldCache};
+use super::maintenance::scrub;
 use crate::ingest::{Batch, Cursor, Diff, Extent, Known};
 use crate::model::{Added, Change, Event, Records, Seq, SessionHash, SourceHash, Time};
 use crate::panics::lock;
 use crate::platform::files;
-use crate::query::{Memory, materialize};
+use crate::query::{ViewReader, materialize};
 use crate::redact::RULES_VERSION;
 use crate::store::DataDir;
 use crate::store::damage::{Incident, Loss};
+use crate::store::index::{Generation, Position, ViewWriter};
 use crate::store::log::{Damaged, Log};
-use crate::store::views::{Generation, Position, ViewWriter};
 
 /// The streams whose record hashes stay in memory, for the next save of the same file.
 const KNOWN_STREAMS: usize = 16;
@@ -25,7 +25,7 @@ pub struct Writer {
     pub(super) data: DataDir,
     pub(super) log: Log,
     pub(super) views: Arc<Mutex<ViewWriter>>,
-    pub(super) folds: Folds,
+    pub(super) folds: FoldCache,
     pub(super) known: HashMap<(SessionHash, String), Known>,
     /// The comparison under way, for a source that is read whole.
     diff: Option<Diff>,
@@ -66,17 +66,17 @@ impl Writer {
             log.was_salvaged = true;
         }
         if log.was_salvaged {
-            super::orphans::place(data, &mut log)?;
+            crate::pipeline::maintenance::orphans::place(data, &mut log)?;
         }
-        let usable = current.filter(|_| !replay && Memory::open(data).is_ok());
+        let usable = current.filter(|_| !replay && ViewReader::open(data).is_ok());
         let views = usable.map_or_else(
             || ViewWriter::create(Generation::create(data)?, position(Seq::default())),
             Ok,
         )?;
         let (applied, generation) = (views.position().applied, views.generation().clone());
         let views = Arc::new(Mutex::new(views));
-        folds::catch_up(&mut log, &views, applied)?;
-        let folds = Folds::new(&views);
+        cache::catch_up(&mut log, &views, applied)?;
+        let folds = FoldCache::new(&views);
         let mut writer = Self {
             data: data.clone(),
             log,

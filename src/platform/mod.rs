@@ -8,4 +8,4 @@ pub mod launch;
 pub mod process;
 pub mod zone;
 
-pub use environment::Environment;
+pub use self::environment::Environment;

@@ -6,10 +6,10 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::materialize::Place;
-use super::{Listed, Memory};
+use super::{Listed, ViewReader};
 use crate::model::{Item, SessionHash};
 use crate::store::encode;
-use crate::store::views::{Document, Kind, Row, Tag};
+use crate::store::index::{Document, Kind, Row, Tag};
 
 const ITEM: Kind = Kind("item");
 /// Items are tagged in pages, so that a few of a long session are found without listing them all.
@@ -41,7 +41,7 @@ pub(super) fn document(place: &Place<'_>) -> Result<Document> {
     })
 }
 
-impl Memory {
+impl ViewReader {
     /// The rows of a session's items with these numbers, in order.
     pub fn item_rows(&self, session: SessionHash, ordinals: Range<u32>) -> Result<Vec<Row>> {
         let mut rows = Vec::new();

@@ -2,9 +2,12 @@
 
 use anyhow::Result;
 
-use super::{items, search, sessions, work};
+use super::digest::{conclusions, recurring};
+use super::{commands, error_fix, file_history, items, search, sessions};
+use crate::analysis::run::{Run, Verdict};
+use crate::model::Body;
 use crate::model::{Item, ProjectId, Session, SessionId, quick_digest};
-use crate::store::views::{Document, Kind};
+use crate::store::index::{Document, Kind};
 
 /// How many earlier items a view may look at. It bounds the memory and the work for one more line.
 pub const LOOKBACK: usize = 200;
@@ -76,7 +79,7 @@ impl<'a> Place<'a> {
 pub fn of_item(place: &Place<'_>) -> Result<Vec<Document>> {
     let mut documents = vec![items::document(place)?];
     search::of_item(place, &mut documents)?;
-    work::of_item(place, &mut documents)?;
+    of_work(place, &mut documents)?;
     Ok(documents)
 }
 
@@ -84,4 +87,23 @@ pub fn of_session(session: &Session) -> Result<Vec<Document>> {
     let mut documents = vec![sessions::document(session)?];
     search::of_session(session, &mut documents)?;
     Ok(documents)
+}
+
+fn of_work(place: &Place<'_>, documents: &mut Vec<Document>) -> Result<()> {
+    match &place.item.body {
+        // Rewinding a conversation does not always take its edits back.
+        Body::Edit(edit) => file_history::of_edit(place, edit, documents),
+        _ if place.item.abandoned => Ok(()),
+        Body::Turn(turn) => conclusions::of_turn(place, turn, documents),
+        Body::Command(call) => {
+            let run = Run::of(call);
+            commands::of_run(place, &run, documents)?;
+            match run.verdict {
+                Verdict::Passed => error_fix::of_pass(place, &run, documents),
+                Verdict::Failed => recurring::of_failure(place, &run, documents),
+                Verdict::Unknown => Ok(()),
+            }
+        }
+        Body::Tool(_) | Body::Compaction(_) => Ok(()),
+    }
 }

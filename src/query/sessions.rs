@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use crate::catalogue;
+use crate::agents;
 use crate::model::{ProjectId, Session, SessionHash, SessionId, Time, digest, path};
 use crate::store::encode;
-use crate::store::views::{Address, Document, Kind, Row, Snapshot, Tag};
+use crate::store::index::{Address, Document, Kind, Row, Snapshot, Tag};
 
 const SESSION: Kind = Kind("session");
 
@@ -90,7 +90,7 @@ impl Listed {
 pub(super) fn table(views: &Snapshot) -> Result<FxHashMap<SessionHash, Listed>> {
     let rows = views.rows(SESSION.tag(&[]))?;
     let has = |row: &Row, flag: u64| row.values[0] & flag != 0;
-    let notes = agent_hash(catalogue::NOTES.id);
+    let notes = agent_hash(agents::NOTES.id);
     let listed = |row: &Row| {
         let [flags, talk_bytes, agent, link] = row.values;
         let listed = Listed {

@@ -18,8 +18,8 @@ mod tests;
 
 use std::borrow::Cow;
 
-use escapes::Decoded;
-use span::{Mask, Span};
+use self::escapes::Decoded;
+use self::span::{Mask, Span};
 
 /// Raised whenever the rules change, so that a replay scrubs what older rules let through.
 pub const RULES_VERSION: u32 = 1;

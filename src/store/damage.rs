@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::DataDir;
-use super::views::{Generation, ViewWriter};
+use super::index::{Generation, ViewWriter};
 use crate::model::SessionHash;
 use crate::platform::files::{self, Durability};
 

@@ -2,8 +2,8 @@
 
 pub mod archive;
 pub mod damage;
+pub mod index;
 pub mod log;
-pub mod views;
 
 use std::path::{Path, PathBuf};
 

@@ -8,8 +8,8 @@ mod surrogates;
 mod terminal;
 pub mod tokens;
 
-pub use clip::{head, line, middle_out, tail};
-pub use finder::finder;
-pub use output::{clip_edit, clip_output};
-pub use surrogates::without_half_pairs;
-pub use terminal::printable;
+pub use self::clip::{head, line, middle_out, tail};
+pub use self::finder::finder;
+pub use self::output::{clip_edit, clip_output};
+pub use self::surrogates::without_half_pairs;
+pub use self::terminal::printable;

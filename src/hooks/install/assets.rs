@@ -3,7 +3,7 @@
 use super::edit::quoted;
 
 const MARK: &str = "Written by `deja install`, which replaces it. `deja uninstall` removes it.";
-const PLUGIN: &str = include_str!("../serve/opencode-plugin.js");
+const PLUGIN: &str = include_str!("opencode-plugin.js");
 const PLACEHOLDER: &str = "\"__DEJA__\"";
 
 pub fn skill() -> String {

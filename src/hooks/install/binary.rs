@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::edit::NAME;
-use crate::catalogue::wiring::Shell;
+use crate::agents::wiring::Shell;
 use crate::platform::{Environment, launch, process};
 
 #[derive(Clone)]

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::binary::{self, Binary};
 use super::edit::json::Document;
 use super::edit::{Blanks, toml};
-use crate::catalogue::wiring::{Hooks, Shell};
+use crate::agents::wiring::{Hooks, Shell};
 
 pub struct HookFile<'a> {
     pub hooks: &'a Hooks,

@@ -10,8 +10,8 @@ use super::plan::Plan;
 use super::reasonix::Package;
 use super::servers::Servers;
 use super::{Installer, Target, assets};
-use crate::catalogue::wiring::{WIRINGS, Wiring};
-use crate::context::Context;
+use crate::agents::wiring::{WIRINGS, Wiring};
+use crate::config::context::Context;
 use crate::platform::launch;
 
 pub struct Wired {

@@ -16,7 +16,7 @@ use super::reasonix::Package;
 use super::receipt::Receipt;
 use super::servers::Servers;
 use super::{Target, assets};
-use crate::catalogue::wiring::{Automatic, WIRINGS, Wiring};
+use crate::agents::wiring::{Automatic, WIRINGS, Wiring};
 use crate::platform::Environment;
 
 pub struct Installer<'a> {

@@ -18,7 +18,7 @@ mod receipt;
 mod servers;
 mod target;
 
-pub use inspect::inspect;
-pub use installer::Installer;
-pub use plan::Plan;
-pub use target::Target;
+pub use self::inspect::inspect;
+pub use self::installer::Installer;
+pub use self::plan::Plan;
+pub use self::target::Target;

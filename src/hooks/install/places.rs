@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::catalogue::wiring::{Automatic, Wiring};
+use crate::agents::wiring::{Automatic, Wiring};
 use crate::ingest::expand;
 use crate::platform::{Environment, launch};
 

@@ -262,7 +262,7 @@ fn manifest(binary: &str, with_extension: bool) -> Value {
         // If it were required, a crash of the extension would fail the person's turn.
         manifest["runtime"] = json!({
             "command": binary, "args": ["reasonix-ext"], "required": false,
-            "intercepts": crate::hooks::serve::reasonix::POINTS, "capabilities": ["interceptors", "ui"],
+            "intercepts": crate::hooks::reasonix::POINTS, "capabilities": ["interceptors", "ui"],
         });
     }
     manifest

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::edit::Blanks;
 use super::places::Place;
-use crate::context::Context;
+use crate::config::context::Context;
 use crate::platform::Environment;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]

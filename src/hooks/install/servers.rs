@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::edit::json::Document;
 use super::edit::{Blanks, Entry, NAME, toml, yaml};
-use crate::catalogue::wiring::Server;
+use crate::agents::wiring::Server;
 
 #[derive(Clone, Copy)]
 enum Syntax {

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use super::places;
-use crate::catalogue::wiring::{self, WIRINGS, Wiring};
+use crate::agents::wiring::{self, WIRINGS, Wiring};
 use crate::platform::Environment;
 
 const AUTO: &str = "-auto";
@@ -55,7 +55,7 @@ impl FromStr for Target {
                 .join(", ")
         };
         let with_recall = list(Self::all(true).filter(|target| target.automatic).collect());
-        match (wiring::wiring(id), crate::catalogue::agent(id)) {
+        match (wiring::wiring(id), crate::agents::agent(id)) {
             (Some(wiring), _) if automatic && wiring.automatic.is_none() => Err(format!(
                 "{} has no automatic recall, so use `{id}`. These have: {with_recall}",
                 wiring.name()

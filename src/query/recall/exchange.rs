@@ -7,7 +7,7 @@ use crate::query::search::matches::Matches;
 use crate::query::search::passage;
 use crate::query::search::rank::{Ranked, TALK_WORDS};
 use crate::query::search::scope::Scope;
-use crate::store::views::{Address, Row};
+use crate::store::index::{Address, Row};
 
 /// An answer that comes later than this is about something else.
 const REACH_ITEMS: u32 = 120;

@@ -3,11 +3,11 @@
 //! The project's sessions are ranked as in search. One is quoted only if a passage of it clears
 //! the [`bar`]. The quote is the [`exchange`] around that passage, with any [`later`] change of mind.
 
-mod bar;
 mod exchange;
 mod later;
 #[cfg(test)]
 mod tests;
+mod threshold;
 mod wording;
 
 use std::borrow::Cow;
@@ -16,9 +16,9 @@ use std::collections::HashSet;
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use self::bar::Bar;
+use self::threshold::Threshold;
 use self::wording::{Entry, Standing};
-use super::quoted::Quoted;
+use super::render::injection::Injection;
 use super::search::dates::Named;
 use super::search::documents::{Facts, Source, compaction_tag, text_of};
 use super::search::excerpt::held;
@@ -26,11 +26,11 @@ use super::search::matches::Matches;
 use super::search::rank::Ranker;
 use super::search::scope::{Posting, Scope, Test};
 use super::search::{syntax, terms};
-use super::{Filter, Memory};
-use crate::catalogue::NOTES;
+use super::{Filter, ViewReader};
+use crate::agents::NOTES;
 use crate::model::{ProjectId, SessionHash, Time};
 use crate::normalize::markup;
-use crate::store::views::{Row, Tag};
+use crate::store::index::{Row, Tag};
 use crate::text::frame;
 
 /// Sessions whose passages are compared.
@@ -48,21 +48,21 @@ const LATEST_ITEMS: u32 = 60;
 pub struct Asker {
     /// Its turns since its last compaction are still in its context, as are copies of them in forks.
     pub session: Option<SessionHash>,
-    /// The [`Quoted::keys`] of what it was told since then.
+    /// The [`Injection::keys`] of what it was told since then.
     pub told: HashSet<u64>,
 }
 
 /// A framed block for what the person typed, or none.
 pub fn recall(
-    memory: &Memory,
+    memory: &ViewReader,
     project: &ProjectId,
     typed: &str,
     asker: &Asker,
-) -> Result<Option<Quoted>> {
+) -> Result<Option<Injection>> {
     let typed = frame::strip(typed);
     let typed = without_host_blocks(&typed);
     let prompt = syntax::gist(&typed);
-    if !bar::has_subject(&prompt) {
+    if !threshold::has_subject(&prompt) {
         return Ok(None);
     }
     let scope = Scope::new(
@@ -70,8 +70,8 @@ pub fn recall(
         &Filter::project(project),
         recallable(memory, asker)?,
     )?;
-    let (bar, error) = (Bar::for_prompt(&prompt), syntax::first_error(&prompt));
-    let may_follow_on = error.is_none() && !bar::looks_beyond_conversation(&prompt);
+    let (bar, error) = (Threshold::for_prompt(&prompt), syntax::first_error(&prompt));
+    let may_follow_on = error.is_none() && !threshold::looks_beyond_conversation(&prompt);
     let replied_to = asker.session.filter(|_| may_follow_on);
     match (
         answer(&scope, &prompt, bar, &asker.told, replied_to)?,
@@ -83,7 +83,7 @@ pub fn recall(
     }
 }
 
-fn last_compaction(memory: &Memory, session: SessionHash) -> Result<Option<Row>> {
+fn last_compaction(memory: &ViewReader, session: SessionHash) -> Result<Option<Row>> {
     Ok(memory
         .views()
         .rows(compaction_tag(session))?
@@ -92,7 +92,7 @@ fn last_compaction(memory: &Memory, session: SessionHash) -> Result<Option<Row>>
 }
 
 /// What the model said last in a session, and still has in its context.
-fn latest_answers(memory: &Memory, session: SessionHash) -> Result<String> {
+fn latest_answers(memory: &ViewReader, session: SessionHash) -> Result<String> {
     let end = memory.listed(session).map_or(0, |listed| listed.items);
     let (rows, mut answers) = (
         memory.item_rows(session, end.saturating_sub(LATEST_ITEMS)..end)?,
@@ -117,10 +117,10 @@ fn latest_answers(memory: &Memory, session: SessionHash) -> Result<String> {
 fn answer(
     scope: &Scope<'_>,
     prompt: &str,
-    bar: Bar,
+    bar: Threshold,
     told: &HashSet<u64>,
     replied_to: Option<SessionHash>,
-) -> Result<Option<Quoted>> {
+) -> Result<Option<Injection>> {
     let (memory, date) = (scope.memory, Named::find(prompt));
     let matches = Matches::in_talk(scope, terms::of(scope, prompt, date.as_ref(), false)?)?
         .and_work(scope, false)?;
@@ -210,7 +210,7 @@ fn without_host_blocks(prompt: &str) -> Cow<'_, str> {
 }
 
 /// What was said or run and not taken back, and is not in the asker's context.
-fn recallable<'a>(memory: &Memory, asker: &Asker) -> Result<Test<'a>> {
+fn recallable<'a>(memory: &ViewReader, asker: &Asker) -> Result<Test<'a>> {
     let (mut in_context, mut compacted) = (FxHashSet::default(), Time(i64::MIN));
     if let Some(session) = asker.session {
         let views = memory.views();

@@ -5,7 +5,7 @@ use crate::model::{Body, Counts, Item, Role, Session, SessionId, Turn};
 use crate::query::materialize::{self, Origin, Place};
 use crate::query::search::search;
 use crate::store::DataDir;
-use crate::store::views::{Generation, Position, SESSION_ORDINAL, ViewWriter};
+use crate::store::index::{Generation, Position, SESSION_ORDINAL, ViewWriter};
 
 const QUESTION: &str = "why did the anchor winch stall?";
 
@@ -41,7 +41,7 @@ fn winch() -> Vec<Item> {
 }
 
 /// Views to which each session is committed in turn. One that is given again is replaced.
-fn memory(sessions: &[(&str, Vec<Item>)]) -> (Memory, tempfile::TempDir) {
+fn memory(sessions: &[(&str, Vec<Item>)]) -> (ViewReader, tempfile::TempDir) {
     let directory = tempfile::tempdir().unwrap();
     let data = DataDir::new(directory.path().to_owned());
     let position = Position {
@@ -85,10 +85,10 @@ fn memory(sessions: &[(&str, Vec<Item>)]) -> (Memory, tempfile::TempDir) {
     }
     writer.rest().unwrap();
     writer.generation().publish().unwrap();
-    (Memory::open(&data).unwrap(), directory)
+    (ViewReader::open(&data).unwrap(), directory)
 }
 
-fn ask(sessions: &[(&str, Vec<Item>)], asker: &Asker) -> Option<Quoted> {
+fn ask(sessions: &[(&str, Vec<Item>)], asker: &Asker) -> Option<Injection> {
     recall(&memory(sessions).0, &project(), QUESTION, asker).unwrap()
 }
 

@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use crate::model::{Body, Item, Role, SessionId, Time};
-use crate::query::quoted::{Quoted, citation};
+use crate::query::render::injection::{Injection, citation};
 use crate::query::search::documents::text_of;
 use crate::query::search::excerpt::excerpt;
 use crate::query::search::matches::Matches;
-use crate::query::{Listed, Memory};
-use crate::store::views::Row;
+use crate::query::{Listed, ViewReader};
+use crate::store::index::Row;
 use crate::text::{frame, line};
 
 /// About 300 tokens of English, frame included.
@@ -43,7 +43,7 @@ pub struct Entry {
 
 impl Entry {
     pub fn load(
-        memory: &Memory,
+        memory: &ViewReader,
         session: &Listed,
         rows: &[Row],
         standing: Standing,
@@ -112,7 +112,7 @@ impl Entry {
     }
 }
 
-pub fn quote(matches: &Matches<'_>, entries: &[Entry]) -> Quoted {
+pub fn quote(matches: &Matches<'_>, entries: &[Entry]) -> Injection {
     let parts: Vec<_> = entries
         .iter()
         .flat_map(|entry| {
@@ -149,7 +149,8 @@ pub fn quote(matches: &Matches<'_>, entries: &[Entry]) -> Quoted {
         lines[at] = format!("{}: {text}\n", part.speaker);
     }
 
-    let (mut quoted, mut body, mut lines) = (Quoted::default(), String::new(), lines.into_iter());
+    let (mut quoted, mut body, mut lines) =
+        (Injection::default(), String::new(), lines.into_iter());
     for entry in entries {
         body += &entry.heading();
         body.extend(lines.by_ref().take(entry.parts.len()));
@@ -166,7 +167,7 @@ pub fn quote(matches: &Matches<'_>, entries: &[Entry]) -> Quoted {
             .keys
             .extend(entry.parts.iter().map(|part| part.row.identity));
     }
-    Quoted {
+    Injection {
         text: frame::block(&body),
         ..quoted
     }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::reversal::Reversal;
 use crate::model::{Body, Item, ProjectId, Role, Session, SessionHash, digest};
 use crate::query::materialize::Place;
-use crate::store::views::{Document, Kind, Tag, TextField};
+use crate::store::index::{Document, Kind, Tag, TextField};
 
 const PASSAGE: Kind = Kind("passage");
 
@@ -153,7 +153,7 @@ pub fn of_item(place: &Place<'_>, documents: &mut [Document]) -> Result<()> {
         .chain(place.before.iter().rev())
         .position(Item::is_prompt);
     let since_prompt = u8::try_from(since_prompt.unwrap_or(place.before.len())).unwrap_or(u8::MAX);
-    let is_note = place.origin.session.agent() == crate::catalogue::NOTES.id;
+    let is_note = place.origin.session.agent() == crate::agents::NOTES.id;
     let facts = Facts::new(source, place.origin.project.as_ref())
         .with(Facts::IS_ABANDONED, place.item.abandoned)
         .with(

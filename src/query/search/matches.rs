@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::scope::{Posting, Scope};
 use super::spelling;
 use super::terms::Term;
-use crate::store::views::TextField;
+use crate::store::index::TextField;
 
 /// Talk is counted in passages of this size, so that rarity does not depend on how long turns are.
 const PASSAGE_BYTES: f32 = 200.0;

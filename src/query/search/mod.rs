@@ -26,9 +26,9 @@ use self::matches::{Match, Matches};
 use self::rank::{Ranked, Ranker};
 use self::scope::Scope;
 use self::syntax::Query;
-use super::{Filter, Memory};
+use super::{Filter, ViewReader};
 use crate::model::{Session, SessionHash, Time};
-use crate::store::views::{Address, SESSION_ORDINAL};
+use crate::store::index::{Address, SESSION_ORDINAL};
 
 /// Sessions whose passages are compared, however few are asked for.
 const CANDIDATES: usize = 24;
@@ -107,7 +107,7 @@ impl Narrowed {
     }
 }
 
-pub fn search(memory: &Memory, query: &str, filter: &Filter, limit: usize) -> Result<Results> {
+pub fn search(memory: &ViewReader, query: &str, filter: &Filter, limit: usize) -> Result<Results> {
     let scope = Scope::new(memory, filter, Box::new(|_| true))?;
     let query = Query::parse(query);
     let (narrowed, date) = (Narrowed::by(&scope, &query)?, Named::find(&query.words));
@@ -157,7 +157,7 @@ pub fn search(memory: &Memory, query: &str, filter: &Filter, limit: usize) -> Re
     })
 }
 
-fn hit(memory: &Memory, matches: &Matches<'_>, ranked: &Ranked<'_>) -> Result<Option<Hit>> {
+fn hit(memory: &ViewReader, matches: &Matches<'_>, ranked: &Ranked<'_>) -> Result<Option<Hit>> {
     // Of equals the last wins, and talk is easier to read than output.
     let passages = [ranked.in_work, ranked.in_talk].into_iter().flatten();
     let Some(passage) =

@@ -2,7 +2,7 @@
 
 use super::matches::{Held, Matches};
 use super::terms::MAX_TERMS;
-use crate::store::views::Address;
+use crate::store::index::Address;
 
 /// A word said again adds a little, at most this share of its weight.
 const REPEAT: f32 = 0.5;

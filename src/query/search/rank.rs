@@ -11,7 +11,7 @@ use super::passage::{self, Occurrence, Passage};
 use super::scope::{FIELDS, Scope};
 use crate::model::SessionHash;
 use crate::query::Listed;
-use crate::store::views::{Address, TextField};
+use crate::store::index::{Address, TextField};
 
 /// BM25's usual saturation. Length counts for less than usual, since a long session is many subjects, not a wordy one.
 const SATURATION: f32 = 1.2;

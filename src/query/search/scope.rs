@@ -14,8 +14,8 @@ use tantivy::schema::IndexRecordOption;
 use tantivy::{DocId, DocSet, InvertedIndexReader, TERMINATED};
 
 use super::documents::{Facts, project_tag};
-use crate::query::{Filter, Listed, Memory};
-use crate::store::views::{Address, Member, Members, Segment, TextField};
+use crate::query::{Filter, Listed, ViewReader};
+use crate::store::index::{Address, Member, Members, Segment, TextField};
 
 pub const FIELDS: [TextField; 2] = [TextField::Talk, TextField::Work];
 
@@ -33,7 +33,7 @@ pub struct Posting<'a> {
 }
 
 pub struct Scope<'a> {
-    pub memory: &'a Memory,
+    pub memory: &'a ViewReader,
     /// Of all the sessions in scope.
     pub talk_bytes: u64,
     pub sessions: usize,
@@ -73,7 +73,7 @@ impl Part<'_> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(memory: &'a Memory, filter: &Filter, test: Test<'a>) -> Result<Self> {
+    pub fn new(memory: &'a ViewReader, filter: &Filter, test: Test<'a>) -> Result<Self> {
         let (admits, since, until) = (filter.admits(), filter.since, filter.until);
         let mut parts = Vec::new();
         for (number, segment) in memory.views().segments() {

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::scope::{FIELDS, Scope};
 use super::terms::Term;
-use crate::store::views::TextField;
+use crate::store::index::TextField;
 use crate::text::tokens::tokenize;
 
 /// A shorter word is one slip away from too many others.

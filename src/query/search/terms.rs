@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::dates::Named;
 use super::scope::{FIELDS, Scope};
-use crate::store::views::TextField;
+use crate::store::index::TextField;
 use crate::text::tokens::{Form, Sense, tokenize};
 
 /// Bounds the work for a long question. No passage holds more than this anyway.

@@ -9,9 +9,8 @@ use anyhow::Result;
 
 use super::database::blobs;
 use super::layout::Pack;
-use super::rewrite;
 use super::seal::{Content, Envelope, MAGIC};
-use super::{Keys, Outline};
+use super::{Keys, Outline, rewrite};
 use crate::model::{Seq, SessionHash};
 
 /// sled keeps a value within one segment or one blob, and this is a whole number of segments.

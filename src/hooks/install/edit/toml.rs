@@ -7,7 +7,7 @@ use serde_json::Value;
 use toml_edit::{Document, Item, Table};
 
 use super::{Entry, NAME, insert_lines, line_start, remove_lines, splice, without_line_end};
-use crate::catalogue::wiring::Server;
+use crate::agents::wiring::Server;
 
 pub fn parse(text: &str) -> Result<Document<&str>> {
     Document::parse(text).map_err(|error| {

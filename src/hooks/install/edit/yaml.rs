@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::{Blanks, Entry, NAME, insert_lines, remove_lines, splice};
-use crate::catalogue::wiring::Server;
+use crate::agents::wiring::Server;
 
 const INDENT: usize = 2;
 /// The key in [`Blanks`] of what stood after the servers' key, such as ` []`.

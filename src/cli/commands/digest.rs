@@ -1,0 +1,40 @@
+//! `deja digest`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::cli::app::App;
+use crate::query::digest;
+use crate::query::evidence::Requester;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The project of this directory, instead of the current one's
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
+}
+
+pub fn run(args: Args, app: &App) -> Result<()> {
+    let digest = app.query(|memory| {
+        let project = app.project(memory, args.project.as_deref())?;
+        Ok(digest::digest(
+            memory,
+            &Requester {
+                project: &project,
+                session: None,
+                now: app.now(),
+            },
+        )?
+        .unwrap_or_default())
+    })?;
+    if app.wants_json {
+        return app.json(&json!({ "text": digest.text, "sessions": digest.sessions }));
+    }
+    if digest.text.is_empty() {
+        app.remark("This project has no history yet. `deja sessions` shows which have.");
+        return Ok(());
+    }
+    app.say(digest.text)
+}

@@ -1,0 +1,61 @@
+//! `deja fix`.
+
+use std::io::{IsTerminal, Read};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::cli::app::App;
+use crate::error::UserError;
+use crate::query::error_fix;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The error, or part of it. Without it, the output of a command is read from stdin
+    error: Vec<String>,
+    /// The project of this directory, instead of the current one's
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
+    /// Look in every project
+    #[arg(long, conflicts_with = "project")]
+    all_projects: bool,
+}
+
+pub fn run(args: Args, app: &App) -> Result<()> {
+    let mut error = args.error.join(" ");
+    if (error.is_empty() || error == "-") && !std::io::stdin().is_terminal() {
+        let mut bytes = Vec::new();
+        std::io::stdin().read_to_end(&mut bytes)?;
+        error = String::from_utf8_lossy(&bytes).into_owned();
+    }
+    if error.trim().is_empty() {
+        return Err(UserError::usage("No error was given.", "Give it, as in `deja fix -- \"undefined: name\"`, or pipe it in: `make 2>&1 | deja fix`.")
+        .into());
+    }
+    let fixes = app.query(|memory| {
+        let project = (!args.all_projects)
+            .then(|| app.project(memory, args.project.as_deref()))
+            .transpose()?;
+        error_fix::fixes(memory, project.as_ref(), &error)
+    })?;
+    if app.wants_json {
+        return app.json(&json!({ "fixes": fixes }));
+    }
+    if fixes.is_empty() {
+        let hint = if args.all_projects {
+            "`deja search` finds where it was mentioned."
+        } else {
+            "`--all-projects` looks beyond this project."
+        };
+        app.remark(format_args!("No fix of this error is on record. {hint}"));
+        return Ok(());
+    }
+    app.say(
+        fixes
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join("\n\n"),
+    )
+}

@@ -1,0 +1,25 @@
+//! `deja hook`.
+
+use anyhow::Result;
+
+use crate::cli::app::remark;
+use crate::hooks::command_hook;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// claude-code, codex, gemini, qwen or opencode
+    // Anything is accepted here, since hosts take the exit status of a wrong call as an order to block the turn.
+    #[arg(
+        value_name = "AGENT",
+        allow_hyphen_values = true,
+        trailing_var_arg = true
+    )]
+    words: Vec<String>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    if let Err(error) = command_hook::run(args.words.first().map_or("", String::as_str)) {
+        remark(format_args!("deja: {error:#}"));
+    }
+    Ok(())
+}

@@ -1,0 +1,36 @@
+//! `deja how`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::cli::app::App;
+use crate::query::commands;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Words of the command or of its purpose, such as `test` or `migrate`. Without any, the usual commands
+    words: Vec<String>,
+    /// The project of this directory, instead of the current one's
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
+}
+
+pub fn run(args: Args, app: &App) -> Result<()> {
+    let words = args.words.join(" ");
+    let commands = app.query(|memory| {
+        commands::how(
+            memory,
+            &app.project(memory, args.project.as_deref())?,
+            &words,
+        )
+    })?;
+    if app.wants_json {
+        return app.json(&json!({ "commands": commands }));
+    }
+    if commands.is_empty() {
+        app.remark("No session of this project ran such a command.");
+    }
+    commands.iter().try_for_each(|usage| app.say(usage))
+}

@@ -1,0 +1,134 @@
+//! `deja why`.
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::cli::app::{App, Style, local_time};
+use crate::hooks::{JournalEntry, injections};
+use crate::model::{Body, Item, Role, SessionHash, SessionId, Time};
+use crate::query::ViewReader;
+use crate::query::render::injection::{citation, short_id};
+use crate::text;
+
+/// One line of a terminal, after the citation.
+const QUOTE_BYTES: usize = 160;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only what this session was told: its id, or the start of it
+    session: Option<String>,
+    /// At most this many
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    limit: usize,
+}
+
+#[derive(Serialize)]
+struct Evidence {
+    session: SessionId,
+    time: Time,
+    text: String,
+}
+
+pub fn run(args: Args, app: &App) -> Result<()> {
+    let mut lately = injections(&app.context.data);
+    if let Some(prefix) = &args.session {
+        lately.retain(|told| {
+            told.into.as_str().starts_with(prefix) || told.into.local().starts_with(prefix)
+        });
+    }
+    lately.truncate(args.limit);
+    let grounds: Vec<_> =
+        app.query(|memory| lately.iter().map(|told| evidence(memory, told)).collect())?;
+    if app.wants_json {
+        let describe = |(told, evidence): (&JournalEntry, &Vec<Evidence>)| json!({ "time": told.time, "session": told.into, "kind": told.kind, "bytes": told.bytes, "evidence": evidence });
+        return app.json(
+            &json!({ "injections": lately.iter().zip(&grounds).map(describe).collect::<Vec<_>>() }),
+        );
+    }
+    if lately.is_empty() {
+        app.remark(
+            "Nothing was injected lately. `deja doctor` shows when each agent's hook last ran.",
+        );
+    }
+    for (told, evidence) in lately.iter().zip(&grounds) {
+        app.say_styled(&[
+            (Style::Faint, &local_time(told.time)),
+            (Style::Heading, &format!("  {}", told.kind.label())),
+            (
+                Style::Plain,
+                &format!(" to {}, {} bytes", short_id(&told.into), told.bytes),
+            ),
+        ])?;
+        for Evidence {
+            session,
+            time,
+            text,
+        } in evidence
+        {
+            app.say_styled(&[
+                (Style::Faint, &format!("    {}  ", citation(session, *time))),
+                (Style::Plain, text),
+            ])?;
+        }
+    }
+    Ok(())
+}
+
+/// The items that an injection rested on, and the title of each further session that it quoted.
+fn evidence(memory: &ViewReader, told: &JournalEntry) -> Result<Vec<Evidence>> {
+    let is_indexed = |session: SessionHash| memory.listed(session).is_some();
+    let mut found = Vec::new();
+    for &(session, ordinal) in told
+        .evidence
+        .iter()
+        .filter(|(session, _)| is_indexed(*session))
+    {
+        if let Some(item) = memory.item(session, ordinal)? {
+            found.push(Evidence {
+                session: memory.session(session)?.id,
+                time: item.time,
+                text: quote(&item),
+            });
+        }
+    }
+    for &session in told.sessions.iter().filter(|session| is_indexed(**session)) {
+        if found
+            .iter()
+            .all(|evidence| evidence.session.hashed() != session)
+        {
+            let session = memory.session(session)?;
+            found.push(Evidence {
+                session: session.id,
+                time: session.updated,
+                text: session.title,
+            });
+        }
+    }
+    Ok(found)
+}
+
+fn quote(item: &Item) -> String {
+    let (label, text) = match &item.body {
+        Body::Turn(turn) => (
+            if turn.role == Role::User {
+                "user:"
+            } else {
+                "assistant:"
+            },
+            &turn.text,
+        ),
+        Body::Command(call) => (
+            if call.ok() == Some(false) {
+                "failed:"
+            } else {
+                "ran:"
+            },
+            &call.command,
+        ),
+        Body::Edit(edit) => ("edited", &edit.path),
+        Body::Tool(tool) => ("called", &tool.name),
+        Body::Compaction(summary) => ("summary:", summary),
+    };
+    format!("{label} {}", text::line(text, QUOTE_BYTES))
+}

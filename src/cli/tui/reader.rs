@@ -1,0 +1,196 @@
+//! A window on one session, which loads only the items in view, however long the session is.
+
+use std::collections::HashMap;
+
+use crate::cli::app::Style;
+use crate::cli::commands::show::layout::{self, Layout};
+use crate::cli::commands::show::wrap::{self, Line};
+use crate::model::Session;
+use crate::query::ViewReader;
+
+/// A line of the session: the number of its item, and its place among that item's lines.
+type Place = (u32, usize);
+
+pub struct Reader {
+    pub session: Session,
+    memory: ViewReader,
+    query: String,
+    width: usize,
+    height: usize,
+    is_full: bool,
+    laid_out: HashMap<u32, Vec<Line>>,
+    top: Place,
+    /// Until it is scrolled, the top follows the item's best match through every resizing.
+    is_on_match: bool,
+}
+
+impl Reader {
+    pub fn new(memory: ViewReader, session: Session, query: &str, ordinal: u32) -> Self {
+        // A match in the title has no item.
+        let top = (
+            if ordinal < session.counts.items {
+                ordinal
+            } else {
+                0
+            },
+            0,
+        );
+        let (query, laid_out) = (query.to_owned(), HashMap::new());
+        Self {
+            session,
+            memory,
+            query,
+            width: 0,
+            height: 0,
+            is_full: false,
+            laid_out,
+            top,
+            is_on_match: true,
+        }
+    }
+
+    /// The number of the item at the top.
+    pub fn ordinal(&self) -> u32 {
+        self.top.0
+    }
+
+    pub fn page(&self) -> isize {
+        self.height.saturating_sub(1).max(1) as isize
+    }
+
+    pub fn view(&mut self, width: usize, height: usize) -> Vec<Line> {
+        if std::mem::replace(&mut self.width, width) != width {
+            self.laid_out.clear();
+        }
+        self.height = height;
+        self.top = self.settled();
+        let from = self.filling();
+        let places = self.walk(from, height, Self::below);
+        places
+            .into_iter()
+            .filter_map(|(ordinal, row)| self.lines(ordinal).get(row).cloned())
+            .collect()
+    }
+
+    pub fn scroll(&mut self, by: isize) {
+        self.top = self.settled();
+        let from = self.filling();
+        let passed = self.walk(
+            from,
+            by.unsigned_abs() + 1,
+            if by < 0 { Self::above } else { Self::below },
+        );
+        (self.top, self.is_on_match) = (passed.last().copied().unwrap_or(from), false);
+    }
+
+    pub fn go_to_start(&mut self) {
+        (self.top, self.is_on_match) = ((0, 0), false);
+    }
+
+    pub fn go_to_end(&mut self) {
+        (self.top, self.is_on_match) = (
+            (self.session.counts.items.saturating_sub(1), usize::MAX),
+            false,
+        );
+    }
+
+    /// Moves to the nearest item that matches the query, or without one to the nearest prompt. False if there is none.
+    pub fn go_to_match(&mut self, is_forward: bool) -> bool {
+        let is_wanted = |ordinal: &u32| {
+            self.memory
+                .item(self.session.id.hashed(), *ordinal)
+                .ok()
+                .flatten()
+                .is_some_and(|item| match &*self.query {
+                    "" => item
+                        .turn()
+                        .is_some_and(|turn| turn.role == crate::model::Role::User),
+                    query => layout::matches(query, &item),
+                })
+        };
+        let found = if is_forward {
+            (self.top.0 + 1..self.session.counts.items).find(is_wanted)
+        } else {
+            (0..self.top.0).rfind(is_wanted)
+        };
+        found
+            .map(|ordinal| (self.top, self.is_on_match) = ((ordinal, 0), true))
+            .is_some()
+    }
+
+    /// Switches between excerpts of output and edits, and all that the views hold.
+    pub fn toggle_output(&mut self) {
+        self.is_full = !self.is_full;
+        self.laid_out.clear();
+    }
+
+    /// Never empty.
+    fn lines(&mut self, ordinal: u32) -> &[Line] {
+        let layout = Layout {
+            session: &self.session,
+            query: &self.query,
+            width: self.width,
+            is_full: self.is_full,
+        };
+        self.laid_out.entry(ordinal).or_insert_with(|| {
+            let mut lines = match self.memory.item(self.session.id.hashed(), ordinal) {
+                Ok(item) => item.map_or_else(Vec::new, |item| layout.item(ordinal as usize, &item)),
+                Err(error) => wrap::lines(&format!("{error:#}"), Style::Bad, "", layout.width),
+            };
+            lines.resize(lines.len().max(1), Line::new());
+            lines
+        })
+    }
+
+    /// The top as a line that exists in the present layout.
+    fn settled(&mut self) -> Place {
+        let ((ordinal, row), is_on_match, height) = (self.top, self.is_on_match, self.height);
+        let lines = self.lines(ordinal);
+        (
+            ordinal,
+            if is_on_match {
+                layout::focus(lines, height)
+            } else {
+                row.min(lines.len() - 1)
+            },
+        )
+    }
+
+    /// The top, moved up as far as it takes to fill the window.
+    fn filling(&mut self) -> Place {
+        let missing = self
+            .height
+            .saturating_sub(self.walk(self.top, self.height, Self::below).len());
+        self.walk(self.top, missing + 1, Self::above)
+            .pop()
+            .unwrap_or(self.top)
+    }
+
+    /// Up to `count` places, starting with `from`.
+    fn walk(
+        &mut self,
+        from: Place,
+        count: usize,
+        next: fn(&mut Self, Place) -> Option<Place>,
+    ) -> Vec<Place> {
+        std::iter::successors(Some(from), |place| next(self, *place))
+            .take(count)
+            .collect()
+    }
+
+    fn below(&mut self, (ordinal, row): Place) -> Option<Place> {
+        if row + 1 < self.lines(ordinal).len() {
+            return Some((ordinal, row + 1));
+        }
+        (ordinal + 1 < self.session.counts.items).then_some((ordinal + 1, 0))
+    }
+
+    fn above(&mut self, (ordinal, row): Place) -> Option<Place> {
+        match row.checked_sub(1) {
+            Some(row) => Some((ordinal, row)),
+            None => ordinal
+                .checked_sub(1)
+                .map(|ordinal| (ordinal, self.lines(ordinal).len() - 1)),
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! What one session has been told, so that it is not told again by a later process.
+
+use std::cmp::Reverse;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::SessionHash;
+use crate::store::DataDir;
+
+/// More hints than fit in a context between two compactions.
+const KEPT_KEYS: usize = 1024;
+/// More sessions than anyone comes back to.
+const KEPT_SESSIONS: usize = 256;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct InjectionState {
+    /// Stand for what is still in its context, oldest first.
+    pub keys: Vec<u64>,
+    /// The moment for the digest has passed.
+    pub is_greeted: bool,
+    /// It was compacted, and has not been handed its record since.
+    pub is_record_due: bool,
+    /// The person has been told that sessions were recalled.
+    pub is_notified: bool,
+}
+
+fn folder(data: &DataDir) -> PathBuf {
+    data.traces().join("told")
+}
+
+fn path(data: &DataDir, session: SessionHash) -> PathBuf {
+    folder(data).join(format!("{:016x}", session.0))
+}
+
+impl InjectionState {
+    pub fn load(data: &DataDir, session: SessionHash) -> Self {
+        crate::hooks::traces::load(&path(data, session))
+    }
+
+    pub fn update(data: &DataDir, session: SessionHash, change: impl FnOnce(&mut Self)) {
+        let path = path(data, session);
+        if !path.exists() {
+            make_room(&folder(data));
+        }
+        let _ = crate::hooks::traces::update(&path, |told: &mut Self| {
+            change(told);
+            told.keys.drain(..told.keys.len().saturating_sub(KEPT_KEYS));
+        });
+    }
+}
+
+/// Drops the older half at once, so that few calls pay for looking at every file.
+fn make_room(folder: &Path) {
+    let mut entries: Vec<_> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .collect();
+    if entries.len() >= KEPT_SESSIONS {
+        entries.sort_by_cached_key(|entry| {
+            Reverse(
+                entry
+                    .metadata()
+                    .and_then(|metadata| metadata.modified())
+                    .ok(),
+            )
+        });
+        for old in &entries[KEPT_SESSIONS / 2..] {
+            let _ = fs::remove_file(old.path());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neither_sessions_nor_keys_pile_up() {
+        let directory = tempfile::tempdir().unwrap();
+        let data = DataDir::new(directory.path().into());
+        for session in 0..2 * KEPT_SESSIONS as u64 {
+            InjectionState::update(&data, SessionHash(session), |told| told.is_greeted = true);
+        }
+        assert!(fs::read_dir(folder(&data)).unwrap().count() <= KEPT_SESSIONS);
+        InjectionState::update(&data, SessionHash(7), |told| told.keys.extend(0..5000));
+        let keys = InjectionState::load(&data, SessionHash(7)).keys;
+        assert_eq!((keys.len(), keys.last()), (KEPT_KEYS, Some(&4999)));
+    }
+}

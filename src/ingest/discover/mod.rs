@@ -1,0 +1,8 @@
+//! Finding the agents' transcripts, and noticing when they change.
+
+pub mod pattern;
+pub mod projects;
+pub mod roots;
+pub mod source;
+pub mod walk;
+pub mod watch;
