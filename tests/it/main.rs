@@ -2,6 +2,7 @@
 
 mod databases;
 mod documents;
+mod exclusion;
 mod faults;
 mod fixtures;
 mod fuzz;
@@ -9,10 +10,13 @@ mod hosts;
 mod install;
 mod lines;
 mod locations;
+mod masking;
 mod namesakes;
 mod people;
 mod pipeline;
+mod readers;
 mod recall;
+mod snapshots;
 mod subagents;
 mod support;
 mod untidy;

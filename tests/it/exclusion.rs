@@ -1,0 +1,1 @@
+//! Excluded directories and forgotten sessions stay out.

@@ -1,0 +1,1 @@
+//! Credentials never reach the log, and ordinary code stays as it was.

@@ -1,0 +1,1 @@
+//! Whose words a turn holds, and how a command ended.
