@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use rustc_hash::FxHashMap;
 
 use super::sessions::{self, Filter, Listed};
+use crate::error::UserError;
 use crate::ingest::project;
-use crate::model::{ProjectId, Session, SessionHash, digest};
+use crate::model::{ProjectId, Session, SessionHash, SessionId, digest};
 use crate::platform::Environment;
 use crate::store::DataDir;
 use crate::store::index::Snapshot;
@@ -78,11 +79,11 @@ impl ViewReader {
     }
 
     pub fn session(&self, session: SessionHash) -> Result<Session> {
-        self.views.body(
-            self.listed(session)
-                .context("That session is not in the index.")?
-                .address,
-        )
+        let Some(listed) = self.listed(session) else {
+            let problem = "That session is not in the index.";
+            return Err(UserError::new(problem, "`deja sessions` lists those that are.").into());
+        };
+        self.views.body(listed.address)
     }
 
     /// Every session in full, shown or not, in no particular order.
@@ -95,37 +96,43 @@ impl ViewReader {
             .collect()
     }
 
-    /// The session with this id, or the only one whose id starts so.
+    /// The session with this id, or the only one whose id starts so. An id that names none, or
+    /// several, is a [`UserError`].
     pub fn find(&self, prefix: &str) -> Result<Session> {
+        self.find_within(None, prefix)
+    }
+
+    /// Like [`Self::find`], but among one project's sessions if a project is given. The others
+    /// are then neither found nor named in an error.
+    pub fn find_within(&self, project: Option<&ProjectId>, prefix: &str) -> Result<Session> {
+        let is_within =
+            |session: &Session| project.is_none() || session.project.as_ref() == project;
         let exact = SessionHash(digest(&[prefix.as_bytes()]));
         if self.listed(exact).is_some() {
-            return self.session(exact);
-        }
-        let mut named = self.load_all()?;
-        named.retain(|session| !prefix.is_empty() && sessions::is_named_by(&session.id, prefix));
-        let is_whole = |session: &Session| session.id.local() == prefix;
-        let is_shown = |session: &Session| {
-            self.listed(session.id.hashed())
-                .is_some_and(|listed| listed.is_shown)
-        };
-        for is_preferred in [&is_whole as &dyn Fn(&Session) -> bool, &is_shown] {
-            if named.iter().any(is_preferred) {
-                named.retain(is_preferred);
+            let session = self.session(exact)?;
+            if is_within(&session) {
+                return Ok(session);
             }
         }
-        if named.len() > 1 {
-            let mut ids: Vec<_> = named.iter().map(|session| session.id.as_str()).collect();
-            ids.sort_unstable();
-            ids.truncate(NAMED_CANDIDATES);
-            bail!(
-                "\"{prefix}\" matches {} sessions. Give more of the id:\n  {}",
-                named.len(),
-                ids.join("\n  ")
-            );
+
+        let mut candidates = self.load_all()?;
+        candidates.retain(|session| is_within(session) && starts_id(prefix, &session.id));
+        prefer(&mut candidates, |session| session.id.local() == prefix);
+        prefer(&mut candidates, |session| {
+            self.is_shown(session.id.hashed())
+        });
+        if candidates.len() > 1 {
+            return Err(ambiguous_id(prefix, &candidates).into());
         }
-        named.pop().with_context(|| {
-            format!("No session's id starts with \"{prefix}\". `deja sessions` lists them.")
-        })
+        match candidates.pop() {
+            Some(session) => Ok(session),
+            None => Err(unknown_id(prefix).into()),
+        }
+    }
+
+    /// Whether answers may draw on this session.
+    pub fn is_shown(&self, session: SessionHash) -> bool {
+        self.listed(session).is_some_and(|listed| listed.is_shown)
     }
 
     /// The project of a directory. For one that is gone, it is the project that its sessions had.
@@ -161,4 +168,34 @@ impl ViewReader {
         }
         Ok(project::resolve(&directory.to_string_lossy(), &env.home))
     }
+}
+
+/// Whether `prefix` starts a session's id, with or without the agent.
+fn starts_id(prefix: &str, id: &SessionId) -> bool {
+    let starts_whole_id = prefix.contains(':') && id.as_str().starts_with(prefix);
+    !prefix.is_empty() && (starts_whole_id || id.local().starts_with(prefix))
+}
+
+/// Keeps only the preferred candidates, if there are any.
+fn prefer(candidates: &mut Vec<Session>, is_preferred: impl Fn(&Session) -> bool) {
+    if candidates.iter().any(&is_preferred) {
+        candidates.retain(is_preferred);
+    }
+}
+
+fn unknown_id(prefix: &str) -> UserError {
+    UserError::new(
+        format!("No session's id starts with \"{prefix}\"."),
+        "`deja sessions` lists them.",
+    )
+}
+
+fn ambiguous_id(prefix: &str, sessions: &[Session]) -> UserError {
+    let mut ids: Vec<_> = sessions.iter().map(|session| session.id.as_str()).collect();
+    ids.sort_unstable();
+    ids.truncate(NAMED_CANDIDATES);
+    UserError::new(
+        format!("\"{prefix}\" matches {} sessions.", sessions.len()),
+        format!("Give more of the id:\n  {}", ids.join("\n  ")),
+    )
 }

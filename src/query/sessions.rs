@@ -6,7 +6,7 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use crate::agents;
-use crate::model::{ProjectId, Session, SessionHash, SessionId, Time, digest, path};
+use crate::model::{ProjectId, Session, SessionHash, Time, digest, path};
 use crate::store::encode;
 use crate::store::index::{Address, Document, Kind, Row, Snapshot, Tag};
 
@@ -167,9 +167,4 @@ impl Filter {
                 && since.is_none_or(|since| listed.updated >= since)
         }
     }
-}
-
-/// Whether `prefix` starts a session's id, with or without the agent.
-pub(super) fn is_named_by(id: &SessionId, prefix: &str) -> bool {
-    id.as_str().starts_with(prefix) && prefix.contains(':') || id.local().starts_with(prefix)
 }
