@@ -10,6 +10,7 @@ mod config;
 mod error;
 mod hooks;
 mod ingest;
+mod logging;
 mod model;
 mod normalize;
 #[cfg(test)]

@@ -3,7 +3,6 @@
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 use std::path::Path;
-use std::time::SystemTime;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -13,7 +12,7 @@ use serde::de::DeserializeOwned;
 use crate::config::context::Context;
 use crate::model::{ProjectId, Time};
 use crate::panics::contain;
-use crate::pipeline::{CaughtUp, Request, client};
+use crate::pipeline::{CaughtUp, Client, Request, client};
 use crate::platform::Environment;
 use crate::query::ViewReader;
 use crate::store::damage::Incident;
@@ -56,7 +55,7 @@ impl App {
     }
 
     pub fn now(&self) -> Time {
-        SystemTime::now().into()
+        self.context.env.now()
     }
 
     /// The views, caught up first if nobody else is keeping them so.
@@ -110,7 +109,7 @@ impl App {
             return answer;
         }
         self.remark("The views are damaged. Rebuilding them from the log.");
-        self.ask::<()>(Request::Replay)?;
+        self.client().replay()?;
         ask(&ViewReader::open(&self.context.data)?)
     }
 
@@ -129,6 +128,11 @@ impl App {
             }
         };
         self.telling_of_damage(|| client::index(&self.context, Box::new(show)))
+    }
+
+    /// The way to the writer, for a command that may print remarks while it waits.
+    pub fn client(&self) -> Client<'_> {
+        Client::new(&self.context)
     }
 
     /// Has the writer carry out a request.

@@ -2,19 +2,22 @@
 
 mod app;
 mod commands;
+mod moment;
 mod options;
 mod tui;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, IsTerminal};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
 
 use self::app::App;
 use self::commands::Command;
+use crate::config::context::Context;
 use crate::error::UserError;
-use crate::platform::Environment;
+use crate::platform::{Environment, files};
 
 /// One memory for every coding agent on this machine.
 ///
@@ -31,7 +34,8 @@ struct Cli {
 
 /// Runs the `deja` command with this process's arguments and environment.
 pub fn run() -> ExitCode {
-    crate::panics::silence_contained();
+    crate::logging::start(open_warnings_folder);
+    crate::panics::log_all();
     let mut cli = Cli::command();
     let arguments = with_implied_search(&cli, std::env::args_os().collect());
     let parsed = cli
@@ -57,6 +61,18 @@ pub fn run() -> ExitCode {
     }
     app::remark(format_args!("Error: {error:#}"));
     ExitCode::from(error.downcast_ref().map_or(1, UserError::exit_code))
+}
+
+/// Warnings may name sessions and their directories, so they lie where `forget` clears them. A
+/// warning alone is no reason to create the data directory.
+fn open_warnings_folder() -> Option<PathBuf> {
+    let env = Environment::of_this_process().ok()?;
+    let data = Context::load(env).ok()?.data;
+    if !data.path().is_dir() {
+        return None;
+    }
+    files::create_private_dir(&data.traces()).ok()?;
+    Some(data.traces())
 }
 
 /// `deja WORDS` is a search, unless the first word looks like a mistyped command, for which clap

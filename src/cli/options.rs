@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 
 use super::app::App;
+use super::moment::Moment;
 use crate::agents;
 use crate::model::Time;
 use crate::query::{Filter, ViewReader};
@@ -18,79 +19,48 @@ pub struct Narrowing {
     /// Only this agent
     #[arg(long, value_name = "ID", value_parser = agent)]
     agent: Option<String>,
-    /// From this date or time, or this long ago (2026-03-14, 12h, 7d, 2w)
-    #[arg(long, value_name = "T", value_parser = moment)]
-    since: Option<Time>,
+    /// From this date or time, or this long ago (2026-03-14, 30min, 12h, 7d, 2w, 6mo, 1y)
+    #[arg(long, value_name = "T")]
+    since: Option<Moment>,
     /// Up to and including this date or time
-    #[arg(long, value_name = "T", value_parser = moment_or_days_end)]
-    until: Option<Time>,
+    #[arg(long, value_name = "T")]
+    until: Option<Moment>,
 }
 
 impl Narrowing {
-    pub fn filter(&self, app: &App, memory: &ViewReader) -> Result<Filter> {
-        let project = self
-            .project
-            .as_deref()
-            .map(|directory| app.project(memory, Some(directory)))
-            .transpose()?;
+    pub fn filter(&self, app: &App, reader: &ViewReader) -> Result<Filter> {
+        let project = match &self.project {
+            Some(directory) => Some(app.project(reader, Some(directory))?),
+            None => None,
+        };
+        let now = app.now();
         Ok(Filter {
             project,
             agent: self.agent.clone(),
-            since: self.since,
-            until: self.until,
+            since: self.since.map(|since| since.start(now)),
+            until: self.until.map(|until| until.end(now)),
         })
     }
 }
 
+/// Parses an agent's id.
 pub fn agent(id: &str) -> Result<String, String> {
     if agents::agent(id).is_some() {
         return Ok(id.to_owned());
     }
+    let likeness = |known: &str| strsim::jaro_winkler(known, id);
     let nearest = agents::agents()
-        .max_by(|a, b| strsim::jaro_winkler(a.id, id).total_cmp(&strsim::jaro_winkler(b.id, id)));
+        .map(|agent| agent.id)
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .unwrap_or_default();
     Err(format!(
-        "there is no such agent; the nearest is `{}`, and `deja sources --all` lists them",
-        nearest.map_or("", |agent| agent.id)
+        "there is no such agent; the nearest is `{nearest}`, and `deja sources --all` lists them"
     ))
 }
 
-/// A time in RFC 3339, a local date or time, or an age.
+/// Parses a [`Moment`] for a command that erases. An age counts back from the system's clock,
+/// since a stray `DEJA_NOW` must not decide what is lost.
 pub fn moment(text: &str) -> Result<Time, String> {
-    const UNITS: [(char, i64); 4] = [
-        ('m', Time::MINUTE),
-        ('h', 60 * Time::MINUTE),
-        ('d', Time::DAY),
-        ('w', 7 * Time::DAY),
-    ];
-    let age = UNITS.iter().find_map(|(unit, length)| {
-        i64::from(text.strip_suffix(*unit)?.parse::<u32>().ok()?).checked_mul(*length)
-    });
-    let local = || {
-        crate::platform::zone::local()
-            .to_timestamp(text.parse().ok()?)
-            .ok()
-    };
-    let stated = || {
-        text.parse::<jiff::Timestamp>()
-            .ok()
-            .or_else(local)
-            .map(|stamp| Time(stamp.as_millisecond()))
-    };
-    age.map(|age| Time(Time::from(SystemTime::now()).0 - age))
-        .or_else(stated)
-        .ok_or_else(|| {
-            "expected a date (2026-03-14), a time (2026-03-14T09:30:00Z) or an age (12h, 7d, 2w)"
-                .to_owned()
-        })
-}
-
-fn moment_or_days_end(text: &str) -> Result<Time, String> {
-    let is_date = text.len() == "2026-03-14".len() && text.parse::<jiff::civil::Date>().is_ok();
-    moment(text).map(|time| {
-        if is_date {
-            Time(time.0 + Time::DAY - 1)
-        } else {
-            time
-        }
-    })
+    let moment: Moment = text.parse()?;
+    Ok(moment.start(SystemTime::now().into()))
 }

@@ -15,7 +15,7 @@ use super::state::{Progress, Shared};
 use super::survey::{self, Whereabouts};
 use super::{CaughtUp, Request};
 use crate::config::context::Context;
-use crate::model::Seq;
+use crate::model::{Item, ProjectId, Seq, SessionHash, SessionId};
 use crate::platform::channel::{self, Connection};
 use crate::platform::cores::spawn_beside;
 use crate::platform::process;
@@ -43,6 +43,46 @@ fn call(context: &Context, purpose: Purpose) -> Option<(Reply, BufReader<Connect
     let mut line = String::new();
     connection.read_line(&mut line).ok()?;
     Some((serde_json::from_str(&line).ok()?, connection))
+}
+
+/// Has requests carried out by the writer.
+pub struct Client<'a> {
+    context: &'a Context,
+}
+
+#[allow(dead_code, reason = "callers of `ask` are moving here")]
+impl<'a> Client<'a> {
+    pub fn new(context: &'a Context) -> Self {
+        Self { context }
+    }
+
+    pub fn index(&self) -> Result<CaughtUp> {
+        ask(self.context, Request::Index)
+    }
+
+    pub fn replay(&self) -> Result<()> {
+        ask(self.context, Request::Replay)
+    }
+
+    pub fn forget(&self, sessions: Vec<SessionHash>) -> Result<()> {
+        ask(self.context, Request::Forget(sessions))
+    }
+
+    pub fn allow(&self, session: SessionHash) -> Result<usize> {
+        ask(self.context, Request::Allow(session))
+    }
+
+    pub fn remember(&self, project: ProjectId, text: String) -> Result<SessionId> {
+        ask(self.context, Request::Remember { project, text })
+    }
+
+    pub fn unclipped(&self, session: SessionHash) -> Result<Vec<Item>> {
+        ask(self.context, Request::Unclipped(session))
+    }
+
+    pub fn verify(&self) -> Result<super::Verified> {
+        ask(self.context, Request::Verify)
+    }
 }
 
 /// Has `request` carried out, waiting for its turn. No process is left behind.

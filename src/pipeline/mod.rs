@@ -18,6 +18,7 @@ mod survey;
 mod tests;
 mod writer;
 
+pub use self::client::Client;
 pub use self::daemon::Lifetime;
 pub use self::health::{AgentHealth, health};
 pub use self::indexer::CaughtUp;

@@ -13,6 +13,7 @@ use crate::config::context::Context;
 use crate::ingest::{RootName, Source, Stamp};
 use crate::model::{SourceHash, Time, digest};
 use crate::platform::files::{self, Durability};
+use crate::platform::json_file;
 use crate::query::materialize;
 use crate::store::{DataDir, decode, encode};
 
@@ -84,18 +85,12 @@ pub trait Shared: Default + Clone + PartialEq + Serialize + DeserializeOwned {
     fn path(data: &DataDir) -> PathBuf;
 
     fn load(data: &DataDir) -> Self {
-        fs::read(Self::path(data))
-            .ok()
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
-            .unwrap_or_default()
+        json_file::load(&Self::path(data)).unwrap_or_default()
     }
 
     fn save(&self, data: &DataDir) -> Result<()> {
-        Ok(files::replace(
-            &Self::path(data),
-            &serde_json::to_vec(self)?,
-            Durability::BestEffort,
-        )?)
+        json_file::save(&Self::path(data), self, Durability::BestEffort)?;
+        Ok(())
     }
 
     /// Writes only if `change` changes something.

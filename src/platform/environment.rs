@@ -2,8 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+
+use crate::error::UserError;
+use crate::model::Time;
+
+const NOW: &str = "DEJA_NOW";
 
 #[derive(Clone, Debug)]
 pub struct Environment {
@@ -19,11 +25,15 @@ impl Environment {
         let variables = std::env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         });
-        Ok(Self::new(
-            &home,
-            &std::env::current_dir().unwrap_or_else(|_| home.clone()),
-            variables,
-        ))
+        let cwd = std::env::current_dir().unwrap_or_else(|_| home.clone());
+        let env = Self::new(&home, &cwd, variables);
+        if env.variable(NOW).is_some() && env.stated_now().is_none() {
+            bail!(UserError::usage(
+                format!("{NOW} is not a time."),
+                "Write it as 2026-03-14T09:30:00Z, or unset it."
+            ));
+        }
+        Ok(env)
     }
 
     pub fn new(
@@ -55,6 +65,17 @@ impl Environment {
             .get(name)
             .map(String::as_str)
             .filter(|value| !value.is_empty())
+    }
+
+    /// The present for queries and hooks: `DEJA_NOW`, or else the clock. What is logged or erased
+    /// goes by the clock alone.
+    pub fn now(&self) -> Time {
+        self.stated_now()
+            .unwrap_or_else(|| SystemTime::now().into())
+    }
+
+    fn stated_now(&self) -> Option<Time> {
+        Time::parse(self.variable(NOW)?)
     }
 
     /// A path as a person writes it: `~` is the home, and a relative one starts at the current directory.

@@ -314,7 +314,19 @@ fn remarks(app: &App) -> BTreeSet<String> {
         .iter()
         .filter_map(remark)
         .chain(encrypted)
+        .chain(kept_warnings(app))
         .collect()
+}
+
+fn kept_warnings(app: &App) -> Option<String> {
+    let folder = app.context.data.traces();
+    let warnings = crate::logging::warnings(&folder);
+    Some(format!(
+        "{} in {}. The last: {}",
+        count(warnings.len(), "warning"),
+        app.tilde(crate::logging::warnings_file(&folder)),
+        warnings.last()?
+    ))
 }
 
 fn of_agent(app: &App, health: &AgentHealth) -> Vec<Problem> {
