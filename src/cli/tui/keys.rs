@@ -138,7 +138,6 @@ impl Screen<'_> {
                 self.search();
                 self.is_reading = self.reader.is_some();
             }
-            (KeyCode::F(9), _) => panic!("TRIAL"),
             (KeyCode::Tab, _) => self.dialog = Some(Dialog::Menu(self.projects()?)),
             (_, Some('g')) => self.dialog = Some(Dialog::Menu(self.agents()?)),
             (_, Some('t')) => self.dialog = Some(Dialog::Menu(Self::periods())),
