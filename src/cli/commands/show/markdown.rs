@@ -1,10 +1,11 @@
 //! A session as Markdown. Talk keeps its lists, emphasis and code inside a quotation, but no text
 //! of a transcript can leave its quotation or fence, become HTML or load an image.
 
-use super::layout::{file, speaker, trouble, verb};
+use super::layout::{file, speaker, trouble, verb, verdict};
 use crate::cli::app::local_time;
-use crate::model::{Body, Item, Session};
+use crate::model::{Body, Edit, Item, Outcome, Session};
 use crate::text::{self, printable};
+use itertools::Itertools;
 
 pub fn document(session: &Session, items: &[Item]) -> String {
     let facts = [
@@ -12,70 +13,79 @@ pub fn document(session: &Session, items: &[Item]) -> String {
         session.cwd.as_deref(),
         session.branch.as_deref(),
     ];
-    let facts = Vec::from_iter(facts.into_iter().flatten().map(literal)).join(" · ");
+    let facts = facts.into_iter().flatten().map(literal).join(" · ");
     let mut blocks = vec![
         format!("# {}", prose(&one_line(&session.title))),
         format!("Session {facts}"),
     ];
     for item in items {
-        let abandoned = if item.abandoned { " (abandoned)" } else { "" };
-        let call = |what: &str, ok: Option<bool>, outcome| {
-            let verdict =
-                trouble(outcome).or_else(|| (ok == Some(true)).then(|| "passed".to_owned()));
-            format!(
-                "{what}{}{abandoned}",
-                verdict.map_or(String::new(), |verdict| format!(": {verdict}"))
-            )
-        };
-        let [label, body] = match &item.body {
-            Body::Turn(turn) => {
-                let label = format!(
-                    "## {} · {}{abandoned}",
-                    speaker(session, turn.role),
-                    local_time(item.time)
-                );
-                [label, quotation(&turn.text)]
-            }
-            Body::Command(command) => [
-                call(
-                    "**Command**",
-                    crate::cli::commands::show::layout::verdict(command),
-                    command.outcome,
-                ),
-                fence(
-                    "console",
-                    &format!("$ {}\n{}", command.command, command.output),
-                ),
-            ],
-            Body::Edit(edit) => {
-                let side = |sign, text: &Option<String>| -> String {
-                    printable(text.as_deref().unwrap_or(""))
-                        .lines()
-                        .map(|line| format!("{sign}{line}\n"))
-                        .collect()
-                };
-                [
-                    call(
-                        &format!("**File {}** {}", verb(edit), literal(file(session, edit))),
-                        None,
-                        edit.outcome,
-                    ),
-                    fence("diff", &(side('-', &edit.old) + &side('+', &edit.new))),
-                ]
-            }
-            Body::Tool(tool) => [
-                call(
-                    &format!("**Tool** {}", literal(&tool.name)),
-                    None,
-                    tool.outcome,
-                ),
-                fence("text", &format!("{}\n{}", tool.input, tool.output)),
-            ],
-            Body::Compaction(summary) => ["## Compacted".to_owned(), quotation(summary)],
-        };
-        blocks.extend([label, body].into_iter().filter(|block| !block.is_empty()));
+        blocks.push(label(session, item));
+        let body = body(item);
+        if !body.is_empty() {
+            blocks.push(body);
+        }
     }
     blocks.join("\n\n")
+}
+
+fn label(session: &Session, item: &Item) -> String {
+    let mut label = match &item.body {
+        Body::Turn(turn) => format!(
+            "## {} · {}",
+            speaker(session, turn.role),
+            local_time(item.time)
+        ),
+        Body::Command(command) => {
+            format!("**Command**{}", ending(verdict(command), command.outcome))
+        }
+        Body::Edit(edit) => {
+            let file = literal(file(session, edit));
+            format!(
+                "**File {}** {file}{}",
+                verb(edit),
+                ending(None, edit.outcome)
+            )
+        }
+        Body::Tool(tool) => format!(
+            "**Tool** {}{}",
+            literal(&tool.name),
+            ending(None, tool.outcome)
+        ),
+        Body::Compaction(_) => return "## Compacted".to_owned(),
+    };
+    if item.abandoned {
+        label += " (abandoned)";
+    }
+    label
+}
+
+/// How a call went, as the end of its label.
+fn ending(ok: Option<bool>, outcome: Outcome) -> String {
+    match trouble(outcome) {
+        Some(trouble) => format!(": {trouble}"),
+        None if ok == Some(true) => ": passed".to_owned(),
+        None => String::new(),
+    }
+}
+
+fn body(item: &Item) -> String {
+    match &item.body {
+        Body::Turn(turn) => quotation(&turn.text),
+        Body::Command(call) => fence("console", &format!("$ {}\n{}", call.command, call.output)),
+        Body::Edit(edit) => fence("diff", &diff(edit)),
+        Body::Tool(tool) => fence("text", &format!("{}\n{}", tool.input, tool.output)),
+        Body::Compaction(summary) => quotation(summary),
+    }
+}
+
+fn diff(edit: &Edit) -> String {
+    let mut diff = String::new();
+    for (sign, side) in [("-", &edit.old), ("+", &edit.new)] {
+        for line in printable(side.as_deref().unwrap_or("")).lines() {
+            diff.extend([sign, line, "\n"]);
+        }
+    }
+    diff
 }
 
 /// A code block, or nothing for no code.
@@ -91,7 +101,8 @@ fn fence(language: &str, code: &str) -> String {
 
 /// The text's own code blocks are fenced anew, so that a renderer and this function agree on what is code.
 fn quotation(text: &str) -> String {
-    let (text, mut blocks) = (printable(text), Vec::new());
+    let text = printable(text);
+    let mut blocks = Vec::new();
     let mut lines = text.lines();
     while let Some(line) = lines.next() {
         let Some((opening, info)) = fence_line(line) else {
@@ -108,13 +119,8 @@ fn quotation(text: &str) -> String {
             .unwrap_or("");
         blocks.push(fence(language, &code.join("\n")));
     }
-    Vec::from_iter(
-        blocks
-            .join("\n")
-            .lines()
-            .map(|line| format!("> {line}").trim_end().to_owned()),
-    )
-    .join("\n")
+    let quoted = |line: &str| format!("> {line}").trim_end().to_owned();
+    blocks.join("\n").lines().map(quoted).join("\n")
 }
 
 /// The run of backticks or tildes that a line starts with, and what follows it.
@@ -131,22 +137,35 @@ fn fence_line(line: &str) -> Option<(&str, &str)> {
 /// One line of talk. A code span is kept only where every renderer takes it for one: a table would
 /// cut it at `|`, and a bare link would swallow its first backtick.
 fn prose(line: &str) -> String {
-    let (mut written, mut rest) = (String::new(), line);
+    let mut written = String::new();
+    let mut rest = line;
+    let mut is_in_link = false;
     while let Some((before, after)) = rest.split_once('`') {
         written += &escaped(before);
-        let word = written.rsplit(' ').next().unwrap_or("");
-        let is_clear = !word.ends_with('`')
-            && !word.contains("://")
-            && !word.to_ascii_lowercase().contains("www.");
-        match after
-            .split_once('`')
-            .filter(|(code, _)| is_clear && !code.is_empty() && !code.contains('|'))
-        {
-            Some((code, following)) => (written, rest) = (format!("{written}`{code}`"), following),
-            None => (written, rest) = (written + &escaped("`"), after),
+        is_in_link = ends_in_link(before, is_in_link);
+        let may_open = !is_in_link && !written.ends_with('`');
+        match after.split_once('`') {
+            Some((code, following)) if may_open && !code.is_empty() && !code.contains('|') => {
+                written.extend(["`", code, "`"]);
+                is_in_link = ends_in_link(code, false);
+                rest = following;
+            }
+            _ => {
+                written += &escaped("`");
+                rest = after;
+            }
         }
     }
     written + &escaped(rest)
+}
+
+/// Whether the word that is open at the end of `piece` is a bare link. It may have begun before the piece.
+fn ends_in_link(piece: &str, began_in_link: bool) -> bool {
+    let is_link = |word: &str| word.contains("://") || word.to_ascii_lowercase().contains("www.");
+    match piece.rsplit_once(' ') {
+        Some((_, word)) => is_link(word),
+        None => began_in_link || is_link(piece),
+    }
 }
 
 fn one_line(text: &str) -> String {
@@ -166,11 +185,8 @@ fn literal(name: &str) -> String {
 
 /// A run of at least `least` backticks that is longer than any in `code`.
 fn backticks_around(code: &str, least: usize) -> String {
-    "`".repeat(
-        code.split(|c| c != '`')
-            .map(|run| run.len() + 1)
-            .fold(least, usize::max),
-    )
+    let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(least.max(longest + 1))
 }
 
 /// Character references rather than backslashes, which a bare link would swallow.
@@ -198,6 +214,15 @@ mod tests {
         );
         assert_eq!(prose("\\`<b>` `a|<i>`"), "&#92;`<b>` &#96;a|&lt;i>&#96;");
         assert_eq!(prose("http://a/`<b>`"), "http://a/&#96;&lt;b>&#96;");
+    }
+
+    #[test]
+    fn a_link_lasts_to_the_end_of_its_word() {
+        assert_eq!(
+            prose("WWW.a`x`y`z` `b`"),
+            "WWW.a&#96;x&#96;y&#96;z&#96; `b`"
+        );
+        assert_eq!(prose("`a://b`c`d`"), "`a://b`c&#96;d&#96;");
     }
 
     #[test]
