@@ -1,6 +1,6 @@
 //! How a session looks on a terminal, for `deja show` and the search screen alike.
 
-use std::collections::HashSet;
+use itertools::Itertools;
 
 use super::wrap::{self, Line};
 use crate::agents;
@@ -11,15 +11,23 @@ use crate::query::search;
 
 /// How many rows are shown of the start and the end of a text. Rows that match are shown as well.
 #[derive(Clone, Copy)]
-struct Excerpt(usize, usize);
+struct Excerpt {
+    first: usize,
+    last: usize,
+}
 
-const WHOLE: Excerpt = Excerpt(usize::MAX, 0);
+const WHOLE: Excerpt = Excerpt {
+    first: usize::MAX,
+    last: 0,
+};
 /// Enough to tell what a call or an edit was.
-const OPENING: Excerpt = Excerpt(3, 0);
+const OPENING: Excerpt = Excerpt { first: 3, last: 0 };
 /// Output ends with its result.
-const ENDING: Excerpt = Excerpt(0, 2);
+const ENDING: Excerpt = Excerpt { first: 0, last: 2 };
 /// A failure is often named first and summed up last.
-const TROUBLE: Excerpt = Excerpt(4, 4);
+const TROUBLE: Excerpt = Excerpt { first: 4, last: 4 };
+/// The gutter of what is said about a call.
+const INDENT: (Style, &str) = (Style::Plain, "    ");
 /// Rows kept in view above a match.
 const LEAD_IN: usize = 2;
 /// The room that any gutter leaves, however narrow the terminal.
@@ -37,111 +45,91 @@ pub struct Layout<'a> {
 impl Layout<'_> {
     pub fn heading(&self, app: &App) -> Vec<Line> {
         let session = self.session;
-        let period = format!(
+        let mut facts = vec![session.id.to_string()];
+        facts.extend(session.cwd.as_ref().map(|cwd| app.tilde(cwd)));
+        facts.extend(session.branch.clone());
+        facts.push(format!(
             "{} to {}",
             local_time(session.started),
             local_time(session.updated)
-        );
-        let facts = [
-            Some(session.id.to_string()),
-            session.cwd.as_ref().map(|cwd| app.tilde(cwd)),
-            session.branch.clone(),
-            Some(period),
-            session
-                .parent
-                .as_ref()
-                .map(|parent| format!("sub-agent of {parent}")),
-            session
-                .source_gone
-                .then(|| "deleted by its agent".to_owned()),
-        ];
-        let facts = Vec::from_iter(facts.into_iter().flatten()).join(" · ");
-        [
-            wrap::lines(&session.title, Style::Heading, "", self.width),
-            wrap::lines(&facts, Style::Faint, "", self.width),
-        ]
-        .concat()
+        ));
+        if let Some(parent) = &session.parent {
+            facts.push(format!("sub-agent of {parent}"));
+        }
+        if session.source_gone {
+            facts.push("deleted by its agent".to_owned());
+        }
+        let mut lines = wrap::lines(&session.title, Style::Heading, "", self.width);
+        lines.extend(wrap::lines(
+            &facts.join(" · "),
+            Style::Faint,
+            "",
+            self.width,
+        ));
+        lines
     }
 
     pub fn item(&self, ordinal: usize, item: &Item) -> Vec<Line> {
-        let ink = if item.abandoned {
-            Style::Faint
-        } else {
-            Style::Plain
-        };
-        let call = |ok, outcome, text: &str| {
-            let (style, mark) = match ok {
-                Some(true) => (Style::Good, "✓"),
-                Some(false) => (Style::Bad, "✗"),
-                None => (Style::Faint, "·"),
-            };
-            let mut lines = self.block((Style::Plain, "    "), text, ink, OPENING);
-            if let Some(gutter) = lines.first_mut().and_then(|line| line.first_mut()) {
-                *gutter = (style, format!("  {mark} "));
-            }
-            let notes = [
-                trouble(outcome),
-                item.abandoned.then(|| "abandoned".to_owned()),
-            ];
-            let notes = Vec::from_iter(notes.into_iter().flatten()).join(", ");
-            let style = if ok == Some(false) {
-                Style::Bad
-            } else {
-                Style::Faint
-            };
-            lines.extend(self.block((Style::Plain, "    "), &notes, style, WHOLE));
-            lines
-        };
-        let output =
-            |text: &str, excerpt| self.block((Style::Faint, "    │ "), text, Style::Faint, excerpt);
+        let mut lines;
         match &item.body {
-            Body::Turn(turn) => self.turn(ordinal, item, turn, ink),
+            Body::Turn(turn) => lines = self.turn(ordinal, item, turn),
             Body::Command(command) => {
                 let ok = verdict(command);
-                [
-                    call(ok, command.outcome, &format!("$ {}", command.command)),
-                    output(
-                        &command.output,
-                        if ok == Some(false) { TROUBLE } else { ENDING },
-                    ),
-                ]
-                .concat()
+                let excerpt = if ok == Some(false) { TROUBLE } else { ENDING };
+                lines = self.call(item, ok, command.outcome, &format!("$ {}", command.command));
+                lines.extend(self.output(&command.output, excerpt));
             }
             Body::Edit(edit) => {
-                let side = |gutter, text: &Option<String>| {
-                    self.block(gutter, text.as_deref().unwrap_or(""), Style::Faint, OPENING)
-                };
-                [
-                    call(
-                        edit.ok(),
-                        edit.outcome,
-                        &format!("{} {}", verb(edit), file(self.session, edit)),
-                    ),
-                    side((Style::Bad, "    - "), &edit.old),
-                    side((Style::Good, "    + "), &edit.new),
-                ]
-                .concat()
+                let what = format!("{} {}", verb(edit), file(self.session, edit));
+                lines = self.call(item, edit.ok(), edit.outcome, &what);
+                let sides = [
+                    ((Style::Bad, "    - "), &edit.old),
+                    ((Style::Good, "    + "), &edit.new),
+                ];
+                for (gutter, side) in sides {
+                    let text = side.as_deref().unwrap_or("");
+                    lines.extend(self.block(gutter, text, Style::Faint, OPENING));
+                }
             }
             Body::Tool(tool) => {
                 let ok = (tool.outcome == Outcome::Failed).then_some(false);
-                [
-                    call(ok, tool.outcome, &format!("{} {}", tool.name, tool.input)),
-                    output(&tool.output, ENDING),
-                ]
-                .concat()
+                let what = format!("{} {}", tool.name, tool.input);
+                lines = self.call(item, ok, tool.outcome, &what);
+                lines.extend(self.output(&tool.output, ENDING));
             }
-            Body::Compaction(summary) => [
-                vec![
-                    Line::new(),
-                    vec![(Style::Faint, "── compacted ──".to_owned())],
-                ],
-                output(summary, OPENING),
-            ]
-            .concat(),
+            Body::Compaction(summary) => {
+                let rule = vec![(Style::Faint, "── compacted ──".to_owned())];
+                lines = vec![Line::new(), rule];
+                lines.extend(self.output(summary, OPENING));
+            }
         }
+        lines
     }
 
-    fn turn(&self, ordinal: usize, item: &Item, turn: &Turn, ink: Style) -> Vec<Line> {
+    /// What was called, marked with how it went.
+    fn call(&self, item: &Item, ok: Option<bool>, outcome: Outcome, what: &str) -> Vec<Line> {
+        let (mark, mark_style, remark_style) = match ok {
+            Some(true) => ("✓", Style::Good, Style::Faint),
+            Some(false) => ("✗", Style::Bad, Style::Bad),
+            None => ("·", Style::Faint, Style::Faint),
+        };
+        let mut lines = self.block(INDENT, what, text_style(item), OPENING);
+        if let Some(gutter) = lines.first_mut().and_then(|line| line.first_mut()) {
+            *gutter = (mark_style, format!("  {mark} "));
+        }
+        let mut remarks = Vec::from_iter(trouble(outcome));
+        if item.abandoned {
+            remarks.push("abandoned".to_owned());
+        }
+        lines.extend(self.block(INDENT, &remarks.join(", "), remark_style, WHOLE));
+        lines
+    }
+
+    fn output(&self, text: &str, excerpt: Excerpt) -> Vec<Line> {
+        self.block((Style::Faint, "    │ "), text, Style::Faint, excerpt)
+    }
+
+    fn turn(&self, ordinal: usize, item: &Item, turn: &Turn) -> Vec<Line> {
         let mut label = vec![
             (Style::Heading, speaker(self.session, turn.role).to_owned()),
             (
@@ -149,20 +137,17 @@ impl Layout<'_> {
                 format!("  {}  #{ordinal}", local_time(item.time)),
             ),
         ];
-        label.extend(
-            item.abandoned
-                .then(|| (Style::Bad, "  abandoned".to_owned())),
-        );
+        if item.abandoned {
+            label.push((Style::Bad, "  abandoned".to_owned()));
+        }
         let gutter = if turn.role == Role::User {
             (Style::Heading, "┃ ")
         } else {
             (Style::Plain, "  ")
         };
-        [
-            vec![Line::new(), label],
-            self.block(gutter, &turn.text, ink, WHOLE),
-        ]
-        .concat()
+        let mut lines = vec![Line::new(), label];
+        lines.extend(self.block(gutter, &turn.text, text_style(item), WHOLE));
+        lines
     }
 
     fn block(
@@ -170,7 +155,7 @@ impl Layout<'_> {
         gutter: (Style, &str),
         text: &str,
         style: Style,
-        Excerpt(first, last): Excerpt,
+        Excerpt { first, last }: Excerpt,
     ) -> Vec<Line> {
         let width = self
             .width
@@ -186,9 +171,10 @@ impl Layout<'_> {
                 || at + last >= rows.len()
                 || wrap::matched(&rows[at]).next().is_some()
         };
-        let places: Vec<_> = (0..rows.len()).map(|at| (at, is_kept(at))).collect();
+        let marked: Vec<_> = (0..rows.len()).map(|at| (at, is_kept(at))).collect();
         let mut lines = Vec::new();
-        for run in places.chunk_by(|a, b| !a.1 && !b.1) {
+        // Hidden rows form runs. A run of one is shown, since its count would take the same room.
+        for run in marked.chunk_by(|(_, is_kept), (_, is_next_kept)| !is_kept && !is_next_kept) {
             let content = match run {
                 [(at, _)] => rows[*at].clone(),
                 _ => vec![(Style::Faint, format!("… {}", count(run.len(), "line")))],
@@ -204,17 +190,28 @@ impl Layout<'_> {
     }
 }
 
+fn text_style(item: &Item) -> Style {
+    if item.abandoned {
+        Style::Faint
+    } else {
+        Style::Plain
+    }
+}
+
 /// Which of an item's lines to put at the top of `height` rows: its first, unless that would hide its best match.
 pub fn focus(lines: &[Line], height: usize) -> usize {
     let first = lines.iter().position(|line| !line.is_empty()).unwrap_or(0);
-    let words = |at: &usize| {
-        HashSet::<_>::from_iter(wrap::matched(&lines[*at]).map(str::to_lowercase)).len()
+    let matched_words = |at: &usize| {
+        wrap::matched(&lines[*at])
+            .map(str::to_lowercase)
+            .unique()
+            .count()
     };
-    let hidden = (0..lines.len())
-        .rev()
-        .max_by_key(words)
-        .filter(|best| *best > first + height / 2);
-    hidden.map_or(first, |found| found - LEAD_IN.min(height / 2))
+    // Backwards, so that the first of equally good lines wins.
+    match (0..lines.len()).rev().max_by_key(matched_words) {
+        Some(best) if best > first + height / 2 => best - LEAD_IN.min(height / 2),
+        _ => first,
+    }
 }
 
 pub fn matches(query: &str, item: &Item) -> bool {

@@ -1,5 +1,6 @@
 //! `deja show`: a session as text in a pager, as Markdown or as JSON.
 
+mod json;
 pub mod layout;
 mod markdown;
 mod pager;
@@ -7,12 +8,12 @@ pub mod wrap;
 
 use std::io::IsTerminal;
 
-use anyhow::{Result, ensure};
-use serde_json::{Value, json};
+use anyhow::{Result, bail};
 
 use self::layout::Layout;
 use crate::cli::app::{App, Style, count};
-use crate::model::{Item, Outcome, Session};
+use crate::error::UserError;
+use crate::model::{Item, Session};
 use crate::pipeline::{Request, client};
 use crate::query::{Filter, ViewReader, search};
 
@@ -38,30 +39,28 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let number = args
-        .at
-        .as_deref()
-        .and_then(|at| at.trim_start_matches('#').parse::<usize>().ok());
-    let words = args
-        .at
-        .as_deref()
-        .filter(|_| number.is_none())
-        .unwrap_or("");
-    let (session, mut items, hit) = app.query(|memory| {
-        let session = memory.find(&args.session)?;
-        let items = memory.items(session.id.hashed(), 0..session.counts.items)?;
+    let asked = args.at.as_deref().unwrap_or("");
+    let number = asked.trim_start_matches('#').parse::<usize>().ok();
+    let words = if number.is_some() { "" } else { asked };
+    let (session, mut items, hit) = app.query(|views| {
+        let session = views.find(&args.session)?;
+        let items = views.items(session.id.hashed(), 0..session.counts.items)?;
         let hit = if words.is_empty() {
             None
         } else {
-            best_match(memory, &session, &items, words)?
+            best_match(views, &session, &items, words)?
         };
         Ok((session, items, hit))
     })?;
-    ensure!(
-        number.is_none_or(|number| number < items.len()),
-        "The session has {}, numbered from 0. To look for a number, quote it: --at '\"404\"'.",
-        count(items.len(), "item")
-    );
+    if number.is_some_and(|number| number >= items.len()) {
+        bail!(UserError::new(
+            format!(
+                "The session has {}, numbered from 0.",
+                count(items.len(), "item")
+            ),
+            "To look for a number, quote it: --at '\"404\"'."
+        ));
+    }
     if !words.is_empty() && hit.is_none() {
         app.remark(format_args!("Nothing in the session matches \"{words}\"."));
     }
@@ -70,59 +69,75 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     }
     let at = number.or(hit);
     if app.wants_json {
-        return app.json(&describe(&session, &items, at));
+        return app.json(&json::describe(&session, &items, at));
     }
-    let at = at.unwrap_or(0);
     if args.markdown {
-        return app
-            .say(markdown::document(&session, items.get(at..).unwrap_or_default()).trim_end());
+        let shown = items.get(at.unwrap_or(0)..).unwrap_or_default();
+        return app.say(markdown::document(&session, shown).trim_end());
     }
-    let size = std::io::stdout()
-        .is_terminal()
-        .then(ratatui::crossterm::terminal::size)
-        .and_then(Result::ok);
-    let size = size
-        .filter(|(columns, _)| *columns > 0)
-        .map(|(columns, rows)| (columns.into(), rows.into()));
-    let (width, height) = size.unwrap_or((usize::MAX, usize::MAX));
+    let (width, height) = terminal_size().unwrap_or((usize::MAX, usize::MAX));
     let layout = Layout {
         session: &session,
         query: words,
         width,
         is_full: args.full,
     };
-    let printed = |line: &wrap::Line| {
-        app.styled(
-            &line
-                .iter()
-                .map(|(style, text)| (*style, &**text))
-                .collect::<Vec<_>>(),
-        )
+    // Item 0 by number is the session's start, with its heading.
+    let opening = at.filter(|at| *at > 0 || hit.is_some());
+    print(app, &layout, &items, opening, height, !args.no_pager)
+}
+
+/// Columns and rows, if stdout is a terminal that tells them.
+fn terminal_size() -> Option<(usize, usize)> {
+    if !std::io::stdout().is_terminal() {
+        return None;
+    }
+    match ratatui::crossterm::terminal::size() {
+        Ok((columns, rows)) if columns > 0 => Some((columns.into(), rows.into())),
+        _ => None,
+    }
+}
+
+/// A pager gets all of the session and opens at the item `opening`. Without one, earlier items are left out.
+fn print(
+    app: &App,
+    layout: &Layout<'_>,
+    items: &[Item],
+    opening: Option<usize>,
+    height: usize,
+    may_page: bool,
+) -> Result<()> {
+    let styled = |line: &wrap::Line| {
+        let spans: Vec<_> = line
+            .iter()
+            .map(|(style, text)| (*style, text.as_str()))
+            .collect();
+        app.styled(&spans)
     };
-    let mut lines: Vec<_> = layout.heading(app).iter().map(printed).collect();
-    let (heading, mut start, mut focus) = (lines.len(), lines.len(), 0);
+    let mut lines: Vec<_> = layout.heading(app).iter().map(styled).collect();
+    let mut earlier = lines.len()..lines.len();
+    let mut focus = 0;
     for (ordinal, item) in items.iter().enumerate() {
         let own = layout.item(ordinal, item);
-        if ordinal == at && (at > 0 || hit.is_some()) {
-            (start, focus) = (lines.len(), lines.len() + layout::focus(&own, height));
+        if opening == Some(ordinal) {
+            earlier.end = lines.len();
+            focus = lines.len() + layout::focus(&own, height);
         }
-        lines.extend(own.iter().map(printed));
+        lines.extend(own.iter().map(styled));
     }
-    if lines.len() >= height && !args.no_pager && pager::page(app, &lines, focus)? {
+    if may_page && lines.len() >= height && pager::page(app, &lines, focus)? {
         return Ok(());
     }
-    if at > 0 {
-        lines.splice(
-            heading..start,
-            [app.styled(&[(Style::Faint, &format!("… {}", count(at, "earlier item")))])],
-        );
+    if let Some(skipped @ 1..) = opening {
+        let gap = format!("… {}", count(skipped, "earlier item"));
+        lines.splice(earlier, [app.styled(&[(Style::Faint, &gap)])]);
     }
     Ok(pager::write(std::io::stdout().lock(), &lines)?)
 }
 
 /// The item that a search would quote. Search leaves out copies, so for those it is the first that matches.
 fn best_match(
-    memory: &ViewReader,
+    views: &ViewReader,
     session: &Session,
     items: &[Item],
     words: &str,
@@ -133,7 +148,7 @@ fn best_match(
         since: Some(session.started),
         until: Some(session.updated),
     };
-    let hit = search::search(memory, words, &filter, RIVALS)?
+    let hit = search::search(views, words, &filter, RIVALS)?
         .hits
         .into_iter()
         .find(|hit| hit.session.id == session.id);
@@ -141,46 +156,4 @@ fn best_match(
         .map(|hit| hit.ordinal as usize)
         .filter(|ordinal| *ordinal < items.len());
     Ok(quoted.or_else(|| items.iter().position(|item| layout::matches(words, item))))
-}
-
-fn describe(session: &Session, items: &[Item], at: Option<usize>) -> Value {
-    let list = |describe: fn(&Item) -> Option<Value>| {
-        let numbered = |(ordinal, item): (usize, &Item)| {
-            let mut described = describe(item)?;
-            (described["item"], described["abandoned"]) = (ordinal.into(), item.abandoned.into());
-            Some(described)
-        };
-        items
-            .iter()
-            .enumerate()
-            .filter_map(numbered)
-            .collect::<Value>()
-    };
-    let mut described = crate::cli::commands::sessions::describe(session);
-    if let Some(at) = at {
-        described["at"] = at.into();
-    }
-    described["turns"] = list(|item| {
-        item.turn()
-            .map(|turn| json!({ "role": turn.role, "text": turn.text, "time": item.time }))
-    });
-    described["commands"] = list(|item| {
-        let call = item.command()?;
-        let exit_code = call.outcome.exit_code();
-        // The views take a refusal for no outcome, since it says nothing of the command. A script needs to see it.
-        let ok = if call.outcome == Outcome::Refused {
-            Some(false)
-        } else {
-            call.ok()
-        };
-        Some(
-            json!({ "command": call.command, "ok": ok, "exit_code": exit_code, "output": call.output }),
-        )
-    });
-    described["edits"] = list(|item| {
-        item.edit().map(
-            |edit| json!({ "path": edit.path, "ok": edit.ok(), "old": edit.old, "new": edit.new }),
-        )
-    });
-    described
 }

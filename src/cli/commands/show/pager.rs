@@ -33,11 +33,11 @@ pub fn page(app: &App, lines: &[String], focus: usize) -> Result<bool> {
         return Ok(false);
     };
     launch::ignore_interrupts()?;
-    // A pager that is quit early closes its input, which is no failure.
-    let _ = pager
-        .stdin
-        .take()
-        .map(|input| write(input, &lines[if can_jump { 0 } else { focus }..]));
+    if let Some(input) = pager.stdin.take() {
+        let first = if can_jump { 0 } else { focus };
+        // A pager that is quit early closes its input, which is no failure.
+        let _ = write(input, &lines[first..]);
+    }
     pager.wait()?;
     Ok(true)
 }
@@ -45,8 +45,8 @@ pub fn page(app: &App, lines: &[String], focus: usize) -> Result<bool> {
 /// `lines` have been through [`App::styled`].
 pub fn write(output: impl Write, lines: &[String]) -> io::Result<()> {
     let mut output = BufWriter::new(output);
-    lines
-        .iter()
-        .try_for_each(|line| writeln!(output, "{line}"))?;
+    for line in lines {
+        writeln!(output, "{line}")?;
+    }
     output.flush()
 }

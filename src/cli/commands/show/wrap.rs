@@ -33,7 +33,9 @@ pub fn fit(text: &str, width: usize) -> String {
             used += columns_of(c);
             used < width
         });
-        line.extend((width > 0).then_some('…'));
+        if width > 0 {
+            line.push('…');
+        }
     }
     let filling = " ".repeat(width.saturating_sub(columns(&line)));
     line + &filling
@@ -42,10 +44,9 @@ pub fn fit(text: &str, width: usize) -> String {
 /// As [`fit`], but it keeps the end, which says most of a path.
 pub fn fit_end(text: &str, width: usize) -> String {
     let reversed = |text: &str| text.chars().rev().collect::<String>();
-    fit(
-        &reversed(&fit(&reversed(&text::printable(text)), width)),
-        width,
-    )
+    let backwards = fit(&reversed(&text::printable(text)), width);
+    // The filling is now in front, and fitting again moves it behind.
+    fit(&reversed(&backwards), width)
 }
 
 /// `text` in rows of at most `width` columns.
@@ -56,31 +57,37 @@ pub fn lines(text: &str, style: Style, query: &str, width: usize) -> Vec<Line> {
     } else {
         search::highlights(query, &text)
     };
-    let line = |(indent, row): (usize, Range<usize>)| {
-        let (mut line, mut done) = (
-            Line::from_iter((indent > 0).then(|| (Style::Plain, " ".repeat(indent)))),
-            row.start,
-        );
-        let ahead = found
-            .iter()
-            .skip(found.partition_point(|hit| hit.end <= row.start));
-        let mut add = |style, end: usize| {
-            if let Some(part) = text
-                .get(done..end.min(row.end))
-                .filter(|part| !part.is_empty())
-            {
-                line.push((style, part.to_owned()));
-                done += part.len();
-            }
-        };
-        for hit in ahead.take_while(|hit| hit.start < row.end) {
-            add(style, hit.start);
-            add(Style::Match, hit.end);
+    let mut lines = Vec::new();
+    for (indent, row) in rows(&text, width) {
+        let mut line = Line::new();
+        if indent > 0 {
+            line.push((Style::Plain, " ".repeat(indent)));
         }
-        add(style, row.end);
-        line
+        line.extend(spans(&text, row, style, &found));
+        lines.push(line);
+    }
+    lines
+}
+
+/// One row of `text`, cut where the matches in `found` begin and end.
+fn spans(text: &str, row: Range<usize>, style: Style, found: &[Range<usize>]) -> Line {
+    let mut spans = Line::new();
+    let mut done = row.start;
+    let mut add_until = |end: usize, style| {
+        if let Some(part) = text.get(done..end.min(row.end))
+            && !part.is_empty()
+        {
+            spans.push((style, part.to_owned()));
+            done += part.len();
+        }
     };
-    rows(&text, width).into_iter().map(line).collect()
+    let passed = found.partition_point(|hit| hit.end <= row.start);
+    for hit in found[passed..].iter().take_while(|hit| hit.start < row.end) {
+        add_until(hit.start, style);
+        add_until(hit.end, Style::Match);
+    }
+    add_until(row.end, style);
+    spans
 }
 
 /// The words of a line that are marked as matches.
@@ -92,16 +99,14 @@ pub fn matched(line: &Line) -> impl Iterator<Item = &str> {
 
 /// The indentation and the bytes of each row. A line that is broken keeps its indentation.
 fn rows(text: &str, width: usize) -> Vec<(usize, Range<usize>)> {
-    let (mut rows, mut start) = (Vec::new(), 0);
+    let mut rows = Vec::new();
+    let mut start = 0;
     for line in text.split_terminator('\n') {
         let indent = (line.len() - line.trim_start_matches(' ').len()).min(width / 2);
-        let shifted =
-            |row: Range<usize>| (indent, start + indent + row.start..start + indent + row.end);
-        rows.extend(
-            breaks(&line[indent..], width - indent)
-                .into_iter()
-                .map(shifted),
-        );
+        let offset = start + indent;
+        for row in breaks(&line[indent..], width - indent) {
+            rows.push((indent, offset + row.start..offset + row.end));
+        }
         start += line.len() + 1;
     }
     rows
@@ -109,12 +114,17 @@ fn rows(text: &str, width: usize) -> Vec<(usize, Range<usize>)> {
 
 /// It breaks after a space or before a wide character, and else within a word.
 fn breaks(text: &str, width: usize) -> Vec<Range<usize>> {
-    let (mut rows, mut start, mut used, mut gap) = (Vec::new(), 0, 0, 0);
+    let mut rows = Vec::new();
+    // Where the current row starts, the columns that it has, and the last place where it may break.
+    let mut start = 0;
+    let mut used = 0;
+    let mut gap = 0;
     for (at, c) in text.char_indices() {
         let own = columns_of(c);
         if c == ' ' && used >= width {
             rows.push(start..at);
-            (start, used) = (at + 1, 0);
+            start = at + 1;
+            used = 0;
             continue;
         }
         if own > 1 {
@@ -123,14 +133,17 @@ fn breaks(text: &str, width: usize) -> Vec<Range<usize>> {
         if used + own > width && at > start {
             let end = if gap > start { gap } else { at };
             rows.push(start..end);
-            (start, used) = (end, columns(&text[end..at]));
+            start = end;
+            used = columns(&text[end..at]);
         }
         used += own;
         if c == ' ' {
             gap = at + 1;
         }
     }
-    rows.extend((start < text.len() || rows.is_empty()).then_some(start..text.len()));
+    if start < text.len() || rows.is_empty() {
+        rows.push(start..text.len());
+    }
     rows
 }
 
