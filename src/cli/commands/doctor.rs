@@ -91,12 +91,9 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     problems.extend(agents.iter().flat_map(|agent| of_agent(app, agent)));
     let (wired, hooks) = (install::inspect(&app.context), hooks::last_runs(data));
     problems.extend(wired.iter().filter_map(|wired| {
-        let told = wired.problem.as_ref()?;
-        let (what, remedy) = told
-            .split_once(". ")
-            .or(told.split_once("; "))
-            .unwrap_or((told, "Install it again."));
-        Some(problem(format!("{}: {what}.", wired.agent), remedy))
+        let found = wired.problem.as_ref()?;
+        let what = format!("{}: {found}.", wired.agent);
+        Some(problem(what, found.remedy()))
     }));
     let remarks = remarks(app);
     if app.wants_json {

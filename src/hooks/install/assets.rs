@@ -27,11 +27,11 @@ pub fn plugin(binary: &str) -> String {
 
 /// The binary that an installed plugin starts.
 pub fn plugin_program(installed: &str) -> Option<String> {
-    let lead = PLUGIN.split_once(PLACEHOLDER)?.0.rsplit('\n').next()?;
-    serde_json::Deserializer::from_str(installed.split_once(lead)?.1)
-        .into_iter()
-        .next()?
-        .ok()
+    let (before_placeholder, _) = PLUGIN.split_once(PLACEHOLDER)?;
+    let declaration = before_placeholder.lines().last()?;
+    let (_, value) = installed.split_once(declaration)?;
+    let mut strings = serde_json::Deserializer::from_str(value).into_iter();
+    strings.next()?.ok()
 }
 
 pub fn is_own(content: &str) -> bool {

@@ -40,15 +40,14 @@ impl Binary {
     /// Whether `program` is or was this deja. Other tools have the same name, so one that exists
     /// elsewhere and that no install wrote is not.
     pub fn is(&self, program: &str) -> bool {
-        let path = self
-            .on_path
-            .as_deref()
-            .filter(|_| program == NAME)
-            .unwrap_or(Path::new(program));
+        let path = match &self.on_path {
+            Some(found) if program == NAME => found,
+            _ => Path::new(program),
+        };
         let is_known =
             |known: &String| Path::new(known) == path || is_same_file(Path::new(known), path);
-        self.earlier.iter().chain([&self.path]).any(is_known)
-            || (has_name(program) && !(path.is_absolute() && path.exists()))
+        let is_gone = !path.is_absolute() || !path.exists();
+        self.earlier.iter().chain([&self.path]).any(is_known) || has_name(program) && is_gone
     }
 }
 
@@ -59,7 +58,10 @@ pub fn has_name(program: &str) -> bool {
 }
 
 fn is_same_file(one: &Path, other: &Path) -> bool {
-    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
+    match (one.canonicalize(), other.canonicalize()) {
+        (Ok(one), Ok(other)) => one == other,
+        _ => false,
+    }
 }
 
 /// `program` as the first word of a command line.
@@ -79,26 +81,23 @@ pub fn quote(program: &str, shell: Shell) -> String {
 
 /// The inverse of [`quote`]. None if `written` is more than one word.
 pub fn unquote(written: &str, shell: Shell) -> Option<String> {
-    let undoubled = |text: &str| {
-        launch::POWERSHELL_QUOTES
-            .chars()
-            .fold(text.to_owned(), |text, c| {
-                text.replace(&format!("{c}{c}"), &c.to_string())
-            })
-    };
-    let bare = || (!written.contains(' ')).then(|| written.to_owned());
     match shell {
-        Shell::Posix => <[String; 1]>::try_from(shlex::split(written)?)
-            .ok()
-            .map(|[word]| word),
-        Shell::Pwsh => written
-            .strip_prefix("& '")
-            .and_then(|rest| Some(undoubled(rest.strip_suffix('\'')?)))
-            .or_else(bare),
-        Shell::Cmd => written
-            .strip_prefix('"')
-            .and_then(|rest| Some(rest.strip_suffix('"')?.to_owned()))
-            .or_else(bare),
+        Shell::Posix => {
+            let [word] = <[String; 1]>::try_from(shlex::split(written)?).ok()?;
+            Some(word)
+        }
+        Shell::Pwsh if written.starts_with("& '") => {
+            let mut program = written.strip_prefix("& '")?.strip_suffix('\'')?.to_owned();
+            for quote in launch::POWERSHELL_QUOTES.chars() {
+                program = program.replace(&format!("{quote}{quote}"), &quote.to_string());
+            }
+            Some(program)
+        }
+        Shell::Cmd if written.starts_with('"') => {
+            Some(written.strip_prefix('"')?.strip_suffix('"')?.to_owned())
+        }
+        _ if written.contains(' ') => None,
+        _ => Some(written.to_owned()),
     }
 }
 

@@ -89,11 +89,14 @@ pub fn read(path: &Path) -> Result<Option<String>> {
 
 /// The file that `path` leads to, which need not exist.
 pub fn behind_links(path: &Path) -> PathBuf {
-    let follow = |path: &PathBuf| Some(path.parent()?.join(path.read_link().ok()?));
-    std::iter::successors(Some(path.to_owned()), follow)
-        .take(MAX_LINKS)
-        .last()
-        .unwrap_or_default()
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        match (path.parent(), path.read_link()) {
+            (Some(folder), Ok(target)) => path = folder.join(target),
+            _ => break,
+        }
+    }
+    path
 }
 
 /// Replaces the file in one step, keeping its mode, its owner and the links that lead to it.
@@ -101,7 +104,8 @@ pub fn write(path: &Path, text: &str, is_private: bool) -> Result<()> {
     let path = behind_links(path);
     let folder = path.parent().context("it is not a file")?;
     fs::create_dir_all(folder)?;
-    let (mut builder, existing) = (tempfile::Builder::new(), path.metadata().ok());
+    let mut builder = tempfile::Builder::new();
+    let existing = path.metadata().ok();
     if !is_private && existing.is_none() {
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644));

@@ -30,26 +30,27 @@ impl Registered {
 
     /// Whether Codex's settings record a decision to trust this hook of `file`.
     pub fn is_trusted(&self, file: &str, settings: &str) -> bool {
-        let words = self.event.char_indices().map(|(at, c)| {
-            if c.is_ascii_uppercase() && at > 0 {
-                format!("_{c}")
-            } else {
-                c.to_string()
-            }
-        });
-        let key = format!(
-            "{file}:{}:{}:{}",
-            words.collect::<String>().to_lowercase(),
-            self.group,
-            self.index
-        );
-        toml::parse(settings).is_ok_and(|settings| {
-            ["hooks", "state", &key, "trusted_hash"]
-                .iter()
-                .try_fold(settings.as_item(), |item, key| item.get(key))
-                .is_some()
-        })
+        let event = snake_case(&self.event);
+        let key = format!("{file}:{event}:{}:{}", self.group, self.index);
+        let Ok(settings) = toml::parse(settings) else {
+            return false;
+        };
+        let keys = ["hooks", "state", &key, "trusted_hash"];
+        keys.iter()
+            .try_fold(settings.as_item(), |item, key| item.get(key))
+            .is_some()
     }
+}
+
+fn snake_case(name: &str) -> String {
+    let mut snake = String::new();
+    for c in name.chars() {
+        if c.is_ascii_uppercase() && !snake.is_empty() {
+            snake.push('_');
+        }
+        snake.push(c.to_ascii_lowercase());
+    }
+    snake
 }
 
 impl HookFile<'_> {
@@ -76,24 +77,26 @@ impl HookFile<'_> {
     }
 
     pub fn find(&self, document: &Document) -> Vec<Registered> {
-        let (events, mut found) = (document.get(&["hooks"]).unwrap_or_default(), Vec::new());
+        let events = document.get(&["hooks"]).unwrap_or_default();
+        let mut found = Vec::new();
         for (event, groups) in events.as_object().into_iter().flatten() {
             for (group, members) in groups.as_array().into_iter().flatten().enumerate() {
                 let hooks = members["hooks"]
                     .as_array()
                     .map(Vec::as_slice)
                     .unwrap_or_default();
-                found.extend(hooks.iter().enumerate().filter_map(|(index, hook)| {
-                    let (group, index, program) =
-                        (group.to_string(), index.to_string(), self.program(hook)?);
-                    Some(Registered {
+                for (index, hook) in hooks.iter().enumerate() {
+                    let Some(program) = self.program(hook) else {
+                        continue;
+                    };
+                    found.push(Registered {
                         event: event.clone(),
-                        group,
-                        index,
+                        group: group.to_string(),
+                        index: index.to_string(),
                         program,
                         is_alone: hooks.len() == 1,
-                    })
-                }));
+                    });
+                }
             }
         }
         found
@@ -110,21 +113,24 @@ impl HookFile<'_> {
 
     /// New groups go last, since Codex ties the trust in other hooks to their positions.
     pub fn add(&self, text: &str, blanks: &mut Blanks) -> Result<String> {
-        let (mut document, command) = (Document::parse(text, false)?, Value::from(self.command()));
+        let mut document = Document::parse(text, false)?;
+        let command = Value::from(self.command());
         let found = self.find(&document);
         for hook in &found {
             document.set(&hook.place(), "command", &command, blanks)?;
         }
-        let group = json!({ "hooks": [{ "type": "command", "command": command, "timeout": self.hooks.timeout }] });
-        for event in self
-            .hooks
-            .events
-            .iter()
-            .filter(|event| !found.iter().any(|hook| hook.event == **event))
-        {
+        let hook = json!({ "type": "command", "command": command, "timeout": self.hooks.timeout });
+        let group = json!({ "hooks": [hook] });
+        for event in self.missing_events(&found) {
             document.push(&["hooks", event], &group, blanks)?;
         }
         Ok(document.text)
+    }
+
+    pub fn missing_events(&self, found: &[Registered]) -> Vec<&'static str> {
+        let mut events = self.hooks.events.to_vec();
+        events.retain(|event| !found.iter().any(|hook| hook.event == *event));
+        events
     }
 
     pub fn remove(&self, text: &str, blanks: &mut Blanks) -> Result<String> {

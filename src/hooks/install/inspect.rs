@@ -5,8 +5,9 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::edit::json::Document;
-use super::places::{Part, Place};
+use super::places::{Part, PlacedPart};
 use super::plan::Plan;
+use super::problem::{Staleness, WiringProblem};
 use super::reasonix::Package;
 use super::servers::Servers;
 use super::{Installer, Target, assets};
@@ -17,8 +18,7 @@ use crate::platform::launch;
 pub struct Wired {
     pub agent: &'static str,
     pub automatic: bool,
-    /// What is wrong, with its remedy.
-    pub problem: Option<String>,
+    pub problem: Option<WiringProblem>,
 }
 
 /// Every agent that deja is installed in.
@@ -37,106 +37,103 @@ pub fn inspect(context: &Context) -> Vec<Wired> {
 pub(super) struct Finding {
     pub is_present: bool,
     pub is_automatic: bool,
-    fault: Option<Fault>,
-}
-
-enum Fault {
-    /// Installing again mends it.
-    Stale(String),
-    /// It comes with its own remedy.
-    Other(String),
+    stale: Option<Staleness>,
+    /// What only the person can change.
+    obstacle: Option<WiringProblem>,
 }
 
 impl Installer<'_> {
     fn wired(&self, wiring: &'static Wiring) -> Option<Wired> {
         let recorded = self.receipt.agents.get(wiring.agent);
-        let (mut is_wired, mut automatic, mut fault) = (recorded.is_some(), false, None);
+        let mut is_wired = recorded.is_some();
+        let mut automatic = false;
+        let mut findings = Vec::new();
         for place in self.known_places(wiring) {
-            let finding = self.examine(wiring, &place);
+            let mut finding = self.examine(wiring, &place);
             let is_expected = recorded.is_some_and(|places| places.contains(&place));
-            // A skill may be there for another agent's sake.
-            is_wired |= finding.is_present && place.part != Part::Skill;
-            automatic |= finding.is_automatic || (is_expected && place.part.is_automatic());
-            if finding.is_present || is_expected {
-                let gone =
-                    || Fault::Stale(format!("deja is missing from {}.", place.path.display()));
-                let is_needed = !matches!(place.part, Part::Skill | Part::Command);
-                fault = fault
-                    .or(finding.fault)
-                    .or_else(|| (is_needed && !finding.is_present).then(gone));
+            if !finding.is_present && !is_expected {
+                continue;
             }
+            // A skill may be there for another agent's sake.
+            is_wired |= place.part != Part::Skill;
+            automatic |= finding.is_automatic || place.part.is_automatic();
+            let is_needed = !matches!(place.part, Part::Skill | Part::Command);
+            if is_needed && !finding.is_present && finding.obstacle.is_none() {
+                finding.stale = Some(Staleness::PartMissing(place.path));
+            }
+            findings.push(finding);
         }
-        let problem = fault.map(|fault| match fault {
-            Fault::Stale(what) => format!(
-                "{what} Run `deja install {}`.",
-                Target { wiring, automatic }
-            ),
-            Fault::Other(what) => what,
-        });
-        is_wired.then_some(Wired {
+        if !is_wired {
+            return None;
+        }
+        let problem = findings
+            .into_iter()
+            .find_map(|finding| match finding.stale {
+                Some(fault) => Some(WiringProblem::Stale {
+                    fault,
+                    target: Target { wiring, automatic }.to_string(),
+                }),
+                None => finding.obstacle,
+            });
+        Some(Wired {
             agent: wiring.agent,
             automatic,
             problem,
         })
     }
 
-    pub(super) fn examine(&self, wiring: &Wiring, place: &Place) -> Finding {
-        let (plan, path) = (self.empty_plan(), &place.path);
-        let finding = match place.part {
+    pub(super) fn examine(
+        &self,
+        wiring: &Wiring,
+        PlacedPart { part, path }: &PlacedPart,
+    ) -> Finding {
+        let plan = self.empty_plan();
+        let finding = match part {
             Part::Server => self.examine_server(&plan, wiring, path),
             Part::Hooks => self.examine_hooks(&plan, wiring, path),
             Part::Package => self.examine_package(&plan, path),
-            Part::Plugin | Part::Skill | Part::Command => {
-                let own = plan
-                    .read(path)
-                    .ok()
-                    .flatten()
-                    .filter(|content| assets::is_own(content));
-                let plugin = own.as_deref().filter(|_| place.part == Part::Plugin);
-                let fault = plugin
-                    .and_then(assets::plugin_program)
-                    .and_then(|program| self.moved(&program));
-                Ok(Finding {
-                    is_present: own.is_some(),
-                    is_automatic: plugin.is_some(),
-                    fault,
-                })
-            }
+            Part::Plugin | Part::Skill | Part::Command => Ok(self.examine_file(&plan, *part, path)),
         };
-        let unreadable = |error| Some(Fault::Other(format!("{error:#}. Mend that file.")));
         finding.unwrap_or_else(|error| Finding {
-            fault: unreadable(error),
+            obstacle: Some(WiringProblem::Unreadable(error)),
             ..Finding::default()
         })
     }
 
-    fn moved(&self, program: &str) -> Option<Fault> {
-        let is_there = launch::find(self.env, program).is_some();
-        (!is_there).then(|| Fault::Stale(format!("It starts {program}, which is no longer there.")))
+    fn if_moved(&self, program: &str) -> Option<Staleness> {
+        match launch::find(self.env, program) {
+            Some(_) => None,
+            None => Some(Staleness::BinaryMoved(program.to_owned())),
+        }
+    }
+
+    fn examine_file(&self, plan: &Plan, part: Part, path: &Path) -> Finding {
+        let mut finding = Finding::default();
+        let Ok(Some(content)) = plan.read(path) else {
+            return finding;
+        };
+        finding.is_present = assets::is_own(&content);
+        if finding.is_present && part == Part::Plugin {
+            finding.is_automatic = true;
+            finding.stale =
+                assets::plugin_program(&content).and_then(|program| self.if_moved(&program));
+        }
+        finding
     }
 
     fn examine_server(&self, plan: &Plan, wiring: &Wiring, path: &Path) -> Result<Finding> {
-        let Some(server) = &wiring.server else {
-            return Ok(Finding::default());
-        };
-        let entry = plan.look(path, |text| Servers::new(server, path).find(text))?;
-        let Some(entry) = entry.filter(|entry| self.binary.is(&entry.program)) else {
-            return Ok(Finding::default());
-        };
-        let off = || {
-            Fault::Other(format!(
-                "The server is switched off in {}. Switch it on there.",
-                path.display()
-            ))
-        };
-        let fault = self
-            .moved(&entry.program)
-            .or_else(|| entry.is_off.then(off));
-        Ok(Finding {
-            is_present: true,
-            is_automatic: false,
-            fault,
-        })
+        let mut finding = Finding::default();
+        if let Some(server) = &wiring.server
+            && let Some(entry) = plan.look(path, |text| Servers::new(server, path).find(text))?
+            && self.binary.is(&entry.program)
+        {
+            finding.is_present = true;
+            finding.stale = self.if_moved(&entry.program);
+            if entry.is_off {
+                finding.obstacle = Some(WiringProblem::ServerOff(path.to_owned()));
+            }
+        }
+        Ok(finding)
     }
 
     fn examine_hooks(&self, plan: &Plan, wiring: &Wiring, path: &Path) -> Result<Finding> {
@@ -147,20 +144,13 @@ impl Installer<'_> {
         if found.is_empty() {
             return Ok(Finding::default());
         }
-        let missing = file
-            .hooks
-            .events
-            .iter()
-            .find(|event| !found.iter().any(|hook| hook.event == **event));
-        let fault = (found.iter().find_map(|hook| self.moved(&hook.program)))
-            .or_else(|| missing.map(|event| Fault::Stale(format!("The {event} hook is missing."))))
-            .or(self
-                .hook_obstacle(plan, wiring, path, false)?
-                .map(Fault::Other));
+        let moved = found.iter().find_map(|hook| self.if_moved(&hook.program));
+        let missing = file.missing_events(&found).first().copied();
         Ok(Finding {
             is_present: true,
             is_automatic: true,
-            fault,
+            stale: moved.or(missing.map(Staleness::HookMissing)),
+            obstacle: self.hook_obstacle(plan, wiring, path, false)?,
         })
     }
 
@@ -171,19 +161,13 @@ impl Installer<'_> {
         wiring: &Wiring,
         path: &Path,
         are_changed: bool,
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<WiringProblem>> {
         let Some(file) = self.hook_file(wiring) else {
             return Ok(None);
         };
-        let (document, name) = (
-            plan.look(path, |text| Document::parse(text, false))?,
-            wiring.name(),
-        );
+        let document = plan.look(path, |text| Document::parse(text, false))?;
         if file.are_switched_off(&document) {
-            return Ok(Some(format!(
-                "All hooks are switched off in {}. Switch them on there.",
-                path.display()
-            )));
+            return Ok(Some(WiringProblem::HooksOff(path.to_owned())));
         }
         let Some(trust_file) = file.hooks.trust_file else {
             return Ok(None);
@@ -195,10 +179,10 @@ impl Installer<'_> {
                 .iter()
                 .any(|path| hook.is_trusted(&path.to_string_lossy(), &settings))
         });
-        let advice = format!(
-            "{name} skips hooks until you trust them. Start it, open /hooks and approve deja's."
-        );
-        Ok((are_changed || !are_trusted).then_some(advice))
+        if are_trusted && !are_changed {
+            return Ok(None);
+        }
+        Ok(Some(WiringProblem::HooksUntrusted(wiring.name())))
     }
 
     fn examine_package(&self, plan: &Plan, home: &Path) -> Result<Finding> {
@@ -206,20 +190,20 @@ impl Installer<'_> {
         if !installed.is_own() {
             return Ok(Finding::default());
         }
-        let stale = |what: &str| Some(Fault::Stale(what.to_owned()));
-        let fault = match (&installed.record, installed.program()) {
-            (None, _) => stale("Reasonix has no record of the plugin."),
-            (_, None) => stale("The plugin's manifest is missing or damaged."),
+        let stale = match (&installed.record, installed.program()) {
+            (None, _) => Some(Staleness::PluginUnregistered),
+            (_, None) => Some(Staleness::ManifestDamaged),
             (Some(record), Some(program)) => match record["statusReason"].as_str() {
-                Some(reason) => stale(&format!("Reasonix has switched the plugin off: {reason}.")),
-                None if record["enabled"] != true => stale("The plugin is disabled."),
-                None => self.moved(program),
+                Some(reason) => Some(Staleness::PluginRejected(reason.to_owned())),
+                None if record["enabled"] != true => Some(Staleness::PluginDisabled),
+                None => self.if_moved(program),
             },
         };
         Ok(Finding {
             is_present: true,
             is_automatic: installed.has_extension(),
-            fault,
+            stale,
+            obstacle: None,
         })
     }
 }
@@ -262,7 +246,11 @@ mod tests {
         let [wired] = &inspect(context)[..] else {
             panic!("exactly one agent is wired")
         };
-        wired.problem.clone().unwrap_or_default()
+        wired
+            .problem
+            .as_ref()
+            .map(WiringProblem::with_remedy)
+            .unwrap_or_default()
     }
 
     fn rewrite(path: &Path, old: &str, new: &str) {
@@ -350,10 +338,8 @@ mod tests {
     #[test]
     fn codex_hooks_are_a_problem_until_each_is_trusted() {
         let (home, context) = installed("codex-auto");
-        let (settings, hooks) = (
-            home.path().join(".codex/config.toml"),
-            home.path().join(".codex/hooks.json"),
-        );
+        let settings = home.path().join(".codex/config.toml");
+        let hooks = home.path().join(".codex/hooks.json");
         for event in ["session_start", "user_prompt_submit", "post_tool_use"] {
             assert!(problem(&context).contains("/hooks"));
             let trust = format!(

@@ -1,4 +1,4 @@
-//! Plans the install or uninstall of one agent after another, and carries the plans out.
+//! Plans the install of one agent after another, and carries plans out.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -7,16 +7,17 @@ use std::path::Path;
 use anyhow::{Context as _, Result, anyhow, ensure};
 
 use super::binary::Binary;
-use super::change::{self, Change};
+use super::change;
 use super::edit::{quoted, splice};
 use super::hooks::HookFile;
-use super::places::{self, Part, Place};
+use super::places::{self, Part, PlacedPart};
 use super::plan::{Overlay, Plan};
+use super::problem::WiringProblem;
 use super::reasonix::Package;
 use super::receipt::Receipt;
 use super::servers::Servers;
 use super::{Target, assets};
-use crate::agents::wiring::{Automatic, WIRINGS, Wiring};
+use crate::agents::wiring::{Automatic, Wiring};
 use crate::platform::Environment;
 
 pub struct Installer<'a> {
@@ -53,27 +54,24 @@ impl<'a> Installer<'a> {
     }
 
     /// Where the agent would be wired now, and where it was, perhaps under other variables.
-    pub(super) fn known_places(&self, wiring: &Wiring) -> BTreeSet<Place> {
-        let recorded = self
-            .receipt
-            .agents
-            .get(wiring.agent)
-            .into_iter()
-            .flatten()
-            .cloned();
-        places::places(wiring, self.env)
-            .into_iter()
-            .chain(recorded)
-            .collect()
+    pub(super) fn known_places(&self, wiring: &Wiring) -> BTreeSet<PlacedPart> {
+        let mut places = places::places(wiring, self.env);
+        if let Some(recorded) = self.receipt.agents.get(wiring.agent) {
+            places.extend(recorded.iter().cloned());
+        }
+        places
     }
 
     /// An install takes nothing away: all that earlier ones put in place is brought up to date.
     pub fn plan_install(&self, target: Target, force: bool) -> Result<Plan> {
-        let (wiring, mut plan) = (target.wiring, self.empty_plan());
-        let (wanted, mut places, mut is_kept) =
-            (places::places(wiring, self.env), BTreeSet::new(), false);
+        let wiring = target.wiring;
+        let mut plan = self.empty_plan();
+        let wanted = places::places(wiring, self.env);
+        let mut places = BTreeSet::new();
+        let mut is_kept = false;
         for place in self.known_places(wiring) {
-            let (found, is_wanted) = (self.examine(wiring, &place), wanted.contains(&place));
+            let found = self.examine(wiring, &place);
+            let is_wanted = wanted.contains(&place);
             let automatic = found.is_automatic || (target.automatic && is_wanted);
             is_kept |= automatic && !target.automatic;
             if found.is_present || (is_wanted && (automatic || !place.part.is_automatic())) {
@@ -104,7 +102,7 @@ impl<'a> Installer<'a> {
         &self,
         plan: &mut Plan,
         target: Target,
-        Place { part, path }: &Place,
+        PlacedPart { part, path }: &PlacedPart,
         force: bool,
     ) -> Result<()> {
         let binary = &self.binary.path;
@@ -126,7 +124,8 @@ impl<'a> Installer<'a> {
         let Some(server) = &wiring.server else {
             return Ok(());
         };
-        let (servers, binary) = (Servers::new(server, path), &self.binary.path);
+        let servers = Servers::new(server, path);
+        let binary = &self.binary.path;
         let by_hand = |reason: anyhow::Error| {
             anyhow!(
                 "{reason:#}. Mend that and install again. To add just the MCP server yourself:\n{}",
@@ -156,10 +155,8 @@ impl<'a> Installer<'a> {
             .as_ref()
             .is_some_and(|entry| entry.is_off && !is_foreign)
         {
-            plan.to_do.push(format!(
-                "The server is switched off in {}. Switch it on there.",
-                path.display()
-            ));
+            let problem = WiringProblem::ServerOff(path.to_owned());
+            plan.to_do.push(problem.with_remedy());
         }
         let edited = plan.edit(
             path,
@@ -188,90 +185,16 @@ impl<'a> Installer<'a> {
         let planned = plan.changes.len();
         plan.edit(path, what, |text, blanks| file.add(text, blanks))?;
         let obstacle = self.hook_obstacle(plan, wiring, path, plan.changes.len() > planned)?;
-        plan.to_do.extend(obstacle);
+        if let Some(obstacle) = obstacle {
+            plan.to_do.push(obstacle.with_remedy());
+        }
         Ok(())
-    }
-
-    /// Takes out everything, whether it was installed as `<agent>` or `<agent>-auto`.
-    pub fn plan_uninstall(&self, wiring: &Wiring) -> Result<Plan> {
-        let mut plan = self.empty_plan();
-        let was_recorded = plan.receipt.agents.remove(wiring.agent).is_some();
-        for place @ Place { part, path } in self.known_places(wiring).iter().rev() {
-            let removed = match part {
-                Part::Server => self.remove_server(&mut plan, wiring, path),
-                Part::Hooks => self.hook_file(wiring).map_or(Ok(()), |file| {
-                    plan.edit(path, "without deja's hooks".into(), |text, blanks| {
-                        file.remove(text, blanks)
-                    })
-                }),
-                Part::Skill if self.is_used_by_another(&plan, wiring, place) => Ok(()),
-                Part::Skill => remove_file(&mut plan, path, "skill"),
-                Part::Plugin => remove_file(&mut plan, path, "plugin"),
-                Part::Command => remove_file(&mut plan, path, "command"),
-                Part::Package => Package::new(path, self.env).uninstall(&mut plan),
-            };
-            // A broken file that never had anything of deja's is no obstacle.
-            let is_named = || {
-                fs::read(path).is_ok_and(|bytes| memchr::memmem::find(&bytes, b"deja").is_some())
-            };
-            if removed.is_err() && (was_recorded || is_named()) {
-                removed?;
-            }
-        }
-        Ok(plan)
-    }
-
-    fn remove_server(&self, plan: &mut Plan, wiring: &Wiring, path: &Path) -> Result<()> {
-        let Some(servers) = wiring
-            .server
-            .as_ref()
-            .map(|server| Servers::new(server, path))
-        else {
-            return Ok(());
-        };
-        let Some(entry) = plan.look(path, |text| servers.find(text))? else {
-            return Ok(());
-        };
-        if !self.binary.is(&entry.program) {
-            plan.notes.push(format!(
-                "The server named deja in {} is another program, and was left alone.",
-                path.display()
-            ));
-            return Ok(());
-        }
-        plan.edit(path, "without deja's MCP server".into(), |text, blanks| {
-            servers.remove(text, blanks)
-        })
-    }
-
-    fn is_used_by_another(&self, plan: &Plan, wiring: &Wiring, skill: &Place) -> bool {
-        let real = |place: &Place| {
-            place
-                .path
-                .canonicalize()
-                .unwrap_or_else(|_| place.path.clone())
-        };
-        WIRINGS
-            .iter()
-            .filter(|other| other.agent != wiring.agent)
-            .any(|other| {
-                let places = self.known_places(other);
-                let is_wired = || {
-                    plan.receipt.agents.contains_key(other.agent)
-                        || places.iter().any(|place| {
-                            place.part == Part::Server && self.examine(other, place).is_present
-                        })
-                };
-                places
-                    .iter()
-                    .any(|place| place.part == Part::Skill && real(place) == real(skill))
-                    && is_wired()
-            })
     }
 
     /// Lets later plans build on this one, without writing.
     pub fn pretend(&mut self, plan: &Plan) {
-        (self.receipt, self.overlay) = (plan.receipt.clone(), plan.overlay.clone());
+        self.receipt = plan.receipt.clone();
+        self.overlay = plan.overlay.clone();
     }
 
     /// The receipt is written first for an install and last for an uninstall, so that whatever is
@@ -279,24 +202,23 @@ impl<'a> Installer<'a> {
     pub fn apply(&mut self, plan: &Plan) -> Result<()> {
         let is_install = plan.receipt.agents.len() >= self.receipt.agents.len();
         if is_install {
-            self.record(plan.receipt.clone())?;
+            self.save_receipt(plan.receipt.clone())?;
         }
-        plan.changes.iter().try_for_each(Change::apply)?;
+        for change in &plan.changes {
+            change.apply()?;
+        }
         if is_install {
             Ok(())
         } else {
-            self.record(self.tidied(plan.receipt.clone())?)
+            self.save_receipt(self.tidied(plan.receipt.clone())?)
         }
     }
 
-    fn record(&mut self, receipt: Receipt) -> Result<()> {
+    fn save_receipt(&mut self, receipt: Receipt) -> Result<()> {
         let path = Receipt::path(self.env);
         if receipt != self.receipt && !receipt.agents.is_empty() {
-            let written = change::write(
-                &path,
-                &format!("{}\n", serde_json::to_string_pretty(&receipt)?),
-                true,
-            );
+            let json = serde_json::to_string_pretty(&receipt)? + "\n";
+            let written = change::write(&path, &json, true);
             written.with_context(|| format!("could not write {}", path.display()))?;
         }
         self.receipt = receipt;
@@ -335,18 +257,5 @@ fn add_optional_file(plan: &mut Plan, path: &Path, what: &str, content: String, 
     if let Err(reason) = add_file(plan, path, what, content, force) {
         plan.notes
             .push(format!("The {what} was left out: {reason:#}."));
-    }
-}
-
-fn remove_file(plan: &mut Plan, path: &Path, what: &str) -> Result<()> {
-    let is_own = plan
-        .read(path)
-        .ok()
-        .flatten()
-        .is_some_and(|content| assets::is_own(&content));
-    if is_own {
-        plan.put(path, what, None)
-    } else {
-        Ok(())
     }
 }

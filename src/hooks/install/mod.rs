@@ -1,6 +1,6 @@
 //! Wiring deja into agents, and taking it out again.
 //!
-//! A [`Target`] names a row of the catalogue's wiring table. The [`Installer`] turns it into a
+//! A [`Target`] names an agent's wiring. The [`Installer`] turns it into a
 //! [`Plan`], a list of changes worked out without writing, and then applies that or only pretends
 //! to. An agent is planned whole, so a file that cannot be edited leaves all its files untouched.
 
@@ -13,10 +13,12 @@ mod inspect;
 mod installer;
 mod places;
 mod plan;
+mod problem;
 mod reasonix;
 mod receipt;
 mod servers;
 mod target;
+mod uninstall;
 
 pub use self::inspect::inspect;
 pub use self::installer::Installer;

@@ -30,7 +30,7 @@ impl Part {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Place {
+pub struct PlacedPart {
     pub part: Part,
     pub path: PathBuf,
 }
@@ -43,45 +43,33 @@ pub fn is_found(wiring: &Wiring, env: &Environment) -> bool {
 }
 
 /// Where each part belongs, the automatic ones included.
-pub fn places(wiring: &Wiring, env: &Environment) -> BTreeSet<Place> {
+pub fn places(wiring: &Wiring, env: &Environment) -> BTreeSet<PlacedPart> {
     let mut places = BTreeSet::new();
     for home in homes(wiring, env) {
         let resolve = |path: &str| resolve(path, &home, env);
-        let files: Vec<_> = wiring
-            .server
-            .iter()
-            .flat_map(|server| server.files)
-            .filter_map(|file| resolve(file))
-            .collect();
-        let parts = [
-            (
-                Part::Server,
-                files
-                    .iter()
-                    .find(|file| file.exists())
-                    .or(files.first())
-                    .cloned(),
-            ),
-            (
-                Part::Skill,
-                wiring
-                    .skills
-                    .and_then(resolve)
-                    .map(|folder| folder.join(SKILL_FILE)),
-            ),
-            (Part::Command, wiring.command.and_then(resolve)),
-        ];
-        let automatic = wiring.automatic.map(|automatic| match automatic {
-            Automatic::Hooks(hooks) => (Part::Hooks, resolve(hooks.file)),
-            Automatic::Plugin(file) => (Part::Plugin, resolve(file)),
-            Automatic::Package => (Part::Package, Some(home.clone())),
-        });
-        places.extend(
-            parts
-                .into_iter()
-                .chain(automatic)
-                .filter_map(|(part, path)| Some(Place { part, path: path? })),
-        );
+        let mut add = |part, path: Option<PathBuf>| {
+            if let Some(path) = path {
+                places.insert(PlacedPart { part, path });
+            }
+        };
+        if let Some(server) = &wiring.server {
+            let files: Vec<_> = server
+                .files
+                .iter()
+                .filter_map(|file| resolve(file))
+                .collect();
+            let existing = files.iter().find(|file| file.exists());
+            add(Part::Server, existing.or(files.first()).cloned());
+        }
+        let skills = wiring.skills.and_then(resolve);
+        add(Part::Skill, skills.map(|folder| folder.join(SKILL_FILE)));
+        add(Part::Command, wiring.command.and_then(resolve));
+        match wiring.automatic {
+            Some(Automatic::Hooks(hooks)) => add(Part::Hooks, resolve(hooks.file)),
+            Some(Automatic::Plugin(file)) => add(Part::Plugin, resolve(file)),
+            Some(Automatic::Package) => add(Part::Package, Some(home.clone())),
+            None => {}
+        }
     }
     places
 }

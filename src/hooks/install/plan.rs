@@ -36,8 +36,10 @@ impl Plan {
     }
 
     pub(super) fn read(&self, path: &Path) -> Result<Option<String>> {
-        let read = || change::read(path).with_context(|| path.display().to_string());
-        self.overlay.get(path).cloned().map_or_else(read, Ok)
+        match self.overlay.get(path) {
+            Some(planned) => Ok(planned.clone()),
+            None => change::read(path).with_context(|| path.display().to_string()),
+        }
     }
 
     /// Asks about a settings file. One that is missing reads as empty.
@@ -65,13 +67,13 @@ impl Plan {
         } else {
             ""
         };
+        let after = if is_own && edited.is_empty() {
+            None
+        } else {
+            Some(format!("{bom}{edited}"))
+        };
         // Hosts go on to keep keys in their settings, so a new file is for its owner alone.
-        self.replace(
-            path,
-            what,
-            (!is_own || !edited.is_empty()).then(|| format!("{bom}{edited}")),
-            true,
-        )
+        self.replace(path, what, after, true)
     }
 
     /// Writes or removes a file that is deja's as a whole.

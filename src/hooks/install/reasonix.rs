@@ -43,13 +43,12 @@ impl Installed {
         let is_elsewhere = record["root"]
             .as_str()
             .is_some_and(|root| !Path::new(root).ends_with(ROOT));
-        !is_elsewhere
-            && (if self.manifest.is_null() {
-                record
-            } else {
-                &self.manifest
-            })["description"]
-                == DESCRIPTION
+        let described = if self.manifest.is_null() {
+            record
+        } else {
+            &self.manifest
+        };
+        !is_elsewhere && described["description"] == DESCRIPTION
     }
 
     pub fn is_foreign(&self) -> bool {
@@ -186,18 +185,21 @@ impl Package {
     }
 
     fn register(&self, text: &str, blanks: &mut Blanks) -> Result<String> {
-        let mut document = Document::parse(
-            if text.is_empty() {
-                EMPTY_REGISTRY
-            } else {
-                text
-            },
-            false,
-        )?;
+        let text = if text.is_empty() {
+            EMPTY_REGISTRY
+        } else {
+            text
+        };
+        let mut document = Document::parse(text, false)?;
         unregister(&mut document, blanks)?;
         let record = json!({
-            "name": NAME, "source": self.root.to_string_lossy(), "root": ROOT, "version": env!("CARGO_PKG_VERSION"),
-            "description": DESCRIPTION, "manifestKind": "reasonix", "enabled": true,
+            "name": NAME,
+            "source": self.root.to_string_lossy(),
+            "root": ROOT,
+            "version": env!("CARGO_PKG_VERSION"),
+            "description": DESCRIPTION,
+            "manifestKind": "reasonix",
+            "enabled": true,
         });
         document.push(&[PLUGINS], &record, blanks)?;
         Ok(document.text)
@@ -253,9 +255,14 @@ fn unregister(registry: &mut Document, blanks: &mut Blanks) -> Result<()> {
 /// Reasonix switches the whole package off for one key that it does not know.
 fn manifest(binary: &str, with_extension: bool) -> Value {
     let mut manifest = json!({
-        "apiVersion": "reasonix.io/plugin/v2", "name": NAME, "version": env!("CARGO_PKG_VERSION"), "description": DESCRIPTION,
+        "apiVersion": "reasonix.io/plugin/v2",
+        "name": NAME,
+        "version": env!("CARGO_PKG_VERSION"),
+        "description": DESCRIPTION,
         "contributes": {
-            "skills": ["skills"], "commands": ["commands"], "mcpServers": { NAME: { "command": binary, "args": ["mcp"] } },
+            "skills": ["skills"],
+            "commands": ["commands"],
+            "mcpServers": { NAME: { "command": binary, "args": ["mcp"] } },
         },
     });
     if with_extension {

@@ -10,14 +10,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::edit::Blanks;
-use super::places::Place;
+use super::places::PlacedPart;
 use crate::config::context::Context;
 use crate::platform::Environment;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Receipt {
-    pub agents: BTreeMap<String, BTreeSet<Place>>,
+    pub agents: BTreeMap<String, BTreeSet<PlacedPart>>,
     /// Each path of the binary that was written anywhere.
     pub binaries: BTreeSet<String>,
     /// Files and folders that were not there before.

@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use anyhow::Result;
-use serde_json::{Value, json};
 
 use super::edit::json::Document;
-use super::edit::{Blanks, Entry, NAME, toml, yaml};
+use super::edit::{Blanks, NAME, ServerEntry, as_only_server, nested, toml, yaml};
 use crate::agents::wiring::Server;
 
 #[derive(Clone, Copy)]
@@ -32,32 +31,32 @@ impl<'a> Servers<'a> {
         Self { server, syntax }
     }
 
-    pub fn find(&self, text: &str) -> Result<Option<Entry>> {
+    pub fn find(&self, text: &str) -> Result<Option<ServerEntry>> {
         match self.syntax {
             Syntax::Toml => toml::find(text, self.server),
             Syntax::Yaml => yaml::find(text, self.server),
-            Syntax::Json => {
-                let (document, at) = self.json(text)?;
-                Ok(document.get(&[&at[..], &[NAME]].concat()).map(|entry| {
-                    let is_listed = entry["command"].is_array();
-                    let below: &[&str] = if is_listed {
-                        &[NAME, "command", "0"]
-                    } else {
-                        &[NAME, "command"]
-                    };
-                    let program = if is_listed {
-                        &entry["command"][0]
-                    } else {
-                        &entry["command"]
-                    };
-                    Entry {
-                        program: program.as_str().unwrap_or_default().to_owned(),
-                        span: document.span(&[&at, below].concat()).unwrap_or_default(),
-                        is_off: entry["enabled"] == false || entry["disabled"] == true,
-                    }
-                }))
-            }
+            Syntax::Json => self.find_in_json(text),
         }
+    }
+
+    fn find_in_json(&self, text: &str) -> Result<Option<ServerEntry>> {
+        let (document, mut keys) = self.json(text)?;
+        keys.push(NAME);
+        let Some(entry) = document.get(&keys) else {
+            return Ok(None);
+        };
+        keys.push("command");
+        let mut program = &entry["command"];
+        // Some agents list the program and its arguments together.
+        if program.is_array() {
+            keys.push("0");
+            program = &program[0];
+        }
+        Ok(Some(ServerEntry {
+            program: program.as_str().unwrap_or_default().to_owned(),
+            span: document.span(&keys).unwrap_or_default(),
+            is_off: entry["enabled"] == false || entry["disabled"] == true,
+        }))
     }
 
     pub fn add(&self, text: &str, binary: &str, blanks: &mut Blanks) -> Result<String> {
@@ -88,17 +87,7 @@ impl<'a> Servers<'a> {
     /// The entry as a person would add it.
     pub fn snippet(&self, binary: &str) -> String {
         let entry = (self.server.entry)(binary);
-        let servers = if self.server.is_list {
-            json!([entry])
-        } else {
-            json!({ NAME: entry })
-        };
-        let whole: Value = self
-            .server
-            .at
-            .iter()
-            .rev()
-            .fold(servers, |inner, key| json!({ *key: inner }));
+        let whole = nested(self.server.at, as_only_server(self.server, &entry));
         match self.syntax {
             Syntax::Json => whole.to_string(),
             Syntax::Yaml => yaml::render(&whole, 0).join("\n"),
@@ -109,15 +98,13 @@ impl<'a> Servers<'a> {
         }
     }
 
+    /// The document, and the keys that lead to its servers.
     fn json(&self, text: &str) -> Result<(Document, Vec<&'static str>)> {
         let document = Document::parse(text, self.server.is_loose)?;
-        let older = self
-            .server
-            .older_key
-            .filter(|key| document.span(&[key]).is_some());
-        Ok((
-            document,
-            older.map_or_else(|| self.server.at.to_vec(), |key| vec![key]),
-        ))
+        let keys = match self.server.older_key {
+            Some(key) if document.span(&[key]).is_some() => vec![key],
+            _ => self.server.at.to_vec(),
+        };
+        Ok((document, keys))
     }
 }

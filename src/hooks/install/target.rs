@@ -3,6 +3,8 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
+use itertools::Itertools;
+
 use super::places;
 use crate::agents::wiring::{self, WIRINGS, Wiring};
 use crate::platform::Environment;
@@ -47,14 +49,7 @@ impl FromStr for Target {
         let (id, automatic) = written
             .strip_suffix(AUTO)
             .map_or((written, false), |id| (id, true));
-        let list = |targets: Vec<Self>| {
-            targets
-                .iter()
-                .map(Self::to_string)
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        let with_recall = list(Self::all(true).filter(|target| target.automatic).collect());
+        let with_recall = Self::all(true).filter(|target| target.automatic).join(", ");
         match (wiring::wiring(id), crate::agents::agent(id)) {
             (Some(wiring), _) if automatic && wiring.automatic.is_none() => Err(format!(
                 "{} has no automatic recall, so use `{id}`. These have: {with_recall}",
@@ -67,7 +62,7 @@ impl FromStr for Target {
             )),
             (None, None) => Err(format!(
                 "the targets are {with_recall}, {}",
-                list(Self::all(false).collect())
+                Self::all(false).join(", ")
             )),
         }
     }

@@ -9,6 +9,7 @@ use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::trivia::{comma_after, ends_in_line_comment, indent_at, line_rest};
 use super::{Blanks, line_end, line_start, splice, without_line_end};
 use crate::text::without_half_pairs;
 
@@ -114,10 +115,8 @@ impl Document {
                 let wrapped = key.map_or_else(|| json!([value]), |key| json!({ key: value }));
                 return self.add(above, Some(last), &wrapped, blanks);
             }
-            let (end, is_open) = (
-                line_end(&self.text),
-                !self.text.is_empty() && !self.text.ends_with('\n'),
-            );
+            let end = line_end(&self.text);
+            let is_open = !self.text.is_empty() && !self.text.ends_with('\n');
             let object = format!("{}{{}}{end}", if is_open { end } else { "" });
             self.become_text(format!("{}{object}", self.text))?;
             blanks.insert(NO_VALUE.into(), object);
@@ -131,7 +130,8 @@ impl Document {
                 if key.is_some() { "an object" } else { "a list" }
             ),
         }
-        let (text, inside) = (&self.text, inside(&container));
+        let text = &self.text;
+        let inside = inside(&container);
         let edited = match members(&container).pop() {
             Some(last) => self.after_last(last, key, value)?,
             None => {
@@ -160,14 +160,8 @@ impl Document {
         let (at, member) = if before.trim().is_empty() {
             (line_rest(text, end), self.on_own_line(before, key, value)?)
         } else {
-            (
-                end,
-                format!(
-                    "{}{value}",
-                    key.map(|key| format!("{}:", json!(key)))
-                        .unwrap_or_default()
-                ),
-            )
+            let key = key.map(|key| format!("{}:", json!(key)));
+            (end, format!("{}{value}", key.unwrap_or_default()))
         };
         Ok(match comma {
             Some(_) => splice(text, at..at, &format!("{member},")),
@@ -176,7 +170,8 @@ impl Document {
     }
 
     fn on_own_line(&self, indent: &str, key: Option<&str>, value: &Value) -> Result<String> {
-        let (mut bytes, unit) = (Vec::new(), self.indent_unit());
+        let mut bytes = Vec::new();
+        let unit = self.indent_unit();
         let formatter = serde_json::ser::PrettyFormatter::with_indent(unit.as_bytes());
         value.serialize(&mut serde_json::Serializer::with_formatter(
             &mut bytes, formatter,
@@ -283,15 +278,10 @@ fn inside(container: &Node<'_>) -> Range<usize> {
 
 fn without_member(text: &str, container: &Node<'_>, index: usize) -> String {
     let members = members(container);
-    let (member, previous) = (
-        &members[index],
-        index.checked_sub(1).map(|previous| members[previous].end),
-    );
+    let member = &members[index];
+    let previous = index.checked_sub(1).map(|previous| members[previous].end);
     let own_comma = comma_after(text, member.end);
-    let text = own_comma.map_or_else(
-        || text.to_owned(),
-        |comma| splice(text, comma..comma + 1, ""),
-    );
+    let text = without_comma(text, own_comma);
     let start = without_line_end(text[..member.start].trim_end_matches([' ', '\t'])).len();
     // The line end in front has to stay if it closes a comment and more follows on this line.
     let ends_line = text[member.end..]
@@ -299,66 +289,20 @@ fn without_member(text: &str, container: &Node<'_>, index: usize) -> String {
         .starts_with(['\r', '\n']);
     let is_needed = !ends_line
         && ends_in_line_comment(&text[previous.unwrap_or(inside(container).start)..start]);
-    let previous_comma = previous
-        .filter(|_| own_comma.is_none())
-        .and_then(|end| comma_after(&text, end));
-    let text = splice(
-        &text,
-        if is_needed { member.start } else { start }..member.end,
-        "",
-    );
-    previous_comma.map_or_else(|| text.clone(), |comma| splice(&text, comma..comma + 1, ""))
+    // A last member without a comma of its own takes the one before it along.
+    let previous_comma = match (own_comma, previous) {
+        (None, Some(end)) => comma_after(&text, end),
+        _ => None,
+    };
+    let start = if is_needed { member.start } else { start };
+    without_comma(&splice(&text, start..member.end, ""), previous_comma)
 }
 
-/// `gap` is what lies between two members.
-fn ends_in_line_comment(gap: &str) -> bool {
-    let is_filler = |c: char| c.is_whitespace() || c == ',';
-    let mut rest = gap.trim_start_matches(is_filler);
-    while let Some(length) = comment_length(rest) {
-        if length == rest.len() {
-            return rest.starts_with("//");
-        }
-        rest = rest[length..].trim_start_matches(is_filler);
+fn without_comma(text: &str, comma: Option<usize>) -> String {
+    match comma {
+        Some(at) => splice(text, at..at + 1, ""),
+        None => text.to_owned(),
     }
-    false
-}
-
-fn comment_length(text: &str) -> Option<usize> {
-    if text.starts_with("//") {
-        Some(text.find(['\r', '\n']).unwrap_or(text.len()))
-    } else {
-        text.strip_prefix("/*")?
-            .find("*/")
-            .map(|length| length + "/**/".len())
-    }
-}
-
-/// Where the text goes on after comments and the characters that `is_space` accepts.
-fn skip_trivia(text: &str, at: usize, is_space: fn(char) -> bool) -> usize {
-    let mut rest = text[at..].trim_start_matches(is_space);
-    while let Some(length) = comment_length(rest) {
-        rest = rest[length..].trim_start_matches(is_space);
-    }
-    text.len() - rest.len()
-}
-
-fn comma_after(text: &str, at: usize) -> Option<usize> {
-    Some(skip_trivia(text, at, char::is_whitespace)).filter(|next| text[*next..].starts_with(','))
-}
-
-/// The end of the line if only comments follow `at` on it, so that they stay beside what they explain.
-fn line_rest(text: &str, at: usize) -> usize {
-    let end = skip_trivia(text, at, |c| c == ' ' || c == '\t');
-    if text[end..].starts_with(['\r', '\n']) {
-        end
-    } else {
-        at
-    }
-}
-
-fn indent_at(text: &str, at: usize) -> &str {
-    let line = &text[line_start(text, at)..at];
-    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
 #[cfg(test)]
@@ -409,23 +353,24 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), cases: 2000, failure_persistence: None, ..Config::default() })]
+            #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), cases: 2000, failure_persistence: None, ..Config::default() })]
 
-        #[test]
-        fn removing_undoes_adding(text in object("a", object("b", Just("\"//\"".to_owned()))), in_order: bool) {
-            let (mut document, mut blanks) = (Document::parse(&text, false).unwrap(), Blanks::new());
-            let value = json!({ "args": ["x"] });
-            document.set(&["a0"], "new", &value, &mut blanks).unwrap();
-            document.push(&["a1", "list"], &value, &mut blanks).unwrap();
-            let mut places = [&["a1", "list", "0"][..], &["a0", "new"]];
-            if in_order {
-                places.reverse();
+            #[test]
+            fn removing_undoes_adding(text in object("a", object("b", Just("\"//\"".to_owned()))), in_order: bool) {
+                let mut document = Document::parse(&text, false).unwrap();
+    let mut blanks = Blanks::new();
+                let value = json!({ "args": ["x"] });
+                document.set(&["a0"], "new", &value, &mut blanks).unwrap();
+                document.push(&["a1", "list"], &value, &mut blanks).unwrap();
+                let mut places = [&["a1", "list", "0"][..], &["a0", "new"]];
+                if in_order {
+                    places.reverse();
+                }
+                for place in places {
+                    prop_assert_eq!(document.get(place), Some(value.clone()));
+                    document.remove(place, &mut blanks).unwrap();
+                }
+                prop_assert_eq!(document.text, text);
             }
-            for place in places {
-                prop_assert_eq!(document.get(place), Some(value.clone()));
-                document.remove(place, &mut blanks).unwrap();
-            }
-            prop_assert_eq!(document.text, text);
         }
-    }
 }

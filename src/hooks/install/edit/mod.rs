@@ -5,10 +5,15 @@
 
 pub mod json;
 pub mod toml;
+mod trivia;
 pub mod yaml;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+
+use serde_json::{Value, json};
+
+use crate::agents::wiring::Server;
 
 /// The name of deja's entry, everywhere.
 pub const NAME: &str = "deja";
@@ -18,7 +23,7 @@ pub const NAME: &str = "deja";
 pub type Blanks = BTreeMap<String, String>;
 
 /// An MCP server called deja, as a file has it.
-pub struct Entry {
+pub struct ServerEntry {
     /// Empty if it starts none.
     pub program: String,
     /// Where the program's string is written, with its quotes.
@@ -26,9 +31,25 @@ pub struct Entry {
     pub is_off: bool,
 }
 
+/// The map or list of servers that holds deja's entry alone.
+pub fn as_only_server(server: &Server, entry: &Value) -> Value {
+    if server.is_list {
+        json!([entry])
+    } else {
+        json!({ NAME: entry })
+    }
+}
+
+/// `value` inside one object for each of `keys`, the first outermost.
+pub fn nested(keys: &[&str], value: Value) -> Value {
+    keys.iter()
+        .rev()
+        .fold(value, |inner, key| json!({ *key: inner }))
+}
+
 /// A double-quoted string, which JSON, TOML, YAML and JavaScript all read alike.
 pub fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
+    Value::from(text).to_string()
 }
 
 pub fn splice(text: &str, range: Range<usize>, new: &str) -> String {
@@ -61,15 +82,12 @@ fn insert_lines(text: &str, at: usize, lines: &[String]) -> String {
     let end = line_end(text);
     let lines = lines.join(end);
     let follows_open_line = at > 0 && !text[..at].ends_with('\n');
-    splice(
-        text,
-        at..at,
-        &if follows_open_line {
-            format!("{end}{lines}")
-        } else {
-            format!("{lines}{end}")
-        },
-    )
+    let inserted = if follows_open_line {
+        format!("{end}{lines}")
+    } else {
+        format!("{lines}{end}")
+    };
+    splice(text, at..at, &inserted)
 }
 
 /// The inverse of [`insert_lines`].

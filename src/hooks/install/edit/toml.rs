@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use toml_edit::{Document, Item, Table};
 
-use super::{Entry, NAME, insert_lines, line_start, remove_lines, splice, without_line_end};
+use super::{NAME, ServerEntry, insert_lines, line_start, remove_lines, splice, without_line_end};
 use crate::agents::wiring::Server;
 
 pub fn parse(text: &str) -> Result<Document<&str>> {
@@ -40,25 +40,23 @@ fn entry(servers: &Item, server: &Server) -> Option<Item> {
         .cloned()
 }
 
-pub fn find(text: &str, server: &Server) -> Result<Option<Entry>> {
+pub fn find(text: &str, server: &Server) -> Result<Option<ServerEntry>> {
     let document = parse(text)?;
-    Ok(servers(&document, server)
-        .and_then(|servers| entry(servers, server))
-        .map(|entry| {
-            let command = entry.get("command");
-            Entry {
-                program: command
-                    .and_then(Item::as_str)
-                    .unwrap_or_default()
-                    .to_owned(),
-                span: command.and_then(Item::span).unwrap_or_default(),
-                is_off: entry.get("enabled").and_then(Item::as_bool) == Some(false),
-            }
-        }))
+    let Some(entry) = servers(&document, server).and_then(|servers| entry(servers, server)) else {
+        return Ok(None);
+    };
+    let command = entry.get("command");
+    let program = command.and_then(Item::as_str).unwrap_or_default();
+    Ok(Some(ServerEntry {
+        program: program.to_owned(),
+        span: command.and_then(Item::span).unwrap_or_default(),
+        is_off: entry.get("enabled").and_then(Item::as_bool) == Some(false),
+    }))
 }
 
 pub fn add(text: &str, server: &Server, entry: &Value) -> Result<String> {
-    let (document, name) = (parse(text)?, server.at.join("."));
+    let document = parse(text)?;
+    let name = server.at.join(".");
     // Strings and lists of strings are written the same way in JSON.
     let fields = entry
         .as_object()
@@ -67,57 +65,53 @@ pub fn add(text: &str, server: &Server, entry: &Value) -> Result<String> {
         .map(|(key, value)| format!("{key} = {value}"));
     let fields: Vec<_> = fields.collect();
     let edited = match servers(&document, server) {
-        Some(inline)
-            if inline.is_value()
-                && !inline
-                    .as_table_like()
-                    .is_some_and(|table| table.is_dotted()) =>
-        {
-            let is_empty = match (inline.as_array(), inline.as_inline_table()) {
-                (Some(list), _) if server.is_list => list.is_empty(),
-                (_, Some(table)) if !server.is_list => table.is_empty(),
-                _ => bail!("`{name}` does not hold servers"),
-            };
-            let key = if server.is_list {
-                String::new()
-            } else {
-                format!("{NAME} = ")
-            };
-            let at = inline
-                .span()
-                .context("the servers have no place in the file")?
-                .start
-                + 1;
-            splice(
-                text,
-                at..at,
-                &format!(
-                    "{key}{{ {} }}{}",
-                    fields.join(", "),
-                    if is_empty { "" } else { ", " }
-                ),
-            )
-        }
-        _ => {
-            let header = if server.is_list {
-                format!("[[{name}]]")
-            } else {
-                format!("[{name}.{NAME}]")
-            };
-            let lines: Vec<_> = (!text.is_empty())
-                .then(String::new)
-                .into_iter()
-                .chain([header])
-                .chain(fields)
-                .collect();
-            insert_lines(text, text.len(), &lines)
-        }
+        Some(servers) if is_inline(servers) => add_inline(text, server, servers, &fields)?,
+        _ => add_table(text, server, fields),
     };
     ensure!(
         matches!(find(&edited, server), Ok(Some(_))),
         "`{name}` has a form to which deja cannot add a server"
     );
     Ok(edited)
+}
+
+fn is_inline(servers: &Item) -> bool {
+    let is_dotted = servers
+        .as_table_like()
+        .is_some_and(|table| table.is_dotted());
+    servers.is_value() && !is_dotted
+}
+
+/// Puts the entry first in servers that are written as `{ … }` or `[ … ]`.
+fn add_inline(text: &str, server: &Server, servers: &Item, fields: &[String]) -> Result<String> {
+    let (key, is_empty) = match (servers.as_array(), servers.as_inline_table()) {
+        (Some(list), _) if server.is_list => (String::new(), list.is_empty()),
+        (_, Some(table)) if !server.is_list => (format!("{NAME} = "), table.is_empty()),
+        _ => bail!("`{}` does not hold servers", server.at.join(".")),
+    };
+    let separator = if is_empty { "" } else { ", " };
+    let member = format!("{key}{{ {} }}{separator}", fields.join(", "));
+    let span = servers
+        .span()
+        .context("the servers have no place in the file")?;
+    let after_bracket = span.start + 1;
+    Ok(splice(text, after_bracket..after_bracket, &member))
+}
+
+/// Appends the entry as a table of its own.
+fn add_table(text: &str, server: &Server, fields: Vec<String>) -> String {
+    let name = server.at.join(".");
+    let mut lines = Vec::new();
+    if !text.is_empty() {
+        lines.push(String::new());
+    }
+    if server.is_list {
+        lines.push(format!("[[{name}]]"));
+    } else {
+        lines.push(format!("[{name}.{NAME}]"));
+    }
+    lines.extend(fields);
+    insert_lines(text, text.len(), &lines)
 }
 
 pub fn remove(text: &str, server: &Server) -> Result<String> {
@@ -150,7 +144,8 @@ pub fn remove(text: &str, server: &Server) -> Result<String> {
 }
 
 fn without_inline(text: &str, member: Range<usize>) -> String {
-    let (before, after) = (&text[..member.start], &text[member.end..]);
+    let before = &text[..member.start];
+    let after = &text[member.end..];
     match after.trim_start().strip_prefix(',') {
         Some(rest) => [before, rest.strip_prefix(' ').unwrap_or(rest)].concat(),
         None => [before.trim_end().strip_suffix(',').unwrap_or(before), after].concat(),
@@ -164,10 +159,10 @@ fn lines_of(text: &str, item: &Item, found: &mut Vec<Range<usize>>) {
             .find('\n')
             .map_or(text.len(), |length| at + length + 1)
     };
-    let mut add_table = |table: &Table| {
-        if let Some(header) = table
-            .span()
-            .filter(|_| !table.is_implicit() && !table.is_dotted())
+    let mut note_table = |table: &Table| {
+        if let Some(header) = table.span()
+            && !table.is_implicit()
+            && !table.is_dotted()
         {
             let start = line_start(text, header.start);
             let above = without_line_end(&text[..start]);
@@ -178,13 +173,17 @@ fn lines_of(text: &str, item: &Item, found: &mut Vec<Range<usize>>) {
             };
             found.push(start..next_line(header.start));
         }
-        table
-            .iter()
-            .for_each(|(_, item)| lines_of(text, item, found));
+        for (_, item) in table {
+            lines_of(text, item, found);
+        }
     };
     match item {
-        Item::Table(table) => add_table(table),
-        Item::ArrayOfTables(tables) => tables.iter().for_each(add_table),
+        Item::Table(table) => note_table(table),
+        Item::ArrayOfTables(tables) => {
+            for table in tables {
+                note_table(table);
+            }
+        }
         _ => found.extend(
             item.span()
                 .map(|span| line_start(text, span.start)..next_line(span.end)),

@@ -5,9 +5,11 @@
 use std::ops::Range;
 
 use anyhow::{Result, bail, ensure};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Blanks, Entry, NAME, insert_lines, remove_lines, splice};
+use super::{
+    Blanks, NAME, ServerEntry, as_only_server, insert_lines, nested, remove_lines, splice,
+};
 use crate::agents::wiring::Server;
 
 const INDENT: usize = 2;
@@ -49,22 +51,18 @@ impl<'a> Line<'a> {
 }
 
 fn unquoted(scalar: &str) -> String {
-    let single = || {
-        Some(
-            scalar
-                .strip_prefix('\'')?
-                .strip_suffix('\'')?
-                .replace("''", "'"),
-        )
-    };
-    serde_json::from_str(scalar)
-        .ok()
-        .or_else(single)
-        .unwrap_or_else(|| scalar.to_owned())
+    if let Some(inside) = scalar
+        .strip_prefix('\'')
+        .and_then(|rest| rest.strip_suffix('\''))
+    {
+        return inside.replace("''", "'");
+    }
+    serde_json::from_str(scalar).unwrap_or_else(|_| scalar.to_owned())
 }
 
 fn without_comment(line: &str) -> &str {
-    let (mut quote, mut previous) = (None, ' ');
+    let mut quote = None;
+    let mut previous = ' ';
     for (at, c) in line.char_indices() {
         match (quote, c) {
             (None, '#') if previous.is_whitespace() => return &line[..at],
@@ -78,7 +76,8 @@ fn without_comment(line: &str) -> &str {
 }
 
 fn lines<'a>(text: &'a str, server: &Server) -> Result<Vec<Line<'a>>> {
-    let (mut lines, mut start) = (Vec::<Line<'_>>::new(), 0);
+    let mut lines = Vec::<Line<'_>>::new();
+    let mut start = 0;
     for (index, whole) in text.split_inclusive('\n').enumerate() {
         let indent = whole.len() - whole.trim_start_matches(' ').len();
         let line = Line {
@@ -126,10 +125,12 @@ impl<'a> Block<'a> {
     fn of(text: &'a str, server: &Server) -> Result<Self> {
         let mut lines = lines(text, server)?;
         if server.at.is_empty() {
-            let head = lines
-                .first()
-                .is_some_and(|line| line.content == "[]")
-                .then(|| lines.remove(0));
+            let is_empty_list = lines.first().is_some_and(|line| line.content == "[]");
+            let head = if is_empty_list {
+                Some(lines.remove(0))
+            } else {
+                None
+            };
             return Ok(Self { head, body: lines });
         }
         let is_key = |line: &Line<'_>| line.indent == 0 && !line.is_item();
@@ -172,7 +173,7 @@ impl<'a> Block<'a> {
     }
 }
 
-pub fn find(text: &str, server: &Server) -> Result<Option<Entry>> {
+pub fn find(text: &str, server: &Server) -> Result<Option<ServerEntry>> {
     let block = Block::of(text, server)?;
     let Some(entry) = block.entry(server) else {
         return Ok(None);
@@ -189,31 +190,22 @@ pub fn find(text: &str, server: &Server) -> Result<Option<Entry>> {
         commands.len() <= 1 && rows <= 1,
         "the server `{NAME}` shares its item with others"
     );
-    let (program, span) = commands
-        .first()
-        .map(|(line, value)| {
-            (
-                unquoted(value),
-                line.content_end() - value.len()..line.content_end(),
-            )
-        })
-        .unwrap_or_default();
-    Ok(Some(Entry {
-        program,
-        span,
-        is_off: entry
-            .iter()
-            .any(|line| line.value_of(&["enabled"]) == Some("false")),
-    }))
+    let is_off = |line: &Line<'_>| line.value_of(&["enabled"]) == Some("false");
+    let mut found = ServerEntry {
+        program: String::new(),
+        span: 0..0,
+        is_off: entry.iter().any(is_off),
+    };
+    if let Some((line, value)) = commands.first() {
+        found.program = unquoted(value);
+        found.span = line.content_end() - value.len()..line.content_end();
+    }
+    Ok(Some(found))
 }
 
 pub fn add(text: &str, server: &Server, entry: &Value, blanks: &mut Blanks) -> Result<String> {
     let Block { head, body } = Block::of(text, server)?;
-    let servers = if server.is_list {
-        json!([entry])
-    } else {
-        json!({ NAME: entry })
-    };
+    let servers = as_only_server(server, entry);
     let name = server.at.join(".");
     let written = head
         .as_ref()
@@ -232,11 +224,7 @@ pub fn add(text: &str, server: &Server, entry: &Value, blanks: &mut Blanks) -> R
         ));
     }
     let Some(head) = head else {
-        let whole = server
-            .at
-            .iter()
-            .rev()
-            .fold(servers, |inner, key| json!({ *key: inner }));
+        let whole = nested(server.at, servers);
         return Ok(insert_lines(text, text.len(), &render(&whole, 0)));
     };
     if !matches!(written, "" | "[]" | "{}" | "null" | "~") {
@@ -252,11 +240,8 @@ pub fn add(text: &str, server: &Server, entry: &Value, blanks: &mut Blanks) -> R
         let lines = render(&servers, 0).join(super::line_end(text));
         return Ok(splice(text, blank, &lines));
     }
-    Ok(splice(
-        &insert_lines(text, head.span.end, &render(&servers, INDENT)),
-        blank,
-        "",
-    ))
+    let filled = insert_lines(text, head.span.end, &render(&servers, INDENT));
+    Ok(splice(&filled, blank, ""))
 }
 
 pub fn remove(text: &str, server: &Server, blanks: &mut Blanks) -> Result<String> {
