@@ -41,7 +41,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let handoff = app.query(|memory| Handoff::of(memory, memory.find(&args.session)?))?;
+    let handoff = app.query(|views| Handoff::of(views, views.find(&args.session)?))?;
     let launch = args
         .to
         .as_deref()
@@ -75,9 +75,9 @@ pub struct Handoff {
 }
 
 impl Handoff {
-    pub fn of(memory: &ViewReader, session: Session) -> Result<Self> {
+    pub fn of(views: &ViewReader, session: Session) -> Result<Self> {
         let id = frame::defuse(&short_id(&session.id));
-        let record = compaction_record::record(memory, session.id.hashed())?;
+        let record = compaction_record::record(views, session.id.hashed())?;
         let record = record
             .with_context(|| format!("{id} holds nothing to hand off."))?
             .text;

@@ -29,13 +29,10 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<()> {
     let env = &app.context.env;
-    let found = || {
+    let targets: Vec<_> = if args.all || args.auto {
         Target::all(args.auto)
             .filter(|target| target.is_found(env))
             .collect()
-    };
-    let targets: Vec<_> = if args.all || args.auto {
-        found()
     } else {
         args.targets
     };
@@ -87,22 +84,22 @@ impl<'a> Report<'a> {
         plan: impl Fn(&Installer<'_>, Target) -> Result<Plan>,
     ) -> Result<Self> {
         let mut installer = Installer::new(&app.context.env)?;
-        let mut carry_out = |target| {
-            let plan = plan(&installer, target)?;
-            if is_dry_run {
-                installer.pretend(&plan)
-            } else {
-                installer.apply(&plan)?
+        let mut outcomes = Vec::new();
+        for &target in targets {
+            let mut outcome = plan(&installer, target);
+            if let Ok(plan) = &outcome {
+                if is_dry_run {
+                    installer.pretend(plan);
+                } else if let Err(error) = installer.apply(plan) {
+                    outcome = Err(error);
+                }
             }
-            Ok(plan)
-        };
+            outcomes.push((target, outcome));
+        }
         Ok(Self {
             app,
             is_dry_run,
-            outcomes: targets
-                .iter()
-                .map(|target| (*target, carry_out(*target)))
-                .collect(),
+            outcomes,
         })
     }
 
@@ -142,47 +139,50 @@ impl<'a> Report<'a> {
                 let step = format!("  {:7}{}  ", change.verb(), app.tilde(&change.path));
                 app.say_styled(&[(Style::Plain, &step), (Style::Faint, &change.what)])?;
             }
-            plan.notes
-                .iter()
-                .try_for_each(|note| app.say(format_args!("  {note}")))?;
+            for note in &plan.notes {
+                app.say(format_args!("  {note}"))?;
+            }
         }
         if self.plans().any(|(_, plan)| !plan.to_do.is_empty()) {
             app.say_styled(&[(Style::Heading, "Left for you to do")])?;
         }
         for (target, plan) in self.plans() {
-            plan.to_do
-                .iter()
-                .try_for_each(|step| app.say(format_args!("  {}: {step}", target.wiring.name())))?;
+            for step in &plan.to_do {
+                app.say(format_args!("  {}: {step}", target.wiring.name()))?;
+            }
         }
-        closing.iter().try_for_each(|line| app.say(line))?;
+        for line in closing {
+            app.say(line)?;
+        }
         if self.is_dry_run {
-            app.say("This was a dry run: nothing was written.")
-        } else {
-            Ok(())
+            app.say("This was a dry run: nothing was written.")?;
         }
+        Ok(())
     }
 
     pub fn verdict(&self) -> Result<()> {
-        let failure = |(target, plan): &(Target, Result<Plan>)| {
-            Some(format!("{target}: {:#}", plan.as_ref().err()?))
-        };
-        let failures: Vec<_> = self.outcomes.iter().filter_map(failure).collect();
+        let mut failures = Vec::new();
+        for (target, outcome) in &self.outcomes {
+            if let Err(error) = outcome {
+                failures.push(format!("{target}: {error:#}"));
+            }
+        }
         ensure!(failures.is_empty(), "{}", failures.join("\n"));
         Ok(())
     }
 }
 
 fn describe(target: &Target, plan: &Result<Plan>) -> Value {
-    let (error, plan) = (
-        plan.as_ref().err().map(|error| format!("{error:#}")),
-        plan.as_ref().ok(),
-    );
-    let changes = plan.iter().flat_map(|plan| &plan.changes);
-    let changes = changes
-        .map(|change| json!({ "action": change.verb(), "path": change.path.to_string_lossy(), "what": change.what }));
+    let error = plan.as_ref().err().map(|error| format!("{error:#}"));
+    let plan = plan.as_ref().ok();
+    let mut changes = Vec::new();
+    for change in plan.iter().flat_map(|plan| &plan.changes) {
+        let path = change.path.to_string_lossy();
+        changes.push(json!({ "action": change.verb(), "path": path, "what": change.what }));
+    }
     json!({
         "target": target.to_string(),
-        "changes": changes.collect::<Vec<_>>(),
+        "changes": changes,
         "notes": plan.map_or(&[][..], |plan| &plan.notes),
         "to_do": plan.map_or(&[][..], |plan| &plan.to_do),
         "error": error,

@@ -12,7 +12,8 @@ pub struct Args {}
 
 /// One page for everything, so that it can be installed as one file.
 pub fn run(_: Args) -> Result<()> {
-    let (man, mut page) = (Man::new(crate::cli::Cli::command()), Vec::new());
+    let man = Man::new(crate::cli::Cli::command());
+    let mut page = Vec::new();
     for section in [
         Man::render_title,
         Man::render_name_section,
@@ -45,14 +46,14 @@ pub fn run(_: Args) -> Result<()> {
 const EXIT_STATUS: &str = "Finding nothing exits with 0, a failure with 1 and a wrong call with 2.";
 
 /// What a reference says of one command.
-struct Entry {
+struct CommandHelp {
     usage: String,
     about: String,
     /// Each argument or option as it is written, and its meaning.
     arguments: Vec<(String, String)>,
 }
 
-fn entries() -> Vec<Entry> {
+fn entries() -> Vec<CommandHelp> {
     let mut cli = crate::cli::Cli::command().disable_help_subcommand(true);
     cli.build();
     cli.get_subcommands()
@@ -61,31 +62,24 @@ fn entries() -> Vec<Entry> {
         .collect()
 }
 
-fn entry(command: &Command) -> Entry {
+fn entry(command: &Command) -> CommandHelp {
     let is_own = |arg: &&Arg| !arg.is_hide_set() && !arg.is_global_set() && arg.get_id() != "help";
-    let positionals = command
-        .get_positionals()
-        .filter(is_own)
-        .map(|arg| format!(" {arg}"));
-    let aliases = command
-        .get_visible_aliases()
-        .map(|alias| format!(" Also `deja {alias}`."));
+    let mut usage = format!("deja {}", command.get_name());
+    for positional in command.get_positionals().filter(is_own) {
+        usage += &format!(" {positional}");
+    }
     let about = command
         .get_long_about()
         .or(command.get_about())
         .map(ToString::to_string)
         .unwrap_or_default();
-    Entry {
-        usage: format!(
-            "deja {}{}",
-            command.get_name(),
-            positionals.collect::<String>()
-        ),
-        about: format!(
-            "{}.{}",
-            about.trim_end_matches('.'),
-            aliases.collect::<String>()
-        ),
+    let mut about = format!("{}.", about.trim_end_matches('.'));
+    for alias in command.get_visible_aliases() {
+        about += &format!(" Also `deja {alias}`.");
+    }
+    CommandHelp {
+        usage,
+        about,
         arguments: command
             .get_arguments()
             .filter(is_own)
@@ -122,7 +116,7 @@ mod tests {
              `deja` alone opens the [search screen](browsing.md), and `deja WORDS` searches. \
              `--json` prints one object on stdout.\n{EXIT_STATUS}\n"
         );
-        for Entry {
+        for CommandHelp {
             usage,
             about,
             arguments,

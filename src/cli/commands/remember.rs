@@ -33,9 +33,10 @@ struct Note {
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let (project, notes) = app.query(|memory| {
-        let project = app.project(memory, args.project.as_deref())?;
-        notes(memory, &project).map(|notes| (project, notes))
+    let (project, notes) = app.query(|views| {
+        let project = app.project(views, args.project.as_deref())?;
+        let notes = notes(views, &project)?;
+        Ok((project, notes))
     })?;
     if args.list {
         return list(app, &project, &notes);
@@ -82,16 +83,16 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     ))
 }
 
-fn notes(memory: &ViewReader, project: &ProjectId) -> Result<Vec<Note>> {
+fn notes(views: &ViewReader, project: &ProjectId) -> Result<Vec<Note>> {
     let mut notes = Vec::new();
-    for listed in memory
+    for listed in views
         .list(&Filter::project(project))
         .into_iter()
         .filter(|listed| listed.is_note)
     {
-        if let Some(turn) = memory.item(listed.hash, 0)?.as_ref().and_then(Item::turn) {
+        if let Some(turn) = views.item(listed.hash, 0)?.as_ref().and_then(Item::turn) {
             notes.push(Note {
-                session: memory.session(listed.hash)?.id,
+                session: views.session(listed.hash)?.id,
                 time: listed.updated,
                 text: turn.text.clone(),
             });
@@ -110,11 +111,12 @@ fn list(app: &App, project: &ProjectId, notes: &[Note]) -> Result<()> {
             app.tilde(project.as_str())
         ));
     }
-    notes.iter().try_for_each(|note| {
+    for note in notes {
         app.say_styled(&[
             (Style::Faint, &local_time(note.time)),
             (Style::Heading, &format!("  {}  ", note.session)),
             (Style::Plain, &note.text.replace('\n', "\n    ")),
-        ])
-    })
+        ])?;
+    }
+    Ok(())
 }

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, bail};
 use serde_json::json;
 
 use crate::agents::{self, Resume};
 use crate::cli::app::App;
+use crate::error::UserError;
 use crate::model::Session;
 use crate::platform::launch::Launch;
 use crate::query::render::injection::short_id;
@@ -21,10 +22,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let session = app.query(|memory| memory.find(&args.session))?;
+    let session = app.query(|views| views.find(&args.session))?;
     if app.wants_json {
         let launch = plan(app, &session)?;
-        app.json(&json!({ "session": session.id, "command": Vec::from_iter(launch.words()), "cwd": launch.directory }))
+        let command: Vec<_> = launch.words().collect();
+        app.json(&json!({ "session": session.id, "command": command, "cwd": launch.directory }))
     } else if args.print {
         app.say(plan(app, &session)?.shell_command()?)
     } else {
@@ -37,72 +39,70 @@ pub fn runnable(app: &App, session: &Session) -> Result<Launch> {
     let launch = plan(app, session)?;
     match launch.locate(&app.context.env) {
         Ok(_) => Ok(launch),
-        Err(missing) => bail!("{missing}. {}", instead(session)),
+        Err(missing) => bail!(refusal(session, format!("{missing}."))),
     }
 }
 
-fn instead(session: &Session) -> String {
-    format!(
-        "`deja handoff {}` carries the work on in a new session.",
-        short_id(&session.id)
+/// A session that cannot be resumed can still be handed off.
+fn refusal(session: &Session, problem: impl Into<String>) -> UserError {
+    let id = short_id(&session.id);
+    UserError::new(
+        problem,
+        format!("`deja handoff {id}` carries the work on in a new session."),
     )
 }
 
-fn plan(app: &App, session: &Session) -> Result<Launch> {
-    let instead = instead(session);
+fn plan(app: &App, session: &Session) -> Result<Launch, UserError> {
     if let Some(parent) = &session.parent {
-        bail!(
-            "A sub-agent cannot be resumed. `deja resume {}` reopens the session that started it.",
+        let hint = format!(
+            "`deja resume {}` reopens the session that started it.",
             short_id(parent)
         );
+        return Err(UserError::new("A sub-agent cannot be resumed.", hint));
     }
-    let agent = agents::agent(session.id.agent()).with_context(|| {
-        format!("This version of deja does not know the session's agent. {instead}")
-    })?;
-    let unavailable = |why: &str| {
-        anyhow!(
-            "There is no command to resume it: {}. {instead}",
-            why.trim_end_matches('.')
-        )
+    let Some(agent) = agents::agent(session.id.agent()) else {
+        return Err(refusal(
+            session,
+            "This version of deja does not know the session's agent.",
+        ));
     };
-    let (template, fit) = match agent
+    let unavailable = |why: &str| {
+        let why = why.trim_end_matches('.');
+        refusal(session, format!("There is no command to resume it: {why}."))
+    };
+    let stores_own = agent
         .store(&session.store)
-        .and_then(|store| store.resume.as_ref())
-        .unwrap_or(&agent.resume)
-    {
+        .and_then(|store| store.resume.as_ref());
+    let (template, fit) = match stores_own.unwrap_or(&agent.resume) {
         Resume::Command(template) => (template, None),
         Resume::Fitted(template, fit) => (template, Some(fit)),
         Resume::Unavailable(why) => return Err(unavailable(why)),
     };
-    ensure!(
-        !session.source_gone && Path::new(&session.source).exists(),
-        "{} no longer has the transcript. {instead}",
-        agent.name
-    );
-    let directory = session
-        .cwd
-        .as_ref()
-        .map_or_else(|| app.context.env.cwd.clone(), PathBuf::from);
-    ensure!(
-        directory.is_absolute() && directory.is_dir(),
-        "Its directory {} is gone. {instead}",
-        directory.display()
-    );
-    let mut words = fill(template, session)
-        .with_context(|| {
-            format!(
-                "{} would take the session's id for an option. {instead}",
-                agent.name
-            )
-        })?
-        .into_iter();
+    if session.source_gone || !Path::new(&session.source).exists() {
+        let problem = format!("{} no longer has the transcript.", agent.name);
+        return Err(refusal(session, problem));
+    }
+    let directory = match &session.cwd {
+        Some(cwd) => PathBuf::from(cwd),
+        None => app.context.env.cwd.clone(),
+    };
+    if !directory.is_absolute() || !directory.is_dir() {
+        let problem = format!("Its directory {} is gone.", directory.display());
+        return Err(refusal(session, problem));
+    }
+    let Some(words) = fill(template, session) else {
+        let problem = format!("{} would take the session's id for an option.", agent.name);
+        return Err(refusal(session, problem));
+    };
+    let mut words = words.into_iter();
     let mut launch = Launch {
         program: words.next().unwrap_or_default(),
         arguments: words.collect(),
         directory,
     };
-    fit.map_or(Ok(()), |fit| fit(session, &mut launch))
-        .map_err(unavailable)?;
+    if let Some(fit) = fit {
+        fit(session, &mut launch).map_err(unavailable)?;
+    }
     Ok(launch)
 }
 

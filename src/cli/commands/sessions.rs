@@ -27,24 +27,23 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     let limit = args
         .limit
         .unwrap_or(if app.wants_json { usize::MAX } else { PRINTED });
-    let (sessions, is_empty) = app.query(|memory| {
-        let filter = args.narrowing.filter(app, memory)?;
+    let (sessions, is_empty) = app.query(|views| {
+        let filter = args.narrowing.filter(app, views)?;
         let wants_notes = filter.agent.is_some();
-        let listed = memory
-            .list(&filter)
-            .into_iter()
-            .filter(|listed| (args.all || !listed.is_subagent) && (wants_notes || !listed.is_note));
-        let began_in_time = |session: &Result<Session>| {
-            session.as_ref().map_or(true, |session| {
-                filter.until.is_none_or(|until| session.started <= until)
-            })
-        };
-        let sessions: Result<Vec<_>> = listed
-            .map(|listed| memory.session(listed.hash))
-            .filter(began_in_time)
-            .take(limit)
-            .collect();
-        Ok((sessions?, memory.all().next().is_none()))
+        let mut sessions = Vec::new();
+        for listed in views.list(&filter) {
+            if sessions.len() >= limit {
+                break;
+            }
+            if listed.is_subagent && !args.all || listed.is_note && !wants_notes {
+                continue;
+            }
+            let session = views.session(listed.hash)?;
+            if filter.until.is_none_or(|until| session.started <= until) {
+                sessions.push(session);
+            }
+        }
+        Ok((sessions, views.all().next().is_none()))
     })?;
     if is_empty {
         crate::cli::commands::sources::say_where_it_looked(app);
@@ -57,7 +56,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         .map(|session| short_id(&session.id).len())
         .max()
         .unwrap_or(0);
-    sessions.iter().try_for_each(|session| {
+    for session in &sessions {
         let project = session
             .project
             .as_ref()
@@ -70,8 +69,9 @@ pub fn run(args: Args, app: &App) -> Result<()> {
             ),
             (Style::Faint, &project),
             (Style::Plain, &format!("  {}", session.title)),
-        ])
-    })
+        ])?;
+    }
+    Ok(())
 }
 
 pub fn describe(session: &Session) -> Value {

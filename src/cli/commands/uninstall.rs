@@ -31,10 +31,9 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     })?;
     let mut closing = Vec::new();
     if args.all {
-        report.outcomes.retain(|(_, plan)| {
-            !plan
-                .as_ref()
-                .is_ok_and(|plan| plan.changes.is_empty() && plan.notes.is_empty())
+        report.outcomes.retain(|(_, outcome)| match outcome {
+            Ok(plan) => !plan.changes.is_empty() || !plan.notes.is_empty(),
+            Err(_) => true,
         });
         if report.outcomes.is_empty() {
             closing.push("deja is not installed in any agent.".to_owned());

@@ -33,31 +33,38 @@ struct Evidence {
 pub fn run(args: Args, app: &App) -> Result<()> {
     let mut lately = injections(&app.context.data);
     if let Some(prefix) = &args.session {
-        lately.retain(|told| {
-            told.into.as_str().starts_with(prefix) || told.into.local().starts_with(prefix)
+        lately.retain(|entry| {
+            entry.into.as_str().starts_with(prefix) || entry.into.local().starts_with(prefix)
         });
     }
     lately.truncate(args.limit);
     let grounds: Vec<_> =
-        app.query(|memory| lately.iter().map(|told| evidence(memory, told)).collect())?;
+        app.query(|views| lately.iter().map(|entry| evidence(views, entry)).collect())?;
     if app.wants_json {
-        let describe = |(told, evidence): (&JournalEntry, &Vec<Evidence>)| json!({ "time": told.time, "session": told.into, "kind": told.kind, "bytes": told.bytes, "evidence": evidence });
-        return app.json(
-            &json!({ "injections": lately.iter().zip(&grounds).map(describe).collect::<Vec<_>>() }),
-        );
+        let mut injections = Vec::new();
+        for (entry, evidence) in lately.iter().zip(&grounds) {
+            injections.push(json!({
+                "time": entry.time,
+                "session": entry.into,
+                "kind": entry.kind,
+                "bytes": entry.bytes,
+                "evidence": evidence,
+            }));
+        }
+        return app.json(&json!({ "injections": injections }));
     }
     if lately.is_empty() {
         app.remark(
             "Nothing was injected lately. `deja doctor` shows when each agent's hook last ran.",
         );
     }
-    for (told, evidence) in lately.iter().zip(&grounds) {
+    for (entry, evidence) in lately.iter().zip(&grounds) {
         app.say_styled(&[
-            (Style::Faint, &local_time(told.time)),
-            (Style::Heading, &format!("  {}", told.kind.label())),
+            (Style::Faint, &local_time(entry.time)),
+            (Style::Heading, &format!("  {}", entry.kind.label())),
             (
                 Style::Plain,
-                &format!(" to {}, {} bytes", short_id(&told.into), told.bytes),
+                &format!(" to {}, {} bytes", short_id(&entry.into), entry.bytes),
             ),
         ])?;
         for Evidence {
@@ -76,28 +83,32 @@ pub fn run(args: Args, app: &App) -> Result<()> {
 }
 
 /// The items that an injection rested on, and the title of each further session that it quoted.
-fn evidence(memory: &ViewReader, told: &JournalEntry) -> Result<Vec<Evidence>> {
-    let is_indexed = |session: SessionHash| memory.listed(session).is_some();
+fn evidence(views: &ViewReader, entry: &JournalEntry) -> Result<Vec<Evidence>> {
+    let is_indexed = |session: SessionHash| views.listed(session).is_some();
     let mut found = Vec::new();
-    for &(session, ordinal) in told
+    for &(session, ordinal) in entry
         .evidence
         .iter()
         .filter(|(session, _)| is_indexed(*session))
     {
-        if let Some(item) = memory.item(session, ordinal)? {
+        if let Some(item) = views.item(session, ordinal)? {
             found.push(Evidence {
-                session: memory.session(session)?.id,
+                session: views.session(session)?.id,
                 time: item.time,
                 text: quote(&item),
             });
         }
     }
-    for &session in told.sessions.iter().filter(|session| is_indexed(**session)) {
+    for &session in entry
+        .sessions
+        .iter()
+        .filter(|session| is_indexed(**session))
+    {
         if found
             .iter()
             .all(|evidence| evidence.session.hashed() != session)
         {
-            let session = memory.session(session)?;
+            let session = views.session(session)?;
             found.push(Evidence {
                 session: session.id,
                 time: session.updated,
@@ -110,22 +121,10 @@ fn evidence(memory: &ViewReader, told: &JournalEntry) -> Result<Vec<Evidence>> {
 
 fn quote(item: &Item) -> String {
     let (label, text) = match &item.body {
-        Body::Turn(turn) => (
-            if turn.role == Role::User {
-                "user:"
-            } else {
-                "assistant:"
-            },
-            &turn.text,
-        ),
-        Body::Command(call) => (
-            if call.ok() == Some(false) {
-                "failed:"
-            } else {
-                "ran:"
-            },
-            &call.command,
-        ),
+        Body::Turn(turn) if turn.role == Role::User => ("user:", &turn.text),
+        Body::Turn(turn) => ("assistant:", &turn.text),
+        Body::Command(call) if call.ok() == Some(false) => ("failed:", &call.command),
+        Body::Command(call) => ("ran:", &call.command),
         Body::Edit(edit) => ("edited", &edit.path),
         Body::Tool(tool) => ("called", &tool.name),
         Body::Compaction(summary) => ("summary:", summary),

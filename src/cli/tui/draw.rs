@@ -12,7 +12,7 @@ use super::menu::Menu;
 use super::state::{Dialog, HITS, RECENT, Screen};
 use crate::cli::app::{Style, count};
 use crate::cli::commands::show::wrap;
-use crate::model::{Session, Time};
+use crate::model::Time;
 use crate::query::render::injection::short_id;
 use crate::query::search::{Hit, Results};
 use crate::text;
@@ -139,14 +139,12 @@ pub fn screen(frame: &mut Frame, screen: &mut Screen<'_>) {
 }
 
 fn header(pen: Pen, frame: &mut Frame, [prompt, filters]: [Rect; 2], screen: &Screen<'_>) {
-    let (found, limit) = (
-        screen.results.hits.len(),
-        if screen.query().is_empty() {
-            RECENT
-        } else {
-            HITS
-        },
-    );
+    let found = screen.results.hits.len();
+    let limit = if screen.query().is_empty() {
+        RECENT
+    } else {
+        HITS
+    };
     let status = match found {
         _ if screen.is_indexing => format!(" {found} so far, still indexing"),
         _ if found >= limit => format!(" first {}", count(found, "session")),
@@ -219,7 +217,8 @@ fn hits(pen: Pen, frame: &mut Frame, area: Rect, screen: &mut Screen<'_>) {
         };
         return frame.render_widget(pen.span(Style::Faint, said), area);
     }
-    let (width, now) = (usize::from(area.width.saturating_sub(2)), screen.app.now());
+    let width = usize::from(area.width.saturating_sub(2));
+    let now = screen.app.now();
     let rows = screen
         .results
         .hits
@@ -243,46 +242,26 @@ fn row(
         .map_or("", |project| last_name(project.as_str()));
     // A narrow list gives most of its room to the title.
     let column = |text, columns: usize| wrap::fit(text, columns.min(width / 5));
+    let when = when(now, hit.time);
+    let agent = column(session.id.agent(), AGENT_COLUMNS);
+    let project = column(project, PROJECT_COLUMNS);
     let mut first = vec![
-        (
-            Style::Faint,
-            format!(
-                "{:>WHEN_COLUMNS$}  {}  ",
-                when(now, hit.time),
-                column(session.id.agent(), AGENT_COLUMNS)
-            ),
-        ),
-        (
-            Style::Good,
-            format!("{}  ", column(project, PROJECT_COLUMNS)),
-        ),
+        (Style::Faint, format!("{when:>WHEN_COLUMNS$}  {agent}  ")),
+        (Style::Good, format!("{project}  ")),
     ];
     let marked = |text: &str, style, taken: usize| {
-        wrap::lines(
-            &wrap::fit(text, width.saturating_sub(taken)),
-            style,
-            query,
-            usize::MAX,
-        )
-        .concat()
+        let fitted = wrap::fit(text, width.saturating_sub(taken));
+        wrap::lines(&fitted, style, query, usize::MAX).concat()
     };
-    first.extend(marked(
-        &session.title,
-        Style::Plain,
-        first.iter().map(|(_, text)| wrap::columns(text)).sum(),
-    ));
+    let taken = first.iter().map(|(_, text)| wrap::columns(text)).sum();
+    first.extend(marked(&session.title, Style::Plain, taken));
     if !has_snippet || hit.snippet.is_empty() {
         return pen.text(&[first]);
     }
     let margin = WHEN_COLUMNS + 2;
-    pen.text(&[
-        first,
-        [
-            vec![(Style::Plain, " ".repeat(margin))],
-            marked(&hit.snippet, Style::Faint, margin),
-        ]
-        .concat(),
-    ])
+    let mut second = vec![(Style::Plain, " ".repeat(margin))];
+    second.extend(marked(&hit.snippet, Style::Faint, margin));
+    pen.text(&[first, second])
 }
 
 fn preview(pen: Pen, frame: &mut Frame, area: Rect, screen: &mut Screen<'_>) {
@@ -290,28 +269,15 @@ fn preview(pen: Pen, frame: &mut Frame, area: Rect, screen: &mut Screen<'_>) {
         return;
     };
     let lines = reader.view(area.width.into(), area.height.saturating_sub(1).into());
-    let Session {
-        id,
-        cwd,
-        branch,
-        source_gone,
-        counts,
-        ..
-    } = &reader.session;
-    let facts = [
-        Some(short_id(id)),
-        source_gone.then(|| "deleted by its agent".to_owned()),
-        cwd.as_ref().map(|cwd| screen.app.tilde(cwd)),
-        branch.clone(),
-    ];
-    let place = format!(" #{} of {}", reader.ordinal(), counts.items);
-    let area = rule(
-        pen,
-        frame,
-        area,
-        &Vec::from_iter(facts.into_iter().flatten()).join(" · "),
-        &place,
-    );
+    let session = &reader.session;
+    let mut facts = vec![short_id(&session.id)];
+    if session.source_gone {
+        facts.push("deleted by its agent".to_owned());
+    }
+    facts.extend(session.cwd.as_ref().map(|cwd| screen.app.tilde(cwd)));
+    facts.extend(session.branch.clone());
+    let position = format!(" #{} of {}", reader.ordinal(), session.counts.items);
+    let area = rule(pen, frame, area, &facts.join(" · "), &position);
     frame.render_widget(pen.text(&lines), area);
 }
 
@@ -322,14 +288,8 @@ fn footer(pen: Pen, screen: &Screen<'_>, width: usize) -> Text<'static> {
         }
         (Some(Dialog::Menu(_)), _) => (Vec::new(), MENU_KEYS),
         (None, Some((style, notice))) => return pen.text(&wrap::lines(notice, *style, "", width)),
-        (None, None) => (
-            Vec::new(),
-            if screen.is_reading {
-                READER_KEYS
-            } else {
-                LIST_KEYS
-            },
-        ),
+        (None, None) if screen.is_reading => (Vec::new(), READER_KEYS),
+        (None, None) => (Vec::new(), LIST_KEYS),
     };
     let legend = |(key, meaning): &(&str, &str)| {
         [
@@ -365,11 +325,11 @@ fn menu(pen: Pen, frame: &mut Frame, over: Rect, menu: &mut Menu) {
     let entries = menu.shown().into_iter().map(|entry| {
         let label = wrap::fit_end(
             &entry.label,
-            usize::from(list.width).saturating_sub(entry.note.len() + 3),
+            usize::from(list.width).saturating_sub(entry.detail.len() + 3),
         );
         pen.text(&[vec![
             (Style::Plain, label),
-            (Style::Faint, format!(" {}", entry.note)),
+            (Style::Faint, format!(" {}", entry.detail)),
         ]])
     });
     pen.list(frame, list, entries.collect(), &mut menu.list);
@@ -400,9 +360,8 @@ fn when(now: Time, then: Time) -> String {
             .strftime(format)
             .to_string();
     }
-    let unit = UNITS.iter().find(|(_, length)| elapsed >= *length);
-    unit.map_or_else(
-        || "now".to_owned(),
-        |(unit, length)| format!("{}{unit}", elapsed / length),
-    )
+    match UNITS.iter().find(|(_, length)| elapsed >= *length) {
+        Some((unit, length)) => format!("{}{unit}", elapsed / length),
+        None => "now".to_owned(),
+    }
 }

@@ -30,21 +30,23 @@ impl Input {
         match (key.code, key.modifiers - KeyModifiers::SHIFT) {
             (KeyCode::Char('w'), KeyModifiers::CONTROL)
             | (KeyCode::Backspace, KeyModifiers::ALT) => {
-                before.truncate(
-                    before
-                        .trim_end()
-                        .trim_end_matches(|c: char| !c.is_whitespace())
-                        .len(),
-                );
+                let kept = before
+                    .trim_end()
+                    .trim_end_matches(|c: char| !c.is_whitespace());
+                before.truncate(kept.len());
             }
             (KeyCode::Char('u'), KeyModifiers::CONTROL) => before.clear(),
             (KeyCode::Char('k'), KeyModifiers::CONTROL) => after.clear(),
             (KeyCode::Backspace, _) | (KeyCode::Char('h'), KeyModifiers::CONTROL) => {
                 before.pop();
             }
-            (KeyCode::Delete, _) if !after.is_empty() => drop(after.remove(0)),
+            (KeyCode::Delete, _) if !after.is_empty() => {
+                after.remove(0);
+            }
             (KeyCode::Left, _) | (KeyCode::Char('b'), KeyModifiers::CONTROL) => {
-                after.insert_str(0, &String::from_iter(before.pop()));
+                if let Some(passed) = before.pop() {
+                    after.insert(0, passed);
+                }
             }
             (KeyCode::Right, _) | (KeyCode::Char('f'), KeyModifiers::CONTROL)
                 if !after.is_empty() =>

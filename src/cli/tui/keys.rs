@@ -27,9 +27,11 @@ pub enum Effect {
 
 /// The letter that is pressed with Ctrl.
 fn control(key: KeyEvent) -> Option<char> {
-    key.code
-        .as_char()
-        .filter(|_| key.modifiers == KeyModifiers::CONTROL)
+    if key.modifiers == KeyModifiers::CONTROL {
+        key.code.as_char()
+    } else {
+        None
+    }
 }
 
 /// How far a key moves, where a page is `page`.
@@ -48,10 +50,10 @@ impl Screen<'_> {
         match (event, &mut self.dialog) {
             (Event::Key(key), _) if key.kind != KeyEventKind::Release => {
                 self.notice = None;
-                return self.press(key).unwrap_or_else(|error| {
-                    self.complain(&error);
-                    None
-                });
+                match self.press(key) {
+                    Ok(effect) => return effect,
+                    Err(error) => self.complain(&error),
+                }
             }
             (Event::Paste(pasted), Some(Dialog::Menu(menu))) => {
                 menu.input.paste(&pasted);
@@ -77,9 +79,10 @@ impl Screen<'_> {
             None => match control(key) {
                 Some(letter @ ('r' | 'o' | 'y' | 'x')) => {
                     self.search();
-                    self.selected()
-                        .cloned()
-                        .map_or(Ok(None), |session| self.act(letter, &session))
+                    match self.selected().cloned() {
+                        Some(session) => self.act(letter, &session),
+                        None => Ok(None),
+                    }
                 }
                 _ if self.is_reading => {
                     self.press_in_reader(key);
@@ -104,22 +107,23 @@ impl Screen<'_> {
                 )));
             }
             'o' => self.dialog = Some(Dialog::Menu(self.takers())),
-            _ => {
-                let others = match pipeline::covered(&self.memory, &[session.id.hashed()]).len() {
-                    0 | 1 => String::new(),
-                    all => format!(
-                        " and {} (sub-agents and copies)",
-                        count(all - 1, "more session")
-                    ),
-                };
-                let title = text::line(&session.title, ASKED_TITLE_BYTES);
-                let question = format!(
-                    "Erase “{title}”{others} from deja for good? The agent's own files stay."
-                );
-                self.dialog = Some(Dialog::Forget(session.id.clone(), question));
-            }
+            _ => self.ask_to_forget(session),
         }
         Ok(None)
+    }
+
+    fn ask_to_forget(&mut self, session: &Session) {
+        let others = match pipeline::covered(&self.views, &[session.id.hashed()]).len() {
+            0 | 1 => String::new(),
+            all => format!(
+                " and {} (sub-agents and copies)",
+                count(all - 1, "more session")
+            ),
+        };
+        let title = text::line(&session.title, ASKED_TITLE_BYTES);
+        let question =
+            format!("Erase “{title}”{others} from deja for good? The agent's own files stay.");
+        self.dialog = Some(Dialog::Forget(session.id.clone(), question));
     }
 
     fn press_in_list(&mut self, key: KeyEvent) -> Result<Option<Effect>> {
@@ -169,9 +173,9 @@ impl Screen<'_> {
             KeyCode::Char('o') => reader.toggle_output(),
             KeyCode::Char(letter @ ('n' | 'N')) => {
                 let side = if letter == 'n' { "later" } else { "earlier" };
-                let is_found = reader.go_to_match(letter == 'n');
-                self.notice =
-                    (!is_found).then(|| (Style::Faint, format!("There is no {side} {sought}.")));
+                if !reader.go_to_match(letter == 'n') {
+                    self.notice = Some((Style::Faint, format!("There is no {side} {sought}.")));
+                }
             }
             _ => {}
         }
@@ -202,11 +206,11 @@ impl Screen<'_> {
             Choice::Agent(agent) => self.filter.agent = agent,
             Choice::Period(period) => self.set_period(period),
             Choice::HandOff(agent) => {
-                let handoff = self
-                    .selected()
-                    .map(|session| Handoff::of(&self.memory, session.clone()))
-                    .transpose()?;
-                return Ok(handoff.map(|handoff| Effect::HandOff(Box::new(handoff), agent)));
+                let Some(session) = self.selected() else {
+                    return Ok(None);
+                };
+                let handoff = Handoff::of(&self.views, session.clone())?;
+                return Ok(Some(Effect::HandOff(Box::new(handoff), agent)));
             }
         }
         self.searched = None;

@@ -17,9 +17,9 @@ pub enum Choice {
     HandOff(Option<&'static str>),
 }
 
-pub struct Entry {
+pub struct MenuItem {
     pub label: String,
-    pub note: String,
+    pub detail: String,
     pub choice: Choice,
 }
 
@@ -28,11 +28,11 @@ pub struct Menu {
     pub input: Input,
     /// Its selection counts among the entries that are shown.
     pub list: ListState,
-    entries: Vec<Entry>,
+    entries: Vec<MenuItem>,
 }
 
 impl Menu {
-    pub fn new(title: &'static str, entries: Vec<Entry>, selected: usize) -> Self {
+    pub fn new(title: &'static str, entries: Vec<MenuItem>, selected: usize) -> Self {
         Self {
             title,
             input: Input::default(),
@@ -41,9 +41,9 @@ impl Menu {
         }
     }
 
-    pub fn shown(&self) -> Vec<&Entry> {
+    pub fn shown(&self) -> Vec<&MenuItem> {
         let typed = self.input.text().to_lowercase();
-        let is_shown = |entry: &&Entry| {
+        let is_shown = |entry: &&MenuItem| {
             typed
                 .split_whitespace()
                 .all(|word| entry.label.to_lowercase().contains(word))
@@ -60,10 +60,7 @@ impl Menu {
 
 /// Moves a selection among `length` rows, and stops at either end.
 pub fn step(list: &mut ListState, length: usize, by: isize) {
-    list.select(length.checked_sub(1).map(|last| {
-        list.selected()
-            .unwrap_or(0)
-            .saturating_add_signed(by)
-            .min(last)
-    }));
+    let moved = list.selected().unwrap_or(0).saturating_add_signed(by);
+    let last = length.checked_sub(1);
+    list.select(last.map(|last| moved.min(last)));
 }

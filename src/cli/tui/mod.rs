@@ -32,12 +32,12 @@ pub fn run(app: &App) -> Result<()> {
         )
         .into());
     }
-    let memory = app.memory()?;
-    if memory.all().next().is_none() && !crate::pipeline::client::is_running(&app.context.data) {
+    let views = app.memory()?;
+    if views.all().next().is_none() && !crate::pipeline::client::is_running(&app.context.data) {
         crate::cli::commands::sources::say_where_it_looked(app);
         return Ok(());
     }
-    let mut screen = Screen::new(app, memory);
+    let mut screen = Screen::new(app, views);
     let mut fullscreen = Fullscreen::enter()?;
     loop {
         // Keys that are already waiting come first, so fast typing searches once.

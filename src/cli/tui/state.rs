@@ -4,7 +4,7 @@ use anyhow::Result;
 use ratatui::widgets::ListState;
 
 use super::input::Input;
-use super::menu::{self, Choice, Entry, Menu, Period};
+use super::menu::{self, Choice, Menu, MenuItem, Period};
 use super::reader::Reader;
 use crate::cli::app::{App, Style};
 use crate::cli::commands::{handoff, stats};
@@ -35,7 +35,7 @@ pub enum Dialog {
 
 pub struct Screen<'a> {
     pub app: &'a App,
-    pub memory: ViewReader,
+    pub views: ViewReader,
     pub input: Input,
     pub filter: Filter,
     pub period: Option<Period>,
@@ -54,10 +54,10 @@ pub struct Screen<'a> {
 }
 
 impl<'a> Screen<'a> {
-    pub fn new(app: &'a App, memory: ViewReader) -> Self {
+    pub fn new(app: &'a App, views: ViewReader) -> Self {
         Self {
             app,
-            memory,
+            views,
             input: Input::default(),
             filter: Filter::default(),
             period: None,
@@ -78,31 +78,37 @@ impl<'a> Screen<'a> {
 
     /// Makes the results answer the query and the filters, if they do not already.
     pub fn search(&mut self) {
-        if self.searched.replace(self.input.text()) == self.searched {
+        let typed = Some(self.input.text());
+        if self.searched == typed {
             return;
         }
-        self.results = self.find().unwrap_or_else(|error| {
-            self.complain(&error.context("The search failed, and `deja doctor` may say why"));
-            Results::default()
-        });
-        (self.list, self.reader) = (ListState::default(), None);
+        self.searched = typed;
+        match self.find() {
+            Ok(results) => self.results = results,
+            Err(error) => {
+                self.results = Results::default();
+                self.complain(&error.context("The search failed, and `deja doctor` may say why"));
+            }
+        }
+        self.list = ListState::default();
+        self.reader = None;
         self.select(0);
     }
 
     fn find(&mut self) -> Result<Results> {
-        self.memory.refresh(&self.app.context.data)?;
+        self.views.refresh(&self.app.context.data)?;
         self.is_indexing = client::progress(&self.app.context.data).is_some();
         if !self.query().is_empty() {
-            return search::search(&self.memory, self.query(), &self.filter, HITS);
+            return search::search(&self.views, self.query(), &self.filter, HITS);
         }
         let recent = self
-            .memory
+            .views
             .list(&self.filter)
             .into_iter()
             .filter(|listed| !listed.is_subagent)
             .take(RECENT);
         let hits = recent.map(|listed| {
-            let session = self.memory.session(listed.hash)?;
+            let session = self.views.session(listed.hash)?;
             Ok(Hit {
                 ordinal: 0,
                 time: session.updated,
@@ -125,7 +131,7 @@ impl<'a> Screen<'a> {
             .and_then(|selected| self.results.hits.get(selected));
         self.reader = hit.map(|hit| {
             Reader::new(
-                self.memory.clone(),
+                self.views.clone(),
                 hit.session.clone(),
                 self.query(),
                 hit.ordinal,
@@ -143,13 +149,15 @@ impl<'a> Screen<'a> {
 
     pub fn forget(&mut self, session: &SessionId) {
         // Open segments would keep the erased files alive, and on Windows would stop their removal.
-        (self.reader, self.memory) = (None, ViewReader::default());
+        self.reader = None;
+        self.views = ViewReader::default();
         match client::ask::<()>(&self.app.context, Request::Forget(vec![session.hashed()])) {
             Ok(()) => self.notice = Some((Style::Good, format!("Forgot {}.", short_id(session)))),
             Err(error) => self.complain(&error),
         }
         let selected = self.list.selected().unwrap_or(0);
-        (self.searched, self.is_reading) = (None, false);
+        self.searched = None;
+        self.is_reading = false;
         self.search();
         self.select(selected as isize);
     }
@@ -160,16 +168,17 @@ impl<'a> Screen<'a> {
         filter: &Filter,
         name: fn(&Session) -> Option<&str>,
     ) -> Result<Vec<stats::Share>> {
-        let (mut sessions, admits) = (self.memory.load_all()?, filter.admits());
+        let mut sessions = self.views.load_all()?;
+        let admits = filter.admits();
         sessions.retain(|session| {
-            session.parent.is_none() && self.memory.listed(session.id.hashed()).is_some_and(&admits)
+            session.parent.is_none() && self.views.listed(session.id.hashed()).is_some_and(&admits)
         });
         Ok(stats::shares(&sessions, name))
     }
 
     /// It opens on the current directory's project, or on all if one is chosen: Tab and Enter switch between the two.
     pub fn projects(&self) -> Result<Menu> {
-        let here = self.app.project(&self.memory, None)?;
+        let here = self.app.project(&self.views, None)?;
         let filter = Filter {
             project: None,
             ..self.filter.clone()
@@ -178,73 +187,54 @@ impl<'a> Screen<'a> {
             session.project.as_ref().map(ProjectId::as_str)
         })?;
         shares.sort_by_key(|share| share.name != here.as_str());
-        let projects = shares.iter().map(|share| Entry {
-            label: self.app.tilde(&share.name),
-            note: format!(
-                "{}{}",
-                if share.name == here.as_str() {
-                    "here  "
-                } else {
-                    ""
-                },
-                share.sessions
-            ),
-            choice: Choice::Project(Some(ProjectId::new(&share.name))),
-        });
-        let entries = [entry("all projects", Choice::Project(None))]
-            .into_iter()
-            .chain(projects);
-        Ok(Menu::new(
-            "Project",
-            entries.collect(),
-            usize::from(self.filter.project.is_none() && !shares.is_empty()),
-        ))
+        let mut items = vec![item("all projects", Choice::Project(None))];
+        for share in &shares {
+            let mark = if share.name == here.as_str() {
+                "here  "
+            } else {
+                ""
+            };
+            items.push(MenuItem {
+                label: self.app.tilde(&share.name),
+                detail: format!("{mark}{}", share.sessions),
+                choice: Choice::Project(Some(ProjectId::new(&share.name))),
+            });
+        }
+        let opens_on_project = self.filter.project.is_none() && !shares.is_empty();
+        Ok(Menu::new("Project", items, usize::from(opens_on_project)))
     }
 
     pub fn agents(&self) -> Result<Menu> {
-        let shares = self.shares(
-            &Filter {
-                agent: None,
-                ..self.filter.clone()
-            },
-            |session| Some(session.id.agent()),
-        )?;
-        let agents = shares.iter().map(|share| Entry {
-            note: share.sessions.to_string(),
-            ..entry(&share.name, Choice::Agent(Some(share.name.clone())))
-        });
-        Ok(Menu::new(
-            "Agent",
-            [entry("all agents", Choice::Agent(None))]
-                .into_iter()
-                .chain(agents)
-                .collect(),
-            0,
-        ))
+        let filter = Filter {
+            agent: None,
+            ..self.filter.clone()
+        };
+        let mut items = vec![item("all agents", Choice::Agent(None))];
+        for share in self.shares(&filter, |session| Some(session.id.agent()))? {
+            items.push(MenuItem {
+                label: share.name.clone(),
+                detail: share.sessions.to_string(),
+                choice: Choice::Agent(Some(share.name)),
+            });
+        }
+        Ok(Menu::new("Agent", items, 0))
     }
 
     pub fn periods() -> Menu {
-        let periods = PERIODS.map(|period| entry(period.0, Choice::Period(Some(period))));
-        Menu::new(
-            "Time",
-            [entry("any time", Choice::Period(None))]
-                .into_iter()
-                .chain(periods)
-                .collect(),
-            0,
-        )
+        let mut items = vec![item("any time", Choice::Period(None))];
+        for period @ (name, _) in PERIODS {
+            items.push(item(name, Choice::Period(Some(period))));
+        }
+        Menu::new("Time", items, 0)
     }
 
     pub fn takers(&self) -> Menu {
-        let takers = handoff::takers(&self.app.context.env)
-            .map(|agent| entry(agent, Choice::HandOff(Some(agent))));
-        Menu::new(
-            "Hand off to",
-            takers
-                .chain([entry("print the prompt", Choice::HandOff(None))])
-                .collect(),
-            0,
-        )
+        let mut items = Vec::new();
+        for agent in handoff::takers(&self.app.context.env) {
+            items.push(item(agent, Choice::HandOff(Some(agent))));
+        }
+        items.push(item("print the prompt", Choice::HandOff(None)));
+        Menu::new("Hand off to", items, 0)
     }
 
     pub fn set_period(&mut self, period: Option<Period>) {
@@ -253,10 +243,10 @@ impl<'a> Screen<'a> {
     }
 }
 
-fn entry(label: &str, choice: Choice) -> Entry {
-    Entry {
+fn item(label: &str, choice: Choice) -> MenuItem {
+    MenuItem {
         label: label.to_owned(),
-        note: String::new(),
+        detail: String::new(),
         choice,
     }
 }

@@ -28,7 +28,8 @@ impl Fullscreen {
             restore();
             std::process::exit(status)
         })?;
-        let (report, screen) = (std::panic::take_hook(), std::thread::current().id());
+        let report = std::panic::take_hook();
+        let screen = std::thread::current().id();
         std::panic::set_hook(Box::new(move |panic| {
             if std::thread::current().id() == screen {
                 restore();

@@ -1,7 +1,7 @@
 //! Counting dates in periods, and drawing the counts as bars.
 
-use jiff::ToSpan;
 use jiff::civil::Date;
+use jiff::{Span, ToSpan};
 use serde::Serialize;
 
 /// With its scale, the chart fits 80 columns.
@@ -35,30 +35,9 @@ impl Activity {
             };
         };
         let monday = last.saturating_sub(i64::from(last.weekday().to_monday_zero_offset()).days());
-        let choices = [
-            ("day", last, 1.day()),
-            ("week", monday, 1.week()),
-            ("month", last.first_of_month(), 1.month()),
-        ];
-        let [days, weeks, months] = choices.map(|(period, latest, length)| {
-            let mut periods = Vec::new();
-            let mut rest = &dates[..];
-            for start in latest.series(-length).take(COLUMNS) {
-                let (earlier, within) = rest.split_at(rest.partition_point(|date| *date < start));
-                periods.insert(
-                    0,
-                    Period {
-                        start,
-                        sessions: within.len(),
-                    },
-                );
-                rest = earlier;
-                if rest.is_empty() {
-                    break;
-                }
-            }
-            Self { period, periods }
-        });
+        let days = Self::counted(&dates, "day", last, 1.day());
+        let weeks = Self::counted(&dates, "week", monday, 1.week());
+        let months = Self::counted(&dates, "month", last.first_of_month(), 1.month());
         let covers_all = |activity: &Self| {
             activity
                 .periods
@@ -68,59 +47,60 @@ impl Activity {
         [days, weeks].into_iter().find(covers_all).unwrap_or(months)
     }
 
+    /// Counts sorted dates in periods, back from the one that starts on `latest`.
+    fn counted(mut dates: &[Date], period: &'static str, latest: Date, length: Span) -> Self {
+        let mut periods = Vec::new();
+        for start in latest.series(-length).take(COLUMNS) {
+            let (earlier, within) = dates.split_at(dates.partition_point(|date| *date < start));
+            periods.push(Period {
+                start,
+                sessions: within.len(),
+            });
+            dates = earlier;
+            if dates.is_empty() {
+                break;
+            }
+        }
+        periods.reverse();
+        Self { period, periods }
+    }
+
     /// Each row's scale and bars, and last the dates.
     pub fn rows(&self) -> Vec<(String, String)> {
         let (Some(first), Some(last)) = (self.periods.first(), self.periods.last()) else {
             return Vec::new();
         };
-        let most = self
-            .periods
-            .iter()
-            .map(|period| period.sessions)
-            .max()
-            .unwrap_or(0)
-            .max(1);
+        let counts = || self.periods.iter().map(|period| period.sessions);
+        let most = counts().fold(1, usize::max);
         let width = (COLUMNS / self.periods.len()).clamp(1, WIDEST_BAR);
-        let bars = |row: usize| {
-            let bar = |period: &Period| {
-                let eighths = (period.sessions * ROWS * 8)
-                    .div_ceil(most)
-                    .saturating_sub(row * 8)
-                    .min(8);
-                format!(
-                    "{:width$}",
-                    EIGHTHS[eighths].to_string().repeat((width - 1).max(1))
-                )
-            };
+        let mut rows = Vec::new();
+        for row in (0..ROWS).rev() {
             let scale = if row == ROWS - 1 {
                 format!("{most:6} ┤")
             } else {
                 format!("{:6} │", "")
             };
-            (
-                scale,
-                self.periods
-                    .iter()
-                    .map(bar)
-                    .collect::<String>()
-                    .trim_end()
-                    .to_owned(),
-            )
-        };
-        let dates = match (first.start.to_string(), self.periods.len() * width) {
-            (only, _) if self.periods.len() == 1 => only,
-            (first, columns) => format!(
-                "{first:room$} {}",
-                last.start,
-                room = columns.saturating_sub(first.len() + 1)
-            ),
-        };
-        (0..ROWS)
-            .rev()
-            .map(bars)
-            .chain([(format!("{:8}{dates}", ""), String::new())])
-            .collect()
+            let bars: String = counts()
+                .map(|sessions| bar(sessions, most, row, width))
+                .collect();
+            rows.push((scale, bars.trim_end().to_owned()));
+        }
+        let mut dates = first.start.to_string();
+        if self.periods.len() > 1 {
+            let room = (self.periods.len() * width).saturating_sub(dates.len() + 1);
+            dates = format!("{dates:room$} {}", last.start);
+        }
+        rows.push((format!("{:8}{dates}", ""), String::new()));
+        rows
     }
+}
+
+/// The part of a bar that lies in `row`, counted from the bottom, with the gap to the next bar.
+fn bar(sessions: usize, most: usize, row: usize, width: usize) -> String {
+    let height = (sessions * ROWS * 8).div_ceil(most);
+    let eighths = height.saturating_sub(row * 8).min(8);
+    let bar = EIGHTHS[eighths].to_string().repeat((width - 1).max(1));
+    format!("{bar:width$}")
 }
 
 #[cfg(test)]

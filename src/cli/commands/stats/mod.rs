@@ -41,10 +41,8 @@ pub struct Share {
 /// Largest first.
 pub fn shares(sessions: &[Session], name: fn(&Session) -> Option<&str>) -> Vec<Share> {
     let mut shares = BTreeMap::new();
-    for (name, session) in sessions
-        .iter()
-        .filter_map(|session| Some((name(session)?, session)))
-    {
+    for session in sessions {
+        let Some(name) = name(session) else { continue };
         let share = shares.entry(name).or_insert_with(|| Share {
             name: name.to_owned(),
             sessions: 0,
@@ -59,28 +57,22 @@ pub fn shares(sessions: &[Session], name: fn(&Session) -> Option<&str>) -> Vec<S
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let (sessions, errors) = app.query(|memory| {
-        let filter = args.narrowing.filter(app, memory)?;
-        let mut sessions = memory.load_all()?;
+    let (sessions, errors) = app.query(|views| {
+        let filter = args.narrowing.filter(app, views)?;
+        let mut sessions = views.load_all()?;
         let admits = filter.admits();
         sessions.retain(|session| {
-            memory
+            views
                 .listed(session.id.hashed())
                 .is_some_and(|listed| admits(listed) && !listed.is_subagent && !listed.is_note)
                 && filter.until.is_none_or(|until| session.started <= until)
         });
-        Ok((
-            sessions,
-            recurring::recurring_errors(memory, filter.project.as_ref(), LISTED)?,
-        ))
+        let errors = recurring::recurring_errors(views, filter.project.as_ref(), LISTED)?;
+        Ok((sessions, errors))
     })?;
     let zone = crate::platform::zone::local();
-    let activity = Activity::of(
-        sessions
-            .iter()
-            .map(|session| zone.to_datetime(session.started.timestamp()).date())
-            .collect(),
-    );
+    let start_date = |session: &Session| zone.to_datetime(session.started.timestamp()).date();
+    let activity = Activity::of(sessions.iter().map(start_date).collect());
     let agents = shares(&sessions, |session| Some(session.id.agent()));
     let projects = shares(&sessions, |session| {
         session.project.as_ref().map(ProjectId::as_str)
@@ -106,16 +98,11 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     if sessions.is_empty() {
         return app.say(total);
     }
-    app.say_styled(&[
-        (Style::Heading, &total),
-        (
-            Style::Faint,
-            &format!(" · sessions started each {}", activity.period),
-        ),
-    ])?;
-    activity.rows().iter().try_for_each(|(scale, bars)| {
-        app.say_styled(&[(Style::Faint, scale), (Style::Good, bars)])
-    })?;
+    let caption = format!(" · sessions started each {}", activity.period);
+    app.say_styled(&[(Style::Heading, &total), (Style::Faint, &caption)])?;
+    for (scale, bars) in activity.rows() {
+        app.say_styled(&[(Style::Faint, &scale), (Style::Good, &bars)])?;
+    }
     say_shares(app, "Agents", &agents)?;
     say_shares(app, "Projects", &projects)?;
     say_errors(app, &errors)?;
@@ -140,15 +127,9 @@ fn say_shares(app: &App, heading: &str, shares: &[Share]) -> Result<()> {
     app.say_styled(&[(Style::Heading, &format!("\n{heading}"))])?;
     for share in shares.iter().take(LISTED) {
         let bar = "■".repeat((share.sessions * BAR_COLUMNS).div_ceil(largest.sessions));
+        let name = wrap::fit_end(&app.tilde(&share.name), NAME_COLUMNS);
         app.say_styled(&[
-            (
-                Style::Plain,
-                &format!(
-                    "{:6}  {}",
-                    share.sessions,
-                    wrap::fit_end(&app.tilde(&share.name), NAME_COLUMNS)
-                ),
-            ),
+            (Style::Plain, &format!("{:6}  {name}", share.sessions)),
             (Style::Good, &format!(" {bar:BAR_COLUMNS$} ")),
             (Style::Faint, &count(share.turns, "turn")),
         ])?;
@@ -170,14 +151,13 @@ fn say_errors(app: &App, errors: &[RecurringError]) -> Result<()> {
             (Style::Faint, " · ✓ where `deja fix` knows a remedy"),
         ])?;
     }
-    errors.iter().try_for_each(|error| {
+    for error in errors {
+        let line = wrap::fit(&error.error, ERROR_COLUMNS);
         app.say_styled(&[
             (Style::Plain, &format!("{:6}  ", error.sessions)),
             (Style::Good, if error.fix.is_some() { "✓ " } else { "  " }),
-            (
-                Style::Plain,
-                wrap::fit(&error.error, ERROR_COLUMNS).trim_end(),
-            ),
-        ])
-    })
+            (Style::Plain, line.trim_end()),
+        ])?;
+    }
+    Ok(())
 }
