@@ -7,7 +7,7 @@ use super::{Time, quick_digest};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Item {
     pub time: Time,
-    /// The person rewound past it.
+    /// The person rewound past it, or it is a plan that they refused.
     pub abandoned: bool,
     pub body: Body,
 }
@@ -34,6 +34,48 @@ pub enum Role {
 pub struct Turn {
     pub role: Role,
     pub text: String,
+    pub kind: TurnKind,
+}
+
+impl Turn {
+    pub fn new(role: Role, text: impl Into<String>) -> Self {
+        Self {
+            role,
+            text: text.into(),
+            kind: TurnKind::Plain,
+        }
+    }
+}
+
+/// The part that a turn plays in one of the host's dialogs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TurnKind {
+    /// A prompt or a reply.
+    #[default]
+    Plain,
+    /// What the model asked in a dialog. The answer, if there is one, is the next item.
+    Question,
+    /// What the person chose or typed in a dialog: an answer, or the reason for a refusal.
+    Answer,
+    /// A plan on which the person gave no verdict.
+    Plan,
+    /// The model's text, which the person accepted.
+    ApprovedPlan,
+    RefusedPlan,
+}
+
+impl TurnKind {
+    pub fn label(self) -> Option<&'static str> {
+        match self {
+            Self::Plain => None,
+            Self::Question => Some("question"),
+            Self::Answer => Some("answer"),
+            Self::Plan => Some("plan"),
+            Self::ApprovedPlan => Some("approved plan"),
+            Self::RefusedPlan => Some("refused plan"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -135,8 +177,28 @@ impl Item {
         }
     }
 
+    /// Whether it sets the model a task: a typed prompt, or a plan that the person approved.
     pub fn is_prompt(&self) -> bool {
-        self.turn().is_some_and(|turn| turn.role == Role::User)
+        self.turn().is_some_and(|turn| match turn.kind {
+            TurnKind::Plain => turn.role == Role::User,
+            kind => kind == TurnKind::ApprovedPlan,
+        })
+    }
+
+    pub fn is_refused_plan(&self) -> bool {
+        self.turn()
+            .is_some_and(|turn| turn.kind == TurnKind::RefusedPlan)
+    }
+
+    /// The word that says why an abandoned item no longer counts.
+    pub fn mark(&self) -> Option<&'static str> {
+        if self.is_refused_plan() {
+            Some("refused")
+        } else if self.abandoned {
+            Some("rewound")
+        } else {
+            None
+        }
     }
 
     pub fn command(&self) -> Option<&Command> {
@@ -155,17 +217,11 @@ impl Item {
         }
     }
 
-    /// A hash of what was said or done, the same in every copy whatever its ids and times.
+    /// A hash of what was said or done, the same in every copy whatever its ids and times. The role
+    /// is left out, since a sub-agent that replays its parent's prompts has them as the model's.
     pub fn content(&self) -> u64 {
         let parts: [&str; 3] = match &self.body {
-            Body::Turn(Turn {
-                role: Role::User,
-                text,
-            }) => ["user", text, ""],
-            Body::Turn(Turn {
-                role: Role::Assistant,
-                text,
-            }) => ["assistant", text, ""],
+            Body::Turn(turn) => ["turn", &turn.text, ""],
             Body::Command(command) => ["command", &command.command, &command.output],
             Body::Edit(edit) => [
                 &edit.path,

@@ -3,6 +3,8 @@
 //! Ingest turns bytes into [`Record`]s, the log keeps them in [`Event`]s, normalizers turn them
 //! into [`Item`]s, and a [`Session`] says whose they are.
 
+#![allow(dead_code, unused_imports)]
+
 mod event;
 mod ids;
 mod item;
@@ -15,7 +17,7 @@ pub use self::event::{
     Added, Author, Change, Event, Identity, Placement, Record, RecordKey, Records,
 };
 pub use self::ids::{ProjectId, Seq, SessionHash, SessionId, SourceHash, digest, quick_digest};
-pub use self::item::{Body, Command, Edit, Item, Outcome, Role, Tool, Turn};
+pub use self::item::{Body, Command, Edit, Item, Outcome, Role, Tool, Turn, TurnKind};
 pub use self::ledger::{Ledger, Lifetime};
-pub use self::session::{Counts, Session};
+pub use self::session::{Calls, Counts, Session};
 pub use self::time::Time;

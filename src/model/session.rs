@@ -16,7 +16,13 @@ pub struct Session {
     /// The directory as the agent recorded it.
     pub cwd: Option<String>,
     pub project: Option<ProjectId>,
+    /// The branch on which it ended.
     pub branch: Option<String>,
+    /// The branches and directories that its records name, in the order in which they first came.
+    pub branches: Vec<String>,
+    pub directories: Vec<String>,
+    /// The repository's URL as the agent recorded it, with credentials masked.
+    pub repository: Option<String>,
     /// The agent's title, else the start of the first prompt.
     pub title: String,
     pub started: Time,
@@ -25,7 +31,12 @@ pub struct Session {
     pub parent: Option<SessionId>,
     pub supersedes: Option<SessionId>,
     pub copy_of: Option<SessionId>,
+    /// The agent worked in it. For a copy, that means that it holds more than its original.
+    pub went_on: bool,
+    /// A host or plugin ran it for itself: an approval reviewer, an observer, a warm-up.
+    pub is_retelling: bool,
     pub counts: Counts,
+    pub calls: Calls,
     /// The first few skipped records, each with its reason.
     pub skips: Vec<String>,
 }
@@ -44,4 +55,19 @@ pub struct Counts {
     pub skipped: u32,
     /// Of a kind that the normalizer does not know. They are in the log, for a later one.
     pub unknown: u32,
+}
+
+/// How many of a session's tool calls were understood. Those that only look around count as neither.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Calls {
+    pub understood: u32,
+    /// Of a tool that deja does not know, or with arguments that it could not read.
+    pub unread: u32,
+}
+
+impl Calls {
+    /// A sign that the agent's format has changed.
+    pub fn none_understood(self) -> bool {
+        self.understood == 0 && self.unread > 0
+    }
 }

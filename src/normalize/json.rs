@@ -32,6 +32,8 @@ pub trait Json {
     fn owned(&self) -> Option<String> {
         self.some().map(str::to_owned)
     }
+    /// The first of these fields that is a string and not empty, or null.
+    fn first_of(&self, names: &[&str]) -> &Value;
     /// The elements, or none.
     fn list(&self) -> &[Value];
     /// `true`, or SQLite's 1.
@@ -53,6 +55,13 @@ impl Json for Value {
 
     fn some(&self) -> Option<&str> {
         self.as_str().filter(|text| !text.is_empty())
+    }
+
+    fn first_of(&self, names: &[&str]) -> &Value {
+        let mut fields = names.iter().map(|name| &self[*name]);
+        fields
+            .find(|field| field.some().is_some())
+            .unwrap_or(&Value::Null)
     }
 
     fn list(&self) -> &[Value] {

@@ -50,6 +50,16 @@ pub fn after_leading<'a>(text: &'a str, tags: &[&str]) -> &'a str {
     rest
 }
 
+/// Whether `text` opens with a whole element of one of these tags.
+pub fn opens_with(text: &str, tags: &[&str]) -> bool {
+    after_leading(text, tags).len() < text.trim_start().len()
+}
+
+/// What follows the first of `prefixes` that `text` starts with.
+pub fn strip_any_prefix<'a>(text: &'a str, prefixes: &[&str]) -> Option<&'a str> {
+    prefixes.iter().find_map(|prefix| text.strip_prefix(prefix))
+}
+
 pub fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
     let text = text.trim_start();
     prefixes.iter().any(|prefix| text.starts_with(prefix))

@@ -2,6 +2,8 @@
 //!
 //! Each [`family`] of formats is a [`Normalizer`] that writes into a [`Transcript`].
 
+#![allow(dead_code)]
+
 pub mod blocks;
 mod clean;
 mod format;
@@ -9,6 +11,7 @@ pub mod formats;
 pub mod json;
 pub mod markup;
 pub mod patch;
+pub mod prompt;
 mod rewrite;
 mod salvage;
 pub mod shapes;

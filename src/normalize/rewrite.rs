@@ -11,6 +11,7 @@ use crate::model::{Body, Item, Lifetime, Outcome, Role, Seq, Turn, digest};
 fn subject(item: &Item) -> u64 {
     match &item.body {
         Body::Command(call) => digest(&[call.command.as_bytes()]),
+        Body::Turn(turn) => digest(&[&[turn.role as u8], turn.text.as_bytes()]),
         _ => item.content(),
     }
 }
@@ -49,6 +50,7 @@ fn answer(item: &Item) -> Option<&str> {
     if let Body::Turn(Turn {
         role: Role::Assistant,
         text,
+        ..
     }) = &item.body
     {
         Some(text)

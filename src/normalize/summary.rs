@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Counts, Role, Session, Time};
+use crate::model::{Calls, Counts, Role, Session, Time};
 use crate::text;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -13,9 +13,28 @@ pub struct Summary {
     pub branch: Option<String>,
     pub span: Option<(Time, Time)>,
     pub counts: Counts,
+    pub(super) calls: Calls,
+    pub(super) branches: Vec<String>,
+    pub(super) directories: Vec<String>,
+    pub(super) repository: Option<String>,
+    pub(super) went_on: bool,
+    pub(super) is_retelling: bool,
 }
 
 impl Summary {
+    /// A session with the facts that only the records tell.
+    pub fn session(&self) -> Session {
+        Session {
+            branches: self.branches.clone(),
+            directories: self.directories.clone(),
+            repository: self.repository.clone(),
+            went_on: self.went_on,
+            is_retelling: self.is_retelling,
+            calls: self.calls,
+            ..Session::default()
+        }
+    }
+
     pub(super) fn hear(&mut self, role: Role, text: &str) {
         if self
             .opening

@@ -160,7 +160,7 @@ impl Transcript {
         } else {
             role
         };
-        let body = Body::Turn(Turn { role, text });
+        let body = Body::Turn(Turn::new(role, text));
         match self.place("turn", id).filter(|place| self.revises(place)) {
             Some(place) => self.replace(place.first, body),
             None => self.push_all("turn", id, vec![body]),
@@ -199,6 +199,12 @@ impl Transcript {
                 ..Command::default()
             })],
         );
+    }
+
+    /// A command whose record also holds its result, such as one that the person ran.
+    pub fn ran(&mut self, command: &str, outcome: Outcome, output: &str) {
+        self.command("", command);
+        self.result("", outcome, output);
     }
 
     pub fn edits(&mut self, id: &str, edits: Vec<Edit>) {

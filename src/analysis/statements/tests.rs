@@ -1,13 +1,10 @@
 use super::*;
 
 fn stances(role: Role, text: &str) -> Vec<Stance> {
-    statements(&Turn {
-        role,
-        text: text.into(),
-    })
-    .into_iter()
-    .map(|statement| statement.stance)
-    .collect()
+    statements(&Turn::new(role, text))
+        .into_iter()
+        .map(|statement| statement.stance)
+        .collect()
 }
 
 #[test]

@@ -36,6 +36,7 @@ pub mod openclaw;
 pub mod opencode;
 pub mod orca;
 pub mod pi;
+pub mod prompt_history;
 pub mod qwen;
 pub mod reasonix;
 pub mod vibe;

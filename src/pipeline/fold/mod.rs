@@ -198,6 +198,7 @@ impl Fold {
             },
             skips,
             id,
+            ..summary.session()
         })
     }
 

@@ -26,6 +26,7 @@ impl Said {
     pub fn of(items: &[&Item]) -> Self {
         let without_recall = |turn: &Turn| Turn {
             role: turn.role,
+            kind: turn.kind,
             text: frame::strip(&turn.text).trim().to_owned(),
         };
         let turns: Vec<_> = items
@@ -197,10 +198,7 @@ fn summarized(items: &[&Item]) -> Vec<String> {
     let mut lines: Vec<_> = statements::opening(&text, OBJECTIVE_BYTES)
         .into_iter()
         .collect();
-    for statement in statements::statements(&Turn {
-        role: Role::User,
-        text,
-    }) {
+    for statement in statements::statements(&Turn::new(Role::User, text)) {
         if !lines.iter().any(|line| line.contains(&statement.text)) {
             lines.push(text::line(&statement.text, LINE_BYTES));
         }

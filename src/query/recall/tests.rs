@@ -27,12 +27,7 @@ fn item(body: Body) -> Item {
 
 fn exchange(prompt: &str, answer: &str) -> Vec<Item> {
     [(Role::User, prompt), (Role::Assistant, answer)]
-        .map(|(role, text)| {
-            item(Body::Turn(Turn {
-                role,
-                text: text.into(),
-            }))
-        })
+        .map(|(role, text)| item(Body::Turn(Turn::new(role, text))))
         .into()
 }
 

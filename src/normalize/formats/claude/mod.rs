@@ -167,7 +167,7 @@ impl Claude {
             "user" if out.first_time(record.uuid.text()) => self.user(record, out),
             "attachment" if record.attachment["type"] == "queued_command" => {
                 results::notification(&record.attachment["prompt"].prose(), out);
-                let typed = typed(&record.attachment["prompt"]);
+                let typed = typed_in(&record.attachment["prompt"]);
                 if !matches!(
                     record.attachment["commandMode"].text(),
                     "task-notification" | "bash"
@@ -203,7 +203,7 @@ impl Claude {
         {
             return;
         }
-        let text = typed(content);
+        let text = typed_in(content);
         if record.is_compact_summary.is_true() || text.starts_with(SUMMARY_OPENING) {
             out.compaction(&text);
         } else if text.starts_with("<bash-input>") {
@@ -241,7 +241,16 @@ pub fn author(_: &str, json: &str) -> Author {
     }
 }
 
-fn typed(content: &Value) -> String {
+/// A text block of a user record without what the host wrote into it.
+pub fn typed(text: &str) -> String {
+    let text = markup::without(text, HOST_SPANS);
+    if markup::starts_with_any(&text, HOST_TEXT) {
+        return String::new();
+    }
+    text.trim().to_owned()
+}
+
+fn typed_in(content: &Value) -> String {
     let texts = blocks::texts(content).map(|text| markup::without(text, HOST_SPANS));
     let own: Vec<_> = texts
         .filter(|text| !text.trim().is_empty() && !markup::starts_with_any(text, HOST_TEXT))

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::calls::Calls;
-use crate::model::{Identity, Time, digest, path};
+use crate::model::{Identity, SessionId, Time, digest, path};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes};
 
 #[rustfmt::skip]
 const HOST_TEXT: &[&str] = &[
@@ -46,6 +46,7 @@ const QUIET_RESPONSES: &[&str] = &[
     "compaction",
 ];
 const IDE_REQUEST: &str = "## My request for Codex:";
+const REQUEST_HEADINGS: &[&str] = &["## My request for Codex:", "## My request:"];
 const SUMMARY_PREAMBLE: &str = "Another language model started";
 /// The two forms of one prompt are written within this many milliseconds.
 const TWIN_MILLISECONDS: u64 = 5000;
@@ -99,6 +100,14 @@ impl Normalizer for Codex {
         if kind == "index" {
             return Identity {
                 title: record["thread_name"].owned(),
+                ..Identity::default()
+            };
+        }
+        if kind == "import" {
+            let file = record["source_path"].text().rsplit(['/', '\\']).next();
+            let original = file.and_then(|file| file.strip_suffix(".jsonl"));
+            return Identity {
+                copy_of: original.map(|id| SessionId::new("claude-code", id)),
                 ..Identity::default()
             };
         }
@@ -298,6 +307,32 @@ impl Codex {
             out.assistant(text);
         }
     }
+}
+
+/// A prompt without the context that the app or the editor puts first. Empty for the host's own.
+pub fn typed(prompt: &str) -> &str {
+    if markup::starts_with_any(prompt, HOST_TEXT) {
+        return "";
+    }
+    if !markup::starts_with_any(prompt, &["#", "<"]) {
+        return prompt;
+    }
+    let mut rest = prompt;
+    while !rest.is_empty() {
+        if let Some(request) = markup::strip_any_prefix(rest, REQUEST_HEADINGS) {
+            return request;
+        }
+        rest = shapes::after_first_line(rest);
+    }
+    prompt
+}
+
+/// The entry of each thread in `external_agent_session_imports.json`, by the thread's id.
+pub fn imports(document: &Value) -> Vec<(String, Value)> {
+    let records = document["records"].list().iter();
+    records
+        .filter_map(|record| Some((record["imported_thread_id"].owned()?, record.clone())))
+        .collect()
 }
 
 /// Without the editor's context that the IDE extension puts first.
