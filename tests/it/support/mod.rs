@@ -101,6 +101,13 @@ impl Home {
         command
             .env("XDG_DATA_HOME", self.path(".local/share"))
             .env("XDG_CONFIG_HOME", self.path(".config"));
+        if cfg!(windows) {
+            // Windows finds the home by other names, and starts no program without SystemRoot.
+            command.env("USERPROFILE", self.root());
+            command.env("LOCALAPPDATA", self.path(".local/share"));
+            command.env("APPDATA", self.path(".config"));
+            command.env("SystemRoot", std::env::var_os("SystemRoot").unwrap());
+        }
         command
             .envs(self.variables.iter().cloned())
             .current_dir(self.root())
