@@ -4,17 +4,20 @@ use std::borrow::Cow;
 
 /// At most the first `bytes` bytes.
 pub fn head(text: &str, bytes: usize) -> &str {
-    let end = (0..=bytes.min(text.len()))
-        .rev()
-        .find(|&at| text.is_char_boundary(at));
-    &text[..end.unwrap_or(0)]
+    let mut end = bytes.min(text.len());
+    while !text.is_char_boundary(end) {
+        end -= 1;
+    }
+    &text[..end]
 }
 
 /// At most the last `bytes` bytes.
 pub fn tail(text: &str, bytes: usize) -> &str {
-    let start =
-        (text.len().saturating_sub(bytes)..text.len()).find(|&at| text.is_char_boundary(at));
-    &text[start.unwrap_or(text.len())..]
+    let mut start = text.len().saturating_sub(bytes);
+    while !text.is_char_boundary(start) {
+        start += 1;
+    }
+    &text[start..]
 }
 
 /// One line of at most `bytes` bytes, ending in `…` if anything was cut.

@@ -3,10 +3,14 @@
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 /// Finds the phrases in either ASCII case. It is quick to build, since a hook builds it for one use.
-pub fn finder<'a>(phrases: impl IntoIterator<Item = &'a str>) -> Option<AhoCorasick> {
+pub fn phrase_finder<'a>(phrases: impl IntoIterator<Item = &'a str>) -> AhoCorasick {
     AhoCorasick::builder()
         .ascii_case_insensitive(true)
         .kind(Some(AhoCorasickKind::ContiguousNFA))
         .build(phrases)
-        .ok()
+        .expect("only gigabytes of phrases are too many")
+}
+
+pub fn finder<'a>(phrases: impl IntoIterator<Item = &'a str>) -> Option<AhoCorasick> {
+    Some(phrase_finder(phrases))
 }

@@ -1,15 +1,19 @@
-//! Work on text that several stages share.
+//! Work on text that several stages share. All of it takes time in proportion to its input.
 
 mod clip;
 mod finder;
 pub mod frame;
+mod invisible;
 mod output;
-mod surrogates;
+#[allow(dead_code)]
+mod repair;
 mod terminal;
 pub mod tokens;
 
 pub use self::clip::{head, line, middle_out, tail};
-pub use self::finder::finder;
+#[allow(unused_imports)]
+pub use self::finder::{finder, phrase_finder};
 pub use self::output::{clip_edit, clip_output};
-pub use self::surrogates::without_half_pairs;
+#[allow(unused_imports)]
+pub use self::repair::{repair, repair_json, without_half_pairs};
 pub use self::terminal::printable;

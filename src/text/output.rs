@@ -20,12 +20,26 @@ const CANDIDATES: usize = 2000;
 const EDIT_BYTES: usize = 1024;
 const GAP: &str = "…\n";
 
-static TROUBLE: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    let words = "error|fail|panic|fatal|exception|undefined|cannot|not found|denied|not ok|no such|错误|✕|✖|✗|×|●|━━";
+/// One of these is in nearly every line that tells of trouble.
+#[rustfmt::skip]
+const TROUBLE_WORDS: &[&str] = &[
+    "error", "fail", "panic", "fatal", "exception", "undefined", "cannot", "not found", "denied",
+    "not ok", "no such", "错误", "✕", "✖", "✗", "×", "●", "━━",
+];
+/// How the lines start in which tools report an error.
+#[rustfmt::skip]
+const REPORT_STARTS: &[&str] = &[
+    "error", "ERROR", "[ERROR]", "fatal", "panic", "FAIL", "--- FAIL", "(fail)", "[  FAILED",
+    "not ok", "E  ", "npm ERR", "npm error", "错误", "✕", "✖", "✗", "×", "●",
+];
+/// What such a line holds further in.
+const REPORT_MARKS: &[&str] = &[" FAILED", " error ", " error:", " ━━", "panicked at"];
+
+static TROUBLE: LazyLock<AhoCorasick> = LazyLock::new(|| {
     AhoCorasick::builder()
         .ascii_case_insensitive(true)
-        .build(words.split('|'))
-        .ok()
+        .build(TROUBLE_WORDS)
+        .expect("the words are few")
 });
 
 /// Which lines of the middle are kept first.
@@ -56,94 +70,125 @@ pub fn clip_output(output: &str) -> String {
     format!("{start}\n{GAP}{trouble}{gap}{end}")
 }
 
+/// A line that may be kept.
+struct Candidate<'a> {
+    claim: Claim,
+    /// Its place among the candidates.
+    order: usize,
+    line: &'a str,
+}
+
+/// The lines with the best claims that fit in [`TROUBLE_BYTES`], in their own order.
 fn trouble(between: &str) -> String {
-    let (mut claims, mut seen, mut context, mut mentioned) =
-        (Vec::new(), FxHashSet::default(), 0, 0);
-    for line in between
-        .lines()
-        .map(|line| head(line, TROUBLE_LINE_BYTES))
-        .filter(|line| !line.trim().is_empty())
-    {
-        let has_word = TROUBLE.as_ref().is_some_and(|words| words.is_match(line));
-        let claim = if is_report(line.trim(), has_word) && seen.insert(line) {
-            context = CONTEXT_LINES;
+    let mut candidates = candidates(between);
+    // The first error keeps its explanation, however many follow.
+    let first_report = candidates
+        .iter()
+        .position(|candidate| candidate.claim == Claim::Report)
+        .unwrap_or(0);
+    let first_error = first_report..=first_report + CONTEXT_LINES;
+    candidates.sort_unstable_by_key(|candidate| {
+        let is_later = !first_error.contains(&candidate.order);
+        (is_later, candidate.claim, candidate.order)
+    });
+    let mut room = TROUBLE_BYTES;
+    let mut kept = Vec::new();
+    for candidate in candidates {
+        if candidate.line.len() < room {
+            room -= candidate.line.len() + 1;
+            kept.push(candidate);
+        }
+    }
+    kept.sort_unstable_by_key(|candidate| candidate.order);
+    kept.iter().flat_map(|kept| [kept.line, "\n"]).collect()
+}
+
+fn candidates(between: &str) -> Vec<Candidate<'_>> {
+    let mut candidates = Vec::new();
+    let mut seen = FxHashSet::default();
+    let mut context_left = 0;
+    let mut mentioned_bytes = 0;
+    for line in between.lines() {
+        let line = head(line, TROUBLE_LINE_BYTES);
+        if line.trim().is_empty() {
+            continue;
+        }
+        let has_word = TROUBLE.is_match(line);
+        let is_report = points_at_code(line.trim()) || has_word && reads_as_report(line.trim());
+        let claim = if is_report && seen.insert(line) {
+            context_left = CONTEXT_LINES;
             Claim::Report
-        } else if context > 0 {
-            context -= 1;
+        } else if context_left > 0 {
+            context_left -= 1;
             Claim::Context
-        } else if has_word && mentioned < TROUBLE_BYTES / 2 && seen.insert(line) {
-            mentioned += line.len();
+        } else if has_word && mentioned_bytes < TROUBLE_BYTES / 2 && seen.insert(line) {
+            mentioned_bytes += line.len();
             Claim::Mention
         } else {
             continue;
         };
-        claims.push((claim, claims.len(), line));
-        if claims.len() == CANDIDATES {
+        let order = candidates.len();
+        candidates.push(Candidate { claim, order, line });
+        if candidates.len() == CANDIDATES {
             break;
         }
     }
-    // The first error keeps its explanation, however many follow.
-    let first = claims
-        .iter()
-        .position(|(claim, ..)| *claim == Claim::Report)
-        .unwrap_or(0);
-    claims.sort_unstable_by_key(|(claim, at, _)| {
-        (!(first..=first + CONTEXT_LINES).contains(at), *claim, *at)
-    });
-    let mut room = TROUBLE_BYTES;
-    claims.retain(|(.., line)| {
-        room.checked_sub(line.len() + 1)
-            .map(|left| room = left)
-            .is_some()
-    });
-    claims.sort_unstable_by_key(|(_, at, _)| *at);
-    claims.iter().flat_map(|(.., line)| [line, "\n"]).collect()
+    candidates
 }
 
-fn is_report(line: &str, has_word: bool) -> bool {
-    let starts = "error|ERROR|[ERROR]|fatal|panic|FAIL|--- FAIL|(fail)|[  FAILED|Failed |not ok|E  |npm ERR|npm error|错误|✕|✖|✗|×|●";
-    let first = line.split(' ').next().unwrap_or(line);
-    let is_place = || {
-        first.ends_with(':')
-            && first.contains('.')
-            && first
-                .trim_end_matches([':', ')'])
-                .ends_with(|c: char| c.is_ascii_digit())
-    };
-    let is_reported = || {
-        starts
-            .split('|')
-            .any(|start| line.starts_with(start) && (start != "Failed " || line.ends_with(']')))
-            || first.ends_with("Error:")
-            || first.ends_with("Exception:")
-            || [" FAILED", " error ", " error:", " ━━", "panicked at"]
-                .iter()
-                .any(|mark| line.contains(mark))
-                && !line.starts_with(['[', '('])
-    };
-    first == "-->"
-        || is_place() && first.matches([':', ',']).count() > 2
-        || has_word && is_reported()
+fn first_word(line: &str) -> &str {
+    line.split(' ').next().unwrap_or(line)
+}
+
+/// Whether a line opens with rustc's arrow, or with a file, a line and a column.
+fn points_at_code(line: &str) -> bool {
+    let first = first_word(line);
+    if !first.ends_with(':') {
+        return first == "-->";
+    }
+    let place = first.trim_end_matches([':', ')']);
+    first.contains('.')
+        && place.ends_with(|c: char| c.is_ascii_digit())
+        && first.matches([':', ',']).count() > 2
+}
+
+fn reads_as_report(line: &str) -> bool {
+    let first = first_word(line);
+    let is_logged = line.starts_with(['[', '(']);
+    REPORT_STARTS.iter().any(|start| line.starts_with(start))
+        || line.starts_with("Failed ") && line.ends_with(']')
+        || first.ends_with("Error:")
+        || first.ends_with("Exception:")
+        || !is_logged && REPORT_MARKS.iter().any(|mark| line.contains(mark))
 }
 
 /// Drops the lines that both sides of a long edit start and end with, then shortens each side.
 pub fn clip_edit(old: Option<&str>, new: Option<&str>) -> (Option<String>, Option<String>) {
-    let (old, new) = match (old, new) {
-        (Some(old), Some(new)) if old.len().max(new.len()) > EDIT_BYTES => {
-            let lines = |text| str::split_inclusive(text, '\n');
-            let same = |(a, b): (&str, &str)| (a == b).then_some(a.len());
-            let front: usize = lines(old).zip(lines(new)).map_while(same).sum();
-            let (old, new) = (&old[front..], &new[front..]);
-            let back: usize = lines(old).rev().zip(lines(new).rev()).map_while(same).sum();
-            (
-                Some(&old[..old.len() - back]),
-                Some(&new[..new.len() - back]),
-            )
-        }
-        sides => sides,
-    };
     let shorten = |side| middle_out(side, EDIT_BYTES).into_owned();
-    (old.map(shorten), new.map(shorten))
+    match (old, new) {
+        (Some(old), Some(new)) if old.len().max(new.len()) > EDIT_BYTES => {
+            let (old, new) = differing_lines(old, new);
+            (Some(shorten(old)), Some(shorten(new)))
+        }
+        _ => (old.map(shorten), new.map(shorten)),
+    }
+}
+
+fn differing_lines<'a>(old: &'a str, new: &'a str) -> (&'a str, &'a str) {
+    let lines = |text| str::split_inclusive(text, '\n');
+    let front = equal_bytes(lines(old).zip(lines(new)));
+    let old = &old[front..];
+    let new = &new[front..];
+    let back = equal_bytes(lines(old).rev().zip(lines(new).rev()));
+    (&old[..old.len() - back], &new[..new.len() - back])
+}
+
+/// The size of the lines before the first pair that differs.
+fn equal_bytes<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> usize {
+    pairs
+        .take_while(|(old, new)| old == new)
+        .map(|(line, _)| line.len())
+        .sum()
 }
 
 #[cfg(test)]
