@@ -4,17 +4,21 @@
 //! whole, which is the same for `maxTideHeight` and `MAX_TIDE_HEIGHT`. Scripts that are written
 //! without spaces give every character and every pair of characters.
 
-mod english;
+mod cjk;
+mod clusters;
+mod latin;
+mod lexicon;
+mod stems;
 #[cfg(test)]
 mod tests;
-mod unspaced;
 
 use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use self::english::Stems;
+use self::latin::Language;
+use self::stems::Stems;
 
 /// A SHA-256 in hex. Anything longer is data, which nobody types.
 const MAX_TERM_BYTES: usize = 64;
@@ -38,7 +42,7 @@ pub enum Form {
     Word,
     /// The whole of an identifier that has several parts.
     Compound,
-    /// One character of a script without spaces.
+    /// One character of a script without spaces. In Thai and its like, a consonant with its vowels.
     Character,
     /// Two such characters in a row.
     Pair,
@@ -56,49 +60,56 @@ pub enum Sense {
 
 /// Calls `emit` for each token of `text`, in order of position.
 pub fn tokenize(text: &str, mut emit: impl FnMut(Token<'_>)) {
+    let may_start_token = |&byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
     Stems::with(|stems| {
-        let mut words = Words {
+        let mut tokenizer = Tokenizer {
             stems,
             position: 0,
             parts: Vec::new(),
         };
         let mut at = 0;
-        while let Some(skipped) = text.as_bytes()[at..]
-            .iter()
-            .position(|&byte| byte.is_ascii_alphanumeric() || byte >= 0x80)
+        while let Some(skipped) = text.as_bytes()[at..].iter().position(may_start_token) {
+            at += skipped;
+            at += tokenizer.next_run(&text[at..], at, &mut emit);
+        }
+    });
+}
+
+/// As [`tokenize`], for text that is searched in. Where it is German or Turkish, each word is
+/// followed at the same position by its stem in that language.
+#[allow(dead_code)]
+pub fn tokenize_document(text: &str, mut emit: impl FnMut(Token<'_>)) {
+    let languages = Language::of(text);
+    tokenize(text, |token| {
+        let bytes = token.bytes.clone();
+        emit(Token { bytes, ..token });
+        let is_too_long = token.bytes.len() > MAX_TERM_BYTES;
+        if languages.is_empty()
+            || is_too_long
+            || token.form != Form::Word
+            || token.sense == Sense::Stop
         {
-            let start = at + skipped;
-            let rest = &text[start..];
-            let ascii = rest
-                .bytes()
-                .position(|byte| !byte.is_ascii_alphanumeric() && byte != b'_')
-                .unwrap_or(rest.len());
-            let length = match rest.as_bytes().get(ascii) {
-                Some(0x80..) => {
-                    ascii
-                        + rest[ascii..]
-                            .find(|c| !is_in_word(c))
-                            .unwrap_or(rest.len() - ascii)
-                }
-                _ => ascii,
-            };
-            at = start + length;
-            if length > ascii {
-                words.emit(&fold(&rest[..length]), |_| start..at, &mut emit);
-            } else if length > 0 {
-                words.emit(
-                    &rest[..length],
-                    |part| start + part.start..start + part.end,
-                    &mut emit,
-                );
-            } else {
-                let run = rest.find(|c| !unspaced::holds(c)).unwrap_or(rest.len());
-                words.position +=
-                    unspaced::tokenize(&rest[..run], start, words.position, &mut emit);
-                at += run.max(rest.chars().next().map_or(1, char::len_utf8));
+            return;
+        }
+        for language in &languages {
+            if let Some(term) = language.term(&text[token.bytes.clone()]) {
+                emit(Token {
+                    term: &term,
+                    bytes: token.bytes.clone(),
+                    ..token
+                });
             }
         }
     });
+}
+
+/// The further terms that [`tokenize_document`] may have given to another form of a query's word.
+#[allow(dead_code)]
+pub fn other_stems(word: &str) -> Vec<String> {
+    let languages = Language::ALL.into_iter();
+    languages
+        .filter_map(|language| language.term(word))
+        .collect()
 }
 
 /// Lets go of the stems that this thread has learnt.
@@ -108,7 +119,8 @@ pub fn release_stems() {
 
 /// The terms of `text` without stop words, in order and with repeats.
 pub fn content_terms(text: &str) -> Vec<String> {
-    let (mut terms, mut paired_until) = (Vec::new(), 0);
+    let mut terms = Vec::new();
+    let mut paired_until = 0;
     tokenize(text, |token| {
         if token.sense == Sense::Stop
             || token.form == Form::Character && token.position < paired_until
@@ -124,35 +136,93 @@ pub fn content_terms(text: &str) -> Vec<String> {
 }
 
 fn is_in_word(c: char) -> bool {
+    if cjk::holds(c) || clusters::holds(c) {
+        return false;
+    }
     // Emoji are followed by a variation selector, which counts as a mark.
-    let is_mark = || is_combining_mark(c) && !matches!(c, '\u{fe00}'..='\u{fe0f}' | '\u{20e3}');
-    !unspaced::holds(c) && (c.is_alphanumeric() || matches!(c, '_' | '＿') || is_mark())
+    let is_emoji_mark = matches!(c, '\u{fe00}'..='\u{fe0f}' | '\u{20e3}');
+    c.is_alphanumeric() || matches!(c, '_' | '＿') || is_combining_mark(c) && !is_emoji_mark
 }
 
-/// A word without accents and in its plain width. Its case stays, since that marks an identifier's parts.
-fn fold(word: &str) -> String {
-    word.nfkd()
-        .filter(|c| !matches!(c, '\u{300}'..='\u{36f}'))
-        .nfc()
-        .collect()
+/// A word without accents and in its plain width. Its case stays, since that marks the parts of an
+/// identifier.
+fn without_accents(word: &str) -> String {
+    let mut plain = String::with_capacity(word.len());
+    for c in word.nfkd() {
+        // `й` is a letter of its own, which Russian endings depend on.
+        let is_short_i = c == '\u{306}' && plain.ends_with(['и', 'И']);
+        let is_accent = matches!(c, '\u{300}'..='\u{36f}');
+        let is_arabic_vowel = matches!(c, '\u{64b}'..='\u{652}' | '\u{670}');
+        if is_short_i || !is_accent && !is_arabic_vowel {
+            plain.push(c);
+        }
+    }
+    plain.nfc().collect()
 }
 
-struct Words<'a> {
+fn run_length(text: &str, holds: impl Fn(char) -> bool) -> usize {
+    text.find(|c| !holds(c)).unwrap_or(text.len())
+}
+
+struct Tokenizer<'a> {
     stems: &'a mut Stems,
     position: usize,
+    /// The parts of the word at hand. It is kept for its allocation.
     parts: Vec<Range<usize>>,
 }
 
-impl Words<'_> {
+impl Tokenizer<'_> {
+    /// Emits the word or the unspaced run that opens `rest`, which stands at `start` of its text.
+    /// Gives the number of bytes taken, at least one character's.
+    fn next_run(&mut self, rest: &str, start: usize, emit: &mut impl FnMut(Token<'_>)) -> usize {
+        let ascii = rest
+            .bytes()
+            .position(|byte| !byte.is_ascii_alphanumeric() && byte != b'_')
+            .unwrap_or(rest.len());
+        let length = match rest.as_bytes().get(ascii) {
+            Some(0x80..) => ascii + run_length(&rest[ascii..], is_in_word),
+            _ => ascii,
+        };
+        if length > ascii {
+            let word = without_accents(&rest[..length]);
+            self.word(&word, |_| start..start + length, emit);
+        } else if length > 0 {
+            let source = |part: Range<usize>| start + part.start..start + part.end;
+            self.word(&rest[..length], source, emit);
+        } else {
+            return self.unspaced_run(rest, start, emit);
+        }
+        length
+    }
+
+    fn unspaced_run(
+        &mut self,
+        rest: &str,
+        start: usize,
+        emit: &mut impl FnMut(Token<'_>),
+    ) -> usize {
+        if rest.starts_with(cjk::holds) {
+            let run = &rest[..run_length(rest, cjk::holds)];
+            self.position += cjk::tokenize(run, start, self.position, emit);
+            run.len()
+        } else if rest.starts_with(clusters::holds) {
+            let run = &rest[..run_length(rest, clusters::holds)];
+            self.position += clusters::tokenize(run, start, self.position, emit);
+            run.len()
+        } else {
+            rest.chars().next().map_or(1, char::len_utf8)
+        }
+    }
+
     /// `source` gives the bytes of the text that some bytes of `word` came from.
-    fn emit(
+    fn word(
         &mut self,
         word: &str,
         source: impl Fn(Range<usize>) -> Range<usize>,
         emit: &mut impl FnMut(Token<'_>),
     ) {
         split(word, &mut self.parts);
-        let mut one = |part: Range<usize>, form, position| {
+        let mut emit_part = |part: Range<usize>, form, position| {
             if part.len() <= MAX_TERM_BYTES {
                 let (term, sense) = self.stems.of(&word[part.clone()]);
                 emit(Token {
@@ -164,15 +234,15 @@ impl Words<'_> {
                 });
             }
         };
-        if word.len() >= RANDOM_STRING_BYTES && word.len() < self.parts.len() * MIN_MEAN_PART_BYTES
-        {
+        let has_tiny_parts = word.len() < self.parts.len() * MIN_MEAN_PART_BYTES;
+        if word.len() >= RANDOM_STRING_BYTES && has_tiny_parts {
             self.parts.clear();
             self.parts.push(0..word.len());
         } else if let [first, .., last] = &self.parts[..] {
-            one(first.start..last.end, Form::Compound, self.position);
+            emit_part(first.start..last.end, Form::Compound, self.position);
         }
         for part in self.parts.drain(..) {
-            one(part, Form::Word, self.position);
+            emit_part(part, Form::Word, self.position);
             self.position += 1;
         }
     }
@@ -185,7 +255,9 @@ fn split(word: &str, parts: &mut Vec<Range<usize>>) {
     let mut start = 0;
     for (at, &byte) in bytes.iter().enumerate() {
         if byte == b'_' {
-            parts.extend((start < at).then_some(start..at));
+            if start < at {
+                parts.push(start..at);
+            }
             start = at + 1;
         } else if byte.is_ascii_uppercase() && start < at {
             let starts_word = is_lower(at + 1) && (bytes[at + 1] != b's' || is_lower(at + 2));
@@ -195,5 +267,7 @@ fn split(word: &str, parts: &mut Vec<Range<usize>>) {
             }
         }
     }
-    parts.extend((start < bytes.len()).then_some(start..bytes.len()));
+    if start < bytes.len() {
+        parts.push(start..bytes.len());
+    }
 }

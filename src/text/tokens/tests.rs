@@ -72,11 +72,75 @@ fn content_terms_leave_grammar_out() {
     );
 }
 
+/// Whether a document holds, for every word of the query, one of the terms that it asks for.
+fn finds(query: &str, document: &str) -> bool {
+    let mut held = Vec::new();
+    tokenize_document(document, |token| held.push(token.term.to_owned()));
+    let mut is_found = true;
+    tokenize(query, |token| {
+        let mut asked = other_stems(&query[token.bytes]);
+        asked.push(token.term.to_owned());
+        is_found &= asked.iter().any(|term| held.contains(term));
+    });
+    is_found
+}
+
+#[test]
+fn a_word_is_found_in_another_case_or_form() {
+    let missed: Vec<_> = [
+        ("ПРИЛИВ", "Таблица приливов устарела."),
+        ("новая таблица", "Данные лежат в новой таблице."),
+        ("ёмкость", "Не хватает емкости."),
+        ("سفينة", "وصلت السفينة إلى الميناء"),
+        ("الْمِينَاء", "وصلت إلى ميناء جديد"),
+        ("ملف", "حذفنا الملفات"),
+        ("خادم", "الاتصال بالخادم"),
+        ("STRASSE", "Die Straße ist gesperrt."),
+        ("Tabelle", "Die Tabellen sind leer."),
+        ("Messungen", "Die Messung ist falsch."),
+        ("Hafen", "Alle Häfen melden Hochwasser."),
+        ("Schluessel", "Der Schlüssel fehlt."),
+        ("IŞIK", "ışık yanıyor"),
+        ("istanbul", "İSTANBUL limanı"),
+        ("dosya", "Dosyaları sildik."),
+        ("limanlarda", "Liman kapalı."),
+        ("kitap", "Kitabı okudum."),
+        ("mooring", "Die Funktion moored ist kaputt."),
+    ]
+    .into_iter()
+    .filter(|(query, document)| !finds(query, document))
+    .collect();
+    assert_eq!(missed, []);
+}
+
+#[test]
+fn a_word_is_found_inside_a_sentence_without_spaces() {
+    for (query, document) in [
+        ("ท่าเรือ", "เรือออกจากท่าเรือตอนน้ำขึ้น"),
+        ("น้ำ", "เรือออกจากท่าเรือตอนน้ำขึ้น"),
+        ("ພາສາ", "ຂ້ອຍຮຽນພາສາລາວ"),
+        ("ភាសា", "ខ្ញុំរៀនភាសាខ្មែរ។"),
+        ("စကား", "မြန်မာစကားပြောတယ်။"),
+        ("redis", "ใช้redisเก็บข้อมูล"),
+    ] {
+        assert!(finds(query, document), "{query}");
+    }
+    assert!(!finds("ทะเล", "เรือออกจากท่าเรือตอนน้ำขึ้น"));
+}
+
+#[test]
+fn english_documents_get_no_further_terms() {
+    let text = "The workers die when the MIT licence check fails, and we've hung.";
+    let mut held = Vec::new();
+    tokenize_document(text, |token| held.push(token.term.to_owned()));
+    assert_eq!(held, terms(text));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn tokens_are_in_order_and_point_at_whole_characters(text in "(\\PC|[a-cA-C_ 潮のｶﾞ가를\u{301}\u{1161}]){0,60}") {
+    fn tokens_are_in_order_and_point_at_whole_characters(text in "(\\PC|[a-cA-C_ 潮のเก่ـَßıｶﾞ가를\u{301}\u{1161}]){0,60}") {
         let mut last = 0;
         tokenize(&text, |token| {
             assert!(token.position >= last && !token.term.is_empty() && text.get(token.bytes).is_some());
