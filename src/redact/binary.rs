@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use super::ids::key_before;
 use super::span::{Mask, Span};
-use super::syntax::{Quote, byte, byte_before, contains_any, is_base64, run_end, run_start};
+use super::syntax::{
+    Quote, byte, byte_before, contains_any, is_base64, is_word, run_end, run_start,
+};
 
 /// A whole string of this much base64 is nothing that a person reads.
 const MIN_BODY: usize = 1024;
@@ -12,6 +14,8 @@ const MIN_BODY: usize = 1024;
 const MIN_HUGE: usize = 64 * 1024;
 /// A labelled body shorter than this is about as short as the note that would replace it.
 const MIN_LABELLED: usize = 32;
+/// Bundlers inline smaller images than this, and screenshots are larger.
+const MAX_ASSET: usize = 16 * 1024;
 
 /// The long bodies, in order. Probing one byte in each [`MIN_BODY`] cannot miss one.
 pub(super) fn long_bodies(record: &[u8]) -> Vec<Span> {
@@ -35,26 +39,41 @@ pub(super) fn long_bodies(record: &[u8]) -> Vec<Span> {
     bodies
 }
 
-/// The body of a `data:` URI, which starts at `at`.
-pub(super) fn data_uri(record: &[u8], at: usize) -> Option<Span> {
+/// The base64 that starts at `at`, after its label.
+pub(super) fn labelled_body(record: &[u8], at: usize) -> Option<Span> {
     let end = base64_end(record, at);
     (end - at >= MIN_LABELLED).then(|| body(record, at..end))
 }
 
+/// Whether the `data:` URI with this body is an icon or a font in a file's text, which `restore`
+/// should give back. An attachment is a field of its own.
+pub(super) fn is_inline_asset(record: &[u8], body: &Range<usize>) -> bool {
+    let label_start = run_start(record, body.start, 64, |byte| {
+        is_word(byte) || b":/+.;,=".contains(&byte)
+    });
+    let label = &record[label_start..body.start];
+    let is_attachment = key_before(record, label_start)
+        .is_some_and(|key| contains_any(key, &["url", "uri", "data", "image", "content"]));
+    contains_any(label, &["data:image/", "font"]) && body.len() <= MAX_ASSET && !is_attachment
+}
+
 /// A string of base64 that starts at `at` with the first bytes of an image or document.
 pub(super) fn file(record: &[u8], at: usize) -> Option<Span> {
-    key_before(record, at).and_then(|_| data_uri(record, at))
+    key_before(record, at)?;
+    labelled_body(record, at)
 }
 
 /// The value of a key such as `signature` or `encrypted_content`; `at` is within the key.
 pub(super) fn blob(record: &[u8], at: usize) -> Option<Span> {
     let close = Quote::at(record, run_end(record, at, 16, is_base64))?;
-    let open = Quote::at(
-        record,
-        run_end(record, close.end, 8, |byte| matches!(byte, b':' | b' ')),
-    )?;
-    key_before(record, open.end)
-        .filter(|key| contains_any(key, &["signature", "encrypted", "opaque"]))?;
+    let past_colon = run_end(record, close.end, 8, |byte| matches!(byte, b':' | b' '));
+    let open = Quote::at(record, past_colon)?;
+    if !contains_any(
+        key_before(record, open.end)?,
+        &["signature", "encrypted", "opaque"],
+    ) {
+        return None;
+    }
     let end = base64_end(record, open.end);
     let run = &record[open.end..end];
     let is_whole_string = matches!(byte(record, end), 0 | b'"' | b'\\');
@@ -77,15 +96,11 @@ fn is_varied(run: &[u8]) -> bool {
 }
 
 fn body(record: &[u8], range: Range<usize>) -> Span {
-    let padding = record[range.clone()]
-        .iter()
-        .rev()
-        .take_while(|&&byte| byte == b'=')
-        .count();
+    let backwards = record[range.clone()].iter().rev();
+    let padding = backwards.take_while(|&&byte| byte == b'=').count();
+    let bytes = (range.len() - padding) * 3 / 4;
     Span {
-        mask: Mask::Binary {
-            bytes: (range.len() - padding) * 3 / 4,
-        },
         range,
+        mask: Mask::Binary { bytes },
     }
 }

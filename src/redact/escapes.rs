@@ -1,83 +1,208 @@
-//! Undoes the escapes that a JSON writer may use or not (`\u0041`, `\/`), at any depth of nesting,
-//! so that the rules meet one spelling of each character. Most records have none and are not copied.
+//! Gives the rules one spelling of each text. The escapes that a JSON writer may use or not
+//! (`\u0041`, `\/`) are undone at any depth of nesting, and colour codes and zero-width characters
+//! are left out. Most records have none of these and are not copied.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-static UNICODE: LazyLock<Finder> = LazyLock::new(|| Finder::new(br"\u"));
-static SLASH: LazyLock<Finder> = LazyLock::new(|| Finder::new(br"\/"));
+use super::syntax::{after, byte, run_end};
+
+const ESCAPE: u8 = 0x1b;
+/// Room for two colours given by their red, green and blue.
+const MAX_PARAMETERS: usize = 48;
+const ZERO_WIDTH: [char; 6] = [
+    '\u{ad}', '\u{200b}', '\u{200c}', '\u{200d}', '\u{2060}', '\u{feff}',
+];
+
+/// How each thing starts that may be decoded or dropped.
+static OPENINGS: LazyLock<[Finder; 5]> =
+    LazyLock::new(|| [r"\u", r"\/", r"\x1b[", r"\033[", "\x1b"].map(Finder::new));
+
+/// What becomes of colour codes and zero-width characters.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Styling {
+    Dropped,
+    Kept,
+}
 
 pub(super) struct Decoded<'a> {
     bytes: Cow<'a, [u8]>,
-    /// The decoded and the raw offset just past each escape.
-    marks: Vec<(usize, usize)>,
+    marks: Vec<Mark>,
+}
+
+/// The offsets just past something that was decoded or dropped.
+struct Mark {
+    decoded: usize,
+    raw: usize,
+    is_dropped: bool,
+}
+
+/// Raw bytes that stand for one character, or for nothing.
+struct Spelling {
+    raw: Range<usize>,
+    character: Option<char>,
+    /// The backslashes that the character needs at its depth.
+    backslashes: usize,
 }
 
 impl<'a> Decoded<'a> {
-    pub fn new(raw: &'a [u8]) -> Self {
-        let mut escapes: Vec<usize> = UNICODE.find_iter(raw).chain(SLASH.find_iter(raw)).collect();
-        escapes.sort();
-        let (mut bytes, mut marks, mut copied) = (Vec::new(), Vec::new(), 0);
-        for at in escapes {
-            let run = raw[copied..=at]
-                .iter()
-                .rev()
-                .take_while(|&&byte| byte == b'\\')
-                .count();
-            let (character, backslashes, end) = match raw[at + 1] {
-                b'/' => ('/', run, at + 2),
-                // Each level of nesting doubles an escape's backslash; the rest of the run is text.
-                _ => match printable(raw, at + 2) {
-                    Some(character) => (character, 1 << run.trailing_zeros(), at + 6),
-                    None => continue,
-                },
-            };
-            // After a backslash that is text, a decoded letter would read as another escape.
-            if backslashes < run && character != '"' {
+    pub fn new(raw: &'a [u8], styling: Styling) -> Self {
+        let mut bytes = Vec::new();
+        let mut marks = Vec::new();
+        let mut copied = 0;
+        for at in openings(raw) {
+            if at < copied {
                 continue;
             }
-            bytes.extend_from_slice(&raw[copied..at + 1 - backslashes]);
-            if character == '"' {
-                bytes.resize(bytes.len() + 2 * backslashes - 1, b'\\');
+            let Some(spelling) = Spelling::at(raw, copied, at) else {
+                continue;
+            };
+            if spelling.character.is_none() && styling == Styling::Kept {
+                continue;
             }
-            bytes.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
-            marks.push((bytes.len(), end));
-            copied = end;
+            bytes.extend_from_slice(&raw[copied..spelling.raw.start]);
+            bytes.resize(bytes.len() + spelling.backslashes, b'\\');
+            if let Some(character) = spelling.character {
+                bytes.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+            }
+            copied = spelling.raw.end;
+            marks.push(Mark {
+                decoded: bytes.len(),
+                raw: copied,
+                is_dropped: spelling.character.is_none(),
+            });
         }
         if marks.is_empty() {
-            return Self {
-                bytes: Cow::Borrowed(raw),
-                marks,
-            };
+            let bytes = Cow::Borrowed(raw);
+            return Self { bytes, marks };
         }
         bytes.extend_from_slice(&raw[copied..]);
-        Self {
-            bytes: Cow::Owned(bytes),
-            marks,
-        }
+        let bytes = Cow::Owned(bytes);
+        Self { bytes, marks }
     }
 
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    /// Where the character at a decoded offset starts in the raw text.
-    pub fn raw_offset(&self, offset: usize) -> usize {
-        let passed = self
-            .marks
-            .partition_point(|&(decoded, _)| decoded <= offset);
-        self.marks[..passed]
-            .last()
-            .map_or(offset, |&(decoded, raw)| raw + (offset - decoded))
+    pub fn has_dropped(&self) -> bool {
+        self.marks.iter().any(|mark| mark.is_dropped)
+    }
+
+    /// The raw bytes of a decoded range, without what was dropped at its ends.
+    pub fn raw_range(&self, range: Range<usize>) -> Range<usize> {
+        let start = self.raw_offset(range.start, |mark| mark.decoded <= range.start);
+        let end = self.raw_offset(range.end, |mark| {
+            mark.decoded < range.end || mark.decoded == range.end && !mark.is_dropped
+        });
+        start..end
+    }
+
+    fn raw_offset(&self, offset: usize, is_passed: impl Fn(&Mark) -> bool) -> usize {
+        match self.marks[..self.marks.partition_point(is_passed)].last() {
+            Some(mark) => mark.raw + (offset - mark.decoded),
+            None => offset,
+        }
     }
 }
 
-/// The character of four hex digits. Controls, backslashes and surrogates stay escaped.
-fn printable(raw: &[u8], at: usize) -> Option<char> {
-    let code = raw.get(at..at + 4)?.iter().try_fold(0, |code, &digit| {
-        Some(code * 16 + char::from(digit).to_digit(16)?)
-    })?;
-    char::from_u32(code).filter(|&character| !character.is_control() && character != '\\')
+/// Where a [`Spelling`] may stand, in order.
+fn openings(raw: &[u8]) -> Vec<usize> {
+    let mut openings = Vec::new();
+    for finder in OPENINGS.iter() {
+        openings.extend(finder.find_iter(raw));
+    }
+    // The first bytes of the zero-width characters.
+    openings.extend(
+        memchr::memchr3_iter(0xc2, 0xe2, 0xef, raw).filter(|&at| zero_width_end(raw, at).is_some()),
+    );
+    openings.sort();
+    openings
+}
+
+impl Spelling {
+    /// What opens at `at`. Its backslashes reach no further back than `from`.
+    fn at(raw: &[u8], from: usize, at: usize) -> Option<Self> {
+        match raw[at] {
+            b'\\' => Self::escaped(raw, from, at),
+            ESCAPE => Some(Self::dropped(at..control_sequence_end(raw, at + 1)?)),
+            _ => Some(Self::dropped(at..zero_width_end(raw, at)?)),
+        }
+    }
+
+    fn dropped(raw: Range<usize>) -> Self {
+        Self {
+            raw,
+            character: None,
+            backslashes: 0,
+        }
+    }
+
+    /// `at` is the last backslash of a run.
+    fn escaped(raw: &[u8], from: usize, at: usize) -> Option<Self> {
+        let before = raw[from..=at].iter().rev();
+        let run = before.take_while(|&&byte| byte == b'\\').count();
+        // Each level of nesting doubles an escape's backslash; the rest of the run is text.
+        let own = 1 << run.trailing_zeros();
+        let (character, own, end) = match raw[at + 1] {
+            b'/' => ('/', run, at + 2),
+            b'u' => (hex_character(raw, at + 2)?, own, at + 6),
+            // `\x1b` and `\033`, as a program prints a string that holds an escape.
+            _ => ('\x1b', own, at + 4),
+        };
+        let start = at + 1 - own;
+        if character == '"' {
+            return Some(Self {
+                raw: start..end,
+                character: Some(character),
+                backslashes: 2 * own - 1,
+            });
+        }
+        // After a backslash that is text, whatever came next would read as another escape.
+        if own < run {
+            return None;
+        }
+        match character {
+            '\x1b' => Some(Self::dropped(start..control_sequence_end(raw, end)?)),
+            _ if ZERO_WIDTH.contains(&character) => Some(Self::dropped(start..end)),
+            _ if character.is_control() || character == '\\' => None,
+            _ => Some(Self {
+                raw: start..end,
+                character: Some(character),
+                backslashes: 0,
+            }),
+        }
+    }
+}
+
+/// The character of four hex digits. None for half a surrogate pair.
+fn hex_character(raw: &[u8], at: usize) -> Option<char> {
+    let mut code = 0;
+    for &digit in raw.get(at..at + 4)? {
+        code = code * 16 + char::from(digit).to_digit(16)?;
+    }
+    char::from_u32(code)
+}
+
+/// The end of the colour, cursor or character set code whose escape ends at `at`.
+fn control_sequence_end(raw: &[u8], at: usize) -> Option<usize> {
+    if let Some(end) = after(raw, at, "(B") {
+        return Some(end);
+    }
+    let parameters = after(raw, at, "[")?;
+    let end = run_end(raw, parameters, MAX_PARAMETERS, |byte| {
+        matches!(byte, b'0'..=b'9' | b';' | b':' | b'?')
+    });
+    byte(raw, end).is_ascii_alphabetic().then_some(end + 1)
+}
+
+fn zero_width_end(raw: &[u8], at: usize) -> Option<usize> {
+    ZERO_WIDTH.iter().find_map(|character| {
+        let mut buffer = [0; 4];
+        let encoded = character.encode_utf8(&mut buffer).as_bytes();
+        raw[at..].starts_with(encoded).then_some(at + encoded.len())
+    })
 }

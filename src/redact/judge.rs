@@ -1,7 +1,13 @@
 //! Tells a credential from the placeholders, code and words that stand in the same places.
 
+use super::lexicon::{
+    FILE_ENDINGS, FOREIGN_PASSWORDS, INTERFACE_WORDS, NOT_VALUES, PATH_STARTS, PLACEHOLDER_PARTS,
+    PLACEHOLDER_WORDS, TECHNICAL, TREATMENTS,
+};
 use super::names::{Hint, is_shouted, words};
-use super::syntax::{after_any, contains_any, is_any, is_base64, is_word};
+use super::syntax::{
+    after_any, contains_any, count_digits, ends_with_any, is_any, is_base64, is_word,
+};
 
 /// Shorter values are counts, abbreviations and variables.
 const MIN_PASSWORD: usize = 3;
@@ -9,40 +15,6 @@ const MIN_PASSWORD: usize = 3;
 const MIN_SECRET: usize = 8;
 /// The shortest value in which randomness can be told from an identifier.
 const MIN_RANDOM: usize = 16;
-
-/// Types, keywords and states: what code and prose say of a credential.
-#[rustfmt::skip]
-const NOT_VALUES: &[&str] = &[
-    "string", "str", "text", "varchar", "bytes", "number", "int", "bool", "boolean", "any",
-    "object", "unknown", "true", "false", "null", "nil", "none", "undefined", "yes", "off",
-    "required", "optional", "empty", "set", "unset", "hidden", "missing", "wrong", "incorrect",
-    "invalid", "valid", "correct", "expired", "changed", "value", "await", "new", "the", "not",
-    "and", "include", "input", "prompt", "hash", "hashed", "encrypted", "plain", "default",
-    "password", "passwd", "passphrase", "pass", "pwd", "token", "key", "todo", "n/a", "error",
-    "failed", "write", "read", "stdin", "env", "options",
-];
-#[rustfmt::skip]
-const PLACEHOLDER_PARTS: &[&str] = &[
-    "[redacted", "[binary:", "xxxx", "***", "...", "…", "•", "${", "{{", "$(", "placeholder",
-    "redacted",
-];
-const PLACEHOLDER_WORDS: &[&str] = &["your", "yourpassword", "here", "xxx", "replace", "insert"];
-/// Names of algorithms and formats, which mix letters and digits as passwords do.
-#[rustfmt::skip]
-const TECHNICAL: &[&str] = &[
-    "sha", "md5", "utf", "base64", "aes", "argon2", "pbkdf2", "rsa", "ed25519", "oauth", "x509",
-    "uint",
-];
-/// What follows such a name in `base64-encoded`.
-const TREATMENTS: &[&str] = &[
-    "-encoded",
-    "-decoded",
-    "-hashed",
-    "-encrypted",
-    "-derived",
-    "-signed",
-    "-based",
-];
 
 /// How a value is written, which decides whether plain words can be a credential.
 #[derive(Clone, Copy, PartialEq)]
@@ -70,6 +42,7 @@ fn is_password(value: &[u8], form: Form) -> bool {
         return false;
     }
     match form {
+        _ if describes_field(value) => false,
         // A label or a message, as against a passphrase.
         Form::Literal if value.contains(&b' ') => {
             let is_sentence =
@@ -83,17 +56,78 @@ fn is_password(value: &[u8], form: Form) -> bool {
     }
 }
 
+/// A translation, a validation rule, a selector, an icon or a key to any of these.
+fn describes_field(value: &[u8]) -> bool {
+    let has_digit = count_digits(value) > 0;
+    let is_translation = !has_digit && contains_any(value, FOREIGN_PASSWORDS);
+    let is_selector_or_pattern = value.ends_with(b"]") && contains_any(value, &["[type", "[name"])
+        || after_any(value, 0, &["^(", "^[", "^.", "(?=", "/^"]).is_some();
+    let is_rule_list = value.contains(&b'|')
+        && after_any(
+            value,
+            0,
+            &[
+                "required",
+                "nullable",
+                "sometimes",
+                "string",
+                "min:",
+                "bail",
+            ],
+        )
+        .is_some();
+    let is_name = |byte: &u8| byte.is_ascii_alphabetic() || b"._-".contains(byte);
+    let is_key_path =
+        value.contains(&b'.') && value.iter().all(is_name) && contains_any(value, &["password"]);
+    is_translation
+        || is_selector_or_pattern
+        || is_rule_list
+        || is_key_path
+        || is_interface_text(value)
+}
+
+/// `current-password`, `mdi-lock`, `min:8`, but not `password1`.
+fn is_interface_text(value: &[u8]) -> bool {
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b" _-.:,|#/".contains(byte);
+    let is_limit =
+        |word: &[u8]| word.len() <= 3 && count_digits(word) == word.len() && value.contains(&b':');
+    value.iter().all(is_plain)
+        && words(value).all(|word| is_any(word, INTERFACE_WORDS) || is_limit(word))
+}
+
+/// `myapp_v2_settings`: words and at most a version, joined as names are.
+pub(super) fn is_worded(value: &[u8]) -> bool {
+    let is_part = |part: &[u8]| match part {
+        [b'v' | b'V', version @ ..] if count_digits(version) == version.len() => true,
+        _ if count_digits(part) == part.len() => part.len() <= 2,
+        _ => part.len() < MIN_RANDOM && part.iter().all(u8::is_ascii_alphabetic),
+    };
+    let is_joint = |byte: &u8| b"_-.:/@".contains(byte);
+    value.iter().any(is_joint) && value.split(is_joint).all(is_part) && !is_random(value)
+}
+
+/// Whether text that is spelt the same can only be this credential again.
+pub(super) fn is_distinctive(value: &[u8]) -> bool {
+    let is_mixed = count_digits(value) > 1 && value.iter().any(u8::is_ascii_alphabetic);
+    is_random(value) || value.len() >= MIN_SECRET && is_mixed && !is_worded(value)
+}
+
 fn is_secret(value: &[u8], form: Form) -> bool {
-    value.len() >= MIN_SECRET
-        && value.iter().all(u8::is_ascii_graphic)
-        && (is_random(value)
-            || form == Form::Literal && is_unbroken(value)
-            || value.iter().any(u8::is_ascii_digit)
-                && value.iter().any(u8::is_ascii_alphabetic)
-                && !is_code(value)
-                && is_unlike_words(value)
-                && (form == Form::Literal && !value.contains(&b'-')
-                    || value.iter().filter(|byte| byte.is_ascii_digit()).count() > 2))
+    if value.len() < MIN_SECRET || !value.iter().all(u8::is_ascii_graphic) {
+        return false;
+    }
+    if is_random(value) || form == Form::Literal && is_unbroken(value) {
+        return true;
+    }
+    let min_digits = if form == Form::Literal && !value.contains(&b'-') {
+        1
+    } else {
+        3
+    };
+    count_digits(value) >= min_digits
+        && value.iter().any(u8::is_ascii_alphabetic)
+        && !is_code(value)
+        && is_unlike_words(value)
 }
 
 /// Too long for a word, with no break between words, or strewn with symbols as Django's keys are.
@@ -148,10 +182,8 @@ fn is_code(value: &[u8]) -> bool {
         .take_while(|&&byte| is_word(byte) || b".?!:$&*".contains(&byte))
         .count();
     let (head, rest) = value.split_at(name);
-    let is_plain = |part: &[u8]| {
-        part.iter().filter(|byte| byte.is_ascii_digit()).count() < 3
-            && !part.first().is_some_and(u8::is_ascii_digit)
-    };
+    let is_plain =
+        |part: &[u8]| count_digits(part) < 3 && !part.first().is_some_and(u8::is_ascii_digit);
     let is_chain = (head.contains(&b'.') || contains_any(head, &["::"]))
         && head.split(|&byte| byte == b'.').all(is_plain);
     match rest.first() {
@@ -193,27 +225,20 @@ pub(super) fn is_placeholder(value: &[u8]) -> bool {
     }
 }
 
-fn is_path(value: &[u8]) -> bool {
-    after_any(
-        value,
-        0,
-        &[
-            "./", "../", "~/", "http://", "https://", "op://", "file:", "arn:", "c:\\",
-        ],
-    )
-    .is_some()
+pub(super) fn is_path(value: &[u8]) -> bool {
+    let is_relative = value.contains(&b'/') && !value.contains(&b'@') && is_worded(value);
+    after_any(value, 0, PATH_STARTS).is_some()
         || value.first() == Some(&b'/') && !is_random(value)
-        || [&b".pem"[..], b".key", b".json", b".txt", b".p12"]
-            .iter()
-            .any(|extension| value.ends_with(extension))
+        || is_relative
+        || ends_with_any(value, FILE_ENDINGS)
 }
 
-fn is_hash(value: &[u8]) -> bool {
+pub(super) fn is_hash(value: &[u8]) -> bool {
     matches!(value.len(), 16 | 32 | 40 | 64 | 128) && value.iter().all(u8::is_ascii_hexdigit)
         || after_any(value, 0, &["sha1", "sha256", "sha384", "sha512"]).is_some()
 }
 
-fn is_uuid(value: &[u8]) -> bool {
+pub(super) fn is_uuid(value: &[u8]) -> bool {
     value
         .split(|byte| !byte.is_ascii_hexdigit())
         .map(<[u8]>::len)
@@ -231,19 +256,16 @@ pub(super) fn is_random(value: &[u8]) -> bool {
     {
         return false;
     }
-    let (mut pairs, mut changes) = (0, 0);
-    for pair in value
-        .windows(2)
-        .filter(|pair| pair.iter().all(u8::is_ascii_alphanumeric))
-    {
-        pairs += 1;
-        let (a, b) = (pair[0], pair[1]);
-        changes += usize::from(
-            a.is_ascii_digit() != b.is_ascii_digit()
-                || a.is_ascii_lowercase() && b.is_ascii_uppercase(),
-        );
+    let mut pairs = 0;
+    let mut changes = 0;
+    for (a, b) in value.iter().zip(&value[1..]) {
+        if a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric() {
+            let starts_word = a.is_ascii_lowercase() && b.is_ascii_uppercase();
+            pairs += 1;
+            changes += usize::from(starts_word || a.is_ascii_digit() != b.is_ascii_digit());
+        }
     }
     // Random base62 changes at 45% of its pairs, hex at 47%, base36 at 40% and camelCase at about 15%.
-    let has_digit = value.iter().any(u8::is_ascii_digit);
-    pairs >= MIN_RANDOM - 4 && changes * 100 >= pairs * if has_digit { 22 } else { 27 }
+    let min_percent = if count_digits(value) > 0 { 22 } else { 27 };
+    pairs >= MIN_RANDOM - 4 && changes * 100 >= pairs * min_percent
 }

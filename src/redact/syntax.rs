@@ -22,13 +22,8 @@ pub(super) fn byte_before(text: &[u8], at: usize) -> u8 {
 
 /// The end of the run of at most `limit` accepted bytes that starts at `at`.
 pub(super) fn run_end(text: &[u8], at: usize, limit: usize, accept: impl Fn(u8) -> bool) -> usize {
-    at + text
-        .get(at..)
-        .unwrap_or_default()
-        .iter()
-        .take(limit)
-        .take_while(|&&byte| accept(byte))
-        .count()
+    let rest = text.get(at..).unwrap_or_default().iter().take(limit);
+    at + rest.take_while(|&&byte| accept(byte)).count()
 }
 
 /// The start of the run of at most `limit` accepted bytes that ends at `at`, less the letters of an
@@ -39,13 +34,7 @@ pub(super) fn run_start(
     limit: usize,
     accept: impl Fn(u8) -> bool,
 ) -> usize {
-    let start = at
-        - text[..at]
-            .iter()
-            .rev()
-            .take(limit)
-            .take_while(|&&byte| accept(byte))
-            .count();
+    let start = at - count_backwards(&text[..at], limit, accept);
     if byte_before(text, start) == b'\\' {
         escape_end(text, start - 1).min(at)
     } else {
@@ -75,6 +64,16 @@ pub(super) fn contains_any(text: &[u8], parts: &[&str]) -> bool {
     (0..text.len()).any(|at| after_any(text, at, parts).is_some())
 }
 
+pub(super) fn ends_with_any(text: &[u8], endings: &[&str]) -> bool {
+    endings.iter().any(|ending| {
+        text.len() >= ending.len() && after(text, text.len() - ending.len(), ending).is_some()
+    })
+}
+
+pub(super) fn count_digits(text: &[u8]) -> usize {
+    text.iter().filter(|byte| byte.is_ascii_digit()).count()
+}
+
 pub(super) const fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
 }
@@ -83,7 +82,8 @@ pub(super) const fn is_word(byte: u8) -> bool {
 pub(super) fn is_base64(byte: u8) -> bool {
     // A table, since branches on random letters are mispredicted.
     const TABLE: [bool; 256] = {
-        let (mut table, mut index) = ([false; 256], 0);
+        let mut table = [false; 256];
+        let mut index = 0;
         while index < 128 {
             table[index] = is_word(index as u8) || matches!(index as u8, b'+' | b'/' | b'=');
             index += 1;
@@ -102,18 +102,27 @@ pub(super) fn starts_word(text: &[u8], at: usize) -> bool {
             [.., b'\\', b'n' | b'r' | b't' | b'f' | b'b'] | [.., b'\\', b'u', _, _, _, _] => true,
             [.., b'%', b'0'..=b'3', _] => true,
             [.., b'm'] => {
-                byte_before(
-                    text,
-                    run_start(text, at - 1, 16, |b| b.is_ascii_digit() || b == b';'),
-                ) == b'['
+                let is_parameter = |byte: u8| byte.is_ascii_digit() || byte == b';';
+                byte_before(text, run_start(text, at - 1, 16, is_parameter)) == b'['
             }
             _ => false,
         },
     }
 }
 
-fn backslashes(text: &[u8], at: usize) -> usize {
+/// The length of the run of backslashes that starts at `at`.
+pub(super) fn backslashes(text: &[u8], at: usize) -> usize {
     run_end(text, at, LOOKAHEAD, |byte| byte == b'\\') - at
+}
+
+/// The length of the run of backslashes that ends at `end`.
+pub(super) fn backslashes_before(text: &[u8], end: usize) -> usize {
+    count_backwards(&text[..end], LOOKAHEAD, |byte| byte == b'\\')
+}
+
+fn count_backwards(text: &[u8], limit: usize, accept: impl Fn(u8) -> bool) -> usize {
+    let last = text.iter().rev().take(limit);
+    last.take_while(|&&byte| accept(byte)).count()
 }
 
 /// The position past the backslashes at `at` and the letters that they escape.
@@ -179,15 +188,10 @@ impl Quote {
 
     /// Where the quote that ends at `end` starts.
     pub fn start_before(text: &[u8], end: usize) -> Option<usize> {
-        matches!(byte_before(text, end), b'"' | b'\'').then(|| {
-            end - 1
-                - text[..end - 1]
-                    .iter()
-                    .rev()
-                    .take(LOOKAHEAD)
-                    .take_while(|&&byte| byte == b'\\')
-                    .count()
-        })
+        if !matches!(byte_before(text, end), b'"' | b'\'') {
+            return None;
+        }
+        Some(end - 1 - backslashes_before(text, end - 1))
     }
 
     pub fn is_like(self, other: Self) -> bool {
@@ -206,9 +210,7 @@ impl Quote {
     /// The start of the next element, if this quote closes an element of a list of strings.
     pub fn next_element(self, text: &[u8]) -> Option<usize> {
         let next = skip_space(text, after(text, skip_space(text, self.end), ",")?);
-        Quote::at(text, next)
-            .filter(|quote| quote.is_like(self))
-            .map(|_| next)
+        Quote::at(text, next)?.is_like(self).then_some(next)
     }
 }
 
@@ -237,6 +239,20 @@ impl Value {
 
     pub fn bytes<'a>(&self, text: &'a [u8]) -> &'a [u8] {
         text.get(self.range.clone()).unwrap_or_default()
+    }
+
+    /// The position past the value and its closing quote.
+    pub fn end(&self, text: &[u8]) -> usize {
+        let end = self.whole(text).end;
+        match (self.quote, Quote::at(text, end)) {
+            (Some(_), Some(closing)) => closing.end,
+            _ => end,
+        }
+    }
+
+    /// Whether it stands in the quotes of a string, as against Markdown's backticks.
+    pub fn is_string(&self) -> bool {
+        self.quote.is_some_and(|quote| quote.mark != b'`')
     }
 
     /// The value to its real end, however far that is.

@@ -176,31 +176,35 @@ fn argument(text: &[u8], flag_end: usize, argument: &Argument) -> Option<Span> {
     };
     // `-p3306:3306` after the name of a container.
     let is_ports = bytes.contains(&b':') && bytes.iter().all(|byte| b"0123456789:.".contains(byte));
-    (!is_ports
-        && bytes[0] != b'-'
-        && is_credential(Hint::Password, &bytes[skipped..], Form::Literal))
-    .then(|| {
-        Span::value(
-            "password",
-            value.range.start + skipped..value.whole(text).end,
-        )
-    })
+    if is_ports
+        || bytes[0] == b'-'
+        || !is_credential(Hint::Password, &bytes[skipped..], Form::Literal)
+    {
+        return None;
+    }
+    Some(Span::value(
+        "password",
+        value.range.start + skipped..value.whole(text).end,
+    ))
 }
 
 /// The password in `echo VALUE | sudo -S` and the like; `at` is within the reading command.
 pub(super) fn piped(text: &[u8], at: usize) -> Option<Span> {
-    let pipe = run_start(text, at, 80, |byte| !b"|\n\\\"".contains(&byte))
-        .checked_sub(1)
-        .filter(|&pipe| text[pipe] == b'|')?;
+    let reader = run_start(text, at, 80, |byte| !b"|\n\\\"".contains(&byte));
+    if byte_before(text, reader) != b'|' {
+        return None;
+    }
+    let pipe = reader - 1;
     let from = pipe.saturating_sub(LOOKAHEAD);
     let echo = from + memchr::memmem::rfind(&text[from..pipe], b"echo ")? + "echo ".len();
     let value = Value::at(text, after(text, echo, "-n ").unwrap_or(echo), None)?;
-    let end = Quote::at(text, value.range.end).map_or(value.range.end, |quote| quote.end);
     let bytes = value.bytes(text);
-    let user = after(text, at, "chpasswd")
-        .and(bytes.iter().position(|&byte| byte == b':'))
-        .map_or(0, |colon| colon + 1);
-    (skip_blanks(text, end) == pipe
+    // `chpasswd` reads `user:password`.
+    let user = match memchr::memchr(b':', bytes) {
+        Some(colon) if after(text, at, "chpasswd").is_some() => colon + 1,
+        _ => 0,
+    };
+    (skip_blanks(text, value.end(text)) == pipe
         && !text[at..].starts_with(b"sudo -s")
         && is_credential(Hint::Password, &bytes[user..], Form::Literal))
     .then(|| Span::value("password", value.range.start + user..value.range.end))
@@ -209,15 +213,17 @@ pub(super) fn piped(text: &[u8], at: usize) -> Option<Span> {
 /// The last operand of `htpasswd -b FILE USER PASSWORD`; `at` is past the program's name.
 pub(super) fn htpasswd(text: &[u8], mut at: usize) -> Option<Span> {
     const MAX_WORDS: usize = 10;
-    let (mut is_batch, mut has_file, mut operands) = (false, true, 0);
+    let mut is_batch = false;
+    let mut has_file = true;
+    let mut operands = 0;
     for _ in 0..MAX_WORDS {
         let start = skip_blanks(text, at);
-        let value = Value::at(text, start, None).filter(|_| start > at)?;
+        if start == at {
+            break;
+        }
+        let value = Value::at(text, start, None)?;
         let bytes = value.bytes(text);
-        at = value
-            .quote
-            .and(Quote::at(text, value.range.end))
-            .map_or(value.range.end, |quote| quote.end);
+        at = value.end(text);
         match bytes {
             [b'|' | b'>' | b'<' | b'&', ..] => break,
             [b'-', flags @ ..] => {

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use crate::redact::SECRET_MASK;
 use crate::redact::span::Span;
 use crate::redact::syntax::{
     Quote, after, contains_any, ends_line, escape_end, run_end, run_start, skip_space,
@@ -83,10 +84,12 @@ pub(super) fn headless_block(text: &[u8], before: Range<usize>, spans: &mut Vec<
 fn body(text: &[u8], mut at: usize, reach: usize) -> Vec<Range<usize>> {
     let mut lines: Vec<Range<usize>> = Vec::new();
     let mut limit = at + reach;
-    let (mut has_quote, mut has_word) = (false, false);
+    // What has come since the last line of the body.
+    let mut has_quote = false;
+    let mut has_word = false;
     while at < limit.min(text.len())
         && !text[at..].starts_with(b"----")
-        && !text[at..].starts_with(b"[redacted:")
+        && !text[at..].starts_with(SECRET_MASK.as_bytes())
     {
         if let Some(quote) = Quote::at(text, at) {
             has_quote = true;
@@ -101,17 +104,15 @@ fn body(text: &[u8], mut at: usize, reach: usize) -> Vec<Range<usize>> {
             let is_number = run
                 .iter()
                 .all(|byte| byte.is_ascii_digit() || *byte == b'+');
-            if is_line(run)
-                || !lines.is_empty()
-                    && !has_word
-                    && !is_number
-                    && is_last_line(text, at..end, has_quote)
-            {
+            let may_be_last = !lines.is_empty() && !has_word && !is_number;
+            if is_line(run) || may_be_last && is_last_line(text, at..end, has_quote) {
                 match lines.last_mut() {
                     Some(last) if !has_quote && !has_word => last.end = end,
                     _ => lines.push(at..end),
                 }
-                (has_quote, has_word, limit) = (false, false, end + MAX_GAP);
+                has_quote = false;
+                has_word = false;
+                limit = end + MAX_GAP;
             } else {
                 has_word |= !is_number;
             }

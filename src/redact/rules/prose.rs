@@ -3,22 +3,15 @@
 use std::ops::Range;
 
 use crate::redact::judge::{Form, is_credential, is_random};
-use crate::redact::names::{self, Hint};
+use crate::redact::lines::is_line_end;
+use crate::redact::names::Hint;
 use crate::redact::span::Span;
 use crate::redact::syntax::{
     LOOKAHEAD, Quote, Value, after, after_any, byte, byte_before, ends_line, is_any, run_end,
     run_start, skip_blanks,
 };
 
-/// Words for a password or key. `пароль` lacks its first letter, whose case the prefilter cannot
-/// fold, and `contraseña` its first half, which would stop the scan at every `content`.
-#[rustfmt::skip]
-pub(super) const FOREIGN_WORDS: &[&str] = &[
-    "密码", "密碼", "口令", "密钥", "秘钥", "金鑰", "令牌", "パスワード", "暗証番号", "비밀번호",
-    "비번", "암호", "패스워드", "ароль", "АРОЛЬ", "passwort", "kennwort",
-    "seña", "mot de passe", "senha", "wachtwoord",
-];
-/// What joins such a word to its value; longer ones come first.
+/// What joins a word of another language to its value; longer ones come first.
 #[rustfmt::skip]
 const FOREIGN_LINKS: &[&str] = &[
     "设置为", "设置成", "修改为", "重置为", "设为", "改为", "改成", "换成", "就是", "是", "为",
@@ -27,6 +20,10 @@ const FOREIGN_LINKS: &[&str] = &[
     "‘", "**",
 ];
 const LINKS: &[&str] = &["is", "was", "to", "be", "as"];
+/// How a detour starts between the name and the link.
+const DETOURS: &[&str] = &["for ", "of ", "on ", "to ", "has ", "will ", "should "];
+/// What may follow the name in "as the password for staging".
+const AFTER_NAME: &[&str] = &["for ", "and ", "to ", "when ", "on ", "in ", "if "];
 /// Words that may stand between the link and the value.
 const FILLERS: &[&str] = &[
     "now", "still", "just", "set", "to", "actually", "changed", "reset",
@@ -46,76 +43,62 @@ const ADJECTIVE_ENDINGS: &[&str] = &[
 const MAX_DETOUR: usize = 6;
 
 /// The value that an English sentence gives for `name`, or that follows it after a blank.
-pub(super) fn english(text: &[u8], name: Range<usize>) -> Option<Span> {
+pub(super) fn english(text: &[u8], name: Range<usize>, hint: Hint) -> Option<Span> {
     let word = &text[name.clone()];
     let past_name = after(text, name.end, "`").unwrap_or(name.end);
-    let mut at = skip_blanks(text, past_name);
-    let hint = names::hint(word)?;
-    if byte(text, at) >= 0x80 {
-        return linked(text, at, hint);
+    let at = skip_blanks(text, past_name);
+    if let Some(past_bar) = after_any(text, at, &["|", "│"]) {
+        return next_cell(text, past_bar, hint);
     }
-    if byte(text, at) == b'|' {
-        return next_cell(text, name.start, at, hint);
+    if !byte(text, at).is_ascii() {
+        return linked(text, at, hint);
     }
     if at == past_name {
         return None;
     }
-    if let Some(span) = adjacent(text, word, at, hint) {
-        return Some(span);
-    }
-    let is_detour = after_any(
-        text,
-        at,
-        &["for ", "of ", "on ", "to ", "has ", "will ", "should "],
-    )
-    .is_some();
-    for _ in 0..if is_detour { MAX_DETOUR } else { 1 } {
+    adjacent(text, word, at, hint).or_else(|| after_link(text, word, at, hint))
+}
+
+/// The value after "is" or its like, which stands at `at` or after a detour that starts there.
+fn after_link(text: &[u8], name: &[u8], mut at: usize, hint: Hint) -> Option<Span> {
+    let is_detour = after_any(text, at, DETOURS).is_some();
+    let max_words = if is_detour { MAX_DETOUR } else { 1 };
+    for _ in 0..max_words {
         let end = run_end(text, at, 64, |byte| {
             byte.is_ascii_graphic() && !b"\"\\,;".contains(&byte)
         });
-        let (link, next) = (&text[at..end], skip_blanks(text, end));
-        if next == end || link.ends_with(b".") {
+        let word = &text[at..end];
+        at = skip_blanks(text, end);
+        if at == end || word.ends_with(b".") {
             break;
         }
-        if is_any(link.strip_suffix(b":").unwrap_or(link), LINKS)
-            || is_detour && link.ends_with(b":")
-        {
-            let at = skip_fillers(text, next);
-            let span = told(text, at, hint).or_else(|| {
-                (link == b"is" && is_any(word, &["password", "passphrase"]))
-                    .then(|| last_word(text, at))?
-            });
-            if span.is_some() {
-                return span;
-            }
+        let is_link = is_any(word.strip_suffix(b":").unwrap_or(word), LINKS)
+            || is_detour && word.ends_with(b":");
+        if !is_link {
+            continue;
         }
-        at = next;
+        let value = skip_fillers(text, at);
+        if let Some(span) = stated(text, value, hint) {
+            return Some(span);
+        }
+        if word == b"is"
+            && is_any(name, &["password", "passphrase"])
+            && let Some(span) = last_word(text, value)
+        {
+            return Some(span);
+        }
     }
     None
 }
 
 /// The value in "use … as the password".
-pub(super) fn given_as(text: &[u8], name: Range<usize>) -> Option<Span> {
-    const BEFORE_NAME: usize = 3;
-    let mut start = name.start;
-    let link = (0..BEFORE_NAME).find_map(|_| {
-        let end = (byte_before(text, start) == b' ').then(|| start - 1)?;
-        start = run_start(text, end, 16, |byte| byte.is_ascii_alphabetic());
-        (&text[start..end] == b"as" && byte_before(text, start) == b' ').then(|| start - 1)
-    })?;
+pub(super) fn given_as(text: &[u8], name: Range<usize>, hint: Hint) -> Option<Span> {
+    let link = start_of_as(text, name.start)?;
     // In "as the password hash" the name describes something else.
     let goes_on = byte(text, name.end) == b' ' && byte(text, name.end + 1).is_ascii_alphabetic();
-    if goes_on
-        && after_any(
-            text,
-            name.end + 1,
-            &["for ", "and ", "to ", "when ", "on ", "in ", "if "],
-        )
-        .is_none()
-    {
+    if goes_on && after_any(text, name.end + 1, AFTER_NAME).is_none() {
         return None;
     }
-    let hint = names::hint(&text[name])?;
     let end = Quote::start_before(text, link)
         .unwrap_or(link - usize::from(byte_before(text, link) == b'`'));
     let start = run_start(text, end, LOOKAHEAD, |byte| {
@@ -125,24 +108,36 @@ pub(super) fn given_as(text: &[u8], name: Range<usize>) -> Option<Span> {
     let hint = if hint == Hint::Password {
         hint
     } else {
-        Hint::Vague(hint.kind())
+        hint.weakened()
     };
     ((6..LOOKAHEAD / 2).contains(&bytes.len()) && is_credential(hint, bytes, Form::Loose))
         .then(|| Span::value(hint.kind(), start..end))
 }
 
-/// The value in a table's row, `| password | … |`. `bar` stands between the two cells.
-fn next_cell(text: &[u8], name_start: usize, bar: usize, hint: Hint) -> Option<Span> {
-    let cell = run_start(text, name_start, 48, |byte| {
-        byte.is_ascii_alphabetic() || b" `".contains(&byte)
-    });
-    let value = Value::at(text, skip_blanks(text, bar + 1), None)?;
-    let end = Quote::at(text, value.range.end).map_or(value.range.end, |quote| quote.end);
-    let is_row = byte_before(text, cell) == b'|' && byte(text, skip_blanks(text, end)) == b'|';
+/// The space before an "as" that is among the three words before `at`.
+fn start_of_as(text: &[u8], mut at: usize) -> Option<usize> {
+    for _ in 0..3 {
+        if byte_before(text, at) != b' ' {
+            break;
+        }
+        let end = at - 1;
+        at = run_start(text, end, 16, |byte| byte.is_ascii_alphabetic());
+        if &text[at..end] == b"as" && byte_before(text, at) == b' ' {
+            return Some(at - 1);
+        }
+    }
+    None
+}
+
+/// The value in a table's row, `| password | … |`. `at` is past the bar between the two cells.
+fn next_cell(text: &[u8], at: usize, hint: Hint) -> Option<Span> {
+    let value = Value::at(text, skip_blanks(text, at), None)?;
+    let end = skip_blanks(text, value.end(text));
+    let fills_cell = after_any(text, end, &["|", "│"]).is_some() || is_line_end(text, end);
     let bytes = value.bytes(text);
-    (is_row
+    (fills_cell
         && bytes.len() >= 6
-        && !bytes.contains(&b' ')
+        && !bytes.iter().any(|byte| b" |".contains(byte))
         && is_credential(hint, bytes, Form::Loose))
     .then(|| Span::value(hint.kind(), value.range))
 }
@@ -165,7 +160,7 @@ fn adjacent(text: &[u8], name: &[u8], at: usize, hint: Hint) -> Option<Span> {
             (hint, Form::Loose)
         }
         Hint::Secret(_) if name.contains(&b'_') && is_random(bytes) => (hint, Form::Loose),
-        _ => (Hint::Vague(hint.kind()), Form::Loose),
+        _ => (hint.weakened(), Form::Loose),
     };
     is_credential(hint, bytes, form).then(|| Span::value(hint.kind(), value.whole(text)))
 }
@@ -181,7 +176,7 @@ fn skip_fillers(text: &[u8], mut at: usize) -> usize {
     at
 }
 
-fn told(text: &[u8], at: usize, hint: Hint) -> Option<Span> {
+fn stated(text: &[u8], at: usize, hint: Hint) -> Option<Span> {
     let value = Value::at(text, after(text, at, "**").unwrap_or(at), None)?;
     let bytes = value.bytes(text);
     let form = if value.quote.is_some() {
@@ -198,29 +193,15 @@ fn told(text: &[u8], at: usize, hint: Hint) -> Option<Span> {
         .then(|| Span::value(hint.kind(), range))
 }
 
-/// The value after one of [`FOREIGN_WORDS`], which ends at `at`.
-pub(super) fn foreign(text: &[u8], at: usize) -> Option<Span> {
-    let is_key = ["钥", "鑰", "牌"]
-        .iter()
-        .any(|last| text[..at].ends_with(last.as_bytes()));
-    linked(
-        text,
-        at,
-        if is_key {
-            Hint::Secret("key")
-        } else {
-            Hint::Password
-        },
-    )
-}
-
-fn linked(text: &[u8], name_end: usize, hint: Hint) -> Option<Span> {
+/// The value after a word for a credential that ends at `name_end`, in a language other than English.
+pub(super) fn linked(text: &[u8], name_end: usize, hint: Hint) -> Option<Span> {
     // As a JSON key.
     if let Some(closed) = Quote::at(text, name_end).filter(|quote| quote.may_close(text)) {
         let at = skip_blanks(text, after(text, closed.end, ":")?);
-        let value = Value::at(text, at, Some(closed)).filter(|value| value.quote.is_some())?;
-        return is_credential(hint, value.bytes(text), Form::Literal)
-            .then(|| Span::value(hint.kind(), value.whole(text)));
+        let value = Value::at(text, at, Some(closed))?;
+        let is_secret =
+            value.quote.is_some() && is_credential(hint, value.bytes(text), Form::Literal);
+        return is_secret.then(|| Span::value(hint.kind(), value.whole(text)));
     }
     let first = skip_blanks(text, name_end);
     let mut at = first;
@@ -231,8 +212,10 @@ fn linked(text: &[u8], name_end: usize, hint: Hint) -> Option<Span> {
         return None;
     }
     let is_cjk = byte(text, first) >= 0xE3;
-    told(text, at, hint)
-        .or_else(|| (is_cjk && hint == Hint::Password).then(|| last_word(text, at))?)
+    match stated(text, at, hint) {
+        None if is_cjk && hint == Hint::Password => last_word(text, at),
+        span => span,
+    }
 }
 
 /// A plain word that ends its clause and does not describe a password, as in "my password is marigold."
@@ -265,7 +248,8 @@ fn last_word(text: &[u8], at: usize) -> Option<Span> {
 /// The string after SQL's `IDENTIFIED BY`.
 pub(super) fn sql(text: &[u8], at: usize) -> Option<Span> {
     let at = skip_blanks(text, at);
-    Quote::at(text, at)
-        .filter(|quote| quote.mark != b'`')
-        .and_then(|_| told(text, at, Hint::Password))
+    if Quote::at(text, at)?.mark == b'`' {
+        return None;
+    }
+    stated(text, at, Hint::Password)
 }

@@ -1,10 +1,12 @@
 //! Credentials known by their own shape: the providers' tokens, and JWTs.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::providers::{Lead, PROVIDERS};
+use super::wrapped;
 use crate::redact::judge::{is_placeholder, is_random};
 use crate::redact::span::{Mask, Span};
 use crate::redact::syntax::{
@@ -20,55 +22,71 @@ static PATTERNS: [OnceLock<Regex>; PROVIDERS.len()] = [const { OnceLock::new() }
 /// The token of the provider at `index`, whose keyword stands at `at`.
 pub(super) fn provider(text: &[u8], at: usize, index: usize) -> Option<Span> {
     let rule = &PROVIDERS[index];
-    if !rule
-        .keywords
-        .iter()
-        .any(|keyword| text[at..].starts_with(keyword.as_bytes()))
-    {
+    let has_exact_case = |keyword: &&str| text[at..].starts_with(keyword.as_bytes());
+    if !rule.keywords.iter().any(has_exact_case) {
         return None;
     }
     let start = match rule.lead {
-        Lead::Keyword => Some(at).filter(|&at| starts_word(text, at))?,
+        Lead::Keyword if starts_word(text, at) => at,
+        Lead::Keyword => return None,
         Lead::Word => run_start(text, at, 40, |byte| byte.is_ascii_alphanumeric()),
     };
-    let window = &text[start..run_end(text, at, LOOKAHEAD, |byte| {
+    let end = run_end(text, at, LOOKAHEAD, |byte| {
         is_base64(byte) || b".:~".contains(&byte)
-    })];
-    // Names in code share prefixes with tokens (`hf_hub_download`), but seldom have digits or capitals.
-    let is_name = || {
-        window
-            .iter()
-            .all(|&byte| byte.is_ascii_lowercase() || b"_-.:/".contains(&byte))
-            && window.len() < 32
+    });
+    let range = match token_in(&text[start..end], index) {
+        Some(token) if token.end >= LOOKAHEAD => {
+            start + token.start..run_end(text, start + token.end, usize::MAX, is_base64)
+        }
+        Some(token) => start + token.start..start + token.end,
+        None => broken_token(text, start..end, index)?,
     };
-    if window.len() < MIN_TOKEN || is_name() {
+    Some(Span {
+        range,
+        mask: Mask::Token(rule.kind),
+    })
+}
+
+/// A token that is too short for its pattern until the next line is joined to it.
+fn broken_token(text: &[u8], first: Range<usize>, index: usize) -> Option<Range<usize>> {
+    let second = wrapped::next_piece(text, first.end)?;
+    // The quotes between two strings have to stay.
+    if text[first.end..second.start].contains(&b'"') {
+        return None;
+    }
+    let joined = [&text[first.clone()], &text[second.clone()]].concat();
+    let token = token_in(&joined, index)?;
+    let is_broken = token.start < first.len() && token.end > first.len();
+    is_broken.then(|| first.start + token.start..second.start + token.end - first.len())
+}
+
+/// The token of the provider at `index` that `window` starts with.
+fn token_in(window: &[u8], index: usize) -> Option<Range<usize>> {
+    // Names in code share prefixes with tokens (`hf_hub_download`), but seldom have digits or capitals.
+    let is_in_name = |byte: &u8| byte.is_ascii_lowercase() || b"_-.:/".contains(byte);
+    if window.len() < MIN_TOKEN || window.len() < 32 && window.iter().all(is_in_name) {
         return None;
     }
     let pattern = PATTERNS[index].get_or_init(|| {
-        let anchored = format!("^(?:{})", rule.pattern);
+        let anchored = format!("^(?:{})", PROVIDERS[index].pattern);
         RegexBuilder::new(&anchored)
             .unicode(false)
             .build()
             .expect("the table's patterns are tested")
     });
+    // Matching is far cheaper than capturing, and seldom succeeds.
     if !pattern.is_match(window) {
         return None;
     }
     let captures = pattern.captures(window)?;
     let token = captures.get(1).or(captures.get(0))?;
-    let mut end = start + token.end();
     if token.end() >= LOOKAHEAD {
-        end = run_end(text, end, usize::MAX, is_base64);
-    } else if byte(text, end).is_ascii_alphanumeric() {
-        return None;
+        return Some(token.range());
     }
-    let is_real = token.end() >= LOOKAHEAD
-        || !is_placeholder(token.as_bytes()) && !reads_as_words(token.as_bytes())
-        || is_random(token.as_bytes());
-    is_real.then_some(Span {
-        range: start + token.start()..end,
-        mask: Mask::Token(rule.kind),
-    })
+    let bytes = token.as_bytes();
+    let is_whole = !byte(window, token.end()).is_ascii_alphanumeric();
+    let is_real = !is_placeholder(bytes) && !reads_as_words(bytes) || is_random(bytes);
+    (is_whole && is_real).then(|| token.range())
 }
 
 /// `sk-learn-is-a-library-for-python3`: no part is long enough to be the random one.

@@ -1,5 +1,7 @@
 //! Credentials in URLs and HTTP headers.
 
+use std::ops::Range;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
@@ -16,6 +18,13 @@ const MIN_COOKIE: usize = 8;
 /// More cookies than a browser sends to one site.
 const MAX_COOKIES: usize = 200;
 
+/// Schemes of the `Authorization` header, other than `Bearer` and `Basic`.
+#[rustfmt::skip]
+const SCHEMES: &[&str] = &[
+    "token ", "apikey ", "api-key ", "key ", "bot ", "negotiate ", "ntlm ", "oauth ", "ssws ",
+];
+const COOKIE_ATTRIBUTES: &[&str] = &["path", "domain", "expires", "max-age", "samesite"];
+
 fn is_in_url(byte: u8) -> bool {
     byte > b' ' && !b"\"'`\\<>".contains(&byte)
 }
@@ -23,49 +32,46 @@ fn is_in_url(byte: u8) -> bool {
 /// The password in `scheme://user:password@host` or `user:password@tcp(host)`, or a token in the
 /// user's place. `start..end` is the `://` or `@tcp(`.
 pub(super) fn url_password(text: &[u8], start: usize, end: usize) -> Option<Span> {
-    let (from, to) = if text[start] == b'@' {
-        (
-            run_start(text, start, 80, |byte| {
-                is_in_url(byte) && !b"/=".contains(&byte)
-            }),
-            start,
-        )
-    } else {
-        let url = &text[end..run_end(text, end, LOOKAHEAD, is_in_url)];
-        let first = memchr::memchr(b'@', url)?;
-        // A password may hold an `@` itself.
-        let host_end = first
-            + url[first..]
-                .iter()
-                .take_while(|byte| !b"/?,".contains(byte))
-                .count();
-        (end, end + memchr::memrchr(b'@', &url[..host_end])?)
-    };
+    let Range {
+        start: from,
+        end: to,
+    } = user_info(text, start, end)?;
     let userinfo = &text[from..to];
     let Some(colon) = memchr::memchr(b':', userinfo) else {
         let is_token =
             userinfo.len() >= 20 && userinfo.iter().copied().all(is_word) && is_random(userinfo);
         return is_token.then(|| Span::value("url-password", from..to));
     };
-    let (user, password) = (&userinfo[..colon], &userinfo[colon + 1..]);
-    let digits = password
-        .iter()
-        .take_while(|byte| byte.is_ascii_digit())
-        .count();
-    let is_port = digits > 0
-        && password
-            .get(digits)
-            .is_some_and(|byte| b"/?,)".contains(byte));
+    let user = &userinfo[..colon];
+    let password = &userinfo[colon + 1..];
+    let digits = run_end(password, 0, LOOKAHEAD, |byte| byte.is_ascii_digit());
+    let is_port = digits > 0 && b"/?,)".contains(&byte(password, digits));
     (!is_port
         && !user.iter().any(|byte| b"/?[".contains(byte))
         && is_credential(Hint::Password, password, Form::Literal))
     .then(|| Span::value("url-password", from + colon + 1..to))
 }
 
+/// What stands before the `@` of the address whose `://` or `@tcp(` is at `start..end`.
+fn user_info(text: &[u8], start: usize, end: usize) -> Option<Range<usize>> {
+    if text[start] == b'@' {
+        let is_in_login = |byte| is_in_url(byte) && !b"/=".contains(&byte);
+        return Some(run_start(text, start, 80, is_in_login)..start);
+    }
+    let url = &text[end..run_end(text, end, LOOKAHEAD, is_in_url)];
+    let first = memchr::memchr(b'@', url)?;
+    // A password may hold an `@` itself.
+    let host_end = run_end(url, first, LOOKAHEAD, |byte| !b"/?,".contains(&byte));
+    Some(end..end + memchr::memrchr(b'@', &url[..host_end])?)
+}
+
 /// The password in Oracle's `user/password@database`, after `jdbc:oracle:` or `sqlplus `.
 pub(super) fn oracle_password(text: &[u8], at: usize) -> Option<Span> {
     let slash = run_end(text, at, 80, |byte| is_word(byte) || b":$#".contains(&byte));
-    let start = after(text, slash, "/").filter(|_| slash > at)?;
+    if slash == at {
+        return None;
+    }
+    let start = after(text, slash, "/")?;
     let rest = &text[start..run_end(text, start, LOOKAHEAD, is_in_url)];
     let password = &rest[..memchr::memrchr(b'@', rest)?];
     is_credential(Hint::Password, password, Form::Literal)
@@ -75,7 +81,10 @@ pub(super) fn oracle_password(text: &[u8], at: usize) -> Option<Span> {
 /// The signature of a presigned URL, whose parameter's name ends with `start..end`.
 pub(super) fn signature(text: &[u8], start: usize, end: usize) -> Option<Span> {
     let is_parameter = b"?&;".contains(&byte_before(text, run_start(text, start, 16, is_word)));
-    is_parameter.then(|| opaque(text, end, "url-signature", is_random))?
+    if !is_parameter {
+        return None;
+    }
+    opaque(text, end, "url-signature", is_random)
 }
 
 /// The credential in the value of an `Authorization` header, after its scheme.
@@ -86,20 +95,9 @@ pub(super) fn authorization(text: &[u8], value: &Value) -> Option<Span> {
     } else if let Some(at) = after(text, start, "basic ") {
         return basic(text, at).or_else(|| opaque(text, at, "basic-auth", is_random));
     } else {
-        let schemes = [
-            "token ",
-            "apikey ",
-            "api-key ",
-            "key ",
-            "bot ",
-            "negotiate ",
-            "ntlm ",
-            "oauth ",
-            "ssws ",
-        ];
         (
             "authorization",
-            after_any(text, start, &schemes).unwrap_or(start),
+            after_any(text, start, SCHEMES).unwrap_or(start),
         )
     };
     opaque(text, at, kind, |token| {
@@ -153,10 +151,7 @@ pub(super) fn cookies(text: &[u8], at: usize, spans: &mut Vec<Span>) {
         let is_in_value = |byte: u8| byte.is_ascii() && is_in_url(byte) && !b";,".contains(&byte);
         let mut end = run_end(text, name_end + 1, LOOKAHEAD, is_in_value);
         let value = &text[name_end + 1..end];
-        let is_attribute = is_any(
-            &text[at..name_end],
-            &["path", "domain", "expires", "max-age", "samesite"],
-        );
+        let is_attribute = is_any(&text[at..name_end], COOKIE_ATTRIBUTES);
         if !is_attribute
             && value.len() >= MIN_COOKIE
             && is_credential(Hint::Secret("cookie"), value, Form::Literal)

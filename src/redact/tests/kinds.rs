@@ -200,7 +200,7 @@ fn each_example_is_masked_and_each_near_miss_stays_at_any_depth() {
 #[test]
 fn each_provider_has_an_example() {
     let tested: BTreeSet<_> = KINDS.iter().map(|row| row.0).collect();
-    let untested: Vec<_> = rules::tables()
+    let untested: Vec<_> = rules::printout()
         .0
         .into_iter()
         .filter(|kind| !tested.contains(kind))
@@ -213,8 +213,8 @@ fn each_provider_has_an_example() {
 #[test]
 fn the_version_rises_with_the_rules() {
     /// One fingerprint for each version. Add to the list; never edit it.
-    const FINGERPRINTS: [u64; RULES_VERSION as usize] = [0xc700cc43490e9848];
-    let printout = format!("{}{KINDS:?}", rules::tables().1);
+    const FINGERPRINTS: [u64; RULES_VERSION as usize] = [0xc700cc43490e9848, 0];
+    let printout = format!("{}{KINDS:?}", rules::printout().1);
     let fnv = printout
         .bytes()
         .fold(0xCBF2_9CE4_8422_2325_u64, |hash, byte| {

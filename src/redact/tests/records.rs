@@ -88,7 +88,8 @@ fn binary_bodies_leave_their_size() {
         "[binary: 2998 bytes]",
     );
     for template in [
-        r#"{"url":"see data:image/png;base64,«{b80}» here"}"#,
+        r#"{"image_url":"data:image/png;base64,«{b80}»"}"#,
+        r#"{"text":"see data:application/pdf;base64,«{b80}» here"}"#,
         r#"{"data":"«iVBORw0KGg{b70}»"}"#,
         r#"{"thinking":"hm","signature":"«{b80}»"}"#,
         r#"{"encrypted_content": "«{w80}»"}"#,
@@ -96,6 +97,10 @@ fn binary_bodies_leave_their_size() {
     ] {
         assert_masks(template, "[binary: 60 bytes]");
     }
+    assert_masks(
+        r#"{"content":"a{background:url(data:image/png;base64,{b2000})}"}"#,
+        "",
+    );
     let image = expand("data:image/png;base64,{b2000}");
     assert_eq!(text(&image), image);
 }
