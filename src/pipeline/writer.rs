@@ -6,11 +6,10 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 
 use super::fold::cache::{self, FoldCache};
-use super::maintenance::scrub;
+use super::maintenance::{orphans, scrub};
 use crate::ingest::{Batch, Cursor, Diff, Extent, Known};
-use crate::model::{Added, Change, Event, Records, Seq, SessionHash, SourceHash, Time};
+use crate::model::{Added, Change, Event, Record, Records, Seq, SessionHash, SourceHash, Time};
 use crate::panics::lock;
-use crate::platform::files;
 use crate::query::{ViewReader, materialize};
 use crate::redact::RULES_VERSION;
 use crate::store::DataDir;
@@ -38,42 +37,47 @@ fn position(applied: Seq) -> Position {
     }
 }
 
+fn current_views(data: &DataDir) -> Option<ViewWriter> {
+    ViewWriter::open(Generation::current(data)?).ok()
+}
+
+/// If the log was deleted or replaced by an older copy, the views are all that is left of the rest.
+fn set_aside_views_ahead_of(log: &mut Log, data: &DataDir) -> Result<()> {
+    let applied = current_views(data).map(|views| views.position().applied);
+    let Some(applied) = applied.filter(|applied| *applied > log.head()) else {
+        return Ok(());
+    };
+    let loss = Loss {
+        lost_events: applied.0 - log.head().0,
+        ..Loss::default()
+    };
+    tracing::warn!("the views are {} events ahead of the log", loss.lost_events);
+    let incident = Incident::create(data)?;
+    incident.keep_views(data)?;
+    log.was_salvaged = true;
+    incident.report(loss, true)
+}
+
 impl Writer {
     /// Opens both, and finishes whatever was cut short: the views are brought up to the log, or
-    /// made again if they are damaged, missing or of another version, or if `replay` says so.
-    pub fn open(data: &DataDir, mut replay: bool) -> Result<Self> {
+    /// made again if they are damaged, missing, stale or of another version, or if `replay` says so.
+    pub fn open(data: &DataDir, replay: bool) -> Result<Self> {
         let mut log = Log::open(data, RULES_VERSION)?;
+        set_aside_views_ahead_of(&mut log, data)?;
         if log.rules() < RULES_VERSION {
-            log.scrub(RULES_VERSION, scrub::mask)?;
-            Incident::all(data)
-                .iter()
-                .try_for_each(|incident| files::remove(&incident.keys()))?;
-            replay = true;
+            scrub::run(data, &mut log)?;
         }
-        let mut current =
-            Generation::current(data).and_then(|current| ViewWriter::open(current).ok());
-        // The log was deleted, or replaced by an older copy.
-        if let Some(ahead) = current.take_if(|views| views.position().applied > log.head()) {
-            let (incident, lost_events) = (
-                Incident::create(data)?,
-                ahead.position().applied.0 - log.head().0,
-            );
-            incident.keep_views(data)?;
-            incident.report(&Loss {
-                lost_events,
-                ..Loss::default()
-            })?;
-            log.was_salvaged = true;
-        }
-        if log.was_salvaged {
-            crate::pipeline::maintenance::orphans::place(data, &mut log)?;
-        }
-        let usable = current.filter(|_| !replay && ViewReader::open(data).is_ok());
-        let views = usable.map_or_else(
-            || ViewWriter::create(Generation::create(data)?, position(Seq::default())),
-            Ok,
-        )?;
-        let (applied, generation) = (views.position().applied, views.generation().clone());
+        let is_usable = !replay && !Generation::is_stale(data) && ViewReader::open(data).is_ok();
+        let views = match current_views(data) {
+            Some(views) if is_usable => views,
+            _ => {
+                tracing::debug!("building the views anew");
+                orphans::place(data, &mut log)?;
+                ViewWriter::create(Generation::create(data)?, position(Seq::default()))?
+            }
+        };
+        let applied = views.position().applied;
+        let generation = views.generation().clone();
         let views = Arc::new(Mutex::new(views));
         cache::catch_up(&mut log, &views, applied)?;
         let folds = FoldCache::new(&views);
@@ -104,18 +108,17 @@ impl Writer {
         if !events.is_empty() {
             self.folds.activate(&mut self.log, session)?;
         }
-        let seqs: Vec<_> = events
-            .iter()
-            .map(|event| self.log.append(session, event))
-            .collect::<Result<_>>()?;
+        let mut seqs = Vec::new();
+        for event in &events {
+            seqs.push(self.log.append(session, event)?);
+        }
         if let Some((source, cursor)) = cursor {
             self.log.set_cursor(source, session, Some(cursor))?;
         }
         for (seq, event) in seqs.into_iter().zip(events) {
-            if let (Some(known), Change::Records(records)) = (
-                self.known.get_mut(&(session, event.store.clone())),
-                &event.change,
-            ) {
+            if let Change::Records(records) = &event.change
+                && let Some(known) = self.known.get_mut(&(session, event.store.clone()))
+            {
                 known.apply(seq, records);
             }
             self.folds.apply(seq, event);
@@ -125,77 +128,55 @@ impl Writer {
 
     /// Logs what is new in a batch.
     pub fn take(&mut self, batch: Batch) -> Result<()> {
-        let Batch {
-            source,
-            store,
-            written,
-            placement,
-            extent,
-            records,
-            is_last,
-            cursor,
-            ending_changed,
-        } = batch;
+        let cursor = &batch.cursor;
         let session = cursor.session.hashed();
-        let changes = match extent {
-            Extent::Appended => Some(Records {
-                added: records
-                    .into_iter()
-                    .map(|record| Added {
-                        before: None,
-                        record,
-                    })
-                    .collect(),
-                ..Records::default()
-            }),
+        let settled = match batch.extent {
+            Extent::Appended => Some(appended(batch.records)),
             Extent::Whole { is_first } => {
-                let mut diff = self
-                    .diff
-                    .take()
-                    .filter(|_| !is_first)
-                    .map_or_else(|| self.start_diff(session, store), Ok)?;
-                records.into_iter().for_each(|record| diff.push(record));
-                if is_last {
+                let mut diff = match self.diff.take() {
+                    Some(diff) if !is_first => diff,
+                    _ => self.start_diff(session, batch.store)?,
+                };
+                for record in batch.records {
+                    diff.push(record);
+                }
+                if batch.is_last {
                     Some(diff.finish())
                 } else {
                     self.diff.insert(diff).take_settled()
                 }
             }
         };
-        let reached = changes.as_ref().map(|_| (source, &cursor));
-        let changes = changes.filter(|changes| !changes.is_empty() || ending_changed);
-        let changes = changes.map(|changes| {
-            Change::Records(Records {
-                unfinished: cursor.unfinished,
-                ..changes
-            })
-        });
-        let placed = placement.map(|placement| Change::Placed(Box::new(placement)));
-        let events: Vec<_> = placed
-            .into_iter()
-            .chain(changes)
-            .map(|change| Event {
-                store: store.to_owned(),
-                written,
-                change,
-            })
-            .collect();
-        self.append(session, events, reached)
+        let event = |change| Event {
+            store: batch.store.to_owned(),
+            written: batch.written,
+            change,
+        };
+        let mut events = Vec::new();
+        if let Some(placement) = batch.placement {
+            events.push(event(Change::Placed(Box::new(placement))));
+        }
+        // The cursor moves only once the records before it are in the log.
+        let Some(mut records) = settled else {
+            return self.append(session, events, None);
+        };
+        if !records.is_empty() || batch.ending_changed {
+            records.unfinished = cursor.unfinished;
+            events.push(event(Change::Records(records)));
+        }
+        self.append(session, events, Some((batch.source, cursor)))
     }
 
     /// Records that a source's file was deleted or moved.
     pub fn source_gone(&mut self, source: SourceHash, store: &str, now: Time) -> Result<()> {
         for cursor in self.log.cursors::<Cursor>(source)? {
             let session = cursor.session.hashed();
-            self.append(
-                session,
-                vec![Event {
-                    store: store.to_owned(),
-                    written: now,
-                    change: Change::SourceGone(cursor.source),
-                }],
-                None,
-            )?;
+            let event = Event {
+                store: store.to_owned(),
+                written: now,
+                change: Change::SourceGone(cursor.source),
+            };
+            self.append(session, vec![event], None)?;
             self.log.set_cursor(source, session, None::<&Cursor>)?;
         }
         Ok(())
@@ -211,11 +192,10 @@ impl Writer {
         self.commit()?;
         self.folds.retire_all(&mut self.log)?;
         lock(&self.views).rest()?;
-        // It needs free space, and can wait for it.
-        if let Err(error) = self.log.pack_if_loose()
-            && error.is::<Damaged>()
-        {
-            return Err(error);
+        match self.log.pack_if_loose() {
+            // It needs free space, and can wait for it.
+            Err(error) if !error.is::<Damaged>() => tracing::warn!("{error:#}"),
+            packed => packed?,
         }
         self.log.close()
     }
@@ -240,5 +220,16 @@ impl Writer {
             self.known.clear();
         }
         Ok(Diff::new(self.known.entry(stream).or_insert(known)))
+    }
+}
+
+fn appended(records: Vec<Record>) -> Records {
+    let at_the_end = |record| Added {
+        before: None,
+        record,
+    };
+    Records {
+        added: records.into_iter().map(at_the_end).collect(),
+        ..Records::default()
     }
 }

@@ -1,5 +1,7 @@
-//! `damaged/<number>/`: the files that were found damaged, the views from before, and what it cost.
-//! deja never deletes such a folder. `forget` erases sessions from it too.
+//! `damaged/<number>/`: what was found damaged, the views from before, and what it cost.
+//!
+//! deja never deletes such a folder. But its views are plain text, and may hold sessions that the
+//! log has lost, so `forget` and newer redaction rules reach into them.
 
 use std::collections::HashSet;
 use std::fs;
@@ -8,19 +10,33 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::DataDir;
-use super::index::{Generation, ViewWriter};
-use crate::model::SessionHash;
+use super::index::{Generation, SESSION_ORDINAL, Tag, ViewWriter};
+use super::{DataDir, decode};
+use crate::model::{Session, SessionHash};
+use crate::panics::contain;
 use crate::platform::files::{self, Durability};
+use crate::platform::json_file;
 
 const REPORT: &str = "loss.json";
+const KEYS: &str = "keys";
+const PACKS: &str = "packs";
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Loss {
     pub lost_events: u64,
-    /// Slots that were damaged in both copies, and in one only.
+    /// Slots that neither copy of the keys holds.
     pub lost_keys: usize,
+    /// Slots that one copy held.
     pub mended_keys: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Report {
+    #[serde(flatten)]
+    loss: Loss,
+    /// More may be lost than could be counted.
+    #[serde(default)]
+    is_uncertain: bool,
 }
 
 /// It is laid out as a data directory, so that its views can be opened.
@@ -30,84 +46,205 @@ impl Incident {
     /// Oldest first.
     pub fn all(data: &DataDir) -> Vec<Self> {
         let entries = fs::read_dir(data.damaged()).into_iter().flatten().flatten();
-        let mut paths: Vec<_> = entries
-            .map(|entry| entry.path())
-            .filter(|path| path.is_dir())
-            .collect();
+        let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+        paths.retain(|path| path.is_dir());
         paths.sort_unstable();
-        paths
-            .into_iter()
-            .map(|path| Self(DataDir::new(path)))
-            .collect()
+        paths.into_iter().map(DataDir::new).map(Self).collect()
     }
 
     pub fn create(data: &DataDir) -> Result<Self> {
-        let numbered =
-            |number: u32| Self(DataDir::new(data.damaged().join(format!("{number:04}"))));
-        // One without a report was cut short, and is taken up again unless it already holds a log.
-        let is_free = |incident: &Self| incident.loss().is_none() && !incident.0.log().exists();
-        let incident = (1..)
-            .map(numbered)
-            .find(is_free)
-            .context("too many damaged logs")?;
-        files::create_private_dir(&incident.keys()).with_context(|| {
-            format!(
-                "The log is damaged, and {} cannot be created",
-                incident.keys().display()
-            )
-        })?;
-        Ok(incident)
+        let mut number = 1;
+        loop {
+            let incident = Self(DataDir::new(data.damaged().join(format!("{number:04}"))));
+            // One without a report was cut short, and is taken up again unless it already holds a log.
+            if incident.read_report().is_none() && !incident.0.log().exists() {
+                let path = incident.0.path();
+                files::create_private_dir(path).with_context(|| {
+                    format!(
+                        "The log is damaged, and {} cannot be created",
+                        path.display()
+                    )
+                })?;
+                return Ok(incident);
+            }
+            number += 1;
+        }
     }
 
-    pub fn keys(&self) -> PathBuf {
-        self.0.path().join("keys")
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn generation(&self) -> Result<Generation> {
+        Generation::current(&self.0).context("no generation of the views is current")
+    }
+
+    /// Copies the key files as they were found.
+    pub fn keep_keys(&self, copies: &[PathBuf]) -> Result<()> {
+        for copy in copies {
+            if let Ok(bytes) = fs::read(copy)
+                && let Some(name) = copy.file_name()
+            {
+                write(&self.path(KEYS).join(name), &bytes)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps a damaged part of a pack file, which a later rewrite of that file leaves out.
+    pub fn keep_bytes(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        write(&self.path(PACKS).join(name), bytes)
     }
 
     pub fn keep_sled(&self, sled: &Path) -> Result<()> {
         if sled.exists() {
-            Ok(fs::rename(sled, self.0.log())?)
-        } else {
-            Ok(())
+            fs::rename(sled, self.0.log())
+                .with_context(|| format!("Cannot move {}", sled.display()))?;
         }
+        Ok(())
     }
 
     /// The views may hold what the log has lost. Without the last scan, every source is read again.
     pub fn keep_views(&self, data: &DataDir) -> Result<()> {
         files::remove(&data.scan())?;
         if data.views().exists() && !self.0.views().exists() {
-            Ok(fs::rename(data.views(), self.0.views())?)
+            fs::rename(data.views(), self.0.views())?;
         } else {
-            Ok(files::remove(&data.views())?)
+            files::remove(&data.views())?;
         }
+        Ok(())
     }
 
-    pub fn report(&self, loss: &Loss) -> Result<()> {
-        Ok(files::replace(
-            &self.0.path().join(REPORT),
-            &serde_json::to_vec(loss)?,
-            Durability::Synced,
-        )?)
+    /// Closes the incident. `is_complete` says that nothing can be lost beyond `loss`.
+    pub fn report(&self, loss: Loss, is_complete: bool) -> Result<()> {
+        let report = Report {
+            loss,
+            is_uncertain: !is_complete,
+        };
+        let path = self.path(REPORT);
+        json_file::save(&path, &report, Durability::Synced)
+            .with_context(|| format!("Cannot write {}", path.display()))
+    }
+
+    fn read_report(&self) -> Option<Report> {
+        json_file::load(&self.path(REPORT))
     }
 
     pub fn loss(&self) -> Option<Loss> {
-        serde_json::from_slice(&fs::read(self.0.path().join(REPORT)).ok()?).ok()
+        Some(self.read_report()?.loss)
     }
 
-    /// The kept log is sealed, so it is enough that no copy of a key remains. Views that are too
-    /// damaged to erase from have to go whole.
-    pub fn erase(&self, sessions: &HashSet<SessionHash>) -> Result<()> {
-        files::remove(&self.keys())?;
-        let erase = || {
-            let generation = Generation::current(&self.0).context("no views")?;
-            generation.remove_others()?;
-            files::remove(&generation.folds())?;
-            ViewWriter::open(generation)?.erase(sessions)
+    /// Whether it is known that every event and every key is still there.
+    #[allow(dead_code)]
+    pub fn lost_nothing(&self) -> bool {
+        self.read_report()
+            .is_some_and(|Report { loss, is_uncertain }| {
+                !is_uncertain && loss.lost_events == 0 && loss.lost_keys == 0
+            })
+    }
+
+    /// What the damage cost, in a sentence or three.
+    #[allow(dead_code)]
+    pub fn describe(&self) -> String {
+        let Some(Report { loss, is_uncertain }) = self.read_report() else {
+            return "The log was damaged, and mending it was cut short.".into();
         };
-        let is_erased = crate::panics::contain(erase).is_some_and(|erased| erased.is_ok());
-        if is_erased {
-            Ok(())
+        let events = match loss.lost_events {
+            0 if is_uncertain => "an unknown number of events".into(),
+            lost if is_uncertain => format!("at least {}", count(lost, "event")),
+            lost => count(lost, "event"),
+        };
+        if loss.lost_keys > 0 {
+            let slots = count(loss.lost_keys as u64, "key slot");
+            format!(
+                "{slots} damaged in both copies, which cost {events}. \
+                 They come back if log/keys-a is put back from a backup. \
+                 If one was a tombstone, its session may be indexed again."
+            )
+        } else if is_uncertain || loss.lost_events > 0 {
+            format!("The log was damaged, and lost {events}.")
+        } else if loss.mended_keys > 0 {
+            let slots = count(loss.mended_keys as u64, "key slot");
+            format!("{slots} damaged in one copy, and mended from the other. Nothing was lost.")
         } else {
-            Ok(files::remove(&self.0.views())?)
+            "The log was damaged. Every event was recovered.".into()
         }
     }
+
+    /// The sessions in its views, whichever deja made them. An error means that some cannot be named.
+    pub fn sessions(&self) -> Result<Vec<Session>> {
+        let mut sessions = Vec::new();
+        if !self.0.views().exists() {
+            return Ok(sessions);
+        }
+        let mut unnamed = HashSet::new();
+        self.generation()?
+            .read_stored(Some(SESSION_ORDINAL), |hash, _, body| {
+                match decode::<Session>(body) {
+                    Ok(session) if session.id.hashed() == hash => sessions.push(session),
+                    _ => _ = unnamed.insert(hash),
+                }
+            })?;
+        for session in &sessions {
+            unnamed.remove(&session.id.hashed());
+        }
+        anyhow::ensure!(unnamed.is_empty(), "another version of deja made them");
+        Ok(sessions)
+    }
+
+    /// Erases sessions. All but the views is sealed, so there it is enough that no key remains.
+    pub fn erase(&self, sessions: &HashSet<SessionHash>) -> Result<()> {
+        self.erase_from_views(|| Ok(sessions.iter().copied().map(Tag::of_session).collect()))
+    }
+
+    /// Erases every turn, command or edit that `holds_secret`, since views cannot be masked in place.
+    pub fn scrub(&self, holds_secret: impl Fn(&[u8]) -> bool) -> Result<()> {
+        self.erase_from_views(|| {
+            let mut tags = HashSet::new();
+            self.generation()?
+                .read_stored(None, |session, ordinal, body| {
+                    if !holds_secret(body) {
+                        return;
+                    }
+                    // Without the document that names a session, `forget` could not find the rest.
+                    tags.insert(match ordinal {
+                        SESSION_ORDINAL => Tag::of_session(session),
+                        _ => Tag::of_unit(session, ordinal),
+                    });
+                })?;
+            Ok(tags)
+        })
+    }
+
+    /// Views that are too damaged to erase from have to go whole.
+    fn erase_from_views(&self, tags: impl FnOnce() -> Result<HashSet<Tag>>) -> Result<()> {
+        files::remove(&self.path(KEYS))?;
+        if !self.0.views().exists() {
+            return Ok(());
+        }
+        let erase = || {
+            let generation = self.generation()?;
+            generation.remove_others()?;
+            files::remove(&generation.folds())?;
+            ViewWriter::open(generation)?.erase_tagged(&tags()?)
+        };
+        match contain(erase) {
+            Some(Ok(_)) => Ok(()),
+            // They are whole, so the fault is the disk's, and the next run tries again.
+            Some(Err(error)) if ViewWriter::can_open(&self.0) => Err(error),
+            _ => {
+                tracing::warn!("removing the views in {}", self.0.path().display());
+                Ok(files::remove(&self.0.views())?)
+            }
+        }
+    }
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    files::replace(path, bytes, Durability::Synced)
+        .with_context(|| format!("Cannot write {}", path.display()))
+}
+
+fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

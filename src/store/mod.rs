@@ -1,4 +1,4 @@
-//! What deja keeps on disk: the [`log`], which is the truth, and the mechanics of the [`views`].
+//! What deja keeps on disk: the [`log`], which is the truth, and the mechanics of the [`index`].
 
 pub mod archive;
 pub mod damage;
@@ -58,10 +58,8 @@ const MAX_DECODED_BYTES: usize = 2 << 30;
 
 pub fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
     // Measuring first costs less than copying a growing buffer.
-    let (config, mut size) = (
-        bincode::config::standard(),
-        bincode::enc::write::SizeWriter::default(),
-    );
+    let config = bincode::config::standard();
+    let mut size = bincode::enc::write::SizeWriter::default();
     bincode::serde::encode_into_writer(value, &mut size, config)?;
     let mut bytes = Vec::with_capacity(size.bytes_written);
     bincode::serde::encode_into_std_write(value, &mut bytes, config)?;
@@ -69,10 +67,8 @@ pub fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
 }
 
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    let (value, used) = bincode::serde::decode_from_slice(
-        bytes,
-        bincode::config::standard().with_limit::<MAX_DECODED_BYTES>(),
-    )?;
+    let config = bincode::config::standard().with_limit::<MAX_DECODED_BYTES>();
+    let (value, used) = bincode::serde::decode_from_slice(bytes, config)?;
     ensure!(
         used == bytes.len(),
         "{} bytes follow the encoded value",

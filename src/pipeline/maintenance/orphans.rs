@@ -2,61 +2,57 @@
 
 use anyhow::Result;
 
-use crate::model::{Change, Event, Identity, Placement, Session};
-use crate::query::ViewReader;
+use super::scrub;
+use crate::model::{Change, Event, Identity, Placement, Session, SessionHash};
 use crate::store::DataDir;
 use crate::store::damage::Incident;
 use crate::store::log::{Log, Shape};
 
+/// Logs a placement for each session that has records and none.
 pub fn place(data: &DataDir, log: &mut Log) -> Result<()> {
-    let before = Incident::all(data)
-        .pop()
-        .and_then(|incident| ViewReader::open(&incident.0).ok()?.load_all().ok());
-    for session in before.into_iter().flatten() {
-        let Session {
-            id,
-            store,
-            source,
-            cwd,
-            project,
-            title,
-            parent,
-            supersedes,
-            copy_of,
-            updated,
-            ..
-        } = session;
-        let hash = id.hashed();
-        if log
-            .outline(hash)?
-            .first()
-            .is_some_and(|first| first.shape != Shape::Fact)
-        {
-            let parent = parent.map(|parent| parent.local().to_owned());
-            let identity = Identity {
-                cwd,
-                title: Some(title),
-                parent,
-                supersedes,
-                copy_of,
-                ..Identity::default()
-            };
-            let placement = Placement {
-                session: id,
-                identity,
-                project,
-                source,
-                sidecars: Vec::new(),
-            };
-            log.append(
-                hash,
-                &Event {
-                    store,
-                    written: updated,
-                    change: Change::Placed(Box::new(placement)),
-                },
-            )?;
+    for incident in Incident::all(data).iter().rev() {
+        for session in incident.sessions().unwrap_or_default() {
+            let hash = session.id.hashed();
+            if is_orphan(log, hash, &session.store)? {
+                let mut event = placed(session);
+                scrub::mask(&mut event);
+                log.append(hash, &event)?;
+            }
         }
     }
     Ok(())
+}
+
+fn is_orphan(log: &mut Log, session: SessionHash, store: &str) -> Result<bool> {
+    let outline = log.outline(session)?;
+    for fact in outline.iter().filter(|event| event.shape == Shape::Fact) {
+        let event = log.read(fact)?;
+        if event.store == store && matches!(event.change, Change::Placed(_)) {
+            return Ok(false);
+        }
+    }
+    Ok(outline.iter().any(|event| event.has_records_of(store)))
+}
+
+fn placed(session: Session) -> Event {
+    let identity = Identity {
+        cwd: session.cwd,
+        title: Some(session.title),
+        parent: session.parent.map(|parent| parent.local().to_owned()),
+        supersedes: session.supersedes,
+        copy_of: session.copy_of,
+        ..Identity::default()
+    };
+    let placement = Placement {
+        session: session.id,
+        identity,
+        project: session.project,
+        source: session.source,
+        ..Placement::default()
+    };
+    Event {
+        store: session.store,
+        written: session.updated,
+        change: Change::Placed(Box::new(placement)),
+    }
 }

@@ -24,7 +24,8 @@ pub struct Verified {
 impl Writer {
     pub fn verify(&mut self) -> Result<Verified> {
         self.commit()?;
-        let (events, sessions) = (self.log.verify()?, self.log.sessions_after(Seq::default())?);
+        let events = self.log.verify()?;
+        let sessions = self.log.sessions_after(Seq::default())?;
         let mut verified = Verified {
             events,
             sessions: sessions.len(),
@@ -34,14 +35,15 @@ impl Writer {
         if !verified.are_views_intact {
             return Ok(verified);
         }
-        let memory = ViewReader::open(&self.data)?;
-        let mut unmatched: HashSet<_> = memory.all().map(|listed| listed.hash).collect();
+        let views = ViewReader::open(&self.data)?;
+        let mut unmatched: HashSet<_> = views.all().map(|listed| listed.hash).collect();
         for session in sessions {
-            let (mut fold, outline) = (Fold::default(), self.log.outline(session)?);
+            let outline = self.log.outline(session)?;
+            let mut fold = Fold::default();
             fold.restart(&mut self.log, &outline, Detail::Clipped, |_| Ok(true))?;
-            let is_same = fold.session() == memory.session(session).ok()
+            let is_same = fold.session() == views.session(session).ok()
                 && (fold.origin().is_none()
-                    || memory.items(session, 0..u32::MAX)? == fold.transcript().items().1);
+                    || views.items(session, 0..u32::MAX)? == fold.transcript().items().1);
             unmatched.remove(&session);
             verified.differing += usize::from(!is_same);
         }

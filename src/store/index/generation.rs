@@ -3,14 +3,21 @@
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
+use tantivy::directory::MmapDirectory;
+use tantivy::schema::Value;
+use tantivy::{Index, SegmentReader, TantivyDocument};
 
-use crate::model::Seq;
+use super::read_only::ReadOnly;
+use crate::model::{Seq, SessionHash};
+use crate::panics::contain;
 use crate::platform::files::{self, Durability};
 use crate::store::DataDir;
 
 const POINTER: &str = "CURRENT";
+/// While this file exists, the next writer builds the views anew.
+const STALE: &str = "STALE";
 
 /// A commit's payload, so that it advances with the documents in one step.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,11 +30,9 @@ pub struct Position {
 
 impl Position {
     pub(super) fn of(meta: &tantivy::IndexMeta) -> Result<Self> {
-        Ok(serde_json::from_str(
-            meta.payload
-                .as_deref()
-                .context("the views were never committed")?,
-        )?)
+        let payload = meta.payload.as_deref();
+        let payload = payload.context("the views were never committed")?;
+        Ok(serde_json::from_str(payload)?)
     }
 }
 
@@ -40,21 +45,31 @@ pub struct Generation {
 impl Generation {
     pub fn current(data: &DataDir) -> Option<Self> {
         let name = fs::read_to_string(data.views().join(POINTER)).ok()?;
-        (!name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric())).then(|| Self {
-            views: data.views(),
-            name,
-        })
+        if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+            return None;
+        }
+        let views = data.views();
+        Some(Self { views, name })
+    }
+
+    /// Notes that events have come or changed behind the views' position. Readers go on using them.
+    pub fn mark_stale(data: &DataDir) -> Result<()> {
+        let path = data.views().join(STALE);
+        files::replace(&path, b"", Durability::Synced)
+            .with_context(|| format!("Cannot write {}", path.display()))
+    }
+
+    /// The mark goes with [`Self::remove_others`], once a new generation is published.
+    pub fn is_stale(data: &DataDir) -> bool {
+        data.views().join(STALE).exists()
     }
 
     /// An empty one that no reader sees yet. Its name was never used, even if `views/` was deleted.
     pub fn create(data: &DataDir) -> Result<Self> {
-        let name = format!(
-            "{:016x}",
-            getrandom::u64().map_err(|error| anyhow::anyhow!("{error}"))?
-        );
+        let number = getrandom::u64().map_err(|error| anyhow!("{error}"))?;
         let generation = Self {
             views: data.views(),
-            name,
+            name: format!("{number:016x}"),
         };
         files::create_private_dir(&generation.path())
             .with_context(|| format!("Cannot create {}", generation.path().display()))?;
@@ -71,13 +86,12 @@ impl Generation {
     }
 
     pub fn publish(&self) -> Result<()> {
-        Ok(files::replace(
-            &self.views.join(POINTER),
-            self.name.as_bytes(),
-            Durability::Synced,
-        )?)
+        let path = self.views.join(POINTER);
+        files::replace(&path, self.name.as_bytes(), Durability::Synced)
+            .with_context(|| format!("Cannot write {}", path.display()))
     }
 
+    /// Removes all in `views/` but this generation and the pointer.
     pub fn remove_others(&self) -> Result<()> {
         for entry in fs::read_dir(&self.views)? {
             let entry = entry?;
@@ -88,20 +102,51 @@ impl Generation {
         }
         Ok(())
     }
+
+    /// Calls `visit` with the session, the ordinal and the body of each stored document, or only of
+    /// those with one ordinal. It looks fields up by name, so it reads the views of other versions too.
+    pub fn read_stored(
+        &self,
+        only_ordinal: Option<u32>,
+        mut visit: impl FnMut(SessionHash, u32, &[u8]),
+    ) -> Result<()> {
+        let read = || {
+            let index = self.open_read_only()?;
+            let body = index.schema().get_field("body")?;
+            for segment in index.searchable_segments()? {
+                let reader = SegmentReader::open(&segment)?;
+                let sessions = reader.fast_fields().u64("session")?;
+                let ordinals = reader.fast_fields().u64("ordinal")?;
+                let store = reader.get_store_reader(1)?;
+                for doc in reader.doc_ids_alive() {
+                    let ordinal = ordinals.first(doc).unwrap_or_default() as u32;
+                    if only_ordinal.is_some_and(|only| only != ordinal) {
+                        continue;
+                    }
+                    let session = SessionHash(sessions.first(doc).unwrap_or_default());
+                    let document: TantivyDocument = store.get(doc)?;
+                    if let Some(body) = document.get_first(body).and_then(|body| body.as_bytes()) {
+                        visit(session, ordinal, body);
+                    }
+                }
+            }
+            Ok(())
+        };
+        contain(read).unwrap_or_else(|| Err(anyhow!("they are damaged")))
+    }
+
+    fn open_read_only(&self) -> Result<Index> {
+        Ok(Index::open(ReadOnly(MmapDirectory::open(self.path())?))?)
+    }
 }
 
 /// Whether every file of the current generation matches its checksum. It reads them all.
 pub fn are_intact(data: &DataDir) -> bool {
-    let check = || {
-        let directory =
-            tantivy::directory::MmapDirectory::open(Generation::current(data)?.path()).ok()?;
-        Some(
-            tantivy::Index::open(crate::store::index::read_only::ReadOnly(directory))
-                .ok()?
-                .validate_checksum()
-                .ok()?
-                .is_empty(),
-        )
+    let damaged_files = || {
+        let index = Generation::current(data)?.open_read_only().ok()?;
+        index.validate_checksum().ok()
     };
-    crate::panics::contain(check).flatten() == Some(true)
+    contain(damaged_files)
+        .flatten()
+        .is_some_and(|files| files.is_empty())
 }

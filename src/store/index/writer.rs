@@ -2,22 +2,26 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use tantivy::TantivyError;
 use tantivy::directory::error::{LockError, OpenWriteError};
 use tantivy::index::SegmentId;
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy, NoMergePolicy};
+use tantivy::query::TermSetQuery;
 use tantivy::{Index, IndexSettings, IndexWriter, SegmentReader};
 
 use super::analyzer::Analyzer;
 use super::schema::{FIELDS, TOKENIZER};
-use super::{Document, Generation, Position, Tag};
+use super::{Document, Generation, Position, Tag, are_intact};
 use crate::model::SessionHash;
+use crate::store::DataDir;
 
 /// Once this is full a segment is written, so it also sets the size of a first index's segments.
 const MEMORY_BYTES: usize = 48 << 20;
 /// Larger segments are not merged further, so that `forget` never has much to rewrite.
 const MAX_MERGED_DOCUMENTS: usize = 20_000;
+/// Segments below this size all count as equally small, and are merged with one another.
+const MIN_LAYER_DOCUMENTS: u32 = 100;
 /// A segment with this share of replaced documents is rewritten without them.
 const MAX_DELETED_SHARE: f32 = 0.3;
 
@@ -53,6 +57,12 @@ impl ViewWriter {
         Ok(Self::new(generation, index, position))
     }
 
+    /// Whether the current views are whole and have this deja's fields.
+    pub fn can_open(data: &DataDir) -> bool {
+        let opened = Generation::current(data).and_then(|current| Self::open(current).ok());
+        are_intact(data) && opened.is_some_and(|views| views.index.schema() == FIELDS.schema)
+    }
+
     fn new(generation: Generation, index: Index, committed: Position) -> Self {
         index.tokenizers().register(TOKENIZER, Analyzer::default());
         Self {
@@ -73,19 +83,15 @@ impl ViewWriter {
     }
 
     pub fn add(&mut self, session: SessionHash, ordinal: u32, document: Document) -> Result<()> {
-        if self
-            .writer()?
-            .add_document(document.into_tantivy(session, ordinal))
-            .is_ok()
-        {
+        let document = document.into_tantivy(session, ordinal);
+        if self.writer()?.add_document(document).is_ok() {
             return Ok(());
         }
-        // All that it says is that its thread has died. A commit tells why.
-        Err(self
-            .writer()?
-            .prepare_commit()
-            .err()
-            .map_or_else(|| anyhow!("Cannot write the views"), explained))
+        // All that tantivy says here is that its thread has died. A commit tells why.
+        match self.writer()?.prepare_commit() {
+            Ok(_) => Err(anyhow!("Cannot write the views")),
+            Err(error) => Err(explained(error)),
+        }
     }
 
     pub fn delete(&mut self, tag: Tag) -> Result<()> {
@@ -117,47 +123,63 @@ impl ViewWriter {
         })?;
         commit.set_payload(&serde_json::to_string(&position)?);
         commit.commit().map_err(explained)?;
-        (self.committed, self.is_dirty) = (position, false);
+        self.committed = position;
+        self.is_dirty = false;
         Ok(())
     }
 
     /// Waits for merges, and lets go of threads and memory. What was not committed is dropped.
     pub fn rest(&mut self) -> Result<()> {
         self.is_dirty = false;
-        Ok(self
-            .writer
-            .take()
-            .map_or(Ok(()), IndexWriter::wait_merging_threads)?)
+        if let Some(writer) = self.writer.take() {
+            writer.wait_merging_threads()?;
+        }
+        Ok(())
     }
 
-    /// Removes the sessions' documents from the disk, their earlier versions too.
-    pub fn erase(&mut self, sessions: &HashSet<SessionHash>) -> Result<()> {
-        sessions
-            .iter()
-            .try_for_each(|session| self.delete(Tag::of_session(*session)))?;
+    /// Removes the sessions' documents from the disk, their earlier versions too. False if there were none.
+    pub fn erase(&mut self, sessions: &HashSet<SessionHash>) -> Result<bool> {
+        self.erase_tagged(&sessions.iter().copied().map(Tag::of_session).collect())
+    }
+
+    /// The same for the documents with any of `tags`. Call it with nothing uncommitted.
+    pub fn erase_tagged(&mut self, tags: &HashSet<Tag>) -> Result<bool> {
+        ensure!(
+            self.index.schema() == FIELDS.schema,
+            "The views were made by another version of deja."
+        );
+        self.rest()?;
+        let holds_any = !self.segments_with(tags)?.is_empty();
+        if holds_any {
+            self.rewrite_without(tags)?;
+        }
+        // Only now is every handle on the old segments gone, and a writer's start removes their files.
+        self.writer()?;
+        self.rest()?;
+        Ok(holds_any)
+    }
+
+    fn rewrite_without(&mut self, tags: &HashSet<Tag>) -> Result<()> {
+        // One query for all, since each deletion takes a few kilobytes until it is committed.
+        let query = TermSetQuery::new(tags.iter().map(|tag| tag.term()));
+        self.writer()?.delete_query(Box::new(query))?;
         self.commit(self.committed.clone())?;
         self.rest()?;
-        let holders = self.segments_with(sessions)?;
+        let holders = self.segments_with(tags)?;
         let writer = self.writer()?;
         writer.set_merge_policy(Box::new(NoMergePolicy));
         for segment in holders {
             writer.merge(&[segment]).wait()?;
         }
-        self.rest()?;
-        // Only now is every handle on the old segments gone, and a writer's start removes their files.
-        self.writer()?;
         self.rest()
     }
 
     /// A term stays in a segment's dictionary when its documents are deleted.
-    fn segments_with(&self, sessions: &HashSet<SessionHash>) -> Result<Vec<SegmentId>> {
+    fn segments_with(&self, tags: &HashSet<Tag>) -> Result<Vec<SegmentId>> {
         let mut holders = Vec::new();
         for segment in self.index.searchable_segments()? {
             let reader = SegmentReader::open(&segment)?;
-            for term in sessions
-                .iter()
-                .map(|session| Tag::of_session(*session).term())
-            {
+            for term in tags.iter().map(|tag| tag.term()) {
                 if reader.inverted_index(term.field())?.doc_freq(&term)? > 0 {
                     holders.push(segment.id());
                     break;
@@ -169,7 +191,10 @@ impl ViewWriter {
 
     fn writer(&mut self) -> Result<&mut IndexWriter> {
         self.is_dirty = true;
-        let writer = self.writer.take().map_or_else(|| self.start(), Ok)?;
+        let writer = match self.writer.take() {
+            Some(writer) => writer,
+            None => self.start()?,
+        };
         Ok(self.writer.insert(writer))
     }
 
@@ -184,7 +209,7 @@ impl ViewWriter {
         let mut policy = LogMergePolicy::default();
         policy.set_max_docs_before_merge(MAX_MERGED_DOCUMENTS);
         policy.set_del_docs_ratio_before_merge(MAX_DELETED_SHARE);
-        policy.set_min_layer_size(100);
+        policy.set_min_layer_size(MIN_LAYER_DOCUMENTS);
         writer.set_merge_policy(Box::new(policy));
         Ok(writer)
     }
@@ -210,7 +235,6 @@ mod tests {
 
     use super::*;
     use crate::model::Time;
-    use crate::store::DataDir;
     use crate::store::index::Kind;
 
     #[test]

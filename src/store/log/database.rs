@@ -1,161 +1,220 @@
-//! sled, with its traps covered: memory that only reopening frees, panics on damage, a lock that
-//! outlives its handle, and files that it never syncs.
+//! `log/sled/`: the list of packs, the cursors and the extent, committed together.
+//!
+//! All of it can be made again, from the packs and by reading the sources once more. This module
+//! also covers sled's traps: panics on damage, and a lock and memory that outlive its handle.
 
 use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::thread::JoinHandle;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use super::Damaged;
+use super::guard::Extent;
+use super::packs::{Label, Location};
+use crate::model::{SessionHash, SourceHash};
 use crate::panics::contain;
 use crate::platform::{files, process};
+use crate::store::{decode, encode};
 
-const CACHE_BYTES: u64 = 8 << 20;
-/// sled's cache size does not bound its memory, so it is opened anew after this much traffic.
-const REOPEN_BYTES: usize = 32 << 20;
+pub const FOLDER: &str = "sled";
+/// A replacement is written under the first name, and the one that it replaces leaves under the second.
+const NEXT: &str = "next";
+const OLD: &str = "old";
+
+/// `p`, file, offset, length → a [`Label`].
+const PACKS: u8 = b'p';
+/// `c`, source, session → a sealed cursor.
+const CURSORS: u8 = b'c';
+/// → the [`Extent`].
+const EXTENT: &[u8] = b"extent";
+
+const CACHE_BYTES: u64 = 4 << 20;
 const GARBAGE_ROUNDS: usize = 4096;
 const LOCK_RETRIES: usize = 1000;
 const LOCK_PAUSE: Duration = Duration::from_millis(2);
-/// Syncs that wait together share one journal commit.
-const SYNC_THREADS: usize = 8;
 
-/// The log's files do not hold what was written to them.
-#[derive(Debug)]
-pub struct Damaged(pub String);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CursorKey {
+    pub source: SourceHash,
+    pub session: SessionHash,
+}
 
-impl std::fmt::Display for Damaged {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "The log is damaged: {}", self.0)
+fn key(table: u8, numbers: &[u64]) -> Vec<u8> {
+    let mut key = vec![table];
+    for number in numbers {
+        key.extend(number.to_be_bytes());
+    }
+    key
+}
+
+fn pack_key(at: Location) -> Vec<u8> {
+    key(PACKS, &[at.file.into(), at.offset, at.length.into()])
+}
+
+/// The number at `index` of a key.
+pub fn key_number(key: &[u8], index: usize) -> Result<u64> {
+    match key.get(1 + 8 * index..).and_then(<[u8]>::first_chunk) {
+        Some(bytes) => Ok(u64::from_be_bytes(*bytes)),
+        None => Err(Damaged("a key in sled is cut short".into()).into()),
     }
 }
 
-impl std::error::Error for Damaged {}
+/// A value that does not decode is damage.
+pub fn decode_value<T: serde::de::DeserializeOwned>(value: &[u8]) -> Result<T> {
+    decode(value).map_err(|error| Damaged(error.to_string()).into())
+}
+
+/// What one commit changes.
+pub struct Changes(sled::Batch);
+
+impl Changes {
+    pub fn new(extent: &Extent) -> Result<Self> {
+        let mut batch = sled::Batch::default();
+        batch.insert(EXTENT, encode(extent)?);
+        Ok(Self(batch))
+    }
+
+    pub fn list(&mut self, location: Location, label: &Label) -> Result<()> {
+        self.0.insert(pack_key(location), encode(label)?);
+        Ok(())
+    }
+
+    pub fn unlist(&mut self, location: Location) {
+        self.0.remove(pack_key(location));
+    }
+
+    pub fn set_cursor(&mut self, at: CursorKey, sealed: Option<Vec<u8>>) {
+        let key = key(CURSORS, &[at.source.0, at.session.0]);
+        match sealed {
+            Some(sealed) => self.0.insert(key, sealed),
+            None => self.0.remove(key),
+        }
+    }
+}
 
 pub struct Database {
     path: PathBuf,
     open: Option<sled::Db>,
-    /// A batch on its way to the disk. Every other use waits for it, and fails if it did.
-    writing: Option<JoinHandle<Option<sled::Result<()>>>>,
-    traffic: usize,
-    /// Large values are files named by their position. Those up to here are synced.
-    synced_blob: Option<u64>,
 }
 
 impl Database {
     /// It is opened at its first use.
     pub fn new(path: PathBuf) -> Self {
-        let synced_blob = blobs(&path).map(|(position, _)| position).max();
-        Self {
-            path,
-            open: None,
-            writing: None,
-            traffic: 0,
-            synced_blob,
-        }
+        Self { path, open: None }
     }
 
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    pub fn get(&mut self, key: &[u8]) -> Result<Option<sled::IVec>> {
-        let value = self.with(|sled| sled.get(key))?;
-        self.traffic += value.as_ref().map_or(0, |value| value.len());
-        Ok(value)
+    /// None if nothing was ever committed.
+    pub fn extent(&mut self) -> Result<Option<Extent>> {
+        match self.with(|sled| sled.get(EXTENT))? {
+            Some(extent) => Ok(Some(decode_value(&extent)?)),
+            None => Ok(None),
+        }
+    }
+
+    /// In the order of their locations.
+    pub fn packs(&mut self) -> Result<Vec<(Location, Label)>> {
+        let mut packs = Vec::new();
+        for (key, label) in self.scan(&[PACKS])? {
+            let location = Location {
+                file: key_number(&key, 0)? as u32,
+                offset: key_number(&key, 1)?,
+                length: key_number(&key, 2)? as u32,
+            };
+            packs.push((location, decode_value(&label)?));
+        }
+        Ok(packs)
+    }
+
+    /// The sealed cursors of one source, or of all.
+    pub fn cursors(&mut self, source: Option<SourceHash>) -> Result<Vec<(CursorKey, sled::IVec)>> {
+        let prefix = key(CURSORS, source.map(|source| source.0).as_slice());
+        let mut cursors = Vec::new();
+        for (key, sealed) in self.scan(&prefix)? {
+            let key = CursorKey {
+                source: SourceHash(key_number(&key, 0)?),
+                session: SessionHash(key_number(&key, 1)?),
+            };
+            cursors.push((key, sealed));
+        }
+        Ok(cursors)
     }
 
     pub fn scan(&mut self, prefix: &[u8]) -> Result<Vec<(sled::IVec, sled::IVec)>> {
         self.with(|sled| sled.scan_prefix(prefix).collect())
     }
 
-    /// Makes, applies and flushes a batch on another thread. [`Self::wait`] tells how it went.
-    pub fn write(
-        &mut self,
-        batch: impl FnOnce() -> Result<sled::Batch> + Send + 'static,
-        bytes: usize,
-    ) -> Result<()> {
-        let sled = self.with(|sled| Ok(sled.clone()))?;
-        let write = move || {
-            sled.apply_batch(batch().map_err(std::io::Error::other)?)?;
-            sled.flush().map(drop)
-        };
-        self.writing = Some(
-            std::thread::Builder::new().spawn(|| contain(|| process::with_lazy_timers(write)))?,
-        );
-        self.traffic += bytes;
-        Ok(())
-    }
-
-    pub fn wait(&mut self) -> Result<()> {
-        self.writing.take().map_or(Ok(()), |writing| {
-            self.explained(writing.join().ok().flatten())
+    /// This survives a kill. What a power cut takes of it is found again in the packs.
+    pub fn commit(&mut self, changes: Changes) -> Result<()> {
+        self.with(|sled| {
+            sled.apply_batch(changes.0)?;
+            process::with_lazy_timers(|| sled.flush())?;
+            Ok(())
         })
     }
 
-    /// Makes what was written survive a power cut too.
-    pub fn sync(&mut self) -> Result<()> {
-        self.wait()?;
-        let unsynced: Vec<_> = blobs(&self.path)
-            .filter(|(position, _)| Some(*position) > self.synced_blob)
-            .collect();
-        let sync = |(_, path): &(u64, PathBuf)| match File::options().write(true).open(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            file => file?.sync_data(),
+    /// Puts a new sled that holds only `contents` in this one's place.
+    pub fn replace(&mut self, contents: Changes) -> Result<()> {
+        let next = self.path.with_extension(NEXT);
+        files::remove(&next).with_context(|| self.cannot())?;
+        let written = Self::new(next.clone()).commit(contents);
+        if written.is_err() {
+            files::remove(&next).with_context(|| self.cannot())?;
+            return written;
+        }
+        self.close();
+        if self.path.exists() {
+            fs::rename(&self.path, self.path.with_extension(OLD)).with_context(|| self.cannot())?;
+        }
+        fs::rename(&next, &self.path).with_context(|| self.cannot())?;
+        self.finish_replacing()
+    }
+
+    /// Completes a replacement that got as far as moving the old sled away, and undoes any other.
+    pub fn finish_replacing(&mut self) -> Result<()> {
+        let next = self.path.with_extension(NEXT);
+        let old = self.path.with_extension(OLD);
+        let finish = || {
+            if old.exists() && next.exists() && !self.path.exists() {
+                fs::rename(&next, &self.path)?;
+            }
+            for leftover in [&next, &old] {
+                if leftover.exists() {
+                    files::remove(leftover)?;
+                }
+            }
+            io::Result::Ok(())
         };
-        let Some(newest) = unsynced.iter().map(|(position, _)| *position).max() else {
-            return Ok(());
-        };
-        std::thread::scope(|scope| {
-            let shares = unsynced.chunks(unsynced.len().div_ceil(SYNC_THREADS));
-            let threads: Vec<_> = shares
-                .map(|share| scope.spawn(move || share.iter().try_for_each(sync)))
-                .collect();
-            threads
-                .into_iter()
-                .try_for_each(|thread| thread.join().unwrap_or(Err(ErrorKind::Other.into())))
-        })
-        .and_then(|()| files::sync_dir(&self.path.join("blobs")))
-        .with_context(|| self.cannot())?;
-        self.synced_blob = Some(newest);
-        Ok(())
+        finish().with_context(|| self.cannot())
     }
 
     /// Returns once sled's threads have let go of its files.
     pub fn close(&mut self) {
-        let _ = self.wait();
-        self.traffic = 0;
-        if let Some(sled) = self.open.take() {
-            contain(|| drop(sled));
-            // sled leaves its pages to this collector, which frees a few at each use and so none when idle.
-            (0..GARBAGE_ROUNDS).for_each(|_| crossbeam_epoch::pin().flush());
-            let is_locked =
-                || File::open(self.path.join("db")).is_ok_and(|file| file.try_lock().is_err());
-            (0..LOCK_RETRIES)
-                .take_while(|_| is_locked())
-                .for_each(|_| std::thread::sleep(LOCK_PAUSE));
+        let Some(sled) = self.open.take() else {
+            return;
+        };
+        contain(|| drop(sled));
+        // sled leaves its pages to this collector, which frees a few at each use and so none when idle.
+        for _ in 0..GARBAGE_ROUNDS {
+            crossbeam_epoch::pin().flush();
         }
+        wait_until_unlocked(&self.path);
     }
 
-    fn cannot(&self) -> String {
-        format!("Cannot use the log in {}", self.path.display())
-    }
-
-    fn with<T>(&mut self, work: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Result<T> {
-        self.wait()?;
-        if self.traffic >= REOPEN_BYTES {
-            self.close();
-        }
+    /// Runs `work` on the open sled, and tells damage from other failures.
+    pub fn with<T>(&mut self, work: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Result<T> {
         let done = contain(|| {
-            let sled = self.open.take().map_or_else(|| open(&self.path), Ok)?;
+            let sled = match self.open.take() {
+                Some(sled) => sled,
+                None => open(&self.path)?,
+            };
             work(self.open.insert(sled))
         });
-        self.explained(done)
-    }
-
-    /// `done` is none if sled panicked.
-    fn explained<T>(&self, done: Option<sled::Result<T>>) -> Result<T> {
         match done {
             Some(Ok(done)) => Ok(done),
             Some(Err(sled::Error::Io(error))) if !is_sign_of_damage(&error) => {
@@ -165,6 +224,10 @@ impl Database {
             None => Err(Damaged("sled crashed on it".into()).into()),
         }
     }
+
+    fn cannot(&self) -> String {
+        format!("Cannot use the log in {}", self.path.display())
+    }
 }
 
 impl Drop for Database {
@@ -173,7 +236,7 @@ impl Drop for Database {
     }
 }
 
-fn is_sign_of_damage(error: &std::io::Error) -> bool {
+fn is_sign_of_damage(error: &io::Error) -> bool {
     matches!(
         error.kind(),
         ErrorKind::UnexpectedEof
@@ -185,37 +248,26 @@ fn is_sign_of_damage(error: &std::io::Error) -> bool {
 
 fn open(path: &Path) -> sled::Result<sled::Db> {
     // sled takes a snapshot that a kill or a full disk left half-written for a damaged one.
-    let names = fs::read_dir(path)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    names
-        .filter(|file| {
-            file.extension()
-                .is_some_and(|ending| ending == "generating")
-        })
-        .try_for_each(fs::remove_file)?;
+    for entry in fs::read_dir(path).into_iter().flatten() {
+        let file = entry?.path();
+        if file.extension() == Some("generating".as_ref()) {
+            fs::remove_file(file)?;
+        }
+    }
+    wait_until_unlocked(path);
     let config = sled::Config::new()
         .path(path)
         .cache_capacity(CACHE_BYTES)
         .flush_every_ms(None);
-    for _ in 0..LOCK_RETRIES {
-        match process::with_lazy_timers(|| config.open()) {
-            Err(error) if error.to_string().contains("could not acquire lock") => {
-                std::thread::sleep(LOCK_PAUSE)
-            }
-            opened => return opened,
-        }
-    }
-    config.open()
+    process::with_lazy_timers(|| config.open())
 }
 
-/// sled's files of large values, each with its position in sled's own log.
-pub fn blobs(path: &Path) -> impl Iterator<Item = (u64, PathBuf)> + use<> {
-    let entries = fs::read_dir(path.join("blobs"))
-        .into_iter()
-        .flatten()
-        .flatten();
-    entries.filter_map(|entry| Some((entry.file_name().to_str()?.parse().ok()?, entry.path())))
+fn wait_until_unlocked(path: &Path) {
+    for _ in 0..LOCK_RETRIES {
+        let is_locked = File::open(path.join("db")).is_ok_and(|file| file.try_lock().is_err());
+        if !is_locked {
+            return;
+        }
+        std::thread::sleep(LOCK_PAUSE);
+    }
 }

@@ -1,158 +1,123 @@
-//! What is kept outside sled to notice that it lost something, since it says nothing when it does.
+//! `log/guard`: a second record of how much the log holds, since sled says nothing when it loses
+//! its last commits. Queries read it to learn the log's end without opening the log.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::fs;
+use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::database::blobs;
-use super::layout::{Extent, FORMAT_VERSION};
-use super::{SLED, keys};
+use super::catalog::Tally;
+use super::{LOG_VERSION, database, keys, packs};
+use crate::error::UserError;
+use crate::model::Seq;
 use crate::platform::files::{self, Stat};
 use crate::store::encode;
 
-const NAME: &str = "guard";
+pub const NAME: &str = "guard";
 /// Within one disk sector, so it is never half-written.
 const BYTES: usize = 128;
-const SEGMENT_BYTES: u64 = 512 << 10;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// How much the log holds. Each commit writes it to sled, and then to the guard.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Extent {
+    /// Of two extents, the one with more commits is the newer.
+    pub commits: u64,
+    /// The last sequence number given out, which outlives a forgotten event.
+    pub head: Seq,
+    /// Of the events that can be read.
+    pub tally: Tally,
+    /// The file that packs are appended to. A number is never used again, in case its file comes back.
+    pub file: u32,
+    pub key_slots: u32,
+    /// Slots that neither copy holds, and that have been reported.
+    pub lost_keys: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Condition {
     /// In use, or left so by a crash.
-    #[default]
     Open,
     Closed {
-        /// Of the bytes that sled reads when it is opened, and cuts off from the first bad one.
-        newest: u32,
-        /// Of the main files, to see at a glance that nobody else wrote to them.
+        /// Of the log's files, to see at a glance that nobody has written to them since.
         stamp: u64,
     },
     Damaged,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Guard {
     /// First, so that every version can read it.
-    pub format: u16,
+    version: u16,
     /// The version of the redaction rules that all of the log has been through.
     pub rules: u32,
-    /// As last flushed.
     pub extent: Extent,
-    pub key_slots: u32,
-    /// Small commits since the log was last written anew. Each wastes space.
-    pub loose_commits: u64,
     pub condition: Condition,
 }
 
 impl Guard {
-    pub fn new(rules: u32) -> Self {
+    pub fn new(rules: u32, extent: Extent) -> Self {
         Self {
-            format: FORMAT_VERSION,
+            version: LOG_VERSION,
             rules,
-            extent: Extent::default(),
-            key_slots: 0,
-            loose_commits: 0,
+            extent,
             condition: Condition::Open,
         }
     }
 
-    /// None if it is missing or damaged.
+    /// None if it is missing, damaged, or of an older format.
     pub fn load(directory: &Path) -> Result<Option<Self>> {
-        let bytes = fs::read(directory.join(NAME)).unwrap_or_default();
-        let checked = bytes
-            .split_first_chunk()
-            .filter(|(sum, body)| crc32fast::hash(body).to_be_bytes() == **sum);
-        let Some((_, body)) = checked.filter(|_| bytes.len() >= BYTES) else {
-            return Ok(None);
-        };
-        let config = bincode::config::standard();
-        let (format, _): (u16, _) = bincode::serde::decode_from_slice(body, config)?;
-        anyhow::ensure!(
-            format <= FORMAT_VERSION,
-            "The log in {} was written by a newer deja. Upgrade deja.",
-            directory.display()
-        );
-        Ok(Some(bincode::serde::decode_from_slice(body, config)?.0))
+        match read::<u16>(directory) {
+            Some(LOG_VERSION) => Ok(read(directory)),
+            Some(version) if version > LOG_VERSION => bail!(UserError::new(
+                format!(
+                    "The log in {} was written by a newer deja.",
+                    directory.display()
+                ),
+                "Upgrade deja."
+            )),
+            _ => Ok(None),
+        }
     }
 
-    /// In place, so that it needs no free space. It is saved after sled is flushed, so it may lag but never lead.
+    /// In place, so that it needs no free space. It is saved last, so it may lag but never lead.
     pub fn save(&self, directory: &Path) -> Result<()> {
         let mut body = encode(self)?;
         body.resize(BYTES - 4, 0);
-        let (path, bytes) = (
-            directory.join(NAME),
-            [&crc32fast::hash(&body).to_be_bytes(), &body[..]].concat(),
-        );
+        let bytes = [&crc32fast::hash(&body).to_be_bytes(), &body[..]].concat();
+        let path = directory.join(NAME);
         files::private()
             .open(&path)
             .and_then(|mut file| file.write_all(&bytes))
             .with_context(|| format!("Cannot write {}", path.display()))
     }
+}
 
-    /// Whether it was closed in order and nobody has written to it since. It costs a few `stat` calls.
-    pub fn is_untouched(&self, directory: &Path) -> bool {
-        matches!(self.condition, Condition::Closed { stamp: closed, .. } if closed == stamp(directory))
+/// The first fields of the guard in `directory`, of whatever version, if its checksum holds.
+pub fn read<T: DeserializeOwned>(directory: &Path) -> Option<T> {
+    let bytes = fs::read(directory.join(NAME)).ok()?;
+    let (checksum, body) = bytes.get(..BYTES)?.split_first_chunk()?;
+    if crc32fast::hash(body).to_be_bytes() != *checksum {
+        return None;
     }
+    let (fields, _) = bincode::serde::decode_from_slice(body, bincode::config::standard()).ok()?;
+    Some(fields)
 }
 
 impl Condition {
+    /// What a log that was closed just now has. It costs one `stat` for each file.
     pub fn closed_now(directory: &Path) -> Self {
-        newest_checksum(&directory.join(SLED)).map_or(Self::Open, |newest| Self::Closed {
-            newest,
-            stamp: stamp(directory),
-        })
-    }
-}
-
-fn stamp(directory: &Path) -> u64 {
-    let paths = ["db", "blobs", "conf"]
-        .map(|name| directory.join(SLED).join(name))
-        .into_iter()
-        .chain(keys::COPIES.map(|name| directory.join(name)));
-    paths
-        .filter_map(|path| path.metadata().ok())
-        .fold(0, |sum, metadata| {
-            sum.wrapping_add(Stat::from(&metadata).stamp)
-        })
-}
-
-/// sled recovers from its snapshot, whose name is a position, and the segments and blobs after that.
-fn newest_checksum(sled: &Path) -> io::Result<u32> {
-    let mut hasher = crc32fast::Hasher::new();
-    let position = |entry: fs::DirEntry| {
-        Some((
-            u64::from_str_radix(entry.file_name().to_str()?.strip_prefix("snap.")?, 16).ok()?,
-            entry.path(),
-        ))
-    };
-    let snapshot = fs::read_dir(sled)?.flatten().filter_map(position).max();
-    let from = snapshot
-        .as_ref()
-        .map_or(0, |(position, _)| position / SEGMENT_BYTES * SEGMENT_BYTES);
-    let mut whole: Vec<_> = blobs(sled)
-        .filter(|(position, _)| *position >= from)
-        .chain(snapshot)
-        .collect();
-    whole.sort_unstable();
-    for (_, path) in whole {
-        hasher.update(&fs::read(path)?);
-    }
-    let (mut file, mut bytes) = (File::open(sled.join("db"))?, Vec::new());
-    for start in (0..file.metadata()?.len()).step_by(SEGMENT_BYTES as usize) {
-        bytes.clear();
-        file.seek(SeekFrom::Start(start))?;
-        (&file).take(20).read_to_end(&mut bytes)?;
-        // A segment opens with a checksum and its position, inverted.
-        let position = bytes
-            .get(4..)
-            .and_then(<[u8]>::first_chunk)
-            .map(|position| u64::from_le_bytes(*position) ^ i64::MAX as u64);
-        if position.is_some_and(|position| position >= from && position % SEGMENT_BYTES == 0) {
-            (&file).take(SEGMENT_BYTES - 20).read_to_end(&mut bytes)?;
+        let mut paths = Vec::from(keys::COPIES.map(|name| directory.join(name)));
+        paths.extend(["db", "conf"].map(|name| directory.join(database::FOLDER).join(name)));
+        if let Ok(entries) = fs::read_dir(directory.join(packs::FOLDER)) {
+            paths.extend(entries.flatten().map(|entry| entry.path()));
         }
-        hasher.update(&bytes);
+        let mut stamp = 0_u64;
+        for metadata in paths.iter().flat_map(|path| path.metadata()) {
+            stamp = stamp.wrapping_add(Stat::from(&metadata).stamp);
+        }
+        Self::Closed { stamp }
     }
-    Ok(hasher.finalize())
 }

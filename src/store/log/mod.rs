@@ -1,65 +1,92 @@
-//! The log: every session's events in sled, each sealed with its session's key.
+//! The log: every session's events, sealed with that session's key.
 //!
-//! Appends gather in memory. [`Log::commit`] syncs the keys that they need, then writes them with
-//! their cursors as one sled batch. `docs/log.md` describes the files.
+//! The sealed packs in deja's own files ([`packs`]) are the only thing that cannot be made again.
+//! sled ([`database`]) lists them, and commits that list together with the sources' cursors.
+//! Appends gather in a [`Batch`]. A commit syncs the keys, then the packs, then writes sled, and
+//! last the [`guard`]. `docs/log.md` describes the files.
 
+mod catalog;
+mod commit;
 mod database;
+mod format1;
 mod guard;
 mod keys;
-mod layout;
+mod outline;
+mod packs;
 mod reader;
 mod recovery;
 mod rewrite;
-mod salvage;
 mod seal;
 mod sealer;
-mod tables;
+#[cfg(test)]
+mod tests;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use self::database::Damaged;
-use self::guard::{Condition, Guard};
+use self::catalog::Catalog;
+use self::commit::{Batch, Committer};
+use self::guard::{Condition, Extent, Guard};
 pub use self::keys::Keys;
-use self::layout::{CURSORS, PACKS, SESSIONS};
-pub use self::layout::{FORMAT_VERSION, Outline, Shape};
-use self::reader::Unread;
+use self::outline::Summary;
+pub use self::outline::{Outline, Shape};
+use self::packs::Label;
+use self::reader::OpenPack;
 pub use self::reader::{Events, SharedReader};
 use self::seal::Content;
-use self::tables::Tables;
+use self::sealer::Sealer;
 use super::DataDir;
 use crate::model::{Event, Seq, SessionHash, SourceHash};
 
-const SLED: &str = "sled";
-/// A commit below this size compresses poorly and leaves more garbage than data.
-const LOOSE_BYTES: usize = 16 << 10;
+/// The version of the files under `log/`.
+const LOG_VERSION: u16 = 2;
+/// The version of archives.
+pub const FORMAT_VERSION: u16 = 1;
+
+/// The log's files do not hold what was written to them. The next [`Log::open`] mends them.
+#[derive(Debug, thiserror::Error)]
+#[error("The log is damaged: {0}")]
+pub struct Damaged(pub String);
+
+/// Events of one session that are compressed and sealed together. An append is a pack of one.
+type Pack = Vec<(Seq, Event)>;
 
 pub struct Log {
     directory: PathBuf,
     keys: Keys,
-    tables: Tables,
+    /// The packs that are committed.
+    catalog: Catalog,
+    /// What is not yet on its way to the disk.
+    batch: Batch,
+    sealer: Sealer,
+    committer: Committer,
+    /// Includes what is not yet committed, unlike the guard's.
+    extent: Extent,
     guard: Guard,
-    unread: Unread,
-    /// Damage was found and mended while opening it, so it may lack what it once had.
+    /// The version of the redaction rules that appended events have been through.
+    rules: u32,
+    /// How many records each stream has, by session and store, once it has been appended to.
+    record_counts: HashMap<(SessionHash, u32), u32>,
+    open_pack: OpenPack,
+    /// Opening it took away the cursors and the last scan, so every source has to be read again.
     pub was_salvaged: bool,
 }
 
 /// The last sequence number of a log that is closed and has no work left over. It does not open sled.
 pub fn settled_head(data: &DataDir, rules: u32) -> Option<Seq> {
     let directory = data.log();
-    let guard = Guard::load(&directory)
-        .ok()?
-        .filter(|guard| guard.rules >= rules && guard.is_untouched(&directory))?;
-    Some(guard.extent.head)
+    let guard = Guard::load(&directory).ok()??;
+    let is_settled = guard.rules >= rules && guard.condition == Condition::closed_now(&directory);
+    is_settled.then_some(guard.extent.head)
 }
 
 impl Log {
     pub fn head(&self) -> Seq {
-        self.tables.extent.head
+        self.extent.head
     }
 
     pub fn keys(&mut self) -> &mut Keys {
@@ -68,9 +95,37 @@ impl Log {
 
     pub fn append(&mut self, session: SessionHash, event: &Event) -> Result<Seq> {
         let seq = self.head().next();
-        self.tables
-            .put_events(&mut self.keys, session, &[(seq, event)])
-            .map(|()| seq)
+        let mut summary = Summary::of(seq, event);
+        let count = self
+            .record_counts
+            .entry((session, summary.store))
+            .or_insert_with(|| self.catalog.record_count(session, summary.store));
+        summary.number_from(count);
+        self.put_pack(session, vec![summary], &[(seq, event)], self.rules)?;
+        self.extent.head = seq;
+        self.extent.tally.add(session, seq);
+        self.batch.has_new_events = true;
+        Ok(seq)
+    }
+
+    /// Seals `events` with the session's newest key, and adds them to the batch.
+    fn put_pack(
+        &mut self,
+        session: SessionHash,
+        summaries: Vec<Summary>,
+        events: &[(Seq, &Event)],
+        rules: u32,
+    ) -> Result<()> {
+        let unsealed = self.keys.prepare(session, Content::Events, &events)?;
+        let label = Label {
+            session,
+            source: None,
+            key: unsealed.key_name(),
+            rules,
+            events: summaries,
+        };
+        self.batch.add_pack(label, self.sealer.seal(unsealed)?);
+        Ok(())
     }
 
     /// Says how far the events appended so far reach.
@@ -80,150 +135,133 @@ impl Log {
         session: SessionHash,
         cursor: Option<&impl Serialize>,
     ) -> Result<()> {
-        let sealed = cursor
-            .map(|cursor| self.seal(session, cursor))
-            .transpose()?;
-        self.tables
-            .put(session, layout::cursor_key(source, session), sealed);
+        let sealed = match cursor {
+            Some(cursor) => Some(self.seal(session, cursor)?),
+            None => None,
+        };
+        self.batch.set_cursor(source, session, sealed);
         Ok(())
     }
 
     /// The committed cursors of a source. One that cannot be opened is none, which costs a second read.
     pub fn cursors<T: DeserializeOwned>(&mut self, source: SourceHash) -> Result<Vec<T>> {
-        let entries =
-            self.guarded(|log| log.tables.database.scan(&layout::key(CURSORS, &[source.0])))?;
-        Ok(entries
-            .iter()
-            .filter_map(|(_, value)| self.keys.unseal(value).ok())
-            .collect())
-    }
-
-    /// Call it only where no event waits for its cursor.
-    pub fn commit_if_full(&mut self) -> Result<()> {
-        if self.tables.is_full() {
-            self.guarded(|log| log.tables.start_commit(&mut log.keys))
-                .map(drop)
-        } else {
-            Ok(())
-        }
-    }
-
-    pub fn commit(&mut self) -> Result<()> {
-        self.flush()?;
-        self.tables.database.sync()
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        let bytes = self.guarded(|log| log.tables.commit(&mut log.keys))?;
-        self.guard.loose_commits += u64::from(bytes.is_some_and(|bytes| bytes < LOOSE_BYTES));
-        if bytes.is_none() && self.guard.extent == self.tables.extent {
-            Ok(())
-        } else {
-            self.save_guard(Condition::Open)
-        }
-    }
-
-    fn save_guard(&mut self, condition: Condition) -> Result<()> {
-        self.guard = Guard {
-            extent: self.tables.extent,
-            key_slots: self.keys.slots(),
-            condition,
-            ..self.guard
-        };
-        self.guard.save(&self.directory)
-    }
-
-    pub fn close(mut self) -> Result<()> {
-        self.commit()?;
-        self.tables.database.close();
-        let is_settled = self.keys.tombstones().all(|(_, is_erased)| is_erased);
-        self.save_guard(if is_settled {
-            Condition::closed_now(&self.directory)
-        } else {
-            Condition::Open
-        })
-    }
-
-    /// A session's events, oldest first.
-    pub fn outline(&mut self, session: SessionHash) -> Result<Vec<Outline>> {
-        if self.keys.of(session).is_none() {
-            return Ok(Vec::new());
-        }
-        if self.tables.has_pending(session) {
-            self.flush()?;
-        }
-        Ok(self
-            .guarded(|log| log.tables.outlines(Some(session)))?
-            .into_iter()
-            .map(|(_, outline)| outline)
-            .collect())
-    }
-
-    pub fn read(&mut self, outline: &Outline) -> Result<Event> {
-        self.guarded(|log| {
-            if !log.unread.has(outline.seq) {
-                log.unread = Unread::new(log.tables.pack(&log.keys, outline.pack)?);
-            }
-            let found = log.unread.take(outline.seq);
-            found.ok_or_else(|| Damaged(format!("event {} is missing", outline.seq.0)).into())
-        })
-    }
-
-    /// The sessions with an event after `seq`, in the order of their first such event.
-    pub fn sessions_after(&mut self, seq: Seq) -> Result<Vec<SessionHash>> {
-        self.flush()?;
-        let mut firsts = self.guarded(|log| log.tables.outlines(None))?;
-        firsts.retain(|(session, outline)| outline.seq > seq && self.keys.of(*session).is_some());
-        firsts.dedup_by_key(|(session, _)| *session);
-        firsts.sort_unstable_by_key(|(_, outline)| outline.seq);
-        Ok(firsts.into_iter().map(|(session, _)| session).collect())
-    }
-
-    /// Frees the space of sessions whose keys are destroyed. sled may keep the bytes, which no key opens.
-    pub fn remove(&mut self, sessions: &HashSet<SessionHash>) -> Result<()> {
-        self.remove_cursors(sessions)?;
-        self.unread = Unread::default();
-        for &session in sessions {
-            for (_, outline) in self.guarded(|log| log.tables.outlines(Some(session)))? {
-                self.tables
-                    .put(session, layout::key(PACKS, &[outline.pack.0]), None);
-                self.tables.put(
-                    session,
-                    layout::key(SESSIONS, &[session.0, outline.pack.0]),
-                    None,
-                );
-                self.tables.extent.events = self.tables.extent.events.saturating_sub(1);
-            }
-        }
-        self.commit()
+        let cursors = self.with_database(|database| database.cursors(Some(source)))?;
+        let opened = cursors.iter().map(|(_, sealed)| self.keys.unseal(sealed));
+        Ok(opened.filter_map(Result::ok).collect())
     }
 
     /// Has the sessions' sources compared with the log when they are next read.
     pub fn remove_cursors(&mut self, sessions: &HashSet<SessionHash>) -> Result<()> {
-        self.flush()?;
-        for (session, key, _) in self.guarded(|log| log.tables.cursors())? {
-            if sessions.contains(&session) {
-                self.tables.put(session, key.to_vec(), None);
+        self.remove_cursors_where(|session| sessions.contains(&session))
+    }
+
+    fn remove_cursors_where(&mut self, goes: impl Fn(SessionHash) -> bool) -> Result<()> {
+        self.commit()?;
+        for (key, _) in self.with_database(|database| database.cursors(None))? {
+            if goes(key.session) {
+                self.batch.set_cursor(key.source, key.session, None);
             }
         }
         Ok(())
     }
 
-    /// `value` in a form that only the session's key opens.
-    pub fn seal(&mut self, session: SessionHash, value: &impl Serialize) -> Result<Vec<u8>> {
-        self.keys.seal(session, Content::Derived, value)
+    /// Call it only where no event waits for its cursor.
+    pub fn commit_if_full(&mut self) -> Result<()> {
+        if self.batch.is_full() {
+            self.start_commit()?;
+        }
+        Ok(())
     }
 
-    /// Notes any damage that `work` meets, so that the next open mends it.
-    fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        work(self).inspect_err(|error| {
-            if error.is::<Damaged>() {
-                let _ = Guard {
-                    condition: Condition::Damaged,
-                    ..self.guard
-                }
-                .save(&self.directory);
+    /// Once this returns, everything appended survives a power cut.
+    pub fn commit(&mut self) -> Result<()> {
+        self.start_commit()?;
+        self.finish_commit()
+    }
+
+    fn start_commit(&mut self) -> Result<()> {
+        self.finish_commit()?;
+        // No event may be on the disk without its key.
+        self.keys.sync()?;
+        self.extent.key_slots = self.keys.slot_count();
+        if self.batch.is_empty() && self.extent == self.guard.extent {
+            return Ok(());
+        }
+        let batch = std::mem::take(&mut self.batch);
+        self.committer.start(batch, self.extent)
+    }
+
+    /// Waits for the commit that is under way, if any.
+    fn finish_commit(&mut self) -> Result<()> {
+        let finished = self.committer.finish();
+        let Some(committed) = self.noting_damage(finished)? else {
+            return Ok(());
+        };
+        for (location, label) in committed.packs {
+            self.catalog.add(location, label, &self.keys);
+        }
+        self.extent.commits = committed.extent.commits;
+        self.extent.file = committed.extent.file;
+        self.guard.extent = committed.extent;
+        self.guard.save(&self.directory)
+    }
+
+    fn with_database<T>(
+        &mut self,
+        work: impl FnOnce(&mut database::Database) -> Result<T>,
+    ) -> Result<T> {
+        self.finish_commit()?;
+        let done = work(&mut self.committer.disk().database);
+        self.noting_damage(done)
+    }
+
+    pub fn close(mut self) -> Result<()> {
+        self.commit()?;
+        self.committer.disk().database.close();
+        let is_erasing = self.keys.tombstones().any(|(_, is_erased)| !is_erased);
+        if self.guard.condition == Condition::Open && !is_erasing {
+            self.guard.condition = Condition::closed_now(&self.directory);
+        }
+        self.guard.save(&self.directory)
+    }
+
+    /// A session's events, oldest first.
+    pub fn outline(&mut self, session: SessionHash) -> Result<Vec<Outline>> {
+        if self.keys.is_forgotten(session) {
+            return Ok(Vec::new());
+        }
+        if self.batch.sessions.contains(&session) {
+            self.commit()?;
+        } else if self.committer.is_writing(session) {
+            self.finish_commit()?;
+        }
+        Ok(outline::of_session(self.catalog.events(session)))
+    }
+
+    /// The sessions with an event after `seq`, in the order of their first such event.
+    pub fn sessions_after(&mut self, seq: Seq) -> Result<Vec<SessionHash>> {
+        self.commit()?;
+        let mut sessions = self.catalog.sessions_after(seq);
+        sessions.retain(|session| !self.keys.is_forgotten(*session));
+        Ok(sessions)
+    }
+
+    /// `value` in a form that only the session's key opens.
+    pub fn seal(&mut self, session: SessionHash, value: &impl Serialize) -> Result<Vec<u8>> {
+        self.keys.prepare(session, Content::Derived, value)?.seal()
+    }
+
+    /// If `result` is damage, tells the guard, so that the next open mends it.
+    fn noting_damage<T>(&mut self, result: Result<T>) -> Result<T> {
+        if let Err(error) = &result
+            && error.is::<Damaged>()
+        {
+            tracing::warn!("{error}");
+            self.guard.condition = Condition::Damaged;
+            if let Err(error) = self.guard.save(&self.directory) {
+                tracing::warn!("{error:#}");
             }
-        })
+        }
+        result
     }
 }

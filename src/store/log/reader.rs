@@ -1,11 +1,13 @@
 //! Reading sessions back, also from several threads at once.
 
+use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard};
 
 use anyhow::Result;
 
-use super::layout::Pack;
-use super::{Log, Outline};
+use super::packs::{Location, PackFiles};
+use super::seal::Key;
+use super::{Damaged, Log, Outline, Pack};
 use crate::model::{Event, Seq, SessionHash};
 use crate::store::decode;
 
@@ -25,51 +27,88 @@ impl Events for Log {
     }
 }
 
-/// The rest of the pack last opened, newest first, since events are read in order.
-#[derive(Default)]
-pub(super) struct Unread(Pack);
-
-impl Unread {
-    pub fn new(mut pack: Pack) -> Self {
-        pack.reverse();
-        Self(pack)
+impl Log {
+    pub fn read(&mut self, outline: &Outline) -> Result<Event> {
+        let mut open_pack = std::mem::take(&mut self.open_pack);
+        let event = open_pack.read(outline, || self.pack_reader(outline.pack)?.open());
+        self.open_pack = open_pack;
+        self.noting_damage(event)
     }
 
-    pub fn has(&self, wanted: Seq) -> bool {
-        self.0.iter().rev().any(|(seq, _)| *seq == wanted)
+    pub(super) fn files(&self) -> PackFiles {
+        PackFiles::of(&self.directory)
     }
 
-    pub fn take(&mut self, wanted: Seq) -> Option<Event> {
-        std::iter::from_fn(|| self.0.pop())
-            .find(|(seq, _)| *seq == wanted)
-            .map(|(_, event)| event)
+    pub(super) fn pack_reader(&self, location: Location) -> Result<PackReader> {
+        let label = self.catalog.packs.get(&location);
+        let Some(key) = label.and_then(|label| self.keys.get(label.key.id)) else {
+            anyhow::bail!("The session was forgotten or rewritten while it was being read.");
+        };
+        Ok(PackReader {
+            files: self.files(),
+            location,
+            key,
+        })
     }
 }
 
-/// One thread's way into a shared log. It holds the lock to fetch a pack, and not to open it.
+/// All that opening one pack takes, so that it needs no lock on the log.
+pub(super) struct PackReader {
+    files: PackFiles,
+    location: Location,
+    key: Key,
+}
+
+impl PackReader {
+    pub fn open(self) -> Result<Pack> {
+        let sealed = self.files.read(self.location)?;
+        let pack = self.key.open(&sealed).and_then(|plain| decode(&plain));
+        pack.map_err(|error| Damaged(format!("a pack cannot be read, as {error}")).into())
+    }
+}
+
+/// The rest of the pack last opened, since events are read in order.
+#[derive(Default)]
+pub(super) struct OpenPack {
+    location: Option<Location>,
+    unread: VecDeque<(Seq, Event)>,
+}
+
+impl OpenPack {
+    fn read(&mut self, outline: &Outline, open: impl FnOnce() -> Result<Pack>) -> Result<Event> {
+        let is_ahead = self
+            .unread
+            .front()
+            .is_some_and(|(seq, _)| *seq <= outline.seq);
+        if self.location != Some(outline.pack) || !is_ahead {
+            self.unread = open()?.into();
+            self.location = Some(outline.pack);
+        }
+        while let Some((seq, event)) = self.unread.pop_front() {
+            if seq == outline.seq {
+                return Ok(outline.repaired(event));
+            }
+        }
+        Err(Damaged(format!("event {} is missing", outline.seq.0)).into())
+    }
+}
+
+/// One thread's way into a shared log. It holds the lock to find a pack, and not to open it.
 pub struct SharedReader<'a, 'log> {
     log: &'a Mutex<&'log mut Log>,
-    unread: Unread,
+    open_pack: OpenPack,
 }
 
 impl<'a, 'log> SharedReader<'a, 'log> {
     pub fn new(log: &'a Mutex<&'log mut Log>) -> Self {
         Self {
             log,
-            unread: Unread::default(),
+            open_pack: OpenPack::default(),
         }
     }
 
     pub fn lock(&self) -> MutexGuard<'a, &'log mut Log> {
         crate::panics::lock(self.log)
-    }
-
-    fn open(&self, pack: Seq) -> Result<Pack> {
-        let mut log = self.lock();
-        let sealed = log.tables.sealed_pack(pack)?;
-        let key = log.keys.for_sealed(&sealed)?;
-        drop(log);
-        decode(&key.open(&sealed)?)
     }
 }
 
@@ -79,12 +118,10 @@ impl Events for SharedReader<'_, '_> {
     }
 
     fn read(&mut self, outline: &Outline) -> Result<Event> {
-        if !self.unread.has(outline.seq) {
-            self.unread = Unread::new(self.open(outline.pack).unwrap_or_default());
-        }
-        // The log's own read names the failure, and notes damage.
-        self.unread
-            .take(outline.seq)
-            .map_or_else(|| self.lock().read(outline), Ok)
+        let event = self.open_pack.read(outline, || {
+            let reader = crate::panics::lock(self.log).pack_reader(outline.pack)?;
+            reader.open()
+        });
+        event.or_else(|error| self.lock().noting_damage(Err(error)))
     }
 }

@@ -1,59 +1,33 @@
-//! Writing the log anew, beside the old one and then in its place: to pack small events together,
-//! or to pass every event through newer redaction rules under a new key.
+//! Rewriting a file of packs: without forgotten sessions, with small appends packed together, or
+//! through newer redaction rules.
+//!
+//! What is worth keeping is appended to the log again under the same numbers, and only once that is
+//! committed is the old file removed. A kill at any point leaves at worst two copies of some events.
 
-use std::fs;
-use std::path::Path;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
+use itertools::Itertools;
 
-use super::guard::Condition;
-use super::layout::Pack;
-use super::tables::Tables;
-use super::{Keys, Log, SLED};
+use super::commit::Batch;
+use super::database::Changes;
+use super::packs::Location;
+use super::sealer::Sealing;
+use super::{Damaged, Log};
 use crate::model::{Event, Seq, SessionHash};
 use crate::platform::files;
 
-const UNFINISHED: &str = "sled.next";
-const FINISHED: &str = "sled.ready";
 /// Packs are gathered up to this many sealed bytes, past which they compress no better.
-const PACK_BYTES: usize = 256 << 10;
-/// About what one small commit leaves behind in sled.
-const LOOSE_COMMIT_WASTE: u64 = 3 << 10;
-const MIN_WASTE: u64 = 2 << 20;
-
-pub(super) fn begin(directory: &Path) -> Result<Tables> {
-    files::remove(&directory.join(UNFINISHED))?;
-    Tables::open(directory.join(UNFINISHED))
-}
-
-/// Gives the number of events in the new sled.
-pub(super) fn end(mut next: Tables, keys: &mut Keys, head: Seq) -> Result<u64> {
-    next.raise_head(head);
-    next.commit(keys)?;
-    next.database.sync()?;
-    next.database.close();
-    files::sync_dir(next.database.path())?;
-    Ok(next.extent.events)
-}
-
-/// The rename is the moment at which the new sled counts.
-pub(super) fn switch(directory: &Path) -> Result<()> {
-    fs::rename(directory.join(UNFINISHED), directory.join(FINISHED))?;
-    files::sync_dir(directory)?;
-    finish_switch(directory)
-}
-
-pub(super) fn finish_switch(directory: &Path) -> Result<()> {
-    let finish = || {
-        if directory.join(FINISHED).exists() {
-            files::remove(&directory.join(SLED))?;
-            fs::rename(directory.join(FINISHED), directory.join(SLED))?;
-            files::sync_dir(directory)?;
-        }
-        files::remove(&directory.join(UNFINISHED))
-    };
-    finish().with_context(|| format!("Cannot write to {}", directory.display()))
-}
+const PACK_BYTES: u32 = 128 << 10;
+/// A pack below this size compresses poorly, and about half of it is waste.
+const SMALL_PACK_BYTES: u32 = 16 << 10;
+/// Even a session that was read in one go has a few small packs.
+const USUAL_SMALL_PACKS: usize = 4;
+/// Less than this is not worth a rewrite.
+const MIN_FILE_WASTE: u64 = 64 << 10;
+/// About what sled needs for one pack and its share of the cursors, with room for its own garbage.
+const SLED_BYTES_PER_PACK: u64 = 600;
+const MIN_SLED_WASTE: u64 = 2 << 20;
 
 impl Log {
     /// The oldest version of the redaction rules that any event has been through.
@@ -61,101 +35,218 @@ impl Log {
         self.guard.rules
     }
 
-    /// Packs the log once a quarter of it is waste, so the work stays in proportion to the appends.
-    pub fn pack_if_loose(&mut self) -> Result<()> {
-        let waste = self.guard.loose_commits * LOOSE_COMMIT_WASTE;
-        if waste < MIN_WASTE || waste < files::size(&self.directory) / 4 {
-            Ok(())
-        } else {
-            self.rewrite(None)
-        }
+    /// Whether any pack of these sessions is on the disk, readable or not.
+    pub fn holds_any_of(&self, sessions: &HashSet<SessionHash>) -> bool {
+        let mut labels = self.catalog.packs.values();
+        labels.any(|label| sessions.contains(&label.session))
     }
 
-    /// Logs every session again through `mask`, under a new key, and destroys the old keys.
-    pub fn scrub(&mut self, rules: u32, mask: fn(&mut Event)) -> Result<()> {
-        self.rewrite(Some(mask))?;
+    /// Drops the sessions whose keys are destroyed, and frees their space if the disk allows.
+    pub fn remove_forgotten(&mut self) -> Result<()> {
+        let forgotten: HashSet<_> = self.keys.tombstones().map(|(session, _)| session).collect();
+        self.remove_cursors(&forgotten)?;
+        self.catalog.drop_forgotten(&self.keys);
+        self.record_counts.clear();
+        self.open_pack = Default::default();
+        self.extent.tally = self.catalog.tally(Seq::MAX, |_| true);
+        self.commit()?;
+        for (file, _) in self.files().list()? {
+            if !self.holds_forgotten(file) {
+                continue;
+            }
+            match self.rewrite(file) {
+                // No key opens those bytes, so they can wait for free space.
+                Err(error) if !error.is::<Damaged>() => tracing::warn!("{error:#}"),
+                done => done?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Rewrites each file of which a quarter is waste, so the work stays in proportion to the appends.
+    pub fn pack_if_loose(&mut self) -> Result<()> {
+        self.commit()?;
+        for (file, length) in self.files().list()? {
+            let waste = self.waste(file, length);
+            if waste >= MIN_FILE_WASTE.max(length / 4) || self.holds_forgotten(file) {
+                self.rewrite(file)?;
+            }
+        }
+        let needed = self.catalog.packs.len() as u64 * SLED_BYTES_PER_PACK;
+        if files::size(self.committer.disk().database.path()) > needed + MIN_SLED_WASTE {
+            self.replace_database()?;
+        }
+        Ok(())
+    }
+
+    /// Logs every session again under a new key, and destroys the old keys. Each session's events
+    /// pass in order through a mask of its own.
+    pub fn scrub<M: FnMut(&mut Event)>(&mut self, rules: u32, new_mask: fn() -> M) -> Result<()> {
+        self.rules = rules;
+        // A cursor quotes records, so none stays. Each source is compared with the log once more.
+        self.remove_cursors_where(|_| true)?;
+        let sessions = self.sessions_after(Seq::default())?;
+        let old_files = self.start_new_file()?;
+        for session in sessions {
+            self.keys.replace(session)?;
+            let packs = self.catalog.events(session).iter().map(|(_, pack)| *pack);
+            let mut mask = new_mask();
+            for group in groups(packs.unique().collect()) {
+                let resealed = self.reseal(session, &group, rules, &mut mask);
+                self.noting_damage(resealed)?;
+                self.commit_if_full()?;
+            }
+        }
+        self.commit()?;
+        for (file, _) in old_files {
+            self.rewrite(file)?;
+        }
         self.keys.release_replaced()?;
         self.guard.rules = rules;
-        self.save_guard(Condition::Open)
+        self.guard.save(&self.directory)
     }
 
-    pub(super) fn rewrite(&mut self, mask: Option<fn(&mut Event)>) -> Result<()> {
+    /// Makes appends go to a file that does not exist yet. Gives those that do.
+    fn start_new_file(&mut self) -> Result<Vec<(u32, u64)>> {
+        let listed = self.files().list()?;
+        if let Some((newest, _)) = listed.last() {
+            self.extent.file = self.extent.file.max(newest + 1);
+        }
+        Ok(listed)
+    }
+
+    fn holds_forgotten(&self, file: u32) -> bool {
+        let mut packs = self.catalog.in_file(file);
+        packs.any(|(_, label)| self.keys.is_forgotten(label.session))
+    }
+
+    /// About how many bytes rewriting a file would save.
+    fn waste(&self, file: u32, length: u64) -> u64 {
+        let mut needed = 0;
+        let mut small: HashMap<SessionHash, Vec<u64>> = HashMap::new();
+        for (location, label) in self.catalog.in_file(file) {
+            let is_in_use = self.catalog.is_in_use(location, label);
+            if is_in_use || label.is_locked(&self.keys) {
+                needed += u64::from(location.length);
+            }
+            if is_in_use && location.length < SMALL_PACK_BYTES {
+                let lengths = small.entry(label.session).or_default();
+                lengths.push(location.length.into());
+            }
+        }
+        let loose = small.values().filter(|all| all.len() > USUAL_SMALL_PACKS);
+        length.saturating_sub(needed) + loose.flatten().sum::<u64>() / 2
+    }
+
+    /// Call it with nothing uncommitted.
+    fn rewrite(&mut self, file: u32) -> Result<()> {
+        tracing::debug!("rewriting pack file {file}");
+        if file >= self.extent.file {
+            self.start_new_file()?;
+        }
+        let copied = self.copy_forward(file);
+        if copied.is_err() {
+            self.batch = Batch::default();
+        }
+        self.noting_damage(copied)?;
         self.commit()?;
-        let written = self.guarded(|log| log.write_next(mask));
-        written.inspect_err(|_| _ = files::remove(&self.directory.join(UNFINISHED)))?;
-        self.tables.database.close();
-        switch(&self.directory)?;
-        self.tables = Tables::open(self.directory.join(SLED))?;
-        self.unread = Default::default();
-        self.guard.loose_commits = 0;
-        self.save_guard(Condition::Open)
+        self.batch.unlisted = self.catalog.in_file(file).map(|(at, _)| at).collect();
+        self.commit()?;
+        self.catalog.packs.retain(|at, _| at.file != file);
+        self.files().remove(file)
     }
 
-    fn write_next(&mut self, mask: Option<fn(&mut Event)>) -> Result<()> {
-        let mut next = begin(&self.directory)?;
-        let outlines = self.tables.outlines(None)?;
-        let mut sessions: Vec<_> = outlines.chunk_by(|a, b| a.0 == b.0).collect();
-        sessions.retain(|events| self.keys.of(events[0].0).is_some());
-        sessions.sort_unstable_by_key(|events| events[events.len() - 1].1.seq);
-        for events in sessions {
-            let session = events[0].0;
-            if mask.is_some() {
-                self.keys.replace(session)?;
+    /// Appends again whatever of a file is in use, or waits for its key.
+    fn copy_forward(&mut self, file: u32) -> Result<()> {
+        let mut unchanged = Vec::new();
+        let mut small: BTreeMap<SessionHash, Vec<Location>> = BTreeMap::new();
+        for (location, label) in self.catalog.in_file(file) {
+            let is_in_use = self.catalog.is_in_use(location, label);
+            if is_in_use && location.length < SMALL_PACK_BYTES {
+                small.entry(label.session).or_default().push(location);
+            } else if is_in_use || label.is_locked(&self.keys) {
+                unchanged.push(location);
             }
-            let (mut gathered, mut bytes) = (Pack::new(), 0);
-            for pack in events
-                .chunk_by(|a, b| a.1.pack == b.1.pack)
-                .map(|events| events[0].1.pack)
-            {
-                bytes += self.tables.sealed_pack(pack)?.len();
-                gathered.extend(self.tables.pack(&self.keys, pack)?);
-                if bytes >= PACK_BYTES {
-                    put(
-                        &mut next,
-                        &mut self.keys,
-                        session,
-                        std::mem::take(&mut gathered),
-                        mask,
-                    )?;
-                    bytes = 0;
-                }
+        }
+        for (session, packs) in small {
+            if packs.len() <= USUAL_SMALL_PACKS {
+                unchanged.extend(packs);
+                continue;
             }
-            put(&mut next, &mut self.keys, session, gathered, mask)?;
+            for group in groups(packs) {
+                let rules = group.iter().map(|pack| self.catalog.packs[pack].rules);
+                self.reseal(session, &group, rules.min().unwrap_or(0), |_| {})?;
+                self.commit_if_full()?;
+            }
         }
-        // A cursor quotes records, so a scrub leaves none: each source is compared with the log once more.
-        for (session, key, sealed) in self
-            .tables
-            .cursors()?
-            .into_iter()
-            .filter(|_| mask.is_none())
-        {
-            next.put(session, key.to_vec(), Some(sealed.to_vec()));
+        for location in unchanged {
+            let sealed = self.files().read(location)?;
+            let label = self.catalog.packs[&location].clone();
+            self.batch.add_pack(label, Sealing::Done(sealed));
+            self.commit_if_full()?;
         }
-        end(next, &mut self.keys, self.tables.extent.head).map(drop)
+        Ok(())
+    }
+
+    /// Makes one pack of several, whose events have been through `rules` once `mask` has seen them.
+    pub(super) fn reseal(
+        &mut self,
+        session: SessionHash,
+        packs: &[Location],
+        rules: u32,
+        mut mask: impl FnMut(&mut Event),
+    ) -> Result<()> {
+        let mut events = BTreeMap::new();
+        for location in packs {
+            let opened = self.pack_reader(*location)?.open()?;
+            let mut opened: HashMap<Seq, Event> = opened.into_iter().collect();
+            for summary in &self.catalog.packs[location].events {
+                let Some(event) = opened.remove(&summary.seq) else {
+                    bail!(Damaged(format!("event {} is missing", summary.seq.0)));
+                };
+                events.insert(summary.seq, (*summary, event));
+            }
+        }
+        for (_, event) in events.values_mut() {
+            mask(event);
+        }
+        let summaries = events.values().map(|(summary, _)| *summary).collect();
+        let pack: Vec<_> = events
+            .iter()
+            .map(|(seq, (_, event))| (*seq, event))
+            .collect();
+        self.put_pack(session, summaries, &pack, rules)
+    }
+
+    /// sled keeps what every commit replaced, and never shrinks.
+    fn replace_database(&mut self) -> Result<()> {
+        tracing::debug!("writing sled anew");
+        let mut contents = Changes::new(&self.guard.extent)?;
+        for (location, label) in &self.catalog.packs {
+            contents.list(*location, label)?;
+        }
+        self.with_database(|database| {
+            for (key, sealed) in database.cursors(None)? {
+                contents.set_cursor(key, Some(sealed.to_vec()));
+            }
+            database.replace(contents)
+        })
     }
 }
 
-fn put(
-    next: &mut Tables,
-    keys: &mut Keys,
-    session: SessionHash,
-    mut pack: Pack,
-    mask: Option<fn(&mut Event)>,
-) -> Result<()> {
-    if let Some(mask) = mask {
-        pack.iter_mut().for_each(|(_, event)| mask(event));
+/// Runs of packs, each of which is to become one.
+fn groups(packs: Vec<Location>) -> Vec<Vec<Location>> {
+    let mut groups: Vec<Vec<Location>> = Vec::new();
+    let mut bytes = 0_u32;
+    for pack in packs {
+        bytes = bytes.saturating_add(pack.length);
+        match groups.last_mut() {
+            Some(group) if bytes <= PACK_BYTES => group.push(pack),
+            _ => {
+                groups.push(vec![pack]);
+                bytes = pack.length;
+            }
+        }
     }
-    next.put_events(
-        keys,
-        session,
-        &pack
-            .iter()
-            .map(|(seq, event)| (*seq, event))
-            .collect::<Vec<_>>(),
-    )?;
-    if next.is_full() {
-        next.commit(keys).map(drop)
-    } else {
-        Ok(())
-    }
+    groups
 }

@@ -1,17 +1,18 @@
 //! Compressing and sealing values with a session's key, so that destroying the key erases them.
 //!
-//! A sealed value says where it starts, how long it is and which key opens it, so it can be found
-//! in the raw files of a sled that no longer opens.
+//! A sealed value is an [`Envelope`], which says whose it is and which key opens it, and a body.
 
-use anyhow::{Context, Result, anyhow, ensure};
+use std::ops::Range;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use chacha20poly1305::aead::{Aead, KeyInit, Payload};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::keys::{KeyId, Keys};
-use super::layout::FORMAT_VERSION;
-use crate::model::SessionHash;
+use super::LOG_VERSION;
+use super::keys::{KeyId, KeyName, Keys};
+use crate::model::{SessionHash, digest};
 use crate::store::{decode, encode};
 
 pub const MAGIC: [u8; 4] = *b"\xd3\x1a\x9a\x01";
@@ -37,7 +38,7 @@ pub struct Envelope {
     version: u16,
     pub content: Content,
     pub session: SessionHash,
-    key: KeyId,
+    pub key: KeyId,
     nonce: [u8; NONCE_BYTES],
     length: u32,
 }
@@ -54,35 +55,49 @@ impl Key {
         random().map(Self)
     }
 
+    /// How a label refers to this key, which is in slot `id`.
+    pub fn name(&self, id: KeyId) -> KeyName {
+        KeyName {
+            id,
+            fingerprint: digest(&[&self.0]) as u32,
+        }
+    }
+
     /// The plain bytes of the value that `sealed` starts with.
     pub fn open(&self, sealed: &[u8]) -> Result<Vec<u8>> {
-        let (envelope, start, end) = Envelope::read(sealed)?;
+        let (envelope, body) = Envelope::read(sealed)?;
         let payload = Payload {
-            msg: &sealed[start..end],
-            aad: &sealed[..start],
+            aad: &sealed[..body.start],
+            msg: &sealed[body],
         };
-        let compressed =
-            XChaCha20Poly1305::new(&self.0.into()).decrypt(&XNonce::from(envelope.nonce), payload);
-        let compressed = compressed.ok().context("its body is damaged")?;
-        let size = zstd::zstd_safe::get_frame_content_size(&compressed)
-            .ok()
-            .flatten()
-            .context("its body has no size")?;
+        let Ok(compressed) = self
+            .cipher()
+            .decrypt(&XNonce::from(envelope.nonce), payload)
+        else {
+            bail!("its body is damaged");
+        };
+        let Ok(Some(size)) = zstd::zstd_safe::get_frame_content_size(&compressed) else {
+            bail!("its body has no size");
+        };
         Ok(zstd::bulk::decompress(&compressed, usize::try_from(size)?)?)
+    }
+
+    fn cipher(&self) -> XChaCha20Poly1305 {
+        XChaCha20Poly1305::new(&self.0.into())
     }
 }
 
 impl Envelope {
-    /// The envelope that `bytes` start with, its own length, and that of the whole value.
-    pub fn read(bytes: &[u8]) -> Result<(Self, usize, usize)> {
-        let (envelope, used): (Self, _) =
+    /// The envelope that `bytes` start with, and where its body is.
+    pub fn read(bytes: &[u8]) -> Result<(Self, Range<usize>)> {
+        let (envelope, start): (Self, _) =
             bincode::serde::decode_from_slice(bytes, bincode::config::standard())?;
-        let end = used + envelope.length as usize;
+        let end = start + envelope.length as usize;
         ensure!(
-            envelope.magic == MAGIC && envelope.version <= FORMAT_VERSION && end <= bytes.len(),
+            envelope.magic == MAGIC && envelope.version <= LOG_VERSION && end <= bytes.len(),
             "its envelope is damaged"
         );
-        Ok((envelope, used, end))
+        Ok((envelope, start..end))
     }
 }
 
@@ -94,6 +109,10 @@ pub struct Unsealed {
 }
 
 impl Unsealed {
+    pub fn key_name(&self) -> KeyName {
+        self.key.name(self.envelope.key)
+    }
+
     pub fn seal(self) -> Result<Vec<u8>> {
         let compressed = zstd::bulk::compress(&self.plain, ZSTD_LEVEL)?;
         let envelope = Envelope {
@@ -105,7 +124,9 @@ impl Unsealed {
             msg: &compressed,
             aad: &sealed,
         };
-        let body = XChaCha20Poly1305::new(&self.key.0.into())
+        let body = self
+            .key
+            .cipher()
             .encrypt(&XNonce::from(envelope.nonce), payload);
         sealed.extend(body.ok().context("sealing failed")?);
         Ok(sealed)
@@ -113,15 +134,6 @@ impl Unsealed {
 }
 
 impl Keys {
-    pub fn seal(
-        &mut self,
-        session: SessionHash,
-        content: Content,
-        value: &impl Serialize,
-    ) -> Result<Vec<u8>> {
-        self.prepare(session, content, value)?.seal()
-    }
-
     pub fn prepare(
         &mut self,
         session: SessionHash,
@@ -131,7 +143,7 @@ impl Keys {
         let (id, key) = self.of_or_new(session)?;
         let envelope = Envelope {
             magic: MAGIC,
-            version: FORMAT_VERSION,
+            version: LOG_VERSION,
             content,
             session,
             key: id,
@@ -146,8 +158,8 @@ impl Keys {
     }
 
     pub fn for_sealed(&self, sealed: &[u8]) -> Result<Key> {
-        self.get(Envelope::read(sealed)?.0.key)
-            .context("its key is gone")
+        let (envelope, _) = Envelope::read(sealed)?;
+        self.get(envelope.key).context("its key is gone")
     }
 
     pub fn open(&self, sealed: &[u8]) -> Result<Vec<u8>> {

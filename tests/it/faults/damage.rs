@@ -1,7 +1,7 @@
 //! Damaged views, log and keys.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{contents, save_history};
 use crate::support::{Home, files};
@@ -15,28 +15,28 @@ fn only_copy() -> Home {
     home
 }
 
+fn view_files(home: &Home, ending: &str) -> Vec<PathBuf> {
+    let mut found = files(&home.data().join("views"));
+    found.retain(|file| file.to_string_lossy().ends_with(ending));
+    found
+}
+
 fn overwrite(path: &Path, range: std::ops::Range<usize>) {
     let mut bytes = fs::read(path).unwrap();
-    bytes
-        .iter_mut()
-        .take(range.end)
-        .skip(range.start)
-        .for_each(|byte| *byte = !*byte);
+    for byte in &mut bytes[range] {
+        *byte = !*byte;
+    }
     fs::write(path, bytes).unwrap();
 }
 
-/// Damages every copy of one event that holds records.
-fn damage_event(home: &Home) {
-    let path = home.data().join("log/sled/db");
+/// Damages the first pack that holds records, or the placement in front of it.
+fn damage_pack(home: &Home, holds_records: bool) {
+    let path = home.data().join("log/packs/00000001");
     let bytes = fs::read(&path).unwrap();
     let starts: Vec<_> = memchr::memmem::find_iter(&bytes, b"\xd3\x1a\x9a\x01").collect();
-    let records = starts
-        .windows(2)
-        .find(|pair| pair[1] - pair[0] > 1000)
-        .unwrap()[0];
-    for copy in memchr::memmem::find_iter(&bytes, &bytes[records..records + 60]) {
-        overwrite(&path, copy + 500..copy + 564);
-    }
+    let is_wanted = |pair: &&[usize]| (pair[1] - pair[0] > 1000) == holds_records;
+    let start = starts.windows(2).find(is_wanted).unwrap()[0];
+    overwrite(&path, start + 60..start + 70);
 }
 
 #[test]
@@ -44,11 +44,8 @@ fn damaged_views_mend_themselves() {
     let home = only_copy();
     let whole = contents(&home);
     for ending in ["CURRENT", "meta.json", ".store", ".term", ".fast"] {
-        for file in files(&home.data().join("views"))
-            .iter()
-            .filter(|file| file.to_string_lossy().ends_with(ending))
-        {
-            fs::write(file, &fs::read(file).unwrap()[..4]).unwrap();
+        for file in view_files(&home, ending) {
+            fs::write(&file, &fs::read(&file).unwrap()[..4]).unwrap();
         }
         assert_eq!(contents(&home), whole, "{ending}");
     }
@@ -58,18 +55,9 @@ fn damaged_views_mend_themselves() {
 #[test]
 fn the_deep_check_finds_damage_that_no_query_has_met() {
     let home = only_copy();
-    overwrite(
-        files(&home.data().join("views"))
-            .iter()
-            .find(|file| file.to_string_lossy().ends_with(".pos"))
-            .unwrap(),
-        40..48,
-    );
-    assert!(
-        home.run(&["doctor", "--deep"])
-            .stdout
-            .contains("views are damaged")
-    );
+    overwrite(&view_files(&home, ".pos")[0], 40..48);
+    let doctor = home.run(&["doctor", "--deep"]);
+    assert!(doctor.stdout.contains("views are damaged"), "{doctor:?}");
     home.deja(&["replay"]);
     home.deja(&["doctor", "--deep"]);
 }
@@ -78,17 +66,13 @@ fn the_deep_check_finds_damage_that_no_query_has_met() {
 fn damage_to_the_log_costs_the_event_that_it_hit_and_is_reported() {
     let home = only_copy();
     let whole = contents(&home);
-    damage_event(&home);
-    let damaged = fs::read(home.data().join("log/sled/db")).unwrap();
+    damage_pack(&home, true);
     let ran = home.run(&["index"]);
     assert!(
         ran.code == Some(0) && ran.stderr.contains("lost 1 event"),
         "{ran:?}"
     );
-    assert_eq!(
-        fs::read(home.data().join("damaged/0001/log/db")).unwrap(),
-        damaged
-    );
+    assert_eq!(files(&home.data().join("damaged/0001/packs")).len(), 1);
     let left = contents(&home);
     assert!(left.len() == 4 && left.iter().all(|session| whole.contains(session)));
     let doctor = home.run(&["doctor"]);
@@ -108,28 +92,42 @@ fn damage_to_the_log_costs_the_event_that_it_hit_and_is_reported() {
 }
 
 #[test]
-fn damage_anywhere_in_the_log_loses_nothing_that_the_agent_still_has() {
-    for round in 0..crate::support::rounds(6) as usize {
+fn the_views_from_before_say_whose_a_session_is() {
+    let home = only_copy();
+    let whole = contents(&home);
+    damage_pack(&home, false);
+    assert_eq!(contents(&home), whole);
+}
+
+#[test]
+fn a_lost_file_costs_nothing_that_the_agent_still_has() {
+    for lost in ["log/sled", "log/packs", "log"] {
         let home = Home::new();
-        save_history(&home, 3, 20);
-        let (whole, sled) = (contents(&home), home.data().join("log/sled"));
-        let used = fs::read(sled.join("db"))
-            .unwrap()
-            .iter()
-            .rposition(|byte| *byte != 0)
-            .unwrap();
-        match round {
-            0 => fs::remove_file(sled.join("db")).unwrap(),
-            1 => fs::write(sled.join("conf"), "garbage, not a configuration").unwrap(),
-            2 => fs::remove_dir_all(home.data().join("log")).unwrap(),
-            _ => overwrite(
-                &sled.join("db"),
-                (round - 3) * 3571 % used..(round - 3) * 3571 % used + 64,
-            ),
-        }
-        home.deja(&["replay"]);
-        assert_eq!(contents(&home), whole, "round {round}");
+        save_history(&home, 2, 5);
+        let whole = contents(&home);
+        fs::remove_dir_all(home.data().join(lost)).unwrap();
+        assert_eq!(contents(&home), whole, "{lost}");
     }
+}
+
+#[test]
+fn keys_that_come_back_bring_their_sessions_back() {
+    let home = only_copy();
+    let whole = contents(&home);
+    let names = ["keys-a", "keys-b", "guard"];
+    for name in names {
+        fs::rename(home.data().join("log").join(name), home.path(name)).unwrap();
+    }
+    // This one is read again meanwhile, under a new key.
+    save_history(&home, 1, 20);
+    assert_eq!(home.sessions().len(), 1);
+    assert_eq!(home.run(&["doctor"]).code, Some(1));
+    fs::copy(home.path("keys-a"), home.data().join("log/keys-a")).unwrap();
+    assert_eq!(contents(&home), whole);
+    for name in names {
+        fs::copy(home.path(name), home.data().join("log").join(name)).unwrap();
+    }
+    assert_eq!(contents(&home), whole);
 }
 
 #[test]
