@@ -23,6 +23,7 @@ pub use self::daemon::Lifetime;
 pub use self::health::{AgentHealth, health};
 pub use self::indexer::CaughtUp;
 pub use self::maintenance::forget::covered;
+pub use self::maintenance::selection;
 pub use self::maintenance::transfer::Imported;
 pub use self::maintenance::verify::Verified;
 pub use self::request::Request;

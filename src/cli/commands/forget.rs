@@ -1,20 +1,18 @@
 //! `deja forget`.
 
-use std::collections::HashSet;
-use std::io::{BufRead, IsTerminal};
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 use serde_json::json;
 
 use crate::cli::app::{App, count, local_time};
 use crate::cli::options;
 use crate::error::UserError;
-use crate::ingest::formats::lines::reasonix::archived_from;
-use crate::model::{Session, SessionHash, SessionId, Time, path};
-use crate::pipeline::{self, Request};
-use crate::platform::files;
-use crate::query::ViewReader;
+use crate::model::{Session, SessionId, Time};
+use crate::pipeline::selection::{self, Plan, Selection};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("which").required(true).multiple(true))]
@@ -22,10 +20,10 @@ pub struct Args {
     /// Sessions, or unique starts of their ids
     #[arg(group = "which", conflicts_with_all = ["project", "before"])]
     sessions: Vec<String>,
-    /// Every session of this directory's project
+    /// Every session of the project whose root this is, or that ran in this very directory
     #[arg(long, value_name = "DIR", group = "which")]
     project: Option<PathBuf>,
-    /// With --project: every project below that directory too
+    /// With --project: the same for every directory below it
     #[arg(long, requires = "project")]
     below: bool,
     /// Every session last active before this date, time or age (2026-03-14, 90d)
@@ -42,191 +40,119 @@ pub struct Args {
     allow: bool,
 }
 
-struct Plan {
-    erased: Vec<Session>,
-    /// Other sessions that hold copies of their turns.
-    forks: Vec<SessionId>,
-    /// Sessions that stay because their projects only lie below the one named.
-    left_below: usize,
-}
-
 pub fn run(args: Args, app: &App) -> Result<()> {
     if args.allow {
         return allow(&args.sessions, app);
     }
-    let Plan {
-        erased,
-        forks,
-        left_below,
-    } = app.query(|memory| plan(&args, app, memory))?;
-    if left_below > 0 {
-        app.remark(format_args!(
-            "Projects below that directory have {}. Add --below to include them.",
-            count(left_below, "more session")
-        ));
-    }
-    let sessions = count(erased.len(), "session");
-    let lines = erased.iter().map(|session| {
-        format!(
-            "  {}  {}  {}",
-            session.id,
-            local_time(session.updated),
-            session.title
-        )
-    });
-    let list = lines.collect::<Vec<_>>().join("\n");
-    if !args.dry_run && !erased.is_empty() {
-        if !args.yes && !confirm(app, &format!("{list}\nErase {sessions} for good? [y/N]"))? {
+    let plan = plan(&args, app)?;
+    if !args.dry_run && !plan.erased.is_empty() {
+        if !args.yes && !confirm(app, &plan.erased)? {
             bail!("Nothing was erased.");
         }
-        app.ask::<()>(Request::Forget(
-            erased.iter().map(|session| session.id.hashed()).collect(),
-        ))?;
+        let hashes = plan.erased.iter().map(|session| session.id.hashed());
+        app.client().forget(hashes.collect())?;
     }
-    let mut files: Vec<_> = erased
-        .iter()
-        .map(|session| session.source.as_str())
-        .filter(|path| std::path::Path::new(path).is_file())
-        .collect();
-    files.sort_unstable();
-    files.dedup();
+    report(&plan, args.dry_run, app)
+}
+
+fn plan(args: &Args, app: &App) -> Result<Plan> {
+    let data = &app.context.data;
+    let absolute = |folder: &Path| app.context.env.path(&folder.to_string_lossy());
+    let selection = Selection {
+        ids: &args.sessions,
+        folder: args.project.as_deref().map(absolute),
+        includes_below: args.below,
+        before: args.before,
+    };
+    let plan = app.query(|views| selection.plan(data, views));
+    for folder in selection::unsearchable(data) {
+        app.remark(format_args!(
+            "The damaged views in {} cannot be searched, and may hold more. Remove them to be sure.",
+            app.tilde(folder)
+        ));
+    }
+    let plan = plan?;
+    if plan.left_below > 0 {
+        app.remark(format_args!(
+            "Folders below that directory have {}. Add --below to include them.",
+            count(plan.left_below, "more session")
+        ));
+    }
+    Ok(plan)
+}
+
+fn report(plan: &Plan, is_dry_run: bool, app: &App) -> Result<()> {
+    let sources = plan.erased.iter().map(|session| session.source.as_str());
+    let files: BTreeSet<_> = sources.filter(|file| Path::new(file).is_file()).collect();
     if app.wants_json {
-        let ids: Vec<_> = erased.iter().map(|session| &session.id).collect();
-        return app.json(&json!({ "sessions": ids, "forks": forks, "agent_files": files, "dry_run": args.dry_run }));
+        let ids: Vec<_> = plan.erased.iter().map(|session| &session.id).collect();
+        return app.json(&json!({
+            "sessions": ids,
+            "forks": plan.forks,
+            "agent_files": files,
+            "dry_run": is_dry_run,
+        }));
     }
-    if erased.is_empty() {
+    if plan.erased.is_empty() {
         return app.say("No session matches.");
     }
-    app.say(format_args!(
-        "{} {sessions}:\n{list}",
-        if args.dry_run {
-            "Would erase"
-        } else {
-            "Erased"
-        }
-    ))?;
-    if !forks.is_empty() {
+    let verb = if is_dry_run { "Would erase" } else { "Erased" };
+    let sessions = count(plan.erased.len(), "session");
+    app.say(format_args!("{verb} {sessions}:\n{}", list(&plan.erased)))?;
+    if !plan.forks.is_empty() {
         app.say(
             "These forks hold copies of some of the turns, and stay unless you forget them too:",
         )?;
-        forks
-            .iter()
-            .try_for_each(|fork| app.say(format_args!("  {fork}")))?;
+    }
+    for fork in &plan.forks {
+        app.say(format_args!("  {fork}"))?;
     }
     if !files.is_empty() {
         app.say("The agent's own file remains; deja will not index it again:")?;
-        files
-            .iter()
-            .try_for_each(|file| app.say(format_args!("  {}", app.tilde(file))))?;
+    }
+    for file in files {
+        app.say(format_args!("  {}", app.tilde(file)))?;
     }
     Ok(())
 }
 
-fn plan(args: &Args, app: &App, memory: &ViewReader) -> Result<Plan> {
-    let mut named: Vec<_> = args
-        .sessions
-        .iter()
-        .map(|prefix| Ok(memory.find(prefix)?.id.hashed()))
-        .collect::<Result<_>>()?;
-    let mut left_below = 0;
-    if named.is_empty() {
-        let project = args
-            .project
-            .as_deref()
-            .map(|directory| app.project(memory, Some(directory)))
-            .transpose()?;
-        // A copy that a migration superseded is old, but goes only with the session that carries it on.
-        let is_carried_on = |hash: SessionHash| {
-            memory
-                .listed(hash)
-                .is_some_and(|listed| listed.items > 0 && !listed.is_shown)
-        };
-        let is_old = |session: &Session| {
-            args.before.is_none_or(|before| {
-                session.updated < before && !is_carried_on(session.id.hashed())
-            })
-        };
-        let directory = args
-            .project
-            .as_deref()
-            .map(|directory| app.context.env.path(&directory.to_string_lossy()));
-        let directory = directory.map(|path| {
-            files::canonical(&path).unwrap_or_else(|| path::normalize(&path.to_string_lossy()))
-        });
-        for session in memory.load_all()?.into_iter().filter(is_old) {
-            let is_below = directory
-                .as_ref()
-                .zip(session.project.as_ref())
-                .is_some_and(|(directory, own)| path::relative(directory, own.as_str()).is_some());
-            if project.is_none() || session.project == project || is_below && args.below {
-                named.push(session.id.hashed());
-            } else {
-                left_below += usize::from(is_below);
-            }
-        }
-    }
-    let covered: HashSet<_> = pipeline::covered(memory, &named)
-        .into_keys()
-        .filter(|hash| memory.listed(*hash).is_some())
-        .collect();
-    let mut erased: Vec<_> = covered
-        .iter()
-        .map(|hash| memory.session(*hash))
-        .collect::<Result<_>>()?;
-    erased.sort_unstable_by(|a, b| (a.updated, &a.id).cmp(&(b.updated, &b.id)));
-    let mut forks: Vec<_> = memory
-        .holders_of_copies(&covered)?
-        .into_iter()
-        .map(|hash| Ok(memory.session(hash)?.id))
-        .collect::<Result<_>>()?;
-    // The log still has what was read of an archive under its earlier id, though no view shows it.
-    let earlier = |id: &SessionId| Some(SessionId::new(id.agent(), archived_from(id.local())?));
-    let stays =
-        |id: &SessionId| memory.listed(id.hashed()).is_some() && !covered.contains(&id.hashed());
-    forks.extend(
-        erased
-            .iter()
-            .filter_map(|session| earlier(&session.id))
-            .filter(stays),
-    );
-    forks.sort_unstable();
-    forks.dedup();
-    Ok(Plan {
-        erased,
-        forks,
-        left_below,
-    })
+fn list(sessions: &[Session]) -> String {
+    let line = |session: &Session| {
+        let time = local_time(session.updated);
+        format!("  {}  {time}  {}", session.id, session.title)
+    };
+    sessions.iter().map(line).join("\n")
 }
 
-fn confirm(app: &App, question: &str) -> Result<bool> {
+fn confirm(app: &App, sessions: &[Session]) -> Result<bool> {
     if !std::io::stdin().is_terminal() {
         bail!(UserError::usage(
             "Forgetting cannot be undone, and there is no terminal to ask on.",
             "Add --yes, or --dry-run to look first."
         ));
     }
-    app.remark(question);
-    let answer = std::io::stdin()
-        .lock()
-        .lines()
-        .next()
-        .transpose()?
-        .unwrap_or_default();
+    app.remark(format_args!(
+        "{}\nErase {} for good? [y/N]",
+        list(sessions),
+        count(sessions.len(), "session")
+    ));
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 fn allow(ids: &[String], app: &App) -> Result<()> {
     let mut allowed = 0;
     for id in ids {
-        let session = id
-            .split_once(':')
-            .map(|(agent, local)| SessionId::new(agent, local));
-        let lifted: usize =
-            session.map_or(Ok(0), |session| app.ask(Request::Allow(session.hashed())))?;
+        let lifted = match id.split_once(':') {
+            Some((agent, local)) => app.client().allow(SessionId::new(agent, local).hashed())?,
+            None => 0,
+        };
         if lifted == 0 {
-            bail!(
-                "\"{id}\" is no forgotten session. Give the whole id, as <agent>:<id>: deja keeps only its hash."
-            );
+            bail!(UserError::new(
+                format!("\"{id}\" is no forgotten session."),
+                "Give the whole id, as <agent>:<id>: deja keeps only its hash."
+            ));
         }
         allowed += lifted;
     }

@@ -3,5 +3,6 @@
 pub mod forget;
 pub mod orphans;
 pub mod scrub;
+pub mod selection;
 pub mod transfer;
 pub mod verify;
