@@ -4,6 +4,7 @@ pub mod channel;
 pub mod cores;
 mod environment;
 pub mod files;
+pub mod git;
 pub mod json_file;
 pub mod launch;
 pub mod process;

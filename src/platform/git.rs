@@ -1,0 +1,178 @@
+//! What deja reads of git's own files: a checkout's repository, its remotes and its worktrees.
+//! It never runs `git`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::files::canonical;
+use crate::model::{ProjectId, path};
+
+/// A working tree: a repository's main one, a linked worktree or a submodule.
+#[derive(Clone, Debug)]
+pub struct Checkout {
+    /// The folder that holds `.git`.
+    pub root: PathBuf,
+    /// The root of the main working tree, or the repository itself if it is bare.
+    pub main: PathBuf,
+    /// Git's common directory, which all worktrees of a repository share.
+    pub common: PathBuf,
+}
+
+impl Checkout {
+    /// The checkout that `directory`, which need not exist, lies in.
+    pub fn around(directory: &Path, home: &Path) -> Option<Self> {
+        if !directory.is_absolute() {
+            return None;
+        }
+        // A home that is a repository of dot files would make one project of everything in it.
+        directory
+            .ancestors()
+            .filter(|ancestor| *ancestor != home || directory == home)
+            .find_map(Self::at)
+    }
+
+    /// The checkout whose root is `root`.
+    pub fn at(root: &Path) -> Option<Self> {
+        let dot_git = root.join(".git");
+        let standalone = |common| Self {
+            root: root.to_owned(),
+            main: root.to_owned(),
+            common,
+        };
+        if fs::metadata(&dot_git).ok()?.is_dir() {
+            return Some(standalone(dot_git));
+        }
+        let link = read(&dot_git).unwrap_or_default();
+        let Some(private) = link.strip_prefix("gitdir:") else {
+            return Some(standalone(dot_git));
+        };
+        let private = root.join(private.trim());
+        // A submodule has no `commondir`.
+        let Some(common) = common_directory(&private) else {
+            return Some(standalone(private));
+        };
+        let main = match common.parent() {
+            Some(parent) if common.ends_with(".git") => parent.to_owned(),
+            _ => common.clone(),
+        };
+        Some(Self {
+            root: root.to_owned(),
+            main,
+            common,
+        })
+    }
+
+    /// The repository's remotes as [`normalize_remote`] spells them, `origin` first.
+    pub fn remotes(&self) -> Vec<String> {
+        remotes_in(&read(&self.common.join("config")).unwrap_or_default())
+    }
+
+    /// The roots of the linked worktrees that git lists. Some may be gone.
+    pub fn worktrees(&self) -> Vec<PathBuf> {
+        let Ok(entries) = fs::read_dir(self.common.join("worktrees")) else {
+            return Vec::new();
+        };
+        let mut roots = Vec::new();
+        for private in entries.flatten().map(|entry| entry.path()) {
+            if let Some(dot_git) = read(&private.join("gitdir")) {
+                let root = path::resolve(private.to_str(), &format!("{}/..", dot_git.trim()));
+                roots.push(root.into());
+            }
+        }
+        roots
+    }
+}
+
+/// The main directory of the repository around `directory`, else `directory`, which need not exist.
+pub fn project_of(directory: &str, home: &Path) -> ProjectId {
+    let path = Path::new(directory);
+    if !path.is_absolute() {
+        return ProjectId::new(directory);
+    }
+    let root = Checkout::around(path, home).map_or_else(|| path.to_owned(), |found| found.main);
+    ProjectId::new(&canonical(&root).unwrap_or_else(|| root.to_string_lossy().into_owned()))
+}
+
+/// One spelling for a remote: `host/path` in lower case, without scheme, credentials, port or `.git`.
+pub fn normalize_remote(url: &str) -> String {
+    let url = url.trim();
+    let (authority, repository) = match url.split_once("://") {
+        Some((_, rest)) => rest.split_once('/').unwrap_or((rest, "")),
+        None if path::is_absolute(url) => ("", url),
+        None => url.split_once(':').unwrap_or(("", url)),
+    };
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    let host = host.split(':').next().unwrap_or_default();
+    let repository = repository.trim_matches('/');
+    let repository = repository.strip_suffix(".git").unwrap_or(repository);
+    format!("{host}/{}", repository.trim_end_matches('/')).to_lowercase()
+}
+
+/// Only a regular file is read, since a pipe would never end.
+fn read(file: &Path) -> Option<String> {
+    if !file.is_file() {
+        return None;
+    }
+    Some(String::from_utf8_lossy(&fs::read(file).ok()?).into_owned())
+}
+
+fn common_directory(private: &Path) -> Option<PathBuf> {
+    let written = read(&private.join("commondir"))?;
+    private.join(written.trim()).canonicalize().ok()
+}
+
+fn remotes_in(config: &str) -> Vec<String> {
+    let mut remotes = Vec::new();
+    let mut section = "";
+    for line in config.lines().map(str::trim) {
+        if line.starts_with('[') {
+            section = line;
+        } else if section.starts_with("[remote ")
+            && let Some((key, url)) = line.split_once('=')
+            && key.trim().eq_ignore_ascii_case("url")
+        {
+            let remote = normalize_remote(url.trim().trim_matches('"'));
+            remotes.push((!section.contains("\"origin\""), remote));
+        }
+    }
+    remotes.sort_by_key(|(is_other, _)| *is_other);
+    remotes.into_iter().map(|(_, remote)| remote).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn worktrees_and_subdirectories_share_their_repositorys_project() {
+        let home = tempfile::tempdir().unwrap();
+        let at = |path: &str| home.path().join(path);
+        for folder in [".git", "tides/.git/worktrees/fix", "fix/src", "other/tides"] {
+            fs::create_dir_all(at(folder)).unwrap();
+        }
+        fs::write(at("fix/.git"), "gitdir: ../tides/.git/worktrees/fix\n").unwrap();
+        fs::write(at("tides/.git/worktrees/fix/commondir"), "../..\n").unwrap();
+        let project = |path: &str| project_of(at(path).to_str().unwrap(), home.path());
+        assert_eq!(project("fix/src"), project("tides"));
+        assert_eq!(project("tides/deleted/folder"), project("tides"));
+        assert_ne!(project("other/tides"), project("tides"));
+        assert_ne!(project("other/tides"), project("other"));
+    }
+
+    #[test]
+    fn a_remote_has_one_spelling() {
+        for url in [
+            "https://ann:dummy@Example.org:8443/sea/Tides.git/",
+            "git@example.org:sea/tides.git",
+            "ssh://git@example.org/sea/tides",
+        ] {
+            assert_eq!(normalize_remote(url), "example.org/sea/tides");
+        }
+    }
+
+    #[test]
+    fn origin_is_the_first_remote() {
+        let config = "[remote \"fork\"]\n url = h:b\n[submodule \"s\"]\n url = h:s\n[remote \"origin\"]\n\turl = h:a\n";
+        assert_eq!(remotes_in(config), ["h/a", "h/b"]);
+    }
+}
