@@ -67,7 +67,7 @@ pub fn run() -> ExitCode {
 /// warning alone is no reason to create the data directory.
 fn open_warnings_folder() -> Option<PathBuf> {
     let env = Environment::of_this_process().ok()?;
-    let data = Context::load(env).ok()?.data;
+    let data = Context::data_dir(&env);
     if !data.path().is_dir() {
         return None;
     }

@@ -4,10 +4,17 @@ use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use crate::agents;
+use crate::error::UserError;
+use crate::ingest::Exclusions;
+use crate::model::path::is_absolute;
+use crate::platform::Environment;
+
+/// What a shell would expand. deja takes paths as they are written.
+const SHELL_SYNTAX: &[char] = &['*', '?', '[', '{', '$', '%'];
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -64,41 +71,84 @@ impl Default for Switches {
 
 impl Settings {
     /// A file that cannot be read is an error and never the defaults, which would exclude nothing.
-    pub fn load(path: &Path) -> Result<Self> {
+    pub fn load(path: &Path, env: &Environment) -> Result<Self> {
+        let file = path.display();
         let text = match std::fs::read_to_string(path) {
             Err(error)
                 if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
             {
                 return Ok(Self::default());
             }
-            read => read.with_context(|| {
-                format!(
-                    "The settings in {} cannot be read as UTF-8 text",
-                    path.display()
-                )
-            })?,
+            read => read
+                .with_context(|| format!("The settings in {file} cannot be read as UTF-8 text"))?,
         };
         let settings: Self = toml_edit::de::from_str(&text)
-            .with_context(|| format!("The settings in {} are not valid", path.display()))?;
-        if let Some(unknown) = settings.roots.keys().find(|id| agents::agent(id).is_none()) {
-            bail!(
-                "{}: [roots] names `{unknown}`, which is no agent. `deja sources --all` lists them.",
-                path.display()
-            );
-        }
-        let mut directories = settings
-            .exclude
-            .iter()
-            .chain(&settings.projects)
-            .chain(settings.roots.values().flatten());
-        if let Some(relative) = directories
-            .find(|path| !path.starts_with('~') && !crate::model::path::is_absolute(path))
-        {
-            bail!(
-                "{}: `{relative}` is a relative path. Write it in full, or start it with ~.",
-                path.display()
-            );
-        }
+            .with_context(|| format!("The settings in {file} are not valid"))?;
+        settings.check(path, env)?;
         Ok(settings)
     }
+
+    pub fn exclusions(&self, env: &Environment) -> Exclusions {
+        let entries = self.exclude.iter();
+        let directories = entries.map(|entry| env.path(excluded_directory(entry)));
+        Exclusions::new(&env.home, directories)
+    }
+
+    fn check(&self, file: &Path, env: &Environment) -> Result<(), UserError> {
+        let mistake = |problem: String, hint: &str| {
+            Err(UserError::new(
+                format!("{}: {problem}", file.display()),
+                hint,
+            ))
+        };
+        if let Some(unknown) = self.roots.keys().find(|id| agents::agent(id).is_none()) {
+            return mistake(
+                format!("[roots] names `{unknown}`, which is no agent."),
+                "`deja sources --all` lists them.",
+            );
+        }
+        let roots = self.roots.values().flatten();
+        for path in self.exclude.iter().chain(&self.projects).chain(roots) {
+            match path.strip_prefix('~') {
+                Some(rest) if rest.is_empty() || rest.starts_with(['/', '\\']) => {}
+                Some(_) => {
+                    return mistake(
+                        format!("`{path}` names a home by its user."),
+                        "Write it in full, or start it with ~/.",
+                    );
+                }
+                None if is_absolute(path) => {}
+                None => {
+                    return mistake(
+                        format!("`{path}` is a relative path."),
+                        "Write it in full, or start it with ~.",
+                    );
+                }
+            }
+        }
+        for entry in &self.exclude {
+            let directory = excluded_directory(entry);
+            let name = directory.trim_start_matches(r"\\?\");
+            let is_suspect = name.contains(SHELL_SYNTAX) || name.ends_with(char::is_whitespace);
+            if is_suspect && !env.path(directory).exists() {
+                return mistake(
+                    format!("`{entry}` would exclude nothing, since no directory has that name."),
+                    "Patterns and variables are not expanded: name each directory, which covers all below it.",
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A final `/*` or `/**` says what excluding a directory means anyway.
+fn excluded_directory(entry: &str) -> &str {
+    let mut directory = entry;
+    while let Some((parent, "*" | "**" | "")) = directory.rsplit_once(['/', '\\'])
+        && !parent.is_empty()
+        && !parent.ends_with(':')
+    {
+        directory = parent;
+    }
+    directory
 }

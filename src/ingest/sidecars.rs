@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{MAX_RECORD_BYTES, Source, repair};
-use crate::agents::Sidecar;
+use super::{MAX_RECORD_BYTES, Sidecar, Source, repair};
 use crate::model::Record;
+use crate::text;
 
 #[derive(Default)]
 pub struct Sidecars {
+    /// The parts of each shared sidecar, by its kind and path and then by their session.
     shared: HashMap<(&'static str, PathBuf), HashMap<String, Value>>,
 }
 
@@ -27,35 +28,39 @@ impl Sidecars {
                 records.extend(values(sidecar, &path).iter().rev().map(record));
                 continue;
             };
-            let entries = self.shared.entry((sidecar.kind, path));
-            let entries = entries.or_insert_with_key(|(_, path)| {
-                values(sidecar, path).iter().flat_map(split).collect()
-            });
-            records.extend(
-                entries
-                    .get(id)
-                    .or_else(|| entries.get(source.capture("key")?))
-                    .map(record),
-            );
+            let by_session =
+                self.shared
+                    .entry((sidecar.kind, path))
+                    .or_insert_with_key(|(_, path)| {
+                        values(sidecar, path).iter().flat_map(split).collect()
+                    });
+            let by_key = || by_session.get(source.capture("key")?);
+            if let Some(value) = by_session.get(id).or_else(by_key) {
+                records.push(record(value));
+            }
         }
         records
     }
 }
 
 fn values(sidecar: &Sidecar, path: &Path) -> Vec<Value> {
-    if !path.metadata().is_ok_and(|metadata| metadata.is_file()) {
+    if !path.is_file() {
         return Vec::new();
     }
-    sidecar.read.unwrap_or(json_or_text)(path).unwrap_or_default()
+    let read = sidecar.read.unwrap_or(json_or_text);
+    read(path).unwrap_or_else(|error| {
+        tracing::debug!("the sidecar {} is not read: {error:#}", path.display());
+        Vec::new()
+    })
 }
 
 fn json_or_text(path: &Path) -> anyhow::Result<Vec<Value>> {
     anyhow::ensure!(
         path.metadata()?.len() <= MAX_RECORD_BYTES as u64,
-        "too large"
+        repair::too_large()
     );
     let bytes = std::fs::read(path)?;
-    let text = repair::text(&bytes);
+    let text = text::repair_json(&bytes);
     Ok(match serde_json::from_str(&text) {
         Ok(document) => vec![document],
         Err(_) if text.starts_with(['{', '[']) => text

@@ -127,12 +127,7 @@ impl Indexer {
                 .map(|(session, _)| session)
                 .collect())
         })?;
-        let mut gate = SessionFilter::new(
-            &self.context.env,
-            &self.context.settings,
-            forgotten,
-            self.projects(),
-        );
+        let mut gate = self.context.session_filter(forgotten, self.projects());
         let data = self.context.data.clone();
         // Few passes need it.
         let memory = LazyCell::new(move || ViewReader::open(&data).unwrap_or_default());

@@ -1,7 +1,7 @@
 //! What a row of the wiring table holds.
 //!
 //! A path is relative to the agent's home, unless it starts with `~` or `$`: then it is a template
-//! as in [`Location::roots`](crate::agents::Location::roots).
+//! as in [`Location::roots`](crate::ingest::Location::roots).
 
 use serde_json::Value;
 
@@ -21,6 +21,12 @@ pub struct Wiring {
     /// The file of the slash command.
     pub command: Option<&'static str>,
     pub automatic: Option<Automatic>,
+    /// How its hooks' payloads are read.
+    #[allow(dead_code)]
+    pub dialect: Option<Dialect>,
+    /// The variable that names the asking session to an MCP server.
+    #[allow(dead_code)]
+    pub session_variable: Option<&'static str>,
     /// What the person has to do by hand. `{deja}` is the binary's path as a JSON string.
     pub by_hand: Option<&'static str>,
 }
@@ -35,6 +41,8 @@ impl Wiring {
             skills: None,
             command: None,
             automatic: None,
+            dialect: None,
+            session_variable: None,
             by_hand: None,
         }
     }
@@ -74,6 +82,20 @@ impl Wiring {
     pub const fn automatic(self, automatic: Automatic) -> Self {
         Self {
             automatic: Some(automatic),
+            ..self
+        }
+    }
+
+    pub const fn dialect(self, dialect: Dialect) -> Self {
+        Self {
+            dialect: Some(dialect),
+            ..self
+        }
+    }
+
+    pub const fn session_variable(self, name: &'static str) -> Self {
+        Self {
+            session_variable: Some(name),
             ..self
         }
     }
@@ -186,4 +208,37 @@ pub enum Shell {
     Posix,
     Pwsh,
     Cmd,
+}
+
+/// How a host's hook payloads differ from Claude Code's, whose shape they all borrow.
+#[derive(Clone, Copy)]
+#[allow(dead_code)]
+pub struct Dialect {
+    pub tool_report: ToolReport,
+    pub summarizer: Summarizer,
+    /// Text for a session's start would join the system prompt, and so spoil the prefix cache.
+    pub start_joins_system_prompt: bool,
+    /// It tells of a finished compaction by `PostCompact` alone. Others start the session anew, which can carry text.
+    pub needs_post_compact: bool,
+}
+
+/// How a tool's result is reported.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ToolReport {
+    /// `stdout` and `stderr`, or an `error` that starts with the exit code.
+    Streams,
+    /// The output alone.
+    Bare,
+    /// Text with labels such as `Output:` and `Exit Code:`.
+    Labelled,
+    /// `output` and `exit_code`.
+    Fields,
+}
+
+/// How `PreCompact` reaches the model that writes the summary.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Summarizer {
+    Unreachable,
+    PlainText,
+    Json,
 }

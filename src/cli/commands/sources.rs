@@ -1,14 +1,15 @@
 //! `deja sources`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use anyhow::Result;
-use serde::Serialize;
+use itertools::Itertools;
 use serde_json::json;
 
 use crate::agents;
 use crate::cli::app::{App, Style, count};
+use crate::model::Session;
 use crate::pipeline::{Survey, known_roots};
 
 #[derive(clap::Args)]
@@ -18,77 +19,98 @@ pub struct Args {
     all: bool,
 }
 
-#[derive(Default, Serialize)]
-struct Place {
+/// What was found below one root.
+#[derive(Default)]
+struct Tally {
     files: usize,
     bytes: u64,
     sessions: usize,
 }
 
+/// By agent and root.
+type Tallies<'a> = BTreeMap<(&'static str, &'a Path), Tally>;
+
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let sessions = app.query(|memory| {
-        let mut sessions = memory.load_all()?;
+    let sessions = app.query(|views| {
+        let mut sessions = views.load_all()?;
         sessions.retain(|session| {
-            memory
-                .listed(session.id.hashed())
-                .is_some_and(|listed| listed.is_shown && !listed.is_subagent)
+            let listed = views.listed(session.id.hashed());
+            listed.is_some_and(|listed| listed.is_shown && !listed.is_subagent)
         });
         Ok(sessions)
     })?;
     let survey = Survey::everything(&app.context);
-    let mut places: BTreeMap<(&str, &Path), Place> = BTreeMap::new();
-    for root in survey
-        .roots
-        .iter()
-        .filter(|root| args.all && !root.in_project)
-    {
-        places.entry((root.agent.id, &root.path)).or_default();
-    }
-    let mut roots = BTreeMap::new();
-    for source in &survey.found.sources {
-        if roots
-            .insert(
-                (source.agent.id, source.path.as_path()),
-                source.root.as_path(),
-            )
-            .is_none()
-        {
-            let place = places.entry((source.agent.id, &source.root)).or_default();
-            (place.files, place.bytes) = (place.files + 1, place.bytes + source.stat.length);
+    let mut tallies = tally(&survey, &sessions);
+    if args.all {
+        for root in survey.roots.iter().filter(|root| !root.in_project) {
+            tallies.entry((root.agent.id, &root.path)).or_default();
         }
     }
-    for session in &sessions {
-        if let Some(((agent, _), root)) =
-            roots.get_key_value(&(session.id.agent(), Path::new(&session.source)))
-        {
-            places.entry((agent, root)).or_default().sessions += 1;
-        }
-    }
-    if places.is_empty() {
+    if tallies.is_empty() {
         say_where_it_looked(app);
     }
     if app.wants_json {
-        let describe = |((agent, root), place): (&(&str, &Path), &Place)| json!({ "agent": agent, "root": root.to_string_lossy(), "files": place.files, "bytes": place.bytes, "sessions": place.sessions });
-        return app.json(&json!({ "sources": places.iter().map(describe).collect::<Vec<_>>() }));
+        print_json(app, &tallies)
+    } else {
+        print_lines(app, &tallies)
     }
-    places.iter().try_for_each(|((agent, root), place)| {
-        let found = format!(
-            "  {}, {}, {}",
-            count(place.sessions, "session"),
-            count(place.files, "file"),
-            indicatif::HumanBytes(place.bytes)
-        );
-        let found = if place.files == 0 {
-            "  nothing"
-        } else {
-            &found
+}
+
+fn tally<'a>(survey: &'a Survey, sessions: &[Session]) -> Tallies<'a> {
+    let mut tallies = Tallies::new();
+    // Two stores may find the same file, which counts once.
+    let mut root_of = HashMap::new();
+    for source in &survey.found.sources {
+        let root = (source.agent.id, source.root.as_path());
+        if root_of
+            .insert((source.agent.id, source.path.as_path()), root)
+            .is_none()
+        {
+            let tally = tallies.entry(root).or_default();
+            tally.files += 1;
+            tally.bytes += source.stat.length;
+        }
+    }
+    for session in sessions {
+        if let Some(root) = root_of.get(&(session.id.agent(), Path::new(&session.source))) {
+            tallies.entry(*root).or_default().sessions += 1;
+        }
+    }
+    tallies
+}
+
+fn print_json(app: &App, tallies: &Tallies<'_>) -> Result<()> {
+    let mut sources = Vec::new();
+    for ((agent, root), tally) in tallies {
+        sources.push(json!({
+            "agent": agent,
+            "root": root.to_string_lossy(),
+            "files": tally.files,
+            "bytes": tally.bytes,
+            "sessions": tally.sessions,
+        }));
+    }
+    app.json(&json!({ "sources": sources }))
+}
+
+fn print_lines(app: &App, tallies: &Tallies<'_>) -> Result<()> {
+    for ((agent, root), tally) in tallies {
+        let found = match tally.files {
+            0 => "  nothing".to_owned(),
+            files => format!(
+                "  {}, {}, {}",
+                count(tally.sessions, "session"),
+                count(files, "file"),
+                indicatif::HumanBytes(tally.bytes)
+            ),
         };
         app.say_styled(&[
             (Style::Heading, &format!("{agent:13}")),
             (Style::Plain, &app.tilde(root)),
-            (Style::Faint, found),
-        ])
-    })
+            (Style::Faint, &found),
+        ])?;
+    }
+    Ok(())
 }
 
 /// For a machine on which no session was found.
@@ -101,11 +123,7 @@ pub fn say_where_it_looked(app: &App) {
             .iter()
             .filter(|root| root.agent.id == agent.id && !root.in_project);
         let paths: BTreeSet<_> = roots.map(|root| app.tilde(&root.path)).collect();
-        app.remark(format_args!(
-            "  {:13}{}",
-            agent.id,
-            Vec::from_iter(paths).join(", ")
-        ));
+        app.remark(format_args!("  {:13}{}", agent.id, paths.iter().join(", ")));
     }
     let others = count(
         agents::agents().count().saturating_sub(NAMED_AGENTS),

@@ -4,5 +4,6 @@ pub mod pattern;
 pub mod projects;
 pub mod roots;
 pub mod source;
+pub mod template;
 pub mod walk;
 pub mod watch;

@@ -1,4 +1,4 @@
-//! The catalogue's file patterns: `projects/*/{id}.jsonl`.
+//! The patterns of a store's files: `projects/*/{id}.jsonl`.
 
 /// The names in a pattern, each with the text that it matched.
 pub type Captures = Vec<(&'static str, String)>;
@@ -25,25 +25,28 @@ fn matches_rest(segment: &'static str, name: &str, captures: &mut Captures) -> b
     let Some(name) = name.strip_prefix(&segment[..wildcard]) else {
         return false;
     };
-    let (label, rest) = match segment[wildcard..]
-        .strip_prefix('{')
-        .and_then(|rest| rest.split_once('}'))
-    {
-        Some((label, rest)) => (Some(label), rest),
-        None => (None, &segment[wildcard + 1..]),
-    };
-    let shortest = if is_literal(rest) {
-        name.len().saturating_sub(rest.len())
-    } else {
-        0
-    };
-    let mut ends = (shortest.max(usize::from(label.is_some()))..=name.len())
-        .filter(|end| name.is_char_boundary(*end));
-    let Some(end) = ends.find(|end| matches_rest(rest, &name[*end..], captures)) else {
-        return false;
-    };
-    captures.extend(label.map(|label| (label, name[..end].to_owned())));
-    true
+    let (label, rest) = split_wildcard(&segment[wildcard..]);
+    let mut shortest = usize::from(label.is_some());
+    if is_literal(rest) {
+        shortest = shortest.max(name.len().saturating_sub(rest.len()));
+    }
+    for end in shortest..=name.len() {
+        if name.is_char_boundary(end) && matches_rest(rest, &name[end..], captures) {
+            if let Some(label) = label {
+                captures.push((label, name[..end].to_owned()));
+            }
+            return true;
+        }
+    }
+    false
+}
+
+/// The name of the wildcard that `segment` starts with, unless it is `*`, and what follows it.
+fn split_wildcard(segment: &'static str) -> (Option<&'static str>, &'static str) {
+    match segment[1..].split_once('}') {
+        Some((label, rest)) if segment.starts_with('{') => (Some(label), rest),
+        _ => (None, &segment[1..]),
+    }
 }
 
 #[cfg(test)]

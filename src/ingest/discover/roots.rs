@@ -1,33 +1,22 @@
-//! From the catalogue's templates and the settings to the directories to look in.
+//! From the stores' locations and the settings to the directories to look in.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::projects::Projects;
-use crate::agents::{self, Agent, Location, Store};
-use crate::config::settings::Settings;
+use super::template::expand;
+use crate::ingest::{AgentStorage, Location, Store};
 use crate::platform::Environment;
 
 const PROJECT: &str = "<project>";
-const CONFIG: &[&str] = &[
-    "${XDG_CONFIG_HOME:-~/.config}",
-    "~/Library/Application Support",
-    "${APPDATA:-~/AppData/Roaming}",
-];
-const DATA: &[&str] = &[
-    "${XDG_DATA_HOME:-~/.local/share}",
-    "~/Library/Application Support",
-    "${LOCALAPPDATA:-~/AppData/Local}",
-    "${APPDATA:-~/AppData/Roaming}",
-];
 
 /// A directory, which need not exist, in which one store may keep transcripts.
 #[derive(Clone)]
 pub struct Root {
-    pub agent: &'static Agent,
+    pub agent: AgentStorage,
     pub store: &'static Store,
     pub location: &'static Location,
     pub path: PathBuf,
@@ -36,6 +25,21 @@ pub struct Root {
     /// The project whose sessions it holds, where the agent's own list or settings say so.
     pub(crate) owner: Option<PathBuf>,
     pub(crate) projects: Arc<Projects>,
+}
+
+impl Root {
+    /// A root at `path` for each location of each of an agent's stores.
+    pub(crate) fn all_at(agent: AgentStorage, path: &Path) -> impl Iterator<Item = Self> {
+        locations(agent).map(move |(store, _, location)| Self {
+            agent,
+            store,
+            location,
+            path: path.to_owned(),
+            in_project: false,
+            owner: None,
+            projects: Arc::new(Projects::new(Vec::new())),
+        })
+    }
 }
 
 /// A root as it is remembered, or told to the indexer by a process with other variables.
@@ -47,223 +51,136 @@ pub struct RootName {
     pub path: PathBuf,
 }
 
+/// Each location of an agent, with its store and its position in that store.
+fn locations(
+    agent: AgentStorage,
+) -> impl Iterator<Item = (&'static Store, usize, &'static Location)> {
+    agent.stores.iter().flat_map(|store| {
+        let numbered = store.locations.iter().enumerate();
+        numbered.map(move |(position, location)| (store, position, location))
+    })
+}
+
 /// The roots that this process has only because of its variables. They need not exist yet.
-pub fn moved_roots(env: &Environment) -> BTreeSet<RootName> {
-    let (bare, mut moved) = (Environment::new(&env.home, &env.cwd, []), BTreeSet::new());
-    for (agent, store) in
-        agents::agents().flat_map(|agent| agent.stores.iter().map(move |store| (agent, store)))
-    {
-        for (location, templates) in store
-            .locations
-            .iter()
-            .map(|location| location.roots)
-            .enumerate()
-        {
-            for template in templates
-                .iter()
-                .filter(|template| template.contains(['$', '<']) && !template.starts_with(PROJECT))
-            {
-                let usual = expand(template, &bare);
-                let paths = expand(template, env)
-                    .into_iter()
-                    .filter(|path| !usual.contains(path) && path.to_str().is_some());
-                moved.extend(paths.map(|path| RootName {
-                    agent: agent.id.into(),
-                    store: store.name.into(),
-                    location,
-                    path,
-                }));
+pub fn roots_moved_by_variables(agent: AgentStorage, env: &Environment) -> Vec<RootName> {
+    let bare = Environment::new(&env.home, &env.cwd, []);
+    let mut moved = Vec::new();
+    for (store, position, location) in locations(agent) {
+        for template in location.roots {
+            if !template.contains(['$', '<']) || template.starts_with(PROJECT) {
+                continue;
+            }
+            let usual = expand(template, &bare);
+            for path in expand(template, env) {
+                // Roots are remembered as JSON, which holds only Unicode.
+                if !usual.contains(&path) && path.to_str().is_some() {
+                    moved.push(RootName {
+                        agent: agent.id.into(),
+                        store: store.name.into(),
+                        location: position,
+                        path,
+                    });
+                }
             }
         }
     }
     moved
 }
 
-/// Every root: from the catalogue, the settings, what is `remembered`, and the known `projects`.
-pub fn roots(
-    env: &Environment,
-    settings: &Settings,
-    remembered: &BTreeSet<RootName>,
-    projects: &BTreeSet<PathBuf>,
-) -> Vec<Root> {
-    let own = settings
-        .projects
-        .iter()
-        .map(|path| env.path(path))
-        .chain([env.home.clone()]);
-    let projects = Arc::new(Projects::new(projects.iter().cloned().chain(own).collect()));
-    let (bare, mut roots) = (Environment::new(&env.home, &env.cwd, []), Vec::new());
-    for agent in agents::agents() {
-        let configured: Vec<_> = settings
-            .roots
-            .get(agent.id)
-            .into_iter()
-            .flatten()
-            .map(|path| env.path(path))
-            .collect();
+/// All that decides where stores are looked for, other than the stores themselves.
+pub struct RootSearch<'a> {
+    env: &'a Environment,
+    /// The usual place is read as well, since a variable may be set in one shell only.
+    without_variables: Environment,
+    remembered: &'a BTreeSet<RootName>,
+    projects: Arc<Projects>,
+}
+
+impl<'a> RootSearch<'a> {
+    pub fn new(
+        env: &'a Environment,
+        remembered: &'a BTreeSet<RootName>,
+        projects: Vec<PathBuf>,
+    ) -> Self {
+        Self {
+            env,
+            without_variables: Environment::new(&env.home, &env.cwd, []),
+            remembered,
+            projects: Arc::new(Projects::new(projects)),
+        }
+    }
+
+    /// `configured` are the roots that the settings add for this agent.
+    pub fn roots_of(&self, agent: AgentStorage, configured: &[PathBuf]) -> Vec<Root> {
+        let mut roots = Vec::new();
         // An agent's stores mostly share one list, which is read once.
         let mut lists = HashMap::new();
-        for store in agent.stores {
-            for (index, location) in store.locations.iter().enumerate() {
-                let is_here = |name: &&RootName| {
-                    name.agent == agent.id && name.store == store.name && name.location == index
-                };
-                let mut fixed: BTreeSet<PathBuf> = remembered
-                    .iter()
-                    .filter(is_here)
-                    .map(|name| name.path.clone())
-                    .collect();
-                let owners = owners(
-                    location
-                        .owned
-                        .map(|owned| owned(env, &projects.all))
-                        .unwrap_or_default(),
-                );
-                let mut in_projects: BTreeSet<_> = owners.keys().cloned().collect();
-                if let Some(listed) = location.listed {
-                    in_projects.extend(
-                        lists
-                            .entry(listed as usize)
-                            .or_insert_with(|| listed(env))
-                            .iter()
-                            .cloned(),
-                    );
+        for (store, position, location) in locations(agent) {
+            let mut fixed = self.fixed_paths(location);
+            fixed.extend(configured.iter().cloned());
+            for name in self.remembered {
+                if name.agent == agent.id && name.store == store.name && name.location == position {
+                    fixed.insert(name.path.clone());
                 }
-                fixed.extend(configured.iter().cloned());
-                for template in location.roots {
-                    match template
-                        .strip_prefix(PROJECT)
-                        .map(|rest| rest.trim_start_matches('/'))
-                    {
-                        Some(rest) => in_projects.extend(
-                            projects
-                                .all
-                                .iter()
-                                .chain(&configured)
-                                .map(|project| project.join(rest)),
-                        ),
-                        // The usual place is read as well, since a variable may be set in one shell only.
-                        None => fixed.extend(
-                            [env, &bare]
-                                .into_iter()
-                                .flat_map(|env| expand(template, env)),
-                        ),
-                    }
-                }
-                let paths = fixed
-                    .iter()
-                    .map(|path| (path, false))
-                    .chain(in_projects.difference(&fixed).map(|path| (path, true)));
-                roots.extend(paths.map(|(path, in_project)| Root {
+            }
+
+            let owners = self.owners(location);
+            let mut in_projects = self.paths_in_projects(location, configured);
+            in_projects.extend(owners.keys().cloned());
+            if let Some(list) = location.listed {
+                let listed = lists.entry(list as usize).or_insert_with(|| list(self.env));
+                in_projects.extend(listed.iter().cloned());
+            }
+
+            for path in fixed.iter().chain(in_projects.difference(&fixed)) {
+                roots.push(Root {
                     agent,
                     store,
                     location,
                     path: path.components().collect(),
-                    in_project,
+                    in_project: !fixed.contains(path),
                     owner: owners.get(path).cloned().flatten(),
-                    projects: Arc::clone(&projects),
-                }));
+                    projects: Arc::clone(&self.projects),
+                });
             }
         }
+        roots
     }
-    roots
-}
 
-/// Each root's project. A root that several share has none.
-fn owners(owned: Vec<(PathBuf, Option<PathBuf>)>) -> HashMap<PathBuf, Option<PathBuf>> {
-    let mut owners = HashMap::new();
-    for (root, project) in owned {
-        owners
-            .entry(root)
-            .or_insert_with(|| project.clone())
-            .take_if(|owner| Some(&*owner) != project.as_ref());
+    fn fixed_paths(&self, location: &Location) -> BTreeSet<PathBuf> {
+        let mut paths = BTreeSet::new();
+        for template in location.roots {
+            if !template.starts_with(PROJECT) {
+                paths.extend(expand(template, self.env));
+                paths.extend(expand(template, &self.without_variables));
+            }
+        }
+        paths
     }
-    owners
-}
 
-/// The paths that a template stands for. A variable's value is never read as a template.
-pub fn expand(template: &str, env: &Environment) -> Vec<PathBuf> {
-    let bases = [("<config>", CONFIG), ("<data>", DATA)];
-    if let Some((rest, bases)) = bases
-        .iter()
-        .find_map(|(name, bases)| Some((template.strip_prefix(name)?, bases)))
-    {
-        return bases
-            .iter()
-            .flat_map(|base| expand(&format!("{base}{rest}"), env))
-            .collect();
+    fn paths_in_projects(&self, location: &Location, configured: &[PathBuf]) -> BTreeSet<PathBuf> {
+        let mut paths = BTreeSet::new();
+        for template in location.roots {
+            if let Some(below) = template.strip_prefix(PROJECT) {
+                let projects = self.projects.all.iter().chain(configured);
+                paths.extend(projects.map(|project| project.join(below.trim_start_matches('/'))));
+            }
+        }
+        paths
     }
-    let choice = template
-        .match_indices('{')
-        .map(|(at, _)| at)
-        .find(|at| !template[..*at].ends_with('$'));
-    if let Some(at) = choice
-        && let Some((choices, rest)) = template[at + 1..].split_once('}')
-    {
-        return choices
-            .split(',')
-            .flat_map(|choice| expand(&format!("{}{choice}{rest}", &template[..at]), env))
-            .collect();
-    }
-    substitute(template, env)
-        .map(|path| env.path(&path))
-        .into_iter()
-        .collect()
-}
 
-fn substitute(template: &str, env: &Environment) -> Option<String> {
-    let Some((before, rest)) = template.split_once("${") else {
-        return Some(template.to_owned());
-    };
-    let mut depth = 1;
-    let end = rest.find(|c| {
-        depth += i32::from(c == '{') - i32::from(c == '}');
-        depth == 0
-    })?;
-    let (name, default) = rest[..end]
-        .split_once(":-")
-        .map_or((&rest[..end], None), |(name, default)| {
-            (name, Some(default))
-        });
-    let value = env
-        .variable(name)
-        .map(str::to_owned)
-        .or_else(|| substitute(default?, env))?;
-    Some(format!(
-        "{before}{value}{}",
-        substitute(&rest[end + 1..], env)?
-    ))
-}
-
-#[cfg(test)]
-mod tests {
-    use std::path::Path;
-
-    use super::*;
-
-    #[test]
-    fn templates_follow_variables_and_choices() {
-        let env = Environment::new(
-            Path::new("/h"),
-            Path::new("/cwd"),
-            [("B".into(), "/odd {x,y} ${A}".into())],
-        );
-        let paths = |template| {
-            expand(template, &env)
-                .iter()
-                .map(|path| path.display().to_string())
-                .collect::<Vec<_>>()
+    /// The roots that the agent's own files name, each with its project. One that several share has none.
+    fn owners(&self, location: &Location) -> HashMap<PathBuf, Option<PathBuf>> {
+        let mut owners = HashMap::new();
+        let Some(list) = location.owned else {
+            return owners;
         };
-        assert_eq!(paths("${A:-${B:-~/.b}}/s"), ["/odd {x,y} ${A}/s"]);
-        assert_eq!(paths("${A:-~/.a}/{x,y}"), ["/h/.a/x", "/h/.a/y"]);
-        assert_eq!(
-            paths("<config>/App"),
-            [
-                "/h/.config/App",
-                "/h/Library/Application Support/App",
-                "/h/AppData/Roaming/App"
-            ]
-        );
-        assert!(paths("${A}/s").is_empty());
+        for (root, project) in list(self.env, &self.projects.all) {
+            let owner = owners.entry(root).or_insert_with(|| project.clone());
+            if *owner != project {
+                *owner = None;
+            }
+        }
+        owners
     }
 }

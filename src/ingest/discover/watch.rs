@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use crossbeam_channel::Receiver;
+use crossbeam_channel::{Receiver, Sender};
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use crate::ingest::{Found, Root, Scope};
+use crate::ingest::{Found, Root, Scope, Source};
 use crate::model::Time;
 
 /// Watches are scarce and shared with editors, so only the folders most recently active get one.
@@ -38,17 +38,10 @@ pub struct Watcher {
 impl Watcher {
     pub fn new() -> Self {
         let (sender, events) = crossbeam_channel::bounded(QUEUED_EVENTS);
-        let system = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-            let paths: Vec<_> = match event {
-                Ok(event) if !event.need_rescan() && !is_write(event.kind) => return,
-                Ok(event) if !event.need_rescan() => event.paths.into_iter().map(Some).collect(),
-                _ => vec![None],
-            };
-            for path in paths {
-                // The last free place is kept for saying that the queue ran over.
-                let _ = sender.try_send(path.filter(|_| sender.len() + 1 < QUEUED_EVENTS));
-            }
-        });
+        let system = notify::recommended_watcher(move |event| forward(event, &sender));
+        if let Err(error) = &system {
+            tracing::warn!("the system gives no file watcher: {error}");
+        }
         Self {
             ran_out: system.is_err(),
             system: system.ok(),
@@ -82,13 +75,13 @@ impl Watcher {
             interest.is_watched = false;
             scopes.insert(Scope::Below(path.clone()));
         }
-        let Some((folder, interest)) = path
-            .parent()
-            .and_then(|folder| self.folders.get_key_value(folder))
-        else {
+        let Some(folder) = path.parent() else {
             return;
         };
-        let holders = [&path, folder]
+        let Some(interest) = self.folders.get(folder) else {
+            return;
+        };
+        let holders = [path.as_path(), folder]
             .into_iter()
             .filter_map(|changed| interest.companions.get(changed));
         scopes.extend(holders.cloned().map(Scope::Below));
@@ -103,39 +96,46 @@ impl Watcher {
             self.interest(folder, *active).entries = true;
         }
         for root in roots {
-            let entry = root
-                .path
-                .ancestors()
-                .find(|entry| entry.parent().is_some_and(Path::is_dir));
-            if let Some((entry, folder)) = entry.and_then(|entry| Some((entry, entry.parent()?))) {
-                let urgency = if root.in_project {
-                    Time::default()
-                } else {
-                    Time(i64::MAX)
-                };
-                self.interest(folder, urgency)
-                    .awaited
-                    .insert(entry.to_owned());
-            }
+            self.await_root(root);
         }
         for source in &found.sources {
             for companion in source.related().chain(source.sidecar_paths()) {
-                let Some(folder) = (if companion.is_dir() {
-                    Some(companion.as_path())
-                } else {
-                    companion.parent()
-                }) else {
-                    continue;
-                };
-                let holder = self
-                    .interest(folder, source.stat.modified)
-                    .companions
-                    .entry(companion)
-                    .or_insert(source.path.clone());
-                while !source.path.starts_with(&holder) && holder.pop() {}
+                self.add_companion(companion, source);
             }
         }
-        self.rebalance()
+        self.drop_least_active();
+        self.start_watches()
+    }
+
+    /// Watches the deepest existing folder on the way to a root.
+    fn await_root(&mut self, root: &Root) {
+        // There are many roots in projects, and they are the first to go without a watch.
+        let active = if root.in_project {
+            Time::default()
+        } else {
+            Time(i64::MAX)
+        };
+        for entry in root.path.ancestors() {
+            if let Some(folder) = entry.parent()
+                && folder.is_dir()
+            {
+                self.interest(folder, active)
+                    .awaited
+                    .insert(entry.to_owned());
+                return;
+            }
+        }
+    }
+
+    fn add_companion(&mut self, companion: PathBuf, source: &Source) {
+        let folder = match companion.parent() {
+            _ if companion.is_dir() => &companion,
+            Some(parent) => parent,
+            None => return,
+        };
+        let companions = &mut self.interest(folder, source.stat.modified).companions;
+        let holder = companions.entry(companion).or_insert(source.path.clone());
+        while !source.path.starts_with(&holder) && holder.pop() {}
     }
 
     fn interest(&mut self, folder: &Path, active: Time) -> &mut Interest {
@@ -144,43 +144,65 @@ impl Watcher {
         interest
     }
 
-    fn rebalance(&mut self) -> Vec<PathBuf> {
+    fn drop_least_active(&mut self) {
+        if self.folders.len() <= MAX_WATCHES {
+            return;
+        }
+        let mut by_activity = Vec::from_iter(self.folders.drain());
+        by_activity
+            .sort_unstable_by(|(a, of_a), (b, of_b)| (of_b.active, b).cmp(&(of_a.active, a)));
+        for (folder, interest) in by_activity.drain(MAX_WATCHES..) {
+            if interest.is_watched
+                && let Some(system) = &mut self.system
+            {
+                // It fails if the folder is gone, and then so is its watch.
+                let _ = system.unwatch(&folder);
+            }
+        }
+        self.folders = by_activity.into_iter().collect();
+    }
+
+    /// Gives the folders that are watched from now on.
+    fn start_watches(&mut self) -> Vec<PathBuf> {
         let Some(system) = &mut self.system else {
             return Vec::new();
         };
-        if self.folders.len() > MAX_WATCHES {
-            let mut by_activity: Vec<_> = self
-                .folders
-                .iter()
-                .map(|(folder, interest)| (interest.active, folder.clone()))
-                .collect();
-            by_activity.sort_unstable_by(|a, b| b.cmp(a));
-            for (_, folder) in by_activity.drain(MAX_WATCHES..) {
-                if self
-                    .folders
-                    .remove(&folder)
-                    .is_some_and(|interest| interest.is_watched)
-                {
-                    let _ = system.unwatch(&folder);
+        let mut started = Vec::new();
+        for (folder, interest) in &mut self.folders {
+            if interest.is_watched {
+                continue;
+            }
+            match system.watch(folder, RecursiveMode::NonRecursive) {
+                Ok(()) => {
+                    interest.is_watched = true;
+                    started.push(folder.clone());
+                }
+                Err(error) => {
+                    self.ran_out |= matches!(error.kind, notify::ErrorKind::MaxFilesWatch);
                 }
             }
-            self.folders.shrink_to_fit();
         }
-        let mut newly_watched = Vec::new();
-        self.folders.retain(|folder, interest| {
-            if !interest.is_watched {
-                match system.watch(folder, RecursiveMode::NonRecursive) {
-                    Ok(()) => newly_watched.push(folder.clone()),
-                    Err(error) => {
-                        self.ran_out |= matches!(error.kind, notify::ErrorKind::MaxFilesWatch);
-                        return false;
-                    }
-                }
-            }
-            interest.is_watched = true;
-            true
-        });
-        newly_watched
+        self.folders.retain(|_, interest| interest.is_watched);
+        started
+    }
+}
+
+/// Queues the paths of an event, or None if events were lost.
+fn forward(event: notify::Result<notify::Event>, queue: &Sender<Option<PathBuf>>) {
+    let event = match event {
+        Ok(event) if !event.need_rescan() => event,
+        _ => {
+            let _ = queue.try_send(None);
+            return;
+        }
+    };
+    if !is_write(event.kind) {
+        return;
+    }
+    for path in event.paths {
+        // The last free place is kept for saying that the queue ran over.
+        let has_room = queue.len() + 1 < QUEUED_EVENTS;
+        let _ = queue.try_send(if has_room { Some(path) } else { None });
     }
 }
 

@@ -2,13 +2,11 @@
 //! becomes a session of the same source, which is read when its parent is.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek};
 
 use anyhow::Result;
 
-use super::{Open, RecordSink};
-use crate::ingest::{Batch, Cursor, Extent, Source, repair};
+use super::{OpenSession, RecordSink};
+use crate::ingest::{Batch, Cursor, Extent, Source};
 use crate::model::{Author, Identity, Placement, Record, SessionId, digest};
 
 const ID_PREFIX: &str = "agent-";
@@ -21,9 +19,11 @@ pub struct Subagents {
     records: BTreeMap<String, Vec<Record>>,
     /// The sub-agent that wrote each chained record.
     chains: HashMap<String, String>,
+    /// The sub-agent that wrote the record before, if one did.
     latest: Option<String>,
 }
 
+/// Whose a record turned out to be.
 pub enum Sorted {
     Parents(Record),
     SetApart,
@@ -38,10 +38,11 @@ impl Subagents {
             Author::Same => self.latest.take(),
             Author::Subagent(name) => Some(name),
             Author::Chain { id, after } => {
-                let name = match after.map(|after| self.chains.get(&after).cloned()) {
-                    Some(None) if !reads_from_start => return Sorted::Unplaced,
-                    known => known.flatten().unwrap_or_else(|| id.clone()),
-                };
+                let continued = after.as_ref().and_then(|after| self.chains.get(after));
+                if after.is_some() && continued.is_none() && !reads_from_start {
+                    return Sorted::Unplaced;
+                }
+                let name = continued.unwrap_or(&id).clone();
                 self.chains.insert(id, name.clone());
                 Some(name)
             }
@@ -60,118 +61,79 @@ impl Subagents {
 
 /// None where there is no question: all that a sub-agent's own transcript holds is its own.
 pub fn author(source: &Source, identity: &Identity, record: &Record) -> Option<Author> {
-    let authors = source
-        .store
-        .authors
-        .filter(|_| identity.parent.is_none() && source.capture("parent").is_none())?;
-    (record.kind != Record::SKIPPED).then(|| authors(&record.kind, &record.json))
+    let authors = source.store.authors?;
+    let is_subagent = identity.parent.is_some() || source.capture("parent").is_some();
+    if is_subagent || record.kind == Record::SKIPPED {
+        return None;
+    }
+    Some(authors(&record.kind, &record.json))
 }
 
+/// The sub-agents among `cursors` that were set apart.
 pub fn by_parent(cursors: &[Cursor]) -> HashMap<SessionId, Vec<SessionId>> {
     let mut by_parent: HashMap<_, Vec<_>> = HashMap::new();
-    for Cursor {
-        session, identity, ..
-    } in cursors
-    {
-        if let Some(parent) = identity
-            .parent
-            .as_ref()
-            .filter(|_| session.local().starts_with(ID_PREFIX))
+    for cursor in cursors {
+        let session = &cursor.session;
+        if let Some(parent) = &cursor.identity.parent
+            && session.local().starts_with(ID_PREFIX)
         {
-            by_parent
-                .entry(SessionId::new(session.agent(), parent))
-                .or_default()
-                .push(session.clone());
+            let parent = SessionId::new(session.agent(), parent);
+            by_parent.entry(parent).or_default().push(session.clone());
         }
     }
     by_parent
 }
 
-/// A parent's version also tells how many sub-agents it has. So it is read again if the log lacks
-/// one: it was forgotten and may since be allowed, or an earlier deja left it among the parent's records.
-fn counting(version: Option<u64>, subagents: usize) -> Option<u64> {
-    Some(version.unwrap_or(0) ^ (subagents as u64 + 1))
-}
-
 impl RecordSink<'_> {
-    /// The version that `cursor` has if the log holds all of its session at the container's `version`.
-    pub(super) fn expected(&self, version: Option<u64>, cursor: &Cursor) -> Option<u64> {
-        let known = self.set_apart.get(&cursor.session).map_or(0, Vec::len);
-        self.source
-            .store
-            .authors
-            .map_or(version, |_| counting(version, known))
-    }
-
-    /// Whether the lines before `cursor` may hold a sub-agent that the log lacks.
-    pub(super) fn lacks_subagents(&self, file: &mut File, cursor: &Cursor) -> bool {
-        let is_subagents = |line: Vec<u8>| {
-            let record = Record {
-                json: repair::text(&line).into_owned(),
-                ..Record::default()
-            };
-            author(self.source, &cursor.identity, &record)
-                .is_some_and(|author| author != Author::Parent)
-        };
-        self.source.store.authors.is_some()
-            && cursor.version != self.expected(None, cursor)
-            && file.rewind().is_ok()
-            && BufReader::new(file.take(cursor.offset))
-                .split(b'\n')
-                .map_while(Result::ok)
-                .any(is_subagents)
+    /// Whether the log lacks a sub-agent of this session: one that was forgotten may since be allowed.
+    pub(super) fn lacks_subagents(&self, cursor: &Cursor) -> bool {
+        let logged = self.set_apart.get(&cursor.session).map_or(0, Vec::len);
+        logged < cursor.state.subagents
     }
 
     /// One for each sub-agent that has records in this read, or whose parent has moved.
     pub(super) fn subagent_batches(
         &mut self,
-        open: &mut Open,
+        open: &mut OpenSession,
         parent: &Placement,
     ) -> Result<Vec<Batch>> {
-        if self.source.store.authors.is_none() {
-            return Ok(Vec::new());
+        let mut sessions = BTreeMap::new();
+        for logged in self.set_apart.get(&parent.session).into_iter().flatten() {
+            sessions.insert(logged.clone(), Vec::new());
         }
-        let known = self.set_apart.get(&parent.session).into_iter().flatten();
-        let mut sessions: BTreeMap<_, _> =
-            known.map(|session| (session.clone(), Vec::new())).collect();
-        let read = std::mem::take(&mut open.subagents).records.into_iter();
-        sessions.extend(read.map(|(name, records)| (session_of(&name, &parent.session), records)));
-        open.version = counting(open.version, sessions.len());
+        for (name, records) in std::mem::take(&mut open.subagents).records {
+            sessions.insert(session_of(&name, &parent.session), records);
+        }
+        open.cursor.state.subagents = sessions.len();
+
         let mut batches = Vec::new();
         for (session, records) in sessions {
             let placement = place(session, parent);
-            if !self.admits(&placement)? {
+            if !self.admits(&placement, None)? {
                 continue;
             }
-            let Placement {
-                session,
-                identity,
-                source,
-                ..
-            } = placement.clone();
-            let placed = self.cursor(&session).map_or(0, |known| known.placed);
             let mut cursor = Cursor {
-                session,
-                source,
-                identity,
-                placed,
+                session: placement.session.clone(),
+                source: placement.source.clone(),
+                identity: placement.identity.clone(),
+                placed: self.cursor(&placement.session).map_or(0, |it| it.placed),
                 ..Cursor::default()
             };
-            let placement = cursor.if_changed(placement)?;
-            let is_whole = open.extent != Extent::Appended && !records.is_empty();
-            let extent = if is_whole {
-                Extent::Whole { is_first: true }
-            } else {
-                Extent::Appended
-            };
-            if placement.is_some() || !records.is_empty() {
-                batches.push(Batch {
-                    placement,
-                    extent,
-                    records,
-                    ..self.batch(cursor)
-                });
+            let placement = cursor.update_placement(placement)?;
+            if placement.is_none() && records.is_empty() {
+                continue;
             }
+            let extent = if open.extent == Extent::Appended || records.is_empty() {
+                Extent::Appended
+            } else {
+                Extent::Whole { is_first: true }
+            };
+            batches.push(Batch {
+                placement,
+                extent,
+                records,
+                ..self.cursor_batch(cursor)
+            });
         }
         Ok(batches)
     }

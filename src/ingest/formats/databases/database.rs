@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use rusqlite::types::Value as Cell;
-use rusqlite::{ErrorCode, Row, params_from_iter};
+use rusqlite::{Connection, ErrorCode, Row, params_from_iter};
 use serde_json::Value;
 
 use super::open::Snapshot;
@@ -15,9 +15,9 @@ const CACHED_STATEMENTS: usize = 32;
 
 /// All that may be read of a database. Agents keep their own credentials in the tables not named here.
 pub struct Tables {
-    /// Each table with its columns, separated by spaces, to which `rowid` is added. A column that the
+    /// Each table with its columns, to which `rowid` is added. A column that the
     /// database lacks reads as NULL, and a table that it lacks as empty.
-    pub columns: &'static [(&'static str, &'static str)],
+    pub columns: &'static [(&'static str, &'static [&'static str])],
     /// The names of result columns that hold JSON, as text or in a zstd frame.
     pub json: &'static [&'static str],
 }
@@ -38,37 +38,14 @@ impl Database {
         snapshot
             .connection
             .set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
-        let (mut shapes, mut present) = (Vec::new(), Vec::new());
-        for (table, columns) in tables.columns {
-            let has = |column: &str| match snapshot
-                .connection
-                .prepare(&format!("SELECT {column} FROM main.{table}"))
-            {
-                Ok(_) => Ok(true),
-                Err(error) if error.to_string().starts_with("no such ") => Ok(false),
-                Err(error) => Err(error),
-            };
-            let shape = |column| {
-                Ok(format!(
-                    "{} AS {column}",
-                    if has(column)? { column } else { "NULL" }
-                ))
-            };
-            let columns: Vec<_> = columns
-                .split_whitespace()
-                .chain(["rowid"])
-                .map(shape)
-                .collect::<Result<_>>()?;
-            present.extend(has("1")?.then_some(*table));
-            let rows = if present.contains(table) {
-                format!("FROM main.{table}")
-            } else {
-                "WHERE 0".to_owned()
-            };
-            shapes.push(format!(
-                "{table} AS NOT MATERIALIZED (SELECT {} {rows})",
-                columns.join(", ")
-            ));
+        let mut shapes = Vec::new();
+        let mut present = Vec::new();
+        for &(table, columns) in tables.columns {
+            let is_present = can_select(&snapshot.connection, "1", table)?;
+            if is_present {
+                present.push(table);
+            }
+            shapes.push(shape(&snapshot.connection, table, columns, is_present)?);
         }
         Ok(Self {
             snapshot,
@@ -81,6 +58,13 @@ impl Database {
 
     pub fn bytes(&self) -> u64 {
         self.bytes
+    }
+
+    /// Whether it has no tables at all yet.
+    pub fn is_blank(&self) -> Result<bool> {
+        Ok(self
+            .cells("SELECT 1 FROM sqlite_schema LIMIT 1", &[])?
+            .is_empty())
     }
 
     pub fn has(&self, table: &str) -> bool {
@@ -96,11 +80,8 @@ impl Database {
     pub fn cells(&self, sql: &str, parameters: &[Cell]) -> Result<Vec<Vec<Cell>>> {
         let mut rows = Vec::new();
         self.each(sql, parameters, |row| {
-            rows.push(
-                (0..row.as_ref().column_count())
-                    .map(|at| row::cell(row, at))
-                    .collect(),
-            );
+            let columns = 0..row.as_ref().column_count();
+            rows.push(columns.map(|at| row::cell(row, at)).collect());
             Ok(true)
         })?;
         Ok(rows)
@@ -125,11 +106,7 @@ impl Database {
     pub fn values(&self, sql: &str, parameters: &[Cell]) -> Result<Vec<Value>> {
         let mut values = Vec::new();
         self.records(sql, parameters, |_, json| {
-            values.push(
-                json.ok()
-                    .and_then(|json| serde_json::from_str(&json).ok())
-                    .unwrap_or_default(),
-            );
+            values.push(serde_json::from_str(&json.unwrap_or_default()).unwrap_or_default());
             Ok(true)
         })?;
         Ok(values)
@@ -137,11 +114,8 @@ impl Database {
 
     /// The first of [`Self::values`], or null.
     pub fn value(&self, sql: &str, parameters: &[Cell]) -> Result<Value> {
-        Ok(self
-            .values(sql, parameters)?
-            .into_iter()
-            .next()
-            .unwrap_or_default())
+        let values = self.values(sql, parameters)?;
+        Ok(values.into_iter().next().unwrap_or_default())
     }
 
     /// Whether an error comes of damage that lasts, and not of a write that got in the way.
@@ -164,9 +138,46 @@ impl Database {
             .prepare_cached(&format!("{} {sql}", self.shapes))?;
         let used = statement.parameter_count();
         let mut rows = statement.query(params_from_iter(parameters.iter().take(used)))?;
-        while let Some(row) = rows.next()?
-            && take(row)?
-        {}
+        while let Some(row) = rows.next()? {
+            if !take(row)? {
+                break;
+            }
+        }
         Ok(())
+    }
+}
+
+/// The part of a `WITH` clause that gives `table` exactly these columns.
+fn shape(
+    connection: &Connection,
+    table: &str,
+    columns: &[&str],
+    is_present: bool,
+) -> Result<String> {
+    let mut selected = Vec::new();
+    for column in columns.iter().chain(&["rowid"]) {
+        let exists = is_present && can_select(connection, column, table)?;
+        let value = if exists { column } else { "NULL" };
+        selected.push(format!("{value} AS {column}"));
+    }
+    let rows = if is_present {
+        format!("FROM main.{table}")
+    } else {
+        "WHERE 0".to_owned()
+    };
+    let selected = selected.join(", ");
+    Ok(format!(
+        "{table} AS NOT MATERIALIZED (SELECT {selected} {rows})"
+    ))
+}
+
+fn can_select(connection: &Connection, column: &str, table: &str) -> rusqlite::Result<bool> {
+    match connection.prepare(&format!("SELECT {column} FROM main.{table}")) {
+        Ok(_) => Ok(true),
+        // SQLite has codes of their own for damage and locks, and this one for a name that it does not know.
+        Err(
+            rusqlite::Error::SqlInputError { error, .. } | rusqlite::Error::SqliteFailure(error, _),
+        ) if error.extended_code.get() == rusqlite::ffi::SQLITE_ERROR => Ok(false),
+        Err(error) => Err(error),
     }
 }

@@ -15,7 +15,7 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
-use crate::platform::files::Stat;
+use crate::ingest::discover::source::stat_of;
 
 /// Longer than an agent's commit takes. Past it, the source is left for a later pass.
 const BUSY_TIMEOUT: Duration = Duration::from_millis(250);
@@ -36,8 +36,6 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn open(path: &Path) -> Result<Self> {
-        #[cfg(unix)]
-        ownership::leave_unchanged();
         // SQLite keeps its other files beside the target of a link.
         let path = if path.is_symlink() {
             path.canonicalize()?
@@ -112,7 +110,7 @@ impl Snapshot {
 fn stamp(file: &Path) -> Option<u64> {
     fs::metadata(file)
         .ok()
-        .map(|metadata| Stat::from(&metadata).stamp)
+        .map(|metadata| stat_of(file, &metadata).stamp)
 }
 
 fn is_about_access(error: &rusqlite::Error) -> bool {
@@ -121,13 +119,15 @@ fn is_about_access(error: &rusqlite::Error) -> bool {
 }
 
 /// A rollback journal starts with a byte other than zero for as long as its database may be half-written.
+fn is_hot(journal: &Path) -> bool {
+    let mut first = [0];
+    let read = File::open(journal).and_then(|mut file| file.read_exact(&mut first));
+    read.is_ok() && first != [0]
+}
+
 fn wait_for_commit(journal: &Path) -> Result<()> {
-    let (began, mut first) = (Instant::now(), [0]);
-    while File::open(journal)
-        .and_then(|mut file| file.read_exact(&mut first))
-        .is_ok()
-        && first != [0]
-    {
+    let began = Instant::now();
+    while is_hot(journal) {
         ensure!(
             began.elapsed() < BUSY_TIMEOUT,
             "its agent is in the middle of a write"
@@ -135,54 +135,4 @@ fn wait_for_commit(journal: &Path) -> Result<()> {
         std::thread::sleep(BUSY_POLL);
     }
     Ok(())
-}
-
-/// Run as root, SQLite gives each `-wal` file that it opens to the database's owner. That renews the
-/// file's change time even if the owner is the same, so deja would take each read for a new write.
-#[cfg(unix)]
-#[allow(
-    unsafe_code,
-    reason = "SQLite's table of system calls has no safe wrapper"
-)]
-mod ownership {
-    use std::ffi::c_int;
-    use std::mem::{MaybeUninit, transmute};
-    use std::sync::Once;
-
-    use libc::{gid_t, uid_t};
-    use rusqlite::ffi;
-
-    type Chown = extern "C" fn(c_int, uid_t, gid_t) -> c_int;
-
-    extern "C" fn chown_if_different(file: c_int, user: uid_t, group: gid_t) -> c_int {
-        let mut stat = MaybeUninit::<libc::stat>::uninit();
-        // SAFETY: `stat` is read only once `fstat` has filled it, and both calls accept any descriptor.
-        unsafe {
-            let owner = (libc::fstat(file, stat.as_mut_ptr()) == 0).then(|| stat.assume_init());
-            let is_same = owner.is_some_and(|owner| (owner.st_uid, owner.st_gid) == (user, group));
-            if is_same {
-                0
-            } else {
-                libc::fchown(file, user, group)
-            }
-        }
-    }
-
-    pub fn leave_unchanged() {
-        static ONCE: Once = Once::new();
-        // SAFETY: the default file layer lives as long as the process, and SQLite casts the pointer
-        // back to `fchown`'s signature before it calls it.
-        ONCE.call_once(|| unsafe {
-            let layer = ffi::sqlite3_vfs_find(std::ptr::null());
-            if let Some(replace) = layer.as_ref().and_then(|layer| layer.xSetSystemCall) {
-                replace(
-                    layer,
-                    c"fchown".as_ptr(),
-                    Some(transmute::<Chown, unsafe extern "C" fn()>(
-                        chown_if_different,
-                    )),
-                );
-            }
-        });
-    }
 }

@@ -8,9 +8,9 @@ use rusqlite::types::{Value as Cell, ValueRef};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use crate::ingest::formats::frames::ZSTD_MAGIC;
 use crate::ingest::{MAX_RECORD_BYTES, repair};
-
-const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
+use crate::text;
 
 /// SQLite does not check that text is UTF-8, so it is repaired here.
 pub fn cell(row: &Row<'_>, at: usize) -> Cell {
@@ -43,7 +43,8 @@ pub fn hash(cells: &[Cell], into: &mut blake3::Hasher) {
 
 /// An object of the columns after the first, without those that are NULL; or a lone JSON column itself.
 pub fn json(row: &Row<'_>, json_columns: &[&str]) -> Result<String, String> {
-    let (statement, mut object) = (row.as_ref(), String::from("{"));
+    let statement = row.as_ref();
+    let mut object = String::from("{");
     for at in 1..statement.column_count() {
         let column = statement.column_name(at).unwrap_or_default();
         let is_json = json_columns.contains(&column);
@@ -52,7 +53,7 @@ pub fn json(row: &Row<'_>, json_columns: &[&str]) -> Result<String, String> {
             ValueRef::Integer(number) => number.to_string(),
             ValueRef::Real(number) => Value::from(number).to_string(),
             ValueRef::Text(bytes) | ValueRef::Blob(bytes) if bytes.len() > MAX_RECORD_BYTES => {
-                return Err(too_large());
+                return Err(repair::too_large());
             }
             ValueRef::Text(bytes) | ValueRef::Blob(bytes) if is_json => {
                 embedded(&decompressed(bytes)?)
@@ -64,19 +65,17 @@ pub fn json(row: &Row<'_>, json_columns: &[&str]) -> Result<String, String> {
         if is_json && statement.column_count() == 2 {
             return Ok(value);
         }
-        object.extend([
-            if object.len() > 1 { ",\"" } else { "\"" },
-            column,
-            "\":",
-            &value,
-        ]);
+        if object.len() > 1 {
+            object.push(',');
+        }
+        object.extend(["\"", column, "\":", &value]);
     }
     Ok(object + "}")
 }
 
 /// JSON as it is, and any other text as a string, so that nothing is lost.
 fn embedded(bytes: &[u8]) -> String {
-    let text = repair::text(bytes);
+    let text = text::repair_json(bytes);
     if serde_json::from_str::<IgnoredAny>(&text).is_ok() {
         text.into_owned()
     } else {
@@ -98,12 +97,8 @@ pub fn decompressed(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
         })
         .map_err(|_| "a damaged zstd frame")?;
     if plain.len() > MAX_RECORD_BYTES {
-        Err(too_large())
+        Err(repair::too_large())
     } else {
         Ok(plain.into())
     }
-}
-
-fn too_large() -> String {
-    format!("larger than {} MiB", MAX_RECORD_BYTES >> 20)
 }
