@@ -85,3 +85,18 @@ fn a_subagent_forgotten_alone_comes_back_whole_when_it_is_allowed() {
         ["The varroa count is high.", "Treat in August."]
     );
 }
+
+#[test]
+fn a_subagent_with_its_parents_id_is_a_session_of_its_own() {
+    let home = Home::new();
+    for (kind, text) in [("main", "Chart the bay."), ("subagent", "Find the buoys.")] {
+        let messages = json!([{"id": kind, "type": "user", "content": text}]);
+        let chat = json!({"sessionId": "s1", "kind": kind, "messages": messages});
+        home.write(
+            &format!(".cache/.gemini/tmp/bay/chats/session-{kind}.json"),
+            chat.to_string(),
+        );
+    }
+    assert_eq!(home.sessions(), ["gemini:s1", "gemini:s1-session-subagent"]);
+    assert_eq!(home.turns("gemini:s1"), ["Chart the bay."]);
+}

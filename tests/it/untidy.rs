@@ -293,3 +293,32 @@ fn a_database_or_document_of_another_shape_is_reported_as_drift() {
     }
     assert_eq!(drifted(&home), documents.len());
 }
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_many_links_lead_to_is_one_source() {
+    let home = Home::new();
+    let parent = Transcript::new("p", "/srv/tides")
+        .user("Chart it.")
+        .save(&home);
+    let subagents = parent.path().replace(".jsonl", "/subagents");
+    let child = |id| {
+        Transcript::new(id, "/srv/tides")
+            .user("Sound it.")
+            .lines
+            .concat()
+    };
+    home.write(&format!("{subagents}/deep/agent-a.jsonl"), child("a"));
+    home.write("outside/agent-b.jsonl", child("b"));
+    for (link, target) in [
+        (format!("{subagents}/again"), subagents.clone()),
+        (format!("{subagents}/beside"), format!("{subagents}/deep")),
+        (format!("{subagents}/out"), "outside".into()),
+        (format!("{subagents}/out-too"), "outside".into()),
+        ("outside/back".into(), subagents.clone()),
+        (parent.path().replace("p.jsonl", "q.jsonl"), parent.path()),
+    ] {
+        std::os::unix::fs::symlink(home.path(&target), home.path(&link)).unwrap();
+    }
+    assert_eq!(home.json(&["sources"])["sources"][0]["files"], 3);
+}
