@@ -1,19 +1,20 @@
 //! deja inside other programs: the Reasonix extension, the MCP server, other hosts' hooks, and
 //! the installers that wire them up.
 //!
-//! An `Injector` decides what a session is told at each `HookEvent`, whatever its host. The
+//! The [`injector`] decides what a session is told at each `HookEvent`, whatever its host. The
 //! [`reasonix`] extension and the one-shot [`command_hook`] only translate their hosts' messages,
 //! and keep the deadlines. [`mcp`] answers what a model asks for itself. What was told is kept in
 //! [`traces`].
 
 pub mod command_hook;
+mod exclusion;
 mod injector;
 pub mod install;
+mod json;
 pub mod mcp;
 pub mod reasonix;
 mod resident;
 mod rpc;
 mod traces;
 
-pub use self::injector::is_excluded;
 pub use self::traces::{JournalEntry, Tally, injections, last_runs, tally};

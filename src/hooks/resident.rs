@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use crate::config::context::Context;
-use crate::panics::lock;
+use crate::panics::{contain, lock};
 use crate::pipeline::client::{self, Attachment};
 use crate::platform::Environment;
 use crate::query::ViewReader;
@@ -25,7 +25,7 @@ const QUICK_BYTES: u64 = 32 << 20;
 const REFRESH: Duration = Duration::from_secs(2);
 
 pub struct Resident {
-    memory: Mutex<ViewReader>,
+    views: Mutex<ViewReader>,
     refresher: Once,
     attachment: Mutex<Attachment>,
     catch_up: Once,
@@ -35,7 +35,7 @@ pub struct Resident {
 impl Resident {
     pub fn new() -> Arc<Self> {
         Arc::new(Self {
-            memory: Mutex::default(),
+            views: Mutex::default(),
             refresher: Once::new(),
             attachment: Mutex::default(),
             catch_up: Once::new(),
@@ -45,7 +45,7 @@ impl Resident {
 
     /// The context, read anew so that a change of settings applies at once. It starts the indexer if need be.
     pub fn context(self: &Arc<Self>) -> Result<Context> {
-        let context = Context::load(Environment::of_this_process()?)?;
+        let context = Context::load_for_host(Environment::of_this_process()?)?;
         lock(&self.attachment).ensure(&context);
         self.begin_catch_up(&context);
         Ok(context)
@@ -54,26 +54,29 @@ impl Resident {
     /// Has the indexer read what is on disk now, once it runs.
     pub fn begin_catch_up(self: &Arc<Self>, context: &Context) {
         self.catch_up.call_once(|| {
-            let (resident, context) = (Arc::clone(self), context.clone());
+            let resident = Arc::clone(self);
+            let context = context.clone();
             thread::spawn(move || {
-                // On a thread of its own, so that a panic ends the wait too.
-                let _ = thread::spawn(move || catch_up(&context)).join();
+                // A panic has to end the wait too.
+                contain(|| catch_up(&context));
                 resident.is_catching_up.store(false, Ordering::Release);
             });
         });
     }
 
     /// The newest views. They stay open, since opening those of a large history takes longer than asking them.
-    pub fn memory(self: &Arc<Self>, data: &DataDir) -> Result<ViewReader> {
+    pub fn views(self: &Arc<Self>, data: &DataDir) -> Result<ViewReader> {
         // Windows would not let `forget` remove a file that is open.
         if cfg!(windows) {
             return ViewReader::open(data);
         }
         self.refresher.call_once(|| {
-            let (resident, data) = (Arc::clone(self), data.clone());
+            let resident = Arc::clone(self);
+            let data = data.clone();
             thread::spawn(move || {
                 loop {
                     thread::sleep(REFRESH);
+                    // The next question meets the same failure, and reports it.
                     let _ = resident.refreshed(&data);
                 }
             });
@@ -82,11 +85,12 @@ impl Resident {
     }
 
     fn refreshed(&self, data: &DataDir) -> Result<ViewReader> {
-        let mut memory = lock(&self.memory);
-        memory
-            .refresh(data)
-            .inspect_err(|_| *memory = ViewReader::default())?;
-        Ok(memory.clone())
+        let mut views = lock(&self.views);
+        if let Err(error) = views.refresh(data) {
+            *views = ViewReader::default();
+            return Err(error);
+        }
+        Ok(views.clone())
     }
 
     /// Whether what was on disk when this process started is still being read.
@@ -115,6 +119,7 @@ fn catch_up(context: &Context) {
         }
         thread::sleep(POLL);
     }
-    // A failure is the indexer's to report. Answers go on from the views as they are.
-    let _ = client::index(context, Box::new(|_| {}));
+    if let Err(error) = client::index(context, Box::new(|_| {})) {
+        tracing::warn!("answers may be stale, since catching up failed: {error:#}");
+    }
 }

@@ -10,10 +10,13 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Stdout};
 use tokio::sync::{Mutex, mpsc, oneshot};
 use tokio::time::Instant;
 
+use super::json;
+
 const PARSE_ERROR: i64 = -32700;
 const INVALID_REQUEST: i64 = -32600;
 const METHOD_NOT_FOUND: i64 = -32601;
 const INVALID_PARAMS: i64 = -32602;
+const EXPECTED: &str = "Expected one JSON object on each line.";
 
 /// A request, or without an id a notification.
 pub struct Call {
@@ -62,41 +65,42 @@ impl Peer {
     async fn listen(self: Arc<Self>, calls: mpsc::UnboundedSender<Call>) -> Result<()> {
         let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
         while let Ok(Some(line)) = lines.next_segment().await {
-            let mut frame = match serde_json::from_str::<Value>(&String::from_utf8_lossy(&line)) {
-                Ok(frame) if frame.is_object() => frame,
-                _ if line.trim_ascii().is_empty() => continue,
-                other => {
-                    let code = if other.is_ok() {
-                        INVALID_REQUEST
-                    } else {
-                        PARSE_ERROR
-                    };
-                    self.refuse(&Value::Null, code, "Expected one JSON object on each line.")
-                        .await?;
-                    continue;
-                }
-            };
-            let id = Some(frame["id"].take()).filter(|id| !id.is_null());
-            if let Value::String(method) = frame["method"].take() {
-                calls.send(Call {
-                    id,
-                    method,
-                    params: frame["params"].take(),
-                    received: Instant::now(),
-                })?;
-            } else if let Some(id) = id.and_then(|id| id.as_u64())
-                && let Some(asker) = self.awaited.lock().await.remove(&id)
-            {
-                let _ = asker.send(frame["result"].take());
+            if line.trim_ascii().is_empty() {
+                continue;
+            }
+            match json::decode(&line) {
+                Ok(message) if message.is_object() => self.receive(message, &calls).await?,
+                Ok(_) => self.refuse(&Value::Null, INVALID_REQUEST, EXPECTED).await?,
+                Err(_) => self.refuse(&Value::Null, PARSE_ERROR, EXPECTED).await?,
             }
         }
+        // No response can come any more, so nobody should wait for one.
         self.awaited.lock().await.clear();
         Ok(())
     }
 
-    async fn send(&self, frame: Value) -> Result<()> {
+    /// Passes on a call, or hands a response to whoever asked for it.
+    async fn receive(&self, mut message: Value, calls: &mpsc::UnboundedSender<Call>) -> Result<()> {
+        let id = Some(message["id"].take()).filter(|id| !id.is_null());
+        if let Value::String(method) = message["method"].take() {
+            calls.send(Call {
+                id,
+                method,
+                params: message["params"].take(),
+                received: Instant::now(),
+            })?;
+        } else if let Some(id) = id.and_then(|id| id.as_u64())
+            && let Some(asker) = self.awaited.lock().await.remove(&id)
+        {
+            // The asker may have stopped waiting.
+            let _ = asker.send(message["result"].take());
+        }
+        Ok(())
+    }
+
+    async fn send(&self, message: Value) -> Result<()> {
         let mut stdout = self.stdout.lock().await;
-        stdout.write_all(format!("{frame}\n").as_bytes()).await?;
+        stdout.write_all(format!("{message}\n").as_bytes()).await?;
         Ok(stdout.flush().await?)
     }
 
@@ -138,5 +142,6 @@ pub async fn within<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
     let done = tokio::time::timeout_at(deadline, tokio::task::spawn_blocking(work)).await;
-    done.context("It took too long.")?.context("It crashed.")?
+    done.context("No answer was ready by the deadline.")?
+        .context("It crashed.")?
 }

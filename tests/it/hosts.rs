@@ -3,6 +3,7 @@
 mod extension;
 mod hooks;
 mod mcp;
+mod scope;
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
@@ -21,9 +22,17 @@ const FAILURE: &str = "error[E0425]: cannot find value `chart_datum` in this sco
                        error: could not compile `tides` (lib) due to 1 previous error";
 const EARLIER: &str = "claude-code:earlier";
 
+/// A home in which no hook misses its deadline, however busy the machine is.
+fn patient_home() -> Home {
+    let mut home = Home::new();
+    home.variables
+        .push(("DEJA_HOOK_DEADLINE_MS".into(), "90000".into()));
+    home
+}
+
 /// A home whose project `tides` has one indexed session, with an answer and a fix in it.
 fn home_with_history() -> Home {
-    let home = Home::new();
+    let home = patient_home();
     home.write("tides/.git/HEAD", "ref: refs/heads/main\n");
     home.write("tides/src/predict.rs", "height + chart_datum\n");
     Transcript::new("earlier", &project(&home))

@@ -230,7 +230,7 @@ fn a_relocated_agent_is_wired_there_and_unwired_without_the_variable() {
     ));
     assert!(
         home.deja(&["install", "claude-code-auto"])
-            .contains("agents need it too")
+            .contains("with or without DEJA_HOME")
     );
     assert_eq!(
         read_json(&home, "work claude/.claude.json")["mcpServers"]["deja"]["command"],

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow};
 use serde_json::json;
 
+use crate::agents;
 use crate::cli::app::App;
 use crate::cli::options;
 use crate::model::{ProjectId, Session};
@@ -14,19 +15,6 @@ use crate::query::ViewReader;
 use crate::query::compaction_record;
 use crate::query::render::injection::short_id;
 use crate::text::frame;
-
-/// Each agent that opens an interactive session on a prompt, its program, and the option before the prompt.
-const OPENERS: [(&str, &str, Option<&str>); 9] = [
-    ("claude-code", "claude", None),
-    ("codex", "codex", None),
-    ("copilot", "copilot", Some("--interactive")),
-    ("cursor", "cursor-agent", None),
-    ("droid", "droid", None),
-    ("gemini", "gemini", Some("--prompt-interactive")),
-    ("opencode", "opencode", Some("--prompt")),
-    ("pi", "pi", None),
-    ("qwen", "qwen", Some("--prompt-interactive")),
-];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -61,11 +49,17 @@ pub fn run(args: Args, app: &App) -> Result<()> {
 }
 
 /// The agents on this machine that can be started on a prompt.
-pub fn takers(env: &Environment) -> impl Iterator<Item = &'static str> {
-    OPENERS
-        .iter()
-        .filter(|(_, program, _)| launch::find(env, program).is_some())
-        .map(|(agent, ..)| *agent)
+pub fn takers(env: &Environment) -> Vec<&'static str> {
+    let mut takers = Vec::new();
+    for agent in agents::agents() {
+        if let Some([program, ..]) = agent.handoff
+            && launch::find(env, program).is_some()
+        {
+            takers.push(agent.id);
+        }
+    }
+    takers.sort_unstable();
+    takers
 }
 
 pub struct Handoff {
@@ -89,7 +83,8 @@ impl Handoff {
 
     /// Starts the agent, or prints the prompt if there is none that takes it.
     pub fn give(&self, app: &App, agent: Option<&str>) -> Result<()> {
-        let (env, Some(agent)) = (&app.context.env, agent) else {
+        let env = &app.context.env;
+        let Some(agent) = agent else {
             return app.say(&self.prompt);
         };
         let Some(launch) = self.launch(env, agent) else {
@@ -101,11 +96,8 @@ impl Handoff {
         launch
             .locate(env)
             .map_err(|missing| anyhow!("{missing}. Without `--to`, the prompt is printed."))?;
-        if let Some(cwd) = self
-            .session
-            .cwd
-            .as_ref()
-            .filter(|cwd| launch.directory != **cwd)
+        if let Some(cwd) = &self.session.cwd
+            && launch.directory != *cwd
         {
             app.remark(format_args!(
                 "{cwd} is gone, so {agent} starts in {}.",
@@ -116,7 +108,10 @@ impl Handoff {
     }
 
     fn launch(&self, env: &Environment, agent: &str) -> Option<Launch> {
-        let (_, program, option) = OPENERS.iter().find(|(id, ..)| *id == agent)?;
+        let (program, options) = agents::agent(agent)?.handoff?.split_first()?;
+        if launch::find(env, program).is_some_and(|path| !launch::takes_lines(&path)) {
+            return None;
+        }
         let places = [
             self.session.cwd.as_deref(),
             self.session.project.as_ref().map(ProjectId::as_str),
@@ -126,16 +121,12 @@ impl Handoff {
             .flatten()
             .map(PathBuf::from)
             .find(|path| path.is_absolute() && path.is_dir());
-        launch::find(env, program)
-            .is_none_or(|path| launch::takes_lines(&path))
-            .then(|| Launch {
-                program: (*program).to_owned(),
-                arguments: option
-                    .map(String::from)
-                    .into_iter()
-                    .chain([self.prompt.clone()])
-                    .collect(),
-                directory: directory.unwrap_or_else(|| env.cwd.clone()),
-            })
+        let mut arguments: Vec<_> = options.iter().map(|option| (*option).to_owned()).collect();
+        arguments.push(self.prompt.clone());
+        Some(Launch {
+            program: (*program).to_owned(),
+            arguments,
+            directory: directory.unwrap_or_else(|| env.cwd.clone()),
+        })
     }
 }

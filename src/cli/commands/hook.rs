@@ -18,7 +18,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    if let Err(error) = command_hook::run(args.words.first().map_or("", String::as_str)) {
+    let agent = args.words.first().map_or("", String::as_str);
+    if let Err(error) = command_hook::run(agent) {
+        tracing::warn!("the hook of {agent:?} is silent: {error:#}");
         remark(format_args!("deja: {error:#}"));
     }
     Ok(())

@@ -48,11 +48,14 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     } else if report.has_changes() && !args.dry_run {
         closing.push("Agents that are running see this after a restart.".to_owned());
     }
+    if !args.dry_run && report.plans().next().is_some() {
+        // Some hosts withhold the variables that move deja's settings and data.
+        app.context.pin_locations()?;
+    }
     if env.variable("DEJA_HOME").is_some() {
+        let data = app.tilde(app.context.data.path());
         closing.push(format!(
-            "DEJA_HOME is set, and agents need it too: start them with DEJA_HOME={}. \
-             Codex hides it from MCP servers unless it is in the server's `env`.",
-            app.context.data.path().display()
+            "Agents use the data in {data} too, with or without DEJA_HOME."
         ));
     }
     report.show(&closing)?;

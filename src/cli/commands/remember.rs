@@ -57,7 +57,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     if text != typed {
         app.remark(format_args!("A credential was masked: {text}"));
     }
-    if crate::hooks::is_excluded(&app.context, project.as_str(), &project) {
+    if app.context.excludes(project.as_str()) {
         app.remark("The settings exclude this project, so no agent will be told of the note.");
     }
     let session = match notes

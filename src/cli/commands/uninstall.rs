@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::install::Report;
 use crate::cli::app::App;
-use crate::hooks::install::Target;
+use crate::hooks::install::{Installer, Target};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("which").required(true))]
@@ -29,6 +29,9 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     let mut report = Report::of(app, &targets, args.dry_run, |installer, target| {
         installer.plan_uninstall(target.wiring)
     })?;
+    if !args.dry_run && report.has_changes() && !Installer::new(&app.context.env)?.has_agents() {
+        app.context.unpin_locations()?;
+    }
     let mut closing = Vec::new();
     if args.all {
         report.outcomes.retain(|(_, outcome)| match outcome {

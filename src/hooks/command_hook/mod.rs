@@ -2,139 +2,150 @@
 //!
 //! All work happens on other threads, so that nothing which hangs or panics can hold up the host.
 
-pub mod payload;
+mod payload;
 
-use std::io::{BufRead, Write};
+use std::io::{Read, Write};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, ensure};
-use crossbeam_channel::{Receiver, bounded};
-use serde::de::IgnoredAny;
+use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
 use serde_json::Value;
+use tracing::{debug, warn};
 
 use self::payload::Host;
-use super::injector::{self, HookEvent, Listener};
+use super::injector::{self, HookEvent};
 use super::resident::Resident;
-use super::traces;
+use super::{json, traces};
 use crate::config::context::Context;
-use crate::model::SessionId;
-use crate::normalize::json::Json;
 use crate::pipeline::client;
 use crate::platform::Environment;
 use crate::query::ViewReader;
-use crate::text::without_half_pairs;
 
 /// Under half of the shortest timeout that a host gives a hook.
-const DEADLINE: Duration = Duration::from_secs(2);
+const USUAL_TIME_ALLOWED: Duration = Duration::from_secs(2);
 /// An answer that is ready later than this before the deadline is not noted as told.
 const DELIVERY: Duration = Duration::from_millis(100);
 /// A running indexer only has to hear of the call, so its reply is not worth a wait.
 const VISIT_PATIENCE: Duration = Duration::from_millis(5);
 /// Hosts cut tool output far below this.
-const PAYLOAD_BYTES: usize = 64 << 20;
+const PAYLOAD_BYTES: u64 = 64 << 20;
 
 /// An error is only for stderr: the caller exits with 0 all the same.
 pub fn run(agent: &str) -> Result<()> {
-    let deadline = Instant::now() + DEADLINE;
-    let host = Host::ALL
-        .into_iter()
-        .find(|host| host.agent() == agent)
-        .with_context(|| {
-            format!(
-                "There is no hook for \"{agent}\". Name one of {}.",
-                Host::ALL.map(Host::agent).join(", ")
-            )
-        })?;
-    let called = in_background(move || {
-        // Read first: a host may take a closed pipe for a failure.
-        let payload = read_payload(std::io::stdin().lock());
-        let context = Context::load(Environment::of_this_process()?)?;
-        traces::mark_run(&context.data, host.agent(), injector::now());
-        anyhow::Ok((payload?, client::is_running(&context.data), context))
+    let began = Instant::now();
+    let host = Host::named(agent)?;
+    let env = Environment::of_this_process()?;
+    let allowed = time_allowed(&env);
+    let deadline = began + allowed;
+
+    let received = in_background(move || Call::receive(host, env));
+    let call = wait_for(&received, deadline).context("No payload came")??;
+    let was_running = call.indexer_was_running;
+    let context = call.context.clone();
+    let visited = in_background(move || {
+        if let Err(error) = client::visit(&context) {
+            warn!("the indexer cannot be started: {error:#}");
+        }
     });
-    let (payload, was_running, context) = called
-        .recv_deadline(deadline)
-        .ok()
-        .context("No payload came in time.")??;
-    let visitor = context.clone();
-    let visited = in_background(move || client::visit(&visitor));
-    let reply =
-        in_background(move || answer(host, &context, &payload, was_running, deadline - DELIVERY))
-            .recv_deadline(deadline);
+
+    let answered = in_background(move || call.answer(began + allowed / 2, deadline));
+    let reply = wait_for(&answered, deadline).context("No answer was ready");
     if let Ok(Ok(Some(reply))) = &reply {
         writeln!(std::io::stdout(), "{reply}")?;
     }
+    // Exiting at once could cut the start of an indexer short.
     let _ = if was_running {
         visited.recv_timeout(VISIT_PATIENCE)
     } else {
         visited.recv_deadline(deadline)
     };
-    reply
-        .ok()
-        .context("No answer was ready in time.")?
-        .map(drop)
+    reply??;
+    Ok(())
+}
+
+fn time_allowed(env: &Environment) -> Duration {
+    let Some(written) = env.variable("DEJA_HOOK_DEADLINE_MS") else {
+        return USUAL_TIME_ALLOWED;
+    };
+    match written.parse::<u32>() {
+        Ok(milliseconds) => Duration::from_millis(milliseconds.into()),
+        Err(_) => {
+            warn!("DEJA_HOOK_DEADLINE_MS is ignored, since it is not a number of milliseconds");
+            USUAL_TIME_ALLOWED
+        }
+    }
 }
 
 fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Receiver<T> {
     let (sender, receiver) = bounded(1);
     // Without a thread the sender is dropped, which the receiver sees at once.
-    let _ = thread::Builder::new().spawn(move || drop(sender.send(work())));
+    let _ = thread::Builder::new().spawn(move || {
+        let _ = sender.send(work());
+    });
     receiver
 }
 
-fn answer(
-    host: Host,
-    context: &Context,
-    payload: &Value,
-    was_running: bool,
-    deadline: Instant,
-) -> Result<Option<String>> {
-    let Some(moment) = host.moment(payload) else {
-        return Ok(None);
-    };
-    // The digest comes once, so it is worth a moment that it knows of the last session.
-    if !was_running && matches!(moment, HookEvent::Start) {
-        let resident = Resident::new();
-        resident.begin_catch_up(context);
-        resident.wait(context, deadline - DEADLINE / 2);
-    }
-    let listener = Listener {
-        session: SessionId::new(
-            host.agent(),
-            payload["session_id"]
-                .some()
-                .context("The payload has no session_id.")?,
-        ),
-        cwd: payload["cwd"]
-            .owned()
-            .unwrap_or_else(|| context.env.cwd.to_string_lossy().into_owned()),
-        last_record: None,
-    };
-    let advice = injector::advise(context, &listener, moment, ViewReader::open)?;
-    let is_news = Instant::now() < deadline && advice.deliver(&context.data, &listener.session);
-    Ok(advice
-        .text()
-        .filter(|_| is_news)
-        .map(|text| host.reply(payload["hook_event_name"].text(), text)))
+#[derive(Debug, thiserror::Error)]
+enum Unfinished {
+    #[error("the deadline passed")]
+    Late,
+    #[error("the work crashed")]
+    Crashed,
 }
 
-/// Reads up to the end of one JSON object, since a host may leave stdin open.
-fn read_payload(mut input: impl BufRead) -> Result<Value> {
-    let mut bytes = Vec::new();
-    loop {
-        let length = input
-            .fill_buf()
-            .inspect(|chunk| bytes.extend_from_slice(chunk))?
-            .len();
-        input.consume(length);
-        ensure!(bytes.len() <= PAYLOAD_BYTES, "The payload is too large.");
-        let is_unfinished =
-            || serde_json::from_slice::<IgnoredAny>(&bytes).is_err_and(|error| error.is_eof());
-        if length == 0 || bytes.trim_ascii_end().ends_with(b"}") && !is_unfinished() {
-            break;
-        }
+fn wait_for<T>(work: &Receiver<T>, deadline: Instant) -> Result<T, Unfinished> {
+    work.recv_deadline(deadline).map_err(|error| match error {
+        RecvTimeoutError::Timeout => Unfinished::Late,
+        RecvTimeoutError::Disconnected => Unfinished::Crashed,
+    })
+}
+
+struct Call {
+    host: Host,
+    payload: Value,
+    context: Context,
+    indexer_was_running: bool,
+}
+
+impl Call {
+    fn receive(host: Host, env: Environment) -> Result<Self> {
+        // Read first: a host may take a closed pipe for a failure.
+        let payload = json::read_one(std::io::stdin().lock().take(PAYLOAD_BYTES));
+        let context = Context::load_for_host(env)?;
+        traces::mark_run(&context, host.agent);
+        let payload = payload.context("The payload is not JSON of at most 64 MiB")?;
+        ensure!(payload.is_object(), "The payload is not a JSON object.");
+        Ok(Self {
+            host,
+            payload,
+            indexer_was_running: client::is_running(&context.data),
+            context,
+        })
     }
-    serde_json::from_str(&without_half_pairs(&String::from_utf8_lossy(&bytes)))
-        .context("The payload is not JSON")
+
+    /// What to print, if anything.
+    fn answer(&self, catch_up_until: Instant, deadline: Instant) -> Result<Option<String>> {
+        let Some(event) = self.host.event(&self.payload) else {
+            return Ok(None);
+        };
+        let listener = self.host.listener(&self.payload, &self.context.env)?;
+        // The digest comes once, so it is worth a moment that it knows of the last session.
+        if !self.indexer_was_running && matches!(event, HookEvent::Start) {
+            let resident = Resident::new();
+            resident.begin_catch_up(&self.context);
+            resident.wait(&self.context, catch_up_until);
+        }
+        let advice = injector::advise(&self.context, &listener, event, ViewReader::open)?;
+        if Instant::now() + DELIVERY >= deadline {
+            debug!("silent: the answer was ready too close to the deadline");
+            return Ok(None);
+        }
+        if !advice.deliver(&self.context, &listener) {
+            return Ok(None);
+        }
+        Ok(advice
+            .text()
+            .map(|text| self.host.reply(&self.payload, text)))
+    }
 }

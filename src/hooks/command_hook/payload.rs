@@ -1,150 +1,202 @@
-//! Reading the payloads of one-shot hooks. The hosts share Claude Code's shape, each with its own twists.
+//! Reading the payloads of one-shot hooks. The hosts share Claude Code's shape, and each one's
+//! [`Dialect`] says where it differs.
 
-use serde_json::Value;
+use anyhow::{Context as _, Result};
+use itertools::Itertools;
+use serde_json::{Value, json};
+use tracing::debug;
 
-use crate::hooks::injector::{HookEvent, ToolUse};
-use crate::model::Outcome;
-use crate::normalize::formats::gemini;
+use crate::agents::wiring::{self, Dialect, Summarizer, ToolReport, WIRINGS};
+use crate::error::UserError;
+use crate::hooks::injector::{HookEvent, Listener, ToolUse};
+use crate::model::{Outcome, SessionId};
 use crate::normalize::json::Json;
-use crate::normalize::markup;
+use crate::normalize::{markup, prompt};
+use crate::platform::Environment;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Host {
-    ClaudeCode,
-    Codex,
-    Gemini,
-    Qwen,
-    /// Through deja's own plugin, which borrows Claude Code's names for events.
-    Opencode,
+/// An agent that calls `deja hook`.
+#[derive(Clone, Copy)]
+pub struct Host {
+    pub agent: &'static str,
+    dialect: Dialect,
 }
 
 impl Host {
-    pub const ALL: [Self; 5] = [
-        Self::ClaudeCode,
-        Self::Codex,
-        Self::Gemini,
-        Self::Qwen,
-        Self::Opencode,
-    ];
-
-    /// Its id in the catalogue.
-    pub fn agent(self) -> &'static str {
-        match self {
-            Self::ClaudeCode => "claude-code",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::Qwen => "qwen",
-            Self::Opencode => "opencode",
+    pub fn named(agent: &str) -> Result<Self, UserError> {
+        if let Some(wiring) = wiring::wiring(agent)
+            && let Some(dialect) = wiring.dialect
+        {
+            return Ok(Self {
+                agent: wiring.agent,
+                dialect,
+            });
         }
+        let hosts = WIRINGS.iter().filter(|wiring| wiring.dialect.is_some());
+        let names = hosts.map(|wiring| wiring.agent).join(", ");
+        Err(UserError::usage(
+            format!("There is no hook for \"{agent}\"."),
+            format!("Name one of {names}."),
+        ))
     }
 
-    /// None for an event that deja has no use for.
-    pub fn moment(self, payload: &Value) -> Option<HookEvent> {
-        Some(match (payload["hook_event_name"].text(), self) {
-            ("SessionStart", _) => match payload["source"].text() {
-                "resume" | "fork" => HookEvent::Resume,
-                // Qwen Code puts this event's text in the system prompt, where it would spoil the prefix cache.
-                _ if self == Self::Qwen => return None,
-                "compact" => HookEvent::Compacted { can_speak: true },
-                _ => HookEvent::Start,
-            },
-            ("UserPromptSubmit" | "BeforeAgent", _) => {
-                let prompt = payload["submitted_prompt"]
-                    .some()
-                    .or(payload["prompt"].some())?;
-                HookEvent::Prompt(if self == Self::Gemini {
-                    gemini::typed(prompt)
-                } else {
-                    prompt.to_owned()
-                })
-            }
-            ("PostToolUse" | "AfterTool", _) => {
-                self.after_tool(payload, &payload["tool_response"], false)
-            }
-            ("PostToolUseFailure", _) if !payload["is_interrupt"].is_true() => {
-                self.after_tool(payload, &payload["error"], true)
-            }
-            ("PreCompact", Self::ClaudeCode | Self::Opencode) => HookEvent::Compacting(None),
-            ("PreCompact", Self::Qwen) => HookEvent::CompactingUnconfirmed,
-            // Claude Code and Codex start the session anew, which says the same and can carry the record.
-            ("PostCompact", Self::Opencode) => HookEvent::Compacted { can_speak: false },
-            _ => return None,
+    pub fn listener(&self, payload: &Value, env: &Environment) -> Result<Listener> {
+        let id = payload["session_id"]
+            .some()
+            .context("The payload has no session_id.")?;
+        let cwd = match payload["cwd"].owned() {
+            Some(cwd) => cwd,
+            None => env.cwd.to_string_lossy().into_owned(),
+        };
+        Ok(Listener {
+            transcript: payload["transcript_path"].owned(),
+            ..Listener::new(SessionId::new(self.agent, id), cwd)
         })
     }
 
-    fn after_tool(self, payload: &Value, response: &Value, is_failure: bool) -> HookEvent {
-        let has_failed = |outcome: Option<Outcome>| outcome?.exit_code().map(|code| code != 0);
-        let (output, failed) = match self {
-            Self::ClaudeCode if is_failure => {
-                let status = response
-                    .text()
-                    .split_once('\n')
-                    .filter(|(first, _)| first.starts_with("Exit code "));
-                (
-                    status
-                        .map_or(response.text(), |(_, output)| output)
-                        .to_owned(),
-                    None,
-                )
+    /// None for an event that deja has no use for.
+    pub fn event(&self, payload: &Value) -> Option<HookEvent> {
+        match payload["hook_event_name"].text() {
+            "SessionStart" => self.session_start(payload["source"].text()),
+            "UserPromptSubmit" | "BeforeAgent" => self.prompt(payload),
+            "PostToolUse" | "AfterTool" => {
+                Some(after_tool(payload, self.result(&payload["tool_response"])))
             }
-            Self::ClaudeCode => (
-                format!(
+            "PostToolUseFailure" if payload["is_interrupt"].is_true() => {
+                debug!("silent: the person interrupted the tool");
+                None
+            }
+            "PostToolUseFailure" => Some(after_tool(payload, self.failure(&payload["error"]))),
+            "PreCompact" if self.dialect.summarizer != Summarizer::Unreachable => {
+                Some(HookEvent::Compacting(None))
+            }
+            "PostCompact" if self.dialect.needs_post_compact => {
+                Some(HookEvent::Compacted { can_speak: false })
+            }
+            other => {
+                debug!(
+                    "silent: deja has no use for the event {other:?} of {}",
+                    self.agent
+                );
+                None
+            }
+        }
+    }
+
+    fn session_start(&self, source: &str) -> Option<HookEvent> {
+        match source {
+            "resume" | "fork" => Some(HookEvent::Resume),
+            _ if self.dialect.start_joins_system_prompt => {
+                debug!("silent: text at a session's start would join the system prompt");
+                None
+            }
+            "compact" => Some(HookEvent::Compacted { can_speak: true }),
+            _ => Some(HookEvent::Start),
+        }
+    }
+
+    fn prompt(&self, payload: &Value) -> Option<HookEvent> {
+        let raw = payload["submitted_prompt"]
+            .some()
+            .unwrap_or(payload["prompt"].text());
+        let Some(request) = prompt::request(self.agent, raw) else {
+            debug!("silent: the prompt holds nothing that a person typed");
+            return None;
+        };
+        Some(HookEvent::Prompt(request))
+    }
+
+    fn result(&self, response: &Value) -> ToolResult {
+        match self.dialect.tool_report {
+            ToolReport::Streams => ToolResult {
+                output: format!(
                     "{}\n{}",
                     response["stdout"].text(),
                     response["stderr"].text()
                 ),
-                Some(false),
-            ),
-            Self::Codex => (response.prose().into_owned(), None),
-            Self::Gemini | Self::Qwen => {
-                let report = if is_failure {
-                    response.prose()
-                } else {
-                    response["llmContent"].prose()
-                };
-                let failed =
-                    has_failed(markup::last_exit_code(&report, "\nExit Code:")).unwrap_or(false);
-                (output_in(&report).to_owned(), Some(failed))
+                failed: Some(false),
+            },
+            ToolReport::Bare => ToolResult {
+                output: response.prose().into_owned(),
+                failed: None,
+            },
+            ToolReport::Labelled => {
+                let report = response["llmContent"].prose();
+                let exit = markup::last_exit_code(&report, "\nExit Code:");
+                ToolResult {
+                    output: output_in(&report).to_owned(),
+                    failed: Some(has_failed(exit).unwrap_or(false)),
+                }
             }
-            Self::Opencode => (
-                response["output"].text().to_owned(),
-                has_failed(response["exit_code"].exit()),
-            ),
+            ToolReport::Fields => ToolResult {
+                output: response["output"].text().to_owned(),
+                failed: has_failed(response["exit_code"].exit()),
+            },
+        }
+    }
+
+    fn failure(&self, error: &Value) -> ToolResult {
+        let output = match self.dialect.tool_report {
+            ToolReport::Streams => match error.text().split_once('\n') {
+                Some((first, output)) if first.starts_with("Exit code ") => output.to_owned(),
+                _ => error.text().to_owned(),
+            },
+            ToolReport::Labelled => output_in(&error.prose()).to_owned(),
+            ToolReport::Bare | ToolReport::Fields => self.result(error).output,
         };
-        let (name, input) = (payload["tool_name"].text(), &payload["tool_input"]);
-        // Codex calls a patch a command.
-        let arguments = input
-            .get("command")
-            .filter(|_| name == "apply_patch")
-            .unwrap_or(input);
-        HookEvent::AfterTool(ToolUse {
-            name: name.to_owned(),
-            arguments: arguments.clone(),
+        ToolResult {
             output,
-            failed: if is_failure { Some(true) } else { failed },
-        })
+            failed: Some(true),
+        }
     }
 
     /// What to print so that `text` reaches the model.
-    pub fn reply(self, event: &str, text: String) -> String {
-        if (self, event) == (Self::ClaudeCode, "PreCompact") {
+    pub fn reply(&self, payload: &Value, text: String) -> String {
+        let event = payload["hook_event_name"].text();
+        if event == "PreCompact" && self.dialect.summarizer == Summarizer::PlainText {
             return text;
         }
-        serde_json::json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } }).to_string()
+        let output = json!({ "hookEventName": event, "additionalContext": text });
+        json!({ "hookSpecificOutput": output }).to_string()
     }
 }
 
-/// A command's own output, out of the labelled report that Gemini CLI and Qwen Code make of it.
+struct ToolResult {
+    output: String,
+    /// None if the host does not tell.
+    failed: Option<bool>,
+}
+
+fn has_failed(outcome: Option<Outcome>) -> Option<bool> {
+    Some(outcome?.exit_code()? != 0)
+}
+
+fn after_tool(payload: &Value, ToolResult { output, failed }: ToolResult) -> HookEvent {
+    let name = payload["tool_name"].text();
+    let input = &payload["tool_input"];
+    let arguments = match input.get("command") {
+        // Codex calls a patch a command.
+        Some(patch) if name == "apply_patch" => patch,
+        _ => input,
+    };
+    HookEvent::AfterTool(ToolUse {
+        name: name.to_owned(),
+        arguments: arguments.clone(),
+        output,
+        failed,
+    })
+}
+
+/// A command's own output, out of a [labelled](ToolReport::Labelled) report.
 fn output_in(report: &str) -> &str {
-    let output = report
+    let mut output = report
         .split_once("Output: ")
         .map_or(report, |(_, output)| output);
-    let labels = ["\nProcess Group PGID:", "\nExit Code:", "\nError: (none)"];
-    labels.iter().fold(output, |output, label| {
-        output
-            .rsplit_once(label)
-            .map_or(output, |(before, _)| before)
-    })
+    for label in ["\nProcess Group PGID:", "\nExit Code:", "\nError: (none)"] {
+        if let Some((before, _)) = output.rsplit_once(label) {
+            output = before;
+        }
+    }
+    output
 }
 
 #[cfg(test)]

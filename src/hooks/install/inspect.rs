@@ -28,7 +28,7 @@ pub fn inspect(context: &Context) -> Vec<Wired> {
     };
     WIRINGS
         .iter()
-        .filter_map(|wiring| installer.wired(wiring))
+        .filter_map(|wiring| installer.wired(context, wiring))
         .collect()
 }
 
@@ -43,7 +43,7 @@ pub(super) struct Finding {
 }
 
 impl Installer<'_> {
-    fn wired(&self, wiring: &'static Wiring) -> Option<Wired> {
+    fn wired(&self, context: &Context, wiring: &'static Wiring) -> Option<Wired> {
         let recorded = self.receipt.agents.get(wiring.agent);
         let mut is_wired = recorded.is_some();
         let mut automatic = false;
@@ -65,6 +65,13 @@ impl Installer<'_> {
         }
         if !is_wired {
             return None;
+        }
+        let data_of_hosts = context.data_of_hosts();
+        if data_of_hosts != context.data.path() {
+            findings.push(Finding {
+                stale: Some(Staleness::OtherData(data_of_hosts)),
+                ..Finding::default()
+            });
         }
         let problem = findings
             .into_iter()

@@ -191,6 +191,10 @@ impl<'a> Installer<'a> {
         Ok(())
     }
 
+    pub fn has_agents(&self) -> bool {
+        !self.receipt.agents.is_empty()
+    }
+
     /// Lets later plans build on this one, without writing.
     pub fn pretend(&mut self, plan: &Plan) {
         self.receipt = plan.receipt.clone();

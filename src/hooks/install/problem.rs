@@ -26,6 +26,8 @@ pub enum Staleness {
     PartMissing(PathBuf),
     #[error("It starts {0}, which is no longer there")]
     BinaryMoved(String),
+    #[error("It uses the data in {}, and this command does not", .0.display())]
+    OtherData(PathBuf),
     #[error("The {0} hook is missing")]
     HookMissing(&'static str),
     #[error("Reasonix has no record of the plugin")]

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::edit::Blanks;
 use super::places::PlacedPart;
 use crate::config::context::Context;
-use crate::platform::Environment;
+use crate::platform::{Environment, json_file};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,10 +31,7 @@ impl Receipt {
     }
 
     pub fn load(env: &Environment) -> Self {
-        std::fs::read(Self::path(env))
-            .ok()
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
-            .unwrap_or_default()
+        json_file::load(&Self::path(env)).unwrap_or_default()
     }
 
     /// Call it before `path` is written.

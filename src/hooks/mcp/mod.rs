@@ -1,16 +1,20 @@
 //! The MCP server: history for a model that asks for it.
 
 mod pages;
+mod question;
+mod reading;
 mod tools;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use self::tools::{Question, Tool};
+use self::question::Question;
+use self::tools::Tool;
 use super::resident::Resident;
 use super::rpc::{self, Call, Fault};
 use crate::pipeline::client;
@@ -40,9 +44,10 @@ pub fn run() -> Result<()> {
                     Ok(handshake(&call.params))
                 }
                 "ping" => Ok(json!({})),
-                "tools/list" => Ok(
-                    json!({ "tools": tools::ALL.iter().map(Tool::definition).collect::<Value>() }),
-                ),
+                "tools/list" => {
+                    let tools: Value = tools::ALL.iter().map(Tool::definition).collect();
+                    Ok(json!({ "tools": tools }))
+                }
                 "tools/call" => call_tool(&resident, &call).await,
                 // That includes `server/discover`, after which hosts fall back to `initialize`.
                 _ => Err(Fault::NoSuchMethod),
@@ -54,8 +59,11 @@ pub fn run() -> Result<()> {
 }
 
 fn handshake(params: &Value) -> Value {
+    let asked = VERSIONS
+        .into_iter()
+        .find(|version| params["protocolVersion"] == *version);
     json!({
-        "protocolVersion": VERSIONS.into_iter().find(|version| params["protocolVersion"] == *version).unwrap_or(VERSIONS[0]),
+        "protocolVersion": asked.unwrap_or(VERSIONS[0]),
         "capabilities": { "tools": {} },
         "serverInfo": { "name": "deja", "version": env!("CARGO_PKG_VERSION") },
         "instructions": INSTRUCTIONS,
@@ -67,34 +75,31 @@ async fn call_tool(resident: &Arc<Resident>, call: &Call) -> Result<Value, Fault
         .iter()
         .find(|tool| call.params["name"] == tool.name)
     else {
-        let names: Vec<_> = tools::ALL.iter().map(|tool| tool.name).collect();
-        return Err(Fault::InvalidParams(format!(
-            "There is no such tool. There are: {}.",
-            names.join(", ")
-        )));
+        let names = tools::ALL.iter().map(|tool| tool.name).join(", ");
+        let why = format!("There is no such tool. There are: {names}.");
+        return Err(Fault::InvalidParams(why));
     };
-    let (resident, params, wait_until) = (
-        Arc::clone(resident),
-        call.params.clone(),
-        call.received + CATCH_UP_PATIENCE,
-    );
+    let resident = Arc::clone(resident);
+    let params = call.params.clone();
+    let wait_until = call.received + CATCH_UP_PATIENCE;
     let answer = rpc::within(Instant::now() + DEADLINE, move || {
         let context = resident.context()?;
         resident.wait(&context, wait_until.into_std());
         // Judged before the views are opened, or an index that ends in between would pass for complete.
         let is_indexing = resident.is_catching_up() || client::progress(&context.data).is_some();
-        let memory = match ViewReader::open(&context.data) {
+        let views = match ViewReader::open(&context.data) {
             Err(_) if is_indexing => ViewReader::default(),
             opened => opened?,
         };
-        tool.answer(&Question::new(&context, &memory, &params, is_indexing)?)
+        tool.answer(&Question::new(&context, &views, &params)?, is_indexing)
     });
     let (text, is_error) = match answer.await {
         Ok(text) => (text, false),
-        Err(error) => (
-            text::line(&frame::defuse(&format!("{error:#}")), ERROR_BYTES),
-            true,
-        ),
+        Err(error) => {
+            // An error stands outside the frame, and may name sessions.
+            let why = frame::defuse(&format!("{error:#}"));
+            (text::line(&why, ERROR_BYTES), true)
+        }
     };
     Ok(json!({ "content": [{ "type": "text", "text": text }], "isError": is_error }))
 }

@@ -16,7 +16,8 @@ pub struct Page {
 
 /// Page `number`, from 1. An entry is split only if it is longer than a page. Later entries are not read.
 pub fn page(entries: impl IntoIterator<Item = Result<String>>, number: u64) -> Result<Page> {
-    let (mut current, mut text) = (1, String::new());
+    let mut current = 1;
+    let mut text = String::new();
     for entry in entries {
         let entry = entry?;
         let mut rest = entry.trim_end();
@@ -39,12 +40,11 @@ pub fn page(entries: impl IntoIterator<Item = Result<String>>, number: u64) -> R
             }
         }
     }
+    if current != number {
+        text.clear();
+    }
     Ok(Page {
-        text: if current == number {
-            text
-        } else {
-            String::new()
-        },
+        text,
         has_more: false,
     })
 }

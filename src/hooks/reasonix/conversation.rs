@@ -1,7 +1,7 @@
 //! Following one Reasonix process through its sessions, and answering its intercepts.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context as _, Result, ensure};
 use serde_json::Value;
@@ -9,14 +9,15 @@ use tokio::time::Instant;
 
 use super::wire::{self, Screen};
 use super::{AGENT, messages, opened};
+use crate::config::context::Context;
+use crate::hooks::exclusion;
 use crate::hooks::injector::{self, Advice, HookEvent, Listener};
 use crate::hooks::resident::Resident;
 use crate::hooks::rpc::{Call, Peer, within};
-use crate::hooks::traces::{self, InjectionState};
+use crate::hooks::traces::{self, InjectionKind, InjectionState};
 use crate::model::{SessionId, Time};
-use crate::normalize::formats::reasonix::typed;
 use crate::normalize::json::Json;
-use crate::store::DataDir;
+use crate::normalize::prompt::request;
 
 /// Reasonix's shortest timeout, for an intercept that names none.
 const USUAL_TIMEOUT_MS: u64 = 5000;
@@ -28,36 +29,39 @@ const NOTING_PATIENCE: Duration = Duration::from_millis(500);
 
 pub struct Conversation {
     resident: Arc<Resident>,
+    /// By the system's clock, since it is compared with the times of files.
     started: Time,
     listener: Listener,
     /// Reasonix has said which session this is. Until then the listener's id is a guess.
     is_named: bool,
     has_prompted: bool,
     /// What was appended to a prompt. Whose prompt it was, Reasonix says only afterwards.
-    unsettled: Option<(DataDir, Advice)>,
+    unsettled: Option<Decision>,
+}
+
+/// Advice, with the context in which it was decided.
+struct Decision {
+    context: Context,
+    advice: Advice,
 }
 
 impl Conversation {
     pub fn new(resident: &Arc<Resident>, workspace: Option<&str>) -> Self {
-        let started = injector::now();
-        let session = SessionId::new(
-            AGENT,
-            &format!("unnamed-{}-{}", started.0, std::process::id()),
-        );
-        let listener = Listener {
-            session,
-            cwd: workspace.unwrap_or(".").to_owned(),
-            last_record: None,
-        };
-        let resident = Arc::clone(resident);
+        let started = Time::from(SystemTime::now());
+        let unnamed = format!("unnamed-{}-{}", started.0, std::process::id());
+        let cwd = workspace.unwrap_or(".").to_owned();
         Self {
-            resident,
+            resident: Arc::clone(resident),
             started,
-            listener,
+            listener: Listener::new(SessionId::new(AGENT, &unnamed), cwd),
             is_named: false,
             has_prompted: false,
             unsettled: None,
         }
+    }
+
+    pub fn workspace(&self) -> &str {
+        &self.listener.cwd
     }
 
     /// The payload's replacement, if there is anything to add.
@@ -67,167 +71,211 @@ impl Conversation {
         screen: &Screen,
         call: &mut Call,
     ) -> Result<Option<Value>> {
-        let timeout = call.params["timeoutMillis"]
-            .as_u64()
-            .filter(|timeout| *timeout > 0)
-            .unwrap_or(USUAL_TIMEOUT_MS);
-        let allowed =
-            Duration::from_millis(timeout.min(LONGEST_TIMEOUT_MS)).mul_f64(SHARE_OF_TIMEOUT);
+        let allowed = time_allowed(&call.params);
         let deadline = call.received + allowed;
         let point = call.params["event"].text().to_owned();
         if point == "agent.before_start" {
-            self.turn_begins(call.params["payload"]["sessionId"].some())
-                .await;
+            if let Some(id) = call.params["payload"]["sessionId"].some() {
+                self.turn_begins(SessionId::new(AGENT, id)).await;
+            }
+            self.settle().await;
             return Ok(None);
         }
         self.settle().await;
         if point == "compaction.complete" {
-            let advice = self
-                .advise(deadline, || Some(HookEvent::Compacted { can_speak: false }))
-                .await?;
-            self.deliver(advice).await;
+            let event = |_: &Context| HookEvent::Compacted { can_speak: false };
+            let decision = self.advise(deadline, event).await?;
+            self.deliver(decision).await;
             return Ok(None);
         }
-        let mut payload = wire::payload(peer, &mut call.params, deadline).await?;
+
+        let payload = wire::payload(peer, &mut call.params, deadline).await?;
         ensure!(payload.is_object(), "The payload is not an object.");
-        let (shown, cwd) = (payload.clone(), self.listener.cwd.clone());
-        let (field, gap, text) = match point.as_str() {
+        match point.as_str() {
             "input.receive" => {
-                if !std::mem::replace(&mut self.has_prompted, true) {
+                if !self.has_prompted {
+                    self.has_prompted = true;
                     self.prepare(call.received + allowed / 2, deadline).await?;
                 }
-                // A skill's body is not the person's question, but it may be the session's first turn.
-                let prompt = move || {
-                    Some(HookEvent::Prompt(
-                        typed(shown["text"].some()?).unwrap_or_default(),
-                    ))
-                };
-                let (data, advice) = self.advise(deadline, prompt).await?;
-                if let Some(sessions) = advice.notice {
-                    screen.recalled(sessions).await?;
-                }
-                let text = advice.text();
-                self.unsettled = Some((data, advice));
-                ("text", "\n\n", text)
+                self.prompt(payload, screen, deadline).await
             }
-            "tool.after" => {
-                let advice = self
-                    .advise(deadline, move || {
-                        Some(HookEvent::AfterTool(messages::tool_use(&shown)))
-                    })
-                    .await?;
-                ("result", "\n", self.deliver(advice).await)
-            }
-            "compaction.prepare" => {
-                self.listener.last_record = None;
-                let folded = move || {
-                    Some(HookEvent::Compacting(Some(messages::items(
-                        shown["messages"].list(),
-                        &cwd,
-                    ))))
-                };
-                let (data, advice) = self.advise(deadline, folded).await?;
-                self.listener.last_record = advice
-                    .record()
-                    .map(|record| (injector::now(), record.clone()));
-                ("guidance", "\n\n", self.deliver((data, advice)).await)
-            }
-            _ => return Ok(None),
+            "tool.after" => self.after_tool(payload, deadline).await,
+            "compaction.prepare" => self.guide_summary(payload, deadline).await,
+            _ => Ok(None),
+        }
+    }
+
+    async fn prompt(
+        &mut self,
+        payload: Value,
+        screen: &Screen,
+        deadline: Instant,
+    ) -> Result<Option<Value>> {
+        let prompt = payload["text"]
+            .owned()
+            .context("The payload has no text.")?;
+        // A skill's body is not the person's question, but it may be the session's first turn.
+        let event =
+            move |_: &Context| HookEvent::Prompt(request(AGENT, &prompt).unwrap_or_default());
+        let decision = self.advise(deadline, event).await?;
+        if let Some(sessions) = decision.advice.notice {
+            screen.recalled(sessions).await?;
+        }
+        let text = decision.advice.text();
+        self.unsettled = Some(decision);
+        Ok(text.map(|text| appended(payload, "text", "\n\n", &text)))
+    }
+
+    async fn after_tool(&self, payload: Value, deadline: Instant) -> Result<Option<Value>> {
+        let tool = messages::tool_use(&payload);
+        let decision = self
+            .advise(deadline, |_| HookEvent::AfterTool(tool))
+            .await?;
+        let text = decision.advice.text();
+        self.deliver(decision).await;
+        Ok(text.map(|text| appended(payload, "result", "\n", &text)))
+    }
+
+    async fn guide_summary(&mut self, payload: Value, deadline: Instant) -> Result<Option<Value>> {
+        self.listener.last_record = None;
+        let summarized = payload["messages"].clone();
+        let cwd = self.listener.cwd.clone();
+        let event = move |context: &Context| {
+            let items = messages::items(summarized.list(), &cwd, context.env.now());
+            HookEvent::Compacting(Some(items))
         };
-        let Some(text) = text else { return Ok(None) };
-        payload[field] = payload[field]
-            .some()
-            .map_or_else(|| text.clone(), |own| format!("{own}{gap}{text}"))
-            .into();
-        Ok(Some(payload))
+        let decision = self.advise(deadline, event).await?;
+        if let Some(record) = decision.advice.of_kind(InjectionKind::Record) {
+            self.listener.last_record = Some((decision.context.env.now(), record.clone()));
+        }
+        let text = decision.advice.text();
+        self.deliver(decision).await;
+        Ok(text.map(|text| appended(payload, "guidance", "\n\n", &text)))
     }
 
     /// Follows `/new` and `/clear`. Some versions repeat these events, so only a change of id counts.
     pub async fn event(&mut self, params: &Value) {
-        let path = params["payload"]["sessionPath"]
-            .text()
-            .trim_end_matches(['/', '\\']);
-        let id = path
-            .rsplit(['/', '\\'])
-            .next()
-            .unwrap_or(path)
-            .trim_end_matches(".jsonl");
-        if matches!(params["event"].text(), "session.start" | "session.load") && !id.is_empty() {
-            self.settle().await;
-            if id != self.listener.session.local() {
-                self.listener.last_record = None;
-            }
-            (self.listener.session, self.is_named) = (SessionId::new(AGENT, id), true);
+        let id = id_in_path(params["payload"]["sessionPath"].text());
+        if id.is_empty() || !matches!(params["event"].text(), "session.start" | "session.load") {
+            return;
         }
+        self.settle().await;
+        if id != self.listener.session.local() {
+            self.listener.last_record = None;
+        }
+        self.listener.session = SessionId::new(AGENT, id);
+        self.is_named = true;
     }
 
     /// Notes what the last prompt was given.
     pub async fn settle(&mut self) {
-        if let Some(advice) = self.unsettled.take() {
-            self.deliver(advice).await;
+        if let Some(decision) = self.unsettled.take() {
+            self.deliver(decision).await;
         }
     }
 
-    async fn turn_begins(&mut self, id: Option<&str>) {
-        if let Some(session) = id.map(|id| SessionId::new(AGENT, id)) {
-            let before = std::mem::replace(&mut self.listener.session, session.clone());
-            // An id that changes unannounced is a fork made by `/rewind`, which has its parent's context.
-            if std::mem::replace(&mut self.is_named, true) && before != session {
-                self.listener.last_record = None;
-                let resident = Arc::clone(&self.resident);
-                let inherit = move || {
-                    let data = resident.context()?.data;
-                    let parents = InjectionState::load(&data, before.hashed());
-                    if parents.is_greeted {
-                        InjectionState::update(&data, session.hashed(), |told| *told = parents);
-                    }
-                    Ok(())
-                };
-                let _ = within(Instant::now() + NOTING_PATIENCE, inherit).await;
-            }
+    async fn turn_begins(&mut self, session: SessionId) {
+        // An id that changes unannounced is a fork made by `/rewind`, which has its parent's context.
+        let is_fork = self.is_named && self.listener.session != session;
+        let parent = self.listener.session.hashed();
+        let fork = session.hashed();
+        self.listener.session = session;
+        self.is_named = true;
+        if !is_fork {
+            return;
         }
-        self.settle().await;
+        self.listener.last_record = None;
+        let resident = Arc::clone(&self.resident);
+        note(move || {
+            let data = resident.context()?.data;
+            let inherited = InjectionState::load(&data, parent);
+            if inherited.is_greeted {
+                InjectionState::update(&data, fork, |state| *state = inherited);
+            }
+            Ok(())
+        })
+        .await;
     }
 
     /// Before the first prompt, lets the indexer catch up with what other agents did while it was not running.
     async fn prepare(&mut self, wait_until: Instant, deadline: Instant) -> Result<()> {
-        let (resident, started) = (Arc::clone(&self.resident), self.started);
+        let resident = Arc::clone(&self.resident);
+        let started = self.started;
         let guess = within(deadline, move || {
             let context = resident.context()?;
             let guess = opened::session(&context.env, started);
             resident.wait(&context, wait_until.into_std());
             Ok(guess)
         });
-        if let Some(id) = guess.await?.filter(|_| !self.is_named) {
+        if let Some(id) = guess.await?
+            && !self.is_named
+        {
             self.listener.session = SessionId::new(AGENT, &id);
         }
         Ok(())
     }
 
+    /// The event is made on the other thread, since reading a large payload counts against the deadline.
     async fn advise(
         &self,
         deadline: Instant,
-        moment: impl FnOnce() -> Option<HookEvent> + Send + 'static,
-    ) -> Result<(DataDir, Advice)> {
-        let (resident, listener) = (Arc::clone(&self.resident), self.listener.clone());
+        event: impl FnOnce(&Context) -> HookEvent + Send + 'static,
+    ) -> Result<Decision> {
+        let resident = Arc::clone(&self.resident);
+        let listener = self.listener.clone();
         within(deadline, move || {
             let context = resident.context()?;
-            traces::mark_run(&context.data, AGENT, injector::now());
-            let moment = moment().context("The payload is empty.")?;
-            let advice =
-                injector::advise(&context, &listener, moment, |data| resident.memory(data))?;
-            Ok((context.data, advice))
+            traces::mark_run(&context, AGENT);
+            let advice = if exclusion::excludes_workspace(&context, &listener.cwd) {
+                tracing::debug!("silent: {} is excluded", listener.cwd);
+                Advice::default()
+            } else {
+                injector::advise(&context, &listener, event(&context), |data| {
+                    resident.views(data)
+                })?
+            };
+            Ok(Decision { context, advice })
         })
         .await
     }
 
-    /// Notes the advice as told, and gives its text.
-    async fn deliver(&self, (data, advice): (DataDir, Advice)) -> Option<String> {
-        let (text, session) = (advice.text(), self.listener.session.clone());
-        let _ = within(Instant::now() + NOTING_PATIENCE, move || {
-            Ok(advice.deliver(&data, &session))
+    /// Notes the advice as told.
+    async fn deliver(&self, Decision { context, advice }: Decision) {
+        let listener = self.listener.clone();
+        note(move || {
+            advice.deliver(&context, &listener);
+            Ok(())
         })
         .await;
-        text
     }
+}
+
+/// Writes down what was told, without letting a slow disk hold up the turn.
+async fn note(write: impl FnOnce() -> Result<()> + Send + 'static) {
+    if let Err(error) = within(Instant::now() + NOTING_PATIENCE, write).await {
+        tracing::warn!("what Reasonix was told may be told again: {error:#}");
+    }
+}
+
+fn time_allowed(intercept: &Value) -> Duration {
+    let timeout = match intercept["timeoutMillis"].as_u64() {
+        None | Some(0) => USUAL_TIMEOUT_MS,
+        Some(timeout) => timeout.min(LONGEST_TIMEOUT_MS),
+    };
+    Duration::from_millis(timeout).mul_f64(SHARE_OF_TIMEOUT)
+}
+
+/// A session is a folder or a `.jsonl` file that is named by its id.
+fn id_in_path(path: &str) -> &str {
+    let name = path.rsplit(['/', '\\']).find(|name| !name.is_empty());
+    name.unwrap_or("").trim_end_matches(".jsonl")
+}
+
+/// `payload` with `text` at the end of one field. Nothing before it moves, so the prefix cache holds.
+fn appended(mut payload: Value, field: &str, gap: &str, text: &str) -> Value {
+    payload[field] = match payload[field].some() {
+        Some(own) => format!("{own}{gap}{text}").into(),
+        None => text.into(),
+    };
+    payload
 }

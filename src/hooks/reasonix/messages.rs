@@ -1,12 +1,13 @@
-//! Reading what Reasonix sends: tool results, and the messages that a compaction folds.
+//! Reading what Reasonix sends: tool results, and the messages that a compaction summarizes.
 
 use serde_json::Value;
 
-use crate::hooks::injector::{self, ToolUse};
-use crate::model::{Item, Outcome};
-use crate::normalize::formats::reasonix::{typed, unwrap_capability};
+use super::AGENT;
+use crate::hooks::injector::ToolUse;
+use crate::model::{Item, Outcome, Time};
+use crate::normalize::formats::reasonix::unwrap_capability;
 use crate::normalize::json::Json;
-use crate::normalize::{Setting, Transcript, markup};
+use crate::normalize::{Setting, Transcript, markup, prompt};
 
 pub fn tool_use(payload: &Value) -> ToolUse {
     let (name, arguments) = unwrap_capability(payload["name"].text(), &payload["arguments"]);
@@ -19,18 +20,18 @@ pub fn tool_use(payload: &Value) -> ToolUse {
 }
 
 /// The messages as the index would hold them: masked, and without the host's words or deja's.
-pub fn items(messages: &[Value], cwd: &str) -> Vec<Item> {
+pub fn items(messages: &[Value], cwd: &str, now: Time) -> Vec<Item> {
     let mut transcript = Transcript::new(Setting {
         cwd: Some(cwd.to_owned()),
         ..Setting::default()
     });
-    transcript.written(injector::now());
+    transcript.written(now);
     for message in messages {
         let content = message["content"].prose();
         match message["role"].text() {
             "user" => match markup::inside(&content, "compaction-summary") {
                 Some(summary) => transcript.compaction(summary),
-                None => transcript.user(&typed(&content).unwrap_or_default()),
+                None => transcript.user(&prompt::request(AGENT, &content).unwrap_or_default()),
             },
             "assistant" => {
                 transcript.assistant(&content);
@@ -59,5 +60,8 @@ fn outcome(content: &str) -> (Outcome, &str) {
     let exit = status
         .strip_prefix("exit status ")
         .and_then(markup::exit_code);
-    exit.map_or((Outcome::Failed, error), |exit| (exit, output))
+    match exit {
+        Some(exit) => (exit, output),
+        None => (Outcome::Failed, error),
+    }
 }

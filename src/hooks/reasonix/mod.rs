@@ -18,8 +18,8 @@ use tokio::time::Instant;
 use self::conversation::Conversation;
 use self::wire::Screen;
 use super::resident::Resident;
-use super::rpc::{self, Fault};
-use super::{injector, traces};
+use super::rpc::{self, Call, Fault, Peer};
+use super::{exclusion, traces};
 use crate::normalize::json::Json;
 use crate::pipeline::client;
 
@@ -52,24 +52,18 @@ pub fn run() -> Result<()> {
                 // Reasonix's start waits for this answer, so nothing is opened before it.
                 "extension/initialize" => {
                     screen = Screen::new(&peer, &call.params);
-                    conversation = Conversation::new(
-                        &resident,
-                        call.params["session"]["workspaceRoot"].some(),
-                    );
+                    let workspace = call.params["session"]["workspaceRoot"].some();
+                    conversation = Conversation::new(&resident, workspace);
                     Ok(handshake(&call.params))
                 }
                 "extension/initialized" => {
-                    tokio::spawn(start(Arc::clone(&resident), screen.clone()));
+                    let workspace = conversation.workspace().to_owned();
+                    tokio::spawn(start(Arc::clone(&resident), screen.clone(), workspace));
                     Ok(Value::Null)
                 }
-                "extension/intercept" => Ok(
-                    match conversation.intercept(&peer, &screen, &mut call).await {
-                        Ok(Some(replacement)) => {
-                            json!({ "decision": "replace", "replacement": replacement })
-                        }
-                        Ok(None) | Err(_) => json!({ "decision": "continue" }),
-                    },
-                ),
+                "extension/intercept" => {
+                    Ok(decide(&mut conversation, &peer, &screen, &mut call).await)
+                }
                 "extension/event" => {
                     conversation.event(&call.params).await;
                     Ok(Value::Null)
@@ -85,6 +79,22 @@ pub fn run() -> Result<()> {
         conversation.settle().await;
         Ok(())
     })
+}
+
+async fn decide(
+    conversation: &mut Conversation,
+    peer: &Peer,
+    screen: &Screen,
+    call: &mut Call,
+) -> Value {
+    match conversation.intercept(peer, screen, call).await {
+        Ok(Some(replacement)) => {
+            return json!({ "decision": "replace", "replacement": replacement });
+        }
+        Ok(None) => {}
+        Err(error) => tracing::warn!("the Reasonix extension is silent: {error:#}"),
+    }
+    json!({ "decision": "continue" })
 }
 
 fn handshake(params: &Value) -> Value {
@@ -104,25 +114,27 @@ fn handshake(params: &Value) -> Value {
 }
 
 /// Starts the indexer. Each status is a new line on the screen, so a first index gets just two.
-async fn start(resident: Arc<Resident>, screen: Screen) -> Result<()> {
+async fn start(resident: Arc<Resident>, screen: Screen, workspace: String) -> Result<()> {
     let starter = Arc::clone(&resident);
     let context = rpc::within(Instant::now() + START_PATIENCE, move || {
-        starter
-            .context()
-            .inspect(|context| traces::mark_run(&context.data, AGENT, injector::now()))
+        let context = starter.context()?;
+        traces::mark_run(&context, AGENT);
+        Ok(context)
     });
     let context = context.await?;
+    if !context.settings.inject.notices || exclusion::excludes_workspace(&context, &workspace) {
+        return Ok(());
+    }
     let mut is_announced = false;
-    while context.settings.inject.notices && resident.is_catching_up() {
+    while resident.is_catching_up() {
         tokio::time::sleep(STATUS_INTERVAL).await;
-        if let Some(first) =
-            client::progress(&context.data).filter(|progress| progress.is_first && !is_announced)
+        if !is_announced
+            && let Some(progress) = client::progress(&context.data)
+            && progress.is_first
         {
+            let share = progress.done as f64 / progress.total as f64;
             screen
-                .status(
-                    "building the first index",
-                    Some(first.done as f64 / first.total as f64),
-                )
+                .status("building the first index", Some(share))
                 .await?;
             is_announced = true;
         }

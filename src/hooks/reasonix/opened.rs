@@ -4,6 +4,7 @@
 //! But it rewrites a session's manifest on opening it, just as it starts the extension.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use crate::model::Time;
 use crate::platform::Environment;
@@ -13,29 +14,37 @@ const HEAD_START_MS: i64 = 5000;
 
 /// The id of the session in this directory that was opened closest to `started`.
 pub fn session(env: &Environment, started: Time) -> Option<String> {
-    let usual = || match env.variable("APPDATA").filter(|_| cfg!(windows)) {
-        Some(roaming) => env.path(roaming).join("reasonix"),
-        None => env.home.join(".reasonix"),
-    };
+    let state = state_home(env);
+    let slug = env.cwd.to_string_lossy().replace(['/', '\\', ':'], "-");
+    let mut candidates = Vec::new();
+    for parent in [state.join("projects").join(slug), state] {
+        let Ok(folders) = fs::read_dir(parent.join("sessions-v4")) else {
+            continue;
+        };
+        for folder in folders.flatten() {
+            if let Some(opened) = opened_at(&folder.path())
+                && opened.0 >= started.0 - HEAD_START_MS
+                && let Ok(id) = folder.file_name().into_string()
+            {
+                candidates.push((opened.0.abs_diff(started.0), id));
+            }
+        }
+    }
+    candidates.into_iter().min().map(|(_, id)| id)
+}
+
+fn state_home(env: &Environment) -> PathBuf {
     let moved = env
         .variable("REASONIX_STATE_HOME")
         .or(env.variable("REASONIX_HOME"));
-    let state = moved.map_or_else(usual, |state| env.path(state));
-    let project = state
-        .join("projects")
-        .join(env.cwd.to_string_lossy().replace(['/', '\\', ':'], "-"));
-    let folders = [project, state]
-        .into_iter()
-        .filter_map(|parent| fs::read_dir(parent.join("sessions-v4")).ok());
-    let opened = folders.flatten().flatten().filter_map(|folder| {
-        let written = Time::from(
-            fs::metadata(folder.path().join("manifest.json"))
-                .ok()?
-                .modified()
-                .ok()?,
-        );
-        let id = folder.file_name().into_string().ok()?;
-        (written.0 >= started.0 - HEAD_START_MS).then_some((written.0.abs_diff(started.0), id))
-    });
-    opened.min().map(|(_, id)| id)
+    match (moved, env.variable("APPDATA")) {
+        (Some(moved), _) => env.path(moved),
+        (None, Some(roaming)) if cfg!(windows) => env.path(roaming).join("reasonix"),
+        _ => env.home.join(".reasonix"),
+    }
+}
+
+fn opened_at(session: &Path) -> Option<Time> {
+    let manifest = fs::metadata(session.join("manifest.json")).ok()?;
+    Some(manifest.modified().ok()?.into())
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tokio::time::{Instant, timeout_at};
 
+use crate::hooks::json;
 use crate::hooks::rpc::Peer;
 use crate::normalize::json::Json;
 
@@ -16,16 +17,18 @@ const PAYLOAD_BYTES: usize = (8 << 20) - (64 << 10);
 
 /// An intercept's payload, fetched page by page if it was too large to come inline.
 pub async fn payload(peer: &Peer, params: &mut Value, deadline: Instant) -> Result<Value> {
-    let Some(content) = params["externalized"]
-        .list()
+    let externalized = params["externalized"].list();
+    if let Some(content) = externalized
         .iter()
         .find(|content| content["jsonPointer"] == "/payload")
-    else {
-        return params
-            .get_mut("payload")
-            .map(Value::take)
-            .context("There is no payload.");
-    };
+    {
+        return Ok(json::decode(&fetch(peer, content, deadline).await?)?);
+    }
+    let inline = params.get_mut("payload").context("There is no payload.")?;
+    Ok(inline.take())
+}
+
+async fn fetch(peer: &Peer, content: &Value, deadline: Instant) -> Result<Vec<u8>> {
     let total = content["totalBytes"].as_u64().unwrap_or(0);
     let mut bytes = Vec::new();
     loop {
@@ -33,15 +36,11 @@ pub async fn payload(peer: &Peer, params: &mut Value, deadline: Instant) -> Resu
             total.max(bytes.len() as u64) <= PAYLOAD_BYTES as u64,
             "The payload is too large to send back."
         );
-        let asked = peer.ask(
-            "host/content/read",
-            json!({ "contentRef": content["contentRef"], "offset": bytes.len() }),
-        );
-        let page = timeout_at(deadline, asked.await?).await??;
-        BASE64_STANDARD.decode_vec(
-            page["dataBase64"].some().context("A page is empty.")?,
-            &mut bytes,
-        )?;
+        let range = json!({ "contentRef": content["contentRef"], "offset": bytes.len() });
+        let response = peer.ask("host/content/read", range).await?;
+        let page = timeout_at(deadline, response).await??;
+        let encoded = page["dataBase64"].some().context("A page is empty.")?;
+        BASE64_STANDARD.decode_vec(encoded, &mut bytes)?;
         if page["nextOffset"].is_null() {
             break;
         }
@@ -50,7 +49,7 @@ pub async fn payload(peer: &Peer, params: &mut Value, deadline: Instant) -> Resu
         .some()
         .is_none_or(|sum| sum == hex::encode(Sha256::digest(&bytes)));
     ensure!(is_intact, "The payload does not match its checksum.");
-    Ok(serde_json::from_slice(&bytes)?)
+    Ok(bytes)
 }
 
 /// What the person sees of deja. Reasonix puts the plugin's name in front.
@@ -101,6 +100,7 @@ impl Screen {
             "kind": kind,
             "payload": payload,
         });
-        self.peer.ask("host/ui/publish", params).await.map(drop)
+        self.peer.ask("host/ui/publish", params).await?;
+        Ok(())
     }
 }

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{load, update};
+use super::warn_if_failed;
+use crate::config::context::Context;
 use crate::model::Time;
+use crate::platform::json_file;
 use crate::store::DataDir;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,25 +31,33 @@ fn path(data: &DataDir) -> PathBuf {
 
 /// When each agent's hook or extension last ran, by the agent's id.
 pub fn last_runs(data: &DataDir) -> Vec<(String, Time)> {
-    load::<Activity>(&path(data))
-        .last_runs
-        .into_iter()
-        .collect()
+    load(data).last_runs.into_iter().collect()
 }
 
 pub fn tally(data: &DataDir) -> Tally {
-    load::<Activity>(&path(data)).tally
+    load(data).tally
 }
 
-pub fn mark_run(data: &DataDir, agent: &str, now: Time) {
-    let _ = update(&path(data), |activity: &mut Activity| {
-        activity.last_runs.insert(agent.to_owned(), now);
+pub fn mark_run(context: &Context, agent: &str) {
+    update(&context.data, |activity| {
+        activity
+            .last_runs
+            .insert(agent.to_owned(), context.env.now());
     });
 }
 
 pub fn count_prompt(data: &DataDir, was_recalled: bool) {
-    let _ = update(&path(data), |Activity { tally, .. }: &mut Activity| {
+    update(data, |Activity { tally, .. }| {
         tally.prompts = tally.prompts.saturating_add(1);
         tally.recalled = tally.recalled.saturating_add(was_recalled.into());
     });
+}
+
+fn load(data: &DataDir) -> Activity {
+    json_file::load(&path(data)).unwrap_or_default()
+}
+
+fn update(data: &DataDir, change: impl FnOnce(&mut Activity)) {
+    let path = path(data);
+    warn_if_failed(&path, json_file::update(&path, change));
 }

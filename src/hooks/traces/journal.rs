@@ -1,12 +1,15 @@
 //! The latest injections: to whom, of what kind, and on what evidence. The text itself is not kept.
 
 use std::fs;
-use std::io::{self, Seek, SeekFrom, Write};
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::warn_if_failed;
+use crate::config::settings::Switches;
 use crate::model::{SessionHash, SessionId, Time};
+use crate::platform::files;
 use crate::store::DataDir;
 
 /// Several hundred injections. A full file replaces the one before it.
@@ -14,7 +17,7 @@ const FILE_BYTES: u64 = 128 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum InjectionKind {
     Digest,
     Recall,
     Fix,
@@ -23,7 +26,18 @@ pub enum Kind {
     Record,
 }
 
-impl Kind {
+impl InjectionKind {
+    pub fn is_on(self, switches: &Switches) -> bool {
+        match self {
+            Self::Digest => switches.digest,
+            Self::Recall => switches.recall,
+            Self::Fix => switches.fix,
+            Self::Command => switches.commands,
+            Self::File => switches.files,
+            Self::Record => switches.compaction,
+        }
+    }
+
     pub fn label(self) -> &'static str {
         match self {
             Self::Digest => "digest",
@@ -41,7 +55,7 @@ pub struct JournalEntry {
     pub time: Time,
     /// The session that was told.
     pub into: SessionId,
-    pub kind: Kind,
+    pub kind: InjectionKind,
     pub bytes: usize,
     /// The sessions that it quoted.
     pub sessions: Vec<SessionHash>,
@@ -54,19 +68,22 @@ fn paths(data: &DataDir) -> [PathBuf; 2] {
     ["injections.old.jsonl", "injections.jsonl"].map(|name| data.traces().join(name))
 }
 
-pub fn keep(data: &DataDir, injection: &JournalEntry) {
+pub fn add_to_journal(data: &DataDir, entry: &JournalEntry) {
     let [older, current] = paths(data);
-    let append = || -> io::Result<()> {
-        let mut file = crate::hooks::traces::open_locked(&current)?;
-        let length = file.seek(SeekFrom::End(0))?;
-        file.write_all(format!("{}\n", serde_json::to_string(injection)?).as_bytes())?;
-        // Whoever waited for the lock may hold a file that has just been moved.
-        if length > FILE_BYTES && fs::metadata(&current)?.len() > FILE_BYTES {
-            fs::rename(&current, &older)?;
-        }
-        Ok(())
-    };
-    let _ = append();
+    warn_if_failed(&current, append(entry, &current, &older));
+}
+
+fn append(entry: &JournalEntry, current: &Path, older: &Path) -> io::Result<()> {
+    let line = serde_json::to_string(entry)? + "\n";
+    files::create_private_dir(current.parent().unwrap_or(current))?;
+    // One appending write keeps a line whole among the lines of hooks that run beside this one.
+    let mut file = files::private().append(true).open(current)?;
+    file.write_all(line.as_bytes())?;
+    // By its path, since another hook may have just moved the file that is open.
+    if fs::metadata(current)?.len() > FILE_BYTES {
+        fs::rename(current, older)?;
+    }
+    Ok(())
 }
 
 /// Newest first.
@@ -89,21 +106,15 @@ mod tests {
         let directory = tempfile::tempdir().unwrap();
         let data = DataDir::new(directory.path().into());
         for bytes in 0..1000 {
-            let (into, evidence) = (
-                SessionId::new("codex", "a"),
-                vec![(SessionHash(u64::MAX), 1); 20],
-            );
-            keep(
-                &data,
-                &JournalEntry {
-                    time: Time(1),
-                    into,
-                    kind: Kind::Fix,
-                    bytes,
-                    sessions: Vec::new(),
-                    evidence,
-                },
-            );
+            let entry = JournalEntry {
+                time: Time(1),
+                into: SessionId::new("codex", "a"),
+                kind: InjectionKind::Fix,
+                bytes,
+                sessions: Vec::new(),
+                evidence: vec![(SessionHash(u64::MAX), 1); 20],
+            };
+            add_to_journal(&data, &entry);
         }
         let kept = injections(&data);
         assert!((100..1000).contains(&kept.len()));

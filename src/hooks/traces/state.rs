@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::warn_if_failed;
 use crate::model::SessionHash;
+use crate::platform::json_file;
 use crate::store::DataDir;
 
 /// More hints than fit in a context between two compactions.
@@ -36,7 +38,7 @@ fn path(data: &DataDir, session: SessionHash) -> PathBuf {
 
 impl InjectionState {
     pub fn load(data: &DataDir, session: SessionHash) -> Self {
-        crate::hooks::traces::load(&path(data, session))
+        json_file::load(&path(data, session)).unwrap_or_default()
     }
 
     pub fn update(data: &DataDir, session: SessionHash, change: impl FnOnce(&mut Self)) {
@@ -44,32 +46,29 @@ impl InjectionState {
         if !path.exists() {
             make_room(&folder(data));
         }
-        let _ = crate::hooks::traces::update(&path, |told: &mut Self| {
-            change(told);
-            told.keys.drain(..told.keys.len().saturating_sub(KEPT_KEYS));
+        let written = json_file::update(&path, |state: &mut Self| {
+            change(state);
+            let excess = state.keys.len().saturating_sub(KEPT_KEYS);
+            state.keys.drain(..excess);
         });
+        warn_if_failed(&path, written);
     }
 }
 
 /// Drops the older half at once, so that few calls pay for looking at every file.
 fn make_room(folder: &Path) {
-    let mut entries: Vec<_> = fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .collect();
-    if entries.len() >= KEPT_SESSIONS {
-        entries.sort_by_cached_key(|entry| {
-            Reverse(
-                entry
-                    .metadata()
-                    .and_then(|metadata| metadata.modified())
-                    .ok(),
-            )
-        });
-        for old in &entries[KEPT_SESSIONS / 2..] {
-            let _ = fs::remove_file(old.path());
-        }
+    let Ok(listing) = fs::read_dir(folder) else {
+        return;
+    };
+    let mut files: Vec<_> = listing.flatten().collect();
+    if files.len() < KEPT_SESSIONS {
+        return;
+    }
+    let modified = |file: &fs::DirEntry| file.metadata().ok()?.modified().ok();
+    files.sort_by_cached_key(|file| Reverse(modified(file)));
+    for old in &files[KEPT_SESSIONS / 2..] {
+        // Another hook, or `forget`, may have been quicker.
+        let _ = fs::remove_file(old.path());
     }
 }
 
@@ -82,10 +81,10 @@ mod tests {
         let directory = tempfile::tempdir().unwrap();
         let data = DataDir::new(directory.path().into());
         for session in 0..2 * KEPT_SESSIONS as u64 {
-            InjectionState::update(&data, SessionHash(session), |told| told.is_greeted = true);
+            InjectionState::update(&data, SessionHash(session), |state| state.is_greeted = true);
         }
         assert!(fs::read_dir(folder(&data)).unwrap().count() <= KEPT_SESSIONS);
-        InjectionState::update(&data, SessionHash(7), |told| told.keys.extend(0..5000));
+        InjectionState::update(&data, SessionHash(7), |state| state.keys.extend(0..5000));
         let keys = InjectionState::load(&data, SessionHash(7)).keys;
         assert_eq!((keys.len(), keys.last()), (KEPT_KEYS, Some(&4999)));
     }

@@ -294,6 +294,36 @@ fn a_payload_that_is_damaged_or_never_comes_is_answered_with_continue() {
 }
 
 #[test]
+fn an_excluded_directory_gets_nothing_not_even_its_own_record() {
+    let home = home_with_history();
+    home.write("tides/private/plan.txt", "");
+    let messages = json!([{ "role": "user", "content": "Print the almanac for Dover." }]);
+    let compaction = json!({ "messages": messages, "guidance": "the ports" });
+    for (excluded, started_in) in [("~/tides", "tides"), ("~/tides/private", "tides/private")] {
+        home.settings(&format!("exclude = ['{excluded}']"));
+        let mut command = home.command(&["reasonix-ext"]);
+        command.current_dir(home.path(started_in));
+        let mut server = Server::start(command);
+        server.call("extension/initialize", handshake(&home, &POINTS));
+        let mut reasonix = Reasonix {
+            server,
+            session: "one",
+        };
+        assert_eq!(
+            reasonix.prompt(QUESTION) + &reasonix.fail(),
+            "",
+            "{excluded}"
+        );
+        assert_eq!(
+            reasonix.intercept("compaction.prepare", compaction.clone()),
+            compaction
+        );
+        reasonix.intercept("compaction.complete", json!({}));
+        assert_eq!(reasonix.prompt(QUESTION), "", "{excluded}");
+    }
+}
+
+#[test]
 fn broken_settings_or_views_leave_the_turn_alone() {
     let home = home_with_history();
     home.settings("inject = [");

@@ -31,16 +31,16 @@ fn finish(mut child: Child) -> String {
 }
 
 fn payload(home: &Home, session: &str, event: &str, mut fields: Value) -> Vec<u8> {
-    (
-        fields["hook_event_name"],
-        fields["session_id"],
-        fields["cwd"],
-    ) = (event.into(), session.into(), project(home).into());
+    fields["hook_event_name"] = event.into();
+    fields["session_id"] = session.into();
+    if fields["cwd"].is_null() {
+        fields["cwd"] = project(home).into();
+    }
     fields.to_string().into_bytes()
 }
 
 /// The text that reaches the model.
-fn hook(home: &Home, agent: &str, session: &str, event: &str, fields: Value) -> String {
+pub fn hook(home: &Home, agent: &str, session: &str, event: &str, fields: Value) -> String {
     let printed = finish(spawn(home, agent, &payload(home, session, event, fields)));
     if printed.is_empty() {
         return printed;
@@ -260,7 +260,9 @@ fn switches_and_exclusions_silence_it() {
 
 #[test]
 fn bad_calls_exit_with_0_and_say_nothing() {
-    let home = home_with_history();
+    let mut home = home_with_history();
+    // The usual deadline has to end the call whose payload never does.
+    home.variables.clear();
     for (agent, input) in [
         ("claude-code", "{]}"),
         ("codex", "{}"),
@@ -329,25 +331,70 @@ fn why_shows_the_evidence_keeps_no_text_and_forgets() {
 
 #[test]
 fn a_sessions_start_lets_a_new_indexer_catch_up() {
-    // Each try starts afresh, so one that a busy machine makes too slow can be repeated.
-    eventually(
-        "the digest knows of a session that was never indexed",
-        || {
-            let home = home_with_history();
-            crate::support::Transcript::new("a1", &project(&home))
-                .at("2026-09-01T09:00:00Z")
-                .user("Chart the northern estuary")
-                .assistant("The estuary is charted down to the bar.")
-                .save(&home);
-            let digest = hook(
-                &home,
-                "claude-code",
-                "new",
-                "SessionStart",
-                json!({ "source": "startup" }),
-            );
-            home.deja(&["stop"]);
-            digest.contains("northern estuary")
-        },
+    let home = home_with_history();
+    Transcript::new("a1", &project(&home))
+        .at("2026-09-01T09:00:00Z")
+        .user("Chart the northern estuary")
+        .assistant("The estuary is charted down to the bar.")
+        .save(&home);
+    let startup = json!({ "source": "startup" });
+    let digest = hook(&home, "claude-code", "new", "SessionStart", startup);
+    assert!(digest.contains("northern estuary"), "{digest}");
+}
+
+/// What the hook says on stderr of a payload to which it has no answer.
+fn reasons(home: &Home, input: &[u8]) -> String {
+    let mut command = home.command(&["hook", "claude-code"]);
+    command.env("DEJA_LOG", "debug");
+    command.stdin(File::open(home.write("payload.json", input)).unwrap());
+    let output = command.output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "");
+    String::from_utf8(output.stderr).unwrap()
+}
+
+#[test]
+fn each_reason_for_silence_is_logged() {
+    let mut home = home_with_history();
+    let failure = payload(&home, "one", "PostToolUseFailure", claudes_failure());
+    let expect = |home: &Home, input: &[u8], reason: &str| {
+        let said = reasons(home, input);
+        assert!(said.contains(reason), "{reason}: {said}");
+    };
+    home.settings("inject.commands = false\ninject.digest = false");
+    assert_ne!(finish(spawn(&home, "claude-code", &failure)), "");
+    expect(&home, &failure, "fix line is silent: told before");
+    expect(&home, &failure, "command line is silent: switched off");
+    let unrelated = payload(
+        &home,
+        "one",
+        "UserPromptSubmit",
+        json!({ "prompt": UNRELATED }),
+    );
+    expect(&home, &unrelated, "recall is silent: nothing found");
+    expect(
+        &home,
+        &payload(&home, "one", "Stop", json!({})),
+        "no use for the event",
+    );
+    expect(&home, b"[1, 2]", "not a JSON object");
+    expect(&home, b"{]", "not JSON");
+    home.settings("exclude = ['~/tides']");
+    expect(&home, &failure, "is excluded");
+    expect(&patient_home(), &failure, "no views");
+    home.variables = vec![("DEJA_HOOK_DEADLINE_MS".into(), "0".into())];
+    expect(&home, &failure, "deadline");
+}
+
+#[test]
+fn views_that_fail_leave_a_warning_without_the_prompt() {
+    let home = home_with_history();
+    // With the lock held, no indexer can mend the views.
+    let _lock = pretend_first_index(&home);
+    damage_views(&home);
+    assert_eq!(ask(&home, "one", QUESTION), "");
+    let warnings = fs::read_to_string(home.data().join("state/traces/warnings.log")).unwrap();
+    assert!(
+        warnings.contains("views cannot be read") && !warnings.contains("Brest"),
+        "{warnings}"
     );
 }

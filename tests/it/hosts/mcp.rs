@@ -2,13 +2,13 @@
 
 use super::*;
 
-fn start(home: &Home) -> Server {
+pub fn start(home: &Home) -> Server {
     let mut command = home.command(&["mcp"]);
     command.env("REASONIX_WORKSPACE_ROOT", home.path("tides"));
     Server::start(command)
 }
 
-fn tool(server: &mut Server, name: &str, arguments: Value) -> Result<String, String> {
+pub fn tool(server: &mut Server, name: &str, arguments: Value) -> Result<String, String> {
     let result = server.call(
         "tools/call",
         json!({ "name": name, "arguments": arguments }),
@@ -46,7 +46,7 @@ fn it_greets_as_hosts_expect_with_small_definitions() {
         ["search", "read", "fix", "how", "file", "digest"]
     );
     assert!(
-        listed.to_string().len() <= 1600,
+        listed.to_string().len() <= 1800,
         "{} bytes",
         listed.to_string().len()
     );

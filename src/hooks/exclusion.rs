@@ -1,0 +1,25 @@
+//! The setting `exclude`, as it applies to what hosts ask.
+//!
+//! The indexer keeps excluded sessions out of the log. These checks cover the asking side, and
+//! sessions that were indexed before their directory was excluded.
+
+use crate::config::context::Context;
+use crate::model::{ProjectId, Session, path};
+
+pub fn excludes_session(context: &Context, session: &Session) -> bool {
+    let project = session.project.as_ref().map(ProjectId::as_str);
+    let mut directories = session.cwd.as_deref().into_iter().chain(project);
+    directories.any(|directory| context.excludes(directory))
+}
+
+/// For a process that its host has started for `workspace`. Reasonix names a repository's root,
+/// even if it was started in a folder below that, which may be excluded on its own.
+pub fn excludes_workspace(context: &Context, workspace: &str) -> bool {
+    let started_in = context.env.cwd.to_string_lossy();
+    context.excludes(workspace) || lies_in(workspace, &started_in) && context.excludes(&started_in)
+}
+
+/// Whether `inner` is `outer` or lies below it.
+pub fn lies_in(outer: &str, inner: &str) -> bool {
+    path::relative(&path::normalize(outer), &path::normalize(inner)).is_some()
+}

@@ -1,0 +1,137 @@
+//! One call of a tool: who asks, about which project, and the frame round the answer.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+
+use super::pages;
+use crate::agents::wiring::WIRINGS;
+use crate::config::context::Context;
+use crate::hooks::exclusion;
+use crate::model::{ProjectId, Session, SessionHash, SessionId};
+use crate::normalize::json::Json;
+use crate::query::evidence::Requester;
+use crate::query::{Filter, ViewReader};
+use crate::text::frame;
+
+pub struct Question<'a> {
+    pub context: &'a Context,
+    pub views: &'a ViewReader,
+    pub arguments: &'a Value,
+    /// Relative paths start here.
+    pub directory: String,
+    pub project: ProjectId,
+    /// The session that asks, where the host tells.
+    pub asker: Option<SessionHash>,
+}
+
+impl<'a> Question<'a> {
+    /// It fails in an excluded directory, so no tool says anything there, whatever its arguments.
+    pub fn new(context: &'a Context, views: &'a ViewReader, params: &'a Value) -> Result<Self> {
+        let env = &context.env;
+        let directory = match env.variable("REASONIX_WORKSPACE_ROOT") {
+            Some(workspace) => workspace.to_owned(),
+            None => env.cwd.to_string_lossy().into_owned(),
+        };
+        let project = views.project(env, Path::new(&directory))?;
+        ensure!(
+            !exclusion::excludes_workspace(context, &directory)
+                && !context.excludes(project.as_str()),
+            "deja's settings exclude this directory, so it says nothing here."
+        );
+        Ok(Self {
+            context,
+            views,
+            arguments: &params["arguments"],
+            directory,
+            asker: asker(context, views, &project, params),
+            project,
+        })
+    }
+
+    /// The project to which the answer is confined. None if the model has asked for all.
+    pub fn scope(&self) -> Option<&ProjectId> {
+        if self.arguments["all_projects"].decoded().is_true() {
+            return None;
+        }
+        Some(&self.project)
+    }
+
+    pub fn requester(&self) -> Requester<'_> {
+        Requester {
+            project: &self.project,
+            session: self.asker,
+            now: self.context.env.now(),
+        }
+    }
+
+    /// False for a session that was indexed before its directory was excluded.
+    pub fn may_quote(&self, session: &SessionId) -> bool {
+        let session = self.views.session(session.hashed());
+        session.is_ok_and(|session| !exclusion::excludes_session(self.context, &session))
+    }
+
+    /// ` in <project>` for a session of another project, and else nothing.
+    pub fn if_elsewhere(&self, session: &Session) -> String {
+        match &session.project {
+            Some(project) if *project != self.project => format!(" in {project}"),
+            _ => String::new(),
+        }
+    }
+
+    /// Models often put a number in quotes.
+    pub fn number(&self, name: &str) -> Result<Option<u64>> {
+        let given = self.arguments[name].decoded();
+        ensure!(
+            given.is_null() || given.is_u64(),
+            "Give `{name}` as a whole number, not below 0."
+        );
+        Ok(given.as_u64())
+    }
+
+    pub fn list(&self, entries: &[impl Display]) -> Result<Option<String>> {
+        self.page(entries.iter().map(|entry| Ok(entry.to_string())))
+    }
+
+    /// The page that was asked for, framed as data.
+    pub fn page(&self, entries: impl Iterator<Item = Result<String>>) -> Result<Option<String>> {
+        let number = self.number("page")?.unwrap_or(1).max(1);
+        let page = pages::page(entries, number)?;
+        if page.text.is_empty() {
+            return Ok(match number {
+                1 => None,
+                _ => Some("There are no more pages.".into()),
+            });
+        }
+        let mut text = frame::block(&page.text);
+        if page.has_more {
+            text += &format!("\nThere is more: page={}.", number + 1);
+        }
+        Ok(Some(text))
+    }
+}
+
+fn asker(
+    context: &Context,
+    views: &ViewReader,
+    project: &ProjectId,
+    params: &Value,
+) -> Option<SessionHash> {
+    if let Some(thread) = params["_meta"]["x-codex-turn-metadata"]["thread_id"].some() {
+        return Some(SessionId::new("codex", thread).hashed());
+    }
+    WIRINGS.iter().find_map(|wiring| {
+        let id = context.env.variable(wiring.session_variable?)?;
+        let named = SessionId::new(wiring.agent, id).hashed();
+        // A variable outlasts `/clear`, so it counts only while its session is the agent's latest here.
+        let filter = Filter {
+            agent: Some(wiring.agent.to_owned()),
+            ..Filter::project(project)
+        };
+        let sessions = views.list(&filter);
+        let latest = sessions.iter().find(|listed| !listed.is_subagent)?;
+        (latest.hash == named).then_some(named)
+    })
+}
