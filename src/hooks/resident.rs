@@ -10,6 +10,7 @@ use anyhow::Result;
 
 use crate::config::context::Context;
 use crate::panics::{contain, lock};
+use crate::pipeline::Client;
 use crate::pipeline::client::{self, Attachment};
 use crate::platform::Environment;
 use crate::query::ViewReader;
@@ -119,7 +120,7 @@ fn catch_up(context: &Context) {
         }
         thread::sleep(POLL);
     }
-    if let Err(error) = client::index(context, Box::new(|_| {})) {
+    if let Err(error) = Client::new(context).index() {
         tracing::warn!("answers may be stale, since catching up failed: {error:#}");
     }
 }

@@ -8,7 +8,6 @@ use serde_json::json;
 use crate::cli::app::{App, Style, local_time};
 use crate::error::UserError;
 use crate::model::{Item, ProjectId, SessionId, Time};
-use crate::pipeline::{Request, client};
 use crate::query::{Filter, ViewReader};
 use crate::{redact, text};
 
@@ -66,13 +65,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         .filter(|newest| newest.text == text)
     {
         Some(repeated) => repeated.session,
-        None => client::ask(
-            &app.context,
-            Request::Remember {
-                project: project.clone(),
-                text: text.clone(),
-            },
-        )?,
+        None => app.client().remember(project.clone(), text.clone())?,
     };
     if app.wants_json {
         return app.json(&json!({ "session": session, "project": project, "text": text }));

@@ -16,7 +16,7 @@ pub struct Args {
     /// At most this many [default: 20, or all with --json]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
-    /// Sub-agents too
+    /// Sub-agents too, and sessions that only retell others
     #[arg(long)]
     all: bool,
     #[command(flatten)]
@@ -39,7 +39,8 @@ pub fn run(args: Args, app: &App) -> Result<()> {
                 continue;
             }
             let session = views.session(listed.hash)?;
-            if filter.until.is_none_or(|until| session.started <= until) {
+            let began_in_time = filter.until.is_none_or(|until| session.started <= until);
+            if began_in_time && (args.all || !session.is_retelling) {
                 sessions.push(session);
             }
         }

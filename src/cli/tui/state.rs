@@ -9,7 +9,7 @@ use super::reader::Reader;
 use crate::cli::app::{App, Style};
 use crate::cli::commands::{handoff, stats};
 use crate::model::{ProjectId, Session, SessionId, Time};
-use crate::pipeline::{Request, client};
+use crate::pipeline::{Client, client};
 use crate::query::render::injection::short_id;
 use crate::query::search::{self, Hit, Results};
 use crate::query::{Filter, ViewReader};
@@ -151,7 +151,7 @@ impl<'a> Screen<'a> {
         // Open segments would keep the erased files alive, and on Windows would stop their removal.
         self.reader = None;
         self.views = ViewReader::default();
-        match client::ask::<()>(&self.app.context, Request::Forget(vec![session.hashed()])) {
+        match Client::new(&self.app.context).forget(vec![session.hashed()]) {
             Ok(()) => self.notice = Some((Style::Good, format!("Forgot {}.", short_id(session)))),
             Err(error) => self.complain(&error),
         }

@@ -30,7 +30,10 @@ pub fn describe(session: &Session, items: &[Item], at: Option<usize>) -> Value {
 /// The list that an item belongs in, and the fields of its kind.
 fn describe_body(body: &Body) -> (&'static str, Value) {
     match body {
-        Body::Turn(turn) => ("turns", json!({ "role": turn.role, "text": turn.text })),
+        Body::Turn(turn) => {
+            let fields = json!({ "role": turn.role, "kind": turn.kind, "text": turn.text });
+            ("turns", fields)
+        }
         Body::Command(call) => {
             // The views take a refusal for no outcome, since it says nothing of the command. A script needs to see it.
             let ok = match call.outcome {

@@ -137,7 +137,10 @@ impl Layout<'_> {
                 format!("  {}  #{ordinal}", local_time(item.time)),
             ),
         ];
-        if item.abandoned {
+        if let Some(kind) = turn.kind.label() {
+            label.push((Style::Faint, format!("  {kind}")));
+        }
+        if is_abandoned(item) {
             label.push((Style::Bad, "  abandoned".to_owned()));
         }
         let gutter = if turn.role == Role::User {
@@ -188,6 +191,11 @@ impl Layout<'_> {
         }
         lines
     }
+}
+
+/// A refused plan counts as abandoned too, but its kind says so already.
+pub fn is_abandoned(item: &Item) -> bool {
+    item.abandoned && !item.is_refused_plan()
 }
 
 fn text_style(item: &Item) -> Style {

@@ -1,7 +1,7 @@
 //! A session as Markdown. Talk keeps its lists, emphasis and code inside a quotation, but no text
 //! of a transcript can leave its quotation or fence, become HTML or load an image.
 
-use super::layout::{file, speaker, trouble, verb, verdict};
+use super::layout::{file, is_abandoned, speaker, trouble, verb, verdict};
 use crate::cli::app::local_time;
 use crate::model::{Body, Edit, Item, Outcome, Session};
 use crate::text::{self, printable};
@@ -53,7 +53,10 @@ fn label(session: &Session, item: &Item) -> String {
         ),
         Body::Compaction(_) => return "## Compacted".to_owned(),
     };
-    if item.abandoned {
+    if let Some(kind) = item.turn().and_then(|turn| turn.kind.label()) {
+        label += &format!(" ({kind})");
+    }
+    if is_abandoned(item) {
         label += " (abandoned)";
     }
     label

@@ -14,7 +14,6 @@ use self::layout::Layout;
 use crate::cli::app::{App, Style, count};
 use crate::error::UserError;
 use crate::model::{Item, Session};
-use crate::pipeline::{Request, client};
 use crate::query::{Filter, ViewReader, search};
 
 /// Among the sessions of one project, agent and time, the one that is asked for ranks within this many.
@@ -65,7 +64,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         app.remark(format_args!("Nothing in the session matches \"{words}\"."));
     }
     if args.full {
-        items = client::ask(&app.context, Request::Unclipped(session.id.hashed()))?;
+        items = app.client().unclipped(session.id.hashed())?;
     }
     let at = number.or(hit);
     if app.wants_json {
