@@ -48,7 +48,8 @@ fn read_json(home: &Home, below: &str) -> Value {
 fn round_trip(home: &Home, target: &str, file: &str) -> String {
     let before = tree(home.root());
     home.deja(&["install", target]);
-    let (once, installed) = (tree(home.root()), read(home, file));
+    let once = tree(home.root());
+    let installed = read(home, file);
     home.deja(&["install", target]);
     assert_eq!(
         tree(home.root()),

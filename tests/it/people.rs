@@ -92,7 +92,8 @@ fn no_transcript_text_steers_a_terminal_or_leaves_its_markdown_block() {
             "{printed}"
         );
     }
-    let (mut is_fenced, mut outside) = (false, Vec::new());
+    let mut is_fenced = false;
+    let mut outside = Vec::new();
     for line in markdown.lines() {
         is_fenced ^= line.starts_with("````");
         outside.extend((!is_fenced && !line.starts_with('>')).then_some(line));

@@ -108,7 +108,8 @@ impl World {
         if std::panic::catch_unwind(exits).is_err() {
             child.kill().unwrap();
         }
-        let (status, printed) = (child.wait().unwrap(), fs::read_to_string(path).unwrap());
+        let status = child.wait().unwrap();
+        let printed = fs::read_to_string(path).unwrap();
         assert!(status.success(), "{program}: {status}\n{printed}");
         printed
     }

@@ -62,7 +62,8 @@ fn history(variables: &[(&str, &str)]) -> (tempfile::TempDir, App) {
 
 /// `^` holds Ctrl for the next letter.
 fn press(screen: &mut Screen<'_>, keys: &str) -> Option<Effect> {
-    let (mut keys, mut effect) = (keys.chars(), None);
+    let mut keys = keys.chars();
+    let mut effect = None;
     while let Some(key) = keys.next() {
         effect = screen.handle(Event::Key(match key {
             '^' => KeyEvent::new(KeyCode::Char(keys.next().unwrap()), KeyModifiers::CONTROL),

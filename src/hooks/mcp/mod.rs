@@ -25,7 +25,7 @@ use crate::text::{self, frame};
 const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 /// Several hosts show only this until the model looks for a tool.
 const INSTRUCTIONS: &str = "Past sessions of every coding agent on this machine. Use it when the user refers to earlier \
-                            work, before redoing an investigation or a decision, and on an error that may have been met before.";
+    work, before redoing an investigation or a decision, and on an error that may have been met before.";
 /// Hosts wait at least half a minute for a tool.
 const DEADLINE: Duration = Duration::from_secs(20);
 /// How long a question waits for an indexer that is catching up.

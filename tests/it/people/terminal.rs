@@ -23,7 +23,8 @@ struct Terminal {
 
 impl Terminal {
     fn run(home: &Home, arguments: &[&str]) -> Self {
-        let (mut master, mut slave) = (0, 0);
+        let mut master = 0;
+        let mut slave = 0;
         let mut size = libc::winsize {
             ws_row: 24,
             ws_col: 80,
@@ -61,7 +62,8 @@ impl Terminal {
             })
         };
         let output = Arc::new(Mutex::new(Vec::new()));
-        let (mut display, shown) = (keyboard.try_clone().unwrap(), Arc::clone(&output));
+        let mut display = keyboard.try_clone().unwrap();
+        let shown = Arc::clone(&output);
         std::thread::spawn(move || {
             let mut bytes = [0; 4096];
             while let Ok(length @ 1..) = display.read(&mut bytes) {
@@ -103,7 +105,8 @@ fn the_screen_gives_the_terminal_back_however_it_ends() {
     let mut home = Home::new();
     install(&mut home, "claude");
     tides(home.root().to_str().unwrap()).save(&home);
-    let (interrupt, resume) = ("\x03", "\x12");
+    let interrupt = "\x03";
+    let resume = "\x12";
     for (keys, signal, status) in [
         (interrupt, 0, 0),
         (resume, 0, 7),
