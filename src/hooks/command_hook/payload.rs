@@ -48,6 +48,7 @@ impl Host {
             None => env.cwd.to_string_lossy().into_owned(),
         };
         Ok(Listener {
+            subagent: payload["agent_id"].owned(),
             transcript: payload["transcript_path"].owned(),
             ..Listener::new(SessionId::new(self.agent, id), cwd)
         })

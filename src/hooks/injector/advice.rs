@@ -42,7 +42,7 @@ impl Advice {
     pub fn deliver(&self, context: &Context, listener: &Listener) -> bool {
         let mut is_news = true;
         if self.changes_state() {
-            InjectionState::update(&context.data, listener.session.hashed(), |state| {
+            InjectionState::update(&context.data, listener.state_key(), |state| {
                 is_news = self.apply_to(state);
             });
         }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::analysis::run;
-use crate::model::{Body, Item, SessionId, Time};
+use crate::model::{Body, Item, SessionHash, SessionId, Time, digest};
 use crate::normalize::tools;
 use crate::query::render::injection::Injection;
 
@@ -47,6 +47,8 @@ impl ToolUse {
 #[derive(Clone)]
 pub struct Listener {
     pub session: SessionId,
+    /// Set inside a sub-agent, which has its parent's session but a context of its own.
+    pub subagent: Option<String>,
     pub cwd: String,
     /// The file that its host writes it to, if the host tells.
     pub transcript: Option<String>,
@@ -59,8 +61,20 @@ impl Listener {
         Self {
             session,
             cwd,
+            subagent: None,
             transcript: None,
             last_record: None,
+        }
+    }
+
+    /// Under which hash it is noted what this listener was told.
+    pub(super) fn state_key(&self) -> SessionHash {
+        match &self.subagent {
+            Some(subagent) => SessionHash(digest(&[
+                self.session.as_str().as_bytes(),
+                subagent.as_bytes(),
+            ])),
+            None => self.session.hashed(),
         }
     }
 }

@@ -65,7 +65,7 @@ pub fn advise(
             session: Some(session),
             now: context.env.now(),
         },
-        state: InjectionState::load(&context.data, session),
+        state: InjectionState::load(&context.data, listener.state_key()),
         advice: Advice::default(),
     };
     Ok(injector.answer(event))
@@ -152,7 +152,7 @@ impl Injector<'_> {
         // The prompt that is being answered may be in the index already.
         let listed = self.views.listed(self.session);
         let is_under_way = listed.is_some_and(|listed| listed.items > 1);
-        if self.state.is_greeted || is_under_way {
+        if self.state.is_greeted || is_under_way || self.listener.subagent.is_some() {
             debug!("digest is silent: the session is past its start");
             return false;
         }
@@ -322,6 +322,28 @@ impl Injector<'_> {
             debug!("{} is a session of another project", session.id);
             return Ok(None);
         }
-        Ok(Some(self.session))
+        match &self.listener.subagent {
+            Some(id) => self.subagent_session(id),
+            None => Ok(Some(self.session)),
+        }
+    }
+
+    /// A sub-agent's transcript is a session of its own, whose id ends with the one that its host gave it.
+    fn subagent_session(&self, id: &str) -> Result<Option<SessionHash>> {
+        for listed in self.views.all() {
+            if !listed.is_subagent || listed.link != Some(self.session) {
+                continue;
+            }
+            let session = self.views.session(listed.hash)?;
+            let Some(before) = session.id.local().strip_suffix(id) else {
+                continue;
+            };
+            if !before.ends_with(char::is_alphanumeric)
+                && !exclusion::excludes_session(self.context, &session)
+            {
+                return Ok(Some(listed.hash));
+            }
+        }
+        Ok(None)
     }
 }

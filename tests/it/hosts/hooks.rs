@@ -230,6 +230,44 @@ fn a_compaction_brings_the_record_and_lets_things_be_said_again() {
 }
 
 #[test]
+fn a_sub_agent_is_told_and_compacted_apart_from_its_parent() {
+    let home = home_with_history();
+    let parent = Transcript::new("one", &project(&home))
+        .user("Print the almanac for Dover.")
+        .save(&home);
+    let task = Transcript::new("one", &project(&home)).user("Count the buoys in the channel.");
+    let sidechain = task.lines[0].replacen('{', r#"{"isSidechain":true,"agentId":"a7","#, 1);
+    home.write(
+        &parent.path().replace(".jsonl", "/subagents/agent-a7.jsonl"),
+        sidechain,
+    );
+    home.deja(&["index"]);
+    let call = |subagent: Option<&str>, event, mut fields: Value| {
+        fields["agent_id"] = json!(subagent);
+        hook(&home, "claude-code", "one", event, fields)
+    };
+    let is_told =
+        |subagent| call(subagent, "PostToolUseFailure", claudes_failure()).contains("predict.rs");
+    let listeners = [Some("a7"), Some("7"), None];
+    assert_eq!(listeners.map(is_told), [true; 3]);
+
+    let compact = |subagent| {
+        call(
+            Some(subagent),
+            "SessionStart",
+            json!({ "source": "compact" }),
+        )
+    };
+    let record = compact("a7");
+    assert!(
+        record.contains("buoys") && !record.contains("Dover"),
+        "{record}"
+    );
+    assert_eq!(listeners.map(is_told), [true, false, false]);
+    assert_eq!(compact("7"), "");
+}
+
+#[test]
 fn switches_and_exclusions_silence_it() {
     let home = home_with_history();
     let edit = json!({ "tool_name": "Write", "tool_input": { "file_path": "src/predict.rs", "content": "" } });
