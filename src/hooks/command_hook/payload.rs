@@ -14,6 +14,9 @@ use crate::normalize::json::Json;
 use crate::normalize::{markup, prompt};
 use crate::platform::Environment;
 
+/// Stands for a long paste in what Qwen Code says was submitted. Its `prompt` has the text.
+const PASTE_PLACEHOLDER: &str = "[Pasted Content ";
+
 /// An agent that calls `deja hook`.
 #[derive(Clone, Copy)]
 pub struct Host {
@@ -96,9 +99,10 @@ impl Host {
     }
 
     fn prompt(&self, payload: &Value) -> Option<HookEvent> {
-        let raw = payload["submitted_prompt"]
-            .some()
-            .unwrap_or(payload["prompt"].text());
+        let raw = match payload["submitted_prompt"].some() {
+            Some(submitted) if !submitted.contains(PASTE_PLACEHOLDER) => submitted,
+            _ => payload["prompt"].text(),
+        };
         let Some(request) = prompt::request(self.agent, raw) else {
             debug!("silent: the prompt holds nothing that a person typed");
             return None;

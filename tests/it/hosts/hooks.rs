@@ -268,6 +268,21 @@ fn a_sub_agent_is_told_and_compacted_apart_from_its_parent() {
 }
 
 #[test]
+fn qwen_code_gets_recall_on_a_paste_and_again_once_a_compaction_is_done() {
+    let home = home_with_history();
+    home.settings("inject.digest = false");
+    let call = |event, fields| hook(&home, "qwen", "one", event, fields);
+    let paste = json!({ "prompt": QUESTION, "submitted_prompt": "[Pasted Content 1200 chars]" });
+    let is_recalled = || call("UserPromptSubmit", paste.clone()).contains("chart datum offset");
+    assert!(is_recalled());
+    // A compaction may fail after it has begun.
+    call("PreCompact", json!({}));
+    assert!(!is_recalled());
+    call("PostCompact", json!({}));
+    assert!(is_recalled());
+}
+
+#[test]
 fn switches_and_exclusions_silence_it() {
     let home = home_with_history();
     let edit = json!({ "tool_name": "Write", "tool_input": { "file_path": "src/predict.rs", "content": "" } });
