@@ -38,6 +38,11 @@ impl Advice {
         Some(injection)
     }
 
+    /// For lines that the host may cut off: they can be said again.
+    pub fn leave_untold(&mut self) {
+        self.keys.clear();
+    }
+
     /// Notes that `listener` gets this. False if a process beside this one has just told it the same.
     pub fn deliver(&self, context: &Context, listener: &Listener) -> bool {
         let mut is_news = true;

@@ -26,6 +26,9 @@ const LONGEST_TIMEOUT_MS: u64 = 60_000;
 const SHARE_OF_TIMEOUT: f64 = 0.4;
 /// For writing down what was told, which takes well under a millisecond on a healthy disk.
 const NOTING_PATIENCE: Duration = Duration::from_millis(500);
+/// Reasonix 2 moves a result of over 32 KiB to a file and shows the model only its head. This leaves
+/// room for the status that it puts in front.
+const WHOLE_RESULT_BYTES: usize = 30 << 10;
 
 pub struct Conversation {
     resident: Arc<Resident>,
@@ -128,10 +131,15 @@ impl Conversation {
 
     async fn after_tool(&self, payload: Value, deadline: Instant) -> Result<Option<Value>> {
         let tool = messages::tool_use(&payload);
-        let decision = self
+        let output_bytes = tool.output.len();
+        let mut decision = self
             .advise(deadline, |_| HookEvent::AfterTool(tool))
             .await?;
         let text = decision.advice.text();
+        // Reasonix 1 keeps the tail of a large result, so the line is still worth adding.
+        if output_bytes + text.as_ref().map_or(0, String::len) > WHOLE_RESULT_BYTES {
+            decision.advice.leave_untold();
+        }
         self.deliver(decision).await;
         Ok(text.map(|text| appended(payload, "result", "\n", &text)))
     }

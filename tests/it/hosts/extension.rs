@@ -324,6 +324,22 @@ fn an_excluded_directory_gets_nothing_not_even_its_own_record() {
 }
 
 #[test]
+fn a_line_that_may_be_cut_off_is_said_again() {
+    let home = home_with_history();
+    let mut reasonix = Reasonix::start(&home, "one");
+    let large = "   Compiling harmonics v0.1.0\n".repeat(1200) + FAILURE;
+    let after = reasonix.intercept("tool.after", failed_check(&large));
+    let added = after["result"]
+        .as_str()
+        .unwrap()
+        .strip_prefix(&large)
+        .unwrap();
+    assert!(added.contains("predict.rs"), "{added}");
+    assert_eq!(reasonix.fail(), added);
+    assert_eq!(reasonix.fail(), "");
+}
+
+#[test]
 fn broken_settings_or_views_leave_the_turn_alone() {
     let home = home_with_history();
     home.settings("inject = [");
