@@ -1,10 +1,11 @@
-//! JSON-RPC 2.0 on stdin and stdout, one object on each line, in both directions.
+//! JSON-RPC 2.0 on stdin and stdout, one message or batch on each line, in both directions.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Context, Result};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Stdout};
 use tokio::sync::{Mutex, mpsc, oneshot};
@@ -25,6 +26,70 @@ pub struct Call {
     pub params: Value,
     /// The caller's clock has been running since then.
     pub received: Instant,
+    batch: Option<Arc<Mutex<Batch>>>,
+}
+
+/// The responses to calls that came in one list, which go back in one.
+struct Batch {
+    expected: usize,
+    responses: Vec<Value>,
+}
+
+/// What one message of the peer turns out to be.
+enum Message {
+    Call(Call),
+    Response {
+        id: Value,
+        result: Value,
+    },
+    /// It holds the error to send back.
+    Invalid(Value),
+}
+
+impl Message {
+    fn of(mut message: Value) -> Self {
+        let Some(fields) = message.as_object_mut() else {
+            return Self::Invalid(error(&Value::Null, INVALID_REQUEST, EXPECTED));
+        };
+        let id = fields.remove("id");
+        if let Some(Value::String(method)) = fields.remove("method") {
+            let params = fields.remove("params").unwrap_or_default();
+            return Self::Call(Call {
+                id,
+                method,
+                params,
+                received: Instant::now(),
+                batch: None,
+            });
+        }
+        let id = id.unwrap_or_default();
+        if fields.contains_key("result") || fields.contains_key("error") {
+            let result = fields.remove("result").unwrap_or_default();
+            return Self::Response { id, result };
+        }
+        Self::Invalid(error(&id, INVALID_REQUEST, "A request needs a method."))
+    }
+
+    fn needs_response(&self) -> bool {
+        match self {
+            Self::Call(call) => call.id.is_some(),
+            Self::Response { .. } => false,
+            Self::Invalid(_) => true,
+        }
+    }
+}
+
+fn error(id: &Value, code: i64, message: &str) -> Value {
+    json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } })
+}
+
+/// The id of a request whose other fields cannot be read, such as for being nested too deeply.
+fn salvage_id(line: &[u8]) -> Value {
+    #[derive(Deserialize)]
+    struct Request {
+        id: Value,
+    }
+    serde_json::from_slice(line).map_or(Value::Null, |request: Request| request.id)
 }
 
 pub enum Fault {
@@ -69,9 +134,14 @@ impl Peer {
                 continue;
             }
             match json::decode(&line) {
-                Ok(message) if message.is_object() => self.receive(message, &calls).await?,
-                Ok(_) => self.refuse(&Value::Null, INVALID_REQUEST, EXPECTED).await?,
-                Err(_) => self.refuse(&Value::Null, PARSE_ERROR, EXPECTED).await?,
+                Ok(Value::Array(list)) if !list.is_empty() => {
+                    self.receive_batch(list, &calls).await?
+                }
+                Ok(message) => self.receive(Message::of(message), None, &calls).await?,
+                Err(_) => {
+                    self.send(error(&salvage_id(&line), PARSE_ERROR, EXPECTED))
+                        .await?
+                }
             }
         }
         // No response can come any more, so nobody should wait for one.
@@ -79,21 +149,45 @@ impl Peer {
         Ok(())
     }
 
+    async fn receive_batch(
+        &self,
+        list: Vec<Value>,
+        calls: &mpsc::UnboundedSender<Call>,
+    ) -> Result<()> {
+        let messages: Vec<_> = list.into_iter().map(Message::of).collect();
+        let expected = messages
+            .iter()
+            .filter(|message| message.needs_response())
+            .count();
+        let batch = Arc::new(Mutex::new(Batch {
+            expected,
+            responses: Vec::new(),
+        }));
+        for message in messages {
+            self.receive(message, Some(Arc::clone(&batch)), calls)
+                .await?;
+        }
+        Ok(())
+    }
+
     /// Passes on a call, or hands a response to whoever asked for it.
-    async fn receive(&self, mut message: Value, calls: &mpsc::UnboundedSender<Call>) -> Result<()> {
-        let id = Some(message["id"].take()).filter(|id| !id.is_null());
-        if let Value::String(method) = message["method"].take() {
-            calls.send(Call {
-                id,
-                method,
-                params: message["params"].take(),
-                received: Instant::now(),
-            })?;
-        } else if let Some(id) = id.and_then(|id| id.as_u64())
-            && let Some(asker) = self.awaited.lock().await.remove(&id)
-        {
-            // The asker may have stopped waiting.
-            let _ = asker.send(message["result"].take());
+    async fn receive(
+        &self,
+        message: Message,
+        batch: Option<Arc<Mutex<Batch>>>,
+        calls: &mpsc::UnboundedSender<Call>,
+    ) -> Result<()> {
+        match message {
+            Message::Call(call) => calls.send(Call { batch, ..call })?,
+            Message::Invalid(error) => self.respond(error, batch.as_deref()).await?,
+            Message::Response { id, result } => {
+                if let Some(id) = id.as_u64()
+                    && let Some(asker) = self.awaited.lock().await.remove(&id)
+                {
+                    // The asker may have stopped waiting.
+                    let _ = asker.send(result);
+                }
+            }
         }
         Ok(())
     }
@@ -104,24 +198,28 @@ impl Peer {
         Ok(stdout.flush().await?)
     }
 
-    async fn refuse(&self, id: &Value, code: i64, message: &str) -> Result<()> {
-        self.send(
-            json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }),
-        )
-        .await
+    async fn respond(&self, response: Value, batch: Option<&Mutex<Batch>>) -> Result<()> {
+        let Some(batch) = batch else {
+            return self.send(response).await;
+        };
+        let mut batch = batch.lock().await;
+        batch.responses.push(response);
+        if batch.responses.len() == batch.expected {
+            self.send(std::mem::take(&mut batch.responses).into())
+                .await?;
+        }
+        Ok(())
     }
 
     /// Answers `call`, unless it is a notification.
     pub async fn answer(&self, call: &Call, answer: Result<Value, Fault>) -> Result<()> {
         let Some(id) = &call.id else { return Ok(()) };
-        match answer {
-            Ok(result) => {
-                self.send(json!({ "jsonrpc": "2.0", "id": id, "result": result }))
-                    .await
-            }
-            Err(Fault::NoSuchMethod) => self.refuse(id, METHOD_NOT_FOUND, "Method not found").await,
-            Err(Fault::InvalidParams(why)) => self.refuse(id, INVALID_PARAMS, &why).await,
-        }
+        let response = match answer {
+            Ok(result) => json!({ "jsonrpc": "2.0", "id": id, "result": result }),
+            Err(Fault::NoSuchMethod) => error(id, METHOD_NOT_FOUND, "Method not found"),
+            Err(Fault::InvalidParams(why)) => error(id, INVALID_PARAMS, &why),
+        };
+        self.respond(response, call.batch.as_deref()).await
     }
 
     /// Sends a request. The receiver gets its result, or null if it failed, and need not be awaited.

@@ -5,8 +5,12 @@ use anyhow::Result;
 use crate::hooks::mcp;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The project of this directory [default: the current one, or what the host says]
+    #[arg(long, value_name = "DIR")]
+    project: Option<String>,
+}
 
-pub fn run(_args: Args) -> Result<()> {
-    mcp::run()
+pub fn run(args: Args) -> Result<()> {
+    mcp::run(args.project.as_deref())
 }

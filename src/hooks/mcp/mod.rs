@@ -4,6 +4,7 @@ mod pages;
 mod question;
 mod reading;
 mod tools;
+mod workspace;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,15 +15,17 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use self::question::Question;
-use self::tools::Tool;
 use super::resident::Resident;
-use super::rpc::{self, Call, Fault};
+use super::rpc::{self, Call, Fault, Peer};
 use crate::pipeline::client;
+use crate::platform::Environment;
 use crate::query::ViewReader;
 use crate::text::{self, frame};
 
-/// Newest first. Nothing that this server uses differs between them.
+/// Newest first. Batches, which only 2025-03-26 requires, are answered in all.
 const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+/// The first version in which a tool has annotations. Versions are dates, and compare as text.
+const ANNOTATIONS_SINCE: &str = "2025-03-26";
 /// Several hosts show only this until the model looks for a tool.
 const INSTRUCTIONS: &str = "Past sessions of every coding agent on this machine. Use it when the user refers to earlier \
     work, before redoing an investigation or a decision, and on an error that may have been met before.";
@@ -32,23 +35,25 @@ const DEADLINE: Duration = Duration::from_secs(20);
 const CATCH_UP_PATIENCE: Duration = Duration::from_secs(3);
 const ERROR_BYTES: usize = 600;
 
-/// Serves until stdin closes.
-pub fn run() -> Result<()> {
+/// Serves until stdin closes. `project` is a directory of the project, if the host names one.
+pub fn run(project: Option<&str>) -> Result<()> {
+    // Without an environment each tool fails and says why, which is more use to a host than an exit.
+    let env = Environment::of_this_process().ok();
+    let mut server = Server {
+        resident: Resident::new(),
+        workspace: env.and_then(|env| workspace::at_start(&env, project)),
+        version: VERSIONS[0],
+        has_roots: false,
+    };
     rpc::serve(async |peer, mut calls| {
-        let resident = Resident::new();
         while let Some(call) = calls.recv().await {
             let answer = match call.method.as_str() {
-                "initialize" => {
-                    let resident = Arc::clone(&resident);
-                    tokio::task::spawn_blocking(move || resident.context());
-                    Ok(handshake(&call.params))
-                }
+                "initialize" => Ok(server.initialize(&call.params)),
                 "ping" => Ok(json!({})),
-                "tools/list" => {
-                    let tools: Value = tools::ALL.iter().map(Tool::definition).collect();
-                    Ok(json!({ "tools": tools }))
+                "tools/list" => Ok(server.list_tools()),
+                "tools/call" => {
+                    call_tool(&server.resident, &call, server.workspaces(&peer).await).await
                 }
-                "tools/call" => call_tool(&resident, &call).await,
                 // That includes `server/discover`, after which hosts fall back to `initialize`.
                 _ => Err(Fault::NoSuchMethod),
             };
@@ -58,19 +63,65 @@ pub fn run() -> Result<()> {
     })
 }
 
-fn handshake(params: &Value) -> Value {
-    let asked = VERSIONS
-        .into_iter()
-        .find(|version| params["protocolVersion"] == *version);
-    json!({
-        "protocolVersion": asked.unwrap_or(VERSIONS[0]),
-        "capabilities": { "tools": {} },
-        "serverInfo": { "name": "deja", "version": env!("CARGO_PKG_VERSION") },
-        "instructions": INSTRUCTIONS,
-    })
+struct Server {
+    resident: Arc<Resident>,
+    /// None if the server's start does not tell where the host works.
+    workspace: Option<String>,
+    version: &'static str,
+    /// The host can be asked for its open folders.
+    has_roots: bool,
 }
 
-async fn call_tool(resident: &Arc<Resident>, call: &Call) -> Result<Value, Fault> {
+impl Server {
+    fn initialize(&mut self, params: &Value) -> Value {
+        // It starts the indexer, which the handshake does not wait for.
+        let resident = Arc::clone(&self.resident);
+        tokio::task::spawn_blocking(move || resident.context());
+
+        let asked = VERSIONS
+            .into_iter()
+            .find(|version| params["protocolVersion"] == *version);
+        self.version = asked.unwrap_or(VERSIONS[0]);
+        self.has_roots = params["capabilities"]["roots"].is_object();
+        json!({
+            "protocolVersion": self.version,
+            "capabilities": { "tools": {} },
+            "serverInfo": { "name": "deja", "version": env!("CARGO_PKG_VERSION") },
+            "instructions": INSTRUCTIONS,
+        })
+    }
+
+    fn list_tools(&self) -> Value {
+        let mut definitions = Vec::new();
+        for tool in &tools::ALL {
+            let mut definition = tool.definition();
+            if self.version >= ANNOTATIONS_SINCE {
+                definition["annotations"] = json!({ "readOnlyHint": true, "openWorldHint": false });
+            }
+            if self.workspace.is_none() {
+                let project = json!({ "type": "string", "description": "The project's directory" });
+                definition["inputSchema"]["properties"]["project"] = project;
+            }
+            definitions.push(definition);
+        }
+        json!({ "tools": definitions })
+    }
+
+    /// The directories that the host works in, the main one first. There may be none.
+    async fn workspaces(&self, peer: &Peer) -> Vec<String> {
+        match &self.workspace {
+            Some(workspace) => vec![workspace.clone()],
+            None if self.has_roots => workspace::roots(peer).await,
+            None => Vec::new(),
+        }
+    }
+}
+
+async fn call_tool(
+    resident: &Arc<Resident>,
+    call: &Call,
+    workspaces: Vec<String>,
+) -> Result<Value, Fault> {
     let Some(tool) = tools::ALL
         .iter()
         .find(|tool| call.params["name"] == tool.name)
@@ -91,7 +142,8 @@ async fn call_tool(resident: &Arc<Resident>, call: &Call) -> Result<Value, Fault
             Err(_) if is_indexing => ViewReader::default(),
             opened => opened?,
         };
-        tool.answer(&Question::new(&context, &views, &params)?, is_indexing)
+        let question = Question::new(&context, &views, &params, workspaces)?;
+        tool.answer(&question, is_indexing)
     });
     let (text, is_error) = match answer.await {
         Ok(text) => (text, false),

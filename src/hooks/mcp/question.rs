@@ -3,14 +3,14 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use serde_json::Value;
 
 use super::pages;
 use crate::agents::wiring::WIRINGS;
 use crate::config::context::Context;
 use crate::hooks::exclusion;
-use crate::model::{ProjectId, Session, SessionHash, SessionId};
+use crate::model::{ProjectId, Session, SessionHash, SessionId, path};
 use crate::normalize::json::Json;
 use crate::query::evidence::Requester;
 use crate::query::{Filter, ViewReader};
@@ -22,49 +22,78 @@ pub struct Question<'a> {
     pub arguments: &'a Value,
     /// Relative paths start here.
     pub directory: String,
-    pub project: ProjectId,
+    /// None if neither the host nor the call tells.
+    project: Option<ProjectId>,
     /// The session that asks, where the host tells.
     pub asker: Option<SessionHash>,
 }
 
 impl<'a> Question<'a> {
     /// It fails in an excluded directory, so no tool says anything there, whatever its arguments.
-    pub fn new(context: &'a Context, views: &'a ViewReader, params: &'a Value) -> Result<Self> {
+    pub fn new(
+        context: &'a Context,
+        views: &'a ViewReader,
+        params: &'a Value,
+        mut workspaces: Vec<String>,
+    ) -> Result<Self> {
         let env = &context.env;
-        let directory = match env.variable("REASONIX_WORKSPACE_ROOT") {
-            Some(workspace) => workspace.to_owned(),
-            None => env.cwd.to_string_lossy().into_owned(),
-        };
-        let project = views.project(env, Path::new(&directory))?;
+        let arguments = &params["arguments"];
+        let started_in = env.cwd.to_string_lossy().into_owned();
+        let mut is_excluded = workspaces.is_empty() && context.excludes(&started_in);
+
+        let mut projects = Vec::new();
+        for workspace in &workspaces {
+            let project = views.project(env, Path::new(workspace))?;
+            is_excluded |= exclusion::excludes_workspace(context, workspace)
+                || context.excludes(project.as_str());
+            projects.push(project);
+        }
+        // A call may choose among the host's workspaces, or name any if the host has none.
+        if let Some(named) = named_directory(context, arguments) {
+            let project = views.project(env, Path::new(&named))?;
+            if projects.is_empty() || projects.len() > 1 && projects.contains(&project) {
+                is_excluded |= context.excludes(&named) || context.excludes(project.as_str());
+                workspaces.insert(0, named);
+                projects.insert(0, project);
+            }
+        }
         ensure!(
-            !exclusion::excludes_workspace(context, &directory)
-                && !context.excludes(project.as_str()),
+            !is_excluded,
             "deja's settings exclude this directory, so it says nothing here."
         );
+
+        let project = projects.into_iter().next();
         Ok(Self {
             context,
             views,
-            arguments: &params["arguments"],
-            directory,
-            asker: asker(context, views, &project, params),
+            arguments,
+            directory: workspaces.into_iter().next().unwrap_or(started_in),
+            asker: asker(context, views, project.as_ref(), params),
             project,
         })
     }
 
-    /// The project to which the answer is confined. None if the model has asked for all.
+    /// For a tool that has no meaning outside a project.
+    pub fn project(&self) -> Result<&ProjectId> {
+        self.project
+            .as_ref()
+            .context("deja cannot tell which project this is. Give its directory as `project`.")
+    }
+
+    /// The project to which the answer is confined. None if the model has asked for all, or none is known.
     pub fn scope(&self) -> Option<&ProjectId> {
         if self.arguments["all_projects"].decoded().is_true() {
             return None;
         }
-        Some(&self.project)
+        self.project.as_ref()
     }
 
-    pub fn requester(&self) -> Requester<'_> {
-        Requester {
-            project: &self.project,
+    pub fn requester(&self) -> Result<Requester<'_>> {
+        Ok(Requester {
+            project: self.project()?,
             session: self.asker,
             now: self.context.env.now(),
-        }
+        })
     }
 
     /// False for a session that was indexed before its directory was excluded.
@@ -76,7 +105,7 @@ impl<'a> Question<'a> {
     /// ` in <project>` for a session of another project, and else nothing.
     pub fn if_elsewhere(&self, session: &Session) -> String {
         match &session.project {
-            Some(project) if *project != self.project => format!(" in {project}"),
+            Some(project) if Some(project) != self.project.as_ref() => format!(" in {project}"),
             _ => String::new(),
         }
     }
@@ -113,10 +142,21 @@ impl<'a> Question<'a> {
     }
 }
 
+/// The argument `project`, or else the folder of an absolute `path`.
+fn named_directory(context: &Context, arguments: &Value) -> Option<String> {
+    if let Some(project) = arguments["project"].some() {
+        return Some(context.env.path(project).to_string_lossy().into_owned());
+    }
+    let file = arguments["path"]
+        .some()
+        .filter(|file| path::is_absolute(file))?;
+    Some(Path::new(file).parent()?.to_string_lossy().into_owned())
+}
+
 fn asker(
     context: &Context,
     views: &ViewReader,
-    project: &ProjectId,
+    project: Option<&ProjectId>,
     params: &Value,
 ) -> Option<SessionHash> {
     if let Some(thread) = params["_meta"]["x-codex-turn-metadata"]["thread_id"].some() {
@@ -128,7 +168,7 @@ fn asker(
         // A variable outlasts `/clear`, so it counts only while its session is the agent's latest here.
         let filter = Filter {
             agent: Some(wiring.agent.to_owned()),
-            ..Filter::project(project)
+            ..Filter::project(project?)
         };
         let sessions = views.list(&filter);
         let latest = sessions.iter().find(|listed| !listed.is_subagent)?;

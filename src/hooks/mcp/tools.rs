@@ -86,12 +86,7 @@ impl Tool {
         if let Some(required) = self.required {
             schema["required"] = json!([required]);
         }
-        json!({
-            "name": self.name,
-            "description": self.description,
-            "inputSchema": schema,
-            "annotations": { "readOnlyHint": true },
-        })
+        json!({ "name": self.name, "description": self.description, "inputSchema": schema })
     }
 
     pub fn answer(&self, question: &Question<'_>, is_indexing: bool) -> Result<String> {
@@ -171,7 +166,7 @@ fn fix(question: &Question<'_>, error: &str) -> Result<Option<String>> {
 }
 
 fn how(question: &Question<'_>, words: &str) -> Result<Option<String>> {
-    question.list(&commands::how(question.views, &question.project, words)?)
+    question.list(&commands::how(question.views, question.project()?, words)?)
 }
 
 fn file(question: &Question<'_>, given: &str) -> Result<Option<String>> {
@@ -180,7 +175,7 @@ fn file(question: &Question<'_>, given: &str) -> Result<Option<String>> {
         return Ok(None);
     }
     let (changes, is_by_ending) =
-        file_history::changes_named(question.views, &question.project, &file, given)?;
+        file_history::changes_named(question.views, question.project()?, &file, given)?;
     let mut entries = Vec::new();
     for change in changes {
         if !question.may_quote(&change.session) || question.context.excludes(&change.path) {
@@ -196,6 +191,6 @@ fn file(question: &Question<'_>, given: &str) -> Result<Option<String>> {
 }
 
 fn digest(question: &Question<'_>, _: &str) -> Result<Option<String>> {
-    let digest = digest::digest(question.views, &question.requester())?;
+    let digest = digest::digest(question.views, &question.requester()?)?;
     Ok(digest.map(|digest| digest.text))
 }

@@ -58,6 +58,42 @@ fn it_greets_as_hosts_expect_with_small_definitions() {
 }
 
 #[test]
+fn it_keeps_to_the_agreed_version_and_answers_every_request() {
+    let home = Home::new();
+    home.settings("background = [");
+    let mut server = start(&home);
+    for (version, hint) in [("2024-11-05", json!(null)), ("2025-03-26", json!(false))] {
+        server.call("initialize", json!({ "protocolVersion": version }));
+        let listed = server.call("tools/list", json!({}));
+        assert_eq!(
+            listed["result"]["tools"][0]["annotations"]["openWorldHint"],
+            hint
+        );
+    }
+    server.write(r#"[{"method":"notifications/initialized"}]"#);
+    server.write(r#"[{"id":"a","method":"ping"},{"method":"ping"},7,{"id":"b","method":"other"}]"#);
+    let batch = server.read();
+    let mut ids: Vec<_> = batch
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|response| response["id"].to_string())
+        .collect();
+    ids.sort();
+    assert_eq!(ids, [r#""a""#, r#""b""#, "null"]);
+
+    let deep = "[".repeat(300) + &"]".repeat(300);
+    for rest in [
+        r#""method":"ping","params":"\ud83d""#,
+        r#""method":5"#,
+        &format!(r#""method":"ping","params":{deep}"#),
+    ] {
+        server.write(&format!(r#"{{"id":"c",{rest}}}"#));
+        assert_eq!(server.read()["id"], "c", "{rest}");
+    }
+}
+
+#[test]
 fn each_tool_answers_inside_the_frame() {
     let home = home_with_history();
     let mut server = start(&home);

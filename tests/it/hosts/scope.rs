@@ -81,6 +81,54 @@ fn an_excluded_project_neither_asks_nor_is_quoted() {
 }
 
 #[test]
+fn started_outside_any_project_it_searches_all_unless_one_is_named() {
+    let home = home_with_two_projects();
+    let prune = json!({ "query": "prune" });
+    for directory in [home.root(), std::path::Path::new("/")] {
+        let mut command = home.command(&["mcp", "--project", "${workspaceFolder}"]);
+        command.current_dir(directory);
+        let mut server = Server::start(command);
+        assert!(
+            tool(&mut server, "search", prune.clone())
+                .unwrap()
+                .contains("/orchard: ")
+        );
+        assert!(
+            tool(&mut server, "digest", json!({}))
+                .unwrap_err()
+                .contains("`project`")
+        );
+        let file = json!({ "path": home.path("tides/src/predict.rs") });
+        assert!(tool(&mut server, "file", file).unwrap().contains(EARLIER));
+        for (name, mut arguments) in probes(&home) {
+            arguments["project"] = project(&home).into();
+            assert_no_orchard(&mut server, name, arguments);
+        }
+    }
+    let mut server = Server::start(home.command(&["mcp", "--project", "tides"]));
+    assert_no_orchard(&mut server, "search", prune);
+}
+
+#[test]
+fn the_hosts_roots_name_the_project_and_may_be_excluded() {
+    let home = home_with_two_projects();
+    let mut server = Server::start(home.command(&["mcp"]));
+    server.call("initialize", json!({ "capabilities": { "roots": {} } }));
+    let mut search_in = |folder: &str| {
+        let roots =
+            json!({ "roots": [{ "uri": format!("file://{}", home.path(folder).display()) }] });
+        let call = json!({ "name": "search", "arguments": { "query": "prune" } });
+        server
+            .exchange("tools/call", call, |_| Some(roots.clone()))
+            .to_string()
+    };
+    assert!(search_in("tides").contains("Nothing found in this project"));
+    assert!(search_in("orchard").contains("quinces"));
+    home.settings("exclude = ['~/tides']");
+    assert!(search_in("tides").contains("exclude"));
+}
+
+#[test]
 fn no_hook_reaches_another_project() {
     let home = home_with_two_projects();
     let input = json!({ "file_path": home.path("scratch.py"), "content": "2" });
