@@ -13,7 +13,10 @@ use super::servers::Servers;
 use super::{Installer, Target, assets};
 use crate::agents::wiring::{WIRINGS, Wiring};
 use crate::config::context::Context;
+use crate::hooks::traces;
+use crate::model::Time;
 use crate::platform::launch;
+use crate::query::{Filter, ViewReader};
 
 pub struct Wired {
     pub agent: &'static str,
@@ -32,6 +35,23 @@ pub fn inspect(context: &Context) -> Vec<Wired> {
         .collect()
 }
 
+/// Whether the agent has had a session after `since`, and no hook of its has ever run.
+fn is_used_without_hooks(context: &Context, agent: &str, since: Time) -> bool {
+    let last_runs = traces::last_runs(&context.data);
+    if last_runs.iter().any(|(ran, _)| ran == agent) {
+        return false;
+    }
+    let Ok(views) = ViewReader::open(&context.data) else {
+        return false;
+    };
+    let filter = Filter {
+        agent: Some(agent.to_owned()),
+        since: Some(since),
+        ..Filter::default()
+    };
+    !views.list(&filter).is_empty()
+}
+
 /// The state of one part in one place.
 #[derive(Default)]
 pub(super) struct Finding {
@@ -47,6 +67,7 @@ impl Installer<'_> {
         let recorded = self.receipt.agents.get(wiring.agent);
         let mut is_wired = recorded.is_some();
         let mut automatic = false;
+        let mut automatic_since = None;
         let mut findings = Vec::new();
         for place in self.known_places(wiring) {
             let mut finding = self.examine(wiring, &place);
@@ -57,6 +78,9 @@ impl Installer<'_> {
             // A skill may be there for another agent's sake.
             is_wired |= place.part != Part::Skill;
             automatic |= finding.is_automatic || place.part.is_automatic();
+            if finding.is_automatic {
+                automatic_since = automatic_since.max(self.last_written(&place));
+            }
             let is_needed = !matches!(place.part, Part::Skill | Part::Command);
             if is_needed && !finding.is_present && finding.obstacle.is_none() {
                 finding.stale = Some(Staleness::PartMissing(place.path));
@@ -70,6 +94,13 @@ impl Installer<'_> {
         if data_of_hosts != context.data.path() {
             findings.push(Finding {
                 stale: Some(Staleness::OtherData(data_of_hosts)),
+                ..Finding::default()
+            });
+        }
+        if automatic_since.is_some_and(|since| is_used_without_hooks(context, wiring.agent, since))
+        {
+            findings.push(Finding {
+                obstacle: Some(WiringProblem::HooksNeverRan(wiring.name())),
                 ..Finding::default()
             });
         }
@@ -87,6 +118,15 @@ impl Installer<'_> {
             automatic,
             problem,
         })
+    }
+
+    /// The part has been in place at least since then.
+    fn last_written(&self, PlacedPart { part, path }: &PlacedPart) -> Option<Time> {
+        let file = match part {
+            Part::Package => Package::new(path, self.env).manifest_path(),
+            _ => path.clone(),
+        };
+        Some(file.metadata().ok()?.modified().ok()?.into())
     }
 
     pub(super) fn examine(

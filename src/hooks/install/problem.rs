@@ -17,6 +17,9 @@ pub enum WiringProblem {
     /// It holds the agent's name.
     #[error("{0} skips hooks until you trust them")]
     HooksUntrusted(&'static str),
+    /// It holds the agent's name.
+    #[error("{0} has been used since deja was installed in it, but has never run deja's hooks")]
+    HooksNeverRan(&'static str),
 }
 
 /// What installing again mends.
@@ -48,6 +51,10 @@ impl WiringProblem {
             Self::Unreadable(_) => "Mend that file.".to_owned(),
             Self::ServerOff(_) => "Switch it on there.".to_owned(),
             Self::HooksOff(_) => "Switch them on there.".to_owned(),
+            Self::HooksNeverRan(name) => format!(
+                "{name} most likely started before the install, so restart it. \
+                 If that does not help, see whether a project's or an administrator's settings switch its hooks off."
+            ),
             Self::HooksUntrusted(_) => "Start it, open /hooks and approve deja's.".to_owned(),
         }
     }

@@ -74,6 +74,10 @@ impl Package {
         }
     }
 
+    pub fn manifest_path(&self) -> PathBuf {
+        self.root.join(MANIFEST)
+    }
+
     pub fn installed(&self, plan: &Plan) -> Result<Installed> {
         let manifest = plan
             .look(&self.root.join(MANIFEST), |text| {

@@ -283,6 +283,26 @@ fn qwen_code_gets_recall_on_a_paste_and_again_once_a_compaction_is_done() {
 }
 
 #[test]
+fn doctor_reports_an_agent_that_is_used_while_its_hooks_never_ran() {
+    let home = home_with_history();
+    home.deja(&["install", "claude-code-auto"]);
+    let is_reported = || {
+        home.run(&["doctor"])
+            .stdout
+            .contains("has never run deja's hooks")
+    };
+    assert!(!is_reported());
+    Transcript::new("later", &project(&home))
+        .at(&jiff::Timestamp::now().to_string())
+        .user(UNRELATED)
+        .assistant("There once was a cat.")
+        .save(&home);
+    assert!(is_reported());
+    ask(&home, "later", UNRELATED);
+    assert!(!is_reported());
+}
+
+#[test]
 fn switches_and_exclusions_silence_it() {
     let home = home_with_history();
     let edit = json!({ "tool_name": "Write", "tool_input": { "file_path": "src/predict.rs", "content": "" } });
