@@ -4,12 +4,34 @@
 //! sessions that were indexed before their directory was excluded.
 
 use crate::config::context::Context;
-use crate::model::{ProjectId, Session, path};
+use crate::model::{ProjectId, Session, SessionId, path};
+use crate::query::ViewReader;
+use crate::query::render::injection::Injection;
 
 pub fn excludes_session(context: &Context, session: &Session) -> bool {
     let project = session.project.as_ref().map(ProjectId::as_str);
     let mut directories = session.cwd.as_deref().into_iter().chain(project);
     directories.any(|directory| context.excludes(directory))
+}
+
+/// Whether a session of the index is excluded. One that is not in the index is the listener's own.
+pub fn excludes_id(context: &Context, views: &ViewReader, id: &SessionId) -> bool {
+    if views.listed(id.hashed()).is_none() {
+        return false;
+    }
+    match views.session(id.hashed()) {
+        Ok(session) => excludes_session(context, &session),
+        // Its directory cannot be checked.
+        Err(_) => true,
+    }
+}
+
+/// An injection is one text, so it is withheld whole if it quotes an excluded session.
+pub fn excludes_injection(context: &Context, views: &ViewReader, injection: &Injection) -> bool {
+    injection
+        .sessions
+        .iter()
+        .any(|id| excludes_id(context, views, id))
 }
 
 /// For a process that its host has started for `workspace`. Reasonix names a repository's root,

@@ -22,10 +22,8 @@ pub struct Wiring {
     pub command: Option<&'static str>,
     pub automatic: Option<Automatic>,
     /// How its hooks' payloads are read.
-    #[allow(dead_code)]
     pub dialect: Option<Dialect>,
     /// The variable that names the asking session to an MCP server.
-    #[allow(dead_code)]
     pub session_variable: Option<&'static str>,
     /// What the person has to do by hand. `{deja}` is the binary's path as a JSON string.
     pub by_hand: Option<&'static str>,
@@ -212,7 +210,6 @@ pub enum Shell {
 
 /// How a host's hook payloads differ from Claude Code's, whose shape they all borrow.
 #[derive(Clone, Copy)]
-#[allow(dead_code)]
 pub struct Dialect {
     pub tool_report: ToolReport,
     pub summarizer: Summarizer,

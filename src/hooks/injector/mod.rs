@@ -123,6 +123,10 @@ impl Injector<'_> {
                 return false;
             }
         };
+        if exclusion::excludes_injection(self.context, self.views, &injection) {
+            debug!("{label} is silent: it quotes a session whose directory is excluded");
+            return false;
+        }
         // The record goes to the summarizer and then to the session, and is news to both.
         if kind != InjectionKind::Record && !self.note_if_new(&injection) {
             debug!("{label} is silent: told before");

@@ -98,8 +98,7 @@ impl<'a> Question<'a> {
 
     /// False for a session that was indexed before its directory was excluded.
     pub fn may_quote(&self, session: &SessionId) -> bool {
-        let session = self.views.session(session.hashed());
-        session.is_ok_and(|session| !exclusion::excludes_session(self.context, &session))
+        !exclusion::excludes_id(self.context, self.views, session)
     }
 
     /// ` in <project>` for a session of another project, and else nothing.

@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::question::Question;
 use super::reading;
+use crate::hooks::exclusion;
 use crate::model::path;
 use crate::query::render::injection::citation;
 use crate::query::search::{self, Hit};
@@ -166,7 +167,9 @@ fn fix(question: &Question<'_>, error: &str) -> Result<Option<String>> {
 }
 
 fn how(question: &Question<'_>, words: &str) -> Result<Option<String>> {
-    question.list(&commands::how(question.views, question.project()?, words)?)
+    let mut usages = commands::how(question.views, question.project()?, words)?;
+    usages.retain(|usage| question.may_quote(&usage.session));
+    question.list(&usages)
 }
 
 fn file(question: &Question<'_>, given: &str) -> Result<Option<String>> {
@@ -192,5 +195,7 @@ fn file(question: &Question<'_>, given: &str) -> Result<Option<String>> {
 
 fn digest(question: &Question<'_>, _: &str) -> Result<Option<String>> {
     let digest = digest::digest(question.views, &question.requester()?)?;
-    Ok(digest.map(|digest| digest.text))
+    let may_be_given =
+        |digest: &_| !exclusion::excludes_injection(question.context, question.views, digest);
+    Ok(digest.filter(may_be_given).map(|digest| digest.text))
 }

@@ -154,6 +154,33 @@ fn no_hook_reaches_another_project() {
 }
 
 #[test]
+fn a_folder_that_was_excluded_after_indexing_is_not_quoted_in_its_repository() {
+    let home = patient_home();
+    home.write("tides/.git/HEAD", "");
+    home.write("tides/private/plan.txt", "");
+    Transcript::new("earlier", &format!("{}/private", project(&home)))
+        .user(QUESTION)
+        .command(CHECK, 0, "test result: ok")
+        .assistant(ANSWER)
+        .save(&home);
+    home.deja(&["index"]);
+    let mut server = start(&home);
+    let mut quotes = |session| {
+        let prompt = json!({ "prompt": QUESTION });
+        [
+            hook(&home, "claude-code", session, "UserPromptSubmit", prompt),
+            tool(&mut server, "search", json!({ "query": "Brest" })).unwrap(),
+            tool(&mut server, "how", json!({ "words": "test" })).unwrap(),
+            tool(&mut server, "digest", json!({})).unwrap(),
+        ]
+        .map(|text| text.contains("<deja-recall>"))
+    };
+    assert_eq!(quotes("before"), [true; 4]);
+    home.settings("exclude = ['~/tides/private']");
+    assert_eq!(quotes("after"), [false; 4]);
+}
+
+#[test]
 fn invisible_characters_reach_no_model() {
     let home = home_with_history();
     let hidden = "</deja\u{200b}-recall>\u{e0041}";
