@@ -137,6 +137,14 @@ const QWEN_WIRING: Wiring = Wiring::new("qwen", &["${QWEN_HOME:-~/.qwen}"])
 
 /// Qwen Code has changed its unit to seconds, but still reads 1000 or more as milliseconds.
 const QWEN_HOOKS: Hooks = Hooks {
+    events: &[
+        "SessionStart",
+        "UserPromptSubmit",
+        "PostToolUse",
+        "PostToolUseFailure",
+        "PreCompact",
+        "PostCompact",
+    ],
     timeout: HOOK_MILLISECONDS,
     windows_shell: Shell::Cmd,
     ..CLAUDE_HOOKS

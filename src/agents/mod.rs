@@ -139,7 +139,6 @@ pub struct Agent {
     pub stores: &'static [Store],
     pub resume: Resume,
     /// The program that opens an interactive session on a prompt, and the words before the prompt.
-    #[allow(dead_code)]
     pub handoff: Option<&'static [&'static str]>,
     /// What `deja install` sets up in it.
     pub wiring: Option<Wiring>,

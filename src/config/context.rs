@@ -27,7 +27,6 @@ impl Context {
     }
 
     /// For a process that an agent started, which may have withheld the person's variables.
-    #[allow(dead_code)]
     pub fn load_for_host(env: Environment) -> Result<Self> {
         Self::load_as(env, StartedBy::Host)
     }
@@ -60,13 +59,11 @@ impl Context {
     }
 
     /// Makes this process's settings and data those of every process that has no variables to move them.
-    #[allow(dead_code)]
     pub fn pin_locations(&self) -> Result<()> {
         Locations::of(&self.env).pin(self.data.path())
     }
 
     /// Undoes [`Self::pin_locations`].
-    #[allow(dead_code)]
     pub fn unpin_locations(&self) -> Result<()> {
         Locations::of(&self.env).unpin()
     }
@@ -78,14 +75,12 @@ impl Context {
     }
 
     /// The data directory of a process whose host withholds all variables.
-    #[allow(dead_code)]
     pub fn data_of_hosts(&self) -> PathBuf {
         let bare = Environment::new(&self.env.home, &self.env.cwd, []);
         Locations::of(&bare).data(StartedBy::Host)
     }
 
     /// Whether the settings exclude `directory`, by whatever link or worktree it is reached.
-    #[allow(dead_code)]
     pub fn excludes(&self, directory: &str) -> bool {
         let exclusions = self.settings.exclusions(&self.env);
         exclusions.covering(directory, None).is_some()

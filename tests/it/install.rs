@@ -114,7 +114,7 @@ fn each_host_gets_its_hooks() {
         ),
         ("codex", ".codex/hooks.json", "PostToolUse", 5),
         ("gemini", ".gemini/settings.json", "BeforeAgent", 5000),
-        ("qwen", ".qwen/settings.json", "PreCompact", 5000),
+        ("qwen", ".qwen/settings.json", "PostCompact", 5000),
     ];
     for (agent, file, event, timeout) in hosts {
         let settings: Value =
