@@ -10,6 +10,7 @@ use crate::error::UserError;
 use crate::model::Time;
 
 const NOW: &str = "DEJA_NOW";
+const APPLICATION_SUPPORT: &str = "Library/Application Support";
 
 #[derive(Clone, Debug)]
 pub struct Environment {
@@ -41,17 +42,14 @@ impl Environment {
         cwd: &Path,
         variables: impl IntoIterator<Item = (String, String)>,
     ) -> Self {
-        let spelled = |name: String| {
-            if cfg!(windows) {
-                name.to_uppercase()
-            } else {
-                name
-            }
-        };
-        let variables = variables
-            .into_iter()
-            .map(|(name, value)| (spelled(name), value))
-            .collect();
+        let mut variables: BTreeMap<_, _> = variables.into_iter().collect();
+        // Windows ignores the case of a variable's name.
+        if cfg!(windows) {
+            variables = variables
+                .into_iter()
+                .map(|(name, value)| (name.to_uppercase(), value))
+                .collect();
+        }
         Self {
             variables,
             home: home.to_owned(),
@@ -97,31 +95,23 @@ impl Environment {
 
     /// Where this system keeps programs' data.
     pub fn data_home(&self) -> PathBuf {
-        self.base(
-            "XDG_DATA_HOME",
-            ".local/share",
-            "LOCALAPPDATA",
-            "AppData/Local",
-        )
+        if cfg!(windows) {
+            self.directory("LOCALAPPDATA", "AppData/Local")
+        } else if cfg!(target_os = "macos") {
+            self.directory("XDG_DATA_HOME", APPLICATION_SUPPORT)
+        } else {
+            self.directory("XDG_DATA_HOME", ".local/share")
+        }
     }
 
     /// Where this system keeps programs' settings.
     pub fn config_home(&self) -> PathBuf {
-        self.base("XDG_CONFIG_HOME", ".config", "APPDATA", "AppData/Roaming")
-    }
-
-    fn base(&self, xdg: &str, linux: &str, windows_variable: &str, windows: &str) -> PathBuf {
         if cfg!(windows) {
-            self.directory(windows_variable, windows)
+            self.directory("APPDATA", "AppData/Roaming")
+        } else if cfg!(target_os = "macos") {
+            self.directory("XDG_CONFIG_HOME", APPLICATION_SUPPORT)
         } else {
-            self.directory(
-                xdg,
-                if cfg!(target_os = "macos") {
-                    "Library/Application Support"
-                } else {
-                    linux
-                },
-            )
+            self.directory("XDG_CONFIG_HOME", ".config")
         }
     }
 }

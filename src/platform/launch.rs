@@ -68,13 +68,14 @@ impl Launch {
 pub const POWERSHELL_QUOTES: &str = "'‘’‚‛";
 
 pub fn powershell_quote(word: &str) -> String {
-    let times = |c| if POWERSHELL_QUOTES.contains(c) { 2 } else { 1 };
-    format!(
-        "'{}'",
-        word.chars()
-            .flat_map(|c| std::iter::repeat_n(c, times(c)))
-            .collect::<String>()
-    )
+    let mut quoted = String::from("'");
+    for c in word.chars() {
+        quoted.push(c);
+        if POWERSHELL_QUOTES.contains(c) {
+            quoted.push(c);
+        }
+    }
+    quoted + "'"
 }
 
 /// Where a program is. Relative entries of PATH are passed over, since they would run a project's own files.
@@ -104,22 +105,21 @@ pub fn takes_lines(program: &Path) -> bool {
 #[cfg(unix)]
 fn runnable(path: PathBuf) -> Option<PathBuf> {
     use std::os::unix::fs::PermissionsExt;
-    path.metadata()
-        .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-        .then_some(path)
+    let file = path.metadata().ok()?;
+    let is_executable = file.permissions().mode() & 0o111 != 0;
+    (file.is_file() && is_executable).then_some(path)
 }
 
 #[cfg(windows)]
 fn runnable(path: PathBuf) -> Option<PathBuf> {
-    let extended = [".exe", ".com", ".cmd", ".bat"].map(|extension| {
+    for extension in [".exe", ".com", ".cmd", ".bat"] {
         let mut name = path.clone().into_os_string();
         name.push(extension);
-        PathBuf::from(name)
-    });
-    extended
-        .into_iter()
-        .chain(path.extension().map(|_| path.clone()))
-        .find(|path| path.is_file())
+        if Path::new(&name).is_file() {
+            return Some(name.into());
+        }
+    }
+    (path.extension().is_some() && path.is_file()).then_some(path)
 }
 
 #[cfg(unix)]
@@ -147,7 +147,9 @@ pub fn ignore_interrupts() -> io::Result<()> {
     let listener = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::interrupt());
     #[cfg(windows)]
     let listener = tokio::signal::windows::ctrl_c();
-    listener.map(std::mem::forget)
+    // Never dropped, so that the signal stays caught.
+    std::mem::forget(listener?);
+    Ok(())
 }
 
 /// From now on a signal to end calls `end` on another thread, with the exit status that a shell would report.
@@ -168,9 +170,8 @@ pub fn on_termination(end: fn(i32) -> !) -> io::Result<()> {
         });
     }
     drop(entered);
-    std::thread::Builder::new()
-        .spawn(move || runtime.block_on(std::future::pending::<()>()))
-        .map(drop)
+    std::thread::Builder::new().spawn(move || runtime.block_on(std::future::pending::<()>()))?;
+    Ok(())
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Keeps the views in step with the log: a fold for each session that is active.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
@@ -18,10 +18,10 @@ const ACTIVE_SESSIONS: usize = 16;
 
 pub struct FoldCache {
     views: Arc<Mutex<ViewWriter>>,
-    /// Those that the crew does not have.
+    /// The folds that no worker has.
     resting: HashMap<SessionHash, Active>,
     /// Started when there is something to fold.
-    crew: Option<FoldWorkers>,
+    workers: Option<FoldWorkers>,
 }
 
 impl FoldCache {
@@ -29,13 +29,13 @@ impl FoldCache {
         Self {
             views: Arc::clone(views),
             resting: HashMap::new(),
-            crew: None,
+            workers: None,
         }
     }
 
     /// Makes a session the one that [`Self::apply`] is about. Call it before its events are appended.
     pub fn activate(&mut self, log: &mut Log, session: SessionHash) -> Result<()> {
-        if self.crew.as_ref().is_some_and(|crew| crew.is_open(session)) {
+        if self.workers.as_ref().is_some_and(|it| it.is_open(session)) {
             return Ok(());
         }
         self.take_back(log, Wanted::One(session))?;
@@ -44,40 +44,39 @@ impl FoldCache {
             None => {
                 let applied = log.head();
                 let mut active = Active::load(log, &self.views, session, applied);
+                active.advance(log, None, session, applied)?;
                 active
-                    .advance(log, None, session, applied)
-                    .map(|()| active)?
             }
         };
-        let crew = self
-            .crew
-            .take()
-            .map_or_else(|| FoldWorkers::start(&self.views), Ok)?;
-        self.crew.insert(crew).lend(session, active)
+        let workers = match &mut self.workers {
+            Some(workers) => workers,
+            none => none.insert(FoldWorkers::start(&self.views)?),
+        };
+        workers.lend(session, active)
     }
 
     /// Takes an event that was just appended. Its documents are written by the end of the next [`Self::flush`].
     pub fn apply(&mut self, seq: Seq, event: Event) {
-        if let Some(crew) = &mut self.crew {
-            crew.give(seq, event);
+        if let Some(workers) = &mut self.workers {
+            workers.give(seq, event);
         }
     }
 
     pub fn flush(&mut self, log: &mut Log) -> Result<()> {
         self.take_back(log, Wanted::All)?;
-        self.resting.iter_mut().try_for_each(|(session, active)| {
-            active.write(log, Some(&self.views), *session, Seq::MAX)
-        })
+        for (session, active) in &mut self.resting {
+            active.write(log, Some(&self.views), *session, Seq::MAX)?;
+        }
+        Ok(())
     }
 
     pub fn retire_all(&mut self, log: &mut Log) -> Result<()> {
         self.take_back(log, Wanted::All)?;
-        self.resting
-            .keys()
-            .copied()
-            .collect::<Vec<_>>()
-            .into_iter()
-            .try_for_each(|session| self.retire(log, session))
+        let sessions: Vec<_> = self.resting.keys().copied().collect();
+        for session in sessions {
+            self.retire(log, session)?;
+        }
+        Ok(())
     }
 
     /// Drops a session's fold from memory and from the disk. Call it after [`Self::flush`].
@@ -87,25 +86,25 @@ impl FoldCache {
     }
 
     fn take_back(&mut self, log: &mut Log, wanted: Wanted) -> Result<()> {
-        while let Some((session, active)) = self
-            .crew
-            .as_mut()
-            .map_or(Ok(None), |crew| crew.take_back(wanted))?
+        while let Some(workers) = &mut self.workers
+            && let Some((session, active)) = workers.take_back(wanted)?
         {
-            if self.resting.len() >= ACTIVE_SESSIONS {
-                let idlest = self
-                    .resting
-                    .iter()
-                    .min_by_key(|(_, active)| active.applied());
-                idlest
-                    .map(|(idlest, _)| *idlest)
-                    .map_or(Ok(()), |idlest| self.retire(log, idlest))?;
+            if self.resting.len() >= ACTIVE_SESSIONS
+                && let Some(idlest) = self.idlest()
+            {
+                self.retire(log, idlest)?;
             }
             self.resting.insert(session, active);
         }
         Ok(())
     }
 
+    fn idlest(&self) -> Option<SessionHash> {
+        let (session, _) = self.resting.iter().min_by_key(|(_, it)| it.applied())?;
+        Some(*session)
+    }
+
+    /// Writes what is left of a session's documents, and lets its fold go.
     fn retire(&mut self, log: &mut Log, session: SessionHash) -> Result<()> {
         let Some(mut active) = self.resting.remove(&session) else {
             return Ok(());
@@ -117,30 +116,46 @@ impl FoldCache {
 
 /// Brings the views from `applied` to the end of the log, several sessions at a time. None may be active.
 pub fn catch_up(log: &mut Log, views: &Mutex<ViewWriter>, applied: Seq) -> Result<()> {
-    let behind = if applied < log.head() {
-        log.sessions_after(applied)?
-    } else {
-        Vec::new()
-    };
+    if applied >= log.head() {
+        return Ok(());
+    }
+    let behind = log.sessions_after(applied)?;
+    tracing::debug!("folding {} sessions that the views lack", behind.len());
     let threads = workers::threads().min(behind.len());
-    let (log, behind) = (Mutex::new(log), Mutex::new(behind.into_iter()));
-    let fold = |session| {
-        let mut reader = SharedReader::new(&log);
-        let mut active = Active::load(&mut reader.lock(), views, session, applied);
-        active.advance(&mut reader, None, session, applied)?;
-        active.advance(&mut reader, Some(views), session, Seq::MAX)?;
-        active.save(&mut reader.lock(), views, session)
-    };
+    let queue = Mutex::new(VecDeque::from(behind));
+    let next_session = || lock(&queue).pop_front();
+    let log = Mutex::new(log);
     let work = || {
-        let folded = std::iter::from_fn(|| lock(&behind).next()).try_for_each(fold);
-        folded.inspect_err(|_| *lock(&behind) = Default::default())
+        while let Some(session) = next_session() {
+            if let Err(error) = fold_from(SharedReader::new(&log), views, session, applied) {
+                // The other threads need not go on.
+                lock(&queue).clear();
+                return Err(error);
+            }
+        }
+        Ok(())
     };
     std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-        workers.into_iter().try_for_each(|worker| {
-            worker
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
+        let threads: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
+        for thread in threads {
+            match thread.join() {
+                Ok(folded) => folded?,
+                Err(panic) => std::panic::resume_unwind(panic),
+            }
+        }
+        Ok(())
     })
+}
+
+fn fold_from(
+    mut log: SharedReader<'_, '_>,
+    views: &Mutex<ViewWriter>,
+    session: SessionHash,
+    applied: Seq,
+) -> Result<()> {
+    let mut active = Active::load(&mut log.lock(), views, session, applied);
+    // The first part only learns which documents the index has already.
+    active.advance(&mut log, None, session, applied)?;
+    active.advance(&mut log, Some(views), session, Seq::MAX)?;
+    active.save(&mut log.lock(), views, session)
 }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
 use super::active::Active;
@@ -31,6 +31,7 @@ pub fn threads() -> usize {
         .min(MAX_THREADS)
 }
 
+/// A fold with the events that are coming for it.
 struct Run {
     session: SessionHash,
     active: Active,
@@ -50,25 +51,25 @@ pub struct FoldWorkers {
 
 impl FoldWorkers {
     pub fn start(views: &Arc<Mutex<ViewWriter>>) -> Result<Self> {
-        let ((runs, waiting), (done, returns)) = (unbounded::<Run>(), unbounded());
-        let spawn = |_| {
-            let (waiting, done, views) = (waiting.clone(), done.clone(), Arc::clone(views));
-            std::thread::Builder::new().spawn(move || {
+        let (runs, waiting) = unbounded::<Run>();
+        let (done, returns) = unbounded();
+        let mut started = Vec::new();
+        for _ in 0..threads() {
+            let waiting = waiting.clone();
+            let done = done.clone();
+            let views = Arc::clone(views);
+            started.push(std::thread::Builder::new().spawn(move || {
                 for run in waiting {
-                    let _ = done.send((
-                        run.session,
-                        contain(|| run.fold(&views))
-                            .context("A fold crashed")
-                            .flatten(),
-                    ));
+                    let session = run.session;
+                    let folded = contain(|| run.fold(&views)).context("A fold crashed");
+                    let _ = done.send((session, folded.flatten()));
                 }
-            })
-        };
-        let threads = (0..threads()).map(spawn).collect::<Result<_, _>>()?;
+            })?);
+        }
         Ok(Self {
             runs: Some(runs),
             returns,
-            threads,
+            threads: started,
             open: None,
             lent: HashMap::new(),
             lent_bytes: 0,
@@ -82,17 +83,13 @@ impl FoldWorkers {
     /// Starts a run, which ends the one before.
     pub fn lend(&mut self, session: SessionHash, active: Active) -> Result<()> {
         let (sender, events) = bounded(QUEUED_EVENTS);
-        self.runs
-            .as_ref()
-            .and_then(|runs| {
-                runs.send(Run {
-                    session,
-                    active,
-                    events,
-                })
-                .ok()
-            })
-            .context(ENDED)?;
+        let run = Run {
+            session,
+            active,
+            events,
+        };
+        let runs = self.runs.as_ref().context(ENDED)?;
+        ensure!(runs.send(run).is_ok(), ENDED);
         self.open = Some((session, sender));
         self.lent.insert(session, RUN_BYTES);
         self.lent_bytes += RUN_BYTES;
@@ -156,17 +153,21 @@ impl Run {
             mut active,
             events,
         } = self;
-        events
-            .into_iter()
-            .try_for_each(|(seq, event)| active.apply(Some(views), session, seq, &event))?;
-        active.write_held(Some(views), session).map(|()| active)
+        for (seq, event) in events {
+            active.apply(Some(views), session, seq, &event)?;
+        }
+        active.write_held(Some(views), session)?;
+        Ok(active)
     }
 }
 
 /// The threads hold the views, which the next writer could not open before they end.
 impl Drop for FoldWorkers {
     fn drop(&mut self) {
-        (self.open, self.runs) = (None, None);
-        self.threads.drain(..).for_each(|thread| _ = thread.join());
+        self.open = None;
+        self.runs = None;
+        for thread in self.threads.drain(..) {
+            let _ = thread.join();
+        }
     }
 }

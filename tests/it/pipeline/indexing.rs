@@ -57,10 +57,8 @@ fn a_half_written_record_waits_for_its_end_and_a_malformed_one_costs_only_itself
         .user("two")
         .user("three")
         .user("four");
-    let ([one, two, three, four], path) = (
-        [0, 1, 2, 3].map(|line| &transcript.lines[line]),
-        transcript.path(),
-    );
+    let [one, two, three, four] = [0, 1, 2, 3].map(|line| &transcript.lines[line]);
+    let path = transcript.path();
     home.write(&path, format!("{one}{}", &two[..30]));
     assert_eq!(home.turns("a1"), ["one"]);
     assert_eq!(home.json(&["status"])["skipped"], 1);
@@ -133,7 +131,8 @@ fn a_rewrite_that_keeps_size_and_time_is_seen() {
 #[test]
 fn a_root_named_by_a_variable_is_remembered_without_it() {
     let mut home = Home::new();
-    let (first, second) = (tides("a1"), tides("b2"));
+    let first = tides("a1");
+    let second = tides("b2");
     home.write(
         &first.path().replace(".claude", "work profile"),
         first.lines.concat(),

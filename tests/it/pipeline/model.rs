@@ -70,10 +70,8 @@ impl World {
     }
 
     fn apply(&mut self, session: usize, operation: &Operation) {
-        let (path, length) = (
-            self.home.path(&self.path(session)),
-            self.sessions[session].file.len(),
-        );
+        let path = self.home.path(&self.path(session));
+        let length = self.sessions[session].file.len();
         match *operation {
             Operation::Append => {
                 let line = self.new_turn(session);
@@ -107,11 +105,9 @@ impl World {
             }
             Operation::Restart => {
                 self.index();
-                self.indexer = self
-                    .indexer
-                    .take()
-                    .is_none()
-                    .then(|| self.home.start(&["watch"]));
+                if self.indexer.take().is_none() {
+                    self.indexer = Some(self.home.start(&["watch"]));
+                }
             }
             _ => self.index(),
         }
@@ -184,9 +180,9 @@ fn any_history_ends_as_the_model_says() {
                 sessions: Default::default(),
                 turns: 0,
             };
-            operations
-                .iter()
-                .for_each(|(session, operation)| world.apply(*session, operation));
+            for (session, operation) in &operations {
+                world.apply(*session, operation);
+            }
             world.index();
             world.check();
             world.home.deja(&["replay"]);

@@ -15,7 +15,8 @@ fn export(home: &Home) -> String {
 
 #[test]
 fn an_archive_carries_history_once_and_later_only_what_is_new() {
-    let (here, there) = (Home::new(), Home::new());
+    let here = Home::new();
+    let there = Home::new();
     let transcript = tides("a1").save(&here);
     let first = there.path("first.deja").display().to_string();
     fs::copy(export(&here), &first).unwrap();
@@ -29,7 +30,8 @@ fn an_archive_carries_history_once_and_later_only_what_is_new() {
 
 #[test]
 fn a_backup_brings_back_what_a_rewrite_dropped() {
-    let (before, after) = (Home::new(), Home::new());
+    let before = Home::new();
+    let after = Home::new();
     let mut transcript = Transcript::new("a1", "/srv/tides")
         .user("one")
         .user("two")
@@ -47,7 +49,8 @@ fn a_backup_brings_back_what_a_rewrite_dropped() {
 
 #[test]
 fn what_was_forgotten_on_either_side_stays_out() {
-    let (here, there) = (Home::new(), Home::new());
+    let here = Home::new();
+    let there = Home::new();
     for id in ["a1", "b2", "c3"] {
         tides(id).save(&here);
     }
@@ -64,7 +67,8 @@ fn what_was_forgotten_on_either_side_stays_out() {
 
 #[test]
 fn a_damaged_archive_imports_nothing_and_another_file_is_not_overwritten() {
-    let (here, there) = (Home::new(), Home::new());
+    let here = Home::new();
+    let there = Home::new();
     tides("a1").save(&here);
     let bytes = fs::read(export(&here)).unwrap();
     let mut flipped = bytes.clone();
