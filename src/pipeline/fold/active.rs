@@ -2,7 +2,7 @@
 //! those that changed are replaced.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::Result;
@@ -35,6 +35,7 @@ pub struct Active {
     is_stale: bool,
 }
 
+/// The hashes of the documents that the index holds for each item, and for the session as a whole.
 #[derive(Default, Serialize, Deserialize)]
 struct Indexed {
     items: Vec<u64>,
@@ -62,13 +63,17 @@ impl Active {
         session: SessionHash,
         applied: Seq,
     ) -> Self {
-        let saved = std::fs::read(checkpoint(views, session))
-            .ok()
-            .and_then(|sealed| log.keys().unseal::<Self>(&sealed).ok());
-        saved
-            .filter(|saved| saved.fold.applied <= applied)
-            .and_then(|mut saved| saved.fold.resume_reader().map(|()| saved))
-            .unwrap_or_default()
+        match Self::read(log, &checkpoint(views, session)) {
+            Some(saved) if saved.fold.applied <= applied => saved,
+            _ => Self::default(),
+        }
+    }
+
+    fn read(log: &mut Log, checkpoint: &Path) -> Option<Self> {
+        let sealed = std::fs::read(checkpoint).ok()?;
+        let mut saved: Self = log.keys().unseal(&sealed).ok()?;
+        saved.fold.resume_reader()?;
+        Some(saved)
     }
 
     /// Writes a checkpoint, if the session has grown enough to be worth one.
@@ -107,17 +112,17 @@ impl Active {
         // Also while stale, since the fold that was used last is the last to be let go.
         self.fold.applied = seq;
         self.is_stale = self.is_stale || self.fold.apply(seq, event) == Applied::MustRestart;
-        if self.indexed.is_crowded(&mut self.fold) {
-            self.write_held(target, session)
-        } else {
-            Ok(())
+        if self.indexed.is_crowded(&self.fold) {
+            self.write_held(target, session)?;
         }
+        Ok(())
     }
 
     /// Writes the items' documents as far as that takes no look at the log. The rest is left to [`Self::write`].
     pub fn write_held(&mut self, target: Target<'_>, session: SessionHash) -> Result<()> {
         if !self.is_stale && !self.indexed.write_items(&mut self.fold, target, session)? {
-            (self.is_stale, self.indexed.keeps_all) = (true, true);
+            self.is_stale = true;
+            self.indexed.keeps_all = true;
         }
         Ok(())
     }
@@ -132,6 +137,7 @@ impl Active {
     ) -> Result<()> {
         let mut lacking = log.outline(session)?;
         lacking.retain(|outline| outline.seq > self.fold.applied && outline.seq <= until);
+        // A fold from nothing has to see all facts before it reads any record.
         self.is_stale |= self.fold.applied == Seq::default() && !lacking.is_empty();
         for outline in lacking {
             if !self.is_stale {
@@ -168,14 +174,15 @@ impl Active {
             if !*is_stale && indexed.write_items(fold, target, session)? {
                 return indexed.finish(fold, target, session);
             }
-            (*is_stale, indexed.keeps_all) = (true, true);
+            *is_stale = true;
+            indexed.keeps_all = true;
         }
     }
 }
 
 impl Indexed {
-    fn is_crowded(&self, fold: &mut Fold) -> bool {
-        !self.keeps_all && fold.transcript().items().1.len() >= MAX_HELD_ITEMS
+    fn is_crowded(&self, fold: &Fold) -> bool {
+        !self.keeps_all && fold.items().len() >= MAX_HELD_ITEMS
     }
 
     /// False if an item changed whose neighbours are no longer in memory.
@@ -208,13 +215,8 @@ impl Indexed {
                 items.get(at + 1),
             );
             let known = self.items.get(ordinal as usize).copied();
-            let hash = replace(
-                target,
-                session,
-                ordinal,
-                known,
-                materialize::of_item(&place)?,
-            )?;
+            let documents = materialize::of_item(&place)?;
+            let hash = replace(target, session, ordinal, known, documents)?;
             match self.items.get_mut(ordinal as usize) {
                 Some(known) => *known = hash,
                 None => self.items.push(hash),
@@ -229,18 +231,15 @@ impl Indexed {
     fn finish(&mut self, fold: &mut Fold, target: Target<'_>, session: SessionHash) -> Result<()> {
         let count = fold.transcript().len();
         if let Some(mut views) = target.map(lock) {
-            (count..self.items.len() as u32)
-                .try_for_each(|surplus| views.delete(Tag::of_unit(session, surplus)))?;
+            for surplus in count..self.items.len() as u32 {
+                views.delete(Tag::of_unit(session, surplus))?;
+            }
         }
         self.items.truncate(count as usize);
         if let Some(described) = fold.session() {
-            self.session = Some(replace(
-                target,
-                session,
-                SESSION_ORDINAL,
-                self.session,
-                materialize::of_session(&described)?,
-            )?);
+            let documents = materialize::of_session(&described)?;
+            let hash = replace(target, session, SESSION_ORDINAL, self.session, documents)?;
+            self.session = Some(hash);
         }
         Ok(())
     }
@@ -257,13 +256,15 @@ fn replace(
     let mut hasher = DefaultHasher::new();
     documents.hash(&mut hasher);
     let hash = hasher.finish();
-    if let Some(mut views) = target.filter(|_| known != Some(hash)).map(lock) {
+    if known != Some(hash)
+        && let Some(mut views) = target.map(lock)
+    {
         if known.is_some() {
             views.delete(Tag::of_unit(session, ordinal))?;
         }
-        documents
-            .into_iter()
-            .try_for_each(|document| views.add(session, ordinal, document))?;
+        for document in documents {
+            views.add(session, ordinal, document)?;
+        }
     }
     Ok(hash)
 }

@@ -11,10 +11,11 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use self::stream::Stream;
+use self::stream::{Rewritten, Stream};
 use crate::agents::{self, Store};
-use crate::model::{Change, Counts, Event, Identity, Placement, Seq, Session, SessionId};
+use crate::model::{Change, Counts, Event, Identity, Item, Placement, Seq, Session, SessionId};
 use crate::normalize::{Detail, Setting, Transcript};
+use crate::panics::contain;
 use crate::query::materialize::Origin;
 use crate::store::log::{Events, Outline, Shape};
 use crate::text;
@@ -24,9 +25,12 @@ pub struct Fold {
     /// By the name of each store that holds the session.
     holders: BTreeMap<String, Holder>,
     stream: Stream,
+    /// Some event has brought records, whether or not they could be read.
+    has_records: bool,
     pub applied: Seq,
 }
 
+/// What is known of the session in one store.
 #[derive(Default, Serialize, Deserialize)]
 struct Holder {
     placement: Placement,
@@ -35,7 +39,7 @@ struct Holder {
     has_copies: bool,
 }
 
-/// Whether a fold could take an event in its stride.
+/// Whether a fold could take an event without reading the earlier ones again.
 #[derive(PartialEq, Eq)]
 pub enum Applied {
     Done,
@@ -51,37 +55,29 @@ impl Fold {
         detail: Detail,
         mut pause: impl FnMut(&mut Self) -> Result<bool>,
     ) -> Result<bool> {
-        *self = Self {
-            applied: outline.last().map(|last| last.seq).unwrap_or_default(),
-            ..Self::default()
-        };
-        for fact in outline
-            .iter()
-            .filter(|outline| outline.shape == Shape::Fact)
-        {
-            self.learn(&log.read(fact)?);
+        *self = Self::default();
+        for event in outline {
+            self.applied = event.seq;
+            if event.shape == Shape::Fact {
+                self.learn(&log.read(event)?);
+            } else {
+                self.has_records = true;
+            }
         }
-        for store in self.stores().map(|(store, _)| store).collect::<Vec<_>>() {
+        for store in self.best_stores() {
             self.start(store, detail);
-            let events: Vec<_> = outline
-                .iter()
-                .filter(|outline| outline.has_records_of(store.name))
-                .collect();
-            let rewritten = events
-                .iter()
-                .rposition(|outline| outline.shape == Shape::Rewrite)
-                .map_or(0, |last| last + 1);
-            let has_copies = self
-                .holders
-                .get(store.name)
-                .is_some_and(|holder| holder.has_copies);
-            self.stream.read_rewritten(
-                log,
-                &events[..rewritten],
-                store.removes_rewound && !has_copies,
-            )?;
-            for appended in &events[rewritten..] {
-                self.stream.append(&log.read(appended)?);
+            let mut events = outline.to_vec();
+            events.retain(|event| event.has_records_of(store.name));
+            let last_rewrite = events.iter().rposition(|it| it.shape == Shape::Rewrite);
+            let (rewritten, appended) = events.split_at(last_rewrite.map_or(0, |last| last + 1));
+            let mut ledger = Rewritten::default();
+            for event in rewritten {
+                ledger.take(event.seq, &log.read(event)?);
+            }
+            self.stream
+                .read_rewritten(&ledger, self.removals_are_rewinds(store));
+            for event in appended {
+                self.stream.append(&log.read(event)?);
                 if !pause(self)? {
                     return Ok(false);
                 }
@@ -93,29 +89,61 @@ impl Fold {
         Ok(true)
     }
 
+    /// Folds a session that is in no log.
+    pub fn of_events(events: &[Event]) -> Self {
+        let mut fold = Self::default();
+        for event in events {
+            fold.learn(event);
+        }
+        for store in fold.best_stores() {
+            fold.start(store, Detail::Clipped);
+            let mut ledger = Rewritten::default();
+            for (seq, event) in (1..).map(Seq).zip(events) {
+                if event.store == store.name {
+                    ledger.take(seq, event);
+                }
+            }
+            fold.stream
+                .read_rewritten(&ledger, fold.removals_are_rewinds(store));
+            if fold.has_turns() {
+                break;
+            }
+        }
+        fold
+    }
+
     pub fn apply(&mut self, seq: Seq, event: &Event) -> Applied {
         self.applied = seq;
         let Change::Records(records) = &event.change else {
-            let copies = |fold: &Self| {
-                fold.holders
-                    .values()
-                    .map(|holder| holder.has_copies)
-                    .collect::<Vec<_>>()
-            };
-            let (origin, holders) = (self.origin(), copies(self));
-            self.learn(event);
-            let first = self.stores().next().map(|(store, _)| store);
-            if let Some(first) = first.filter(|_| origin.is_none()) {
-                self.start(first, Detail::Clipped);
-            } else if origin != self.origin() || holders != copies(self) {
-                return Applied::MustRestart;
-            }
-            return Applied::Done;
+            return self.apply_fact(event);
         };
-        let rank = |name: &str| self.stores().position(|(store, _)| store.name == name);
+        self.has_records = true;
         if event.store == self.stream.store && records.only_appends() {
             self.stream.append(event);
-        } else if !self.has_turns() || rank(&event.store) <= rank(&self.stream.store) {
+            return Applied::Done;
+        }
+        let rank = |name: &str| self.stores().position(|(store, _)| store.name == name);
+        let is_of_worse_store = rank(&event.store) > rank(&self.stream.store);
+        if is_of_worse_store && self.has_turns() {
+            Applied::Done
+        } else {
+            Applied::MustRestart
+        }
+    }
+
+    fn apply_fact(&mut self, event: &Event) -> Applied {
+        let copies =
+            |fold: &Self| -> Vec<bool> { fold.holders.values().map(|it| it.has_copies).collect() };
+        let origin_before = self.origin();
+        let copies_before = copies(self);
+        self.learn(event);
+        // Records come before their placement only where damage took the first one.
+        if origin_before.is_none()
+            && !self.has_records
+            && let Some(store) = self.best_stores().first()
+        {
+            self.start(store, Detail::Clipped);
+        } else if origin_before != self.origin() || copies_before != copies(self) {
             return Applied::MustRestart;
         }
         Applied::Done
@@ -125,16 +153,20 @@ impl Fold {
         &mut self.stream.transcript
     }
 
+    /// The items that are in memory: all of them, unless the transcript has settled some.
+    pub fn items(&self) -> &[Item] {
+        self.stream.transcript.items().1
+    }
+
     pub fn records(&self) -> u32 {
         self.stream.counts.records
     }
 
     /// None while no event has said whose the records are.
     pub fn origin(&self) -> Option<Origin> {
-        let (session, identity) = (
-            self.stores().next()?.1.placement.session.clone(),
-            self.identity(),
-        );
+        let (_, best) = self.stores().next()?;
+        let session = best.placement.session.clone();
+        let identity = self.identity();
         let project = self
             .stores()
             .find_map(|(_, holder)| holder.placement.project.clone());
@@ -153,22 +185,18 @@ impl Fold {
             project,
             ..
         } = self.origin()?;
-        let (identity, stream, summary) = (
-            self.identity(),
-            &self.stream,
-            self.stream.transcript.summary(),
-        );
+        let identity = self.identity();
+        let stream = &self.stream;
+        let summary = stream.transcript.summary();
         let holder = self.holders.get(&stream.store)?;
-        let told = identity
+        let stored_title = identity
             .title
             .map(|title| text::line(&text::printable(&title), Session::TITLE_BYTES));
         let (first, last) = summary.span.unwrap_or((stream.written, stream.written));
         let mut skips = stream.skips.clone();
-        skips.extend(
-            stream
-                .is_unfinished
-                .then(|| "the last record is half-written".to_owned()),
-        );
+        if stream.is_unfinished {
+            skips.push("the last record is half-written".to_owned());
+        }
         Some(Session {
             store: stream.store.clone(),
             source: holder.placement.source.clone(),
@@ -179,7 +207,7 @@ impl Fold {
             title: summary
                 .title
                 .clone()
-                .or(told)
+                .or(stored_title)
                 .or_else(|| Some(summary.opening.clone()?.1))
                 .unwrap_or_default(),
             started: identity.started.map_or(first, |started| started.min(first)),
@@ -218,6 +246,16 @@ impl Fold {
         self.stream.transcript.summary().counts.turns > 0
     }
 
+    /// Whether a record that left `store` was rewound, and not just missing from an older copy.
+    fn removals_are_rewinds(&self, store: &Store) -> bool {
+        let holder = self.holders.get(store.name);
+        store.removes_rewound && !holder.is_some_and(|holder| holder.has_copies)
+    }
+
+    fn best_stores(&self) -> Vec<&'static Store> {
+        self.stores().map(|(store, _)| store).collect()
+    }
+
     /// The stores that hold the session, best first.
     fn stores(&self) -> impl Iterator<Item = (&'static Store, &Holder)> {
         let agent = self
@@ -239,40 +277,7 @@ impl Fold {
 
     fn learn(&mut self, event: &Event) {
         match &event.change {
-            Change::Placed(placed) => {
-                let Holder {
-                    placement: earlier,
-                    has_copies,
-                    ..
-                } = self.holders.remove(&event.store).unwrap_or_default();
-                let Placement {
-                    session,
-                    identity,
-                    project,
-                    source,
-                    ..
-                } = (**placed).clone();
-                let has_copies =
-                    has_copies || !earlier.source.is_empty() && earlier.source != source;
-                // A sidecar that was deleted takes nothing with it.
-                let (identity, project) =
-                    (identity.or(earlier.identity), project.or(earlier.project));
-                let placement = Placement {
-                    session,
-                    identity,
-                    project,
-                    source,
-                    sidecars: Vec::new(),
-                };
-                self.holders.insert(
-                    event.store.clone(),
-                    Holder {
-                        placement,
-                        is_gone: false,
-                        has_copies,
-                    },
-                );
-            }
+            Change::Placed(placement) => self.learn_placement(&event.store, placement),
             Change::SourceGone(path) => {
                 if let Some(holder) = self.holders.get_mut(&event.store) {
                     holder.is_gone |= holder.placement.source == *path;
@@ -282,15 +287,42 @@ impl Fold {
         }
     }
 
+    fn learn_placement(&mut self, store: &str, placement: &Placement) {
+        let holder = self.holders.entry(store.to_owned()).or_default();
+        let earlier = std::mem::replace(&mut holder.placement, placement.clone());
+        holder.is_gone = false;
+        holder.has_copies |= !earlier.source.is_empty() && earlier.source != placement.source;
+
+        // A sidecar that was deleted takes nothing with it.
+        let known = &mut holder.placement;
+        known.identity = placement.identity.clone().or(earlier.identity);
+        known.project = placement.project.clone().or(earlier.project);
+
+        // Today's reader may find links in the sidecars that the one which logged them did not.
+        let sidecars = std::mem::take(&mut known.sidecars);
+        let agent = agents::agent(placement.session.agent());
+        let stores = agent.map_or(&[][..], |agent| agent.stores);
+        let Some(store) = stores.iter().find(|it| it.name == store) else {
+            return;
+        };
+        for sidecar in &sidecars {
+            let found = contain(|| store.format.identify(sidecar)).unwrap_or_default();
+            let links = Identity {
+                copy_of: found.copy_of,
+                supersedes: found.supersedes,
+                ..Identity::default()
+            };
+            known.identity = std::mem::take(&mut known.identity).or(links);
+        }
+    }
+
     fn start(&mut self, store: &Store, detail: Detail) {
         let identity = self.identity();
-        self.stream = Stream::new(
-            store,
-            Setting {
-                cwd: identity.cwd,
-                is_subagent: identity.parent.is_some(),
-                detail,
-            },
-        );
+        let setting = Setting {
+            cwd: identity.cwd,
+            is_subagent: identity.parent.is_some(),
+            detail,
+        };
+        self.stream = Stream::new(store, setting);
     }
 }
