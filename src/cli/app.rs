@@ -4,22 +4,19 @@ use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 use std::path::Path;
 
-use anyhow::Result;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use anyhow::{Result, anyhow};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
+use super::news::NewsPrinter;
 use crate::config::context::Context;
+use crate::error::UserError;
 use crate::model::{ProjectId, Time};
 use crate::panics::contain;
-use crate::pipeline::{CaughtUp, Client, Request, client};
-use crate::platform::Environment;
+use crate::pipeline::{CaughtUp, Client, client};
+use crate::platform::{Environment, zone};
 use crate::query::ViewReader;
-use crate::store::damage::Incident;
+use crate::store::index;
 use crate::text;
-
-/// Less than this is read before a bar could be.
-const PROGRESS_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Copy)]
 pub enum Style {
@@ -29,6 +26,20 @@ pub enum Style {
     Match,
     Good,
     Bad,
+}
+
+impl Style {
+    /// Its parameters in a terminal's escape sequence.
+    fn code(self) -> Option<&'static str> {
+        match self {
+            Self::Plain => None,
+            Self::Heading => Some("1"),
+            Self::Faint => Some("2"),
+            Self::Match => Some("1;33"),
+            Self::Good => Some("32"),
+            Self::Bad => Some("31"),
+        }
+    }
 }
 
 pub struct App {
@@ -60,37 +71,42 @@ impl App {
 
     /// The views, caught up first if nobody else is keeping them so.
     pub fn memory(&self) -> Result<ViewReader> {
-        self.query_current(ViewReader::clone)
-            .map_or_else(|| self.caught_up(), Ok)
+        match self.query_current(ViewReader::clone) {
+            Some(reader) => Ok(reader),
+            None => self.caught_up(),
+        }
     }
 
     /// None if the views have to be caught up or mended first. That is found out while `ask` runs.
     fn query_current<T>(&self, ask: impl FnOnce(&ViewReader) -> T) -> Option<T> {
-        let (context, data) = (&self.context, &self.context.data);
-        let answered = || {
-            let memory = ViewReader::open(data).ok()?;
-            Some((memory.views().position()?.applied, ask(&memory)))
+        let data = &self.context.data;
+        let answer_with_position = || {
+            let reader = ViewReader::open(data).ok()?;
+            let applied = reader.views().position()?.applied;
+            Some((ask(&reader), applied))
         };
         if client::is_running(data) {
-            let (_, answer) = answered()?;
-            if client::progress(data).is_some() {
-                self.remark("deja is still indexing, so this may be incomplete.");
+            let (answer, _) = answer_with_position()?;
+            if client::is_suspended(data) {
+                remark("The indexer is suspended, so this may be stale. `deja stop` ends it.");
+            } else if client::progress(data).is_some() {
+                remark("deja is still indexing, so this may be incomplete.");
             }
             return Some(answer);
         }
-        let (answered, settled) = client::with_settled_position(context, answered);
-        answered
-            .filter(|(applied, _)| Some(*applied) == settled)
-            .map(|(_, answer)| answer)
+        let (answered, settled) =
+            client::with_settled_position(&self.context, answer_with_position);
+        let (answer, applied) = answered?;
+        (applied == settled?).then_some(answer)
     }
 
     fn caught_up(&self) -> Result<ViewReader> {
-        let data = &self.context.data;
-        match (self.index(), ViewReader::open(data)) {
-            (Ok(_), memory) => memory,
-            (Err(error), Ok(memory)) if memory.views().position().is_some() => {
-                self.remark(format_args!("This may be stale. {error:#}"));
-                Ok(memory)
+        tracing::debug!("the views are not known to be current, so deja catches up");
+        match (self.index(), ViewReader::open(&self.context.data)) {
+            (Ok(_), reader) => reader,
+            (Err(error), Ok(reader)) if reader.views().position().is_some() => {
+                remark(format_args!("This may be stale. {error:#}"));
+                Ok(reader)
             }
             (Err(error), _) => Err(error),
         }
@@ -98,84 +114,44 @@ impl App {
 
     /// Asks the views. If they turn out to be behind or damaged, that is put right and they are asked again.
     pub fn query<T>(&self, ask: impl Fn(&ViewReader) -> Result<T>) -> Result<T> {
-        let attempt = |memory: &ViewReader| {
-            contain(|| ask(memory)).unwrap_or_else(|| Err(anyhow::anyhow!("the query crashed")))
+        let attempt = |reader: &ViewReader| {
+            contain(|| ask(reader)).unwrap_or_else(|| Err(anyhow!("the query crashed")))
         };
         let answer = match self.query_current(attempt) {
             Some(answer) => answer,
             None => attempt(&self.caught_up()?),
         };
-        if answer.is_ok() || crate::store::index::are_intact(&self.context.data) {
+        let may_be_damage = answer.as_ref().is_err_and(|it| !it.is::<UserError>());
+        if !may_be_damage || index::are_intact(&self.context.data) {
             return answer;
         }
-        self.remark("The views are damaged. Rebuilding them from the log.");
-        self.client().replay()?;
-        ask(&ViewReader::open(&self.context.data)?)
+        // A writer that removes files during the check looks like damage, so the writer decides.
+        if self.client().mend_views()? {
+            remark("The views were damaged, and have been rebuilt from the log.");
+        }
+        attempt(&ViewReader::open(&self.context.data)?)
     }
 
     /// Catches up, with a progress bar on a terminal.
     pub fn index(&self) -> Result<CaughtUp> {
-        let style = ProgressStyle::with_template("Indexing {wide_bar} {bytes}/{total_bytes}")?;
-        let mut bar = None;
-        let show = move |progress: crate::pipeline::state::Progress| {
-            if progress.total >= PROGRESS_BYTES {
-                let new = || {
-                    ProgressBar::new(progress.total)
-                        .with_style(style.clone())
-                        .with_finish(ProgressFinish::AndClear)
-                };
-                bar.get_or_insert_with(new).set_position(progress.done);
-            }
-        };
-        self.telling_of_damage(|| client::index(&self.context, Box::new(show)))
+        self.client().index()
     }
 
-    /// The way to the writer, for a command that may print remarks while it waits.
+    /// The way to the writer. It says on stderr what it waits for, and what damage was found.
     pub fn client(&self) -> Client<'_> {
-        Client::new(&self.context)
-    }
-
-    /// Has the writer carry out a request.
-    pub fn ask<T: DeserializeOwned>(&self, request: Request) -> Result<T> {
-        self.telling_of_damage(|| client::ask(&self.context, request))
-    }
-
-    fn telling_of_damage<T>(&self, work: impl FnOnce() -> T) -> T {
-        let known = Incident::all(&self.context.data).len();
-        let done = work();
-        for incident in Incident::all(&self.context.data).iter().skip(known) {
-            let (loss, kept) = (
-                crate::cli::commands::doctor::describe_loss(incident.loss()),
-                self.tilde(incident.0.path()),
-            );
-            self.remark(format_args!(
-                "{loss} The damaged files are kept in {kept}. `deja doctor` tells more."
-            ));
-        }
-        done
+        let printer = NewsPrinter::new(self);
+        Client::telling(&self.context, move |news| printer.print(news))
     }
 
     /// The project of `directory`, or else of the current one.
-    pub fn project(&self, memory: &ViewReader, directory: Option<&Path>) -> Result<ProjectId> {
-        memory.project(
-            &self.context.env,
-            directory.unwrap_or(&self.context.env.cwd),
-        )
+    pub fn project(&self, reader: &ViewReader, directory: Option<&Path>) -> Result<ProjectId> {
+        let env = &self.context.env;
+        reader.project(env, directory.unwrap_or(&env.cwd))
     }
 
-    /// One JSON object on stdout. What JSON would let through to a terminal is escaped.
+    /// One JSON object on stdout.
     pub fn json(&self, value: &impl Serialize) -> Result<()> {
-        let mut line = serde_json::to_string(value)?;
-        if text::printable(&line) != line {
-            let escaped = |c: char| {
-                if text::printable(&c.to_string()).is_empty() {
-                    format!("\\u{:04x}", u32::from(c))
-                } else {
-                    c.to_string()
-                }
-            };
-            line = line.chars().map(escaped).collect();
-        }
+        let line = escape_unprintable(serde_json::to_string(value)?);
         Ok(writeln!(std::io::stdout(), "{line}")?)
     }
 
@@ -190,22 +166,15 @@ impl App {
 
     /// Spans made safe for a terminal, and coloured if stdout is one.
     pub fn styled(&self, spans: &[(Style, &str)]) -> String {
-        let span = |(style, span): &(Style, &str)| {
-            let code = match style {
-                Style::Plain => None,
-                Style::Heading => Some("1"),
-                Style::Faint => Some("2"),
-                Style::Match => Some("1;33"),
-                Style::Good => Some("32"),
-                Style::Bad => Some("31"),
-            };
+        let mut styled = String::new();
+        for (style, span) in spans {
             let span = text::printable(span);
-            code.filter(|_| self.has_colour).map_or_else(
-                || span.to_string(),
-                |code| format!("\x1b[{code}m{span}\x1b[0m"),
-            )
-        };
-        spans.iter().map(span).collect()
+            match style.code() {
+                Some(code) if self.has_colour => styled += &format!("\x1b[{code}m{span}\x1b[0m"),
+                _ => styled += &span,
+            }
+        }
+        styled
     }
 
     pub fn remark(&self, text: impl Display) {
@@ -214,16 +183,31 @@ impl App {
 
     /// A path with the home directory as `~`.
     pub fn tilde(&self, path: impl AsRef<Path>) -> String {
-        match path.as_ref().strip_prefix(&self.context.env.home) {
-            Ok(below) => Path::new("~")
-                .join(below)
-                .display()
-                .to_string()
-                .trim_end_matches(['/', '\\'])
-                .to_owned(),
-            Err(_) => path.as_ref().display().to_string(),
+        let path = path.as_ref();
+        match path.strip_prefix(&self.context.env.home) {
+            Ok(below) if below.as_os_str().is_empty() => "~".to_owned(),
+            Ok(below) => Path::new("~").join(below).display().to_string(),
+            Err(_) => path.display().to_string(),
         }
     }
+}
+
+/// Escapes the characters that JSON would let through to a terminal.
+fn escape_unprintable(json: String) -> String {
+    if text::printable(&json) == json {
+        return json;
+    }
+    let mut escaped = String::new();
+    for c in json.chars() {
+        if text::printable(c.encode_utf8(&mut [0; 4])).is_empty() {
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                escaped += &format!("\\u{unit:04x}");
+            }
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
 }
 
 /// `1 session`, `2 sessions`.
@@ -234,7 +218,7 @@ pub fn count(number: usize, noun: &str) -> String {
 /// `2026-03-14 09:30`, in the local time zone.
 pub fn local_time(time: Time) -> String {
     time.timestamp()
-        .to_zoned_datetime(crate::platform::zone::local())
+        .to_zoned_datetime(zone::local())
         .strftime("%Y-%m-%d %H:%M")
         .to_string()
 }

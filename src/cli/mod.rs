@@ -3,6 +3,7 @@
 mod app;
 mod commands;
 mod moment;
+mod news;
 mod options;
 mod tui;
 
@@ -52,15 +53,19 @@ pub fn run() -> ExitCode {
     let Err(error) = done else {
         return ExitCode::SUCCESS;
     };
-    if error.chain().any(|cause| {
-        cause
-            .downcast_ref::<std::io::Error>()
-            .is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe)
-    }) {
+    // Whoever read the output has seen enough, as `head` has.
+    if is_closed_pipe(&error) {
         return ExitCode::SUCCESS;
     }
     app::remark(format_args!("Error: {error:#}"));
     ExitCode::from(error.downcast_ref().map_or(1, UserError::exit_code))
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<std::io::Error>())
+        .any(|cause| cause.kind() == ErrorKind::BrokenPipe)
 }
 
 /// Warnings may name sessions and their directories, so they lie where `forget` clears them. A
@@ -78,14 +83,10 @@ fn open_warnings_folder() -> Option<PathBuf> {
 /// `deja WORDS` is a search, unless the first word looks like a mistyped command, for which clap
 /// then suggests the right one.
 fn with_implied_search(cli: &clap::Command, mut arguments: Vec<OsString>) -> Vec<OsString> {
-    let Some(first) = arguments
-        .iter()
-        .skip(1)
-        .find(|argument| *argument != "--json")
-        .map(|first| first.to_string_lossy())
-    else {
+    let Some(first) = arguments.iter().skip(1).find(|word| *word != "--json") else {
         return arguments;
     };
+    let first = first.to_string_lossy();
     let mut names = cli
         .get_subcommands()
         .flat_map(clap::Command::get_name_and_visible_aliases)

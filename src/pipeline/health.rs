@@ -9,8 +9,11 @@ use serde::Serialize;
 use super::Survey;
 use super::state::Scan;
 use crate::config::context::Context;
-use crate::model::{Session, Time};
+use crate::ingest::Source;
+use crate::model::{Session, SessionId, Time};
 use crate::query::ViewReader;
+
+const NAMED_SKIPS: usize = 5;
 
 #[derive(Default, Serialize)]
 pub struct AgentHealth {
@@ -32,75 +35,84 @@ pub struct AgentHealth {
     pub empty_sessions: usize,
     /// Stores that have content and yield nothing that deja knows.
     pub drifted_stores: Vec<String>,
+    /// Sessions that made tool calls of which none was understood, and the newest of them.
+    pub sessions_with_unread_calls: usize,
+    pub newest_with_unread_calls: Option<SessionId>,
     /// The first few skipped records: file and reason.
     pub skips: Vec<(String, String)>,
 }
 
-const NAMED_SKIPS: usize = 5;
-
 /// Only for agents that have files or sessions.
-pub fn health(context: &Context, memory: &ViewReader) -> Result<Vec<AgentHealth>> {
-    let (survey, scan) = (Survey::everything(context), Scan::load(context));
+pub fn health(context: &Context, reader: &ViewReader) -> Result<Vec<AgentHealth>> {
+    let scan = Scan::load(context);
     let mut agents: BTreeMap<String, AgentHealth> = BTreeMap::new();
-    for source in &survey.found.sources {
+    for source in &Survey::everything(context).found.sources {
         let health = agents.entry(source.agent.id.to_owned()).or_default();
-        health.files += 1;
-        health.newest_write = health.newest_write.max(Some(source.stat.modified));
-        if !scan.has_read(source) {
-            health.files_behind += 1;
-            health.behind_since = health
-                .behind_since
-                .into_iter()
-                .chain([source.stat.modified])
-                .min();
+        health.count_source(source, scan.has_read(source));
+    }
+
+    let mut sessions = reader.load_all()?;
+    sessions.sort_unstable_by(|a, b| (b.updated, &b.id).cmp(&(a.updated, &a.id)));
+    let mut by_store: BTreeMap<(&str, &str), Vec<&Session>> = BTreeMap::new();
+    for session in &sessions {
+        let agent = session.id.agent();
+        let listed = reader.listed(session.id.hashed());
+        let health = agents.entry(agent.to_owned()).or_default();
+        health.count_records(session);
+        if listed.is_some_and(|listed| listed.is_shown) {
+            health.count_shown(session);
+        }
+        let of_store = by_store.entry((agent, &session.store)).or_default();
+        of_store.push(session);
+    }
+    for ((agent, store), sessions) in by_store {
+        if has_drifted(&sessions) {
+            let health = agents.entry(agent.to_owned()).or_default();
+            health.drifted_stores.push(store.to_owned());
         }
     }
-    let mut sessions = memory.load_all()?;
-    sessions.sort_unstable_by(|a, b| (b.updated, &b.id).cmp(&(a.updated, &a.id)));
-    let is_out_of_sight =
-        |session: &Session| !session.source.is_empty() && !Path::new(&session.source).exists();
-    let mut newest_of_store: BTreeMap<(&str, &str), Vec<&Session>> = BTreeMap::new();
-    for session in &sessions {
-        let health = agents.entry(session.id.agent().to_owned()).or_default();
-        let is_shown = memory
-            .listed(session.id.hashed())
-            .is_some_and(|listed| listed.is_shown);
-        health.sessions += usize::from(is_shown && session.parent.is_none());
-        health.subagents += usize::from(is_shown && session.parent.is_some());
-        health.only_copies +=
-            usize::from(is_shown && (session.source_gone || is_out_of_sight(session)));
-        health.empty_sessions += usize::from(session.counts.items == 0);
-        health.newest_turn = health.newest_turn.max(is_shown.then_some(session.updated));
-        health.records += u64::from(session.counts.records);
-        health.skipped += u64::from(session.counts.skipped);
-        health.unknown += u64::from(session.counts.unknown);
-        let room = NAMED_SKIPS - health.skips.len();
-        health.skips.extend(
-            session
-                .skips
-                .iter()
-                .take(room)
-                .map(|reason| (session.source.clone(), reason.clone())),
-        );
-        newest_of_store
-            .entry((session.id.agent(), &session.store))
-            .or_default()
-            .push(session);
-    }
-    for ((agent, store), _) in newest_of_store
-        .iter()
-        .filter(|(_, sessions)| has_drifted(sessions))
-    {
-        agents
-            .entry((*agent).to_owned())
-            .or_default()
-            .drifted_stores
-            .push((*store).to_owned());
-    }
-    Ok(agents
+    let named = agents
         .into_iter()
-        .map(|(agent, health)| AgentHealth { agent, ..health })
-        .collect())
+        .map(|(agent, health)| AgentHealth { agent, ..health });
+    Ok(named.collect())
+}
+
+impl AgentHealth {
+    fn count_source(&mut self, source: &Source, is_read: bool) {
+        let written = source.stat.modified;
+        self.files += 1;
+        self.newest_write = self.newest_write.max(Some(written));
+        if !is_read {
+            self.files_behind += 1;
+            self.behind_since = Some(self.behind_since.unwrap_or(written).min(written));
+        }
+    }
+
+    fn count_records(&mut self, session: &Session) {
+        self.empty_sessions += usize::from(session.counts.items == 0);
+        self.records += u64::from(session.counts.records);
+        self.skipped += u64::from(session.counts.skipped);
+        self.unknown += u64::from(session.counts.unknown);
+        for reason in session.skips.iter().take(NAMED_SKIPS - self.skips.len()) {
+            self.skips.push((session.source.clone(), reason.clone()));
+        }
+    }
+
+    /// Sessions come newest first.
+    fn count_shown(&mut self, session: &Session) {
+        match session.parent {
+            None => self.sessions += 1,
+            Some(_) => self.subagents += 1,
+        }
+        if session.calls.none_understood() {
+            self.sessions_with_unread_calls += 1;
+            self.newest_with_unread_calls
+                .get_or_insert_with(|| session.id.clone());
+        }
+        let is_out_of_sight = !session.source.is_empty() && !Path::new(&session.source).exists();
+        self.only_copies += usize::from(session.source_gone || is_out_of_sight);
+        self.newest_turn = self.newest_turn.max(Some(session.updated));
+    }
 }
 
 /// The newest sessions yield nothing, though they hold records that deja does not know, or more than

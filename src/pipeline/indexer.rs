@@ -10,13 +10,15 @@ use std::time::SystemTime;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::lock::WriterLock;
-use super::pass::Pass;
-use super::state::{Directories, IndexerErrors, Progress, Remembered, Scan, Seen, Shared};
+use super::lock::{Tenure, WriterLock};
+use super::pass::{Pass, Passed};
+use super::state::{
+    Directories, IndexerErrors, Progress, Remembered, Scan, Seen, Shared, SourceFailure,
+};
 use super::survey::{self, Whereabouts, root_hash};
 use super::writer::Writer;
 use crate::config::context::Context;
-use crate::ingest::{self, Found, IdCollisions, Root, Scope, SessionFilter, Source};
+use crate::ingest::{Found, Root, Scope, SessionFilter, Source};
 use crate::platform::{files, process};
 use crate::query::ViewReader;
 use crate::store::index::{self, Generation};
@@ -25,8 +27,7 @@ use crate::store::index::{self, Generation};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CaughtUp {
     pub sources_read: usize,
-    /// Sources that could not be read, each with the reason.
-    pub failures: Vec<(String, String)>,
+    pub failures: Vec<SourceFailure>,
 }
 
 pub struct Indexer {
@@ -36,14 +37,14 @@ pub struct Indexer {
     pub(super) scan: Scan,
     is_scan_saved: bool,
     remembered: Remembered,
-    /// Where sessions ran, and where clients are running.
+    /// Where sessions ran.
     directories: Directories,
-    current: BTreeSet<PathBuf>,
+    /// Where clients are running.
+    client_directories: BTreeSet<PathBuf>,
     roots: Vec<Root>,
     pub(super) stop: Arc<AtomicBool>,
-    pub(super) on_progress: Box<dyn FnMut(Progress)>,
     /// Last, so that it is released after everything is closed.
-    _lock: WriterLock,
+    lock: WriterLock,
 }
 
 impl Indexer {
@@ -56,11 +57,10 @@ impl Indexer {
             is_scan_saved: true,
             remembered: Remembered::load(&context.data),
             directories: Directories::load(&context.data),
-            current: BTreeSet::new(),
+            client_directories: BTreeSet::new(),
             roots: Vec::new(),
             stop: Arc::default(),
-            on_progress: Box::new(|_| {}),
-            _lock: lock,
+            lock,
             context,
         };
         if !indexer.learn(Whereabouts::of(&indexer.context.env)) {
@@ -69,96 +69,128 @@ impl Indexer {
         indexer
     }
 
+    pub(super) fn tenure(&self) -> &Arc<Tenure> {
+        &self.lock.tenure
+    }
+
     /// Adds a process's roots and directories to those looked in. True if any was new.
     pub fn learn(&mut self, whereabouts: Whereabouts) -> bool {
-        let counts = (self.remembered.0.len(), self.current.len());
-        self.remembered.0.extend(whereabouts.roots);
-        self.current.extend(whereabouts.directories);
-        if self.remembered.0.len() != counts.0 {
-            let _ = self.remembered.save(&self.context.data);
+        let has_new_roots = !whereabouts.roots.is_subset(&self.remembered.0);
+        if !has_new_roots && whereabouts.directories.is_subset(&self.client_directories) {
+            return false;
         }
-        let is_news = counts != (self.remembered.0.len(), self.current.len());
-        if is_news {
-            self.find_roots();
+        self.client_directories.extend(whereabouts.directories);
+        if has_new_roots {
+            self.remembered.0.extend(whereabouts.roots);
+            self.tenure().step();
+            if let Err(error) = self.remembered.save(&self.context.data) {
+                tracing::warn!("cannot remember a root: {error:#}");
+            }
         }
-        is_news
+        self.find_roots();
+        true
     }
 
-    pub(super) fn find_roots(&mut self) {
-        self.roots = ingest::roots(
-            &self.context.env,
-            &self.context.settings,
-            &self.remembered.0,
-            &self.projects(),
-        );
+    /// Goes on under other settings.
+    pub(super) fn change_context(&mut self, context: Context) {
+        self.scan = Scan::load(&context);
+        self.context = context;
+        self.find_roots();
     }
 
-    fn projects(&self) -> BTreeSet<PathBuf> {
-        self.directories.0.union(&self.current).cloned().collect()
+    fn find_roots(&mut self) {
+        let directories = self.known_directories();
+        self.roots = self.context.roots(&self.remembered.0, &directories);
+    }
+
+    fn known_directories(&self) -> BTreeSet<PathBuf> {
+        &self.directories.0 | &self.client_directories
     }
 
     /// Runs `work` on the open log and views. After a failure, what they hold in memory is dropped,
     /// and the next use starts from the disk as after a crash.
     pub(super) fn write<T>(&mut self, work: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
-        let mut writer = self.writer.take().map_or_else(|| self.open(false), Ok)?;
-        let done = work(&mut writer)?;
+        let mut writer = match self.writer.take() {
+            Some(writer) => writer,
+            None => self.open(false)?,
+        };
+        self.tenure().step();
+        let done = work(&mut writer);
+        // Work that went into a directory which is gone must not be reported as done.
+        self.tenure().step();
+        if done.is_err() {
+            self.tenure().set_log_open(false);
+            return done;
+        }
         self.writer = Some(writer);
-        Ok(done)
+        // An erasure may take the list with it, since it names the erased sessions' directories.
+        if !Directories::path(&self.context.data).exists() {
+            self.recount_directories()?;
+        }
+        done
     }
 
     fn open(&mut self, replay: bool) -> Result<Writer> {
+        self.tenure().step();
         let opened = Writer::open(&self.context.data, replay);
+        self.tenure().set_log_open(opened.is_ok());
         // Mending the log removes the last scan from the disk, even if something fails afterwards.
-        if opened
-            .as_ref()
-            .map_or(true, |writer| writer.log.was_salvaged)
-        {
+        let is_scan_valid = opened.as_ref().is_ok_and(|writer| !writer.log.was_salvaged);
+        if !is_scan_valid {
             self.scan = Scan::load(&self.context);
         }
         opened
     }
 
-    pub(super) fn gate(&mut self) -> Result<SessionFilter> {
-        let forgotten = self.write(|writer| {
-            Ok(writer
-                .log
-                .keys()
-                .tombstones()
-                .map(|(session, _)| session)
-                .collect())
-        })?;
-        let mut gate = self.context.session_filter(forgotten, self.projects());
+    /// The open writer, for the caller to close or drop.
+    fn take_writer(&mut self) -> Option<Writer> {
+        self.tenure().step();
+        self.tenure().set_log_open(false);
+        self.writer.take()
+    }
+
+    pub(super) fn session_filter(&mut self) -> Result<SessionFilter> {
+        let forgotten = self.write(|writer| Ok(writer.forgotten()))?;
+        let directories = self.known_directories();
+        let mut filter = self.context.session_filter(forgotten, directories);
         let data = self.context.data.clone();
         // Few passes need it.
-        let memory = LazyCell::new(move || ViewReader::open(&data).unwrap_or_default());
-        gate.namesakes = IdCollisions::among(Box::new(move |id| memory.session(id.hashed()).ok()));
-        Ok(gate)
+        let reader = LazyCell::new(move || ViewReader::open(&data).unwrap_or_default());
+        filter.look_up_indexed_with(Box::new(move |id| reader.session(id.hashed()).ok()));
+        Ok(filter)
     }
 
     pub fn replay(&mut self) -> Result<()> {
+        tracing::debug!("making the views from the log");
         // The old views may be beyond closing, which is no reason not to replace them.
-        let _ = self.writer.take().map(Writer::close);
+        if let Some(writer) = self.take_writer()
+            && let Err(error) = writer.close()
+        {
+            tracing::warn!("cannot close the views before a replay: {error:#}");
+        }
         self.writer = Some(self.open(true)?);
         self.recount_directories()
     }
 
     /// Takes the directories from the views, after sessions came or went other than by a pass.
     pub(super) fn recount_directories(&mut self) -> Result<()> {
-        let sessions = ViewReader::open(&self.context.data)?.load_all()?;
-        let directories = sessions.into_iter().flat_map(|session| {
-            [
-                session.cwd,
-                session.project.map(|project| project.to_string()),
-            ]
-        });
-        self.directories.0 = directories.flatten().map(PathBuf::from).collect();
+        let mut directories = BTreeSet::new();
+        for session in ViewReader::open(&self.context.data)?.load_all()? {
+            directories.extend(session.cwd.map(PathBuf::from));
+            directories.extend(session.project.map(|project| project.as_str().into()));
+        }
+        self.directories = Directories(directories);
         self.find_roots();
         self.directories.save(&self.context.data)
     }
 
     /// Closes the log and the views, and gives their memory back, until there is work again.
     pub fn rest(&mut self) -> Result<()> {
-        self.writer.take().map_or(Ok(()), Writer::close)?;
+        let _working = self.tenure().begin_work();
+        if let Some(writer) = self.take_writer() {
+            writer.close()?;
+            tracing::debug!("closed the log and the views");
+        }
         crate::analysis::run::release_parsed();
         crate::text::tokens::release_stems();
         process::release_memory();
@@ -166,21 +198,31 @@ impl Indexer {
     }
 
     pub(super) fn save_scan(&mut self) -> Result<()> {
-        if std::mem::replace(&mut self.is_scan_saved, true) {
-            Ok(())
-        } else {
-            self.scan.save(&self.context.data)
+        if self.is_scan_saved {
+            return Ok(());
         }
+        // Also if saving fails: that costs only a look at every source, and is not tried again.
+        self.is_scan_saved = true;
+        self.tenure().step();
+        self.scan.save(&self.context.data)
     }
 
     /// Takes the views away if their files are damaged, so that the next open makes them again.
     pub(super) fn discard_damaged_views(&mut self) -> bool {
-        let data = &self.context.data;
-        let is_damaged = Generation::current(data).is_some() && !index::are_intact(data);
-        if is_damaged {
-            self.writer = None;
+        let _working = self.tenure().begin_work();
+        let data = self.context.data.clone();
+        if Generation::current(&data).is_none() || index::are_intact(&data) {
+            return false;
         }
-        is_damaged && files::remove(&data.views()).is_ok()
+        // A merge that removes files during the check looks like damage, so the views are closed first.
+        if let Some(writer) = self.take_writer() {
+            drop(writer);
+            if index::are_intact(&data) {
+                return false;
+            }
+        }
+        tracing::warn!("the views are damaged, and will be made again");
+        files::remove(&data.views()).is_ok()
     }
 
     pub fn is_resting(&self) -> bool {
@@ -192,111 +234,112 @@ impl Indexer {
         &mut self,
         scopes: &BTreeSet<Scope>,
         mut look: impl FnMut(&[Root], &Found),
+        on_progress: &dyn Fn(Progress),
     ) -> Result<CaughtUp> {
         let is_full = scopes.contains(&Scope::Everything);
         let mut found = survey::find(&self.roots, scopes);
         look(&self.roots, &found);
         if is_full {
-            if !ViewReader::open(&self.context.data)
-                .is_ok_and(|memory| memory.views().position().is_some())
-            {
+            let views = ViewReader::open(&self.context.data);
+            if !views.is_ok_and(|reader| reader.views().position().is_some()) {
                 self.replay()?;
             }
             self.note_gone(&found)?;
         }
-        let (mut caught_up, mut retries_failed) = (CaughtUp::default(), is_full);
+        let mut caught_up = CaughtUp::default();
+        let mut retries_failures = is_full;
         loop {
-            let is_due = |source: &&Source| {
-                !self.scan.has_read(source)
-                    || retries_failed && self.scan.sources[&source.hash].has_failed
-            };
-            let mut due: Vec<_> = found.sources.iter().filter(is_due).collect();
-            survey::prioritize(&mut due, &self.current);
-            let known = self.directories.0.len();
-            self.read(&due, &mut caught_up)?;
-            if self.directories.0.len() == known {
+            let known_before = self.directories.0.clone();
+            let due = self.due_sources(&found, retries_failures);
+            self.read(&due, &mut caught_up, on_progress)?;
+            if self.directories.0 == known_before {
                 return Ok(caught_up);
             }
             // A project that has just become known may hold a store of its own.
             self.directories.save(&self.context.data)?;
             self.find_roots();
-            let in_projects: Vec<_> = self
-                .roots
-                .iter()
-                .filter(|root| root.in_project)
-                .cloned()
-                .collect();
-            (found, retries_failed) = (
-                survey::find(&in_projects, &BTreeSet::from([Scope::Everything])),
-                false,
-            );
+            let mut in_projects = self.roots.clone();
+            in_projects.retain(|root| root.in_project);
+            found = survey::find(&in_projects, &BTreeSet::from([Scope::Everything]));
             look(&in_projects, &found);
+            retries_failures = false;
         }
     }
 
+    /// The sources that have to be read, the most wanted first.
+    fn due_sources<'a>(&self, found: &'a Found, retries_failures: bool) -> Vec<&'a Source> {
+        let is_due = |source: &&Source| {
+            !self.scan.has_read(source) || retries_failures && self.scan.has_failed(source)
+        };
+        let mut due: Vec<_> = found.sources.iter().filter(is_due).collect();
+        survey::prioritize(&mut due, &self.client_directories);
+        tracing::debug!("{} of {} sources are due", due.len(), found.sources.len());
+        due
+    }
+
     fn note_gone(&mut self, found: &Found) -> Result<()> {
-        let gone = survey::gone(
-            &self.roots,
-            &found.sources.iter().map(|source| source.hash).collect(),
-            &self.scan,
-        );
+        let present = found.sources.iter().map(|source| source.hash).collect();
+        let gone = survey::gone(&self.roots, &present, &found.unreadable, &self.scan);
         if gone.is_empty() {
             return Ok(());
         }
+        tracing::debug!("{} sources are gone", gone.len());
         self.write(|writer| {
-            gone.iter().try_for_each(|(source, store)| {
-                writer.source_gone(*source, store, SystemTime::now().into())
-            })?;
+            for (source, store) in &gone {
+                writer.source_gone(*source, store, SystemTime::now().into())?;
+            }
             writer.commit()
         })?;
-        gone.iter()
-            .for_each(|(source, _)| _ = self.scan.sources.remove(source));
+        for (source, _) in &gone {
+            self.scan.sources.remove(source);
+        }
         self.is_scan_saved = false;
         Ok(())
     }
 
-    fn read(&mut self, sources: &[&Source], caught_up: &mut CaughtUp) -> Result<()> {
+    fn read(
+        &mut self,
+        sources: &[&Source],
+        caught_up: &mut CaughtUp,
+        on_progress: &dyn Fn(Progress),
+    ) -> Result<()> {
         if sources.is_empty() || self.stop.load(Ordering::Relaxed) {
             return Ok(());
         }
-        let (gate, stop) = (self.gate()?, Arc::clone(&self.stop));
-        let mut on_progress = std::mem::replace(&mut self.on_progress, Box::new(|_| {}));
-        let passed = self.write(|writer| {
-            Pass {
-                gate,
-                stop: &stop,
-                on_progress: &mut on_progress,
-            }
-            .run(writer, sources)
-        });
-        self.on_progress = on_progress;
-        let passed = passed?;
-        self.directories.0.extend(passed.directories);
+        let pass = Pass {
+            filter: self.session_filter()?,
+            stop: Arc::clone(&self.stop),
+            tenure: Arc::clone(self.tenure()),
+            on_progress,
+        };
+        let Passed {
+            finished,
+            directories,
+        } = self.write(|writer| pass.run(writer, sources))?;
+        self.directories.0.extend(directories);
         self.is_scan_saved = false;
-        IndexerErrors::update(&self.context.data, |troubles| {
-            troubles.indexer = None;
-            for (source, failure) in passed.finished {
-                let (root, path) = (
-                    root_hash(source.agent.id, source.store.name, &source.root),
-                    source.path.to_string_lossy(),
-                );
-                self.scan.sources.insert(
-                    source.hash,
-                    Seen {
-                        stamp: source.stamp,
-                        root,
-                        has_failed: failure.is_some(),
-                    },
-                );
-                let failure = failure.map(|reason| (path.to_string(), reason));
-                caught_up.sources_read += 1;
-                caught_up.failures.extend(failure.clone());
-                troubles.sources.retain(|(known, _)| *known != path);
-                troubles.sources.extend(failure);
-            }
-            troubles
+
+        let mut read_paths = BTreeSet::new();
+        let mut failures = Vec::new();
+        for (source, failure) in finished {
+            let seen = Seen {
+                stamp: source.stamp,
+                root: root_hash(source.agent.id, source.store.name, &source.root),
+                has_failed: failure.is_some(),
+            };
+            self.scan.sources.insert(source.hash, seen);
+            caught_up.sources_read += 1;
+            read_paths.insert(source.path.to_string_lossy());
+            failures.extend(failure);
+        }
+        caught_up.failures.extend(failures.clone());
+        IndexerErrors::update(&self.context.data, |errors| {
+            errors.indexer = None;
+            errors
                 .sources
-                .retain(|(path, _)| Path::new(path).exists());
+                .retain(|old| !read_paths.contains(&*old.path));
+            errors.sources.extend(failures);
+            errors.sources.retain(|it| Path::new(&it.path).exists());
         })
     }
 }

@@ -1,16 +1,19 @@
 //! The indexer: it joins the stages, owns the writer lock, replays and forgets.
 //!
-//! Other processes reach it through [`client`]. Inside, the `Indexer` finds changed sources, a
-//! `Pass` reads them, the `Writer` logs them, and `FoldCache` has a `FoldWorkers` turn events into documents.
+//! Other processes reach it through a [`Client`]. Inside, the `Indexer` finds changed sources, a
+//! `Pass` reads them, the `Writer` logs them, and the `FoldCache` has its `FoldWorkers` turn events
+//! into documents.
 
 pub mod client;
 mod daemon;
+pub mod enclosure;
 mod fold;
 mod health;
 mod indexer;
 mod lock;
 mod maintenance;
 mod pass;
+mod pulse;
 mod request;
 pub mod state;
 mod survey;
@@ -24,7 +27,7 @@ pub use self::health::{AgentHealth, health};
 pub use self::indexer::CaughtUp;
 pub use self::maintenance::forget::covered;
 pub use self::maintenance::selection;
-pub use self::maintenance::transfer::Imported;
+pub use self::maintenance::transfer::{Exported, Imported, coverage};
 pub use self::maintenance::verify::Verified;
 pub use self::request::Request;
 pub use self::survey::{Survey, known_roots};

@@ -1,17 +1,21 @@
 //! What can be asked of the writer. It is the same whether the asker is the writer or its client.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::collections::{BTreeSet, HashSet};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json, to_value};
+use serde_json::json;
 
+use super::enclosure::Enclosure;
 use super::fold::Fold;
-use super::indexer::Indexer;
+use super::indexer::{CaughtUp, Indexer};
 use super::maintenance::forget;
+use super::maintenance::transfer::{Exported, Imported};
+use super::maintenance::verify::Verified;
+use super::state::Progress;
 use super::writer::Writer;
+use crate::error::UserError;
 use crate::ingest::Scope;
 use crate::model::{
     Added, Change, Event, Identity, Item, Placement, ProjectId, Record, Records, SessionHash,
@@ -22,101 +26,143 @@ use crate::query::ViewReader;
 use crate::store::log::Damaged;
 use crate::{agents, redact};
 
-/// Each variant names what it answers with.
+/// [`super::Client`] has a method for each, which says what it does.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
-    /// [`super::CaughtUp`].
     Index,
-    /// Nothing.
     Replay,
-    /// Nothing.
+    MendViews,
     Forget(Vec<SessionHash>),
-    /// The number of sessions that may be indexed again.
     Allow(SessionHash),
-    /// The note's [`SessionId`].
     Remember { project: ProjectId, text: String },
-    /// The session's [`Item`]s, with tool output and edits whole.
     Unclipped(SessionHash),
-    /// The number of sessions. The path is absolute.
-    Export(PathBuf),
-    /// [`super::Imported`]. The path is absolute.
-    Import(PathBuf),
-    /// [`super::Verified`].
+    Export,
+    Import(Enclosure),
     Verify,
-    /// Nothing.
     SaveScan,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Answer {
+    Done,
+    CaughtUp(CaughtUp),
+    Mended(bool),
+    Allowed(usize),
+    Remembered(SessionId),
+    Items(Vec<Item>),
+    Exported(Exported),
+    Imported(Imported),
+    Verified(Verified),
+}
+
+impl Request {
+    /// For the log of what deja did, which must not quote a note.
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Index => "index",
+            Self::Replay => "replay",
+            Self::MendViews => "mend the views",
+            Self::Forget(_) => "forget",
+            Self::Allow(_) => "allow",
+            Self::Remember { .. } => "remember",
+            Self::Unclipped(_) => "read a session whole",
+            Self::Export => "export",
+            Self::Import(_) => "import",
+            Self::Verify => "verify",
+            Self::SaveScan => "save the scan",
+        }
+    }
 }
 
 impl Indexer {
     /// Damage that a request meets is mended when the writer is next opened, so it is tried once more.
-    pub fn handle(&mut self, request: Request) -> Result<Value> {
-        self.carry_out(request.clone()).or_else(|error| {
-            if error.is::<Damaged>() || self.discard_damaged_views() {
-                self.carry_out(request)
-            } else {
-                Err(error)
-            }
-        })
+    pub fn handle(&mut self, request: &Request, on_progress: &dyn Fn(Progress)) -> Result<Answer> {
+        let _working = self.tenure().begin_work();
+        tracing::debug!("asked to {}", request.name());
+        let answer = self.carry_out(request, on_progress);
+        if let Err(error) = &answer
+            && !error.is::<UserError>()
+            && (error.is::<Damaged>() || self.discard_damaged_views())
+        {
+            tracing::warn!("met damage when asked to {}", request.name());
+            return self.carry_out(request, on_progress);
+        }
+        answer
     }
 
-    fn carry_out(&mut self, request: Request) -> Result<Value> {
-        Ok(match request {
+    fn carry_out(&mut self, request: &Request, on_progress: &dyn Fn(Progress)) -> Result<Answer> {
+        let answer = match request {
             Request::Index => {
                 // Opening the writer finishes whatever a crash cut short.
                 self.write(|_| Ok(()))?;
-                to_value(self.catch_up(&BTreeSet::from([Scope::Everything]), |_, _| {})?)?
+                let everything = BTreeSet::from([Scope::Everything]);
+                Answer::CaughtUp(self.catch_up(&everything, |_, _| {}, on_progress)?)
             }
-            Request::Replay => self.replay().map(|()| Value::Null)?,
+            Request::Replay => {
+                self.replay()?;
+                Answer::Done
+            }
+            Request::MendViews => {
+                let were_damaged = self.discard_damaged_views();
+                self.write(|_| Ok(()))?;
+                Answer::Mended(were_damaged)
+            }
             Request::Forget(named) => {
                 self.write(|writer| {
-                    writer.forget(&forget::covered(&ViewReader::open(&writer.data)?, &named))
+                    writer.forget(&forget::covered(&ViewReader::open(&writer.data)?, named))
                 })?;
-                self.recount_directories().map(|()| Value::Null)?
+                self.recount_directories()?;
+                Answer::Done
             }
             Request::Allow(session) => {
                 self.scan.reset(&self.context.data)?;
-                self.write(|writer| writer.log.keys().allow(session))?
-                    .into()
+                Answer::Allowed(self.write(|writer| writer.log.keys().allow(*session))?)
             }
             Request::Remember { project, text } => {
-                to_value(self.write(|writer| writer.remember(project, &text))?)?
+                Answer::Remembered(self.write(|writer| writer.remember(project, text))?)
             }
-            Request::Export(path) => self.write(|writer| writer.export(&path))?.into(),
-            Request::Import(path) => {
-                let mut gate = self.gate()?;
-                let imported = self.write(|writer| writer.import(&path, &mut gate))?;
-                self.recount_directories()?;
-                to_value(imported)?
-            }
-            Request::SaveScan => self.save_scan().map(|()| Value::Null)?,
-            Request::Verify => to_value(self.write(Writer::verify)?)?,
             Request::Unclipped(session) => {
-                to_value(self.write(|writer| writer.unclipped(session))?)?
+                Answer::Items(self.write(|writer| writer.unclipped(*session))?)
             }
-        })
+            Request::Export => Answer::Exported(self.write(Writer::export)?),
+            Request::Import(archive) => {
+                let mut filter = self.session_filter()?;
+                let archive = archive.rewound()?;
+                let imported = self.write(|writer| writer.import(archive, &mut filter))?;
+                self.recount_directories()?;
+                Answer::Imported(imported)
+            }
+            Request::Verify => Answer::Verified(self.write(Writer::verify)?),
+            Request::SaveScan => {
+                self.save_scan()?;
+                Answer::Done
+            }
+        };
+        Ok(answer)
     }
 }
 
 impl Writer {
-    fn remember(&mut self, project: ProjectId, text: &str) -> Result<SessionId> {
-        let (written, store) = (
-            Time::from(SystemTime::now()),
-            agents::NOTES
-                .stores
-                .first()
-                .context("notes have no store")?
-                .name,
-        );
+    /// The sessions that have a tombstone.
+    pub(super) fn forgotten(&mut self) -> HashSet<SessionHash> {
+        let tombstones = self.log.keys().tombstones();
+        tombstones.map(|(session, _)| session).collect()
+    }
+
+    /// Logs a note as a session of its own, with one record.
+    fn remember(&mut self, project: &ProjectId, text: &str) -> Result<SessionId> {
+        let written = Time::from(SystemTime::now());
+        let store = agents::NOTES.stores.first();
+        let store = store.context("notes have no store")?;
         let unique = digest(&[format!("{written} {}", self.log.head().0).as_bytes()]);
         let session = SessionId::new(agents::NOTES.id, &format!("note-{:010x}", unique >> 24));
-        let identity = Identity {
-            cwd: Some(project.to_string()),
-            ..Identity::default()
-        };
         let placement = Placement {
             session: session.clone(),
-            identity,
-            project: Some(project),
+            identity: Identity {
+                cwd: Some(project.to_string()),
+                ..Identity::default()
+            },
+            project: Some(project.clone()),
             ..Placement::default()
         };
         let record = Record {
@@ -130,22 +176,24 @@ impl Writer {
             }],
             ..Records::default()
         };
-        let events = [
-            Change::Placed(Box::new(placement)),
-            Change::Records(records),
-        ]
-        .map(|change| Event {
-            store: store.to_owned(),
+        let event = |change| Event {
+            store: store.name.to_owned(),
             written,
             change,
-        });
-        self.append(session.hashed(), events.into(), None)?;
-        self.commit().map(|()| session)
+        };
+        let events = vec![
+            event(Change::Placed(Box::new(placement))),
+            event(Change::Records(records)),
+        ];
+        self.append(session.hashed(), events, None)?;
+        self.commit()?;
+        Ok(session)
     }
 
     fn unclipped(&mut self, session: SessionHash) -> Result<Vec<Item>> {
-        let (mut fold, outline) = (Fold::default(), self.log.outline(session)?);
+        let outline = self.log.outline(session)?;
+        let mut fold = Fold::default();
         fold.restart(&mut self.log, &outline, Detail::Whole, |_| Ok(true))?;
-        Ok(fold.transcript().items().1.to_vec())
+        Ok(fold.items().to_vec())
     }
 }

@@ -39,28 +39,33 @@ impl Scan {
             materialize::version().as_bytes(),
             context.settings.exclude.join("\n").as_bytes(),
         ]);
+        match Self::read(&context.data) {
+            Some(saved) if saved.basis == basis => saved,
+            _ => Self {
+                basis,
+                ..Self::default()
+            },
+        }
+    }
+
+    fn read(data: &DataDir) -> Option<Self> {
         // Without a log, nothing that was read is there any more.
-        let saved = fs::read(context.data.scan())
-            .ok()
-            .filter(|_| context.data.log().exists());
-        let checked = saved
-            .as_deref()
-            .and_then(<[u8]>::split_first_chunk)
-            .filter(|(sum, body)| crc32fast::hash(body).to_be_bytes() == **sum);
-        let scan = checked.and_then(|(_, body)| decode::<Self>(body).ok());
-        scan.filter(|scan| scan.basis == basis).unwrap_or(Self {
-            basis,
-            sources: FxHashMap::default(),
-        })
+        if !data.log().exists() {
+            return None;
+        }
+        let bytes = fs::read(data.scan()).ok()?;
+        let (checksum, body) = bytes.split_first_chunk()?;
+        if crc32fast::hash(body).to_be_bytes() != *checksum {
+            return None;
+        }
+        decode(body).ok()
     }
 
     pub fn save(&self, data: &DataDir) -> Result<()> {
         let body = encode(self)?;
-        Ok(files::replace(
-            &data.scan(),
-            &[&crc32fast::hash(&body).to_be_bytes(), &body[..]].concat(),
-            Durability::BestEffort,
-        )?)
+        let bytes = [&crc32fast::hash(&body).to_be_bytes(), &body[..]].concat();
+        files::replace(&data.scan(), &bytes, Durability::BestEffort)?;
+        Ok(())
     }
 
     /// Makes the next pass look at every source again.
@@ -73,6 +78,11 @@ impl Scan {
         self.has_stamp(source.hash, source.stamp)
     }
 
+    pub fn has_failed(&self, source: &Source) -> bool {
+        let seen = self.sources.get(&source.hash);
+        seen.is_some_and(|seen| seen.has_failed)
+    }
+
     pub fn has_stamp(&self, source: SourceHash, stamp: Stamp) -> bool {
         self.sources
             .get(&source)
@@ -80,7 +90,7 @@ impl Scan {
     }
 }
 
-/// A JSON file of shared state. One that is missing or damaged reads as the default.
+/// A JSON file that the writer keeps for other processes. One that is missing or damaged reads as the default.
 pub trait Shared: Default + Clone + PartialEq + Serialize + DeserializeOwned {
     fn path(data: &DataDir) -> PathBuf;
 
@@ -98,11 +108,10 @@ pub trait Shared: Default + Clone + PartialEq + Serialize + DeserializeOwned {
         let before = Self::load(data);
         let mut after = before.clone();
         change(&mut after);
-        if after == before {
-            Ok(())
-        } else {
-            after.save(data)
+        if after != before {
+            after.save(data)?;
         }
+        Ok(())
     }
 }
 
@@ -144,12 +153,21 @@ impl Shared for Progress {
 /// What is going wrong, for `status` and `doctor`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct IndexerErrors {
-    /// Sources that could not be read, each with the reason.
-    pub sources: Vec<(String, String)>,
+    pub sources: Vec<SourceFailure>,
     /// Why the indexer last failed as a whole.
     pub indexer: Option<(Time, String)>,
     /// The system gives no more file watches, so changes are polled for.
     pub is_polling: bool,
+}
+
+/// A source that could not be read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourceFailure {
+    pub path: String,
+    pub reason: String,
+    /// The agent has changed its format.
+    #[serde(default)]
+    pub is_format_drift: bool,
 }
 
 impl Shared for IndexerErrors {

@@ -9,10 +9,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::state::{Directories, Remembered, Scan, Shared};
+use crate::agents;
 use crate::config::context::Context;
-use crate::ingest::{self, Found, Root, RootName, Scope, Source, Stamp};
+use crate::ingest::{Found, Root, RootName, Scope, Source, Stamp, Unreadable};
 use crate::model::{SourceHash, digest};
-use crate::platform::Environment;
+use crate::platform::{Environment, git};
 
 /// Where a process's own variables and directory say that stores are, for an indexer that has others.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -26,19 +27,21 @@ impl Whereabouts {
     /// Only what the variables moved: any process finds the other roots by itself.
     pub fn of(env: &Environment) -> Self {
         Self {
-            roots: ingest::moved_roots(env),
-            directories: current_directories(env).collect(),
+            roots: agents::moved_roots(env),
+            directories: current_directories(env),
         }
     }
 }
 
-fn current_directories(env: &Environment) -> impl Iterator<Item = PathBuf> {
-    let project = ingest::project::resolve(&env.cwd.to_string_lossy(), &env.home);
-    [env.cwd.clone(), project.as_str().into()]
-        .into_iter()
-        .filter(|path| path.to_str().is_some())
+fn current_directories(env: &Environment) -> BTreeSet<PathBuf> {
+    let project = git::project_of(&env.cwd.to_string_lossy(), &env.home);
+    let mut directories = BTreeSet::from([env.cwd.clone(), project.as_str().into()]);
+    // They travel as JSON.
+    directories.retain(|path| path.to_str().is_some());
+    directories
 }
 
+/// Every known root, and what lies in it.
 pub struct Survey {
     pub roots: Vec<Root>,
     pub found: Found,
@@ -56,12 +59,10 @@ impl Survey {
 
 /// Of every store that this process or an earlier one knows of.
 pub fn known_roots(context: &Context) -> Vec<Root> {
-    let (Remembered(remembered), Directories(mut directories)) = (
-        Remembered::load(&context.data),
-        Directories::load(&context.data),
-    );
+    let Remembered(remembered) = Remembered::load(&context.data);
+    let Directories(mut directories) = Directories::load(&context.data);
     directories.extend(current_directories(&context.env));
-    ingest::roots(&context.env, &context.settings, &remembered, &directories)
+    context.roots(&remembered, &directories)
 }
 
 /// All that it takes to compare a source with the last scan. Keeping no more spares a query megabytes.
@@ -75,58 +76,63 @@ impl From<Source> for SourceStamp {
 
 /// Whether no source has changed or gone since the last scan. See [`Found::beside_other_work`] for `spare_core`.
 pub fn is_unchanged(context: &Context, spare_core: Option<Receiver<()>>) -> bool {
-    let (roots, scan, mut present) = (
-        known_roots(context),
-        Scan::load(context),
-        FxHashSet::default(),
-    );
+    let roots = known_roots(context);
+    let scan = Scan::load(context);
     let mut found = Found::<SourceStamp>::beside_other_work(spare_core);
-    // Most roots are absent, and many share a path. Asking first leaves for last the work that two threads can share.
-    let mut known = FxHashMap::default();
-    let exists = |root: &&Root| {
-        *known
-            .entry(root.path.as_os_str().to_owned())
-            .or_insert_with(|| root.path.exists())
-    };
-    let existing: Vec<_> = roots.iter().filter(exists).collect();
-    existing
-        .into_iter()
-        .for_each(|root| found.scan(root, &Scope::Everything));
+    for root in existing(&roots) {
+        found.scan(root, &Scope::Everything);
+    }
+    let mut present = FxHashSet::default();
     present.reserve(found.sources.len());
-    let is_read = |SourceStamp(hash, stamp): &SourceStamp| {
-        !present.insert(*hash) || scan.has_stamp(*hash, *stamp)
-    };
-    found.sources.iter().all(is_read) && gone(&roots, &present, &scan).is_empty()
+    for &SourceStamp(hash, stamp) in &found.sources {
+        // Of a source that two roots reach, the first counts, as in `find`.
+        if present.insert(hash) && !scan.has_stamp(hash, stamp) {
+            return false;
+        }
+    }
+    gone(&roots, &present, &found.unreadable, &scan).is_empty()
 }
 
-/// The sources of `scan` that are no longer `present`, each with its store's name. Those
-/// whose root is out of sight are not gone.
+/// Most roots are absent, and many share a path, so each path is asked about once.
+fn existing(roots: &[Root]) -> Vec<&Root> {
+    let mut answers = FxHashMap::default();
+    let mut existing = Vec::new();
+    for root in roots {
+        let answer = answers.entry(root.path.as_os_str());
+        if *answer.or_insert_with(|| root.path.exists()) {
+            existing.push(root);
+        }
+    }
+    existing
+}
+
+/// The sources of `scan` that are no longer `present`, each with its store's name. Those whose root
+/// is absent or partly unreadable may only be out of sight, and are not gone.
 pub fn gone(
     roots: &[Root],
     present: &FxHashSet<SourceHash>,
+    unreadable: &[Unreadable],
     scan: &Scan,
 ) -> Vec<(SourceHash, &'static str)> {
-    let mut stores = FxHashMap::default();
     let store_in_sight = |hash: u64| {
         let root = roots
             .iter()
             .find(|root| root_hash(root.agent.id, root.store.name, &root.path) == hash)?;
-        root.path.exists().then_some(root.store.name)
+        let is_readable = unreadable.iter().all(|folder| folder.root != root.path);
+        (is_readable && root.path.exists()).then_some(root.store.name)
     };
-    let missing = scan
-        .sources
-        .iter()
-        .filter(|(source, _)| !present.contains(source));
-    missing
-        .filter_map(|(source, seen)| {
-            Some((
-                *source,
-                (*stores
-                    .entry(seen.root)
-                    .or_insert_with(|| store_in_sight(seen.root)))?,
-            ))
-        })
-        .collect()
+    let mut stores = FxHashMap::default();
+    let mut gone = Vec::new();
+    for (source, seen) in &scan.sources {
+        if present.contains(source) {
+            continue;
+        }
+        let store = stores.entry(seen.root);
+        if let Some(store) = *store.or_insert_with(|| store_in_sight(seen.root)) {
+            gone.push((*source, store));
+        }
+    }
+    gone
 }
 
 pub fn root_hash(agent: &str, store: &str, path: &Path) -> u64 {
@@ -137,15 +143,18 @@ pub fn root_hash(agent: &str, store: &str, path: &Path) -> u64 {
     ])
 }
 
+/// The sources within `scopes`, each once.
 pub fn find(roots: &[Root], scopes: &BTreeSet<Scope>) -> Found {
-    let mut found: Found = Found::default();
-    // `Everything` sorts first.
-    for scope in scopes.iter().take(if scopes.contains(&Scope::Everything) {
-        1
+    let scopes = if scopes.contains(&Scope::Everything) {
+        &BTreeSet::from([Scope::Everything])
     } else {
-        scopes.len()
-    }) {
-        roots.iter().for_each(|root| found.scan(root, scope));
+        scopes
+    };
+    let mut found: Found = Found::default();
+    for scope in scopes {
+        for root in roots {
+            found.scan(root, scope);
+        }
     }
     let mut seen = FxHashSet::default();
     found.sources.retain(|source| seen.insert(source.hash));
@@ -159,30 +168,20 @@ pub fn outermost(mut folders: Vec<PathBuf>) -> impl Iterator<Item = Scope> {
     folders.into_iter().map(Scope::Below)
 }
 
-/// The current project's sources first and the newest first, so that recall works early in a first index.
+/// The current projects' sources first and the newest first, so that recall works early in a first index.
 pub fn prioritize(sources: &mut [&Source], current: &BTreeSet<PathBuf>) {
-    // Agents flatten the directory into a folder's name, each in its own way.
-    let letters = |path: &Path| {
-        path.to_string_lossy()
-            .chars()
-            .filter(char::is_ascii_alphanumeric)
-            .collect::<String>()
-    };
-    let names: Vec<_> = current
-        .iter()
-        .map(|path| letters(path))
-        .filter(|name| !name.is_empty())
-        .collect();
+    let mut names: Vec<_> = current.iter().map(|path| letters(path)).collect();
+    names.retain(|name| !name.is_empty());
     sources.sort_by_cached_key(|source| {
-        let below_root = letters(
-            source
-                .path
-                .strip_prefix(&source.root)
-                .unwrap_or(&source.path),
-        );
-        (
-            !names.iter().any(|name| below_root.contains(name)),
-            Reverse(source.stat.modified),
-        )
+        let below_root = source.path.strip_prefix(&source.root);
+        let below_root = letters(below_root.unwrap_or(&source.path));
+        let is_current = names.iter().any(|name| below_root.contains(name));
+        Reverse((is_current, source.stat.modified))
     });
+}
+
+/// Agents flatten a directory into a folder's name, each in its own way. The letters and digits stay.
+fn letters(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    path.chars().filter(char::is_ascii_alphanumeric).collect()
 }

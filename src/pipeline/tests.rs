@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use tantivy::schema::Value as _;
 
+use super::Client;
 use super::writer::Writer;
-use super::{Request, client};
 use crate::config::context::Context;
 use crate::model::{Added, Change, Event, Placement, Record, Records, SessionId, Time};
 use crate::platform::Environment;
@@ -144,7 +144,7 @@ fn nothing_of_a_forgotten_session_can_be_read_from_any_file() {
                 .map(|n| line("/srv/other", &format!("kelp {n}")))
                 .collect::<Vec<_>>(),
         );
-        client::index(&context, Box::new(|_| {})).unwrap();
+        Client::new(&context).index().unwrap();
         if round == 0 {
             // Mending damage keeps copies of the log, the keys and the views.
             fs::write(
@@ -163,13 +163,11 @@ fn nothing_of_a_forgotten_session_can_be_read_from_any_file() {
             "nothing in {place} to begin with: {before:?}"
         );
     }
-    client::ask::<()>(
-        &context,
-        Request::Forget(vec![SessionId::new("claude-code", "zqxid").hashed()]),
-    )
-    .unwrap();
+    Client::new(&context)
+        .forget(vec![SessionId::new("claude-code", "zqxid").hashed()])
+        .unwrap();
     assert_eq!(holders(&context, "zqx"), BTreeSet::new());
-    client::index(&context, Box::new(|_| {})).unwrap();
+    Client::new(&context).index().unwrap();
     assert_eq!(holders(&context, "zqx"), BTreeSet::new());
     assert_eq!(ViewReader::open(&context.data).unwrap().all().count(), 3);
 }
@@ -212,7 +210,7 @@ fn newer_rules_scrub_what_is_already_logged() {
         .for_each(|event| _ = log.append(session.hashed(), event).unwrap());
     log.close().unwrap();
     assert!(!holders(&context, &secret).is_empty());
-    client::ask::<()>(&context, Request::Replay).unwrap();
+    Client::new(&context).replay().unwrap();
     assert_eq!(holders(&context, &secret), BTreeSet::new());
     assert!(
         ViewReader::open(&context.data)
@@ -245,6 +243,6 @@ fn many_small_appends_are_packed_and_read_back_the_same() {
         .flat_map(|file| fs::read(file).unwrap())
         .collect();
     assert!(memchr::memmem::find_iter(&sled, b"\xd3\x1a\x9a\x01").count() < 10);
-    let verified: super::Verified = client::ask(&context, Request::Verify).unwrap();
+    let verified = Client::new(&context).verify().unwrap();
     assert_eq!((verified.events, verified.differing), (701, 0));
 }

@@ -1,16 +1,22 @@
 //! The indexer's control channel: an owner-only Unix socket, or a named pipe. No port is opened.
 
-pub use imp::{Connection, Listener, connect};
+pub use imp::{Accepted, Connection, Listener, connect, hang_up};
 
 #[cfg(unix)]
 mod imp {
     use std::io;
+    use std::os::fd::AsRawFd;
     use std::os::unix::net::UnixStream;
     use std::path::{Path, PathBuf};
 
     use tokio::net::UnixListener;
 
+    use crate::platform::files::{self, Stat};
+
+    /// A client's end.
     pub type Connection = UnixStream;
+    /// The indexer's end.
+    pub type Accepted = tokio::net::UnixStream;
 
     const NAME: &str = "control.sock";
     /// The shortest limit on a socket's address among the systems, less its terminator.
@@ -27,10 +33,8 @@ mod imp {
         }
         if cfg!(target_os = "linux") {
             let held = std::fs::File::open(directory)?;
-            return open(Path::new(&format!(
-                "/proc/self/fd/{}/{NAME}",
-                std::os::fd::AsRawFd::as_raw_fd(&held)
-            )));
+            let through_proc = format!("/proc/self/fd/{}/{NAME}", held.as_raw_fd());
+            return open(Path::new(&through_proc));
         }
         let scratch = tempfile::tempdir_in("/tmp")?;
         std::os::unix::fs::symlink(directory, scratch.path().join("d"))?;
@@ -41,30 +45,47 @@ mod imp {
         with_address(directory, |address| UnixStream::connect(address))
     }
 
+    /// Also ends a read or a write on another thread.
+    pub fn hang_up(connection: &Connection) {
+        let _ = connection.shutdown(std::net::Shutdown::Both);
+    }
+
     pub struct Listener {
         socket: UnixListener,
         path: PathBuf,
+        inode: u64,
     }
 
     impl Listener {
         /// Only the holder of the writer lock may call this, since it replaces a socket left behind.
         pub fn bind(directory: &Path) -> io::Result<Self> {
             let path = directory.join(NAME);
-            crate::platform::files::remove(&path)?;
+            files::remove(&path)?;
+            let socket = with_address(directory, |address| UnixListener::bind(address))?;
+            let inode = Stat::from(&path.metadata()?).inode;
             Ok(Self {
-                socket: with_address(directory, |address| UnixListener::bind(address))?,
+                socket,
                 path,
+                inode,
             })
         }
 
-        pub async fn accept(&mut self) -> io::Result<tokio::net::UnixStream> {
+        pub async fn accept(&mut self) -> io::Result<Accepted> {
             Ok(self.socket.accept().await?.0)
+        }
+
+        /// False once the socket's file has been removed or replaced.
+        pub fn is_reachable(&self) -> bool {
+            let found = self.path.metadata();
+            found.is_ok_and(|found| Stat::from(&found).inode == self.inode)
         }
     }
 
     impl Drop for Listener {
         fn drop(&mut self) {
-            let _ = std::fs::remove_file(&self.path);
+            if self.is_reachable() {
+                let _ = std::fs::remove_file(&self.path);
+            }
         }
     }
 }
@@ -78,6 +99,7 @@ mod imp {
     use tokio::net::windows::named_pipe::{NamedPipeServer, ServerOptions};
 
     pub type Connection = std::fs::File;
+    pub type Accepted = NamedPipeServer;
 
     const ERROR_PIPE_BUSY: i32 = 231;
     const BUSY_RETRIES: usize = 20;
@@ -110,6 +132,9 @@ mod imp {
         open()
     }
 
+    /// A pipe closes only with its handle, which the thread that reads it holds.
+    pub fn hang_up(_: &Connection) {}
+
     /// A pipe's default permissions let only its creator and administrators write to it.
     pub struct Listener {
         name: String,
@@ -127,12 +152,15 @@ mod imp {
             })
         }
 
-        pub async fn accept(&mut self) -> io::Result<NamedPipeServer> {
+        pub async fn accept(&mut self) -> io::Result<Accepted> {
             self.next.connect().await?;
-            Ok(std::mem::replace(
-                &mut self.next,
-                ServerOptions::new().create(&self.name)?,
-            ))
+            let next = ServerOptions::new().create(&self.name)?;
+            Ok(std::mem::replace(&mut self.next, next))
+        }
+
+        /// A pipe has no file that could be removed.
+        pub fn is_reachable(&self) -> bool {
+            true
         }
     }
 }

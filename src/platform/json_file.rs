@@ -33,7 +33,6 @@ pub fn save(path: &Path, value: &impl Serialize, durability: Durability) -> io::
 }
 
 /// Changes the file in place under its lock. One that is missing or damaged starts as the default.
-#[allow(dead_code, reason = "the hooks' files are moving here")]
 pub fn update<T>(path: &Path, change: impl FnOnce(&mut T)) -> io::Result<()>
 where
     T: Serialize + DeserializeOwned + Default,

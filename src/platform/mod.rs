@@ -1,13 +1,14 @@
 //! Everything that differs between Linux, macOS and Windows.
 
 pub mod channel;
-pub mod cores;
 mod environment;
 pub mod files;
 pub mod git;
 pub mod json_file;
 pub mod launch;
+pub mod owner;
 pub mod process;
+pub mod whole_file;
 pub mod zone;
 
 pub use self::environment::Environment;

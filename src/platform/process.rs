@@ -6,6 +6,7 @@
 
 use std::io;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 /// Starts `command` at low priority, where no host's exit, kill or pipe can reach it.
 pub fn spawn_detached(mut command: Command) -> io::Result<()> {
@@ -79,22 +80,22 @@ impl Drop for PrivateFiles {
 /// each wakes once a second for nothing. `work` itself must not sleep.
 pub fn with_lazy_timers<T>(work: impl FnOnce() -> T) -> T {
     const LAZY_SECONDS: u64 = 30;
-    let set_slack = |_seconds: u64| {
-        // SAFETY: it only sets a number of this thread.
-        #[cfg(target_os = "linux")]
-        unsafe {
-            libc::prctl(
-                libc::PR_SET_TIMERSLACK,
-                libc::c_ulong::try_from(_seconds * 1_000_000_000).unwrap_or(0),
-            );
-        }
-    };
-    set_slack(LAZY_SECONDS);
+    set_timer_slack(LAZY_SECONDS);
     let done = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
-    // Zero brings back the usual.
-    set_slack(0);
+    set_timer_slack(0);
     done.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
+
+/// Lets this thread's timers fire up to this much late. Zero brings back the usual.
+#[cfg(target_os = "linux")]
+fn set_timer_slack(seconds: u64) {
+    let nanoseconds = libc::c_ulong::try_from(seconds * 1_000_000_000).unwrap_or(0);
+    // SAFETY: it only sets a number of this thread.
+    unsafe { libc::prctl(libc::PR_SET_TIMERSLACK, nanoseconds) };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn set_timer_slack(_seconds: u64) {}
 
 /// Hands freed memory back to the system, which allocators otherwise keep.
 pub fn release_memory() {
@@ -107,34 +108,34 @@ pub fn release_memory() {
     }
 }
 
-/// The bytes of memory that this process holds for itself, where the system tells.
-pub fn own_memory() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kibibytes = status
-        .lines()
-        .find_map(|line| line.strip_prefix("RssAnon:"))?
-        .trim()
-        .strip_suffix(" kB")?;
-    Some(kibibytes.parse::<u64>().ok()? << 10)
+/// The processor time that all threads of this process have used, where the system tells.
+#[cfg(unix)]
+pub fn cpu_time() -> Option<Duration> {
+    // SAFETY: `timespec` is plain numbers, for which zeroes are valid.
+    let mut time: libc::timespec = unsafe { std::mem::zeroed() };
+    // SAFETY: it only writes to `time`.
+    if unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &raw mut time) } != 0 {
+        return None;
+    }
+    Some(Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
 }
 
-/// Starts this program anew in this process. It returns only if that cannot be done.
-pub fn renew() {
-    #[cfg(unix)]
-    if let Ok(program) = own_path() {
-        let _ = std::os::unix::process::CommandExt::exec(
-            Command::new(program).args(std::env::args_os().skip(1)),
-        );
-    }
+#[cfg(not(unix))]
+pub fn cpu_time() -> Option<Duration> {
+    None
 }
 
 /// Ready when the process is asked to end: by Ctrl-C, or by a service manager.
 pub async fn termination() {
     #[cfg(unix)]
-    if let Ok(mut terminate) =
-        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
     {
-        return tokio::select! { _ = terminate.recv() => {}, Ok(()) = tokio::signal::ctrl_c() => {} };
+        use tokio::signal::unix::{SignalKind, signal};
+        if let Ok(mut terminate) = signal(SignalKind::terminate()) {
+            tokio::select! {
+                _ = terminate.recv() => return,
+                Ok(()) = tokio::signal::ctrl_c() => return,
+            }
+        }
     }
     if tokio::signal::ctrl_c().await.is_err() {
         std::future::pending::<()>().await;
@@ -144,8 +145,8 @@ pub async fn termination() {
 /// The path of this program. After an upgrade in place it is the new binary's.
 pub fn own_path() -> io::Result<std::path::PathBuf> {
     let path = std::env::current_exe()?;
-    Ok(path
-        .to_str()
-        .and_then(|path| path.strip_suffix(" (deleted)"))
-        .map_or_else(|| path.clone(), Into::into))
+    match path.to_str().and_then(|it| it.strip_suffix(" (deleted)")) {
+        Some(replaced) => Ok(replaced.into()),
+        None => Ok(path),
+    }
 }

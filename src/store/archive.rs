@@ -1,142 +1,170 @@
-//! The log as one portable file: a header, then a zstd stream of bincode entries that ends in their
+//! The log as one portable file: a header, then a zstd stream of bincode parts that ends in their
 //! blake3. Nothing in it is sealed, and everything in it is masked.
 
-use std::fs::File;
-use std::io::{BufReader, BufWriter, Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, BufReader, Read, Write};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::log::FORMAT_VERSION;
 use super::{MAX_DECODED_BYTES, decode, encode};
 use crate::model::{Event, SessionHash};
-use crate::platform::files;
 
 const MAGIC: &[u8; 12] = b"deja archive";
+const VERSION: u16 = 1;
 const ZSTD_LEVEL: i32 = 3;
+/// Stands where the next part's length would.
+const END: u32 = 0;
 
 #[derive(Serialize, Deserialize)]
-pub enum Entry {
+pub enum Part {
     Forgotten(SessionHash),
-    /// The events that follow are this session's, oldest first.
+    /// The events that follow are this session's: first those that say whose it is, then its records.
     Session(SessionHash),
     Event(Event),
 }
 
-/// Writes beside its path, and takes that name only once it is complete.
-pub struct ArchiveWriter {
-    path: PathBuf,
-    stream: zstd::Encoder<'static, BufWriter<tempfile::NamedTempFile>>,
-    hasher: blake3::Hasher,
+/// Why a file cannot be read as an archive. Each message follows the file's name.
+#[derive(Debug, thiserror::Error)]
+pub enum ArchiveError {
+    #[error("is no deja archive")]
+    Foreign,
+    #[error("was written by a newer deja")]
+    Newer,
+    #[error("is damaged or cut short ({0})")]
+    Damaged(String),
+    #[error("cannot be read ({0})")]
+    Unreadable(io::Error),
 }
 
-impl ArchiveWriter {
-    pub fn create(path: &Path) -> Result<Self> {
-        if path.exists() && ArchiveReader::open(path).is_err() {
-            bail!(
-                "{} exists and is no deja archive. Choose another name.",
-                path.display()
-            );
+impl From<io::Error> for ArchiveError {
+    fn from(error: io::Error) -> Self {
+        // zstd reports what it cannot decode as an I/O error too.
+        match error.raw_os_error() {
+            Some(_) => Self::Unreadable(error),
+            None => Self::Damaged(error.to_string()),
         }
-        let folder = path.parent().unwrap_or(path);
-        ensure!(
-            folder.is_dir(),
-            "Cannot write {}: there is no such folder.",
-            path.display()
-        );
-        let file = tempfile::NamedTempFile::new_in(folder);
-        let mut file = BufWriter::new(
-            file.map_err(|error| std::io::Error::from(error.kind()))
-                .with_context(|| format!("Cannot write {}", path.display()))?,
-        );
-        file.write_all(&[MAGIC.as_slice(), &FORMAT_VERSION.to_be_bytes()].concat())?;
-        Ok(Self {
-            path: path.to_owned(),
-            stream: zstd::Encoder::new(file, ZSTD_LEVEL)?,
-            hasher: blake3::Hasher::new(),
-        })
-    }
-
-    pub fn write(&mut self, entry: &Entry) -> Result<()> {
-        let bytes = encode(entry)?;
-        self.hasher.update(&bytes);
-        self.stream
-            .write_all(&u32::try_from(bytes.len())?.to_be_bytes())?;
-        Ok(self.stream.write_all(&bytes)?)
-    }
-
-    pub fn finish(mut self) -> Result<()> {
-        self.stream
-            .write_all(&[[0; 4].as_slice(), self.hasher.finalize().as_bytes()].concat())?;
-        let file = self
-            .stream
-            .finish()?
-            .into_inner()
-            .map_err(|error| error.into_error())?;
-        file.as_file().sync_all()?;
-        file.persist(&self.path)?;
-        Ok(files::sync_dir(self.path.parent().unwrap_or(&self.path))?)
     }
 }
 
-pub struct ArchiveReader {
-    stream: zstd::Decoder<'static, BufReader<File>>,
+pub struct ArchiveWriter<W: Write> {
+    stream: zstd::Encoder<'static, W>,
     hasher: blake3::Hasher,
 }
 
-impl ArchiveReader {
-    pub fn open(path: &Path) -> Result<Self> {
-        let mut file =
-            File::open(path).with_context(|| format!("Cannot read {}", path.display()))?;
-        let mut header = [0; MAGIC.len() + 2];
-        ensure!(
-            file.read_exact(&mut header).is_ok() && header.starts_with(MAGIC),
-            "{} is no deja archive.",
-            path.display()
-        );
-        let [.., high, low] = header;
-        ensure!(
-            u16::from_be_bytes([high, low]) <= FORMAT_VERSION,
-            "{} was written by a newer deja. Upgrade deja.",
-            path.display()
-        );
+impl<W: Write> ArchiveWriter<W> {
+    pub fn new(mut output: W) -> Result<Self> {
+        output.write_all(MAGIC)?;
+        output.write_all(&VERSION.to_be_bytes())?;
         Ok(Self {
-            stream: zstd::Decoder::new(file)?,
+            stream: zstd::Encoder::new(output, ZSTD_LEVEL)?,
             hasher: blake3::Hasher::new(),
         })
     }
 
-    /// Reads it through, so that nothing is taken from one that is damaged or cut short.
-    pub fn check(path: &Path) -> Result<()> {
-        let mut reader = Self::open(path)?;
-        std::iter::from_fn(|| reader.next().transpose())
-            .try_for_each(|entry| entry.map(drop))
-            .with_context(|| {
-                format!(
-                    "{} is damaged or cut short, and nothing was imported",
-                    path.display()
-                )
-            })
+    pub fn write(&mut self, part: &Part) -> Result<()> {
+        let bytes = encode(part)?;
+        let length = u32::try_from(bytes.len())?;
+        self.hasher.update(&bytes);
+        self.stream.write_all(&length.to_be_bytes())?;
+        self.stream.write_all(&bytes)?;
+        Ok(())
     }
 
-    pub fn next(&mut self) -> Result<Option<Entry>> {
-        let (mut length, mut bytes) = ([0; 4], Vec::new());
+    pub fn finish(mut self) -> Result<W> {
+        self.stream.write_all(&END.to_be_bytes())?;
+        self.stream.write_all(self.hasher.finalize().as_bytes())?;
+        Ok(self.stream.finish()?)
+    }
+}
+
+/// Gives the sessions in turn, and the events of each. The checksum is known to match only once
+/// [`Self::next_session`] has given none.
+pub struct ArchiveReader<R: Read> {
+    stream: zstd::Decoder<'static, BufReader<R>>,
+    hasher: blake3::Hasher,
+    has_ended: bool,
+    /// The session at whose start [`Self::next_event`] stopped.
+    upcoming: Option<SessionHash>,
+    /// The tombstones met so far. They precede all sessions.
+    pub forgotten: Vec<SessionHash>,
+}
+
+impl<R: Read> ArchiveReader<R> {
+    pub fn new(mut input: R) -> Result<Self, ArchiveError> {
+        let mut header = Vec::new();
+        let header_bytes = MAGIC.len() + size_of_val(&VERSION);
+        (&mut input)
+            .take(header_bytes as u64)
+            .read_to_end(&mut header)?;
+        let Some(&[high, low]) = header.strip_prefix(MAGIC) else {
+            return Err(ArchiveError::Foreign);
+        };
+        if u16::from_be_bytes([high, low]) > VERSION {
+            return Err(ArchiveError::Newer);
+        }
+        Ok(Self {
+            stream: zstd::Decoder::new(input)?,
+            hasher: blake3::Hasher::new(),
+            has_ended: false,
+            upcoming: None,
+            forgotten: Vec::new(),
+        })
+    }
+
+    /// Reads all of `input`, so that nothing is taken from an archive that is damaged or cut short.
+    pub fn check(input: R) -> Result<(), ArchiveError> {
+        let mut archive = Self::new(input)?;
+        while archive.next_session()?.is_some() {}
+        Ok(())
+    }
+
+    /// Skips what is left of the current session.
+    pub fn next_session(&mut self) -> Result<Option<SessionHash>, ArchiveError> {
+        while self.next_event()?.is_some() {}
+        Ok(self.upcoming.take())
+    }
+
+    /// None at the end of the current session.
+    pub fn next_event(&mut self) -> Result<Option<Event>, ArchiveError> {
+        while self.upcoming.is_none() && !self.has_ended {
+            match self.next_part()? {
+                Some(Part::Event(event)) => return Ok(Some(event)),
+                Some(Part::Forgotten(session)) => self.forgotten.push(session),
+                Some(Part::Session(session)) => self.upcoming = Some(session),
+                None => self.has_ended = true,
+            }
+        }
+        Ok(None)
+    }
+
+    fn next_part(&mut self) -> Result<Option<Part>, ArchiveError> {
+        let mut length = [0; 4];
         self.stream.read_exact(&mut length)?;
-        let length = u64::from(u32::from_be_bytes(length));
-        if length == 0 {
-            (&mut self.stream)
-                .take(blake3::OUT_LEN as u64 + 1)
-                .read_to_end(&mut bytes)?;
-            ensure!(
-                self.hasher.finalize() == *bytes,
-                "its checksum does not match"
-            );
+        let length = u32::from_be_bytes(length);
+        if length == END {
+            // One byte more, to notice anything that follows.
+            let checksum = self.read_up_to(blake3::OUT_LEN + 1)?;
+            if self.hasher.finalize() != *checksum {
+                return Err(ArchiveError::Damaged("its checksum does not match".into()));
+            }
             return Ok(None);
         }
-        ensure!(length <= MAX_DECODED_BYTES as u64, "an entry is too large");
-        (&mut self.stream).take(length).read_to_end(&mut bytes)?;
+        if length as usize > MAX_DECODED_BYTES {
+            return Err(ArchiveError::Damaged("a part is too large".into()));
+        }
+        let bytes = self.read_up_to(length as usize)?;
         self.hasher.update(&bytes);
-        decode(&bytes).map(Some)
+        match decode(&bytes) {
+            Ok(part) => Ok(Some(part)),
+            Err(_) => Err(ArchiveError::Damaged("a part cannot be decoded".into())),
+        }
+    }
+
+    fn read_up_to(&mut self, length: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        (&mut self.stream)
+            .take(length as u64)
+            .read_to_end(&mut bytes)?;
+        Ok(bytes)
     }
 }

@@ -130,6 +130,7 @@ impl Incident {
         json_file::load(&self.path(REPORT))
     }
 
+    #[cfg(test)]
     pub fn loss(&self) -> Option<Loss> {
         Some(self.read_report()?.loss)
     }

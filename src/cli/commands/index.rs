@@ -3,8 +3,9 @@
 use anyhow::Result;
 use serde_json::json;
 
+use super::sources;
 use crate::cli::app::{App, count};
-use crate::pipeline::state::{IndexerErrors, Shared};
+use crate::pipeline::state::{IndexerErrors, Shared, SourceFailure};
 use crate::pipeline::{CaughtUp, client};
 use crate::query::{Filter, ViewReader};
 
@@ -12,32 +13,39 @@ use crate::query::{Filter, ViewReader};
 pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result<()> {
-    let data = &app.context.data;
-    let (caught_up, memory) = match client::up_to_date(&app.context)
-        .filter(|_| IndexerErrors::load(data).sources.is_empty())
-    {
-        Some(memory) => (CaughtUp::default(), memory),
-        None => (app.index()?, ViewReader::open(data)?),
-    };
-    for (path, reason) in &caught_up.failures {
+    let (caught_up, reader) = catch_up(app)?;
+    for SourceFailure { path, reason, .. } in &caught_up.failures {
         app.remark(format_args!("Could not read {}: {reason}", app.tilde(path)));
     }
-    let sessions = memory
+    let sessions = reader
         .list(&Filter::default())
         .iter()
         .filter(|listed| !listed.is_subagent && !listed.is_note)
         .count();
     if sessions == 0 {
-        crate::cli::commands::sources::say_where_it_looked(app);
+        sources::say_where_it_looked(app);
     }
     if app.wants_json {
-        return app.json(
-            &json!({ "sessions": sessions, "read": caught_up.sources_read, "failed": caught_up.failures.len() }),
-        );
+        return app.json(&json!({
+            "sessions": sessions,
+            "read": caught_up.sources_read,
+            "failed": caught_up.failures.len(),
+        }));
     }
     app.say(format_args!(
         "{} indexed; {} read.",
         count(sessions, "session"),
         count(caught_up.sources_read, "changed file")
     ))
+}
+
+/// The log is left closed if nothing has changed and no source is to be tried again.
+fn catch_up(app: &App) -> Result<(CaughtUp, ViewReader)> {
+    let data = &app.context.data;
+    if IndexerErrors::load(data).sources.is_empty()
+        && let Some(reader) = client::up_to_date(&app.context)
+    {
+        return Ok((CaughtUp::default(), reader));
+    }
+    Ok((app.index()?, ViewReader::open(data)?))
 }

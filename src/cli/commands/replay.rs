@@ -4,14 +4,13 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::app::{App, count};
-use crate::pipeline::Request;
 use crate::query::{Filter, ViewReader};
 
 #[derive(clap::Args)]
 pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result<()> {
-    app.ask::<()>(Request::Replay)?;
+    app.client().replay()?;
     let sessions = ViewReader::open(&app.context.data)?
         .list(&Filter::default())
         .len();

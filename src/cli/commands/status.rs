@@ -4,43 +4,55 @@ use anyhow::Result;
 use indicatif::HumanBytes;
 use serde_json::json;
 
+use super::sources;
 use crate::cli::app::{App, Style, count, local_time};
 use crate::config::context::Context;
-use crate::pipeline::state::{IndexerErrors, Shared};
+use crate::pipeline::state::{IndexerErrors, Shared, SourceFailure};
 use crate::pipeline::{self, AgentHealth, client};
 use crate::platform::files;
+use crate::store::DataDir;
+
+const HEADING: [&str; 7] = [
+    "Agent",
+    "Sessions",
+    "Only copy",
+    "Newest turn",
+    "Behind",
+    "Skipped",
+    "Unknown",
+];
 
 #[derive(clap::Args)]
 pub struct Args {}
 
 /// Each agent's state. A running indexer saves its scan only when it rests, so it is asked to.
 pub fn agents(app: &App) -> Result<Vec<AgentHealth>> {
-    client::have_scan_saved(&app.context);
-    app.query(|memory| pipeline::health(&app.context, memory))
+    app.client().have_scan_saved()?;
+    app.query(|reader| pipeline::health(&app.context, reader))
 }
 
 pub fn run(_: Args, app: &App) -> Result<()> {
-    let (agents, data) = (agents(app)?, &app.context.data);
-    let (is_running, progress, unreadable) = (
-        client::is_running(data),
-        client::progress(data),
-        IndexerErrors::load(data).sources,
-    );
-    let (log_bytes, views_bytes) = (files::size(&data.log()), files::size(&data.views()));
-    let sum = |of: fn(&AgentHealth) -> u64| agents.iter().map(of).sum::<u64>();
-    let (sessions, skipped, unknown) = (
-        sum(|agent| agent.sessions as u64),
-        sum(|agent| agent.skipped),
-        sum(|agent| agent.unknown),
-    );
+    let data = &app.context.data;
+    let agents = agents(app)?;
+    let unreadable = IndexerErrors::load(data).sources;
+    let log_bytes = files::size(&data.log());
+    let views_bytes = files::size(&data.views());
     if agents.is_empty() {
-        crate::cli::commands::sources::say_where_it_looked(app);
+        sources::say_where_it_looked(app);
     }
     if app.wants_json {
         return app.json(&json!({
-            "data": data.path().to_string_lossy(), "settings": Context::settings_path(&app.context.env).to_string_lossy(),
-            "indexer_running": is_running, "progress": progress, "log_bytes": log_bytes, "views_bytes": views_bytes,
-            "sessions": sessions, "skipped": skipped, "unknown": unknown, "unreadable_files": unreadable.len(), "agents": agents,
+            "data": data.path().to_string_lossy(),
+            "settings": Context::settings_path(&app.context.env).to_string_lossy(),
+            "indexer_running": client::is_running(data),
+            "progress": client::progress(data),
+            "log_bytes": log_bytes,
+            "views_bytes": views_bytes,
+            "sessions": agents.iter().map(|agent| agent.sessions).sum::<usize>(),
+            "skipped": agents.iter().map(|agent| agent.skipped).sum::<u64>(),
+            "unknown": agents.iter().map(|agent| agent.unknown).sum::<u64>(),
+            "unreadable_files": unreadable.len(),
+            "agents": agents,
         }));
     }
     app.say(format_args!(
@@ -49,61 +61,51 @@ pub fn run(_: Args, app: &App) -> Result<()> {
         HumanBytes(log_bytes),
         HumanBytes(views_bytes)
     ))?;
-    match progress {
-        Some(progress) => app.say(format_args!(
-            "Indexer  has read {} of {}",
-            HumanBytes(progress.done),
-            HumanBytes(progress.total)
-        ))?,
-        None => app.say(format_args!(
-            "Indexer  {}",
-            if is_running {
-                "running"
-            } else {
-                "not running; each command catches up"
-            }
-        ))?,
-    }
+    app.say(format_args!("Indexer  {}", indexer_state(data)))?;
     print_table(app, &agents)?;
     for (path, reason) in agents.iter().flat_map(|agent| &agent.skips) {
         app.say(format_args!("Skipped in {}: {reason}", app.tilde(path)))?;
     }
-    unreadable.iter().try_for_each(|(path, reason)| {
-        app.say(format_args!("Could not read {}: {reason}", app.tilde(path)))
-    })
+    for SourceFailure { path, reason, .. } in &unreadable {
+        app.say(format_args!("Could not read {}: {reason}", app.tilde(path)))?;
+    }
+    Ok(())
+}
+
+fn indexer_state(data: &DataDir) -> String {
+    if client::is_suspended(data) {
+        "suspended; `deja stop` ends it".into()
+    } else if let Some(progress) = client::progress(data) {
+        let done = HumanBytes(progress.done);
+        format!("has read {done} of {}", HumanBytes(progress.total))
+    } else if client::is_running(data) {
+        "running".into()
+    } else {
+        "not running; each command catches up".into()
+    }
 }
 
 pub fn print_table(app: &App, agents: &[AgentHealth]) -> Result<()> {
     if agents.is_empty() {
         return Ok(());
     }
-    let row = |[agent, sessions, only, newest, behind, skipped, unknown]: [String; 7]| {
-        format!(
-            "{agent:12} {sessions:>8} {only:>9}  {newest:16}  {behind:>8} {skipped:>8} {unknown:>8}"
-        )
-    };
-    let heading = [
-        "Agent",
-        "Sessions",
-        "Only copy",
-        "Newest turn",
-        "Behind",
-        "Skipped",
-        "Unknown",
-    ];
-    app.say_styled(&[
-        (Style::Plain, "\n"),
-        (Style::Heading, &row(heading.map(String::from))),
-    ])?;
-    agents.iter().try_for_each(|agent| {
+    app.say_styled(&[(Style::Plain, "\n"), (Style::Heading, &row(HEADING))])?;
+    for agent in agents {
         app.say(row([
-            agent.agent.clone(),
-            agent.sessions.to_string(),
-            agent.only_copies.to_string(),
-            agent.newest_turn.map_or("-".into(), local_time),
-            count(agent.files_behind, "file"),
-            agent.skipped.to_string(),
-            agent.unknown.to_string(),
-        ]))
-    })
+            &agent.agent,
+            &agent.sessions.to_string(),
+            &agent.only_copies.to_string(),
+            &agent.newest_turn.map_or("-".into(), local_time),
+            &count(agent.files_behind, "file"),
+            &agent.skipped.to_string(),
+            &agent.unknown.to_string(),
+        ]))?;
+    }
+    Ok(())
+}
+
+fn row([agent, sessions, only, newest, behind, skipped, unknown]: [&str; 7]) -> String {
+    format!(
+        "{agent:12} {sessions:>8} {only:>9}  {newest:16}  {behind:>8} {skipped:>8} {unknown:>8}"
+    )
 }

@@ -4,13 +4,12 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::app::App;
-use crate::pipeline::client;
 
 #[derive(clap::Args)]
 pub struct Args {}
 
 pub fn run(_: Args, app: &App) -> Result<()> {
-    let stopped = client::stop(&app.context);
+    let stopped = app.client().stop()?;
     if app.wants_json {
         return app.json(&json!({ "stopped": stopped }));
     }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::cli::app::App;
-use crate::pipeline::{Lifetime, client};
+use crate::pipeline::Lifetime;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,7 +24,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         Lifetime::UntilStopped
     };
     app.remark("Watching every agent's store. Ctrl-C or `deja stop` ends it.");
-    client::watch(&app.context, lifetime, &|reason| {
+    app.client().watch(lifetime, &|reason| {
         app.remark(format_args!(
             "Indexing failed, and will be tried again: {reason}"
         ))

@@ -44,8 +44,6 @@ use crate::model::{Event, Seq, SessionHash, SourceHash};
 
 /// The version of the files under `log/`.
 const LOG_VERSION: u16 = 2;
-/// The version of archives.
-pub const FORMAT_VERSION: u16 = 1;
 
 /// The log's files do not hold what was written to them. The next [`Log::open`] mends them.
 #[derive(Debug, thiserror::Error)]

@@ -9,7 +9,7 @@ fn is_running(home: &Home) -> bool {
     home.json(&["status"])["indexer_running"] == true
 }
 
-fn watch(home: &Home, arguments: &[&str]) -> Running {
+pub fn watch(home: &Home, arguments: &[&str]) -> Running {
     let data = home
         .variables
         .iter()
