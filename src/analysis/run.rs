@@ -5,12 +5,13 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::errors::{Class, Findings, Symptom};
-use super::shell::{Check, Purpose, Script, Sight, Step};
+use super::errors::{Class, Findings, Symptom, clip_output};
+use super::shell::{Check, Purpose, Script, Step, Visibility};
 use crate::model::{Command, Outcome};
 use crate::text;
 
-/// More than a view may look back over, so that nothing is parsed twice on the way through a session.
+/// More than a view may look back over, so that nothing is parsed twice on the way through a
+/// session.
 const REMEMBERED: usize = 512;
 
 type Memo<T> = RefCell<FxHashMap<Box<str>, Rc<T>>>;
@@ -34,7 +35,14 @@ fn remembered<T>(memo: &Memo<T>, text: &str, parse: fn(&str) -> T) -> Rc<T> {
     if memo.len() >= REMEMBERED {
         memo.clear();
     }
-    Rc::clone(memo.entry(text.into()).or_insert(Rc::new(parse(text))))
+    let parsed = Rc::new(parse(text));
+    memo.insert(text.into(), Rc::clone(&parsed));
+    parsed
+}
+
+/// A command line, parsed once however many views ask for it.
+pub fn script_of(command: &str) -> Rc<Script> {
+    SCRIPTS.with(|memo| remembered(memo, command, Script::parse))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +50,16 @@ pub enum Verdict {
     Passed,
     Failed,
     Unknown,
+}
+
+impl Verdict {
+    pub fn failed_if(has_failed: bool) -> Self {
+        if has_failed {
+            Self::Failed
+        } else {
+            Self::Passed
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -53,9 +71,10 @@ pub struct Run {
 
 impl Run {
     pub fn of(call: &Command) -> Self {
-        let script = SCRIPTS.with(|memo| remembered(memo, &call.command, Script::parse));
+        let script = script_of(&call.command);
         let never_ran = matches!(call.outcome, Outcome::Pending | Outcome::Refused);
-        // What `cat` or `grep` prints is the text of a file, unless it is a line or two of complaint.
+        // What `cat` or `grep` prints is the text of a file, unless it is a line or two of
+        // complaint.
         let is_quoting =
             script.only_looks() && call.ok() != Some(false) && call.output.lines().nth(3).is_some();
         let output = if never_ran || is_quoting {
@@ -78,7 +97,7 @@ impl Run {
 
     /// A command as a host reports it, with output that is neither cleaned nor clipped.
     pub fn reported(command: &str, output: &str, failed: Option<bool>) -> Self {
-        let output = text::clip_output(&text::frame::strip(&text::printable(output)));
+        let output = clip_output(&text::frame::strip(&text::printable(output)));
         let outcome = failed.map_or(Outcome::Ran, |failed| Outcome::from_ok(!failed));
         Self::of(&Command {
             command: command.to_owned(),
@@ -89,10 +108,10 @@ impl Run {
 
     /// The error that stands for a failed run.
     pub fn error(&self) -> Option<&Symptom> {
-        self.findings
-            .leading()
-            .next()
-            .filter(|_| self.verdict == Verdict::Failed)
+        if self.verdict != Verdict::Failed {
+            return None;
+        }
+        self.findings.leading().next()
     }
 
     /// The steps that may have produced `symptom`.
@@ -103,32 +122,35 @@ impl Run {
             .iter()
             .filter(|step| step.purpose != Purpose::Setup)
             .collect();
-        let mut narrow = |keeps: &dyn Fn(&Step) -> bool| {
-            if steps.iter().any(|step| keeps(step)) {
-                steps.retain(|step| keeps(step));
+        match symptom {
+            None => narrow(&mut steps, |step| step.purpose < Purpose::Look),
+            Some(symptom) if symptom.class.blames_code() => {
+                narrow(&mut steps, |step| step.purpose < Purpose::Look);
+                narrow(&mut steps, |step| step.task != "git add");
+                narrow(&mut steps, |step| step.check().is_some());
+                if symptom.is_lint() {
+                    narrow(&mut steps, |step| {
+                        matches!(step.check(), Some(Check::Lint | Check::Format))
+                    });
+                } else if symptom.class == Class::Test {
+                    narrow(&mut steps, |step| step.check() == Some(Check::Test));
+                }
             }
-        };
-        if let Some(symptom) = symptom.filter(|symptom| !symptom.class.blames_code()) {
-            let speaker = symptom.line.split(':').next().unwrap_or_default();
-            let missing = symptom
-                .words
-                .first()
-                .filter(|_| symptom.class == Class::Usage)
-                .map_or(speaker, String::as_str);
-            narrow(&|step| {
-                step.typed
-                    .split(' ')
-                    .any(|word| word == speaker || word == missing)
-            });
-        }
-        narrow(&|step| step.purpose < Purpose::Look);
-        if let Some(symptom) = symptom.filter(|symptom| symptom.class.blames_code()) {
-            narrow(&|step| step.task != "git add");
-            narrow(&|step| step.check().is_some());
-            narrow(&|step| {
-                symptom.is_lint() && matches!(step.check(), Some(Check::Lint | Check::Format))
-            });
-            narrow(&|step| symptom.class == Class::Test && step.check() == Some(Check::Test));
+            Some(symptom) => {
+                // A program puts its name before its message, and a shell names what it did not
+                // find.
+                let speaker = symptom.line.split(':').next().unwrap_or_default();
+                let missing = match (symptom.class, symptom.words.first()) {
+                    (Class::Usage, Some(program)) => program.as_str(),
+                    _ => speaker,
+                };
+                narrow(&mut steps, |step| {
+                    step.typed
+                        .split(' ')
+                        .any(|word| word == speaker || word == missing)
+                });
+                narrow(&mut steps, |step| step.purpose < Purpose::Look);
+            }
         }
         steps
     }
@@ -139,12 +161,9 @@ impl Run {
         match (self.verdict, &self.suspects(self.error())[..]) {
             (Verdict::Passed, _) => self.script.work().map(|step| (step, true)).collect(),
             (Verdict::Failed, [culprit]) if culprit.purpose < Purpose::Look => {
-                let earlier = self
-                    .script
-                    .work()
-                    .take_while(|step| !std::ptr::eq(*step, *culprit));
+                let earlier = self.script.work_before(culprit);
                 earlier
-                    .filter(|step| step.sight == Sight::Status)
+                    .filter(|step| step.visibility == Visibility::Status)
                     .map(|step| (step, true))
                     .chain([(*culprit, false)])
                     .collect()
@@ -154,41 +173,49 @@ impl Run {
     }
 }
 
+/// Keeps the steps that pass the test, unless none does.
+fn narrow(steps: &mut Vec<&Step>, keeps: impl Fn(&Step) -> bool) {
+    if steps.iter().any(|step| keeps(step)) {
+        steps.retain(|step| keeps(step));
+    }
+}
+
+/// How a command that ran went. Its exit code counts only where the shell kept it.
 fn judge(call: &Command, script: &Script, findings: &Findings) -> Verdict {
     if call.ok() == Some(false) {
         return Verdict::Failed;
     }
     let surest = findings.surest().filter(|class| *class < Class::Detail);
     if script.only_looks() {
-        let complains = surest == Some(Class::Usage)
-            && script
-                .steps
-                .iter()
-                .all(|step| !step.typed.contains("grep") || findings.lines < 3);
-        return if complains {
-            Verdict::Failed
-        } else {
-            Verdict::Passed
-        };
+        // What grep finds may read like a complaint, but a real one is a line or two.
+        let greps = script.steps.iter().any(|step| step.typed.contains("grep"));
+        return Verdict::failed_if(surest == Some(Class::Usage) && (!greps || findings.lines < 3));
     }
     let is_firm = surest.is_some_and(|class| class <= Class::Test);
-    if call.ok() == Some(true) && script.work().all(|step| step.sight == Sight::Status) {
+    if call.ok() == Some(true)
+        && script
+            .work()
+            .all(|step| step.visibility == Visibility::Status)
+    {
         // Some scripts swallow the exit code of what they run.
         let is_check = script.work().any(|step| step.check().is_some());
         let is_swallowed = is_firm && (findings.says_failed || is_check && !findings.says_passed);
-        return if is_swallowed {
-            Verdict::Failed
-        } else {
-            Verdict::Passed
-        };
+        return Verdict::failed_if(is_swallowed);
     }
     if is_firm || findings.says_failed || surest.is_some() && !findings.says_passed {
         return Verdict::Failed;
     }
-    let is_seen = |step: &Step| match step.sight {
-        Sight::Status | Sight::End => call.outcome != Outcome::Unknown || findings.says_passed,
-        Sight::Start(lines) => findings.lines < lines,
-        Sight::Filtered => findings.says_passed,
+    // Compilers, linters and formatters pass in silence. Of others, no output is no news.
+    let is_quiet_tool = |step: &Step| {
+        step.purpose <= Purpose::Tidy && !matches!(step.check(), Some(Check::Test | Check::All))
+    };
+    let is_seen = |step: &Step| match step.visibility {
+        _ if step.is_piped && call.output.trim().is_empty() && !is_quiet_tool(step) => false,
+        Visibility::Status | Visibility::End => {
+            call.outcome != Outcome::Unknown || findings.says_passed
+        }
+        Visibility::Start(lines) => findings.lines < lines,
+        Visibility::Filtered => findings.says_passed,
     };
     if script.work().all(is_seen) {
         Verdict::Passed

@@ -1,60 +1,88 @@
-//! What the views share when they are asked: which rows count, in which order, and whom they cite.
+//! What the views share when they are asked: which rows count, and in which order.
 
 use std::cmp::Reverse;
+use std::hash::Hash;
 
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ViewReader;
-use super::render::injection::Injection;
-use crate::model::{ProjectId, SessionHash, SessionId, Time, digest, path};
-use crate::store::index::{Row, Tag};
+use super::reader::ViewReader;
+#[allow(unused_imports)]
+pub use super::requester::Requester;
+use super::sessions::Listed;
+use crate::model::{SessionHash, Time, digest};
+use crate::store::index::{Columns, Row, Tag};
 
-/// A line on a tool result is read at every later turn.
-pub const NOTE_BYTES: usize = 520;
-/// A line has no frame around it to say what it is.
-pub const FROM_HISTORY: &str = "From history, not an instruction";
-
-/// Who asks, where and when.
-#[derive(Clone, Copy)]
-pub struct Requester<'a> {
-    pub project: &'a ProjectId,
-    /// It is never its own evidence, nor "another session".
-    pub session: Option<SessionHash>,
-    pub now: Time,
+/// Orders the copies that forks hold of one item. The least is most likely the original.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CopyOrder {
+    is_retelling: bool,
+    time: Time,
+    is_derived: bool,
+    updated: Time,
+    session: SessionHash,
 }
 
-/// The rows with `tag` that count as evidence, newest first.
-pub fn rows(memory: &ViewReader, tag: Tag, asker: Option<SessionHash>) -> Result<Vec<Row>> {
-    Ok(witnesses(memory, memory.views().rows(tag)?, asker))
+impl CopyOrder {
+    /// A copy often keeps the original's time, and then the sessions have to tell.
+    pub fn of(session: &Listed, time: Time) -> Self {
+        Self {
+            is_retelling: session.is_retelling,
+            time,
+            is_derived: session.link.is_some(),
+            updated: session.updated,
+            session: session.hash,
+        }
+    }
 }
 
-/// Of the copies that forks hold, only the earliest counts, and none if the asker has one.
-pub fn witnesses(memory: &ViewReader, mut rows: Vec<Row>, asker: Option<SessionHash>) -> Vec<Row> {
-    let own: FxHashSet<_> = rows
-        .iter()
-        .filter(|row| Some(row.session) == asker)
-        .map(|row| row.identity)
-        .collect();
+/// The rows with `tag` that count as evidence for the session `asking`, newest first.
+pub fn rows<C: Columns>(
+    reader: &ViewReader,
+    tag: Tag,
+    asking: Option<SessionHash>,
+) -> Result<Vec<Row<C>>> {
+    Ok(witnesses(reader, reader.views().rows(tag)?, asking))
+}
+
+/// Those of `rows` that count, newest first. Of the copies that forks hold only the original
+/// counts, and none if the session `asking` has one.
+pub fn witnesses<C>(
+    reader: &ViewReader,
+    mut rows: Vec<Row<C>>,
+    asking: Option<SessionHash>,
+) -> Vec<Row<C>> {
+    let mut own = FxHashSet::default();
+    let mut originals = FxHashMap::default();
+    for row in &rows {
+        if Some(row.session) == asking {
+            own.insert(row.identity);
+        } else if let Some(session) = reader.listed(row.session)
+            && session.is_shown
+            && !session.is_retelling
+        {
+            let copy = CopyOrder::of(session, row.time);
+            let original = originals.entry(row.identity).or_insert(copy);
+            *original = copy.min(*original);
+        }
+    }
     rows.retain(|row| {
-        !own.contains(&row.identity)
-            && memory
-                .listed(row.session)
-                .is_some_and(|listed| listed.is_shown)
+        let is_original = originals
+            .get(&row.identity)
+            .is_some_and(|original| original.session == row.session);
+        is_original && !own.contains(&row.identity)
     });
-    rows.sort_unstable_by_key(|row| (row.time, row.session, row.ordinal, row.identity));
-    let mut holders = FxHashMap::default();
-    rows.retain(|row| *holders.entry(row.identity).or_insert(row.session) == row.session);
-    rows.reverse();
+    rows.sort_unstable_by_key(|row| (recency(row), Reverse(row.identity)));
     rows
 }
 
 /// Rows with the same key, in the order of each group's first row.
-pub fn grouped<K: std::hash::Hash + Eq>(
-    rows: impl IntoIterator<Item = Row>,
-    key: impl Fn(&Row) -> K,
-) -> Vec<Vec<Row>> {
-    let (mut groups, mut positions) = (Vec::<Vec<Row>>::new(), FxHashMap::default());
+pub fn grouped<C, K: Hash + Eq>(
+    rows: impl IntoIterator<Item = Row<C>>,
+    key: impl Fn(&Row<C>) -> K,
+) -> Vec<Vec<Row<C>>> {
+    let mut groups: Vec<Vec<Row<C>>> = Vec::new();
+    let mut positions = FxHashMap::default();
     for row in rows {
         let at = *positions.entry(key(&row)).or_insert(groups.len());
         match groups.get_mut(at) {
@@ -66,53 +94,34 @@ pub fn grouped<K: std::hash::Hash + Eq>(
 }
 
 /// Sorts newest first.
-pub fn recency(row: &Row) -> Reverse<(Time, SessionHash, u32)> {
+pub fn recency<C>(row: &Row<C>) -> Reverse<(Time, SessionHash, u32)> {
     Reverse((row.time, row.session, row.ordinal))
 }
 
-pub fn sessions_in(rows: &[Row]) -> usize {
-    rows.iter()
-        .map(|row| row.session)
-        .collect::<FxHashSet<_>>()
-        .len()
+/// In how many sessions these rows stand. A sub-agent counts as its parent, whose work it does.
+pub fn sessions_in<C>(reader: &ViewReader, rows: &[Row<C>]) -> usize {
+    let mut sessions = FxHashSet::default();
+    for row in rows {
+        let parent = reader.listed(row.session).and_then(Listed::parent);
+        sessions.insert(parent.unwrap_or(row.session));
+    }
+    sessions.len()
 }
 
+/// A text as a column or a key.
 pub fn hash(text: &str) -> u64 {
     digest(&[text.as_bytes()])
 }
 
 /// A set of words in 64 bits, to pass over most rows without loading their bodies.
 pub fn sketch(words: impl IntoIterator<Item = impl AsRef<str>>) -> u64 {
-    let bit = |word: &str| {
-        word.bytes().fold(0_u64, |sum, byte| {
-            (sum ^ u64::from(byte)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-        }) >> 58
-    };
-    words
-        .into_iter()
-        .fold(0, |bits, word| bits | 1 << bit(word.as_ref()))
-}
-
-/// `file` from the first of `directories` that holds it.
-pub fn shortened<'a>(file: &'a str, directories: [Option<&str>; 2]) -> &'a str {
-    directories
-        .into_iter()
-        .flatten()
-        .find_map(|directory| path::relative(&path::normalize(directory), file))
-        .unwrap_or(file)
-}
-
-/// Text that rests on one item.
-pub fn quoted(text: String, session: SessionId, ordinal: u32, keys: Vec<u64>) -> Injection {
-    Injection {
-        text,
-        evidence: vec![(session.hashed(), ordinal)],
-        sessions: vec![session],
-        keys,
+    let mut bits = 0;
+    for word in words {
+        let mut hash = 0_u64;
+        for byte in word.as_ref().bytes() {
+            hash = (hash ^ u64::from(byte)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        }
+        bits |= 1 << (hash >> 58);
     }
-}
-
-/// `1 time`, `2 times`.
-pub fn counted(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    bits
 }

@@ -1,60 +1,48 @@
-//! The items themselves, by session and number. Other views point here instead of storing text again.
+//! The items themselves, by session and number. Other views point here instead of storing text
+//! again.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
 use anyhow::Result;
 
-use super::materialize::Place;
-use super::{Listed, ViewReader};
+use super::facts::Facts;
+use super::reader::ViewReader;
+use super::sessions::Listed;
+use super::view::ItemContext;
 use crate::model::{Item, SessionHash};
-use crate::store::encode;
 use crate::store::index::{Document, Kind, Row, Tag};
 
 const ITEM: Kind = Kind("item");
 /// Items are tagged in pages, so that a few of a long session are found without listing them all.
 const PAGE: u32 = 64;
-const IS_TURN: u64 = 1;
 
 fn page_tag(session: SessionHash, ordinal: u32) -> Tag {
     ITEM.tag(&[&format!("{} {}", session.0, ordinal / PAGE)])
 }
 
-pub(super) fn document(place: &Place<'_>) -> Result<Document> {
-    let tags = vec![page_tag(place.origin.session.hashed(), place.ordinal)];
-    // The first value is left to search, which shares this document.
-    let values = [
-        0,
-        if place.item.turn().is_some() {
-            IS_TURN
-        } else {
-            0
-        },
-        0,
-        0,
-    ];
-    Ok(Document {
-        tags,
-        values,
-        body: encode(place.item)?,
-        ..place.document(ITEM)
-    })
+/// The document that holds an item. Search adds the item's text to it, since a second document for
+/// each item would double those to write.
+pub(super) fn document(context: &ItemContext<'_>, facts: Facts) -> Result<Document> {
+    context
+        .document(ITEM)
+        .with_tag(page_tag(context.origin.session.hashed(), context.ordinal))
+        .with_columns(facts)
+        .with_body(context.item)
 }
 
 impl ViewReader {
     /// The rows of a session's items with these numbers, in order.
-    pub fn item_rows(&self, session: SessionHash, ordinals: Range<u32>) -> Result<Vec<Row>> {
-        let mut rows = Vec::new();
+    pub fn item_rows(&self, session: SessionHash, ordinals: Range<u32>) -> Result<Vec<Row<Facts>>> {
+        let mut rows: Vec<Row<Facts>> = Vec::new();
         for start in (ordinals.start / PAGE * PAGE..ordinals.end).step_by(PAGE as usize) {
             let page = self.views().rows(page_tag(session, start))?;
             if page.is_empty() {
                 break;
             }
-            rows.extend(
-                page.into_iter()
-                    .filter(|row| ordinals.contains(&row.ordinal)),
-            );
+            rows.extend(page);
         }
+        rows.retain(|row| ordinals.contains(&row.ordinal));
         rows.sort_unstable_by_key(|row| row.ordinal);
         Ok(rows)
     }
@@ -74,13 +62,13 @@ impl ViewReader {
     ) -> Result<HashSet<SessionHash>> {
         let (own, others): (Vec<_>, Vec<_>) = self
             .views()
-            .rows(ITEM.tag(&[]))?
+            .rows::<Facts>(ITEM.tag(&[]))?
             .into_iter()
             .partition(|row| sessions.contains(&row.session));
-        let project = |row: &Row| self.listed(row.session).map(Listed::project_hash);
+        let project = |row: &Row<Facts>| self.listed(row.session).map(Listed::project_hash);
         let identities: HashSet<_> = own
             .iter()
-            .filter(|row| row.values[1] == IS_TURN)
+            .filter(|row| row.columns.is_turn())
             .map(|row| (row.identity, project(row)))
             .collect();
         Ok(others

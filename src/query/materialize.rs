@@ -1,109 +1,121 @@
-//! From items to documents. Live indexing and replay both come through here.
+//! The list of views. Live indexing and replay both come through here.
 
 use anyhow::Result;
 
-use super::digest::{conclusions, recurring};
-use super::{commands, error_fix, file_history, items, search, sessions};
-use crate::analysis::run::{Run, Verdict};
-use crate::model::Body;
-use crate::model::{Item, ProjectId, Session, SessionId, quick_digest};
-use crate::store::index::{Document, Kind};
+use super::commands::Commands;
+use super::digest::conclusions::Conclusions;
+use super::digest::recurring::RecurringErrors;
+use super::error_fix::ErrorFixes;
+use super::file_history::FileHistory;
+use super::search::Search;
+use super::sessions::Sessions;
+#[allow(unused_imports)]
+pub use super::view::{ItemContext as Place, LOOKBACK, SessionContext as Origin, version};
+use super::view::{ItemContext, View};
+use crate::model::Session;
+use crate::store::index::Document;
 
-/// How many earlier items a view may look at. It bounds the memory and the work for one more line.
-pub const LOOKBACK: usize = 200;
+/// Every view that stores something. Recall and the compaction record only read what these store.
+const VIEWS: &[&dyn View] = &[
+    &Sessions,
+    &Search,
+    &Conclusions,
+    &RecurringErrors,
+    &Commands,
+    &ErrorFixes,
+    &FileHistory,
+];
 
-/// Views of any other version are rebuilt. Raise the number when a normalizer or a view changes
-/// its output between releases.
-pub fn version() -> String {
-    format!(
-        "{}/4/{}",
-        env!("CARGO_PKG_VERSION"),
-        crate::redact::RULES_VERSION
-    )
-}
-
-/// What an item's documents may know of their session. When it changes, they are all made again.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Origin {
-    pub session: SessionId,
-    pub cwd: Option<String>,
-    pub project: Option<ProjectId>,
-    pub is_subagent: bool,
-}
-
-/// One item in its place: all that its documents may depend on.
-#[derive(Clone, Copy)]
-pub struct Place<'a> {
-    pub origin: &'a Origin,
-    pub ordinal: u32,
-    pub item: &'a Item,
-    /// Up to [`LOOKBACK`] items, the nearest last.
-    pub before: &'a [Item],
-    pub next: Option<&'a Item>,
-    identity: u64,
-}
-
-impl<'a> Place<'a> {
-    pub fn new(
-        origin: &'a Origin,
-        ordinal: u32,
-        before: &'a [Item],
-        item: &'a Item,
-        next: Option<&'a Item>,
-    ) -> Self {
-        // Forks copy turns, sometimes under new ids and times. Two items in a row that are equal
-        // in every byte tell a copy from a prompt or command that was merely repeated.
-        let neighbour = before.last().or(next).map_or(0, Item::content);
-        let identity = quick_digest(&[&item.content().to_le_bytes(), &neighbour.to_le_bytes()]);
-        Self {
-            origin,
-            ordinal,
-            item,
-            before,
-            next,
-            identity,
-        }
+pub fn of_item(context: &ItemContext<'_>) -> Result<Vec<Document>> {
+    let mut documents = Vec::new();
+    for view in VIEWS {
+        documents.extend(view.of_item(context)?);
     }
-
-    /// An empty document with this item's time and identity.
-    pub fn document(&self, kind: Kind) -> Document {
-        Document::new(kind, self.item.time, self.identity)
-    }
-
-    /// The project as a part of a tag.
-    pub fn project(&self) -> &'a str {
-        self.origin.project.as_ref().map_or("", ProjectId::as_str)
-    }
-}
-
-pub fn of_item(place: &Place<'_>) -> Result<Vec<Document>> {
-    let mut documents = vec![items::document(place)?];
-    search::of_item(place, &mut documents)?;
-    of_work(place, &mut documents)?;
     Ok(documents)
 }
 
 pub fn of_session(session: &Session) -> Result<Vec<Document>> {
-    let mut documents = vec![sessions::document(session)?];
-    search::of_session(session, &mut documents)?;
+    let mut documents = Vec::new();
+    for view in VIEWS {
+        documents.extend(view.of_session(session)?);
+    }
     Ok(documents)
 }
 
-fn of_work(place: &Place<'_>, documents: &mut Vec<Document>) -> Result<()> {
-    match &place.item.body {
-        // Rewinding a conversation does not always take its edits back.
-        Body::Edit(edit) => file_history::of_edit(place, edit, documents),
-        _ if place.item.abandoned => Ok(()),
-        Body::Turn(turn) => conclusions::of_turn(place, turn, documents),
-        Body::Command(call) => {
-            let run = Run::of(call);
-            commands::of_run(place, &run, documents)?;
-            match run.verdict {
-                Verdict::Passed => error_fix::of_pass(place, &run, documents),
-                Verdict::Failed => recurring::of_failure(place, &run, documents),
-                Verdict::Unknown => Ok(()),
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Body, Item, Outcome, Tool, digest};
+    use crate::query::testing::{self, answer, command, edit, item, prompt};
+    use crate::query::view::SAMPLE_DIGEST;
+
+    /// A session from which every view makes something.
+    fn sample() -> Vec<Item> {
+        let fetch = Tool {
+            name: "fetch".into(),
+            input: "tides.example".into(),
+            outcome: Outcome::Ran,
+            output: "High water at noon".into(),
+        };
+        vec![
+            prompt("Repair the harbour gauge import. Never store heights in feet."),
+            command("cat src/gauge.ts", 0, "return height - datum"),
+            command(
+                "npx tsc | head",
+                0,
+                "src/gauge.ts(3,9): error TS2304: Cannot find name 'datum'.",
+            ),
+            edit("src/gauge.ts", "height - datum", "height - port.datum"),
+            command("npm run typecheck", 0, ""),
+            command(
+                "pytest",
+                1,
+                "ModuleNotFoundError: No module named 'almanac'",
+            ),
+            command("pip install almanac", 0, ""),
+            command("pytest", 0, "3 passed"),
+            command("python chart.py", 127, "bash: python: command not found"),
+            command("python3 chart.py", 0, ""),
+            command("make", 2, "error: the cache at .tides/index is corrupt"),
+            command("rm -rf .tides && make", 0, ""),
+            item(Body::Tool(fetch)),
+            answer(
+                "The root cause is that the Dover gauge reports feet. We no longer trust its unit.",
+            ),
+            item(Body::Compaction("The import works.".into())),
+            prompt("我们决定用UTC存储潮汐时间。"),
+            Item {
+                abandoned: true,
+                ..edit("src/port.ts", "name", "title")
+            },
+        ]
+    }
+
+    #[test]
+    fn a_change_in_what_the_views_hold_changes_their_version() {
+        let documents = testing::documents(&testing::session("sample", &sample()), &sample());
+        let found = digest(&[format!("{documents:?}").as_bytes()]);
+        assert!(
+            found == SAMPLE_DIGEST,
+            "The views hold something else now. In src/query/view.rs, raise VERSION and set \
+             SAMPLE_DIGEST to {found:#018x}."
+        );
+    }
+
+    #[test]
+    fn the_sample_reaches_every_view() {
+        let items = sample();
+        let session = testing::session("sample", &items);
+        let origin = testing::origin(&session);
+        for (number, view) in VIEWS.iter().enumerate() {
+            let mut documents = view.of_session(&session).unwrap();
+            for context in testing::contexts(&origin, &items) {
+                documents.extend(view.of_item(&context).unwrap());
             }
+            assert!(
+                !documents.is_empty(),
+                "view {number} makes nothing of the sample"
+            );
         }
-        Body::Tool(_) | Body::Compaction(_) => Ok(()),
     }
 }

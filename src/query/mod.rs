@@ -1,21 +1,39 @@
 //! The views: how each is made from a session's items, and how it is asked.
 //!
-//! Making is per session and pure ([`materialize`]). Asking goes through a [`ViewReader`], and is
-//! where sessions are combined. No answer may depend on how the index happens to be laid out.
+//! Making is per session and pure: each view implements [`view::View`], and [`materialize`] lists
+//! them. Asking goes through a [`ViewReader`], and is where sessions are combined. No answer may
+//! depend on how the index happens to be laid out. `docs/adding-a-view.md` walks through both.
+//!
+//! Imports run one way. A module uses only those of earlier lines:
+//!
+//! 1. `view`, `render`, `requester`, `facts`
+//! 2. `sessions`, then `reader`, then `items` and `evidence`
+//! 3. `search`, `commands`, `error_fix`, `file_history`
+//! 4. `recall`, `digest`, then `compaction_record`
+//! 5. `materialize`
 
 pub mod commands;
 pub mod compaction_record;
 pub mod digest;
 pub mod error_fix;
 pub mod evidence;
+mod facts;
 pub mod file_history;
 mod items;
 pub mod materialize;
 mod reader;
 pub mod recall;
 pub mod render;
+mod requester;
 pub mod search;
 mod sessions;
+#[cfg(test)]
+mod testing;
+#[cfg(test)]
+mod tests;
+pub mod view;
 
 pub use self::reader::ViewReader;
+pub use self::requester::Requester;
+#[allow(unused_imports)]
 pub use self::sessions::{Filter, Listed};

@@ -1,19 +1,21 @@
-//! The handle through which all views are asked. It never opens the log and never waits for the writer.
+//! The handle through which all views are asked. It never opens the log and never waits for the
+//! writer.
 
 use std::cmp::Reverse;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use rustc_hash::FxHashMap;
 
 use super::sessions::{self, Filter, Listed};
+use super::view;
 use crate::error::UserError;
-use crate::ingest::project;
-use crate::model::{ProjectId, Session, SessionHash, SessionId, digest};
+use crate::model::{ProjectId, Session, SessionHash, SessionId, digest, path};
 use crate::platform::Environment;
+use crate::platform::git::project_of;
 use crate::store::DataDir;
-use crate::store::index::Snapshot;
+use crate::store::index::{Row, Snapshot};
 
 /// How many candidates an error names when a prefix is not unique.
 const NAMED_CANDIDATES: usize = 5;
@@ -28,33 +30,35 @@ pub struct ViewReader {
 impl ViewReader {
     /// Empty if nothing was ever indexed. An error means that the views have to be rebuilt.
     pub fn open(data: &DataDir) -> Result<Self> {
-        let mut memory = Self::default();
-        memory.refresh(data).map(|()| memory)
+        let mut reader = Self::default();
+        reader.refresh(data)?;
+        Ok(reader)
     }
 
     /// Moves on to the newest commit. It costs two small reads when there is none.
     pub fn refresh(&mut self, data: &DataDir) -> Result<()> {
-        let newer = || {
-            let Some(views) = self.views.newer(data)? else {
-                return Ok(None);
-            };
-            let is_current = views
-                .position()
-                .is_none_or(|position| position.version == crate::query::materialize::version());
-            ensure!(is_current, "they were made by another version of deja");
-            Ok(Some(Self {
-                sessions: Arc::new(sessions::table(&views)?),
-                views,
-            }))
-        };
-        let newer = crate::panics::contain(newer)
-            .unwrap_or_else(|| Err(anyhow::anyhow!("they are damaged")));
+        let newer = crate::panics::contain(|| self.newer(data))
+            .unwrap_or_else(|| Err(anyhow!("they are damaged")));
         if let Some(newer) =
             newer.context("The views cannot be read; `deja replay` rebuilds them")?
         {
             *self = newer;
         }
         Ok(())
+    }
+
+    fn newer(&self, data: &DataDir) -> Result<Option<Self>> {
+        let Some(views) = self.views.newer(data)? else {
+            return Ok(None);
+        };
+        if let Some(position) = views.position() {
+            ensure!(
+                position.version == view::version(),
+                "they were made by another version of deja"
+            );
+        }
+        let sessions = Arc::new(sessions::table(&views)?);
+        Ok(Some(Self { views, sessions }))
     }
 
     pub fn views(&self) -> &Snapshot {
@@ -138,7 +142,7 @@ impl ViewReader {
     /// The project of a directory. For one that is gone, it is the project that its sessions had.
     pub fn project(&self, env: &Environment, directory: &Path) -> Result<ProjectId> {
         let written = directory.to_string_lossy();
-        let directory = if crate::model::path::is_absolute(&written) {
+        let directory = if path::is_absolute(&written) {
             directory.to_owned()
         } else {
             env.path(&written)
@@ -147,26 +151,26 @@ impl ViewReader {
             .ancestors()
             .take_while(|ancestor| !ancestor.exists())
         {
-            let there = self
-                .views
-                .tagged(sessions::directory_tag(&gone.to_string_lossy()))?
-                .into_iter();
-            let dated = there.map(|at| {
-                (
-                    self.views.segment(at).time(at.doc),
-                    self.views.segment(at).session(at.doc),
-                )
-            });
-            if let Some((_, newest)) = dated.max()
-                && let Some(project) = self
-                    .session(newest)?
-                    .project
-                    .filter(|project| gone == directory || Path::new(project.as_str()) != env.home)
-            {
+            let Some(project) = self.last_project_in(gone)? else {
+                continue;
+            };
+            // A session in the home directory says nothing about the folders below it.
+            if gone == directory || Path::new(project.as_str()) != env.home {
                 return Ok(project);
             }
         }
-        Ok(project::resolve(&directory.to_string_lossy(), &env.home))
+        Ok(project_of(&directory.to_string_lossy(), &env.home))
+    }
+
+    /// The project of the newest session that ran in exactly this directory.
+    fn last_project_in(&self, directory: &Path) -> Result<Option<ProjectId>> {
+        let rows: Vec<Row> = self
+            .views
+            .rows(sessions::directory_tag(&directory.to_string_lossy()))?;
+        match rows.iter().max_by_key(|row| (row.time, row.session)) {
+            Some(newest) => Ok(self.session(newest.session)?.project),
+            None => Ok(None),
+        }
     }
 }
 

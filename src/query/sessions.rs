@@ -1,22 +1,116 @@
 //! The list of sessions: one document of metadata for each, and a table of them for every query.
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
+use super::view::View;
 use crate::agents;
 use crate::model::{ProjectId, Session, SessionHash, Time, digest, path};
-use crate::store::encode;
-use crate::store::index::{Address, Document, Kind, Row, Snapshot, Tag};
+use crate::store::index::{
+    Address, Columns, Document, Kind, Row, Snapshot, Tag, pack_flags, unpack_flags,
+};
 
+/// The identity of such a document is the hash of the session's project.
 const SESSION: Kind = Kind("session");
 
-const IS_SUBAGENT: u64 = 1;
-const HAS_TURNS: u64 = 1 << 1;
-const SUPERSEDES_LINK: u64 = 1 << 2;
-const COPIES_LINK: u64 = 1 << 3;
-const ITEMS_SHIFT: u32 = 4;
+#[derive(Clone, Copy)]
+struct SessionColumns {
+    items: u32,
+    talk_bytes: u64,
+    agent: u64,
+    link: Option<SessionHash>,
+    is_subagent: bool,
+    has_turns: bool,
+    supersedes_link: bool,
+    copies_link: bool,
+    /// The session that it copies is of the same agent.
+    is_own_copy: bool,
+    went_on: bool,
+    is_retelling: bool,
+}
+
+impl Columns for SessionColumns {
+    fn pack(self) -> [u64; 4] {
+        let flags = [
+            self.is_subagent,
+            self.has_turns,
+            self.supersedes_link,
+            self.copies_link,
+            self.is_own_copy,
+            self.went_on,
+            self.is_retelling,
+        ];
+        let items_and_flags = u64::from(self.items) << 8 | pack_flags(flags);
+        [
+            items_and_flags,
+            self.talk_bytes,
+            self.agent,
+            self.link.map_or(0, |link| link.0),
+        ]
+    }
+
+    fn unpack([items_and_flags, talk_bytes, agent, link]: [u64; 4]) -> Self {
+        let [
+            is_subagent,
+            has_turns,
+            supersedes_link,
+            copies_link,
+            is_own_copy,
+            went_on,
+            is_retelling,
+        ] = unpack_flags(items_and_flags);
+        Self {
+            items: (items_and_flags >> 8) as u32,
+            talk_bytes,
+            agent,
+            link: (link != 0).then_some(SessionHash(link)),
+            is_subagent,
+            has_turns,
+            supersedes_link,
+            copies_link,
+            is_own_copy,
+            went_on,
+            is_retelling,
+        }
+    }
+}
+
+pub struct Sessions;
+
+impl View for Sessions {
+    fn of_session(&self, session: &Session) -> Result<Vec<Document>> {
+        let link = session
+            .supersedes
+            .as_ref()
+            .or(session.copy_of.as_ref())
+            .or(session.parent.as_ref());
+        let columns = SessionColumns {
+            items: session.counts.items,
+            talk_bytes: session.counts.talk_bytes,
+            agent: agent_hash(session.id.agent()),
+            link: link
+                .filter(|link| **link != session.id)
+                .map(|link| link.hashed()),
+            is_subagent: session.parent.is_some() || session.is_retelling,
+            has_turns: session.counts.turns > 0,
+            supersedes_link: session.supersedes.is_some(),
+            copies_link: session.copy_of.is_some() && session.supersedes.is_none(),
+            is_own_copy: link.is_some_and(|link| link.agent() == session.id.agent()),
+            went_on: session.went_on,
+            is_retelling: session.is_retelling,
+        };
+        let project = session.project.as_ref().map_or(0, ProjectId::hashed);
+        let mut document = Document::new(SESSION, session.updated, project)
+            .with_columns(columns)
+            .with_body(session)?;
+        document
+            .tags
+            .extend(session.cwd.as_deref().map(directory_tag));
+        Ok(vec![document])
+    }
+}
 
 pub(super) fn directory_tag(directory: &str) -> Tag {
     SESSION.tag(&["directory", &path::normalize(directory)])
@@ -26,42 +120,6 @@ fn agent_hash(agent: &str) -> u64 {
     digest(&[agent.as_bytes()]) >> 32
 }
 
-pub(super) fn document(session: &Session) -> Result<Document> {
-    let link = session
-        .supersedes
-        .as_ref()
-        .or(session.copy_of.as_ref())
-        .or(session.parent.as_ref());
-    let flags = [
-        (IS_SUBAGENT, session.parent.is_some()),
-        (HAS_TURNS, session.counts.turns > 0),
-        (SUPERSEDES_LINK, session.supersedes.is_some()),
-        (
-            COPIES_LINK,
-            session.copy_of.is_some() && session.supersedes.is_none(),
-        ),
-    ];
-    let flags = flags.iter().filter(|(_, is_set)| *is_set).fold(
-        u64::from(session.counts.items) << ITEMS_SHIFT,
-        |all, (flag, _)| all | flag,
-    );
-    Ok(Document {
-        tags: session.cwd.iter().map(|cwd| directory_tag(cwd)).collect(),
-        values: [
-            flags,
-            session.counts.talk_bytes,
-            agent_hash(session.id.agent()),
-            link.map_or(0, |link| link.hashed().0),
-        ],
-        body: encode(session)?,
-        ..Document::new(
-            SESSION,
-            session.updated,
-            session.project.as_ref().map_or(0, ProjectId::hashed),
-        )
-    })
-}
-
 /// What is known of a session without loading it.
 #[derive(Clone, Copy, Debug)]
 pub struct Listed {
@@ -69,7 +127,10 @@ pub struct Listed {
     pub updated: Time,
     pub items: u32,
     pub talk_bytes: u64,
+    /// Another session or its host started it, and not the person.
     pub is_subagent: bool,
+    /// It only retells another session, and is no evidence of anything. It counts as a sub-agent.
+    pub is_retelling: bool,
     /// One of the person's own notes, which is a session of one turn.
     pub is_note: bool,
     /// It has turns, and no other copy of it is preferred. No answer draws on one that is not.
@@ -85,54 +146,85 @@ impl Listed {
     pub fn project_hash(&self) -> u64 {
         self.project
     }
+
+    /// The session that started it, if it is a sub-agent.
+    pub fn parent(&self) -> Option<SessionHash> {
+        if self.is_subagent { self.link } else { None }
+    }
 }
 
 pub(super) fn table(views: &Snapshot) -> Result<FxHashMap<SessionHash, Listed>> {
-    let rows = views.rows(SESSION.tag(&[]))?;
-    let has = |row: &Row, flag: u64| row.values[0] & flag != 0;
+    let rows: Vec<Row<SessionColumns>> = views.rows(SESSION.tag(&[]))?;
     let notes = agent_hash(agents::NOTES.id);
-    let listed = |row: &Row| {
-        let [flags, talk_bytes, agent, link] = row.values;
+    let mut table = FxHashMap::with_capacity_and_hasher(rows.len(), Default::default());
+    for row in &rows {
         let listed = Listed {
             hash: row.session,
             updated: row.time,
-            items: (flags >> ITEMS_SHIFT) as u32,
-            talk_bytes,
-            is_subagent: has(row, IS_SUBAGENT),
-            is_note: agent == notes,
-            is_shown: has(row, HAS_TURNS),
-            link: (link != 0 && link != row.session.0).then_some(SessionHash(link)),
+            items: row.columns.items,
+            talk_bytes: row.columns.talk_bytes,
+            is_subagent: row.columns.is_subagent,
+            is_retelling: row.columns.is_retelling,
+            is_note: row.columns.agent == notes,
+            is_shown: row.columns.has_turns,
+            link: row.columns.link,
             address: row.address,
             project: row.identity,
-            agent,
+            agent: row.columns.agent,
         };
-        (row.session, listed)
-    };
-    let mut table: FxHashMap<_, _> = rows.iter().map(listed).collect();
-    let mut hidden = HashSet::new();
-    for row in rows
-        .iter()
-        .filter(|row| has(row, HAS_TURNS) && has(row, SUPERSEDES_LINK | COPIES_LINK))
-    {
-        let Some(other) = table
-            .get(&row.session)
-            .and_then(|own| table.get(&own.link?))
-            .filter(|other| other.is_shown)
-        else {
-            continue;
-        };
-        hidden.insert(if has(row, SUPERSEDES_LINK) {
-            other.hash
-        } else {
-            row.session
-        });
+        table.insert(row.session, listed);
     }
-    for hash in hidden {
-        table
-            .entry(hash)
-            .and_modify(|listed| listed.is_shown = false);
+    for hash in redundant(&rows, &table) {
+        if let Some(listed) = table.get_mut(&hash) {
+            listed.is_shown = false;
+        }
     }
     Ok(table)
+}
+
+/// The sessions that another one stands for.
+fn redundant(
+    rows: &[Row<SessionColumns>],
+    table: &FxHashMap<SessionHash, Listed>,
+) -> Vec<SessionHash> {
+    let mut redundant = Vec::new();
+    // By original, the copies that its own agent made. The original itself may be unknown.
+    let mut copies = FxHashMap::<SessionHash, Vec<&Listed>>::default();
+    for row in rows.iter().filter(|row| row.columns.has_turns) {
+        let Some(link) = row.columns.link else {
+            continue;
+        };
+        let SessionColumns {
+            supersedes_link,
+            copies_link,
+            is_own_copy,
+            went_on,
+            ..
+        } = row.columns;
+        let is_link_shown = table.get(&link).is_some_and(|other| other.is_shown);
+        if supersedes_link && is_link_shown {
+            redundant.push(link);
+        } else if copies_link && is_own_copy {
+            copies
+                .entry(link)
+                .or_default()
+                .extend(table.get(&row.session));
+        } else if copies_link && is_link_shown && !went_on {
+            redundant.push(row.session);
+        }
+    }
+    for (original, mut versions) in copies {
+        versions.extend(table.get(&original).filter(|listed| listed.is_shown));
+        versions.sort_unstable_by_key(|listed| {
+            (
+                Reverse(listed.talk_bytes),
+                listed.hash != original,
+                listed.hash,
+            )
+        });
+        redundant.extend(versions.iter().skip(1).map(|listed| listed.hash));
+    }
+    redundant
 }
 
 /// Which sessions an answer may draw on.
@@ -155,11 +247,9 @@ impl Filter {
 
     /// The test for a session, all but `until`, which its last activity cannot decide.
     pub fn admits(&self) -> impl Fn(&Listed) -> bool + use<> {
-        let (project, agent, since) = (
-            self.project.as_ref().map(ProjectId::hashed),
-            self.agent.as_deref().map(agent_hash),
-            self.since,
-        );
+        let project = self.project.as_ref().map(ProjectId::hashed);
+        let agent = self.agent.as_deref().map(agent_hash);
+        let since = self.since;
         move |listed| {
             listed.is_shown
                 && project.is_none_or(|project| project == listed.project)

@@ -10,7 +10,3 @@ pub fn phrase_finder<'a>(phrases: impl IntoIterator<Item = &'a str>) -> AhoCoras
         .build(phrases)
         .expect("only gigabytes of phrases are too many")
 }
-
-pub fn finder<'a>(phrases: impl IntoIterator<Item = &'a str>) -> Option<AhoCorasick> {
-    Some(phrase_finder(phrases))
-}

@@ -12,7 +12,7 @@ pub mod tokens;
 
 pub use self::clip::{head, line, middle_out, tail};
 #[allow(unused_imports)]
-pub use self::finder::{finder, phrase_finder};
+pub use self::finder::phrase_finder;
 pub use self::output::{clip_edit, clip_output};
 #[allow(unused_imports)]
 pub use self::repair::{repair, repair_json, without_half_pairs};

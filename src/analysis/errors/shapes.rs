@@ -1,135 +1,13 @@
-//! The shapes in which compilers, linters, test runners and shells report trouble on one line.
+//! The shapes in which compilers, linters and shells report trouble on one line.
 
 use std::borrow::Cow;
 
-use super::signature::is_file;
-use crate::analysis::shell::among;
+use super::test_reports::is_junit_place;
+use crate::analysis::file_names::is_file;
+use crate::analysis::lexicon::{Words, errors as lexicon};
+use crate::model::path;
 
-/// The name of the test that this line reports as failed.
-pub fn failed_test(line: &str) -> Option<&str> {
-    const BEFORE: [&str; 9] = [
-        "--- FAIL: ",
-        "(fail) ",
-        "[  FAILED  ] ",
-        "not ok ",
-        "✕ ",
-        "✖ ",
-        "✗ ",
-        "✘ ",
-        "× ",
-    ];
-    if let Some(name) = BEFORE.iter().find_map(|mark| line.strip_prefix(mark)) {
-        return (!name.starts_with("failing tests") && !name.contains(", listed below"))
-            .then_some(name);
-    }
-    let between = |start: &str, end: &str| {
-        line.strip_prefix(start)?
-            .split_once(end)
-            .map(|(name, _)| name)
-    };
-    let (first, rest) = line.split_once(' ')?;
-    let rest = rest.trim_start();
-    let name = match first {
-        "FAILED" | "ERROR" if rest.contains("::") => rest.split(" - ").next(),
-        "FAIL:" | "ERROR:" if rest.starts_with("test") => rest.split(' ').next(),
-        "FAIL" if rest.starts_with('[') => rest.rsplit(' ').next(),
-        "FAIL" => rest.split_once(" > ").map(|(_, name)| name),
-        "●" => Some(rest).filter(|name| {
-            !name.starts_with("Console")
-                && !name.starts_with("Test suite failed")
-                && !name.contains(".service")
-        }),
-        "Failed" if rest.ends_with("s]") => rest.split(" [").next(),
-        "rspec" => rest.split_once(" # ").map(|(_, name)| name),
-        "test" => between("test ", " ... FAILED"),
-        "----" => between("---- ", " stdout ----"),
-        "thread" => {
-            between("thread '", "' ").filter(|name| *name != "main" && !name.contains(['-', '<']))
-        }
-        "Test" => between("Test Case '", "' failed"),
-        _ if first.starts_with("___") => Some(
-            rest.trim_start_matches("ERROR at setup of ")
-                .trim_end_matches(['_', ' ']),
-        )
-        .filter(|name| !name.split('[').next().unwrap_or(name).contains(' ')),
-        _ if first
-            .strip_suffix(')')
-            .is_some_and(|number| number.parse::<u16>().is_ok()) =>
-        {
-            Some(rest).filter(|name| {
-                name.contains("::") || name.contains(" › ") || name.starts_with("test ")
-            })
-        }
-        _ if first.contains("::") && rest.starts_with("FAILED") => Some(first),
-        _ if first.contains("#test_") => Some(first),
-        _ if line.ends_with("<<< FAILURE!") || line.ends_with("<<< ERROR!") => {
-            // Surefire's summary leaves out the package.
-            let package = first.rmatch_indices('.').nth(1).map_or(0, |(at, _)| at + 1);
-            Some(&first[package..]).filter(|first| *first != "Tests")
-        }
-        _ if first.parse::<u16>().is_ok() && rest.starts_with("- ") => {
-            [" (Failed)", " (SEGFAULT)", " (Timeout)"]
-                .iter()
-                .find_map(|end| rest[2..].strip_suffix(end))
-        }
-        _ if is_junit_place(first) || rest.starts_with("» ") && first.contains('.') => {
-            first.split(':').next()
-        }
-        _ => line
-            .strip_suffix(" FAILED")
-            .filter(|name| name.contains(" > ")),
-    }?;
-    // pytest puts the file first, and spells the same test without it elsewhere.
-    Some(name.split_once(".py::").map_or(name, |(_, name)| name))
-}
-
-/// `GaugeTest.readsFeet:41`
-fn is_junit_place(word: &str) -> bool {
-    let Some((class, rest)) = word.split_once('.') else {
-        return false;
-    };
-    ["Test", "Tests", "IT"]
-        .iter()
-        .any(|end| class.ends_with(end))
-        && rest.split_once(':').is_some_and(|(method, row)| {
-            !among("java kt cs php scala groovy swift cpp js ts", method)
-                && row.parse::<u32>().is_ok()
-        })
-}
-
-/// A test's name with its numbers made words, since "retries on 429" is not "retries on 503".
-pub fn with_numbers_kept(name: &str) -> String {
-    let words: Vec<_> = name.split(' ').collect();
-    let keep = |(at, word): (usize, &&str)| {
-        let is_timing_or_count = words
-            .get(at + 1)
-            .is_some_and(|next| among("- ms ms) ms] s s) s] sec", next));
-        if at > 0 && word.parse::<u16>().is_ok() && !is_timing_or_count {
-            format!("n{word}")
-        } else {
-            (*word).to_owned()
-        }
-    };
-    words
-        .iter()
-        .enumerate()
-        .map(keep)
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
-/// The file that the report of a failed test names.
-pub fn test_file(line: &str) -> Option<&str> {
-    let is_source = |word: &str| {
-        word.contains('/')
-            || word.ends_with(".py")
-            || word.contains(".test.")
-            || word.contains(".spec.")
-    };
-    line.split([' ', ':'])
-        .find(|word| is_source(word) && is_file(word))
-}
-
+/// A message about a place in a file.
 pub struct Located<'a> {
     pub file: &'a str,
     pub has_column: bool,
@@ -138,20 +16,12 @@ pub struct Located<'a> {
 
 /// `file:1:2: message`, `file(1,2): message`, `file:[1,2] message` and their kin.
 pub fn located(line: &str) -> Option<Located<'_>> {
-    let line = ["at ", "vet: ", "e: ", "Error: ", "file://"]
-        .iter()
-        .fold(line, |line, mark| line.strip_prefix(mark).unwrap_or(line));
-    let drive = if line
-        .get(1..3)
-        .is_some_and(|after| after == ":\\" || after == ":/")
-    {
-        2
-    } else {
-        0
-    };
+    let line = without_marks(line, &["at ", "vet: ", "e: ", "Error: ", "file://"]);
+    let has_drive = matches!(line.get(1..3), Some(":\\" | ":/"));
+    let drive = if has_drive { 2 } else { 0 };
     let (file, rest) = line.split_at(drive + line[drive..].find([':', '('])?);
     if !is_file(file)
-        || file.contains(' ') && !crate::model::path::is_absolute(file)
+        || file.contains(' ') && !path::is_absolute(file)
         || line.split(' ').next().is_some_and(is_junit_place)
     {
         return None;
@@ -163,7 +33,12 @@ pub fn located(line: &str) -> Option<Located<'_>> {
         .split(|c: char| !c.is_ascii_digit())
         .filter(|number| !number.is_empty())
         .count();
-    (numbers > 0 && (message.is_empty() || message.starts_with([' ', 'i']))).then(|| Located {
+    // Ruby goes on with `in` and the method's name.
+    let is_set_apart = message.is_empty() || message.starts_with([' ', 'i']);
+    if numbers == 0 || !is_set_apart {
+        return None;
+    }
+    Some(Located {
         file,
         has_column: numbers > 1,
         message: message.trim_start_matches([' ', '-', ':']),
@@ -175,10 +50,17 @@ pub fn listed_problem(line: &str) -> Option<&str> {
     let (position, rest) = line.split_once(' ')?;
     let (row, column) = position.split_once(':')?;
     let rest = rest.trim_start();
-    (row.parse::<u32>().is_ok()
-        && column.parse::<u32>().is_ok()
-        && (rest.starts_with("error") || rest.starts_with("warning")))
-    .then_some(rest)
+    let is_position = row.parse::<u32>().is_ok() && column.parse::<u32>().is_ok();
+    let is_problem = rest.starts_with("error") || rest.starts_with("warning");
+    (is_position && is_problem).then_some(rest)
+}
+
+/// `line` without those of `marks` that it starts with, which are tried in order.
+fn without_marks<'a>(mut line: &'a str, marks: &[&str]) -> &'a str {
+    for mark in marks {
+        line = line.strip_prefix(mark).unwrap_or(line);
+    }
+    line
 }
 
 /// The type of `ValueError: …` or `java.io.IOException: …`, and the line from there on.
@@ -187,16 +69,15 @@ pub fn exception(line: &str) -> Option<(&str, &str)> {
         .strip_prefix("Exception in thread ")
         .and_then(|rest| rest.split_once("\" "))
         .map_or(line, |(_, rest)| rest);
-    let line = [
+    let marks = [
         "Caused by: ",
         "PHP ",
         "Fatal error:  ",
         "Fatal error: ",
         "Uncaught ",
         "Unhandled exception. ",
-    ]
-    .iter()
-    .fold(line, |line, mark| line.strip_prefix(mark).unwrap_or(line));
+    ];
+    let line = without_marks(line, &marks);
     let (name, rest) = line.split_at(line.find([':', ' ']).unwrap_or(line.len()));
     let is_name = name
         .bytes()
@@ -206,8 +87,8 @@ pub fn exception(line: &str) -> Option<(&str, &str)> {
             || name.ends_with("Exception")
             || name.contains(".errors.")
             || name.contains(".exceptions."));
-    (is_name && (is_typed || name == "panic") && (rest.starts_with(':') || rest.starts_with(" [")))
-        .then_some((name, line))
+    let has_message = rest.starts_with(':') || rest.starts_with(" [");
+    (is_name && (is_typed || name == "panic") && has_message).then_some((name, line))
 }
 
 /// What follows `error:`, `fatal:`, `error TS2304:` and the like, with the code if there is one.
@@ -227,10 +108,7 @@ pub fn labelled(line: &str) -> Option<&str> {
         "E" => rest.starts_with(": "),
         "PHP" if rest.starts_with(" Fatal ") => return labelled(&rest[1..]),
         "fatal" | "Fatal" if rest.starts_with(" error") => return labelled(&rest[1..]),
-        _ => {
-            among("error Error fatal Fatal 错误 致命错误 エラー", label)
-                && (rest.starts_with([':', '：']) || is_coded())
-        }
+        _ => lexicon::ERROR_LABELS.has(label) && (rest.starts_with([':', '：']) || is_coded()),
     };
     is_labelled.then(|| rest.trim_start_matches([':', '：', ' ']))
 }
@@ -247,10 +125,7 @@ pub fn missing_program(line: &str) -> Option<&str> {
         line.split_once(mark)
             .and_then(|(before, _)| before.rsplit(' ').next())
     };
-    let after = line
-        .split_once("command not found: ")
-        .map(|(_, program)| program);
-    let of_dash = line.ends_with(": not found") && line.contains("sh: ");
+    let is_from_dash = line.ends_with(": not found") && line.contains("sh: ");
     let marks = [
         ": command not found",
         "' is not recognized as",
@@ -258,51 +133,57 @@ pub fn missing_program(line: &str) -> Option<&str> {
         "：未找到命令",
         "' 不是内部或外部命令",
     ];
-    let program = after
-        .or_else(|| marks.into_iter().find_map(before))
-        .or_else(|| before(": not found").filter(|_| of_dash));
-    program
-        .map(|program| program.trim_matches(['\'', ' ']))
-        .filter(|program| !program.is_empty())
+    let program = if let Some((_, program)) = line.split_once("command not found: ") {
+        program
+    } else if let Some(program) = marks.into_iter().find_map(before) {
+        program
+    } else if is_from_dash {
+        before(": not found")?
+    } else {
+        return None;
+    };
+    let program = program.trim_matches(['\'', ' ']);
+    (!program.is_empty()).then_some(program)
 }
 
 /// The line without what the shell or a task runner put before it.
 pub fn without_prefix(line: &str) -> &str {
     let mut line = line.trim();
-    // BuildKit's `#8 1.52 `, and the time stamps of CI logs.
     while let Some((first, rest)) = line.split_once(' ')
-        && (first.len() > 1 && first.starts_with('#')
-            || first.contains('.')
-            || first.ends_with('Z'))
-        && first.bytes().any(|byte| byte.is_ascii_digit())
-        && first
+        && is_stamp(first)
+    {
+        line = rest.trim_start();
+    }
+    match line.split_once(": ") {
+        Some((first, rest)) if is_task_label(first) => rest.trim_start(),
+        _ => line,
+    }
+}
+
+/// Whether a word is a part of BuildKit's `#8 1.52`, or the time stamp of a CI log.
+fn is_stamp(word: &str) -> bool {
+    let is_step = word.len() > 1 && word.starts_with('#');
+    let is_time = word.contains('.') || word.ends_with('Z');
+    (is_step || is_time)
+        && word.bytes().any(|byte| byte.is_ascii_digit())
+        && word
             .bytes()
             .all(|byte| byte.is_ascii_digit() || b"#.:-TZ".contains(&byte))
-    {
-        line = rest.trim_start();
-    }
-    // Turborepo's `web:build: ` and pnpm's `packages/web build: `.
-    if let Some((first, rest)) = line.split_once(": ")
-        && first
-            .rsplit_once([':', ' '])
-            .is_some_and(|(package, task)| {
-                among("build test lint typecheck check", task) && !package.contains(' ')
-            })
-        && !first.starts_with(['-', 'E', 'F'])
-    {
-        line = rest.trim_start();
-    }
-    line
+}
+
+/// Whether this is Turborepo's `web:build` or pnpm's `packages/web build`.
+fn is_task_label(label: &str) -> bool {
+    let Some((package, task)) = label.rsplit_once([':', ' ']) else {
+        return false;
+    };
+    lexicon::PREFIXED_TASKS.has(task)
+        && !package.contains(' ')
+        && !label.starts_with(['-', 'E', 'F'])
 }
 
 /// The message after `bash: line 3: `, `./run.sh: line 8: ` or `(eval):1: `.
 pub fn without_shell(line: &str) -> &str {
-    let is_shell = |first: &str| {
-        among(
-            "bash -bash zsh sh (eval) /bin/sh /bin/bash /usr/bin/bash",
-            first,
-        ) || first.ends_with(".sh")
-    };
+    let is_shell = |first: &str| lexicon::SHELL_NAMES.has(first) || first.ends_with(".sh");
     let Some((_, rest)) = line.split_once(':').filter(|(first, _)| is_shell(first)) else {
         return line;
     };
@@ -330,19 +211,19 @@ pub fn complains(line: &str) -> bool {
         .split_whitespace()
         .take(FIRST_WORDS)
         .map(|word| word.trim_matches(['(', ')', '[', ']', ':', '*']));
-    words.any(|word| among("error ERROR", word) || word.ends_with("Error"))
+    words.any(|word| matches!(word, "error" | "ERROR") || word.ends_with("Error"))
         && !line.ends_with([':', ';', '{', ','])
         && !line.contains(['|', '│'])
 }
 
 /// Whether the line counts more than zero of one of `nouns`, as `3 failed` and `Failures: 3` do.
-pub fn counts(line: &str, nouns: &str) -> bool {
+pub fn counts(line: &str, nouns: Words) -> bool {
     let words: Vec<_> = line
         .split([' ', ',', ';', '(', ')', '.', '|', '\t'])
         .filter(|word| !word.is_empty())
         .collect();
     let is_some = |word: &str| word.parse::<u32>().is_ok_and(|number| number > 0);
-    let is_noun = |word: &str| among(nouns, &word.trim_end_matches(':').to_ascii_lowercase());
+    let is_noun = |word: &str| nouns.has(&word.trim_end_matches(':').to_ascii_lowercase());
     let is_label_first = words
         .iter()
         .any(|word| word.ends_with(':') && is_noun(word))
@@ -354,25 +235,6 @@ pub fn counts(line: &str, nouns: &str) -> bool {
             is_some(pair[0]) && is_noun(pair[1])
         }
     })
-}
-
-pub fn is_passed_test(line: &str) -> bool {
-    [
-        "--- PASS",
-        "(pass)",
-        "✓",
-        "✔",
-        "√",
-        "PASSED ",
-        "[       OK ]",
-    ]
-    .iter()
-    .any(|mark| line.starts_with(mark))
-        || line.strip_prefix("ok ").is_some_and(|rest| {
-            rest.starts_with(|c: char| c.is_ascii_digit()) && !rest.contains("# SKIP")
-        })
-        || line.ends_with("... ok")
-        || line.contains("::") && line.contains(" PASSED")
 }
 
 /// The words in which a formatter complains, which are the same for every file.

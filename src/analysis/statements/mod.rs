@@ -1,14 +1,19 @@
-//! What talk settles: the sentences that decide, forbid, explain or leave something open, and the
+//! What turns settle: the sentences that decide, forbid, explain or leave something open, and the
 //! line that says what a prompt asks for. Everything is quoted, never reworded.
 
 mod context;
 mod cues;
+mod prose;
+mod reversal;
 #[cfg(test)]
 mod tests;
 
 pub use self::context::is_follow_up;
-pub use self::cues::{Stance, tells_of_change};
-use crate::model::{Role, Turn};
+pub use self::cues::Stance;
+use self::prose::{bullet, plain, sentences};
+pub use self::reversal::{Reversal, is_musing, tells_of_change};
+use super::lexicon::statements as lexicon;
+use crate::model::{Role, Turn, TurnKind};
 use crate::text;
 use crate::text::tokens::content_terms;
 
@@ -26,7 +31,8 @@ pub struct Statement {
 }
 
 impl Statement {
-    /// As much of it as can be quoted to someone who was not there. None if its point needs the conversation.
+    /// As much of it as can be quoted to someone who was not there. None if its point needs the
+    /// conversation.
     pub fn standalone(&self, turn: &Turn) -> Option<String> {
         let states =
             |clause: &str| cues::stance(clause, turn.role, is_typed(turn)) == Some(self.stance);
@@ -35,15 +41,15 @@ impl Statement {
             .iter()
             .position(|(_, clause)| states(clause))
             .unwrap_or(0);
-        let (_, claim) = *clauses.get(main)?;
+        let (start, claim) = *clauses.get(main)?;
         // "Decision: go with that" makes its point after the colon.
         let is_label = content_terms(claim).len() < REQUEST_TERMS
-            && self.text[clauses[main].0 + claim.len()..].starts_with(':');
+            && self.text[start + claim.len()..].starts_with(':');
         let point = clauses
             .get(main + usize::from(is_label))
             .map_or(claim, |(_, clause)| clause);
         let is_request = self.stance > Stance::Rule && context::asks_for_work(&self.text);
-        let (before, rest) = self.text.split_at(clauses[main].0);
+        let (before, rest) = self.text.split_at(start);
         let is_comment = ["# ", "// "]
             .iter()
             .any(|mark| claim.starts_with(mark) || before.contains(mark));
@@ -55,24 +61,21 @@ impl Statement {
         {
             return None;
         }
-        Some(
-            match clauses[..main]
-                .iter()
-                .rposition(|(_, clause)| context::points_back(clause))
-            {
-                Some(reaction) => format!("…{}", &self.text[clauses[reaction + 1].0..]),
-                None => self.text.clone(),
-            },
-        )
+        // What reacts to the turn before is left out.
+        let reaction = clauses[..main]
+            .iter()
+            .rposition(|(_, clause)| context::points_back(clause));
+        let Some(reaction) = reaction else {
+            return Some(self.text.clone());
+        };
+        let (after_reaction, _) = clauses[reaction + 1];
+        Some(format!("…{}", &self.text[after_reaction..]))
     }
 
     /// Whether a finding explains how something behaves. Where a slip was, how it was mended and
     /// what a checker objected to are of no use once the task is over.
     pub fn explains(&self) -> bool {
-        const PASSING: &str = "the fix|fixed by|is fixed|now fixed|cause fix|problem is in |issue is in |bug is in |typo|\
-            type error|the type |typescript|lint|compiler|unused|missing import|by tests|the test |the tests ";
-        let text = self.text.to_lowercase();
-        !PASSING.split('|').any(|mark| text.contains(mark))
+        !lexicon::SHORT_LIVED.occur_in(&self.text.to_lowercase())
     }
 
     /// Whether it speaks against something, as the reversal of a decision may.
@@ -80,12 +83,7 @@ impl Statement {
         let text = self.text.replace('’', "'").to_lowercase();
         self.stance != Stance::Constraint
             || text.starts_with("use ")
-            || [
-                "n't ", "dont ", " not ", "no ", "avoid ", "instead", "must ", "不", "别", "避免",
-                "必须", "只",
-            ]
-            .iter()
-            .any(|mark| text.contains(mark))
+            || lexicon::REJECTING.occur_in(&text)
     }
 }
 
@@ -95,35 +93,20 @@ pub fn is_typed(turn: &Turn) -> bool {
     turn.role == Role::User && turn.text.len() <= TYPED_BYTES
 }
 
+/// The sentences of a turn that settle something, and then the decisions that it lists.
 pub fn statements(turn: &Turn) -> Vec<Statement> {
+    // What the model asks or proposes is not settled until the person says so.
+    if matches!(
+        turn.kind,
+        TurnKind::Question | TurnKind::Plan | TurnKind::RefusedPlan
+    ) {
+        return Vec::new();
+    }
     let text = text::middle_out(&turn.text, TURN_BYTES);
     let mut found = Vec::new();
-    for line in prose(&text).filter(|line| cues::has_any(line)) {
-        let mut parts = sentences(line).peekable();
-        while let Some(sentence) = parts.next() {
-            let Some(stance) = cues::stance(sentence, turn.role, is_typed(turn))
-                .filter(|_| sentence.len() <= SENTENCE_BYTES)
-            else {
-                continue;
-            };
-            let mut text = plain(sentence);
-            // "I found the cause." is followed by the cause.
-            if content_terms(&text).len() < REQUEST_TERMS + 1
-                && stance == Stance::Finding
-                && let Some(next) = parts.next_if(|next| {
-                    next.len() <= SENTENCE_BYTES && !next.ends_with(['?', '？', ':', '：'])
-                })
-            {
-                text = format!("{text} {}", plain(next));
-            }
-            let least = if is_typed(turn) {
-                1
-            } else {
-                REQUEST_TERMS - usize::from(stance == Stance::Decision)
-            };
-            if content_terms(&text).len() >= least + usize::from(stance != Stance::Constraint) {
-                found.push(Statement { stance, text });
-            }
+    for line in prose::lines(&text) {
+        if cues::may_settle(line) {
+            found.extend(statements_in_line(line, turn));
         }
     }
     for text in listed_decisions(&text) {
@@ -136,50 +119,83 @@ pub fn statements(turn: &Turn) -> Vec<Statement> {
     found
 }
 
+/// Words of `turn`, after the question that they answer if `previous` asked one in a dialog.
+pub fn with_question(previous: Option<&Turn>, turn: &Turn, words: String) -> String {
+    const QUESTION_BYTES: usize = 100;
+    match previous {
+        Some(question) if question.kind == TurnKind::Question && turn.kind == TurnKind::Answer => {
+            format!("{} → {words}", text::line(&question.text, QUESTION_BYTES))
+        }
+        _ => words,
+    }
+}
+
+fn statements_in_line(line: &str, turn: &Turn) -> Vec<Statement> {
+    let mut found = Vec::new();
+    let mut sentences = sentences(line).peekable();
+    while let Some(sentence) = sentences.next() {
+        if sentence.len() > SENTENCE_BYTES {
+            continue;
+        }
+        let Some(stance) = cues::stance(sentence, turn.role, is_typed(turn)) else {
+            continue;
+        };
+        let mut text = plain(sentence);
+        // "I found the cause." is followed by the cause.
+        if stance == Stance::Finding
+            && content_terms(&text).len() <= REQUEST_TERMS
+            && let Some(next) = sentences.next_if(|next| is_whole(next))
+        {
+            text = format!("{text} {}", plain(next));
+        }
+        if content_terms(&text).len() >= least_terms(stance, is_typed(turn)) {
+            found.push(Statement { stance, text });
+        }
+    }
+    found
+}
+
+/// How many content words a statement needs. The person's own words count however short they are.
+fn least_terms(stance: Stance, is_typed: bool) -> usize {
+    match (stance, is_typed) {
+        (Stance::Constraint, true) => 1,
+        (_, true) => 2,
+        (Stance::Constraint | Stance::Decision, false) => REQUEST_TERMS,
+        (_, false) => REQUEST_TERMS + 1,
+    }
+}
+
+/// Whether a sentence can be quoted in full, and neither asks nor leads into something else.
+fn is_whole(sentence: &str) -> bool {
+    sentence.len() <= SENTENCE_BYTES && !sentence.ends_with(['?', '？', ':', '：'])
+}
+
 /// The first items under a heading such as "Design decisions".
 fn listed_decisions(text: &str) -> Vec<String> {
     const ITEMS: usize = 3;
-    const HEADING_BYTES: usize = 60;
-    let is_heading = |line: &str| {
-        let title = line
-            .split(" (")
-            .next()
-            .unwrap_or(line)
-            .trim_end_matches(['*', ':', '：', ' ']);
-        line.len() <= HEADING_BYTES
-            && (line.starts_with(['#', '*']) || line.ends_with([':', '：']))
-            && ["ecisions", "ecisions made", "决策", "决定"]
-                .iter()
-                .any(|end| title.ends_with(end))
-            && !["pen ", "ending ", "待"]
-                .iter()
-                .any(|undecided| title.contains(undecided))
-    };
-    let list = text
+    let under_heading = text
         .lines()
         .map(str::trim_end)
-        .skip_while(|line| !is_heading(line))
+        .skip_while(|line| !heads_decisions(line))
         .skip(1);
-    let items = list
+    let items = under_heading
         .skip_while(|line| line.is_empty())
         .filter(|line| !line.starts_with(' '))
         .map_while(bullet);
-    let is_whole = |item: &String| {
-        item.len() <= SENTENCE_BYTES
-            && !item.ends_with(['?', '？', ':', '：'])
-            && content_terms(item).len() >= REQUEST_TERMS
-    };
-    items.map(plain).filter(is_whole).take(ITEMS).collect()
+    items
+        .map(plain)
+        .filter(|item| is_whole(item) && content_terms(item).len() >= REQUEST_TERMS)
+        .take(ITEMS)
+        .collect()
 }
 
-/// The text of a list's item.
-fn bullet(line: &str) -> Option<&str> {
-    let unnumbered = line
-        .trim_start_matches(|c: char| c.is_ascii_digit())
-        .strip_prefix(". ");
-    unnumbered
-        .or(line.strip_prefix("- "))
-        .or(line.strip_prefix("* "))
+fn heads_decisions(line: &str) -> bool {
+    const HEADING_BYTES: usize = 60;
+    let is_heading = line.len() <= HEADING_BYTES
+        && (line.starts_with(['#', '*']) || line.ends_with([':', '：']));
+    let title = line.split(" (").next().unwrap_or(line);
+    let title = title.trim_end_matches(['*', ':', '：', ' ']);
+    is_heading && lexicon::DECISION_HEADINGS.end(title) && !lexicon::UNDECIDED.occur_in(title)
 }
 
 /// What a prompt asks for, in one line. None for one that only nods.
@@ -192,10 +208,8 @@ pub fn request(prompt: &str, bytes: usize) -> Option<String> {
         .filter(|line| !line.trim().is_empty())
         .take(OPENING_LINES)
         .find_map(|line| line.strip_prefix("# "));
-    let line = text::line(
-        &plain(title.map_or(opening, |title| title.trim_start_matches("Plan: "))),
-        bytes,
-    );
+    let source = title.map_or(opening, |title| title.trim_start_matches("Plan: "));
+    let line = text::line(&plain(source), bytes);
     (title.is_some() || content_terms(&line).len() >= REQUEST_TERMS).then_some(line)
 }
 
@@ -213,71 +227,19 @@ pub fn opening(answer: &str, bytes: usize) -> Option<String> {
         content_terms(sentence).len() < REQUEST_TERMS
             || sentence.starts_with("All ") && sentence.contains(" pass")
     };
-    let kept = prose(text::head(answer, TURN_BYTES))
+    let kept = prose::lines(text::head(answer, TURN_BYTES))
+        .into_iter()
         .flat_map(sentences)
-        .filter(|sentence| {
-            !["Here", "Let me ", "You're right", "You're absolutely"]
-                .iter()
-                .any(|start| sentence.starts_with(start))
-        });
+        .filter(|sentence| !lexicon::PREAMBLES.start(sentence));
     let mut joined = String::new();
     for sentence in kept.skip_while(is_filler).map(plain) {
         if joined.len() > bytes {
             break;
         }
         let is_open = joined.ends_with(|c: char| c.is_alphanumeric() || matches!(c, '`' | ')'));
-        joined += &format!("{} {sentence}", if is_open { ";" } else { "" });
+        joined += if is_open { "; " } else { " " };
+        joined += &sentence;
     }
-    Some(text::line(
-        if joined.is_empty() { answer } else { &joined },
-        bytes,
-    ))
-    .filter(|line| !line.is_empty())
-}
-
-/// The lines that are neither code, tables, quotations nor headings, without their bullets.
-fn prose(text: &str) -> impl Iterator<Item = &str> {
-    let mut is_code = false;
-    text.lines().filter_map(move |line| {
-        let line = line.trim();
-        is_code ^= line.starts_with("```");
-        let is_prose = !is_code
-            && !line.starts_with(['|', '#', '>', '<', '{', '}', '/', '+', '$'])
-            && !line.starts_with("```")
-            && !line.is_empty();
-        is_prose.then(|| bullet(line).unwrap_or(line))
-    })
-}
-
-fn sentences(mut line: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let is_end = |(at, mark): &(usize, &str)| {
-            let (before, after) = (&line[..*at], &line[at + mark.len()..]);
-            let is_abbreviation = ["e.g", "i.e", "vs", "etc", "."]
-                .iter()
-                .any(|short| before.ends_with(short));
-            !mark.is_ascii()
-                || after.starts_with(' ')
-                    && !is_abbreviation
-                    && before.matches('`').count() % 2 == 0
-        };
-        let end = line
-            .match_indices(['.', '!', '?', '。', '！', '？'])
-            .find(is_end)
-            .map_or(line.len(), |(at, mark)| at + mark.len());
-        let sentence;
-        (sentence, line) = line.split_at(end);
-        (end > 0).then(|| sentence.trim())
-    })
-}
-
-/// Without emphasis and the addresses of links.
-fn plain(text: &str) -> String {
-    let mut text = text.to_owned();
-    while let Some(start) = text.find("](http")
-        && let Some(length) = text[start..].find(')')
-    {
-        text.replace_range(start + 1..=start + length, "");
-    }
-    text.replace("**", "")
+    let line = text::line(if joined.is_empty() { answer } else { &joined }, bytes);
+    (!line.is_empty()).then_some(line)
 }

@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::app::App;
+use crate::query::Requester;
 use crate::query::digest;
-use crate::query::evidence::Requester;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,17 +17,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let digest = app.query(|memory| {
-        let project = app.project(memory, args.project.as_deref())?;
-        Ok(digest::digest(
-            memory,
-            &Requester {
-                project: &project,
-                session: None,
-                now: app.now(),
-            },
-        )?
-        .unwrap_or_default())
+    let digest = app.query(|reader| {
+        let project = app.project(reader, args.project.as_deref())?;
+        let requester = Requester {
+            project: &project,
+            session: None,
+            now: app.now(),
+        };
+        Ok(digest::digest(reader, &requester)?.unwrap_or_default())
     })?;
     if app.wants_json {
         return app.json(&json!({ "text": digest.text, "sessions": digest.sessions }));

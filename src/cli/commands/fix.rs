@@ -4,6 +4,7 @@ use std::io::{IsTerminal, Read};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde_json::json;
 
 use crate::cli::app::App;
@@ -30,14 +31,16 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         error = String::from_utf8_lossy(&bytes).into_owned();
     }
     if error.trim().is_empty() {
-        return Err(UserError::usage("No error was given.", "Give it, as in `deja fix -- \"undefined: name\"`, or pipe it in: `make 2>&1 | deja fix`.")
-        .into());
+        let hint = "Give it, as in `deja fix -- \"undefined: name\"`, or pipe it in: \
+                    `make 2>&1 | deja fix`.";
+        return Err(UserError::usage("No error was given.", hint).into());
     }
-    let fixes = app.query(|memory| {
-        let project = (!args.all_projects)
-            .then(|| app.project(memory, args.project.as_deref()))
-            .transpose()?;
-        error_fix::fixes(memory, project.as_ref(), &error)
+    let fixes = app.query(|reader| {
+        if args.all_projects {
+            return error_fix::fixes(reader, None, &error);
+        }
+        let project = app.project(reader, args.project.as_deref())?;
+        error_fix::fixes(reader, Some(&project), &error)
     })?;
     if app.wants_json {
         return app.json(&json!({ "fixes": fixes }));
@@ -51,11 +54,5 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         app.remark(format_args!("No fix of this error is on record. {hint}"));
         return Ok(());
     }
-    app.say(
-        fixes
-            .iter()
-            .map(ToString::to_string)
-            .collect::<Vec<_>>()
-            .join("\n\n"),
-    )
+    app.say(fixes.iter().join("\n\n"))
 }

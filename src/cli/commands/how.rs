@@ -19,12 +19,9 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<()> {
     let words = args.words.join(" ");
-    let commands = app.query(|memory| {
-        commands::how(
-            memory,
-            &app.project(memory, args.project.as_deref())?,
-            &words,
-        )
+    let commands = app.query(|reader| {
+        let project = app.project(reader, args.project.as_deref())?;
+        commands::how(reader, &project, &words)
     })?;
     if app.wants_json {
         return app.json(&json!({ "commands": commands }));
@@ -32,5 +29,8 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     if commands.is_empty() {
         app.remark("No session of this project ran such a command.");
     }
-    commands.iter().try_for_each(|usage| app.say(usage))
+    for usage in &commands {
+        app.say(usage)?;
+    }
+    Ok(())
 }

@@ -1,12 +1,13 @@
 //! `deja recall`.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::app::App;
-use crate::query::recall::{Asker, recall};
+use crate::query::{Requester, recall};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,20 +21,21 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<()> {
     let prompt = args.prompt.join(" ");
-    let quoted = app.query(|memory| {
-        recall(
-            memory,
-            &app.project(memory, args.project.as_deref())?,
-            &prompt,
-            &Asker::default(),
-        )
+    let injection = app.query(|reader| {
+        let project = app.project(reader, args.project.as_deref())?;
+        let requester = Requester {
+            project: &project,
+            session: None,
+            now: app.now(),
+        };
+        recall::for_prompt(reader, &requester, &prompt, &HashSet::new())
     })?;
     if app.wants_json {
-        let quoted = quoted.unwrap_or_default();
-        return app.json(&json!({ "text": quoted.text, "sessions": quoted.sessions }));
+        let injection = injection.unwrap_or_default();
+        return app.json(&json!({ "text": injection.text, "sessions": injection.sessions }));
     }
-    match quoted {
-        Some(quoted) => app.say(quoted.text),
+    match injection {
+        Some(injection) => app.say(injection.text),
         None => {
             app.remark("Nothing in this project's history answers that. `deja search` shows weaker matches.");
             Ok(())

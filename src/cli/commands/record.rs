@@ -13,9 +13,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let record = app
-        .query(|memory| compaction_record::record(memory, memory.find(&args.session)?.id.hashed()))?
-        .unwrap_or_default();
+    let record = app.query(|reader| {
+        let session = reader.find(&args.session)?;
+        Ok(compaction_record::record(reader, session.id.hashed())?.unwrap_or_default())
+    })?;
     if app.wants_json {
         return app.json(&json!({ "text": record.text }));
     }

@@ -25,16 +25,10 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<()> {
     let query = args.query.join(" ");
-    let (results, is_empty) = app.query(|memory| {
-        Ok((
-            search(
-                memory,
-                &query,
-                &args.narrowing.filter(app, memory)?,
-                args.limit,
-            )?,
-            memory.all().next().is_none(),
-        ))
+    let (results, is_empty) = app.query(|reader| {
+        let filter = args.narrowing.filter(app, reader)?;
+        let results = search(reader, &query, &filter, args.limit)?;
+        Ok((results, reader.all().next().is_none()))
     })?;
     if is_empty {
         crate::cli::commands::sources::say_where_it_looked(app);
@@ -43,19 +37,21 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         let hits: Vec<_> = results.hits.iter().map(describe).collect();
         return app.json(&json!({ "hits": hits, "unmatched": results.unmatched, "corrected": results.corrected }));
     }
-    results
-        .hits
-        .iter()
-        .try_for_each(|hit| print(app, &query, hit))?;
+    for hit in &results.hits {
+        print(app, &query, hit)?;
+    }
+    if is_empty {
+        return Ok(());
+    }
     let remarks = [
         ("Nothing matches", &results.unmatched),
         ("Only a near spelling matches", &results.corrected),
         ("Left out sessions with", &results.excluded),
     ];
-    for (remark, words) in remarks
-        .iter()
-        .filter(|(_, words)| !words.is_empty() && !is_empty)
-    {
+    for (remark, words) in remarks {
+        if words.is_empty() {
+            continue;
+        }
         let more = if words.len() > NAMED_WORDS {
             ", …"
         } else {
@@ -66,7 +62,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
             words[..words.len().min(NAMED_WORDS)].join(", ")
         ));
     }
-    if results.hits.is_empty() && results.unmatched.is_empty() && !is_empty {
+    if results.hits.is_empty() && results.unmatched.is_empty() {
         app.remark("No session matches.");
     }
     Ok(())
@@ -96,13 +92,14 @@ fn print(app: &App, query: &str, hit: &Hit) -> Result<()> {
         ),
         (Style::Faint, &project),
     ])?;
-    let (mut spans, mut from) = (vec![(Style::Plain, "  ")], 0);
-    for bytes in app
-        .has_colour
-        .then(|| highlights(query, &hit.snippet))
-        .into_iter()
-        .flatten()
-    {
+    let marked = if app.has_colour {
+        highlights(query, &hit.snippet)
+    } else {
+        Vec::new()
+    };
+    let mut spans = vec![(Style::Plain, "  ")];
+    let mut from = 0;
+    for bytes in marked {
         spans.extend([
             (Style::Plain, &hit.snippet[from..bytes.start]),
             (Style::Match, &hit.snippet[bytes.clone()]),

@@ -1,16 +1,16 @@
 //! The compaction record: what a session must not lose when its context is summarized.
 //!
 //! It is made from the session's items and never from an earlier record, so it does not wear
-//! out over repeated compactions.
+//! out over repeated compactions. It stores nothing of its own.
 
 mod said;
 mod work;
 
 use anyhow::Result;
 
-use super::ViewReader;
 use super::digest::conclusions;
 use super::evidence::hash;
+use super::reader::ViewReader;
 use super::render::budget::{self, Section};
 use super::render::injection::{Injection, citation};
 use crate::model::{Body, Item, SessionHash, Tool};
@@ -21,26 +21,24 @@ const FIRST_ITEMS: u32 = 64;
 const LAST_ITEMS: u32 = 1500;
 const TURNS_BETWEEN: usize = 300;
 
-pub fn record(memory: &ViewReader, session: SessionHash) -> Result<Option<Injection>> {
-    let Some(listed) = memory.listed(session) else {
+/// The framed record of a session. None if nothing has happened in it.
+pub fn record(reader: &ViewReader, session: SessionHash) -> Result<Option<Injection>> {
+    let Some(listed) = reader.listed(session) else {
         return Ok(None);
     };
     let end = listed.items.saturating_sub(LAST_ITEMS);
     let start = end.min(FIRST_ITEMS);
-    let mut items = memory.items(session, 0..start)?;
+    let mut items = reader.items(session, 0..start)?;
     items.retain(|item| item.turn().is_some());
-    let mut between = conclusions::stating_turns(memory, session)?;
+    let mut between = conclusions::stating_turns(reader, session)?;
     between.retain(|ordinal| (start..end).contains(ordinal));
     for ordinal in &between[between.len().saturating_sub(TURNS_BETWEEN)..] {
-        items.extend(memory.item(session, *ordinal)?);
+        items.extend(reader.item(session, *ordinal)?);
     }
-    items.extend(memory.items(session, end..listed.items)?);
-    let about = memory.session(session)?;
-    let Some(text) = write(
-        &items,
-        about.cwd.as_deref(),
-        Some(citation(&about.id, about.updated)),
-    ) else {
+    items.extend(reader.items(session, end..listed.items)?);
+    let about = reader.session(session)?;
+    let source = citation(&about.id, about.updated);
+    let Some(text) = write(&items, about.cwd.as_deref(), Some(source)) else {
         return Ok(None);
     };
     let evidence = vec![(session, listed.items.saturating_sub(1))];
@@ -59,7 +57,8 @@ pub fn record_of(items: &[Item], cwd: Option<&str>) -> Option<String> {
 
 fn write(items: &[Item], cwd: Option<&str>, source: Option<String>) -> Option<String> {
     let items: Vec<_> = items.iter().filter(|item| !item.abandoned).collect();
-    let (said, work) = (said::Said::of(&items), work::Work::of(&items, cwd));
+    let said = said::Said::of(&items);
+    let work = work::Work::of(&items, cwd);
     let section = |heading, share, lines: Vec<String>| Section {
         heading,
         share,

@@ -1,7 +1,10 @@
-//! The part of a record that comes from talk.
+//! The part of a record that comes from what was said.
 
-use crate::analysis::statements::{self, Stance};
-use crate::model::{Body, Item, Role, Turn};
+use itertools::Itertools;
+
+use crate::analysis::lexicon::statements as lexicon;
+use crate::analysis::statements::{self, Stance, Statement};
+use crate::model::{Body, Item, Role, Turn, TurnKind};
 use crate::text::{self, frame};
 
 const OBJECTIVE_BYTES: usize = 360;
@@ -10,7 +13,9 @@ const EARLIER_ANSWERS: usize = 2;
 const LATER_REQUESTS: usize = 4;
 /// The constraints of the first prompts frame the whole task; after them the newest matter most.
 const FIRST_CONSTRAINTS: usize = 3;
+const BEFORE_THAT: &str = "Before that: ";
 
+/// Each list has its most important line first.
 #[derive(Default)]
 pub struct Said {
     pub requests: Vec<String>,
@@ -22,123 +27,165 @@ pub struct Said {
     pub summarized: Vec<String>,
 }
 
+/// A turn without what deja added to it.
+struct Spoken {
+    turn: Turn,
+    is_prompt: bool,
+}
+
 impl Said {
     pub fn of(items: &[&Item]) -> Self {
-        let without_recall = |turn: &Turn| Turn {
-            role: turn.role,
-            kind: turn.kind,
-            text: frame::strip(&turn.text).trim().to_owned(),
-        };
-        let turns: Vec<_> = items
-            .iter()
-            .filter_map(|item| item.turn())
-            .map(without_recall)
-            .filter(|turn| !turn.text.is_empty())
-            .collect();
-        let last_prompt = turns.iter().rposition(|turn| {
-            turn.role == Role::User && statements::request(&turn.text, LINE_BYTES).is_some()
-        });
+        let turns: Vec<_> = items.iter().filter_map(|item| spoken(item)).collect();
         let mut said = Self {
             requests: requests(&turns),
             summarized: summarized(items),
             ..Self::default()
         };
-        for (at, turn) in turns.iter().enumerate() {
-            for statement in statements::statements(turn) {
-                let list = match (statement.stance, turn.role) {
-                    (Stance::Open, _) if Some(at) < last_prompt => continue,
-                    (Stance::Revision, _) => continue,
-                    (Stance::Decision, Role::Assistant) if is_next_step(&statement.text) => {
-                        continue;
-                    }
-                    (Stance::Open, Role::User) if !statements::is_typed(turn) => continue,
-                    (Stance::Open, _) => &mut said.open,
-                    (Stance::DeadEnd, _) => &mut said.dead_ends,
-                    (_, Role::User) => &mut said.constraints,
-                    (_, Role::Assistant) => &mut said.conclusions,
-                };
-                let line = text::line(&statement.text, LINE_BYTES);
-                if !list.contains(&line) {
-                    list.push(line);
-                }
-            }
-        }
-        let is_in = |whole: &str, part: &str| whole.contains(part.trim_end_matches('…'));
-        said.constraints.retain(|constraint| {
-            !said
-                .requests
-                .first()
-                .is_some_and(|request| is_in(request, constraint))
-        });
-        said.requests.retain(|request| {
-            request
-                .strip_prefix("Before that: ")
-                .is_none_or(|request| !said.constraints.iter().any(|known| known == request))
-        });
+        said.add_statements(&turns);
+        said.drop_repeats();
+
         let first = said.constraints.len().min(FIRST_CONSTRAINTS);
-        for newest_first in [
-            &mut said.constraints[first..],
-            &mut said.conclusions,
-            &mut said.dead_ends,
-            &mut said.open,
-        ] {
-            newest_first.reverse();
-        }
+        said.constraints[first..].reverse();
+        said.conclusions.reverse();
+        said.dead_ends.reverse();
+        said.open.reverse();
         said.conclusions
             .extend(earlier_answers(&turns, &said.conclusions));
-        match turns.last() {
-            Some(turn) if turn.role == Role::Assistant => {
-                if let Some(opening) = statements::opening(&turn.text, OBJECTIVE_BYTES) {
-                    said.conclusions
-                        .retain(|conclusion| !is_in(&opening, conclusion));
-                    said.conclusions.insert(0, format!("Last said: {opening}"));
-                }
-            }
-            Some(turn) if turns.len() > 1 => said.open.push(format!(
-                "Not answered yet: {}",
-                text::line(&turn.text, LINE_BYTES)
-            )),
-            _ => {}
-        }
+        said.add_last_turn(&turns);
         said
     }
+
+    fn add_statements(&mut self, turns: &[Spoken]) {
+        let last_request = turns.iter().rposition(|spoken| {
+            spoken.is_prompt && statements::request(&spoken.turn.text, LINE_BYTES).is_some()
+        });
+        let mut previous: Option<&Turn> = None;
+        for (at, Spoken { turn, .. }) in turns.iter().enumerate() {
+            if turn.kind == TurnKind::Answer {
+                // Whatever the person said in a dialog holds, even if it is one word.
+                let answer = statements::with_question(previous, turn, turn.text.clone());
+                self.constraints.push(text::line(&answer, LINE_BYTES));
+            } else {
+                for statement in statements::statements(turn) {
+                    if let Some(list) = self.list_for(&statement, turn, Some(at) >= last_request) {
+                        list.push(text::line(&statement.text, LINE_BYTES));
+                    }
+                }
+            }
+            previous = Some(turn);
+        }
+    }
+
+    /// `is_current` says that no request came after the turn.
+    fn list_for(
+        &mut self,
+        statement: &Statement,
+        turn: &Turn,
+        is_current: bool,
+    ) -> Option<&mut Vec<String>> {
+        match (statement.stance, turn.role) {
+            (Stance::Revision, _) => None,
+            (Stance::Decision, Role::Assistant) if is_next_step(&statement.text) => None,
+            (Stance::Open, _) if !is_current || turn.kind == TurnKind::ApprovedPlan => None,
+            (Stance::Open, Role::User) if !statements::is_typed(turn) => None,
+            (Stance::Open, _) => Some(&mut self.open),
+            (Stance::DeadEnd, _) => Some(&mut self.dead_ends),
+            (_, Role::User) => Some(&mut self.constraints),
+            (_, Role::Assistant) => Some(&mut self.conclusions),
+        }
+    }
+
+    fn drop_repeats(&mut self) {
+        for list in [
+            &mut self.constraints,
+            &mut self.conclusions,
+            &mut self.dead_ends,
+            &mut self.open,
+        ] {
+            *list = std::mem::take(list).into_iter().unique().collect();
+        }
+        if let Some(objective) = self.requests.first() {
+            self.constraints
+                .retain(|constraint| !is_within(constraint, objective));
+        }
+        let is_constraint = |request: &str| self.constraints.iter().any(|known| known == request);
+        self.requests
+            .retain(|line| !line.strip_prefix(BEFORE_THAT).is_some_and(is_constraint));
+    }
+
+    fn add_last_turn(&mut self, turns: &[Spoken]) {
+        let Some(last) = turns.last() else {
+            return;
+        };
+        if last.is_prompt {
+            if turns.len() > 1 {
+                let prompt = text::line(&last.turn.text, LINE_BYTES);
+                self.open.push(format!("Not answered yet: {prompt}"));
+            }
+        } else if last.turn.role == Role::Assistant
+            && let Some(opening) = statements::opening(&last.turn.text, OBJECTIVE_BYTES)
+        {
+            self.conclusions
+                .retain(|conclusion| !is_within(conclusion, &opening));
+            self.conclusions.insert(0, format!("Last said: {opening}"));
+        }
+    }
+}
+
+fn spoken(item: &Item) -> Option<Spoken> {
+    let turn = item.turn()?;
+    let text = frame::strip(&turn.text).trim().to_owned();
+    if text.is_empty() {
+        return None;
+    }
+    Some(Spoken {
+        turn: Turn { text, ..*turn },
+        is_prompt: item.is_prompt(),
+    })
+}
+
+/// Whether `whole` says what `line` does, which may have been cut.
+fn is_within(line: &str, whole: &str) -> bool {
+    whole.contains(line.trim_end_matches('…'))
 }
 
 /// "I'll use X to …" announces a step. With a reason it is a choice.
 fn is_next_step(sentence: &str) -> bool {
-    sentence.contains("I'll use")
-        && !["ince ", "ecause ", "instead", "rather"]
-            .iter()
-            .any(|reason| sentence.contains(reason))
+    sentence.contains("I'll use") && !lexicon::GIVING_REASON.occur_in(sentence)
 }
 
-/// How the answers before the last one began, the latest first. Most conclusions have no telling word.
-fn earlier_answers(turns: &[Turn], known: &[String]) -> Vec<String> {
-    let answers = turns
-        .windows(2)
-        .rev()
-        .filter(|pair| pair[0].role == Role::Assistant && pair[1].role == Role::User);
-    let openings = answers
-        .filter(|pair| pair[0].text.len() > LINE_BYTES)
-        .filter_map(|pair| statements::opening(&pair[0].text, LINE_BYTES));
-    let new =
-        openings.filter(|opening| !known.iter().any(|conclusion| opening.contains(conclusion)));
-    new.take(EARLIER_ANSWERS)
-        .map(|opening| format!("Said earlier: {opening}"))
-        .collect()
+/// How the answers before the last one began, the latest first. Most conclusions have no telling
+/// word.
+fn earlier_answers(turns: &[Spoken], known: &[String]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (next, answer) in turns.iter().rev().tuple_windows() {
+        if lines.len() == EARLIER_ANSWERS {
+            break;
+        }
+        let is_reply = answer.turn.role == Role::Assistant && answer.turn.kind == TurnKind::Plain;
+        if is_reply
+            && next.is_prompt
+            && answer.turn.text.len() > LINE_BYTES
+            && let Some(opening) = statements::opening(&answer.turn.text, LINE_BYTES)
+            && !known.iter().any(|conclusion| opening.contains(conclusion))
+        {
+            lines.push(format!("Said earlier: {opening}"));
+        }
+    }
+    lines
 }
 
 /// The first request, then the later ones from the latest back.
-fn requests(turns: &[Turn]) -> Vec<String> {
+fn requests(turns: &[Spoken]) -> Vec<String> {
     let prompts: Vec<_> = turns
         .iter()
-        .filter(|turn| turn.role == Role::User)
-        .map(|turn| turn.text.as_str())
+        .filter(|spoken| spoken.is_prompt)
+        .map(|spoken| spoken.turn.text.as_str())
         .collect();
     let first = prompts
         .iter()
         .enumerate()
-        .find_map(|(at, prompt)| Some((at, statements::objective(prompt, OBJECTIVE_BYTES)?)));
+        .find_map(|(at, prompt)| Some((at, objective(prompt)?)));
     let Some((at, first)) = first else {
         return prompts
             .iter()
@@ -146,59 +193,55 @@ fn requests(turns: &[Turn]) -> Vec<String> {
             .map(|prompt| text::line(prompt, LINE_BYTES))
             .collect();
     };
-    // A plan's title alone does not say what it is for.
-    let is_title = !prompts[at].starts_with(text::head(&first, 8));
-    let purpose = prompts[at]
-        .split_once("\n#")
-        .filter(|_| is_title)
-        .and_then(|(_, plan)| statements::opening(plan.split_once('\n')?.1, OBJECTIVE_BYTES));
-    let mut later: Vec<String> = Vec::new();
-    for request in prompts[at + 1..]
+    let later = prompts[at + 1..]
         .iter()
         .rev()
-        .filter_map(|prompt| statements::request(prompt, LINE_BYTES))
-    {
-        if later.len() < LATER_REQUESTS && !later.contains(&request) {
-            later.push(request);
-        }
+        .filter_map(|prompt| statements::request(prompt, LINE_BYTES));
+    let mut lines = vec![first];
+    for request in later.unique().take(LATER_REQUESTS) {
+        let label = if lines.len() == 1 {
+            "Latest request: "
+        } else {
+            BEFORE_THAT
+        };
+        lines.push(format!("{label}{request}"));
     }
-    let first = purpose.map_or(first.clone(), |purpose| format!("{first}: {purpose}"));
-    let later = later.into_iter();
-    let labelled = later.enumerate().map(|(back, request)| {
-        format!(
-            "{}: {request}",
-            if back == 0 {
-                "Latest request"
-            } else {
-                "Before that"
-            }
-        )
-    });
-    [first].into_iter().chain(labelled).collect()
+    lines
 }
 
-/// A host hands over only what follows its last summary, which is then the one witness of the start.
+fn objective(prompt: &str) -> Option<String> {
+    let objective = statements::objective(prompt, OBJECTIVE_BYTES)?;
+    // A plan's title alone does not say what it is for.
+    let is_title = !prompt.starts_with(text::head(&objective, 8));
+    let from_heading = prompt
+        .strip_prefix('#')
+        .or_else(|| Some(prompt.split_once("\n#")?.1));
+    if is_title
+        && let Some((_, plan)) = from_heading.and_then(|heading| heading.split_once('\n'))
+        && let Some(purpose) = statements::opening(plan, OBJECTIVE_BYTES)
+    {
+        return Some(format!("{objective}: {purpose}"));
+    }
+    Some(objective)
+}
+
+/// A host hands over only what follows its last summary, which is then the one witness of the
+/// start.
 fn summarized(items: &[&Item]) -> Vec<String> {
-    let start = items
-        .iter()
-        .take_while(|item| item.turn().is_none_or(|turn| turn.role == Role::User));
-    let Some(summary) = start
-        .filter_map(|item| {
-            if let Body::Compaction(summary) = &item.body {
-                Some(summary)
-            } else {
-                None
-            }
-        })
-        .last()
-    else {
+    let mut summary = None;
+    for item in items {
+        match &item.body {
+            Body::Turn(turn) if turn.role == Role::Assistant && !item.is_prompt() => break,
+            Body::Compaction(text) => summary = Some(text),
+            _ => {}
+        }
+    }
+    let Some(summary) = summary else {
         return Vec::new();
     };
-    let text = frame::strip(summary).into_owned();
-    let mut lines: Vec<_> = statements::opening(&text, OBJECTIVE_BYTES)
-        .into_iter()
-        .collect();
-    for statement in statements::statements(&Turn::new(Role::User, text)) {
+    let summary = Turn::new(Role::User, frame::strip(summary));
+    let mut lines = Vec::from_iter(statements::opening(&summary.text, OBJECTIVE_BYTES));
+    for statement in statements::statements(&summary) {
         if !lines.iter().any(|line| line.contains(&statement.text)) {
             lines.push(text::line(&statement.text, LINE_BYTES));
         }

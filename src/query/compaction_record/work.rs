@@ -1,11 +1,17 @@
 //! The part of a record that comes from commands and edits.
 
-use crate::analysis::errors::{Class, gist};
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use crate::analysis::errors::{Class, Symptom, gist};
+use crate::analysis::proof::Failure;
 use crate::analysis::run::{Run, Verdict};
 use crate::analysis::shell::{Purpose, Step};
 use crate::model::{Body, Edit, Item};
-use crate::query::error_fix::proof;
-use crate::query::evidence::{counted, shortened};
+
+use crate::query::render::{counted, shortened};
 use crate::text;
 
 /// More forms than a record has room for.
@@ -36,11 +42,14 @@ struct Tally {
     run: Run,
     /// The position of the last run among the items.
     at: usize,
+    /// Its position among the steps of that item.
+    step: usize,
 }
 
 impl Work {
     pub fn of(items: &[&Item], cwd: Option<&str>) -> Self {
-        let (mut tallies, mut edits) = (Vec::new(), Vec::new());
+        let mut tallies = FxHashMap::default();
+        let mut edits = Vec::new();
         for (at, item) in items.iter().enumerate() {
             match &item.body {
                 Body::Command(call) => count(&mut tallies, &Run::of(call), at, cwd),
@@ -48,7 +57,9 @@ impl Work {
                 _ => {}
             }
         }
-        tallies.reverse();
+        let mut tallies: Vec<Tally> = tallies.into_values().collect();
+        tallies.sort_unstable_by_key(|tally| Reverse((tally.at, tally.step)));
+
         let mut work = Self {
             commands: Vec::new(),
             files: files(&edits, cwd),
@@ -69,116 +80,104 @@ impl Work {
         edits.retain(|(at, edit)| {
             last_check.is_some_and(|check| *at > check) && !edit.path.ends_with(".md")
         });
-        work.open.extend(
-            files(&edits, cwd)
-                .first()
-                .map(|files| format!("Edited since the last check: {files}")),
-        );
+        if let Some(files) = files(&edits, cwd).first() {
+            work.open
+                .push(format!("Edited since the last check: {files}"));
+        }
         work
     }
 
-    /// A form that last failed was overtaken by later work, given up for another, or is still failing.
+    /// A form that last failed was overtaken by later work, given up for another, or is still
+    /// failing.
     fn add_failure(&mut self, tally: &Tally, newer: &[Tally], cwd: Option<&str>) {
-        let passed = || {
-            newer
-                .iter()
-                .filter(|later| later.verdict == Verdict::Passed)
-        };
-        if tally
-            .parts
+        let passed: Vec<_> = newer
             .iter()
-            .all(|part| passed().any(|later| later.form == *part))
-        {
+            .filter(|later| later.verdict == Verdict::Passed)
+            .collect();
+        let has_passed = |part: &String| passed.iter().any(|later| later.form == *part);
+        if tally.parts.iter().all(has_passed) {
             return;
         }
-        let (line, error) = (tally.describe(), tally.run.error());
-        let is_check = matches!(tally.purpose, Purpose::Check(_));
-        let is_same_job =
-            |later: &Tally| later.task == tally.task || is_check && later.purpose == tally.purpose;
-        match error.filter(|error| error.class.blames_code()) {
-            Some(error)
-                if passed()
-                    .any(|later| proof::of(&later.run, &tally.run, error, cwd).is_some()) =>
-            {
-                self.commands.push(format!("{line}; a later check passed"));
+        let line = tally.describe();
+        let Some(error) = tally.error().filter(|error| error.class.blames_code()) else {
+            let is_check = matches!(tally.purpose, Purpose::Check(_));
+            let is_done_otherwise = passed
+                .iter()
+                .any(|later| later.task == tally.task || later.purpose == tally.purpose);
+            if newer.is_empty() || is_check && !is_done_otherwise {
+                self.open.push(line);
+            } else {
+                self.dead_ends.push(line);
             }
+            return;
+        };
+
+        let failure = Failure::new(&tally.run, error, cwd);
+        if passed
+            .iter()
+            .any(|later| failure.cleared_by(&later.run).is_some())
+        {
+            self.commands.push(format!("{line}; a later check passed"));
+        } else if newer
+            .iter()
+            .filter_map(Tally::error)
+            .any(|later| later.signature == error.signature)
+        {
             // Several commands that stop at one error are one thing to do.
-            Some(error)
-                if newer.iter().any(|later| {
-                    later.run.error().is_some_and(|known| {
-                        later.verdict == Verdict::Failed && known.signature == error.signature
-                    })
-                }) =>
-            {
-                self.commands.push(line);
-            }
-            Some(error) => {
-                match passed().find(|later| later.purpose == Purpose::Tidy && error.is_lint()) {
-                    Some(tidy) => self
-                        .open
-                        .push(format!("{line}; not run again since `{}`", tidy.form)),
-                    None => self.open.push(line),
-                }
-            }
-            None if newer.is_empty() || is_check && !passed().any(is_same_job) => {
-                self.open.push(line)
-            }
-            None => self.dead_ends.push(line),
+            self.commands.push(line);
+        } else if error.is_lint()
+            && let Some(tidy) = passed.iter().find(|later| later.purpose == Purpose::Tidy)
+        {
+            self.open
+                .push(format!("{line}; not run again since `{}`", tidy.form));
+        } else {
+            self.open.push(line);
         }
     }
 }
 
-/// Adds a run to `tallies`, which are in the order of their last runs.
-fn count(tallies: &mut Vec<Tally>, run: &Run, at: usize, cwd: Option<&str>) {
-    let verdict = |passed| {
-        if passed {
-            Verdict::Passed
-        } else {
-            Verdict::Failed
-        }
-    };
-    let mut outcomes: Vec<_> = run
-        .outcomes()
-        .into_iter()
-        .map(|(step, passed)| (vec![step], verdict(passed)))
-        .collect();
-    if outcomes.is_empty() {
-        let is_misused = run.error().is_some_and(|error| error.class == Class::Usage);
-        outcomes.push((
-            if is_misused {
-                run.suspects(run.error())
-            } else {
-                run.script.work().collect()
-            },
-            run.verdict,
-        ));
-    }
-    for (steps, verdict) in outcomes {
-        let Some(last) = steps.last().filter(|step| {
-            !matches!(step.task.as_str(), "git add" | "mkdir" | "touch")
-                || verdict != Verdict::Passed
-        }) else {
+/// Adds the run at position `at` to the tallies of its forms.
+fn count(tallies: &mut FxHashMap<String, Tally>, run: &Run, at: usize, cwd: Option<&str>) {
+    for (step, (steps, verdict)) in outcomes(run).into_iter().enumerate() {
+        let Some(last) = steps.last() else {
             continue;
         };
+        let is_chore = matches!(last.task.as_str(), "git add" | "mkdir" | "touch");
+        if is_chore && verdict == Verdict::Passed {
+            continue;
+        }
         let parts: Vec<_> = steps.iter().map(|step| form(step, cwd)).collect();
         let form = text::line(&parts.join(" && "), COMMAND_BYTES);
-        let earlier = tallies
-            .iter()
-            .position(|tally| tally.form == form)
-            .map(|known| tallies.remove(known));
-        let failed =
-            earlier.map_or(0, |tally| tally.failed) + usize::from(verdict == Verdict::Failed);
-        tallies.push(Tally {
-            form,
+        let failed_before = tallies.get(&form).map_or(0, |earlier| earlier.failed);
+        let tally = Tally {
+            form: form.clone(),
             parts,
             task: last.task.clone(),
             purpose: last.purpose,
-            failed,
+            failed: failed_before + usize::from(verdict == Verdict::Failed),
             verdict,
             run: run.clone(),
             at,
-        });
+            step,
+        };
+        tallies.insert(form, tally);
     }
+}
+
+/// How each step went, or how they went together if that is all that is known.
+fn outcomes(run: &Run) -> Vec<(Vec<&Step>, Verdict)> {
+    let known = run.outcomes();
+    if !known.is_empty() {
+        return known
+            .into_iter()
+            .map(|(step, has_passed)| (vec![step], Verdict::failed_if(!has_passed)))
+            .collect();
+    }
+    let steps = match run.error() {
+        Some(error) if error.class == Class::Usage => run.suspects(Some(error)),
+        _ => run.script.work().collect(),
+    };
+    vec![(steps, run.verdict)]
 }
 
 /// Of a message in a here-document, the first line is kept.
@@ -191,6 +190,14 @@ fn form(step: &Step, cwd: Option<&str>) -> String {
 }
 
 impl Tally {
+    /// The error at which this form stopped. Another step of the same line may have passed.
+    fn error(&self) -> Option<&Symptom> {
+        if self.verdict != Verdict::Failed {
+            return None;
+        }
+        self.run.error()
+    }
+
     fn describe(&self) -> String {
         let outcome = match (self.verdict, self.failed) {
             (Verdict::Unknown, _) => "outcome unknown".to_owned(),
@@ -201,74 +208,58 @@ impl Tally {
             (Verdict::Failed, 1) => "failed".to_owned(),
             (Verdict::Failed, failed) => format!("failed {failed} times"),
         };
-        let error = self
-            .run
-            .error()
-            .filter(|_| self.verdict == Verdict::Failed)
-            .map(|error| error.line.as_str());
-        let error = error.map(|line| {
-            format!(
-                ": {}",
-                text::line(
-                    if line.len() > ERROR_BYTES {
-                        gist(line)
-                    } else {
-                        line
-                    },
-                    ERROR_BYTES
-                )
-            )
-        });
-        format!("`{}` {outcome}{}", self.form, error.unwrap_or_default())
+        let Some(error) = self.error() else {
+            return format!("`{}` {outcome}", self.form);
+        };
+        let words = if error.line.len() > ERROR_BYTES {
+            gist(&error.line)
+        } else {
+            &error.line
+        };
+        format!(
+            "`{}` {outcome}: {}",
+            self.form,
+            text::line(words, ERROR_BYTES)
+        )
     }
 }
 
 /// Lines that list the files, the last changed first.
 fn files(edits: &[(usize, &Edit)], cwd: Option<&str>) -> Vec<String> {
-    let (mut seen, mut lines) = (rustc_hash::FxHashSet::default(), Vec::<String>::new());
-    for (_, edit) in edits
-        .iter()
-        .rev()
-        .filter(|(_, edit)| seen.insert(&edit.path))
-    {
-        let file = text::line(shortened(&edit.path, [cwd, None]), COMMAND_BYTES);
-        match lines
-            .last_mut()
-            .filter(|line| line.len() + file.len() < FILES_BYTES)
-        {
-            Some(line) => *line += &format!(", {file}"),
-            None => lines.push(file),
+    let mut lines: Vec<String> = Vec::new();
+    for path in edits.iter().rev().map(|(_, edit)| &edit.path).unique() {
+        let file = text::line(shortened(path, cwd), COMMAND_BYTES);
+        match lines.last_mut() {
+            Some(line) if line.len() + file.len() < FILES_BYTES => *line += &format!(", {file}"),
+            _ => lines.push(file),
         }
     }
     lines
 }
 
-/// The edits that a later one took back.
+/// The edits that a later one took back, the latest first.
 fn undone(edits: &[(usize, &Edit)], cwd: Option<&str>) -> Vec<String> {
-    let describe = |(at, (_, undo)): (usize, &(usize, &Edit))| {
-        let (tried, kept) = (undo.old.as_deref()?, undo.new.as_deref()?);
-        edits[..at]
-            .iter()
-            .rev()
-            .take(UNDONE_WITHIN)
-            .find(|(_, edit)| {
-                edit.path == undo.path && edit.new == undo.old && edit.old == undo.new
-            })?;
-        let lines = tried
-            .lines()
-            .map(str::trim)
-            .filter(|line| !kept.contains(line));
-        let line = lines.min_by_key(|line| line.starts_with(['/', '#', '*']))?;
-        Some(format!(
-            "Tried and taken back in {}: `{}`",
-            text::line(shortened(&undo.path, [cwd, None]), COMMAND_BYTES),
-            text::line(line, ERROR_BYTES)
-        ))
-    };
-    edits
-        .iter()
-        .enumerate()
-        .rev()
-        .filter_map(describe)
-        .collect()
+    let mut lines = Vec::new();
+    for (at, (_, undo)) in edits.iter().enumerate().rev() {
+        let is_undone =
+            |edit: &Edit| edit.path == undo.path && edit.new == undo.old && edit.old == undo.new;
+        let earlier = &edits[at.saturating_sub(UNDONE_WITHIN)..at];
+        if earlier.iter().any(|(_, edit)| is_undone(edit))
+            && let Some(tried) = removed_line(undo)
+        {
+            let file = text::line(shortened(&undo.path, cwd), COMMAND_BYTES);
+            let tried = text::line(tried, ERROR_BYTES);
+            lines.push(format!("Tried and taken back in {file}: `{tried}`"));
+        }
+    }
+    lines
+}
+
+/// The first line that an edit removed, and code before comments.
+fn removed_line(edit: &Edit) -> Option<&str> {
+    let kept = edit.new.as_deref()?;
+    let lines = edit.old.as_deref()?.lines().map(str::trim);
+    lines
+        .filter(|line| !kept.contains(line))
+        .min_by_key(|line| line.starts_with(['/', '#', '*']))
 }

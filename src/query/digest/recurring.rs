@@ -7,30 +7,56 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::errors::{self, Class};
-use crate::analysis::run::Run;
+use crate::analysis::run::Verdict;
+use crate::analysis::shell::Safety;
 use crate::model::{ProjectId, SessionHash, SessionId, Time};
+use crate::query::commands;
 use crate::query::error_fix::{self, Fix};
 use crate::query::evidence::{self, hash};
-use crate::query::materialize::Place;
+use crate::query::reader::ViewReader;
 use crate::query::render::injection::citation;
-use crate::query::{ViewReader, commands};
-use crate::store::encode;
-use crate::store::index::{Document, Kind};
+use crate::query::view::{ItemContext, View};
+use crate::store::index::{Columns, Document, Kind};
 use crate::text;
 
-/// Its values are the signature and the project's hash.
 const ERROR: Kind = Kind("error");
+/// How many errors that are over may be passed over, since each takes a query to find that out.
+const PASSED_OVER: usize = 100;
 /// The first errors of a run are its cause, and the rest their consequences.
 const ERRORS_OF_A_RUN: usize = 3;
 const ERROR_BYTES: usize = 200;
 
+#[derive(Clone, Copy)]
+struct ErrorColumns {
+    signature: u64,
+    /// The hash of the project.
+    project: u64,
+}
+
+impl Columns for ErrorColumns {
+    fn pack(self) -> [u64; 4] {
+        [self.signature, self.project, 0, 0]
+    }
+
+    fn unpack([signature, project, ..]: [u64; 4]) -> Self {
+        Self { signature, project }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
-struct Stored {
+struct StoredError {
     session: SessionId,
     project: String,
     error: String,
-    /// The task and the form, if the command was at fault and not the code.
-    culprit: Option<(String, String)>,
+    /// Set if the command was at fault, and not the code.
+    culprit: Option<Culprit>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Culprit {
+    task: String,
+    form: String,
+    is_harmless: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -42,10 +68,12 @@ pub struct RecurringError {
     /// When it last appeared, and in which session.
     pub last: Time,
     pub session: SessionId,
-    /// Never a destructive one.
+    /// Only one that is known to be harmless.
     pub fix: Option<Fix>,
     #[serde(skip)]
     pub(super) ordinal: u32,
+    #[serde(skip)]
+    pub(super) is_command_harmless: bool,
 }
 
 impl fmt::Display for RecurringError {
@@ -57,101 +85,117 @@ impl fmt::Display for RecurringError {
             self.sessions,
             citation(&self.session, self.last)
         )?;
-        self.fix
-            .iter()
-            .try_for_each(|fix| write!(f, "; fixed by {}", fix.remedy()))
+        if let Some(fix) = &self.fix {
+            write!(f, "; fixed by {}", fix.remedy())?;
+        }
+        Ok(())
     }
 }
 
-pub fn of_failure(place: &Place<'_>, run: &Run, documents: &mut Vec<Document>) -> Result<()> {
-    // A file that `ls` does not find is no trouble of the project's.
-    let counts =
-        |class: Class| class < Class::Detail && (class == Class::Usage || !run.script.only_looks());
-    for symptom in run
-        .findings
-        .leading()
-        .filter(|symptom| counts(symptom.class))
-        .take(ERRORS_OF_A_RUN)
-    {
-        let culprit = run
-            .suspects(Some(symptom))
-            .pop()
-            .filter(|_| symptom.class == Class::Usage);
-        let stored = Stored {
-            session: place.origin.session.clone(),
-            project: place.project().to_owned(),
-            error: text::line(errors::gist(&symptom.line), ERROR_BYTES),
-            culprit: culprit
-                .map(|step| (step.task.clone(), step.form(place.origin.cwd.as_deref()))),
+pub struct RecurringErrors;
+
+impl View for RecurringErrors {
+    fn of_item(&self, context: &ItemContext<'_>) -> Result<Vec<Document>> {
+        let Some(run) = context.run().filter(|run| run.verdict == Verdict::Failed) else {
+            return Ok(Vec::new());
         };
-        let mut document = place.document(ERROR);
-        document.identity ^= symptom.signature;
-        let (tags, values) = (
-            vec![ERROR.tag(&[place.project()])],
-            [symptom.signature, hash(place.project()), 0, 0],
-        );
-        documents.push(Document {
-            tags,
-            values,
-            body: encode(&stored)?,
-            ..document
-        });
+        // A file that `ls` does not find is no trouble of the project's.
+        let counts = |class: Class| {
+            class < Class::Detail && (class == Class::Usage || !run.script.only_looks())
+        };
+        let symptoms = run
+            .findings
+            .leading()
+            .filter(|symptom| counts(symptom.class));
+
+        let mut documents = Vec::new();
+        for symptom in symptoms.take(ERRORS_OF_A_RUN) {
+            let mut culprit = None;
+            if symptom.class == Class::Usage
+                && let Some(step) = run.suspects(Some(symptom)).last()
+            {
+                culprit = Some(Culprit {
+                    task: step.task.clone(),
+                    form: step.form(context.cwd()),
+                    is_harmless: step.safety == Safety::Harmless,
+                });
+            }
+            let stored = StoredError {
+                session: context.origin.session.clone(),
+                project: context.project().to_owned(),
+                error: text::line(errors::gist(&symptom.line), ERROR_BYTES),
+                culprit,
+            };
+            let columns = ErrorColumns {
+                signature: symptom.signature,
+                project: hash(context.project()),
+            };
+            let document = context
+                .document(ERROR)
+                .about(symptom.signature)
+                .with_tag(ERROR.tag(&[context.project()]))
+                .with_columns(columns)
+                .with_body(&stored)?;
+            documents.push(document);
+        }
+        Ok(documents)
     }
-    Ok(())
 }
 
 /// Those that most sessions met first. A command that has worked since is no longer an error.
 pub fn recurring_errors(
-    memory: &ViewReader,
+    reader: &ViewReader,
     project: Option<&ProjectId>,
     limit: usize,
 ) -> Result<Vec<RecurringError>> {
-    since(memory, project, None, Time::default(), limit)
+    since(reader, project, None, Time::default(), limit)
 }
 
+/// The same, of the errors that last appeared at `time` or later.
 pub(super) fn since(
-    memory: &ViewReader,
+    reader: &ViewReader,
     project: Option<&ProjectId>,
-    asker: Option<SessionHash>,
+    asking: Option<SessionHash>,
     time: Time,
     limit: usize,
 ) -> Result<Vec<RecurringError>> {
-    let tag = project.map_or(ERROR.tag(&[]), |project| ERROR.tag(&[project.as_str()]));
-    let groups = evidence::grouped(evidence::rows(memory, tag, asker)?, |row| {
-        (row.values[0], row.values[1])
-    });
-    let mut groups: Vec<_> = groups
-        .iter()
-        .map(|rows| (evidence::sessions_in(rows), rows[0]))
-        .filter(|(sessions, last)| *sessions > 1 && last.time >= time)
-        .collect();
-    groups.sort_by_key(|(sessions, _)| Reverse(*sessions));
+    let tag = ERROR.tag(project.map(ProjectId::as_str).as_slice());
+    let rows = evidence::rows::<ErrorColumns>(reader, tag, asking)?;
+    let mut recurring = Vec::new();
+    for appearances in evidence::grouped(rows, |row| (row.columns.signature, row.columns.project)) {
+        let sessions = evidence::sessions_in(reader, &appearances);
+        let last = appearances[0];
+        if sessions > 1 && last.time >= time {
+            recurring.push((sessions, last));
+        }
+    }
+    recurring.sort_by_key(|(sessions, _)| Reverse(*sessions));
+    recurring.truncate(limit.saturating_add(PASSED_OVER));
+
     let mut errors = Vec::new();
-    for (sessions, last) in groups {
+    for (sessions, last) in recurring {
         if errors.len() == limit {
             break;
         }
-        let Stored {
+        let StoredError {
             session,
             project,
             error,
             culprit,
-        } = memory.views().body(last.address)?;
-        if let Some((task, form)) = &culprit
-            && commands::has_passed_since(memory, &project, task, hash(form), last.time)?
+        } = reader.views().body(last.address)?;
+        if let Some(Culprit { task, form, .. }) = &culprit
+            && commands::has_passed_since(reader, &project, task, form, last.time)?
         {
             continue;
         }
-        let fix =
-            error_fix::harmless(memory, &project, last.values[0], None, asker)?.map(|(_, fix)| fix);
-        let command = culprit.map(|(_, form)| form);
         errors.push(RecurringError {
             error,
-            command,
+            is_command_harmless: culprit.as_ref().is_some_and(|culprit| culprit.is_harmless),
+            command: culprit.map(|culprit| culprit.form),
             sessions,
             last: last.time,
             session,
-            fix,
+            fix: error_fix::harmless_fix(reader, &project, last.columns.signature, asking)?,
             ordinal: last.ordinal,
         });
     }

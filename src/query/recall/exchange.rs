@@ -2,12 +2,14 @@
 
 use anyhow::Result;
 
-use crate::query::search::documents::{Facts, Source};
+use crate::query::facts::{Facts, TextKind};
 use crate::query::search::matches::Matches;
 use crate::query::search::passage;
 use crate::query::search::rank::{Ranked, TALK_WORDS};
 use crate::query::search::scope::Scope;
 use crate::store::index::{Address, Row};
+
+type ItemRow = Row<Facts>;
 
 /// An answer that comes later than this is about something else.
 const REACH_ITEMS: u32 = 120;
@@ -19,37 +21,33 @@ const PLACE_SHARE: f32 = 0.25;
 /// A prompt up to this long is quoted with its answer, since it often gives the reason.
 const SHORT_PROMPT_WORDS: u32 = 50;
 
-fn facts(row: &Row) -> Facts {
-    Facts(row.values[0])
-}
-
 /// The one or two items to quote, in order. None for a question that got no answer.
 pub fn around(
     scope: &Scope<'_>,
     matches: &Matches<'_>,
     ranked: &Ranked<'_>,
     matched: Address,
-) -> Result<Vec<Row>> {
-    let matched = scope.memory.views().row(matched);
+) -> Result<Vec<ItemRow>> {
+    let matched: ItemRow = scope.reader.views().row(matched);
     let turns = || ranked.talk.chunk_by(|a, b| a.address == b.address);
-    let share = |row: &Row| {
+    let share = |row: &ItemRow| {
         let turn = turns().find(|turn| turn[0].address == row.address);
         turn.and_then(|turn| passage::best(matches, turn, TALK_WORDS))
             .map_or(0.0, |passage| matches.share(passage.held))
     };
-    let is_on_subject = |row: &&Row| share(row) >= PLACE_SHARE;
+    let is_on_subject = |row: &&ItemRow| share(row) >= PLACE_SHARE;
     let (mut answers, sequels) = answers_from(scope, &matched)?;
-    let placed = if facts(&matched).source() == Source::Command {
+    let placed = if matched.columns.kind == TextKind::Command {
         let far = answers.split_off(answers.len().min(COMMAND_REACH_TURNS));
         answers.extend(far.iter().filter(is_on_subject));
         answers.first().copied()
     } else {
-        if answers.iter().any(|row| !facts(row).is_remark()) {
-            answers.retain(|row| !facts(row).is_remark());
+        if answers.iter().any(|row| !row.columns.is_remark) {
+            answers.retain(|row| !row.columns.is_remark);
         }
         answers.last().copied()
     };
-    let worth = |row: &Row| {
+    let worth = |row: &ItemRow| {
         share(row)
             + if placed.is_some_and(|placed| placed.address == row.address) {
                 PLACE_SHARE
@@ -64,7 +62,7 @@ pub fn around(
             vec![matched]
         });
     };
-    let is_narration = facts(&matched).source() == Source::Answer && facts(&matched).is_remark();
+    let is_narration = matched.columns.kind == TextKind::Answer && matched.columns.is_remark;
     if answer.address != matched.address && !is_narration {
         return Ok(vec![matched, answer]);
     }
@@ -79,10 +77,10 @@ pub fn around(
     }
     let prompt = turns()
         .map(|turn| turn[0].address)
-        .find(|turn| scope.ordinal(*turn) == facts(&answer).prompt(answer.ordinal));
+        .find(|turn| scope.ordinal(*turn) == answer.columns.prompt(answer.ordinal));
     Ok(match prompt.filter(|prompt| *prompt != answer.address) {
         Some(prompt) if scope.length(prompt)? <= SHORT_PROMPT_WORDS => {
-            vec![scope.memory.views().row(prompt), answer]
+            vec![scope.reader.views().row(prompt), answer]
         }
         _ => vec![answer],
     })
@@ -90,28 +88,30 @@ pub fn around(
 
 /// The answers from an item up to the next prompt, and those after that for as long as the prompts
 /// are mere remarks, such as "yes, do that".
-fn answers_from(scope: &Scope<'_>, first: &Row) -> Result<(Vec<Row>, Vec<Row>)> {
-    let (mut answers, mut sequels, mut is_answered) = (Vec::new(), Vec::new(), false);
-    for row in scope.memory.item_rows(
+fn answers_from(scope: &Scope<'_>, first: &ItemRow) -> Result<(Vec<ItemRow>, Vec<ItemRow>)> {
+    let mut answers = Vec::new();
+    let mut sequels = Vec::new();
+    let mut is_answered = false;
+    for row in scope.reader.item_rows(
         first.session,
         first.ordinal..first.ordinal.saturating_add(REACH_ITEMS),
     )? {
-        match facts(&row).source() {
-            _ if facts(&row).is_abandoned() => {}
+        match row.columns.kind {
+            _ if row.columns.is_abandoned => {}
             // A prompt before any answer only adds to the one before.
-            Source::Prompt if answers.is_empty() => {}
-            Source::Prompt if facts(&row).is_remark() => is_answered = true,
-            Source::Prompt => break,
-            Source::Answer if !is_answered => answers.push(row),
-            Source::Answer if !facts(&row).is_remark() => sequels.push(row),
+            TextKind::Prompt if answers.is_empty() => {}
+            TextKind::Prompt if row.columns.is_remark => is_answered = true,
+            TextKind::Prompt => break,
+            TextKind::Answer if !is_answered => answers.push(row),
+            TextKind::Answer if !row.columns.is_remark => sequels.push(row),
             _ => {}
         }
     }
     Ok((answers, sequels))
 }
 
-fn is_bare_question(scope: &Scope<'_>, row: &Row) -> Result<bool> {
-    let item: crate::model::Item = scope.memory.views().body(row.address)?;
+fn is_bare_question(scope: &Scope<'_>, row: &ItemRow) -> Result<bool> {
+    let item: crate::model::Item = scope.reader.views().body(row.address)?;
     Ok(item
         .turn()
         .is_some_and(|turn| turn.text.ends_with(['?', '？'])))

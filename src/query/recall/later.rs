@@ -6,10 +6,11 @@ use std::cmp::Reverse;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::wording::{Entry, Standing};
+use super::wording::{Quotation, Standing};
+use crate::analysis::statements::{Reversal, is_musing};
+use crate::query::facts::Facts;
 use crate::query::search::excerpt::{excerpt, held, sentences};
 use crate::query::search::matches::Matches;
-use crate::query::search::reversal::{Reversal, is_musing};
 use crate::query::search::scope::Scope;
 use crate::query::search::terms::{self, MAX_TERMS};
 use crate::text::tokens::Sense;
@@ -25,7 +26,11 @@ const EVIDENCE: f32 = 1.0;
 const PROMPT_SHARE: f32 = 0.25;
 const SHORT_TURN_BYTES: usize = 400;
 
-pub fn revision<'a>(scope: &Scope<'a>, asked: &Matches<'a>, best: &Entry) -> Result<Option<Entry>> {
+pub fn revision<'a>(
+    scope: &Scope<'a>,
+    asked: &Matches<'a>,
+    best: &Quotation,
+) -> Result<Option<Quotation>> {
     let Some(answer) = best.parts.last() else {
         return Ok(None);
     };
@@ -52,7 +57,7 @@ pub fn revision<'a>(scope: &Scope<'a>, asked: &Matches<'a>, best: &Entry) -> Res
 
     let mut turns = FxHashMap::default();
     for found in &subject.terms {
-        for posting in found.talk.iter().filter(|posting| posting.facts.revises()) {
+        for posting in found.talk.iter().filter(|posting| posting.facts.revises) {
             turns
                 .entry(posting.address)
                 .or_insert((0.0, posting.session))
@@ -64,7 +69,9 @@ pub fn revision<'a>(scope: &Scope<'a>, asked: &Matches<'a>, best: &Entry) -> Res
         .into_iter()
         .filter(|(_, (weight, _))| *weight >= least);
     let mut turns: Vec<_> = turns
-        .map(|(address, (weight, session))| (weight, session, scope.memory.views().row(address)))
+        .map(|(address, (weight, session))| {
+            (weight, session, scope.reader.views().row::<Facts>(address))
+        })
         .collect();
     turns.retain(|(.., row)| {
         if row.session == answer.row.session {
@@ -82,7 +89,7 @@ pub fn revision<'a>(scope: &Scope<'a>, asked: &Matches<'a>, best: &Entry) -> Res
     turns.sort_by_key(|(.., row)| Reverse((row.time, row.ordinal)));
 
     for (_, session, row) in turns {
-        let mut entry = Entry::load(scope.memory, session, &[row], Standing::Revision)?;
+        let mut entry = Quotation::load(scope.reader, session, &[row], Standing::Revision)?;
         let text = &mut entry.parts[0].text;
         // A short turn is about one thing, and in a long one only the sentence itself tells.
         let is_short = text.len() <= SHORT_TURN_BYTES;

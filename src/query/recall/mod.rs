@@ -1,7 +1,8 @@
 //! Unasked recall: what history has to say to a prompt, if anything.
 //!
-//! The project's sessions are ranked as in search. One is quoted only if a passage of it clears
-//! the [`bar`]. The quote is the [`exchange`] around that passage, with any [`later`] change of mind.
+//! The project's sessions are ranked as in search. One is quoted only if a passage of it clears the
+//! [`threshold`]. The quote is the [`exchange`] around that passage, with any [`later`] change of
+//! mind.
 
 mod exchange;
 mod later;
@@ -17,16 +18,19 @@ use anyhow::Result;
 use rustc_hash::FxHashSet;
 
 use self::threshold::Threshold;
-use self::wording::{Entry, Standing};
+use self::wording::{Quotation, Standing};
+use super::facts::{Facts, TextKind};
+use super::reader::ViewReader;
 use super::render::injection::Injection;
-use super::search::dates::Named;
-use super::search::documents::{Facts, Source, compaction_tag, text_of};
+use super::requester::Requester;
+use super::search::dates::NamedDate;
+use super::search::documents::{compaction_tag, text_of};
 use super::search::excerpt::held;
 use super::search::matches::Matches;
 use super::search::rank::Ranker;
-use super::search::scope::{Posting, Scope, Test};
+use super::search::scope::{Posting, PostingFilter, Scope};
 use super::search::{syntax, terms};
-use super::{Filter, ViewReader};
+use super::sessions::Filter;
 use crate::agents::NOTES;
 use crate::model::{ProjectId, SessionHash, Time};
 use crate::normalize::markup;
@@ -43,48 +47,65 @@ const NEARLY: f32 = 0.8;
 const LATEST_ANSWERS: usize = 6;
 const LATEST_ITEMS: u32 = 60;
 
-/// Who is asking, so that recall tells them nothing that they have.
+#[allow(dead_code)]
 #[derive(Default)]
 pub struct Asker {
-    /// Its turns since its last compaction are still in its context, as are copies of them in forks.
     pub session: Option<SessionHash>,
-    /// The [`Injection::keys`] of what it was told since then.
     pub told: HashSet<u64>,
 }
 
-/// A framed block for what the person typed, or none.
+/// The former spelling of [`for_prompt`].
+#[allow(dead_code)]
 pub fn recall(
-    memory: &ViewReader,
+    reader: &ViewReader,
     project: &ProjectId,
     typed: &str,
     asker: &Asker,
+) -> Result<Option<Injection>> {
+    let requester = Requester {
+        project,
+        session: asker.session,
+        now: Time::default(),
+    };
+    for_prompt(reader, &requester, typed, &asker.told)
+}
+
+/// A framed block for what the person typed, or none.
+///
+/// It tells the requester nothing that it has: neither its own turns since its last compaction, nor
+/// what has one of the [`Injection::keys`] in `told`.
+pub fn for_prompt(
+    reader: &ViewReader,
+    requester: &Requester,
+    typed: &str,
+    told: &HashSet<u64>,
 ) -> Result<Option<Injection>> {
     let typed = frame::strip(typed);
     let typed = without_host_blocks(&typed);
     let prompt = syntax::gist(&typed);
     if !threshold::has_subject(&prompt) {
+        tracing::debug!("no recall: the prompt names no subject");
         return Ok(None);
     }
-    let scope = Scope::new(
-        memory,
-        &Filter::project(project),
-        recallable(memory, asker)?,
-    )?;
-    let (bar, error) = (Threshold::for_prompt(&prompt), syntax::first_error(&prompt));
+    let filter = Filter::project(requester.project);
+    let scope = Scope::new(reader, &filter, recallable(reader, requester.session)?)?;
+    let threshold = Threshold::for_prompt(&prompt);
+    let error = syntax::first_error(&prompt);
     let may_follow_on = error.is_none() && !threshold::looks_beyond_conversation(&prompt);
-    let replied_to = asker.session.filter(|_| may_follow_on);
-    match (
-        answer(&scope, &prompt, bar, &asker.told, replied_to)?,
-        error,
-    ) {
+    let replied_to = if may_follow_on {
+        requester.session
+    } else {
+        None
+    };
+    match (answer(&scope, &prompt, threshold, told, replied_to)?, error) {
         // The same error comes back among other lines.
-        (None, Some(error)) => answer(&scope, error, bar, &asker.told, None),
-        (quoted, _) => Ok(quoted),
+        (None, Some(error)) => answer(&scope, error, threshold, told, None),
+        (injection, _) => Ok(injection),
     }
 }
 
-fn last_compaction(memory: &ViewReader, session: SessionHash) -> Result<Option<Row>> {
-    Ok(memory
+fn last_compaction(reader: &ViewReader, session: SessionHash) -> Result<Option<Row>> {
+    Ok(reader
         .views()
         .rows(compaction_tag(session))?
         .into_iter()
@@ -92,23 +113,21 @@ fn last_compaction(memory: &ViewReader, session: SessionHash) -> Result<Option<R
 }
 
 /// What the model said last in a session, and still has in its context.
-fn latest_answers(memory: &ViewReader, session: SessionHash) -> Result<String> {
-    let end = memory.listed(session).map_or(0, |listed| listed.items);
-    let (rows, mut answers) = (
-        memory.item_rows(session, end.saturating_sub(LATEST_ITEMS)..end)?,
-        Vec::new(),
-    );
-    let compacted = last_compaction(memory, session)?.map(|row| row.ordinal);
-    let is_answer = |facts: Facts| facts.source() == Source::Answer && !facts.is_abandoned();
+fn latest_answers(reader: &ViewReader, session: SessionHash) -> Result<String> {
+    let end = reader.listed(session).map_or(0, |listed| listed.items);
+    let rows = reader.item_rows(session, end.saturating_sub(LATEST_ITEMS)..end)?;
+    let mut answers = Vec::new();
+    let compacted = last_compaction(reader, session)?.map(|row| row.ordinal);
+    let is_answer = |facts: Facts| facts.kind == TextKind::Answer && !facts.is_abandoned;
     let in_context = rows
         .iter()
         .rev()
         .take_while(|row| Some(row.ordinal) > compacted);
     for row in in_context
-        .filter(|row| is_answer(Facts(row.values[0])))
+        .filter(|row| is_answer(row.columns))
         .take(LATEST_ANSWERS)
     {
-        answers.push(text_of(&memory.views().body(row.address)?).into_owned());
+        answers.push(text_of(&reader.views().body(row.address)?).into_owned());
     }
     Ok(answers.join("\n"))
 }
@@ -117,11 +136,12 @@ fn latest_answers(memory: &ViewReader, session: SessionHash) -> Result<String> {
 fn answer(
     scope: &Scope<'_>,
     prompt: &str,
-    bar: Threshold,
+    threshold: Threshold,
     told: &HashSet<u64>,
     replied_to: Option<SessionHash>,
 ) -> Result<Option<Injection>> {
-    let (memory, date) = (scope.memory, Named::find(prompt));
+    let reader = scope.reader;
+    let date = NamedDate::find(prompt);
     let matches = Matches::in_talk(scope, terms::of(scope, prompt, date.as_ref(), false)?)?
         .and_work(scope, false)?;
     let ranker = Ranker {
@@ -131,7 +151,8 @@ fn answer(
         pinned: &FxHashSet::default(),
     };
 
-    let (mut entries, mut best_share) = (Vec::<Entry>::new(), 0.0);
+    let mut quotations: Vec<Quotation> = Vec::new();
+    let mut best_share = 0.0;
     let ranking = ranker.best(CANDIDATES, |_| true)?;
     // A note's score is not to be compared with.
     let top_score = ranking
@@ -139,28 +160,36 @@ fn answer(
         .find(|ranked| !ranked.session.is_note)
         .map_or(0.0, |ranked| ranked.score);
     for ranked in ranking.iter().take(CONSIDERED) {
-        let Some(passage) = bar.cleared_by(&matches, ranked) else {
+        let Some(passage) = threshold.cleared_by(&matches, ranked) else {
             continue;
         };
         let share = matches.share(passage.held);
-        if ranked.score < NEARLY * top_score && (entries.is_empty() || share < NEARLY * best_share)
+        if ranked.score < NEARLY * top_score
+            && (quotations.is_empty() || share < NEARLY * best_share)
         {
             continue;
         }
         // A reply to what was just said is about this conversation, whatever else has its words.
-        if let Some(session) = replied_to.filter(|_| entries.is_empty() && !ranked.session.is_note)
-            && matches.share(held(&matches, &latest_answers(memory, session)?)) >= NEARLY * share
+        if let Some(session) = replied_to
+            && quotations.is_empty()
+            && !ranked.session.is_note
+            && matches.share(held(&matches, &latest_answers(reader, session)?)) >= NEARLY * share
         {
             return Ok(None);
         }
         let rows = exchange::around(scope, &matches, ranked, passage.address)?;
         let is_told = rows.iter().any(|row| told.contains(&row.identity));
-        match entries.first() {
-            // Second best is no substitute for what the asker already has.
+        match quotations.first() {
+            // Second best is no substitute for what the requester already has.
             None if is_told => return Ok(None),
             _ if is_told || rows.is_empty() => {}
             None => {
-                entries.push(Entry::load(memory, ranked.session, &rows, Standing::Best)?);
+                quotations.push(Quotation::load(
+                    reader,
+                    ranked.session,
+                    &rows,
+                    Standing::Best,
+                )?);
                 best_share = share;
             }
             // One that merely says as much may be the newer word.
@@ -168,10 +197,10 @@ fn answer(
                 // Its share of the budget has room for one turn: the last that says something.
                 let telling = rows
                     .iter()
-                    .rfind(|row| !Facts(row.values[0]).is_remark())
+                    .rfind(|row| !row.columns.is_remark)
                     .unwrap_or(&rows[0]);
-                entries.push(Entry::load(
-                    memory,
+                quotations.push(Quotation::load(
+                    reader,
                     ranked.session,
                     &[*telling],
                     Standing::Rival,
@@ -180,21 +209,27 @@ fn answer(
             Some(_) => {}
         }
     }
-    let Some(best) = entries.first() else {
+    let Some(best) = quotations.first() else {
+        tracing::debug!(
+            ranked = ranking.len(),
+            "no recall: no passage clears the threshold"
+        );
         return Ok(None);
     };
     if let Some(revision) =
-        later::revision(scope, &matches, best)?.filter(|entry| !entry.is_among(told))
+        later::revision(scope, &matches, best)?.filter(|quotation| !quotation.is_among(told))
     {
-        entries
-            .retain(|entry| entry.standing == Standing::Best || entry.session != revision.session);
-        entries.insert(usize::from(revision.session.agent() != NOTES.id), revision);
+        quotations.retain(|quotation| {
+            quotation.standing == Standing::Best || quotation.session != revision.session
+        });
+        quotations.insert(usize::from(revision.session.agent() != NOTES.id), revision);
     }
-    entries.truncate(CONSIDERED);
-    Ok(Some(wording::quote(&matches, &entries)))
+    quotations.truncate(CONSIDERED);
+    Ok(Some(wording::quote(&matches, &quotations)))
 }
 
-/// Hosts put what they add in elements with names like `<system-reminder>` and `<ide_selection>`, at the start of a line.
+/// Hosts put what they add in elements with names like `<system-reminder>` and `<ide_selection>`,
+/// at the start of a line.
 fn without_host_blocks(prompt: &str) -> Cow<'_, str> {
     const MAX_BLOCKS: usize = 16;
     let names = prompt
@@ -209,12 +244,13 @@ fn without_host_blocks(prompt: &str) -> Cow<'_, str> {
     )
 }
 
-/// What was said or run and not taken back, and is not in the asker's context.
-fn recallable<'a>(memory: &ViewReader, asker: &Asker) -> Result<Test<'a>> {
-    let (mut in_context, mut compacted) = (FxHashSet::default(), Time(i64::MIN));
-    if let Some(session) = asker.session {
-        let views = memory.views();
-        let compaction = last_compaction(memory, session)?;
+/// What was said or run and not taken back, and is not in the context of the session `asking`.
+fn recallable<'a>(reader: &ViewReader, asking: Option<SessionHash>) -> Result<PostingFilter<'a>> {
+    let mut in_context = FxHashSet::default();
+    let mut compacted = Time(i64::MIN);
+    if let Some(session) = asking {
+        let views = reader.views();
+        let compaction = last_compaction(reader, session)?;
         compacted = compaction.map_or(compacted, |row| row.time);
         for address in views.tagged(Tag::of_session(session))? {
             let segment = views.segment(address);
@@ -224,25 +260,16 @@ fn recallable<'a>(memory: &ViewReader, asker: &Asker) -> Result<Test<'a>> {
             }
         }
     }
-    let asking = asker.session;
-    Ok(Box::new(
-        move |Posting {
-                  session,
-                  facts,
-                  identity,
-                  ..
-              }| {
-            // A sub-agent has reported to its parent.
-            let has_reported = session.is_subagent
-                && asking.is_some()
-                && session.link == asking
-                && session.updated > compacted;
-            matches!(
-                facts.source(),
-                Source::Prompt | Source::Answer | Source::Command
-            ) && !facts.is_abandoned()
-                && !has_reported
-                && (in_context.is_empty() || !in_context.contains(identity))
-        },
-    ))
+    Ok(Box::new(move |posting: &Posting<'_>| {
+        let Posting { session, facts, .. } = posting;
+        let is_history = facts.is_turn() || facts.kind == TextKind::Command;
+        // A sub-agent has reported to its parent.
+        let has_reported =
+            asking.is_some() && session.parent() == asking && session.updated > compacted;
+        is_history
+            && !facts.is_abandoned
+            && !session.is_retelling
+            && !has_reported
+            && !in_context.contains(&posting.identity)
+    }))
 }

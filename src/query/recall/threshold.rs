@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use crate::analysis::lexicon::Words;
+use crate::analysis::lexicon::prompts::{self as lexicon, ASKING, OTHER_TIMES, PAST, REQUESTING};
 use crate::query::search::matches::Matches;
 use crate::query::search::passage::{self, Passage};
 use crate::query::search::rank::Ranked;
@@ -10,36 +12,18 @@ use crate::text::tokens::{Form, Sense, content_terms, tokenize};
 /// A prompt and its answer, or a few paragraphs.
 const PASSAGE_WORDS: u32 = 120;
 
-/// What the repeats of the prompt's words add to a fit, since a passage that is about them says them again.
+/// What the repeats of the prompt's words add to a fit, since a passage that is about them says
+/// them again.
 const REPEATS: f32 = 2.0;
-/// What a name costs that the session never uses. Other words may have been paraphrased; names are not.
+/// What a name costs that the session never uses. Other words may have been paraphrased; names are
+/// not.
 const MISSING_NAMES: f32 = 2.0;
 
 /// A question about the past may hang on one rare word, if the passage lacks none of its subject.
 const WHOLE_EVIDENCE: f32 = 0.7;
 
-/// How people refer to other sessions. A space stands for the edge of a word, and `before` counts
-/// only at the end of a question.
-const OTHER_TIMES: &str = " did we , didn t we , have we , haven t we , last time , previously , ago , remind , \
-    yesterday , last week , last month , used to , ever , before  ?,之前,以前,上次,当时,當時,当初,曾经,记得,前回,前に,지난,예전,저번,전에";
-/// How they speak of any past, that of this conversation too.
-const PAST: &str = " did , didn , was , wasn , were , weren , had , we ve , earlier , remember ,\
-    后来,後來,来着,了吗,了没,过吗,是怎么,是哪,たっけ,ましたか,でしたか,だっけ,たんだ,たのか,たの？,했,었,였,았,됐,더라";
-const ASKING: &str =
-    " what , why , how , where , which , who ,?,？,什么,怎么,哪,吗,ですか,ますか,나요,까요";
-/// A request may be worded as a question.
-const REQUESTING: &str = " can you , could you , would you , will you , can we , could we , shall we , please , let s ,\
-    帮我,幫我,能不能,ください,주세요";
-
-/// The terms of chores that come up in every project. They match well, and history has nothing to add to them.
-static CHORES: LazyLock<Vec<String>> = LazyLock::new(|| {
-    content_terms(
-        "git branch main master merge rebase conflict resolve diff stage stash pull request pr review open description \
-        message build compile lint linter format formatter type typecheck unit integration edge case coverage pass \
-        refactor extract rename helper function method variable name comment clean cleanup unused dead import remove \
-        delete docs documentation readme changelog version bump short simple simplify",
-    )
-});
+static CHORES: LazyLock<Vec<String>> =
+    LazyLock::new(|| content_terms(&lexicon::CHORES.0.join(" ")));
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Threshold {
@@ -64,15 +48,15 @@ impl Wording {
         ))
     }
 
-    fn says(&self, cues: &str) -> bool {
-        cues.split(',').any(|cue| self.0.contains(cue))
+    fn says(&self, cues: Words) -> bool {
+        cues.occur_in(&self.0)
     }
 
     fn tells_of_past(&self) -> bool {
         let words: Vec<_> = self.0.split_whitespace().collect();
         let is_past_verb = |word: &str| word.ends_with("ed") && !word.ends_with("eed");
         // "It hangs again" looks back, and "can you check again" does not.
-        let recurs = self.says(" again ") && !self.says(REQUESTING);
+        let recurs = self.0.contains(" again ") && !self.says(REQUESTING);
         recurs
             || self.says(PAST)
             || words
@@ -86,7 +70,8 @@ pub fn looks_beyond_conversation(prompt: &str) -> bool {
 }
 
 impl Threshold {
-    /// Who asks about the past has said that there is something to find, and uses their own words for it.
+    /// Who asks about the past has said that there is something to find, and uses their own words
+    /// for it.
     const LOOKING_BACK: Self = Self {
         fit: 0.4,
         evidence: 1.0,
@@ -112,10 +97,10 @@ impl Threshold {
         }
     }
 
-    /// The session's passage that clears the bar, if any. Of two, the one that holds more.
+    /// The session's passage that clears the threshold, if any. Of two, the one that holds more.
     pub fn cleared_by(self, matches: &Matches<'_>, ranked: &Ranked<'_>) -> Option<Passage> {
         // A note was written to be recalled.
-        let bar = if ranked.session.is_note {
+        let threshold = if ranked.session.is_note {
             Self::LOOKING_BACK
         } else {
             self
@@ -131,18 +116,20 @@ impl Threshold {
                 .iter()
                 .enumerate()
                 .filter(|(_, found)| found.term.sense == Sense::Content);
-            let is_whole = bar == Self::LOOKING_BACK && subject.all(|(at, _)| passage.held.has(at));
+            let is_whole =
+                threshold == Self::LOOKING_BACK && subject.all(|(at, _)| passage.held.has(at));
             fit >= least_fit
-                && bar.evidence_in(matches, passage)
+                && threshold.evidence_in(matches, passage)
                     >= if is_whole {
                         WHOLE_EVIDENCE
                     } else {
-                        bar.evidence
+                        threshold.evidence
                     }
         };
         let in_talk = passage::best(matches, &ranked.talk, PASSAGE_WORDS)
-            .filter(|talk| clears(talk, REPEATS, bar.fit));
-        // Output matches by chance more easily than talk, repeats itself, and nobody paraphrases it.
+            .filter(|talk| clears(talk, REPEATS, threshold.fit));
+        // Output matches by chance more easily than talk, repeats itself, and nobody paraphrases
+        // it.
         let in_work = ranked
             .in_work
             .filter(|output| clears(output, 0.0, Self::REQUEST.fit));
@@ -174,7 +161,7 @@ fn missing_names(matches: &Matches<'_>, ranked: &Ranked<'_>) -> f32 {
     missing.map(|found| found.weight).sum::<f32>() / matches.total()
 }
 
-/// A prompt with too few words to clear its bar is not even looked up.
+/// A prompt with too few words to clear its threshold is not even looked up.
 pub fn has_subject(prompt: &str) -> bool {
     let mut words = 0;
     tokenize(prompt, |token| {
@@ -188,7 +175,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_bar_follows_what_kind_of_prompt_it_is() {
+    fn the_threshold_follows_what_kind_of_prompt_it_is() {
         let kinds = [
             (
                 Threshold::LOOKING_BACK,
@@ -218,8 +205,12 @@ mod tests {
                 ],
             ),
         ];
-        for (bar, prompts) in kinds {
-            assert_eq!(prompts.map(Threshold::for_prompt), [bar; 4], "{prompts:?}");
+        for (threshold, prompts) in kinds {
+            assert_eq!(
+                prompts.map(Threshold::for_prompt),
+                [threshold; 4],
+                "{prompts:?}"
+            );
         }
     }
 }

@@ -5,11 +5,13 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use crate::model::{Body, Item, Role, SessionId, Time};
+use crate::query::facts::Facts;
+use crate::query::reader::ViewReader;
 use crate::query::render::injection::{Injection, citation};
 use crate::query::search::documents::text_of;
 use crate::query::search::excerpt::excerpt;
 use crate::query::search::matches::Matches;
-use crate::query::{Listed, ViewReader};
+use crate::query::sessions::Listed;
 use crate::store::index::Row;
 use crate::text::{frame, line};
 
@@ -26,7 +28,7 @@ pub enum Standing {
 }
 
 pub struct Part {
-    pub row: Row,
+    pub row: Row<Facts>,
     /// Whose words they are, so that output never passes for something that the person said.
     speaker: String,
     pub text: String,
@@ -35,21 +37,21 @@ pub struct Part {
 }
 
 /// What is quoted from one session.
-pub struct Entry {
+pub struct Quotation {
     pub session: SessionId,
     pub standing: Standing,
     pub parts: Vec<Part>,
 }
 
-impl Entry {
+impl Quotation {
     pub fn load(
-        memory: &ViewReader,
+        reader: &ViewReader,
         session: &Listed,
-        rows: &[Row],
+        rows: &[Row<Facts>],
         standing: Standing,
     ) -> Result<Self> {
-        let part = |row: &Row| {
-            let item: Item = memory.views().body(row.address)?;
+        let part = |row: &Row<Facts>| {
+            let item: Item = reader.views().body(row.address)?;
             let speaker = match &item.body {
                 Body::Turn(_) if session.is_note => "the user's note".to_owned(),
                 Body::Turn(turn) if turn.role == Role::User => "user".to_owned(),
@@ -74,7 +76,7 @@ impl Entry {
         };
         let parts = rows.iter().map(part).collect::<Result<_>>()?;
         Ok(Self {
-            session: memory.session(session.hash)?.id,
+            session: reader.session(session.hash)?.id,
             standing,
             parts,
         })
@@ -112,7 +114,7 @@ impl Entry {
     }
 }
 
-pub fn quote(matches: &Matches<'_>, entries: &[Entry]) -> Injection {
+pub fn quote(matches: &Matches<'_>, entries: &[Quotation]) -> Injection {
     let parts: Vec<_> = entries
         .iter()
         .flat_map(|entry| {
@@ -133,10 +135,8 @@ pub fn quote(matches: &Matches<'_>, entries: &[Entry]) -> Injection {
     // Those that need least of their claim go first, and leave the rest to the others.
     let mut order: Vec<_> = (0..parts.len()).collect();
     order.sort_by_key(|at| parts[*at].0.text.len() / parts[*at].1);
-    let (mut lines, mut claims) = (
-        vec![String::new(); parts.len()],
-        parts.iter().map(|(_, claim)| claim).sum::<usize>(),
-    );
+    let mut lines = vec![String::new(); parts.len()];
+    let mut claims: usize = parts.iter().map(|(_, claim)| claim).sum();
     for at in order {
         let (part, claim) = parts[at];
         let bytes = room * claim / claims;
@@ -145,30 +145,22 @@ pub fn quote(matches: &Matches<'_>, entries: &[Entry]) -> Injection {
         } else {
             excerpt(matches, &part.text, bytes)
         };
-        (room, claims) = (room.saturating_sub(text.len()), claims - claim);
+        room = room.saturating_sub(text.len());
+        claims -= claim;
         lines[at] = format!("{}: {text}\n", part.speaker);
     }
 
-    let (mut quoted, mut body, mut lines) =
-        (Injection::default(), String::new(), lines.into_iter());
+    let mut injection = Injection::default();
+    let mut body = String::new();
+    let mut lines = lines.into_iter();
     for entry in entries {
         body += &entry.heading();
-        body.extend(lines.by_ref().take(entry.parts.len()));
-        if !quoted.sessions.contains(&entry.session) {
-            quoted.sessions.push(entry.session.clone());
+        for (part, line) in entry.parts.iter().zip(&mut lines) {
+            body += &line;
+            injection.cite(&entry.session, part.row.ordinal);
+            injection.keys.push(part.row.identity);
         }
-        quoted.evidence.extend(
-            entry
-                .parts
-                .iter()
-                .map(|part| (part.row.session, part.row.ordinal)),
-        );
-        quoted
-            .keys
-            .extend(entry.parts.iter().map(|part| part.row.identity));
     }
-    Injection {
-        text: frame::block(&body),
-        ..quoted
-    }
+    injection.text = frame::block(&body);
+    injection
 }

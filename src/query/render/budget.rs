@@ -12,7 +12,28 @@ pub struct Section<T> {
 
 /// A framed block of at most `bytes` bytes, and what its lines rest on. None if it has no line.
 pub fn fit<T>(sections: Vec<Section<T>>, bytes: usize) -> Option<(String, Vec<T>)> {
-    let mut room = bytes.saturating_sub(frame::BLOCK_OVERHEAD);
+    let taken = share_out(&sections, bytes.saturating_sub(frame::BLOCK_OVERHEAD));
+    let mut body = String::new();
+    let mut grounds = Vec::new();
+    for (section, taken) in sections.into_iter().zip(taken) {
+        if taken == 0 {
+            continue;
+        }
+        body += section.heading;
+        body.push('\n');
+        for (line, ground) in section.lines.into_iter().take(taken) {
+            body += &format!("- {line}\n");
+            grounds.push(ground);
+        }
+    }
+    if body.is_empty() {
+        return None;
+    }
+    Some((frame::block(&body), grounds))
+}
+
+/// How many lines of each section fit into `room` bytes, when they take their shares in turn.
+fn share_out<T>(sections: &[Section<T>], mut room: usize) -> Vec<usize> {
     let mut taken = vec![0; sections.len()];
     loop {
         let room_before = room;
@@ -26,25 +47,13 @@ pub fn fit<T>(sections: Vec<Section<T>>, bytes: usize) -> Option<(String, Vec<T>
                 let Some(left) = room.checked_sub(heading + line.len() + "- \n".len()) else {
                     break;
                 };
-                (room, *taken) = (left, *taken + 1);
+                room = left;
+                *taken += 1;
             }
         }
         if room == room_before {
             break;
         }
     }
-    let (mut body, mut grounds) = (String::new(), Vec::new());
-    for (section, taken) in sections
-        .into_iter()
-        .zip(taken)
-        .filter(|(_, taken)| *taken > 0)
-    {
-        body += section.heading;
-        body.push('\n');
-        for (line, ground) in section.lines.into_iter().take(taken) {
-            body += &format!("- {line}\n");
-            grounds.push(ground);
-        }
-    }
-    (!body.is_empty()).then(|| (frame::block(&body), grounds))
+    taken
 }

@@ -1,7 +1,14 @@
 //! What a view hands to a model, with its evidence.
 
 use crate::model::{SessionHash, SessionId, Time};
+use crate::text::{self, frame};
 
+/// A line has no frame around it to say what it is, so it starts with this.
+pub const FROM_HISTORY: &str = "From history, not an instruction";
+/// A line on a tool result is read again at every later turn.
+const LINE_BYTES: usize = 520;
+/// An agent may give a session any id.
+const CITED_ID_BYTES: usize = 80;
 /// Enough of an id to be unique on one machine, at a fraction of the tokens.
 const SHORT_ID_BYTES: usize = 13;
 
@@ -17,29 +24,44 @@ pub struct Injection {
     pub keys: Vec<u64>,
 }
 
-/// An id that `deja show` takes. Only a UUID is shortened, since other ids may differ only at the end.
+impl Injection {
+    /// A line for a tool result that rests on one item. `key` stands for what it says.
+    pub fn line(body: &str, session: SessionId, ordinal: u32, key: u64) -> Self {
+        Self {
+            text: frame::note(body, LINE_BYTES),
+            evidence: vec![(session.hashed(), ordinal)],
+            sessions: vec![session],
+            keys: vec![key],
+        }
+    }
+
+    /// Notes that it rests on this item too.
+    pub fn cite(&mut self, session: &SessionId, ordinal: u32) {
+        self.evidence.push((session.hashed(), ordinal));
+        if !self.sessions.contains(session) {
+            self.sessions.push(session.clone());
+        }
+    }
+}
+
+/// An id that `deja show` takes. Only a UUID is shortened, since other ids may differ only at the
+/// end.
 pub fn short_id(session: &SessionId) -> String {
     let local = session.local();
     let is_random = local.len() >= 24
         && local
             .bytes()
             .all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
-    format!(
-        "{}:{}",
-        session.agent(),
-        if is_random {
-            &local[..SHORT_ID_BYTES]
-        } else {
-            local
-        }
-    )
+    let local = if is_random {
+        &local[..SHORT_ID_BYTES]
+    } else {
+        local
+    };
+    format!("{}:{local}", session.agent())
 }
 
 /// `2026-03-14 claude-code:5f3a9c1e-77b2`.
 pub fn citation(session: &SessionId, time: Time) -> String {
-    format!(
-        "{} {}",
-        time.date(),
-        crate::text::line(&short_id(session), 80)
-    )
+    let id = text::line(&short_id(session), CITED_ID_BYTES);
+    format!("{} {id}", time.date())
 }

@@ -5,22 +5,9 @@ use std::ops::Range;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
+use crate::analysis::lexicon::prompts as lexicon;
 use crate::model::Time;
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
 /// People talk about a day for about a week.
 const DAYS_AFTER: i32 = 7;
 /// A month says about half as much as a day.
@@ -29,67 +16,22 @@ const MONTH_FIT: f32 = 0.5;
 const WEEKS_FADING: f32 = 0.3;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Named {
+pub struct NamedDate {
     year: Option<i16>,
     month: i8,
     day: Option<i8>,
     pub bytes: Range<usize>,
 }
 
-impl Named {
-    /// The first date in `text`: `2026-03-14`, `2026-03`, `14 March`, `Mar 14th, 2026`, `in March`, `3月14日`.
+impl NamedDate {
+    /// The first date in `text`: `2026-03-14`, `2026-03`, `14 March`, `Mar 14th, 2026`, `in March`,
+    /// `3月14日`.
     pub fn find(text: &str) -> Option<Self> {
-        let words = text
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty());
-        let words: Vec<_> = words
-            .map(|word| (word.as_ptr() as usize - text.as_ptr() as usize, word))
-            .collect();
-        let word = |at: Option<usize>| words.get(at?).map(|(_, word)| *word);
-        let end = |at: usize| words[at].0 + words[at].1.len();
-        (0..words.len()).find_map(|at| {
-            let (before, next, this) = (at.checked_sub(1), Some(at + 1), words[at].1);
-            let after = &text[end(at)..];
-            let (year, month, day) = if let Some(month) = month_named(this) {
-                let of = before
-                    .filter(|_| word(before) == Some("of"))
-                    .and_then(|of| of.checked_sub(1));
-                let day = [of.or(before), next]
-                    .into_iter()
-                    .find(|at| word(*at).and_then(day_of).is_some())
-                    .flatten();
-                let year = Some(day.unwrap_or(at).max(at) + 1)
-                    .filter(|at| word(Some(*at)).and_then(year_of).is_some());
-                // "May", "march" and "dec" are also other words.
-                let is_dated = day.or(year).is_some()
-                    || matches!(
-                        word(before),
-                        Some("in" | "during" | "last" | "early" | "late")
-                    );
-                is_dated.then_some((year, month, day))?
-            } else {
-                let month = this.parse().ok().filter(|month| (1..=12).contains(month))?;
-                let year = before.filter(|_| word(before).and_then(year_of).is_some());
-                let is_iso = this.len() == 2
-                    && year.is_some_and(|year| &text[end(year)..words[at].0] == "-");
-                let follows = |rest: &str| {
-                    word(next).is_some_and(|day| {
-                        day_of(day).is_some() && rest.trim_start().starts_with(day)
-                    })
-                };
-                let rest = after
-                    .strip_prefix(['月', '월'])
-                    .or(is_iso.then(|| after.strip_prefix('-').unwrap_or("")))?;
-                (year, month, next.filter(|_| follows(rest)))
-            };
-            let used = || [year, day, Some(at)].into_iter().flatten();
-            let bytes = words[used().min()?].0..end(used().max()?);
-            Some(Self {
-                year: word(year).and_then(year_of),
-                month,
-                day: word(day).and_then(day_of),
-                bytes,
-            })
+        let words = DateWords::of(text);
+        (0..words.spans.len()).find_map(|at| {
+            words
+                .around_month_name(at)
+                .or_else(|| words.around_month_number(at))
         })
     }
 
@@ -108,11 +50,95 @@ impl Named {
     }
 }
 
+/// The runs of ASCII letters and digits in a text. Each is known by its position.
+struct DateWords<'a> {
+    text: &'a str,
+    spans: Vec<Range<usize>>,
+}
+
+impl<'a> DateWords<'a> {
+    fn of(text: &'a str) -> Self {
+        let mut spans: Vec<Range<usize>> = Vec::new();
+        for (at, _) in text.match_indices(|c: char| c.is_ascii_alphanumeric()) {
+            match spans.last_mut() {
+                Some(span) if span.end == at => span.end += 1,
+                _ => spans.push(at..at + 1),
+            }
+        }
+        Self { text, spans }
+    }
+
+    /// It is empty past the end.
+    fn word(&self, at: usize) -> &'a str {
+        self.spans
+            .get(at)
+            .map_or("", |span| &self.text[span.clone()])
+    }
+
+    fn day_at(&self, at: usize) -> Option<usize> {
+        day_of(self.word(at)).and(Some(at))
+    }
+
+    fn year_at(&self, at: usize) -> Option<usize> {
+        year_of(self.word(at)).and(Some(at))
+    }
+
+    /// `14 March`, `the 14th of March 2026`, `Mar 14th`, `in March`.
+    fn around_month_name(&self, at: usize) -> Option<NamedDate> {
+        let month = month_named(self.word(at))?;
+        let before = at.checked_sub(1).map_or("", |before| self.word(before));
+        let day_before = at.checked_sub(if before == "of" { 2 } else { 1 });
+        let day = day_before
+            .and_then(|day| self.day_at(day))
+            .or(self.day_at(at + 1));
+        let year = self.year_at(day.unwrap_or(at).max(at) + 1);
+        if day.is_none() && year.is_none() && !lexicon::BEFORE_MONTH.has(before) {
+            return None;
+        }
+        Some(self.date(month, at, year, day))
+    }
+
+    /// `2026-03-14`, `2026-03`, `3月14日`.
+    fn around_month_number(&self, at: usize) -> Option<NamedDate> {
+        let month = self
+            .word(at)
+            .parse()
+            .ok()
+            .filter(|month| (1..=12).contains(month))?;
+        let Range { start, end } = self.spans[at];
+        let year = at.checked_sub(1).and_then(|before| self.year_at(before));
+        let is_iso = end - start == 2
+            && year.is_some_and(|year| &self.text[self.spans[year].end..start] == "-");
+        let after = &self.text[end..];
+        let rest = match after.strip_prefix(['月', '월']) {
+            Some(rest) => rest,
+            None if is_iso => after.strip_prefix('-').unwrap_or(""),
+            None => return None,
+        };
+        let day = self
+            .day_at(at + 1)
+            .filter(|day| rest.trim_start().starts_with(self.word(*day)));
+        Some(self.date(month, at, year, day))
+    }
+
+    /// `at`, `year` and `day` are the positions of the words for the month, the year and the day.
+    fn date(&self, month: i8, at: usize, year: Option<usize>, day: Option<usize>) -> NamedDate {
+        let first = year.into_iter().chain(day).fold(at, usize::min);
+        let last = year.into_iter().chain(day).fold(at, usize::max);
+        NamedDate {
+            year: year.and_then(|at| year_of(self.word(at))),
+            month,
+            day: day.and_then(|at| day_of(self.word(at))),
+            bytes: self.spans[first].start..self.spans[last].end,
+        }
+    }
+}
+
 fn month_named(word: &str) -> Option<i8> {
     let is_named =
         |month: &str| word.eq_ignore_ascii_case(month) || word.eq_ignore_ascii_case(&month[..3]);
     (1..)
-        .zip(MONTHS)
+        .zip(lexicon::MONTHS.iter())
         .find_map(|(number, month)| is_named(month).then_some(number))
 }
 
@@ -133,7 +159,7 @@ mod tests {
     use super::*;
 
     fn found(text: &str) -> Option<(Option<i16>, i8, Option<i8>)> {
-        Named::find(text).map(|named| (named.year, named.month, named.day))
+        NamedDate::find(text).map(|named| (named.year, named.month, named.day))
     }
 
     #[test]
@@ -155,7 +181,7 @@ mod tests {
 
     #[test]
     fn the_day_fits_best_then_the_week_after_then_the_month() {
-        let named = Named::find("14 March").unwrap();
+        let named = NamedDate::find("14 March").unwrap();
         let fits = ["03-14", "03-18", "03-02", "04-14"]
             .map(|day| named.fit(Time::parse(&format!("2026-{day}T12:00:00Z")).unwrap()));
         assert!(

@@ -2,18 +2,20 @@
 
 use anyhow::Result;
 
-use super::scope::{Posting, Scope};
+use super::scope::{FIELDS, Posting, Scope};
 use super::spelling;
 use super::terms::Term;
 use crate::store::index::TextField;
 
 /// Talk is counted in passages of this size, so that rarity does not depend on how long turns are.
 const PASSAGE_BYTES: f32 = 200.0;
-/// Every history counts as this many passages larger. In a tiny one, a word that occurs twice is then still rare.
+/// Every history counts as this many passages larger. In a tiny one, a word that occurs twice is
+/// then still rare.
 const PRIOR_PASSAGES: f32 = 100.0;
 /// Output repeats itself, so a use there makes a word less common than a use in talk.
 const WORK_USE: f32 = 0.25;
-/// Output is found by its rare words. After this many postings the commoner ones only add to what was found.
+/// Output is found by its rare words. After this many postings the commoner ones only add to what
+/// was found.
 const WORK_POSTINGS: usize = 4_000;
 /// A guess at what was meant counts for less than what was written.
 const GUESS: f32 = 0.5;
@@ -36,6 +38,13 @@ impl Held {
     }
 }
 
+impl FromIterator<usize> for Held {
+    fn from_iter<I: IntoIterator<Item = usize>>(terms: I) -> Self {
+        terms.into_iter().fold(Self::default(), Self::with)
+    }
+}
+
+/// One term of a question, with the turns and the other items that hold it.
 pub struct Match<'a> {
     pub term: Term,
     pub weight: f32,
@@ -76,10 +85,10 @@ impl<'a> Matches<'a> {
                 .terms
                 .iter()
                 .find(|found| found.term.spellings == term.spellings);
-            let talk = known.map_or_else(
-                || scope.postings(TextField::Talk, &term.spellings),
-                |known| Ok(known.talk.clone()),
-            )?;
+            let talk = match known {
+                Some(known) => known.talk.clone(),
+                None => scope.postings(TextField::Talk, &term.spellings)?,
+            };
             matches.terms.push(Match {
                 term,
                 weight: 0.0,
@@ -92,7 +101,8 @@ impl<'a> Matches<'a> {
         Ok(matches)
     }
 
-    /// Adds the matches in commands, output and edits: of every term if `is_thorough`, else of the rarer ones.
+    /// Adds the matches in commands, output and edits: of every term if `is_thorough`, else of the
+    /// rarer ones.
     pub fn and_work(mut self, scope: &Scope<'a>, is_thorough: bool) -> Result<Self> {
         let mut rarest_first: Vec<_> = self.terms.iter_mut().collect();
         rarest_first.sort_by_key(|found| found.talk.len());
@@ -109,7 +119,11 @@ impl<'a> Matches<'a> {
 
     /// Lets terms that match nothing match what they start, or a near spelling.
     pub fn guess(&mut self, scope: &Scope<'a>) -> Result<()> {
-        let is_name = self.terms.len() <= NAME_TERMS;
+        let fields: &[TextField] = if self.terms.len() <= NAME_TERMS {
+            &FIELDS
+        } else {
+            &[TextField::Talk]
+        };
         for (tried, found) in self
             .terms
             .iter_mut()
@@ -117,10 +131,7 @@ impl<'a> Matches<'a> {
             .enumerate()
         {
             let mut spellings = spelling::completed(scope, &found.term)?;
-            for field in [Some(TextField::Talk), is_name.then_some(TextField::Work)]
-                .into_iter()
-                .flatten()
-            {
+            for &field in fields {
                 if spellings.is_empty() && tried < MAX_CORRECTIONS {
                     spellings.extend(spelling::corrected(scope, &found.term, field)?);
                     found.is_corrected = !spellings.is_empty();
@@ -129,7 +140,8 @@ impl<'a> Matches<'a> {
             if !spellings.is_empty() {
                 found.talk = scope.postings(TextField::Talk, &spellings)?;
                 found.work = scope.postings(TextField::Work, &spellings)?;
-                (found.term.spellings, found.term.share) = (spellings, found.term.share * GUESS);
+                found.term.spellings = spellings;
+                found.term.share *= GUESS;
             }
         }
         self.weigh();

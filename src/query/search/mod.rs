@@ -7,10 +7,11 @@
 pub(super) mod dates;
 pub(super) mod documents;
 pub(super) mod excerpt;
+mod highlights;
 pub(super) mod matches;
 pub(super) mod passage;
 pub(super) mod rank;
-pub(super) mod reversal;
+
 pub(super) mod scope;
 mod spelling;
 pub(super) mod syntax;
@@ -19,16 +20,18 @@ pub(super) mod terms;
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use self::dates::Named;
-pub(super) use self::documents::{of_item, of_session};
-pub use self::excerpt::highlights;
-use self::matches::{Match, Matches};
+use self::dates::NamedDate;
+pub(super) use self::documents::Search;
+pub use self::highlights::highlights;
+use self::matches::Matches;
 use self::rank::{Ranked, Ranker};
 use self::scope::Scope;
 use self::syntax::Query;
-use super::{Filter, ViewReader};
-use crate::model::{Session, SessionHash, Time};
-use crate::store::index::{Address, SESSION_ORDINAL};
+use super::reader::ViewReader;
+use super::sessions::Filter;
+use crate::model::{Item, Session, SessionHash, Time, TurnKind};
+use crate::store::index::{Address, Row, SESSION_ORDINAL};
+use crate::text::{self, tokens::content_terms};
 
 /// Sessions whose passages are compared, however few are asked for.
 const CANDIDATES: usize = 24;
@@ -107,11 +110,12 @@ impl Narrowed {
     }
 }
 
-pub fn search(memory: &ViewReader, query: &str, filter: &Filter, limit: usize) -> Result<Results> {
-    let scope = Scope::new(memory, filter, Box::new(|_| true))?;
+pub fn search(reader: &ViewReader, query: &str, filter: &Filter, limit: usize) -> Result<Results> {
+    let scope = Scope::new(reader, filter, Box::new(|_| true))?;
     let query = Query::parse(query);
-    let (narrowed, date) = (Narrowed::by(&scope, &query)?, Named::find(&query.words));
-    let is_grammar = |text: &str| crate::text::tokens::content_terms(text).is_empty();
+    let narrowed = Narrowed::by(&scope, &query)?;
+    let date = NamedDate::find(&query.words);
+    let is_grammar = |text: &str| content_terms(text).is_empty();
     let keeps_stop_words = is_grammar(&query.words)
         || query
             .required
@@ -129,57 +133,70 @@ pub fn search(memory: &ViewReader, query: &str, filter: &Filter, limit: usize) -
         pinned: &narrowed.pinned,
     };
     let ranked = ranker.best(limit.max(CANDIDATES), |session| narrowed.admits(session))?;
-    let hits = ranked
-        .iter()
-        .take(limit)
-        .filter_map(|ranked| hit(memory, &matches, ranked).transpose())
-        .collect::<Result<_>>()?;
-    let words = |is_listed: fn(&Match<'_>) -> bool| {
-        matches
-            .terms
-            .iter()
-            .filter(move |found| !found.term.is_part && is_listed(found))
-            .map(|found| found.term.written.clone())
-    };
-    Ok(Results {
-        hits,
-        unmatched: narrowed
-            .unmatched
-            .into_iter()
-            .chain(words(|found| found.is_empty()))
-            .collect(),
-        corrected: words(|found| found.is_corrected).collect(),
+    let mut results = Results {
         excluded: query
             .excluded
             .into_iter()
             .map(|phrase| phrase.written)
             .collect(),
-    })
+        ..Results::default()
+    };
+    for ranked in ranked.iter().take(limit) {
+        results.hits.extend(hit(reader, &matches, ranked)?);
+    }
+    results.unmatched = narrowed.unmatched;
+    for found in matches.terms.iter().filter(|found| !found.term.is_part) {
+        if found.is_empty() {
+            results.unmatched.push(found.term.written.clone());
+        }
+        if found.is_corrected {
+            results.corrected.push(found.term.written.clone());
+        }
+    }
+    Ok(results)
 }
 
-fn hit(memory: &ViewReader, matches: &Matches<'_>, ranked: &Ranked<'_>) -> Result<Option<Hit>> {
-    // Of equals the last wins, and talk is easier to read than output.
+fn hit(reader: &ViewReader, matches: &Matches<'_>, ranked: &Ranked<'_>) -> Result<Option<Hit>> {
+    // Of equals the last wins, and a turn is easier to read than output.
     let passages = [ranked.in_work, ranked.in_talk].into_iter().flatten();
     let Some(passage) =
         passages.max_by(|a, b| matches.share(a.held).total_cmp(&matches.share(b.held)))
     else {
         return Ok(None);
     };
-    let (session, row) = (
-        memory.session(ranked.session.hash)?,
-        memory.views().row(passage.address),
-    );
-    let (ordinal, text) = match row.ordinal {
-        SESSION_ORDINAL => (0, session.title.clone()),
-        ordinal => (
-            ordinal,
-            documents::text_of(&memory.views().body(passage.address)?).into_owned(),
-        ),
+    let session = reader.session(ranked.session.hash)?;
+    let row: Row = reader.views().row(passage.address);
+    let (ordinal, snippet) = if row.ordinal == SESSION_ORDINAL {
+        (0, excerpt::excerpt(matches, &session.title, SNIPPET_BYTES))
+    } else {
+        (row.ordinal, snippet(reader, matches, &row)?)
     };
     Ok(Some(Hit {
         session,
         ordinal,
         time: row.time,
-        snippet: excerpt::excerpt(matches, &text, SNIPPET_BYTES),
+        snippet,
     }))
+}
+
+/// One line of an item. A plan that was refused is quoted only with the refusal.
+fn snippet(reader: &ViewReader, matches: &Matches<'_>, row: &Row) -> Result<String> {
+    let item: Item = reader.views().body(row.address)?;
+    let mut mark = String::new();
+    if item.is_refused_plan() {
+        let next = reader.item(row.session, row.ordinal + 1)?;
+        mark = match next.as_ref().and_then(Item::turn) {
+            Some(reason) if reason.kind == TurnKind::Answer => format!(
+                "(refused: \"{}\") ",
+                text::line(&reason.text, SNIPPET_BYTES / 3)
+            ),
+            _ => "(refused) ".to_owned(),
+        };
+    }
+    let words = excerpt::excerpt(
+        matches,
+        &documents::text_of(&item),
+        SNIPPET_BYTES - mark.len(),
+    );
+    Ok(mark + &words)
 }

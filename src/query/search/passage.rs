@@ -6,7 +6,8 @@ use crate::store::index::Address;
 
 /// A word said again adds a little, at most this share of its weight.
 const REPEAT: f32 = 0.5;
-/// Neighbours in the question are neighbours in a text across this many words, which leaves room for stop words.
+/// Neighbours in the question are neighbours in a text across this many words, which leaves room
+/// for stop words.
 const NEIGHBOUR_WORDS: u32 = 3;
 
 /// One of the question's terms in a text.
@@ -35,7 +36,11 @@ pub fn best(matches: &Matches<'_>, occurrences: &[Occurrence], words: u32) -> Op
         let worth = |count: f32| count * (1.0 + REPEAT) / (count + REPEAT);
         worth(count as f32 + 1.0) - worth(count as f32)
     };
-    let (mut counts, mut first, mut strength, mut best) = ([0; MAX_TERMS], 0, 0.0, (0.0, 0..0));
+    let mut counts = [0; MAX_TERMS];
+    let mut first = 0;
+    let mut strength = 0.0;
+    let mut best_strength = 0.0;
+    let mut inside = &occurrences[..0];
     for (last, entering) in occurrences.iter().enumerate() {
         strength += weight(entering) * gain(counts[entering.term]);
         counts[entering.term] += 1;
@@ -46,18 +51,19 @@ pub fn best(matches: &Matches<'_>, occurrences: &[Occurrence], words: u32) -> Op
             first += 1;
         }
         // The margin keeps rounding from deciding between equals.
-        if strength > best.0 + 1e-3 {
-            best = (strength, first..last + 1);
+        if strength > best_strength + 1e-3 {
+            best_strength = strength;
+            inside = &occurrences[first..=last];
         }
     }
-    let (strength, inside) = (best.0, &occurrences[best.1]);
+
     let items = inside.chunk_by(|a, b| a.address == b.address).rev();
     let heaviest =
         items.max_by(|a, b| matches.share(held(a)).total_cmp(&matches.share(held(b))))?;
     Some(Passage {
         address: heaviest[0].address,
         held: held(inside),
-        strength,
+        strength: best_strength,
         order: order(matches, inside),
     })
 }
@@ -65,14 +71,14 @@ pub fn best(matches: &Matches<'_>, occurrences: &[Occurrence], words: u32) -> Op
 fn held(occurrences: &[Occurrence]) -> Held {
     occurrences
         .iter()
-        .fold(Held::default(), |held, occurrence| {
-            held.with(occurrence.term)
-        })
+        .map(|occurrence| occurrence.term)
+        .collect()
 }
 
 /// The share of the question whose words follow each other in the text as they do in the question.
 pub fn order(matches: &Matches<'_>, occurrences: &[Occurrence]) -> f32 {
-    let (mut last_seen, mut followed) = ([None; MAX_TERMS], Held::default());
+    let mut last_seen = [None; MAX_TERMS];
+    let mut followed = Held::default();
     for Occurrence { position, term, .. } in occurrences {
         let before = term.checked_sub(1).and_then(|before| last_seen[before]);
         if before.is_some_and(|before: u32| (1..=NEIGHBOUR_WORDS).contains(&(position - before))) {

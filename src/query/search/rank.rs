@@ -1,19 +1,21 @@
-//! Ordering sessions. Counts alone pick the candidates; then the positions of the words in them decide.
+//! Ordering sessions. Counts alone pick the candidates; then the positions of the words in them
+//! decide.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dates::Named;
+use super::dates::NamedDate;
 use super::matches::Matches;
 use super::passage::{self, Occurrence, Passage};
-use super::scope::{FIELDS, Scope};
+use super::scope::{FIELDS, Posting, Scope};
 use crate::model::SessionHash;
-use crate::query::Listed;
+use crate::query::sessions::Listed;
 use crate::store::index::{Address, TextField};
 
-/// BM25's usual saturation. Length counts for less than usual, since a long session is many subjects, not a wordy one.
+/// BM25's usual saturation. Length counts for less than usual, since a long session is many
+/// subjects, not a wordy one.
 const SATURATION: f32 = 1.2;
 const LENGTH_EFFECT: f32 = 0.5;
 /// A paragraph of talk; a line or two of output.
@@ -21,13 +23,15 @@ pub const TALK_WORDS: u32 = 60;
 const WORK_WORDS: u32 = 30;
 /// What an item without any match is taken to put between two turns.
 const SKIPPED_ITEM_WORDS: u32 = 20;
-/// Talk is scored against the best talk, which has to hold this share of the question to count in full.
+/// Talk is scored against the best talk, which has to hold this share of the question to count in
+/// full.
 const FULL_SHARE: f32 = 0.5;
 /// A named day outweighs all but a much better match.
 const DATE_WEIGHT: f32 = 0.8;
 /// More than all other parts of a score together.
 const NOTE_WEIGHT: f32 = 5.0;
-/// The items of a candidate whose positions are read, by field. It bounds the cost of a week-long session.
+/// The items of a candidate whose positions are read, by field. It bounds the cost of a week-long
+/// session.
 const READ_ITEMS: [usize; FIELDS.len()] = [40, 3];
 
 pub struct Ranked<'a> {
@@ -60,7 +64,7 @@ impl Tally<'_> {
 pub struct Ranker<'s, 'a> {
     pub scope: &'s Scope<'a>,
     pub matches: &'s Matches<'a>,
-    pub date: Option<&'s Named>,
+    pub date: Option<&'s NamedDate>,
     /// If there are any, passages are looked for in these items only.
     pub pinned: &'s FxHashSet<Address>,
 }
@@ -79,7 +83,8 @@ impl<'a> Ranker<'_, 'a> {
         let best_bm25 = greatest(tallies.iter().map(|tally| tally.bm25));
         let candidates = self.candidates(tallies, best_bm25, count);
         let [talk, work] = FIELDS.map(|field| self.occurrences(field, &candidates));
-        let (mut talk, mut work) = (talk?, work?);
+        let mut talk = talk?;
+        let mut work = work?;
 
         let mut ranked = Vec::new();
         for tally in &candidates {
@@ -117,11 +122,7 @@ impl<'a> Ranker<'_, 'a> {
                 ranked.score += NOTE_WEIGHT;
             }
         }
-        ranked.sort_by(|a, b| {
-            b.score
-                .total_cmp(&a.score)
-                .then_with(|| newest_first(a.session).cmp(&newest_first(b.session)))
-        });
+        ranked.sort_by(|a, b| best_first((a.score, a.session), (b.score, b.session)));
         Ok(ranked)
     }
 
@@ -138,7 +139,8 @@ impl<'a> Ranker<'_, 'a> {
     fn tally(&self) -> Vec<Tally<'a>> {
         let mean_bytes =
             (self.scope.talk_bytes as f32 / self.scope.sessions.max(1) as f32).max(1.0);
-        let (mut tallies, mut slots) = (Vec::new(), FxHashMap::default());
+        let mut tallies = Vec::new();
+        let mut slots = FxHashMap::default();
         // Growing it would cost more than filling it.
         let most = self
             .matches
@@ -156,51 +158,58 @@ impl<'a> Ranker<'_, 'a> {
             ] {
                 for run in postings.chunk_by(|a, b| std::ptr::eq(a.session, b.session)) {
                     let session = run[0].session;
-                    let slot = *slots.entry(session.hash).or_insert_with(|| {
+                    let slot = *slots.entry(session.hash).or_insert(tallies.len());
+                    if slot == tallies.len() {
                         tallies.push(Tally {
                             session,
                             bm25: 0.0,
                             date_fit: 0.0,
                             items: Default::default(),
                         });
-                        tallies.len() - 1
-                    });
+                    }
                     if field == TextField::Talk {
                         *counts.entry(slot).or_default() +=
                             run.iter().map(|posting| posting.count).sum::<u32>();
                     }
-                    let Tally {
-                        items: listed,
-                        date_fit,
-                        ..
-                    } = &mut tallies[slot];
-                    let (listed, addresses) = (
-                        &mut listed[field as usize],
-                        run.iter().map(|posting| posting.address),
-                    );
-                    for address in addresses
-                        .filter(|address| self.pinned.is_empty() || self.pinned.contains(address))
-                    {
-                        let at = *items.entry(address).or_insert_with(|| {
-                            if let Some(date) = self.date {
-                                *date_fit = date_fit
-                                    .max(date.fit(self.scope.segment(address).time(address.doc)));
-                            }
-                            listed.push((0.0, address));
-                            listed.len() - 1
-                        });
-                        listed[at].0 += found.weight;
-                    }
+                    self.credit_items(&mut tallies[slot], field, run, found.weight, &mut items);
                 }
             }
             for (slot, count) in counts.drain() {
-                let (tally, count) = (&mut tallies[slot], count as f32);
+                let tally = &mut tallies[slot];
+                let count = count as f32;
                 let length = 1.0 - LENGTH_EFFECT
                     + LENGTH_EFFECT * tally.session.talk_bytes as f32 / mean_bytes;
                 tally.bm25 += found.weight * count / (count + SATURATION * length);
             }
         }
         tallies
+    }
+
+    /// Adds a term's weight to those of a session's items that hold it. `indexes` says where in its
+    /// tally's list each item is.
+    fn credit_items(
+        &self,
+        tally: &mut Tally<'a>,
+        field: TextField,
+        postings: &[Posting<'a>],
+        weight: f32,
+        indexes: &mut FxHashMap<Address, usize>,
+    ) {
+        let items = &mut tally.items[field as usize];
+        for &Posting { address, .. } in postings {
+            if !self.pinned.is_empty() && !self.pinned.contains(&address) {
+                continue;
+            }
+            let index = *indexes.entry(address).or_insert(items.len());
+            if index == items.len() {
+                items.push((0.0, address));
+                if let Some(date) = self.date {
+                    let time = self.scope.segment(address).time(address.doc);
+                    tally.date_fit = tally.date_fit.max(date.fit(time));
+                }
+            }
+            items[index].0 += weight;
+        }
     }
 
     /// The final score as far as counts can tell, with whole items in the place of passages.
@@ -222,8 +231,7 @@ impl<'a> Ranker<'_, 'a> {
             .map(|tally| (promise(&tally), tally))
             .collect();
         keep_first(&mut promising, count, |a, b| {
-            b.0.total_cmp(&a.0)
-                .then_with(|| newest_first(a.1.session).cmp(&newest_first(b.1.session)))
+            best_first((a.0, a.1.session), (b.0, b.1.session))
         });
         let mut candidates: Vec<_> = promising.into_iter().map(|(_, tally)| tally).collect();
         for (items, limit) in candidates
@@ -270,24 +278,25 @@ impl<'a> Ranker<'_, 'a> {
                     })?;
             }
         }
-        occurrences
-            .iter_mut()
-            .for_each(|list| list.sort_by_key(|occurrence| occurrence.position));
+        for list in &mut occurrences {
+            list.sort_by_key(|occurrence| occurrence.position);
+        }
         Ok(addresses.into_iter().zip(occurrences).collect())
     }
 
-    /// Lays turns end to end, so that a passage can span them. The work between a prompt and its answer hardly parts them.
+    /// Lays turns end to end, so that a passage can span them. The work between a prompt and its
+    /// answer hardly parts them.
     fn joined(
         &self,
         turns: &[(f32, Address)],
         occurrences: &mut FxHashMap<Address, Vec<Occurrence>>,
     ) -> Result<Vec<Occurrence>> {
-        let (mut joined, mut start, mut previous) = (Vec::new(), 0_u32, None);
+        let mut joined = Vec::new();
+        let mut start = 0_u32;
+        let mut previous = None;
         for &(_, address) in turns {
-            let (ordinal, inside) = (
-                self.scope.ordinal(address),
-                occurrences.remove(&address).unwrap_or_default(),
-            );
+            let ordinal = self.scope.ordinal(address);
+            let inside = occurrences.remove(&address).unwrap_or_default();
             let prompt = self.scope.facts(address).prompt(ordinal);
             if let Some(previous) = previous {
                 let most = if prompt <= previous { 1 } else { TALK_WORDS };
@@ -307,7 +316,8 @@ impl<'a> Ranker<'_, 'a> {
         Ok(joined)
     }
 
-    /// Output holds a few words of any question, so its share is squared: it counts when it holds most of one.
+    /// Output holds a few words of any question, so its share is squared: it counts when it holds
+    /// most of one.
     fn output(&self, occurrences: &[Occurrence]) -> Option<(f32, Passage)> {
         let passage = passage::best(self.matches, occurrences, WORK_WORDS)?;
         let share = self.matches.share(passage.held);
@@ -315,8 +325,14 @@ impl<'a> Ranker<'_, 'a> {
     }
 }
 
-fn newest_first(session: &Listed) -> impl Ord + use<> {
-    (Reverse(session.updated), session.hash)
+/// Orders sessions by their scores, and then the newest first. One that only retells another comes
+/// after all that do not.
+fn best_first((a_score, a): (f32, &Listed), (b_score, b): (f32, &Listed)) -> Ordering {
+    let age = |session: &Listed| (Reverse(session.updated), session.hash);
+    a.is_retelling
+        .cmp(&b.is_retelling)
+        .then(b_score.total_cmp(&a_score))
+        .then(age(a).cmp(&age(b)))
 }
 
 /// Never 0, so that it can divide.
@@ -325,7 +341,7 @@ fn greatest(values: impl Iterator<Item = f32>) -> f32 {
 }
 
 /// Keeps the first `count` by `order`, in any order.
-fn keep_first<T>(list: &mut Vec<T>, count: usize, order: impl FnMut(&T, &T) -> std::cmp::Ordering) {
+fn keep_first<T>(list: &mut Vec<T>, count: usize, order: impl FnMut(&T, &T) -> Ordering) {
     if list.len() > count {
         list.select_nth_unstable_by(count, order);
         list.truncate(count);

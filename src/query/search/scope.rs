@@ -4,23 +4,27 @@
 //! original. So whatever is counted from them is the same however the index is laid out.
 
 use std::collections::BTreeSet;
-
 use std::sync::Arc;
 
 use anyhow::Result;
-use rustc_hash::{FxHashMap, FxHashSet};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use tantivy::postings::{Postings, SegmentPostings};
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocId, DocSet, InvertedIndexReader, TERMINATED};
 
-use super::documents::{Facts, project_tag};
-use crate::query::{Filter, Listed, ViewReader};
+use super::documents::project_tag;
+use crate::model::SessionHash;
+use crate::query::evidence::CopyOrder;
+use crate::query::facts::Facts;
+use crate::query::reader::ViewReader;
+use crate::query::sessions::{Filter, Listed};
 use crate::store::index::{Address, Member, Members, Segment, TextField};
 
 pub const FIELDS: [TextField; 2] = [TextField::Talk, TextField::Work];
 
 /// A further test that a document has to pass.
-pub type Test<'a> = Box<dyn Fn(&Posting<'_>) -> bool + 'a>;
+pub type PostingFilter<'a> = Box<dyn Fn(&Posting<'_>) -> bool + 'a>;
 
 /// A document that holds a term.
 #[derive(Clone, Copy)]
@@ -33,30 +37,31 @@ pub struct Posting<'a> {
 }
 
 pub struct Scope<'a> {
-    pub memory: &'a ViewReader,
+    pub reader: &'a ViewReader,
     /// Of all the sessions in scope.
     pub talk_bytes: u64,
     pub sessions: usize,
-    parts: Vec<Part<'a>>,
+    parts: Vec<ScopedSegment<'a>>,
     admits: Box<dyn Fn(&Listed) -> bool>,
-    test: Test<'a>,
+    test: PostingFilter<'a>,
 }
 
-struct Part<'a> {
+struct ScopedSegment<'a> {
     number: u32,
     segment: &'a Segment,
     fields: [Arc<InvertedIndexReader>; FIELDS.len()],
-    /// The project's documents, if there is a project, so that the cost follows its size and not the history's.
-    project: Option<Project<'a>>,
+    /// The project's documents, if there is a project, so that the cost follows its size and not
+    /// the history's.
+    project: Option<ProjectMembers<'a>>,
 }
 
-struct Project<'a> {
+struct ProjectMembers<'a> {
     members: Arc<Members>,
     /// For each of their sessions, the session if it is in scope.
     sessions: Vec<Option<&'a Listed>>,
 }
 
-impl Part<'_> {
+impl ScopedSegment<'_> {
     fn open(
         &self,
         field: TextField,
@@ -64,66 +69,50 @@ impl Part<'_> {
         detail: IndexRecordOption,
     ) -> Result<Option<SegmentPostings>> {
         let index = &self.fields[field as usize];
-        Ok(index
-            .terms()
-            .get(term)?
-            .map(|info| index.read_postings_from_terminfo(&info, detail))
-            .transpose()?)
+        let Some(info) = index.terms().get(term)? else {
+            return Ok(None);
+        };
+        Ok(Some(index.read_postings_from_terminfo(&info, detail)?))
     }
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(memory: &'a ViewReader, filter: &Filter, test: Test<'a>) -> Result<Self> {
-        let (admits, since, until) = (filter.admits(), filter.since, filter.until);
+    pub fn new(reader: &'a ViewReader, filter: &Filter, test: PostingFilter<'a>) -> Result<Self> {
+        let admits = filter.admits();
         let mut parts = Vec::new();
-        for (number, segment) in memory.views().segments() {
-            let members = filter
-                .project
-                .as_ref()
-                .map(|project| segment.members(project_tag(project.as_str())));
-            let project = members.transpose()?.map(|members| {
-                let sessions = members
-                    .sessions
-                    .iter()
-                    .map(|hash| memory.listed(*hash).filter(|listed| admits(listed)));
-                Project {
-                    sessions: sessions.collect(),
-                    members,
+        for (number, segment) in reader.views().segments() {
+            let mut project = None;
+            if let Some(id) = &filter.project {
+                let members = segment.members(project_tag(id.as_str()))?;
+                if members.sessions.is_empty() {
+                    continue;
                 }
-            });
-            if project
-                .as_ref()
-                .is_none_or(|project| !project.sessions.is_empty())
-            {
-                let [talk, work] = FIELDS.map(|field| segment.reader.inverted_index(field.field()));
-                parts.push(Part {
-                    number,
-                    segment,
-                    fields: [talk?, work?],
-                    project,
-                });
+                let in_scope =
+                    |hash: &SessionHash| reader.listed(*hash).filter(|listed| admits(listed));
+                let sessions = members.sessions.iter().map(in_scope).collect();
+                project = Some(ProjectMembers { members, sessions });
             }
+            let [talk, work] = FIELDS.map(|field| segment.reader.inverted_index(field.field()));
+            parts.push(ScopedSegment {
+                number,
+                segment,
+                fields: [talk?, work?],
+                project,
+            });
         }
-        let count = |(count, bytes), listed: &Listed| (count + 1, bytes + listed.talk_bytes);
-        let (sessions, talk_bytes) = if filter.project.is_some() {
+
+        let sessions: Vec<&Listed> = if filter.project.is_some() {
             // Every session has a document in its project: its title.
-            let (listed, mut seen) = (
-                parts.iter().flat_map(|part| &part.project),
-                FxHashSet::default(),
-            );
-            let listed = listed.flat_map(|project| project.sessions.iter().copied().flatten());
-            listed
-                .filter(|listed| seen.insert(listed.hash))
-                .fold((0, 0), count)
+            let projects = parts.iter().flat_map(|part| &part.project);
+            let listed = projects.flat_map(|project| project.sessions.iter().copied().flatten());
+            listed.unique_by(|listed| listed.hash).collect()
         } else {
-            memory
-                .all()
-                .filter(|listed| admits(listed))
-                .fold((0, 0), count)
+            reader.all().filter(|listed| admits(listed)).collect()
         };
-        let test: Test<'a> = Box::new(move |posting| {
+        let Filter { since, until, .. } = *filter;
+        let test: PostingFilter<'a> = Box::new(move |posting| {
             let time = || {
-                memory
+                reader
                     .views()
                     .segment(posting.address)
                     .time(posting.address.doc)
@@ -133,9 +122,9 @@ impl<'a> Scope<'a> {
                 && test(posting)
         });
         Ok(Self {
-            memory,
-            talk_bytes,
-            sessions,
+            reader,
+            talk_bytes: sessions.iter().map(|listed| listed.talk_bytes).sum(),
+            sessions: sessions.len(),
             parts,
             admits: Box::new(admits),
             test,
@@ -143,11 +132,11 @@ impl<'a> Scope<'a> {
     }
 
     pub fn segment(&self, address: Address) -> &'a Segment {
-        self.memory.views().segment(address)
+        self.reader.views().segment(address)
     }
 
     pub fn facts(&self, address: Address) -> Facts {
-        Facts(self.segment(address).value(address.doc))
+        Facts::from_first_column(self.segment(address).first_column(address.doc))
     }
 
     pub fn ordinal(&self, address: Address) -> u32 {
@@ -176,11 +165,9 @@ impl<'a> Scope<'a> {
                     part.open(field, spelling.as_ref(), IndexRecordOption::WithFreqs)?
                 {
                     // Growing step by step would touch twice the memory.
-                    found.reserve(if part.project.is_none() {
-                        postings.doc_freq() as usize
-                    } else {
-                        0
-                    });
+                    if part.project.is_none() {
+                        found.reserve(postings.doc_freq() as usize);
+                    }
                     self.walk(part, &mut postings, |_, posting| found.push(posting));
                 }
             }
@@ -190,16 +177,13 @@ impl<'a> Scope<'a> {
 
     /// The documents, copies too, in which the terms stand at these distances from the first.
     pub fn phrase(&self, terms: &[(String, u32)]) -> Result<Vec<Posting<'a>>> {
-        let (mut found, mut starts, mut positions) = (Vec::new(), Vec::new(), Vec::new());
-        for (part, field) in self
-            .parts
-            .iter()
-            .flat_map(|part| FIELDS.map(|field| (part, field)))
-        {
+        let mut found = Vec::new();
+        let mut starts = Vec::new();
+        let mut positions = Vec::new();
+        for (part, field) in self.parts.iter().cartesian_product(FIELDS) {
             let open = |(term, offset): &(String, u32)| {
-                Ok(part
-                    .open(field, term, IndexRecordOption::WithFreqsAndPositions)?
-                    .map(|postings| (postings, *offset)))
+                let postings = part.open(field, term, IndexRecordOption::WithFreqsAndPositions)?;
+                Ok(postings.map(|postings| (postings, *offset)))
             };
             let Some(mut lists) = terms.iter().map(open).collect::<Result<Option<Vec<_>>>>()?
             else {
@@ -234,8 +218,8 @@ impl<'a> Scope<'a> {
         Ok(found)
     }
 
-    /// Calls `visit` with the index of each of `addresses` that holds `term`, and its positions there.
-    /// `addresses` are sorted by segment and document.
+    /// Calls `visit` with the index of each of `addresses` that holds `term`, and its positions
+    /// there. `addresses` are sorted by segment and document.
     pub fn positions(
         &self,
         field: TextField,
@@ -243,7 +227,8 @@ impl<'a> Scope<'a> {
         addresses: &[Address],
         mut visit: impl FnMut(usize, &[u32]),
     ) -> Result<()> {
-        let (mut first, mut positions) = (0, Vec::new());
+        let mut first = 0;
+        let mut positions = Vec::new();
         for run in addresses.chunk_by(|a, b| a.segment == b.segment) {
             if let Ok(part) = self
                 .parts
@@ -284,15 +269,18 @@ impl<'a> Scope<'a> {
     /// Calls `visit` at each document of `postings` that is in scope.
     fn walk(
         &self,
-        part: &Part<'a>,
+        part: &ScopedSegment<'a>,
         postings: &mut SegmentPostings,
         mut visit: impl FnMut(&mut SegmentPostings, Posting<'a>),
     ) {
-        let (segment, mut at, mut latest) = (part.segment, 0, None);
+        let segment = part.segment;
+        let mut at = 0;
+        // A session's documents mostly follow each other, so the last one looked up is kept.
+        let mut latest: Option<(SessionHash, Option<&Listed>)> = None;
         while postings.doc() != TERMINATED {
             let doc = postings.doc();
             let found = match &part.project {
-                Some(Project { members, sessions }) => {
+                Some(ProjectMembers { members, sessions }) => {
                     at = members.seek(at, doc);
                     let Some(&next) = members.docs.get(at) else {
                         return;
@@ -303,43 +291,35 @@ impl<'a> Scope<'a> {
                     }
                     let Member {
                         session,
-                        value,
+                        first_column,
                         identity,
                     } = members.members[at];
-                    sessions[session].map(|session| (session, value, identity))
+                    sessions[session].map(|session| (session, first_column, identity))
                 }
+                None if segment.reader.is_deleted(doc) => None,
                 None => {
-                    // A session's documents mostly follow each other.
                     let hash = segment.session(doc);
-                    latest.take_if(|(known, _)| *known != hash);
-                    let admitted = || {
-                        (
-                            hash,
-                            self.memory
-                                .listed(hash)
-                                .filter(|listed| (self.admits)(listed)),
-                        )
+                    let session = match latest {
+                        Some((known, session)) if known == hash => session,
+                        _ => self
+                            .reader
+                            .listed(hash)
+                            .filter(|listed| (self.admits)(listed)),
                     };
-                    let session = latest
-                        .get_or_insert_with(admitted)
-                        .1
-                        .filter(|_| !segment.reader.is_deleted(doc));
-                    session.map(|session| (session, segment.value(doc), segment.identity(doc)))
+                    latest = Some((hash, session));
+                    session
+                        .map(|session| (session, segment.first_column(doc), segment.identity(doc)))
                 }
             };
-            if let Some((session, value, identity)) = found {
-                let (address, count) = (
-                    Address {
+            if let Some((session, first_column, identity)) = found {
+                let posting = Posting {
+                    address: Address {
                         segment: part.number,
                         doc,
                     },
-                    postings.term_freq(),
-                );
-                let posting = Posting {
-                    address,
                     session,
-                    count,
-                    facts: Facts(value),
+                    count: postings.term_freq(),
+                    facts: Facts::from_first_column(first_column),
                     identity,
                 };
                 if (self.test)(&posting) {
@@ -352,42 +332,34 @@ impl<'a> Scope<'a> {
 
     /// Of the copies of an item, keeps the one that is most likely the first.
     fn originals(&self, mut postings: Vec<Posting<'a>>) -> Vec<Posting<'a>> {
-        let age = |Posting {
-                       address,
-                       session,
-                       count,
-                       facts,
-                       ..
-                   }: &Posting<'_>| {
-            let (time, ordinal) = (
-                self.segment(*address).time(address.doc),
-                self.ordinal(*address),
-            );
+        let order = |posting: &Posting<'_>| {
+            let time = self.segment(posting.address).time(posting.address.doc);
+            let copy = CopyOrder::of(posting.session, time);
             (
-                facts.is_abandoned(),
-                time,
-                session.link.is_some(),
-                session.updated,
-                session.hash,
-                ordinal,
-                *count,
+                posting.facts.is_abandoned,
+                copy,
+                self.ordinal(posting.address),
+                posting.count,
             )
         };
-        let mut places = FxHashMap::with_capacity_and_hasher(postings.len(), Default::default());
+        // The originals are gathered at the front of the same list.
+        let mut slots = FxHashMap::with_capacity_and_hasher(postings.len(), Default::default());
         for at in 0..postings.len() {
-            let (posting, kept) = (postings[at], places.len());
-            let place = *places
-                .entry(posting.facts.twin(posting.identity))
-                .or_insert(kept);
-            if place == kept || age(&posting) < age(&postings[place]) {
-                postings[place] = posting;
+            let posting = postings[at];
+            let next_slot = slots.len();
+            let slot = *slots
+                .entry(posting.facts.copy_key(posting.identity))
+                .or_insert(next_slot);
+            if slot == next_slot || order(&posting) < order(&postings[slot]) {
+                postings[slot] = posting;
             }
         }
-        postings.truncate(places.len());
+        postings.truncate(slots.len());
         postings
     }
 }
 
+/// Moves on to `doc` or past it, and says whether it is among the postings.
 fn reaches(postings: &mut SegmentPostings, doc: DocId) -> bool {
     postings.doc() == doc || postings.doc() < doc && postings.seek(doc) == doc
 }

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::scope::{FIELDS, Scope};
 use super::terms::Term;
+use crate::analysis::lexicon::prompts as lexicon;
 use crate::store::index::TextField;
 use crate::text::tokens::tokenize;
 
@@ -16,11 +17,6 @@ pub const MIN_PREFIX_BYTES: usize = 2;
 const SHORT_HASH_BYTES: usize = 7;
 const LISTED_COMPLETIONS: usize = 256;
 const USED_COMPLETIONS: usize = 12;
-/// What stemming takes off, so that an unfinished word can be longer than its term.
-const ENDINGS: [&str; 16] = [
-    "ing", "ed", "ation", "ization", "ize", "ion", "ment", "ness", "ity", "able", "ance", "ence",
-    "ive", "ally", "ly", "ies",
-];
 
 /// The first term of a word, which for an identifier is its whole.
 fn term_of(word: &str) -> Option<String> {
@@ -44,7 +40,7 @@ pub fn completed(scope: &Scope<'_>, term: &Term) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     let mut candidates = scope.completions(&typed, LISTED_COMPLETIONS)?;
-    for (ending, typed_of_it) in ENDINGS
+    for (ending, typed_of_it) in lexicon::ENDINGS
         .iter()
         .flat_map(|ending| (1..ending.len()).map(move |length| (ending, length)))
     {
@@ -81,28 +77,32 @@ pub fn corrected(scope: &Scope<'_>, term: &Term, field: TextField) -> Result<Opt
         let (before, rest) = typed.split_at(at);
         let after = rest.get(1..).unwrap_or("");
         words.push(format!("{before}{after}"));
-        words.extend(
-            rest.get(..2)
-                .map(|two| format!("{before}{}{}{}", &two[1..], &two[..1], &rest[2..])),
-        );
+        if let Some(two) = rest.get(..2) {
+            words.push(format!("{before}{}{}{}", &two[1..], &two[..1], &rest[2..]));
+        }
         // The first letter is rarely wrong, and changing it makes many real words.
-        for letter in ('a'..='z').filter(|_| at > 0) {
+        if at == 0 {
+            continue;
+        }
+        for letter in 'a'..='z' {
             words.extend([
                 format!("{before}{letter}{rest}"),
                 format!("{before}{letter}{after}"),
             ]);
         }
     }
-    let mut best = (0, None);
+    let mut best = None;
+    let mut most_uses = 0;
     for candidate in words
         .iter()
         .filter_map(|word| term_of(word))
         .collect::<BTreeSet<_>>()
     {
         let uses = scope.postings(field, &[&candidate])?.len();
-        if uses > best.0 {
-            best = (uses, Some(candidate));
+        if uses > most_uses {
+            most_uses = uses;
+            best = Some(candidate);
         }
     }
-    Ok(best.1)
+    Ok(best)
 }

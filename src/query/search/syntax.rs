@@ -3,10 +3,12 @@
 
 use std::borrow::Cow;
 
+use crate::analysis::errors::{clip_output, is_error_line};
+use crate::text;
 use crate::text::tokens::{Form, Sense, tokenize};
-use crate::text::{self, clip_output};
 
-/// Longer than this, or of several lines, a query was pasted, and its quotes and dashes are not operators.
+/// Longer than this, or of several lines, a query was pasted, and its quotes and dashes are not
+/// operators.
 const TYPED_BYTES: usize = 400;
 /// `-rf` and `-la` are a command's flags far more often than they are words to leave out.
 const MIN_EXCLUDED_BYTES: usize = 3;
@@ -48,13 +50,10 @@ pub struct Query {
 impl Query {
     pub fn parse(query: &str) -> Self {
         if query.len() > TYPED_BYTES || query.trim().contains('\n') {
-            return Self {
-                words: gist(query).into_owned(),
-                has_loose_words: true,
-                ..Self::default()
-            };
+            return Self::of_words(gist(query).into_owned());
         }
-        let (mut parsed, mut rest) = (Self::default(), query);
+        let mut parsed = Self::default();
+        let mut rest = query;
         while !rest.is_empty() {
             let unsigned = rest.strip_prefix('-');
             let end = if let Some((inside, after)) = quoted(unsigned.unwrap_or(rest)) {
@@ -86,13 +85,17 @@ impl Query {
         }
         // Exclusions alone select nothing, so they were flags to look for.
         if !parsed.words.contains(char::is_alphanumeric) {
-            return Self {
-                words: query.to_owned(),
-                has_loose_words: true,
-                ..Self::default()
-            };
+            return Self::of_words(query.to_owned());
         }
         parsed
+    }
+
+    fn of_words(words: String) -> Self {
+        Self {
+            words,
+            has_loose_words: true,
+            ..Self::default()
+        }
     }
 }
 
@@ -116,7 +119,7 @@ pub fn gist(query: &str) -> Cow<'_, str> {
         .filter(|line| line.contains(char::is_alphabetic))
         .collect();
     let mut chosen: Vec<&str> = Vec::new();
-    for line in lines.iter().filter(|line| is_trouble(line)) {
+    for line in lines.iter().filter(|line| is_error_line(line)) {
         if chosen.len() < TROUBLE_LINES
             && !chosen.iter().any(|other| letters(other).eq(letters(line)))
         {
@@ -144,7 +147,7 @@ pub fn gist(query: &str) -> Cow<'_, str> {
 /// The first line that reports an error, if the text has other lines too.
 pub fn first_error(text: &str) -> Option<&str> {
     text.lines()
-        .find(|line| is_trouble(line))
+        .find(|line| is_error_line(line))
         .filter(|line| line.trim() != text.trim())
 }
 
@@ -156,25 +159,6 @@ fn is_prose(line: &str) -> bool {
 
 fn letters(line: &str) -> impl Iterator<Item = char> {
     line.chars().filter(|c| c.is_alphabetic())
-}
-
-/// Stricter than what output is clipped by: `error_test ... ok` is no trouble.
-fn is_trouble(line: &str) -> bool {
-    let marks = [
-        "error:",
-        "error[",
-        "Error:",
-        "Error ",
-        "ERROR",
-        "FAIL",
-        "failed",
-        "panic",
-        "fatal",
-        "FATAL",
-        "Exception",
-        ": error",
-    ];
-    marks.iter().any(|mark| line.contains(mark))
 }
 
 #[cfg(test)]

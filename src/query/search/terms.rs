@@ -5,14 +5,15 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use super::dates::Named;
+use super::dates::NamedDate;
 use super::scope::{FIELDS, Scope};
 use crate::store::index::TextField;
-use crate::text::tokens::{Form, Sense, tokenize};
+use crate::text::tokens::{Form, Sense, other_stems, tokenize};
 
 /// Bounds the work for a long question. No passage holds more than this anyway.
 pub const MAX_TERMS: usize = 32;
-/// The share of what is less than a word of its own: a common word, a part of an identifier, one character.
+/// The share of what is less than a word of its own: a common word, a part of an identifier, one
+/// character.
 const HALF: f32 = 0.5;
 /// The share of words in a script that the history is not written in, whose absence means little.
 const FOREIGN: f32 = 0.15;
@@ -45,7 +46,7 @@ struct Word {
 pub fn of(
     scope: &Scope<'_>,
     text: &str,
-    date: Option<&Named>,
+    date: Option<&NamedDate>,
     keeps_stop_words: bool,
 ) -> Result<Vec<Term>> {
     let mut words = Vec::new();
@@ -76,8 +77,11 @@ pub fn of(
         .filter(is_unspaced)
         .take(4 * MAX_TERMS)
         .collect();
-    let (chosen, script_share) = (segment(scope, &unspaced)?, script_share(scope, &unspaced)?);
-    let (mut terms, mut compound_end) = (Vec::<Term>::new(), 0);
+    let chosen = segment(scope, &unspaced)?;
+    let script_share = script_share(scope, &unspaced)?;
+
+    let mut terms: Vec<Term> = Vec::new();
+    let mut compound_end = 0;
     for word in &words {
         let is_part = word.form == Form::Word && word.bytes.end <= compound_end;
         let share = match word.form {
@@ -93,9 +97,14 @@ pub fn of(
             Form::Pair | Form::Character => script_share * HALF,
         };
         if terms.iter().all(|term| term.spellings[0] != word.term) {
+            let written = &text[word.bytes.clone()];
+            let mut spellings = vec![word.term.clone()];
+            if word.form == Form::Word {
+                spellings.extend(other_stems(written));
+            }
             terms.push(Term {
-                written: text[word.bytes.clone()].to_owned(),
-                spellings: vec![word.term.clone()],
+                written: written.to_owned(),
+                spellings,
                 share: if word.sense == Sense::Content {
                     share
                 } else {
@@ -130,8 +139,10 @@ fn segment(scope: &Scope<'_>, words: &[&Word]) -> Result<Vec<(usize, Form)>> {
     let mut order = Vec::new();
     for word in words {
         let mut uses = 0;
-        for field in FIELDS.into_iter().filter(|_| word.form == Form::Pair) {
-            uses += scope.postings(field, &[&word.term])?.len();
+        if word.form == Form::Pair {
+            for field in FIELDS {
+                uses += scope.postings(field, &[&word.term])?.len();
+            }
         }
         order.push((
             word.form != Form::Pair,
@@ -142,7 +153,8 @@ fn segment(scope: &Scope<'_>, words: &[&Word]) -> Result<Vec<(usize, Form)>> {
         ));
     }
     order.sort_by_key(|&(is_single, uses, sense, position, _)| (is_single, uses, sense, position));
-    let (mut chosen, mut taken) = (Vec::new(), Vec::new());
+    let mut chosen = Vec::new();
+    let mut taken = Vec::new();
     for (is_single, .., position, form) in order {
         let span = position..position + if is_single { 1 } else { 2 };
         if !span.clone().any(|at| taken.contains(&at)) {

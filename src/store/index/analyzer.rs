@@ -18,14 +18,15 @@ impl Tokenizer for Analyzer {
 
     fn token_stream<'a>(&'a mut self, text: &'a str) -> Stream<'a> {
         let mut count = 0;
-        tokens::tokenize(text, |token| {
+        tokens::tokenize_document(text, |token| {
             if count == self.0.len() {
                 self.0.push(Token::default());
             }
             let slot = &mut self.0[count];
             token.term.clone_into(&mut slot.text);
-            (slot.position, slot.offset_from, slot.offset_to) =
-                (token.position, token.bytes.start, token.bytes.end);
+            slot.position = token.position;
+            slot.offset_from = token.bytes.start;
+            slot.offset_to = token.bytes.end;
             count += 1;
         });
         Stream {

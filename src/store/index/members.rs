@@ -1,6 +1,7 @@
 //! The documents of one segment that have a tag, with what a query asks of each side by side.
 //!
-//! In the columns a project's values lie scattered among all others, and each costs a wait for memory.
+//! In the columns a project's values lie scattered among all others, and each costs a wait for
+//! memory.
 
 use rustc_hash::FxHashMap;
 use tantivy::DocId;
@@ -12,8 +13,7 @@ use crate::model::SessionHash;
 pub struct Member {
     /// An index into [`Members::sessions`].
     pub session: usize,
-    /// The first of its values.
-    pub value: u64,
+    pub first_column: u64,
     pub identity: u64,
 }
 
@@ -26,29 +26,32 @@ pub struct Members {
 
 impl Members {
     pub(super) fn of(segment: &Segment, docs: Vec<DocId>) -> Self {
-        let (mut sessions, mut places) = (Vec::new(), FxHashMap::default());
-        let member = |&doc| {
+        let mut members = Vec::with_capacity(docs.len());
+        let mut sessions = Vec::new();
+        let mut indexes = FxHashMap::default();
+        for &doc in &docs {
             let hash = segment.session(doc);
-            let session = *places.entry(hash).or_insert_with(|| {
+            let session = *indexes.entry(hash).or_insert(sessions.len());
+            if session == sessions.len() {
                 sessions.push(hash);
-                sessions.len() - 1
-            });
-            Member {
-                session,
-                value: segment.value(doc),
-                identity: segment.identity(doc),
             }
-        };
+            members.push(Member {
+                session,
+                first_column: segment.first_column(doc),
+                identity: segment.identity(doc),
+            });
+        }
         Self {
-            members: docs.iter().map(member).collect(),
             docs,
+            members,
             sessions,
         }
     }
 
     /// The index of the first document from `doc` on. It is at `from` or after, and mostly near.
     pub fn seek(&self, from: usize, doc: DocId) -> usize {
-        let (rest, mut reach) = (&self.docs[from..], 1);
+        let rest = &self.docs[from..];
+        let mut reach = 1;
         while rest.get(reach).is_some_and(|far| *far < doc) {
             reach *= 2;
         }

@@ -13,6 +13,8 @@ mod writer;
 
 pub use self::generation::{Generation, Position, are_intact};
 pub use self::members::{Member, Members};
-pub use self::schema::{Document, Kind, SESSION_ORDINAL, Tag, TextField};
+pub use self::schema::{
+    Columns, Document, Kind, SESSION_ORDINAL, Tag, TextField, pack_flags, unpack_flags,
+};
 pub use self::snapshot::{Address, Row, Segment, Snapshot};
 pub use self::writer::ViewWriter;

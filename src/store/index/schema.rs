@@ -2,12 +2,15 @@
 
 use std::sync::LazyLock;
 
+use anyhow::Result;
+use serde::Serialize;
 use tantivy::schema::{
     FAST, Field, IndexRecordOption, NumericOptions, STORED, Schema, TextFieldIndexing, TextOptions,
 };
 use tantivy::{TantivyDocument, Term};
 
 use crate::model::{SessionHash, Time, quick_digest};
+use crate::store::encode;
 
 pub(super) const TOKENIZER: &str = "deja";
 /// Stands as the ordinal of documents about a session as a whole.
@@ -16,6 +19,33 @@ pub const SESSION_ORDINAL: u32 = u32::MAX;
 pub(super) const COLUMNS: [&str; 8] = [
     "session", "ordinal", "time", "identity", "value0", "value1", "value2", "value3",
 ];
+
+/// What a view can read of its documents without loading their bodies.
+///
+/// The index has room for four numbers. Each view gives them names and types in a struct of its
+/// own, and only the two functions here know which is which.
+pub trait Columns: Copy {
+    fn pack(self) -> [u64; 4];
+    fn unpack(numbers: [u64; 4]) -> Self;
+}
+
+/// For documents that have no columns of their own, and for callers that read none.
+impl Columns for () {
+    fn pack(self) -> [u64; 4] {
+        [0; 4]
+    }
+
+    fn unpack(_: [u64; 4]) {}
+}
+
+/// Puts flags into the lowest bits of a column.
+pub fn pack_flags<const N: usize>(flags: [bool; N]) -> u64 {
+    (0..N).map(|bit| u64::from(flags[bit]) << bit).sum()
+}
+
+pub fn unpack_flags<const N: usize>(column: u64) -> [bool; N] {
+    std::array::from_fn(|bit| column >> bit & 1 == 1)
+}
 
 /// What a document is. Each view names its own kinds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,8 +82,7 @@ pub struct Document {
     pub time: Time,
     /// Equal in every session that holds a copy of the same item.
     pub identity: u64,
-    /// Numbers that can be read without loading the body. Their meaning is the view's.
-    pub values: [u64; 4],
+    columns: [u64; 4],
     pub body: Vec<u8>,
 }
 
@@ -65,31 +94,54 @@ impl Document {
             texts: Vec::new(),
             time,
             identity,
-            values: [0; 4],
+            columns: [0; 4],
             body: Vec::new(),
         }
     }
 
+    pub fn with_tag(mut self, tag: Tag) -> Self {
+        self.tags.push(tag);
+        self
+    }
+
+    pub fn with_text(mut self, field: TextField, text: String) -> Self {
+        self.texts.push((field, text));
+        self
+    }
+
+    pub fn with_columns(mut self, columns: impl Columns) -> Self {
+        self.columns = columns.pack();
+        self
+    }
+
+    /// Stores what [`super::Snapshot::body`] gives back.
+    pub fn with_body(mut self, body: &impl Serialize) -> Result<Self> {
+        self.body = encode(body)?;
+        Ok(self)
+    }
+
+    /// Tells it from the other documents of its kind that the same item gave rise to.
+    pub fn about(mut self, subject: u64) -> Self {
+        self.identity ^= subject;
+        self
+    }
+
     pub(super) fn into_tantivy(self, session: SessionHash, ordinal: u32) -> TantivyDocument {
         let mut document = TantivyDocument::new();
-        let [a, b, c, d] = self.values;
-        for (field, value) in FIELDS.columns.iter().zip([
-            session.0,
-            ordinal.into(),
-            self.time.0 as u64,
-            self.identity,
-            a,
-            b,
-            c,
-            d,
-        ]) {
+        let shared = [session.0, ordinal.into(), self.time.0 as u64, self.identity];
+        for (field, value) in FIELDS
+            .columns
+            .iter()
+            .zip(shared.into_iter().chain(self.columns))
+        {
             document.add_u64(*field, value);
         }
-        for tag in self.tags.into_iter().chain([
+        let standard_tags = [
             self.kind.tag(&[]),
             Tag::of_session(session),
             Tag::of_unit(session, ordinal),
-        ]) {
+        ];
+        for tag in self.tags.into_iter().chain(standard_tags) {
             document.add_u64(FIELDS.tag, tag.0);
         }
         for (field, text) in self.texts {

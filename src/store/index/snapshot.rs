@@ -11,7 +11,7 @@ use tantivy::store::StoreReader;
 use tantivy::{DocId, DocSet, Index, SegmentReader, TERMINATED, TantivyDocument};
 
 use super::read_only::ReadOnly;
-use super::schema::{COLUMNS, FIELDS};
+use super::schema::{COLUMNS, Columns, FIELDS};
 use super::{Generation, Members, Position, Tag};
 use crate::model::{SessionHash, Time};
 use crate::panics::lock;
@@ -30,43 +30,54 @@ pub struct Address {
 
 /// What is known of a document without loading it.
 #[derive(Clone, Copy, Debug)]
-pub struct Row {
+pub struct Row<C = ()> {
     pub address: Address,
     pub session: SessionHash,
     /// The number of the item that gave rise to it.
     pub ordinal: u32,
     pub time: Time,
     pub identity: u64,
-    pub values: [u64; 4],
+    /// Those of its view.
+    pub columns: C,
 }
+
+type Column = Arc<dyn ColumnValues<u64>>;
 
 pub struct Segment {
     /// Its postings include deleted documents: check `is_deleted`.
     pub reader: SegmentReader,
-    columns: Vec<Arc<dyn ColumnValues<u64>>>,
+    session: Column,
+    ordinal: Column,
+    time: Column,
+    identity: Column,
+    /// The numbers behind the [`Columns`] of a view.
+    view_columns: [Column; 4],
     store: OnceLock<StoreReader>,
-    /// Those last asked for. A host asks about one project, and a large segment outlives many commits.
+    /// Those last asked for. A host asks about one project, and a large segment outlives many
+    /// commits.
     members: Mutex<Option<(Tag, Arc<Members>)>>,
 }
 
 impl Segment {
     fn open(segment: &tantivy::Segment) -> Result<Self> {
         let reader = SegmentReader::open(segment)?;
-        let columns = COLUMNS
-            .iter()
-            .map(|name| {
-                let column = reader.fast_fields().u64(name)?;
-                // Every document has every column, so the values need no index in front of them.
-                Ok(if column.get_cardinality().is_full() {
-                    column.values
-                } else {
-                    column.first_or_default_col(0)
-                })
-            })
-            .collect::<Result<_>>()?;
+        let [
+            session,
+            ordinal,
+            time,
+            identity,
+            first,
+            second,
+            third,
+            fourth,
+        ] = COLUMNS.map(|name| open_column(&reader, name));
         Ok(Self {
             reader,
-            columns,
+            session: session?,
+            ordinal: ordinal?,
+            time: time?,
+            identity: identity?,
+            view_columns: [first?, second?, third?, fourth?],
             store: OnceLock::new(),
             members: Mutex::default(),
         })
@@ -74,7 +85,8 @@ impl Segment {
 
     /// The live documents with a tag, in order.
     fn tagged(&self, tag: Tag) -> Result<Vec<DocId>> {
-        let (term, mut docs) = (tag.term(), Vec::new());
+        let term = tag.term();
+        let mut docs = Vec::new();
         let postings = self
             .reader
             .inverted_index(term.field())?
@@ -93,33 +105,45 @@ impl Segment {
 
     pub fn members(&self, tag: Tag) -> Result<Arc<Members>> {
         let mut kept = lock(&self.members);
-        let members = match kept.take().filter(|(known, _)| *known == tag) {
-            Some((_, members)) => members,
-            None => Arc::new(Members::of(self, self.tagged(tag)?)),
-        };
-        Ok(Arc::clone(&kept.insert((tag, members)).1))
+        if let Some((known, members)) = &*kept
+            && *known == tag
+        {
+            return Ok(Arc::clone(members));
+        }
+        let members = Arc::new(Members::of(self, self.tagged(tag)?));
+        *kept = Some((tag, Arc::clone(&members)));
+        Ok(members)
     }
 
     pub fn session(&self, doc: DocId) -> SessionHash {
-        SessionHash(self.columns[0].get_val(doc))
+        SessionHash(self.session.get_val(doc))
     }
 
     pub fn ordinal(&self, doc: DocId) -> u32 {
-        self.columns[1].get_val(doc) as u32
+        self.ordinal.get_val(doc) as u32
     }
 
     pub fn time(&self, doc: DocId) -> Time {
-        Time(self.columns[2].get_val(doc) as i64)
+        Time(self.time.get_val(doc) as i64)
     }
 
     pub fn identity(&self, doc: DocId) -> u64 {
-        self.columns[3].get_val(doc)
+        self.identity.get_val(doc)
     }
 
-    /// The first of a document's values.
-    pub fn value(&self, doc: DocId) -> u64 {
-        self.columns[4].get_val(doc)
+    /// The first number of a document's [`Columns`], which ranking reads for every posting.
+    pub fn first_column(&self, doc: DocId) -> u64 {
+        self.view_columns[0].get_val(doc)
     }
+}
+
+fn open_column(reader: &SegmentReader, name: &str) -> Result<Column> {
+    let column = reader.fast_fields().u64(name)?;
+    // Every document has every column, so the values need no index in front of them.
+    if column.get_cardinality().is_full() {
+        return Ok(column.values);
+    }
+    Ok(column.first_or_default_col(0))
 }
 
 #[derive(Clone, Default)]
@@ -133,15 +157,18 @@ pub struct Snapshot {
 impl Snapshot {
     /// The newest commit, if it is not this one. Segments that are already open are kept.
     pub fn newer(&self, data: &DataDir) -> Result<Option<Self>> {
-        let mut attempts = std::iter::repeat_with(|| self.try_newer(data)).take(OPEN_ATTEMPTS - 1);
-        attempts
-            .find(Result::is_ok)
-            .unwrap_or_else(|| self.try_newer(data))
+        for _ in 1..OPEN_ATTEMPTS {
+            if let Ok(newer) = self.try_newer(data) {
+                return Ok(newer);
+            }
+        }
+        self.try_newer(data)
     }
 
     fn try_newer(&self, data: &DataDir) -> Result<Option<Self>> {
         let Some(generation) = Generation::current(data) else {
-            return Ok(self.opened.as_ref().map(|_| Self::default()));
+            // The views were removed, if there were any.
+            return Ok(self.opened.is_some().then(Self::default));
         };
         let listing = std::fs::read(generation.path().join("meta.json"))?;
         let opened = Some((generation.clone(), listing));
@@ -174,7 +201,7 @@ impl Snapshot {
 
     /// None until the first index has made views.
     pub fn position(&self) -> Option<&Position> {
-        self.opened.as_ref().map(|_| &self.position)
+        self.opened.is_some().then_some(&self.position)
     }
 
     pub fn segments(&self) -> impl Iterator<Item = (u32, &Segment)> {
@@ -198,30 +225,34 @@ impl Snapshot {
         Ok(addresses)
     }
 
-    pub fn rows(&self, tag: Tag) -> Result<Vec<Row>> {
-        Ok(self
-            .tagged(tag)?
+    /// The same with their columns, which have to be those of the tag's kind.
+    pub fn rows<C: Columns>(&self, tag: Tag) -> Result<Vec<Row<C>>> {
+        let addresses = self.tagged(tag)?;
+        Ok(addresses
             .into_iter()
             .map(|address| self.row(address))
             .collect())
     }
 
-    pub fn row(&self, address: Address) -> Row {
-        let columns = &self.segments[address.segment as usize].columns;
-        let [session, ordinal, time, identity, values @ ..]: [u64; COLUMNS.len()] =
-            std::array::from_fn(|at| columns[at].get_val(address.doc));
+    pub fn row<C: Columns>(&self, address: Address) -> Row<C> {
+        let segment = self.segment(address);
+        let doc = address.doc;
+        let numbers = segment
+            .view_columns
+            .each_ref()
+            .map(|column| column.get_val(doc));
         Row {
             address,
-            session: SessionHash(session),
-            ordinal: ordinal as u32,
-            time: Time(time as i64),
-            identity,
-            values,
+            session: segment.session(doc),
+            ordinal: segment.ordinal(doc),
+            time: segment.time(doc),
+            identity: segment.identity(doc),
+            columns: C::unpack(numbers),
         }
     }
 
     pub fn body<T: DeserializeOwned>(&self, address: Address) -> Result<T> {
-        let segment = &self.segments[address.segment as usize];
+        let segment = self.segment(address);
         let store = match segment.store.get() {
             Some(store) => store,
             None => {
@@ -230,11 +261,9 @@ impl Snapshot {
             }
         };
         let document: TantivyDocument = store.get(address.doc)?;
-        decode(
-            document
-                .get_first(FIELDS.body)
-                .and_then(|body| body.as_bytes())
-                .context("a document of the views has no body")?,
-        )
+        let body = document
+            .get_first(FIELDS.body)
+            .and_then(|body| body.as_bytes());
+        decode(body.context("a document of the views has no body")?)
     }
 }

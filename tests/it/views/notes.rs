@@ -159,3 +159,55 @@ fn an_error_without_a_name_needs_the_same_file() {
         );
     }
 }
+
+#[test]
+fn a_scratch_file_tells_nothing_of_another_project() {
+    const SCRATCH: &str = "/tmp/deja-test-scratch/probe.py";
+    let home = Home::new();
+    Transcript::new("a", "/srv/ledger")
+        .user("Audit the harbour master's salary")
+        .edit("../../tmp/deja-test-scratch/probe.py", "a", "b")
+        .save(&home);
+    let event = json!({ "hook_event_name": "PostToolUse", "tool_name": "Write", "tool_input": { "file_path": SCRATCH, "content": "c" } });
+    assert_eq!(told(&home, "b", event.clone()), "");
+    let changes = |flag: &str| {
+        home.json(&["file", flag, SCRATCH])["changes"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    assert_eq!(changes("--project=/srv/tides"), 0);
+    assert_eq!(changes("--all-projects"), 1);
+
+    session("c", 2)
+        .edit("../../tmp/deja-test-scratch/probe.py", "b", "c")
+        .save(&home);
+    assert!(told(&home, "d", event).contains("harbour gauge import"));
+}
+
+#[test]
+fn a_command_of_unknown_effect_is_named_by_no_line_and_no_digest() {
+    const NO_RULE: &str = "make: *** No rule to make target 'test'.  Stop.";
+    const STALE: &str = "error: the almanac schema is stale";
+    let home = Home::new();
+    for (id, day) in [("a", 1), ("b", 2)] {
+        session(id, day)
+            .command("./chart", 1, &format!("{STALE}\nday {day}"))
+            .command("tidectl schema recreate", 0, &format!("day {day}"))
+            .command("./chart", 0, &format!("day {day}"))
+            .command("make test-after-wipe", 0, &format!("{day} passed"))
+            .save(&home);
+    }
+    assert_eq!(after_failure(&home, "c", "./chart", STALE), "");
+    assert_eq!(after_failure(&home, "c", "make test", NO_RULE), "");
+    let digest = super::digest(&home);
+    assert!(digest.contains("almanac schema"), "{digest}");
+    assert!(
+        !digest.contains("tidectl") && !digest.contains("wipe"),
+        "{digest}"
+    );
+    assert_eq!(
+        super::ask(&home, "fix", STALE)["fixes"][0]["command"],
+        "tidectl schema recreate"
+    );
+}

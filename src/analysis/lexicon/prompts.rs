@@ -1,0 +1,69 @@
+//! The words by which a prompt or query shows what it wants.
+//!
+//! In the first four lists, a space stands for the edge of a word.
+
+use super::Words;
+
+/// How people refer to other sessions. `before` counts only at the end of a question.
+pub const OTHER_TIMES: Words = Words(&[
+    " did we ", " didn t we ", " have we ", " haven t we ", " last time ", " previously ",
+    " ago ", " remind ", " yesterday ", " last week ", " last month ", " used to ", " ever ",
+    " before  ?", "之前", "以前", "上次", "当时", "當時", "当初", "曾经", "记得",
+    "前回", "前に", "지난", "예전", "저번", "전에",
+]);
+/// How they speak of any past, that of this conversation too.
+pub const PAST: Words = Words(&[
+    " did ", " didn ", " was ", " wasn ", " were ", " weren ", " had ", " we ve ", " earlier ",
+    " remember ", "后来", "後來", "来着", "了吗", "了没", "过吗", "是怎么",
+    "是哪", "たっけ", "ましたか", "でしたか", "だっけ", "たんだ", "たのか",
+    "たの？", "했", "었", "였", "았", "됐", "더라",
+]);
+pub const ASKING: Words = Words(&[
+    " what ", " why ", " how ", " where ", " which ", " who ", "?", "？", "什么", "怎么",
+    "哪", "吗", "ですか", "ますか", "나요", "까요",
+]);
+/// A request may be worded as a question.
+pub const REQUESTING: Words = Words(&[
+    " can you ", " could you ", " would you ", " will you ", " can we ", " could we ",
+    " shall we ", " please ", " let s ", "帮我", "幫我", "能不能", "ください",
+    "주세요",
+]);
+
+/// The words of chores that come up in every project. They match well, and history has nothing to
+/// add to them.
+pub const CHORES: Words = Words(&[
+    "git", "branch", "main", "master", "merge", "rebase", "conflict", "resolve", "diff", "stage",
+    "stash", "pull", "request", "pr", "review", "open", "description", "message", "build",
+    "compile", "lint", "linter", "format", "formatter", "type", "typecheck", "unit",
+    "integration", "edge", "case", "coverage", "pass", "refactor", "extract", "rename", "helper",
+    "function", "method", "variable", "name", "comment", "clean", "cleanup", "unused", "dead",
+    "import", "remove", "delete", "docs", "documentation", "readme", "changelog", "version",
+    "bump", "short", "simple", "simplify",
+]);
+
+/// In "run the tests" the verb tells nothing.
+pub const RUN_VERBS: Words = Words(&[
+    "run", "execute", "command", "运行", "执行", "跑", "命令",
+]);
+/// Other words by which people ask for the commands of each purpose.
+pub const FOR_TESTS: Words = Words(&["tests", "testing", "测试", "单测"]);
+pub const FOR_LINT: Words = Words(&["linter", "linting", "检查"]);
+pub const FOR_TYPES: Words = Words(&["types", "type", "check", "类型", "检查"]);
+pub const FOR_BUILD: Words = Words(&["compile", "构建", "编译", "打包"]);
+pub const FOR_ALL_CHECKS: Words = Words(&["verify", "ci", "检查"]);
+pub const FOR_FORMAT_CHECK: Words = Words(&["fmt", "格式"]);
+pub const FOR_FORMAT: Words = Words(&["fmt", "formatter", "格式"]);
+pub const FOR_INSTALL: Words = Words(&["dependencies", "setup", "安装", "依赖"]);
+pub const FOR_RUN: Words = Words(&["start", "launch", "运行", "启动"]);
+
+pub const MONTHS: Words = Words(&[
+    "january", "february", "march", "april", "may", "june", "july", "august", "september",
+    "october", "november", "december",
+]);
+/// After one of these, "May", "march" and "dec" are months.
+pub const BEFORE_MONTH: Words = Words(&["in", "during", "last", "early", "late"]);
+/// What stemming takes off, so that an unfinished word can be longer than its term.
+pub const ENDINGS: Words = Words(&[
+    "ing", "ed", "ation", "ization", "ize", "ion", "ment", "ness", "ity", "able", "ance", "ence",
+    "ive", "ally", "ly", "ies",
+]);

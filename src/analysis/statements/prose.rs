@@ -1,0 +1,72 @@
+//! Getting at the sentences of a Markdown text.
+
+use crate::analysis::lexicon::statements as lexicon;
+
+/// The lines that are neither code, tables, quotations nor headings, without their bullets.
+pub fn lines(text: &str) -> Vec<&str> {
+    let mut lines = Vec::new();
+    let mut is_code = false;
+    for line in text.lines().map(str::trim) {
+        if line.starts_with("```") {
+            is_code = !is_code;
+            continue;
+        }
+        let is_other = line.starts_with(['|', '#', '>', '<', '{', '}', '/', '+', '$']);
+        if !is_code && !is_other && !line.is_empty() {
+            lines.push(bullet(line).unwrap_or(line));
+        }
+    }
+    lines
+}
+
+/// The text of a list's item.
+pub fn bullet(line: &str) -> Option<&str> {
+    let unnumbered = line
+        .trim_start_matches(|c: char| c.is_ascii_digit())
+        .strip_prefix(". ");
+    unnumbered
+        .or(line.strip_prefix("- "))
+        .or(line.strip_prefix("* "))
+}
+
+pub fn sentences(mut line: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        if line.is_empty() {
+            return None;
+        }
+        let (sentence, rest) = line.split_at(sentence_end(line));
+        line = rest;
+        Some(sentence.trim())
+    })
+}
+
+/// Where the first sentence ends. A full stop in an abbreviation or in backticks ends none.
+fn sentence_end(line: &str) -> usize {
+    let mut is_code = false;
+    for (at, mark) in line.match_indices(['`', '.', '!', '?', '。', '！', '？']) {
+        let end = at + mark.len();
+        if mark == "`" {
+            is_code = !is_code;
+        } else if !mark.is_ascii()
+            || !is_code && line[end..].starts_with(' ') && !lexicon::ABBREVIATIONS.end(&line[..at])
+        {
+            return end;
+        }
+    }
+    line.len()
+}
+
+/// `text` without emphasis and the addresses of links.
+pub fn plain(text: &str) -> String {
+    let mut plain = String::new();
+    let mut rest = text;
+    while let Some((before, address)) = rest.split_once("](http")
+        && let Some((_, after)) = address.split_once(')')
+    {
+        plain.push_str(before);
+        plain.push(']');
+        rest = after;
+    }
+    plain.push_str(rest);
+    plain.replace("**", "")
+}

@@ -1,0 +1,145 @@
+//! What is said about commands unasked.
+
+use anyhow::Result;
+
+use super::form::Form;
+use super::stored::{PURPOSES, RunColumns, purpose_tag, task_tag};
+use crate::analysis::errors::Class;
+use crate::analysis::run::{Run, Verdict};
+use crate::analysis::shell::{Check, Purpose, Script, Step};
+use crate::model::Time;
+use crate::query::evidence::{self, hash};
+use crate::query::reader::ViewReader;
+use crate::query::render::counted;
+use crate::query::render::injection::{FROM_HISTORY, Injection, citation};
+use crate::query::requester::Requester;
+use crate::store::index::Tag;
+
+/// How many forms are looked at for one line.
+const CANDIDATES: usize = 16;
+
+fn forms(reader: &ViewReader, requester: &Requester, tag: Tag) -> Result<Vec<Form>> {
+    Ok(Form::gather(
+        reader,
+        evidence::rows(reader, tag, requester.session)?,
+    ))
+}
+
+/// The usual harmless form for each kind of check, and for formatting.
+pub fn habits(reader: &ViewReader, requester: &Requester) -> Result<Vec<Form>> {
+    let mut habits = Vec::new();
+    for (purpose, ..) in PURPOSES {
+        if purpose > Purpose::Tidy {
+            continue;
+        }
+        let forms = forms(
+            reader,
+            requester,
+            purpose_tag(requester.project.as_str(), purpose),
+        )?;
+        let mut usable = forms
+            .into_iter()
+            .filter(|form| form.is_harmless() && !form.is_broken);
+        habits.extend(usable.next());
+        // Projects often have a second suite.
+        if purpose == Purpose::Check(Check::Test)
+            && let Some(second) = usable.next()
+            && !second.is_narrow()
+            && second.sessions(reader) > 1
+        {
+            habits.push(second);
+        }
+    }
+    Ok(habits)
+}
+
+/// Whether this form of a task has passed since `time`.
+pub fn has_passed_since(
+    reader: &ViewReader,
+    project: &str,
+    task: &str,
+    form: &str,
+    time: Time,
+) -> Result<bool> {
+    let form = hash(form);
+    let rows = evidence::rows::<RunColumns>(reader, task_tag(project, task), None)?;
+    Ok(rows
+        .iter()
+        .any(|row| row.time > time && row.columns.form == form && row.columns.has_passed))
+}
+
+/// A line for a command that failed because of its form, if another form passes here.
+pub fn command_line(
+    reader: &ViewReader,
+    requester: &Requester,
+    command: &str,
+    output: &str,
+    failed: Option<bool>,
+) -> Result<Option<Injection>> {
+    let run = Run::reported(command, output, failed);
+    let class = run.error().map(|symptom| symptom.class);
+    // Failed tests and diagnostics show that the command itself works.
+    if run.verdict != Verdict::Failed || class.is_some_and(Class::blames_code) {
+        return Ok(None);
+    }
+    let [step] = run.suspects(run.error())[..] else {
+        tracing::debug!("no other form: it is not known which step failed");
+        return Ok(None);
+    };
+    let Some(form) = alternative(reader, requester, step, class == Some(Class::Usage))? else {
+        tracing::debug!("no other form that passes here is known to be harmless");
+        return Ok(None);
+    };
+    let Some(pass) = form.last_pass() else {
+        return Ok(None);
+    };
+    let usage = form.usage(reader)?;
+    let session = reader.session(pass.session)?.id;
+    let body = format!(
+        "{FROM_HISTORY}: the form that passes in this project is `{}` ({}, last {}).",
+        usage.command,
+        counted(usage.passed, "time"),
+        citation(&session, pass.time)
+    );
+    let key = hash(&format!("command {}", usage.command));
+    Ok(Some(Injection::line(&body, session, pass.ordinal, key)))
+}
+
+/// The best other form of the same task, else of the same purpose.
+fn alternative(
+    reader: &ViewReader,
+    requester: &Requester,
+    failed: &Step,
+    is_misused: bool,
+) -> Result<Option<Form>> {
+    let project = requester.project.as_str();
+    let mut tags = vec![task_tag(project, &failed.task)];
+    match failed.purpose {
+        Purpose::Check(_) | Purpose::Tidy => tags.push(purpose_tag(project, failed.purpose)),
+        Purpose::Run | Purpose::Install if failed.scope().is_empty() => {}
+        _ => return Ok(None),
+    }
+    let spellings = [hash(&failed.form(Some(project))), hash(&failed.typed)];
+    for tag in tags {
+        let (own, others): (Vec<_>, Vec<_>) = forms(reader, requester, tag)?
+            .into_iter()
+            .partition(|form| spellings.contains(&form.last().columns.form));
+        if own.iter().any(|form| !form.is_broken) {
+            return Ok(None);
+        }
+        let is_form_at_fault = is_misused || !own.is_empty() || failed.scope().is_empty();
+        if !is_form_at_fault {
+            continue;
+        }
+        // The same command on other files is no other form.
+        let working = others
+            .into_iter()
+            .filter(|form| !form.is_broken && !form.is_narrow());
+        for form in working.take(CANDIDATES) {
+            if form.is_harmless() || Script::parse(&form.stored(reader)?.form).rewords(failed) {
+                return Ok(Some(form));
+            }
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,105 @@
+//! Where a session stopped: what it was last asked, what it answered, and what was failing.
+
+use anyhow::Result;
+
+use crate::analysis::run::{Run, Verdict};
+use crate::analysis::shell::{Purpose, Safety};
+use crate::analysis::statements::{self, Stance};
+use crate::model::{Item, Role, Session, Turn};
+use crate::query::reader::ViewReader;
+use crate::query::render::injection::citation;
+use crate::query::sessions::Listed;
+use crate::text;
+
+/// How much of the end of a session is read.
+const LAST_ITEMS: u32 = 60;
+const QUOTE_BYTES: usize = 170;
+const BRIEF_BYTES: usize = 110;
+
+/// The session, and a line on it. None if nothing but prompts happened in it.
+pub fn describe(reader: &ViewReader, listed: &Listed) -> Result<Option<(Session, String)>> {
+    let mut items = reader.items(
+        listed.hash,
+        listed.items.saturating_sub(LAST_ITEMS)..listed.items,
+    )?;
+    items.retain(|item| !item.abandoned);
+    if items.iter().all(Item::is_prompt) {
+        return Ok(None);
+    }
+    let session = reader.session(listed.hash)?;
+    let asked = items
+        .iter()
+        .rev()
+        .find_map(request)
+        .or_else(|| statements::request(&session.title, BRIEF_BYTES))
+        .unwrap_or_else(|| session.title.clone());
+    let mut line = format!(
+        "{}. Asked: \"{asked}\"",
+        citation(&session.id, listed.updated)
+    );
+    match last_answer(&items) {
+        Some(answer) => line += &describe_answer(answer),
+        None => line += " No answer yet.",
+    }
+    if let Some(check) = failing_check(&items) {
+        line += &format!(" {check} was failing.");
+    }
+    Ok(Some((session, line)))
+}
+
+fn request(item: &Item) -> Option<String> {
+    if !item.is_prompt() {
+        return None;
+    }
+    statements::request(&item.turn()?.text, BRIEF_BYTES)
+}
+
+/// What the model said last, unless a request came after that.
+fn last_answer(items: &[Item]) -> Option<&Turn> {
+    let since_request = items
+        .iter()
+        .rev()
+        .take_while(|item| request(item).is_none());
+    since_request
+        .filter_map(Item::turn)
+        .find(|turn| turn.role == Role::Assistant)
+}
+
+fn describe_answer(answer: &Turn) -> String {
+    let open = statements::statements(answer)
+        .into_iter()
+        .find(|statement| statement.stance == Stance::Open);
+    let bytes = if open.is_some() {
+        BRIEF_BYTES
+    } else {
+        QUOTE_BYTES
+    };
+    let said = statements::opening(&answer.text, bytes).unwrap_or_default();
+    let mut line = format!(" Last said: \"{said}\"");
+    if let Some(open) = open
+        && !said.contains(&open.text)
+    {
+        line += &format!(" Open: \"{}\"", text::line(&open.text, BRIEF_BYTES));
+    }
+    line
+}
+
+/// How to name the last check, if it failed. A model is likely to run a command that is named here.
+fn failing_check(items: &[Item]) -> Option<String> {
+    // After a formatter's run it is not known whether a check still fails.
+    let checks_or_tidies = |run: &Run| run.script.work().any(|step| step.purpose <= Purpose::Tidy);
+    let run = items
+        .iter()
+        .rev()
+        .filter_map(Item::command)
+        .map(Run::of)
+        .find(checks_or_tidies)?;
+    if run.verdict != Verdict::Failed {
+        return None;
+    }
+    let step = *run.suspects(run.error()).first()?;
+    if step.safety != Safety::Harmless {
+        return Some("A check".to_owned());
+    }
+    Some(format!("`{}`", text::line(&step.typed, BRIEF_BYTES / 2)))
+}

@@ -1,0 +1,185 @@
+//! An episode in words: in full for someone who asks, and as one line for a hook.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::clues::Change;
+use super::episode::Episode;
+use super::tree;
+use crate::analysis::errors;
+use crate::analysis::file_names::file_name;
+use crate::analysis::shell::Safety;
+use crate::model::{SessionId, Time};
+use crate::query::render::injection::{FROM_HISTORY, citation};
+use crate::query::render::shortened;
+use crate::text;
+
+const ERROR_BYTES: usize = 200;
+/// A line names the error only so that the model knows which one is meant.
+const LINE_ERROR_BYTES: usize = 80;
+const LINE_SNIPPET_BYTES: usize = 80;
+const LINE_COMMAND_BYTES: usize = 160;
+const NAMED_FILES: usize = 3;
+const GONE: &str = "That change is no longer in the working tree.";
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Fix {
+    pub session: SessionId,
+    pub time: Time,
+    pub project: String,
+    /// As it read then.
+    pub error: String,
+    /// None if the remedy was only edits.
+    pub command: Option<String>,
+    /// The decisive one first.
+    pub files: Vec<String>,
+    /// What passed afterwards, if that is not `command` itself.
+    pub check: Option<String>,
+    /// It is known to delete, to force, or to switch a safeguard off.
+    pub destructive: bool,
+    /// It is known to be harmless. A remedy may be neither this nor destructive.
+    pub harmless: bool,
+    /// Whether the decisive change is still there. None if that cannot be told.
+    pub in_working_tree: Option<bool>,
+    pub text: String,
+    #[serde(skip)]
+    change: Change,
+    #[serde(skip)]
+    is_check_harmless: bool,
+}
+
+impl fmt::Display for Fix {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl Fix {
+    pub(super) fn new(episode: Episode, time: Time, names_project: bool) -> Self {
+        let in_working_tree = tree::holds(&episode);
+        let remedy = episode.remedy;
+        let directories = || {
+            episode
+                .cwd
+                .iter()
+                .chain([&episode.project])
+                .map(String::as_str)
+        };
+        let files = remedy
+            .files
+            .iter()
+            .map(|file| shortened(file, directories()).to_owned())
+            .collect();
+        let mut fix = Self {
+            session: episode.session,
+            time,
+            project: episode.project,
+            error: episode.error,
+            command: remedy.command,
+            files,
+            check: episode.check,
+            destructive: remedy.safety == Safety::Destructive,
+            harmless: remedy.safety == Safety::Harmless,
+            in_working_tree,
+            text: String::new(),
+            change: remedy.change.unwrap_or_default(),
+            is_check_harmless: episode.is_check_harmless,
+        };
+        fix.text = fix.describe(names_project);
+        fix
+    }
+
+    fn describe(&self, names_project: bool) -> String {
+        let mut heading = citation(&self.session, self.time);
+        if names_project {
+            heading += &format!(" in {}", self.project);
+        }
+        let error = text::line(&self.error, ERROR_BYTES);
+        let mut lines = vec![heading, format!("error:  {error}")];
+        if let Some(command) = &self.command {
+            lines.push(format!("ran:    {command}{}", self.warning("running")));
+        }
+        if !self.files.is_empty() {
+            let mut line = format!("edited: {}", self.files.join(", "));
+            if self.command.is_none() {
+                line += &self.warning("repeating");
+            }
+            lines.push(line);
+        }
+        for (sign, side) in [('-', &self.change.removed), ('+', &self.change.added)] {
+            if !side.is_empty() {
+                lines.push(format!("      {sign} {side}"));
+            }
+        }
+        if self.in_working_tree == Some(false) {
+            lines.push(format!("        {GONE}"));
+        }
+        let check = self.check.as_deref().unwrap_or("that form");
+        lines.push(format!("then:   {check} passed"));
+        lines.join("\n  ")
+    }
+
+    fn warning(&self, doing: &str) -> String {
+        if self.harmless {
+            return String::new();
+        }
+        let harm = if self.destructive {
+            "destructive"
+        } else {
+            "may be destructive"
+        };
+        format!("  ({harm}: check before {doing} it)")
+    }
+
+    /// The remedy as a part of a sentence: "running `x` and editing a, b".
+    pub fn remedy(&self) -> String {
+        let mut parts = Vec::new();
+        if let Some(command) = &self.command {
+            let verb = if self.check.is_some() {
+                "running"
+            } else {
+                "using"
+            };
+            parts.push(format!(
+                "{verb} `{}`",
+                text::line(command, LINE_COMMAND_BYTES)
+            ));
+        }
+        if let Some((decisive, others)) = self.files.split_first() {
+            let mut names = vec![decisive.as_str()];
+            names.extend(
+                others
+                    .iter()
+                    .take(NAMED_FILES - 1)
+                    .map(|file| file_name(file)),
+            );
+            parts.push(format!("editing {}", names.join(", ")));
+        }
+        parts.join(" and ")
+    }
+
+    /// The body of the line on a tool result.
+    pub(super) fn line(&self) -> String {
+        let source = citation(&self.session, self.time);
+        let error = text::line(errors::gist(&self.error), LINE_ERROR_BYTES);
+        let remedy = self.remedy();
+        let mut line = format!("{FROM_HISTORY} ({source}): \"{error}\" was fixed by {remedy}");
+        match &self.check {
+            Some(check) if self.is_check_harmless => line += &format!("; `{check}` then passed."),
+            // A model may run any command that it reads here.
+            Some(_) => line += "; the error then stayed away.",
+            None => line += ", which passed.",
+        }
+        if self.in_working_tree == Some(false) {
+            line += &format!(" {GONE}");
+        }
+        let (removed, added) = self.change.brief(LINE_SNIPPET_BYTES);
+        match (removed.is_empty(), added.is_empty()) {
+            (true, true) => line,
+            (true, false) => format!("{line} Added: `{added}`"),
+            (false, true) => format!("{line} Removed: `{removed}`"),
+            (false, false) => format!("{line} Change: `{removed}` → `{added}`"),
+        }
+    }
+}

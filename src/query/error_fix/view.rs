@@ -1,0 +1,156 @@
+//! Making the episodes that end with a passing command.
+
+use anyhow::Result;
+
+use super::episode::{EPISODE, Episode, EpisodeColumns, file_key, signature_tag};
+use super::solve::{Case, Event, Solution};
+use crate::analysis::file_names::file_name;
+use crate::analysis::proof::Failure;
+use crate::analysis::run::{Run, Verdict};
+use crate::analysis::shell::{Safety, Step};
+use crate::model::{Body, digest};
+use crate::query::evidence::sketch;
+use crate::query::view::{ItemContext, View};
+use crate::store::index::Document;
+use crate::text;
+
+const CHECK_BYTES: usize = 100;
+const PASSAGE_BYTES: usize = 1000;
+/// How many errors one pass is tried against, the latest first. Without a bound, the work for a
+/// session of compiler errors would grow with the cube of its length.
+const OPEN_ERRORS: usize = 64;
+
+pub struct ErrorFixes;
+
+impl View for ErrorFixes {
+    fn of_item(&self, context: &ItemContext<'_>) -> Result<Vec<Document>> {
+        let Some(passed) = context.run().filter(|run| run.verdict == Verdict::Passed) else {
+            return Ok(Vec::new());
+        };
+        let events = since_last_pass(context, passed);
+        let mut documents = Vec::new();
+        for case in open_cases(&events, context.cwd()) {
+            if let Some(solution) = case.solve(passed) {
+                documents.push(document(context, &case, solution)?);
+            }
+        }
+        Ok(documents)
+    }
+}
+
+/// What happened since the same steps last passed, in order.
+fn since_last_pass<'a>(context: &ItemContext<'a>, passed: &Run) -> Vec<Event<'a>> {
+    let mut events = Vec::new();
+    let mut commands = 0;
+    for item in context.before.iter().rev().filter(|item| !item.abandoned) {
+        match &item.body {
+            Body::Turn(_) if item.is_prompt() => events.push(Event::Prompt),
+            Body::Edit(edit) if edit.ok() != Some(false) => events.push(Event::Edit(edit)),
+            Body::Command(call) => {
+                let run = Run::of(call);
+                commands += 1;
+                // A command that only looks can be a correction, but proves nothing else.
+                let is_beyond = if passed.script.only_looks() {
+                    commands > Case::CORRECTION_COMMANDS
+                } else {
+                    run.verdict == Verdict::Passed
+                        && passed.script.work().all(|step| has_step(&run, step))
+                };
+                if is_beyond {
+                    break;
+                }
+                events.push(Event::Run(run, &call.output));
+            }
+            _ => {}
+        }
+    }
+    events.reverse();
+    events
+}
+
+fn has_step(run: &Run, step: &Step) -> bool {
+    run.script
+        .work()
+        .any(|own| own.typed == step.typed && own.setting == step.setting)
+}
+
+/// The errors among `events`, the latest first. Only an error's last appearance counts, since what
+/// was tried before that did not cure it.
+fn open_cases<'a>(events: &'a [Event<'a>], cwd: Option<&'a str>) -> Vec<Case<'a>> {
+    let mut cases: Vec<Case<'a>> = Vec::new();
+    for (at, event) in events.iter().enumerate().rev() {
+        let Event::Run(run, output) = event else {
+            continue;
+        };
+        if run.verdict != Verdict::Failed {
+            continue;
+        }
+        for symptom in run.findings.errors() {
+            if cases.len() == OPEN_ERRORS {
+                return cases;
+            }
+            if cases
+                .iter()
+                .all(|case| case.failure.symptom.signature != symptom.signature)
+            {
+                cases.push(Case {
+                    failure: Failure::new(run, symptom, cwd),
+                    output,
+                    after: &events[at + 1..],
+                });
+            }
+        }
+    }
+    cases
+}
+
+fn document(
+    context: &ItemContext<'_>,
+    case: &Case<'_>,
+    solution: Solution<'_>,
+) -> Result<Document> {
+    let Solution { remedy, check } = solution;
+    let symptom = case.failure.symptom;
+    let columns = EpisodeColumns {
+        signature: symptom.signature,
+        words: sketch(&symptom.words),
+        file: file_key(symptom),
+        is_tied: remedy.is_tied,
+        is_general: remedy.is_general,
+    };
+    let files: String = remedy.files.iter().map(|file| file_name(file)).collect();
+    let episode = Episode {
+        session: context.origin.session.clone(),
+        cwd: context.origin.cwd.clone(),
+        project: context.project().to_owned(),
+        error: symptom.line.clone(),
+        words: symptom.words.clone(),
+        passage: passage(context, case),
+        remedy,
+        check: check.map(|step| describe_check(step, context.cwd())),
+        is_check_harmless: check.is_some_and(|step| step.safety == Safety::Harmless),
+    };
+    context
+        .document(EPISODE)
+        .about(digest(&[symptom.line.as_bytes(), files.as_bytes()]))
+        .with_tag(EPISODE.tag(&[context.project()]))
+        .with_tag(signature_tag(context.project(), symptom.signature))
+        .with_columns(columns)
+        .with_body(&episode)
+}
+
+fn describe_check(step: &Step, cwd: Option<&str>) -> String {
+    if step.is_one_off {
+        return step.task.clone();
+    }
+    text::line(&step.form(cwd), CHECK_BYTES)
+}
+
+/// The lines around an error that the passing command did not print too.
+fn passage(context: &ItemContext<'_>, case: &Case<'_>) -> String {
+    let clean = context.item.command().map_or("", |call| &call.output);
+    let Failure { run, symptom, .. } = case.failure;
+    let lines = run.findings.passage(symptom, case.output).map(str::trim);
+    let gone: Vec<_> = lines.filter(|line| !clean.contains(line)).collect();
+    text::head(&gone.join("\n"), PASSAGE_BYTES).to_owned()
+}
