@@ -151,6 +151,14 @@ impl Outcome {
 }
 
 impl Command {
+    /// A command that has no result yet.
+    pub fn new(command: impl Into<String>) -> Self {
+        Self {
+            command: command.into(),
+            ..Self::default()
+        }
+    }
+
     /// Whether it exited with 0.
     pub fn ok(&self) -> Option<bool> {
         self.outcome.ok()
@@ -158,6 +166,16 @@ impl Command {
 }
 
 impl Edit {
+    /// An edit that has no result yet.
+    pub fn new(path: impl Into<String>, old: Option<String>, new: Option<String>) -> Self {
+        Self {
+            path: path.into(),
+            old,
+            new,
+            outcome: Outcome::Pending,
+        }
+    }
+
     /// Whether it changed the file.
     pub fn ok(&self) -> Option<bool> {
         match self.outcome {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Calls, Counts, Role, Session, Time};
+use crate::model::{Body, Calls, Counts, Role, Session, Time};
 use crate::text;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -36,30 +36,41 @@ impl Summary {
     }
 
     pub(super) fn hear(&mut self, role: Role, text: &str) {
-        if self
-            .opening
-            .as_ref()
-            .is_none_or(|(first, _)| *first == Role::Assistant && role == Role::User)
-        {
+        let replaces = match &self.opening {
+            None => true,
+            Some((speaker, _)) => *speaker == Role::Assistant && role == Role::User,
+        };
+        if replaces {
             self.opening = Some((role, opening(text)));
         }
     }
 
     /// A turn that was rewritten, or redacted, leaves none of its earlier words in the title.
     pub(super) fn hear_again(&mut self, earlier: &str, text: &str) {
-        if let Some((_, heard)) = self
-            .opening
-            .as_mut()
-            .filter(|(_, heard)| *heard == opening(earlier))
+        if let Some((_, heard)) = &mut self.opening
+            && *heard == opening(earlier)
         {
             *heard = opening(text);
         }
     }
 
     pub(super) fn cover(&mut self, time: Time) {
-        self.span = Some(self.span.map_or((time, time), |(first, last)| {
-            (first.min(time), last.max(time))
-        }));
+        let (first, last) = self.span.unwrap_or((time, time));
+        self.span = Some((first.min(time), last.max(time)));
+    }
+
+    pub(super) fn count_in(&mut self, body: &Body) {
+        if let Body::Turn(turn) = body {
+            self.counts.turns += 1;
+            self.counts.talk_bytes += turn.text.len() as u64;
+        }
+    }
+
+    pub(super) fn count_out(&mut self, body: &Body) {
+        if let Body::Turn(turn) = body {
+            self.counts.turns -= 1;
+            self.counts.talk_bytes -= turn.text.len() as u64;
+        }
     }
 }
 

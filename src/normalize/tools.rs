@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::json::Json;
-use super::{Transcript, patch};
+use super::patch;
 use crate::model::{Body, Command, Edit, Tool};
 
 #[rustfmt::skip]
@@ -147,11 +147,6 @@ fn unfinished(list: &Value) -> String {
 fn is_deja(name: &str) -> bool {
     name.split(|c: char| !c.is_ascii_alphanumeric())
         .any(|part| part == "deja")
-}
-
-/// Whether the call with this id was a command, whose result is read differently from any other.
-pub fn is_command(id: &str, out: &mut Transcript) -> bool {
-    matches!(out.called(id), Some(Body::Command(_)))
 }
 
 /// A command given as a string or as a list of words, without a `bash -lc` wrapper.

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome, Time, digest};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes};
 
 /// Ends a field that was too long, wherever in its JSON that falls.
 const CUT: &str = "… [truncated for session JSONL]";
@@ -107,7 +107,7 @@ fn leading_json(field: &Value) -> Value {
 
 fn result(block: &Value, out: &mut Transcript) {
     let (id, ran) = (block["tool_use_id"].text(), leading_json(&block["output"]));
-    if !tools::is_command(id, out) || !ran.is_object() {
+    if !out.is_command(id) || !ran.is_object() {
         let output = block["output"]
             .text()
             .split("\n\nHook feedback")

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::pi::{Pi, Tree};
 use crate::model::{Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct CommandCode {
@@ -72,7 +72,7 @@ fn result(block: &Value, out: &mut Transcript) {
         .strip_prefix("Exit code: ")
         .and_then(markup::exit_code)
     {
-        _ if !tools::is_command(id, out) => (
+        _ if !out.is_command(id) => (
             Outcome::from_ok(!block["is_error"].is_true() && !first.starts_with("Error")),
             &*text,
         ),

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes};
 
 /// Opens the prompt that Crush queues again after a compaction.
 const REQUEUED: &str = "The previous session was interrupted because it got too long";
@@ -82,7 +82,7 @@ fn split_directory(content: &str) -> Option<(&str, &str)> {
 fn result(result: &Value, out: &mut Transcript) {
     let (id, content) = (result["tool_call_id"].text(), result["content"].text());
     let is_error = result["is_error"].is_true();
-    if !tools::is_command(id, out) {
+    if !out.is_command(id) {
         return out.result(id, Outcome::from_ok(!is_error), content);
     }
     let text = split_directory(content)

@@ -107,7 +107,7 @@ fn result(id: &str, part: &Value, out: &mut Transcript) {
     match text.strip_prefix("Exit code:").and_then(markup::exit_code) {
         Some(exit) => out.result(id, exit, shapes::fenced(&text)),
         None if text.starts_with("Rejected") => out.result(id, Outcome::Refused, &text),
-        None if tools::is_command(id, out) => out.result(id, Outcome::Unknown, &text),
+        None if out.is_command(id) => out.result(id, Outcome::Unknown, &text),
         None => out.result(
             id,
             Outcome::from_ok(!part["isError"].is_true() && !text.starts_with("Error")),

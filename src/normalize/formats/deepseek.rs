@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes};
 
 /// Families of events that repeat others or keep the host's state.
 #[rustfmt::skip]
@@ -122,7 +122,7 @@ fn result(message: &Value, out: &mut Transcript) {
         result["content"].prose(),
         !result["isError"].is_true(),
     );
-    if !tools::is_command(id, out) {
+    if !out.is_command(id) {
         return out.result(id, Outcome::from_ok(ok), &text);
     }
     let (before, last) = shapes::last_line(&text);

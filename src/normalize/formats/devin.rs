@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, blocks, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Devin;
@@ -61,7 +61,7 @@ fn result(id: &str, extensions: &Value, text: &str, out: &mut Transcript) {
     let terminal = &extensions["chisel/terminal_output"];
     let has_failed = extensions["chisel/tool_result_meta"]["success"] == false
         || extensions.get("chisel/tool_failure").is_some();
-    let otherwise = if tools::is_command(id, out) && !has_failed {
+    let otherwise = if out.is_command(id) && !has_failed {
         Outcome::Unknown
     } else {
         Outcome::from_ok(!has_failed)

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Droid;
@@ -52,7 +52,7 @@ fn message(message: &Value, out: &mut Transcript) {
 
 fn result(block: &Value, out: &mut Transcript) {
     let (id, text) = (block["tool_use_id"].text(), block["content"].prose());
-    if !tools::is_command(id, out) {
+    if !out.is_command(id) {
         return out.result(
             id,
             Outcome::from_ok(!block["is_error"].is_true() && !text.starts_with("Error:")),

@@ -162,7 +162,7 @@ pub fn result(id: &str, state: &Value, response: &Value, out: &mut Transcript) {
         .strip_prefix("<untrusted_context>")
         .map_or(text, |rest| rest.trim_end_matches("</untrusted_context>"));
     let failed = status == "error" || response["error"].is_string();
-    let (outcome, output) = match (tools::is_command(id, out), status) {
+    let (outcome, output) = match (out.is_command(id), status) {
         (true, "cancelled") => (Outcome::Unknown, text),
         (false, "cancelled") => (Outcome::Refused, text),
         (false, _) => (Outcome::from_ok(!failed), text),

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome, digest};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes};
 
 /// Goose answers these itself, and keeps them from the model.
 const COMMANDS: &[&str] = &["/compact", "/summarize", "/clear", "/prompts"];
@@ -133,7 +133,7 @@ fn response(id: &str, result: &Value, out: &mut Transcript) {
         texts.join("\n"),
         result["status"] == "error" || value["isError"].is_true(),
     );
-    let is_command = tools::is_command(id, out);
+    let is_command = out.is_command(id);
     let told = || markup::last_exit_code(&text, shapes::EXIT_LINE).filter(|_| is_error);
     let outcome = match value["structuredContent"]["exit_code"].exit().or_else(told) {
         Some(exit) if is_command => return out.result(id, exit, shapes::without_exit_line(&text)),

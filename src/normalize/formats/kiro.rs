@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Body, Command, Identity, Outcome, Role};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes};
 
 #[rustfmt::skip]
 const SILENT_PAYLOADS: &[&str] = &[
@@ -56,7 +56,7 @@ fn answer<'a>(
 
 /// What Kiro calls success or failure says nothing certain of a command.
 fn without_exit_code(id: &str, is_success: bool, out: &mut Transcript) -> Outcome {
-    if tools::is_command(id, out) {
+    if out.is_command(id) {
         Outcome::Unknown
     } else {
         Outcome::from_ok(is_success)

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::model::{Author, Identity, Outcome, Role};
 use crate::normalize::json::{self, Json};
-use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes};
 
 const PLACEHOLDER_TITLES: &[&str] = &["New session - ", "Child session - "];
 #[rustfmt::skip]
@@ -232,7 +232,7 @@ fn tool(part: &Value, out: &mut Transcript, judge: Judge) {
         "completed" => Outcome::Ran,
         "error" | "failed" if markup::starts_with_any(error, REFUSALS) => Outcome::Refused,
         // A command that ran to its end has an exit code.
-        "error" | "failed" if tools::is_command("", out) => Outcome::Unknown,
+        "error" | "failed" if out.is_command("") => Outcome::Unknown,
         "error" | "failed" => Outcome::Failed,
         _ => return,
     };

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome, SessionId, Time};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes};
 
 const HOST_SPANS: &[&str] = &["vibe_warning", "vibe_stop_event", "user_cancellation"];
 
@@ -39,7 +39,7 @@ impl Normalizer for Legacy {
             }
             "tool" => {
                 let id = record["tool_call_id"].text();
-                let (outcome, output) = judge(&text, tools::is_command(id, out));
+                let (outcome, output) = judge(&text, out.is_command(id));
                 let labels = if outcome == Outcome::Exit(0) {
                     ["stdout: ", "stderr: "]
                 } else {

@@ -148,7 +148,7 @@ fn answer(result: &Value, out: &mut Transcript) {
         .map(|block| block.some().unwrap_or(block["Text"].text()))
         .collect();
     let is_error = result["is_error"].is_true() || result["output"]["error"].is_string();
-    if !tools::is_command(id, out) {
+    if !out.is_command(id) {
         return out.result(id, Outcome::from_ok(!is_error), &text);
     }
     let sentence = text

@@ -155,7 +155,7 @@ impl Calls {
             .flat_map(|(path, change)| edits_of(path, change));
         let is_new = self.is_new(id, out);
         // Where a command applied the patch, both stand.
-        let id = if !is_new && tools::is_command(id, out) {
+        let id = if !is_new && out.is_command(id) {
             ""
         } else {
             id

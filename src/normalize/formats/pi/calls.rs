@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::edits;
 use crate::model::{Edit, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Transcript, markup, shapes, tools};
+use crate::normalize::{Transcript, markup, shapes};
 
 pub fn call(call: &Value, out: &mut Transcript) {
     start(
@@ -38,7 +38,7 @@ pub fn result(message: &Value, out: &mut Transcript) {
         "ipython" => python_cell(id, ok, &text, details, out),
         "eval" => eval_cell(id, ok, &text, details["toolCalls"].list(), out),
         "edit" if ok => edits::finish(id, details, out),
-        _ if tools::is_command(id, out) => {
+        _ if out.is_command(id) => {
             let (outcome, output) = shell(ok, &text).unwrap_or((Outcome::Unknown, &text));
             let outcome = if details["async"].is_object() {
                 Outcome::Unknown
@@ -87,7 +87,7 @@ fn python_cell(id: &str, ok: bool, text: &str, details: &Value, out: &mut Transc
         .into_iter()
         .filter_map(Json::some)
         .collect();
-    let output = if streams.is_empty() || !tools::is_command(id, out) {
+    let output = if streams.is_empty() || !out.is_command(id) {
         text.to_owned()
     } else {
         streams.join("\n")
@@ -132,7 +132,7 @@ fn eval_cell(id: &str, ok: bool, text: &str, inner: &[Value], out: &mut Transcri
         let is_printed = inner.len() == 1 && text.starts_with(cut.trim_end_matches('…'));
         let text = if is_printed { text } else { cut };
         start("", call["name"].text(), &call["args"], out);
-        let exit = if tools::is_command("", out) {
+        let exit = if out.is_command("") {
             shell(ok, text)
         } else {
             None

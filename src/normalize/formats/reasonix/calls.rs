@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::model::{Body, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Transcript, markup, shapes, tools};
+use crate::normalize::{Transcript, markup, shapes};
 
 const PROXY: &str = "use_capability";
 
@@ -51,7 +51,7 @@ pub fn result(message: &Value, out: &mut Transcript) {
     let (id, text) = (message["tool_call_id"].text(), message["content"].text());
     let outcome = match message["tool_run_state"].text() {
         "not_started" => Outcome::Refused,
-        _ if tools::is_command(id, out) => exit(
+        _ if out.is_command(id) => exit(
             text,
             &message["tool_execution"],
             message["tool_run_state"].text(),

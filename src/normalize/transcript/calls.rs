@@ -1,0 +1,106 @@
+//! Tool calls and their results.
+
+use serde_json::Value;
+
+use super::{Namespace, Span, Transcript};
+use crate::model::{Body, Command, Edit, Outcome};
+use crate::normalize::{clean, rewrite, tools};
+
+impl Transcript {
+    /// A tool call, read by the shared table of tools. `arguments` may be JSON in a string.
+    pub fn call(&mut self, id: &str, name: &str, arguments: &Value) {
+        self.work(id, tools::interpret(name, arguments));
+    }
+
+    pub fn command(&mut self, id: &str, command: &str) {
+        self.work(id, vec![Body::Command(Command::new(command))]);
+    }
+
+    /// A command whose record also holds its result, such as one that the person ran.
+    pub fn ran(&mut self, command: &str, outcome: Outcome, output: &str) {
+        self.command("", command);
+        self.result("", outcome, output);
+    }
+
+    pub fn edits(&mut self, id: &str, edits: Vec<Edit>) {
+        self.work(id, edits.into_iter().map(Body::Edit).collect());
+    }
+
+    /// Edits whose record also says how they went.
+    pub fn edited(&mut self, edits: Vec<Edit>, outcome: Outcome) {
+        self.edits("", edits);
+        self.result("", outcome, "");
+    }
+
+    /// What a call does. Given again before its result, it is revised; after it, the id is a new call's.
+    pub fn work(&mut self, id: &str, work: Vec<Body>) {
+        let mut work: Vec<_> = work
+            .into_iter()
+            .filter_map(|body| clean::work(body, &self.setting))
+            .collect();
+        if let Some(span) = self.span(Namespace::Call, id) {
+            if self.is_superseded(span) {
+                let earlier = self.items.iter().skip(span.first as usize);
+                for (call, earlier) in work.iter_mut().zip(earlier.take(span.count as usize)) {
+                    rewrite::keep_result(call, &earlier.body);
+                }
+            }
+            if !span.answered && self.revises_in_place(span) {
+                return self.revise_call(id, span, work);
+            }
+        }
+        self.push_named(Namespace::Call, id, work);
+    }
+
+    /// A call can gain items only while nothing follows it.
+    fn revise_call(&mut self, id: &str, mut span: Span, mut work: Vec<Body>) {
+        let further = work.split_off(work.len().min(span.count as usize));
+        for (ordinal, body) in span.ordinals().zip(work) {
+            self.replace(ordinal, body);
+        }
+        if span.ordinals().end == self.len() {
+            span.count += further.len() as u32;
+            self.spans.insert(Namespace::Call.key(id), span);
+            for body in further {
+                self.push(body);
+            }
+        }
+    }
+
+    /// The result of the call with this id; with "", of the latest call that had none.
+    pub fn result(&mut self, id: &str, outcome: Outcome, output: &str) {
+        let Some(span) = self.spans.get_mut(&Namespace::Call.key(id)) else {
+            return;
+        };
+        span.answered = outcome != Outcome::Pending;
+        let span = *span;
+        self.answer(span, outcome, output);
+    }
+
+    pub(super) fn answer(&mut self, call: Span, outcome: Outcome, output: &str) {
+        let detail = self.setting.detail;
+        for ordinal in call.ordinals() {
+            if let Some(item) = self.item_to_change(ordinal) {
+                clean::answer(&mut item.body, outcome, output, detail);
+            }
+        }
+    }
+
+    /// The first item of the call with this id: to tell a command from an edit, or see its outcome.
+    pub fn called(&mut self, id: &str) -> Option<&Body> {
+        let span = *self.spans.get(&Namespace::Call.key(id))?;
+        let first = span.ordinals().next()?;
+        Some(&self.item(first)?.body)
+    }
+
+    /// Whether the call with this id was a command, whose result is read differently from any other.
+    pub fn is_command(&mut self, id: &str) -> bool {
+        matches!(self.called(id), Some(Body::Command(_)))
+    }
+
+    /// Whether the latest call with this id has its result.
+    pub fn answered(&self, id: &str) -> bool {
+        self.span(Namespace::Call, id)
+            .is_some_and(|span| span.answered)
+    }
+}
