@@ -19,5 +19,5 @@ pub use self::event::{
 pub use self::ids::{ProjectId, Seq, SessionHash, SessionId, SourceHash, digest, quick_digest};
 pub use self::item::{Body, Command, Edit, Item, Outcome, Role, Tool, Turn, TurnKind};
 pub use self::ledger::{Ledger, Lifetime};
-pub use self::session::{Calls, Counts, Session};
+pub use self::session::{BranchSpan, Calls, Counts, Session};
 pub use self::time::Time;

@@ -56,6 +56,11 @@ pub fn relative<'a>(directory: &str, path: &'a str) -> Option<&'a str> {
     }
 }
 
+/// Whether `path` holds `folders`, which are written with forward slashes.
+pub fn passes_through(path: &str, folders: &str) -> bool {
+    path.replace('\\', "/").contains(folders)
+}
+
 /// The path of a `file://` URI. Any other text is taken to be a path already.
 pub fn from_uri(uri: &str) -> String {
     let Some(rest) = uri.strip_prefix("file://") else {

@@ -18,8 +18,9 @@ pub struct Session {
     pub project: Option<ProjectId>,
     /// The branch on which it ended.
     pub branch: Option<String>,
-    /// The branches and directories that its records name, in the order in which they first came.
-    pub branches: Vec<String>,
+    /// The latest branches that it was on, in order.
+    pub branches: Vec<BranchSpan>,
+    /// The first directories that its records name, each once.
     pub directories: Vec<String>,
     /// The repository's URL as the agent recorded it, with credentials masked.
     pub repository: Option<String>,
@@ -70,4 +71,12 @@ impl Calls {
     pub fn none_understood(self) -> bool {
         self.understood == 0 && self.unread > 0
     }
+}
+
+/// A stretch of a session on one git branch.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BranchSpan {
+    pub name: String,
+    /// The number of the next item when the session came to the branch.
+    pub first_item: u32,
 }

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Setting;
+use super::{Setting, echo};
 use crate::model::{Body, Outcome, Tool, path};
 use crate::{redact, text};
 
@@ -62,7 +62,7 @@ pub fn answer(body: &mut Body, outcome: Outcome, output: &str, detail: Detail) {
     match body {
         Body::Command(call) => {
             call.outcome = outcome;
-            let is_void = output.trim() == NO_OUTPUT || runs_deja(&call.command);
+            let is_void = output.trim() == NO_OUTPUT || echo::runs_deja(&call.command);
             call.output = if is_void {
                 String::new()
             } else {
@@ -77,14 +77,4 @@ pub fn answer(body: &mut Body, outcome: Outcome, output: &str, detail: Detail) {
         }
         Body::Turn(_) | Body::Compaction(_) => {}
     }
-}
-
-/// What deja printed is an echo of history, and would outrank the original.
-fn runs_deja(command: &str) -> bool {
-    let programs = command
-        .split(['&', '|', ';', '\n'])
-        .filter_map(|part| part.split_whitespace().next());
-    programs
-        .filter_map(|program| program.rsplit(['/', '\\']).next())
-        .any(|name| matches!(name, "deja" | "deja.exe"))
 }

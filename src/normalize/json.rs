@@ -36,6 +36,8 @@ pub trait Json {
     fn first_of(&self, names: &[&str]) -> &Value;
     /// The elements, or none.
     fn list(&self) -> &[Value];
+    /// The fields of an object, or none.
+    fn fields(&self) -> impl Iterator<Item = (&String, &Value)>;
     /// `true`, or SQLite's 1.
     fn is_true(&self) -> bool;
     /// RFC 3339, or a count since 1970 in any usual unit.
@@ -66,6 +68,10 @@ impl Json for Value {
 
     fn list(&self) -> &[Value] {
         self.as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn fields(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.as_object().into_iter().flatten()
     }
 
     fn is_true(&self) -> bool {

@@ -60,6 +60,12 @@ pub fn strip_any_prefix<'a>(text: &'a str, prefixes: &[&str]) -> Option<&'a str>
     prefixes.iter().find_map(|prefix| text.strip_prefix(prefix))
 }
 
+/// `text` up to the first place where one of `ends` stands, or all of it.
+pub fn before_any<'a>(text: &'a str, ends: &[&str]) -> &'a str {
+    let end = ends.iter().filter_map(|end| text.find(end)).min();
+    &text[..end.unwrap_or(text.len())]
+}
+
 pub fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
     let text = text.trim_start();
     prefixes.iter().any(|prefix| text.starts_with(prefix))

@@ -4,8 +4,11 @@
 
 #![allow(dead_code)]
 
+mod background;
 pub mod blocks;
 mod clean;
+mod dialog;
+mod echo;
 mod format;
 pub mod formats;
 pub mod json;
@@ -15,6 +18,7 @@ pub mod prompt;
 mod rewrite;
 mod salvage;
 pub mod shapes;
+mod shell_escape;
 mod summary;
 pub mod tools;
 mod transcript;

@@ -40,6 +40,16 @@ pub fn edits(path: &str, patch: &str) -> Vec<Edit> {
     }
 }
 
+/// The edits of a patch to one file, or else one that only says that the file was changed.
+pub fn edits_or_mention(path: &str, patch: &str) -> Vec<Edit> {
+    let edits = edits(path, patch);
+    if edits.is_empty() {
+        vec![Edit::new(path, None, None)]
+    } else {
+        edits
+    }
+}
+
 fn edit(path: &str, old: &[&str], new: &[&str]) -> Edit {
     let old = (!old.is_empty()).then(|| old.join("\n"));
     Edit {

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::formats::{claude, codex, gemini, reasonix};
-use super::markup;
+use super::{markup, shell_escape};
 
 /// Elements that a host, an editor or a wrapper app puts in front of the person's words.
 const LEADING_CONTEXT: &[&str] = &[
@@ -133,7 +133,7 @@ pub fn request(agent: &str, prompt: &str) -> Option<String> {
         Prompt::ApprovedPlan(plan) => plan.to_owned(),
         _ => return None,
     };
-    if request.is_empty() || is_mere_command(&request) {
+    if request.is_empty() || shell_escape::is_report(&request) || is_mere_command(&request) {
         return None;
     }
     Some(request)

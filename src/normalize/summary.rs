@@ -2,19 +2,25 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Body, Calls, Counts, Role, Session, Time};
+use crate::model::{Body, BranchSpan, Calls, Counts, Role, Session, Time};
 use crate::text;
+
+/// How many branches, and how many directories, are kept of a session.
+const MAX_PLACES: usize = 32;
+const DETACHED: &str = "HEAD";
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Summary {
     pub title: Option<String>,
     /// The start of the first prompt, or of the first answer until there is a prompt.
     pub opening: Option<(Role, String)>,
+    /// The number of the item that the opening was taken from.
+    pub(super) opening_item: u32,
     pub branch: Option<String>,
     pub span: Option<(Time, Time)>,
     pub counts: Counts,
     pub(super) calls: Calls,
-    pub(super) branches: Vec<String>,
+    pub(super) branches: Vec<BranchSpan>,
     pub(super) directories: Vec<String>,
     pub(super) repository: Option<String>,
     pub(super) went_on: bool,
@@ -35,13 +41,48 @@ impl Summary {
         }
     }
 
-    pub(super) fn hear(&mut self, role: Role, text: &str) {
+    pub(super) fn hear(&mut self, ordinal: u32, role: Role, text: &str) {
         let replaces = match &self.opening {
             None => true,
             Some((speaker, _)) => *speaker == Role::Assistant && role == Role::User,
         };
         if replaces {
             self.opening = Some((role, opening(text)));
+            self.opening_item = ordinal;
+        }
+    }
+
+    /// A prompt that was taken back names the session only until there is another.
+    pub(super) fn abandon_from(&mut self, ordinal: u32) {
+        if let Some((speaker, _)) = &mut self.opening
+            && self.opening_item >= ordinal
+        {
+            *speaker = Role::Assistant;
+        }
+    }
+
+    /// A detached head is no change of branch, as during a rebase.
+    pub(super) fn enter_branch(&mut self, name: String, first_item: u32) {
+        if name == DETACHED {
+            self.branch.get_or_insert(name);
+            return;
+        }
+        self.branches.pop_if(|last| last.first_item == first_item);
+        if self.branches.last().is_none_or(|last| last.name != name) {
+            if self.branches.len() >= MAX_PLACES {
+                self.branches.remove(0);
+            }
+            self.branches.push(BranchSpan {
+                name: name.clone(),
+                first_item,
+            });
+        }
+        self.branch = Some(name);
+    }
+
+    pub(super) fn enter_directory(&mut self, directory: String) {
+        if self.directories.len() < MAX_PLACES && !self.directories.contains(&directory) {
+            self.directories.push(directory);
         }
     }
 

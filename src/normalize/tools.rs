@@ -1,11 +1,16 @@
 //! What a tool call means. Agents differ mostly in the names of tools and arguments, so one table
 //! serves them all. Names are compared without case, `_` and `-`.
 
+use std::borrow::Cow;
+
+use itertools::Itertools;
 use serde_json::Value;
 
+use super::dialog::Question;
 use super::json::Json;
-use super::patch;
+use super::{background, echo, patch, shapes};
 use crate::model::{Body, Command, Edit, Tool};
+use crate::{redact, text};
 
 #[rustfmt::skip]
 const SHELLS: &[&str] = &[
@@ -26,6 +31,28 @@ const EDITORS: &[&str] = &[
 const LOOKERS: &[&str] = &[
     "read", "fsread", "sysosread", "view", "grep", "glob", "ls", "list", "find", "search", "todo", "updatetodo", "updateplan",
     "taskcreate", "taskupdate", "tasklist", "toolsearch", "skill", "enterplanmode", "getmcptools", "getdynamictools",
+];
+#[rustfmt::skip]
+const QUESTION_TOOLS: &[&str] = &[
+    "askuserquestion", "askuser", "askquestion", "askquestions", "ask", "question", "requestuserinput", "clarify",
+];
+const PLAN_TOOLS: &[&str] = &["exitplanmode"];
+/// Tools that ask how a job in the background is doing.
+const JOB_TOOLS: &[&str] = &["taskoutput", "bashoutput", "joboutput", "wait"];
+/// Parts of the names of tools that are known to be neither commands nor edits.
+#[rustfmt::skip]
+const OTHER_TOOLS: &[&str] = &[
+    "mcp", "web", "fetch", "browse", "search", "agent", "task", "team", "message", "memory", "image", "plan", "to do",
+];
+const SHELL_PROGRAMS: &[&str] = &[
+    "sh",
+    "bash",
+    "zsh",
+    "dash",
+    "fish",
+    "pwsh",
+    "powershell",
+    "cmd",
 ];
 
 const COMMAND: &[&str] = &["command", "cmd", "commandline"];
@@ -49,10 +76,57 @@ const NEW: &[&str] = &[
 ];
 const PARTS: &[&str] = &["edits", "replacements", "replacementchunks", "operations"];
 const PATCH: &[&str] = &["patch", "patchtext", "input", "diff"];
+const JOB: &[&str] = &["taskid", "bashid", "shellid", "jobid", "jobids"];
 
 /// Enough of another tool's arguments to tell what it was asked.
 const INPUT_BYTES: usize = 400;
 const TO_DO_ENTRIES: usize = 12;
+const TO_DO_ENTRY_BYTES: usize = 200;
+const FINISHED: &[&str] = &["completed", "done", "cancelled", "deleted"];
+
+/// A call whose meaning depends on its result or on earlier calls.
+pub enum Exchange {
+    Questions(Vec<Question>),
+    Plan(String),
+    /// It asks after these jobs, or after all if it names none.
+    Jobs(Vec<String>),
+    /// It reads the file that this job's output goes to.
+    JobFile(String),
+    /// It adds this entry to the to-do list.
+    NewTask(String),
+    /// It takes the entry with this id off the list.
+    FinishedTask(String),
+}
+
+impl Exchange {
+    pub fn of(name: &str, arguments: &Value) -> Option<Self> {
+        match plain(name).as_str() {
+            tool if QUESTION_TOOLS.contains(&tool) => {
+                let questions = Question::all_in(arguments);
+                (!questions.is_empty()).then_some(Self::Questions(questions))
+            }
+            tool if PLAN_TOOLS.contains(&tool) => {
+                Some(Self::Plan(string(arguments, &["plan"]).unwrap_or_default()))
+            }
+            tool if JOB_TOOLS.contains(&tool) => {
+                let jobs = argument(arguments, JOB).map_or(&[][..], shapes::one_or_many);
+                Some(Self::Jobs(jobs.iter().filter_map(Json::owned).collect()))
+            }
+            "read" | "readfile" => {
+                let path = argument(arguments, PATH)?.text();
+                Some(Self::JobFile(background::job_writing_to(path)?.to_owned()))
+            }
+            "taskcreate" => Some(Self::NewTask(to_do_entry(&string(
+                arguments,
+                &["subject"],
+            )?))),
+            "taskupdate" if FINISHED.contains(&arguments["status"].text()) => {
+                Some(Self::FinishedTask(string(arguments, &["taskid"])?))
+            }
+            _ => None,
+        }
+    }
+}
 
 fn plain(name: &str) -> String {
     name.chars()
@@ -61,15 +135,15 @@ fn plain(name: &str) -> String {
         .collect()
 }
 
+/// The argument that has the earliest of these names.
 fn argument<'a>(arguments: &'a Value, names: &[&str]) -> Option<&'a Value> {
-    let present = arguments
-        .as_object()?
-        .iter()
-        .filter(|(_, value)| !value.is_null());
-    let ranked = present.filter_map(|(key, value)| {
-        let key = plain(key);
-        Some((names.iter().position(|name| *name == key)?, value))
-    });
+    let ranked = arguments
+        .fields()
+        .filter(|(_, value)| !value.is_null())
+        .filter_map(|(key, value)| {
+            let key = plain(key);
+            Some((names.iter().position(|name| *name == key)?, value))
+        });
     ranked.min_by_key(|(rank, _)| *rank).map(|(_, value)| value)
 }
 
@@ -79,74 +153,69 @@ fn string(arguments: &Value, names: &[&str]) -> Option<String> {
 
 /// The commands, edits or other work that a call stands for. `arguments` may be JSON in a string.
 pub fn interpret(name: &str, arguments: &Value) -> Vec<Body> {
-    let (tool, arguments) = (plain(name), arguments.decoded());
+    let tool = plain(name);
+    let arguments = arguments.decoded();
     if SHELLS.contains(&tool.as_str()) {
-        let command = argument(&arguments, COMMAND)
-            .map(command_line)
-            .unwrap_or_default();
-        return vec![Body::Command(Command {
-            command,
-            ..Command::default()
-        })];
+        let command = argument(&arguments, COMMAND).map(command_line);
+        return vec![Body::Command(Command::new(command.unwrap_or_default()))];
     }
     if EDITORS.contains(&tool.as_str()) {
         return edits(&arguments).into_iter().map(Body::Edit).collect();
     }
-    if let Some(list) = argument(&arguments, &["todos", "plan"])
-        .filter(|_| tool.contains("todo") || tool == "updateplan")
+    if (tool.contains("todo") || tool == "updateplan")
+        && let Some(list) = argument(&arguments, &["todos", "plan"])
     {
-        return vec![Body::Tool(Tool {
-            name: Tool::TO_DO.to_owned(),
-            input: unfinished(&list.decoded()),
-            ..Tool::default()
-        })];
+        return vec![to_do_list(unfinished(&list.decoded()))];
     }
-    if is_deja(name) || LOOKERS.iter().any(|looker| tool.starts_with(looker)) {
+    if echo::is_dejas_tool(name) || LOOKERS.iter().any(|looker| tool.starts_with(looker)) {
         return Vec::new();
     }
-    let values = arguments
-        .as_object()
-        .into_iter()
-        .flat_map(|fields| fields.values());
-    let input = values.filter_map(Json::some).collect::<Vec<_>>().join(" ");
-    // Masked before it is cut, as a cut could hide a credential from its rule.
-    let input = crate::text::line(&crate::redact::text(&input), INPUT_BYTES);
-    vec![Body::Tool(Tool {
+    let input = arguments
+        .fields()
+        .filter_map(|(_, value)| value.some())
+        .join(" ");
+    vec![other(name, &input)]
+}
+
+/// A call that is neither a command nor an edit.
+pub fn other(name: &str, input: &str) -> Body {
+    Body::Tool(Tool {
         name: name.to_owned(),
-        input,
+        input: masked_line(input, INPUT_BYTES),
         ..Tool::default()
-    })]
+    })
 }
 
-/// A call whose file the agent has resolved. The argument may start with `~`, or be relative to another directory.
-pub fn interpret_at(path: Option<&str>, name: &str, arguments: &Value) -> Vec<Body> {
-    let mut work = interpret(name, arguments);
-    if let (Some(path), [Body::Edit(edit)]) = (path, &mut work[..]) {
-        path.clone_into(&mut edit.path);
-    }
-    work
+/// Whether a tool that is neither a command nor an edit is known to be neither.
+pub fn is_familiar(name: &str) -> bool {
+    let name = plain(name);
+    OTHER_TOOLS.iter().any(|part| name.contains(part))
 }
 
-/// The entries of a to-do list that are not done, one a line.
-fn unfinished(list: &Value) -> String {
-    let is_open =
-        |entry: &&Value| !matches!(entry["status"].text(), "completed" | "done" | "cancelled");
-    let entries = list
-        .list()
+/// Text is masked before it is cut, as a cut could hide a credential from its rule.
+fn masked_line(text: &str, bytes: usize) -> String {
+    text::line(&redact::text(text), bytes)
+}
+
+fn to_do_entry(entry: &str) -> String {
+    masked_line(entry, TO_DO_ENTRY_BYTES)
+}
+
+/// The item that stands for the agent's to-do list, from the entries that are not done.
+pub fn to_do_list(entries: impl Iterator<Item = String>) -> Body {
+    Body::Tool(Tool {
+        name: Tool::TO_DO.to_owned(),
+        input: entries.take(TO_DO_ENTRIES).join("\n"),
+        ..Tool::default()
+    })
+}
+
+fn unfinished(list: &Value) -> impl Iterator<Item = String> {
+    list.list()
         .iter()
-        .filter(is_open)
-        .filter_map(|entry| string(entry, &["content", "step", "description", "title"]));
-    entries
-        .take(TO_DO_ENTRIES)
-        .map(|entry| crate::text::line(&crate::redact::text(&entry), INPUT_BYTES / 2))
-        .collect::<Vec<_>>()
-        .join("\n")
-}
-
-/// Hosts name an MCP tool after its server: `mcp__deja__search`, `deja_search`, `mcp-tool:deja/search`.
-fn is_deja(name: &str) -> bool {
-    name.split(|c: char| !c.is_ascii_alphanumeric())
-        .any(|part| part == "deja")
+        .filter(|entry| !FINISHED.contains(&entry["status"].text()))
+        .filter_map(|entry| string(entry, &["content", "step", "description", "title"]))
+        .map(|entry| to_do_entry(&entry))
 }
 
 /// A command given as a string or as a list of words, without a `bash -lc` wrapper.
@@ -155,24 +224,6 @@ pub fn command_line(command: &Value) -> String {
         return command.text().to_owned();
     };
     let words: Vec<&str> = words.iter().map(Json::text).collect();
-    let is_shell = |program: &str| {
-        let name = program
-            .rsplit(['/', '\\'])
-            .next()
-            .unwrap_or(program)
-            .trim_end_matches(".exe");
-        [
-            "sh",
-            "bash",
-            "zsh",
-            "dash",
-            "fish",
-            "pwsh",
-            "powershell",
-            "cmd",
-        ]
-        .contains(&name)
-    };
     match words[..] {
         [program, .., "-c" | "-lc" | "-Command" | "/c", script] if is_shell(program) => {
             script.to_owned()
@@ -181,43 +232,54 @@ pub fn command_line(command: &Value) -> String {
     }
 }
 
+fn is_shell(program: &str) -> bool {
+    let name = program.rsplit(['/', '\\']).next().unwrap_or(program);
+    SHELL_PROGRAMS.contains(&name.trim_end_matches(".exe"))
+}
+
 fn edits(arguments: &Value) -> Vec<Edit> {
     if arguments["command"] == "view" {
         return Vec::new();
     }
     let path = string(arguments, PATH).unwrap_or_default();
-    let replacements = arguments
-        .get("content")
-        .filter(|content| argument(&content[0], OLD).is_some());
-    let parts = argument(arguments, PARTS)
-        .or(replacements)
-        .map(Json::decoded);
-    let parts = parts
-        .as_deref()
-        .map(Json::list)
-        .filter(|parts| !parts.is_empty());
-    let mut edits = Vec::new();
-    for part in parts.unwrap_or(std::slice::from_ref(arguments)) {
-        let path = string(part, PATH).unwrap_or_else(|| path.clone());
-        let (old, new) = (string(part, OLD), string(part, NEW));
-        let patch = part.as_str().or_else(|| argument(part, PATCH)?.as_str());
-        let patch = patch.or(new
-            .as_deref()
-            .filter(|new| old.is_none() && patch::opens_with_search_block(new)));
-        match patch
-            .map(|patch| patch::edits(&path, patch))
-            .filter(|found| !found.is_empty())
-        {
-            Some(found) => edits.extend(found),
-            None => edits.push(Edit {
-                path,
-                old,
-                new,
-                ..Edit::default()
-            }),
-        }
+    match parts(arguments) {
+        Some(parts) => parts
+            .list()
+            .iter()
+            .flat_map(|part| edits_in_part(&path, part))
+            .collect(),
+        None => edits_in_part(&path, arguments),
     }
-    edits
+}
+
+/// The list of replacements, if the call makes several.
+fn parts(arguments: &Value) -> Option<Cow<'_, Value>> {
+    let content = &arguments["content"];
+    let parts = match argument(arguments, PARTS) {
+        Some(parts) => parts.decoded(),
+        None if argument(&content[0], OLD).is_some() => Cow::Borrowed(content),
+        None => return None,
+    };
+    (!parts.list().is_empty()).then_some(parts)
+}
+
+/// `path` serves where the part names no file.
+fn edits_in_part(path: &str, part: &Value) -> Vec<Edit> {
+    let path = string(part, PATH).unwrap_or_else(|| path.to_owned());
+    let old = string(part, OLD);
+    let new = string(part, NEW);
+    let given = part.as_str().or_else(|| argument(part, PATCH)?.as_str());
+    let patch = match (given, &old, &new) {
+        (Some(patch), _, _) => patch,
+        (None, None, Some(new)) if patch::opens_with_search_block(new) => new,
+        _ => "",
+    };
+    let patched = patch::edits(&path, patch);
+    if patched.is_empty() {
+        vec![Edit::new(path, old, new)]
+    } else {
+        patched
+    }
 }
 
 #[cfg(test)]

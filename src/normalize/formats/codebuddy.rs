@@ -7,12 +7,7 @@ use crate::model::{Body, Identity, Outcome};
 use crate::normalize::json::Json;
 use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes};
 
-const HOST_TEXT: &[&str] = &[
-    "<system-reminder",
-    "<command-name>",
-    "<local-command-stdout>",
-    "<teammate-message",
-];
+const HOST_TEXT: &[&str] = &["<system-reminder", "<local-command-stdout>"];
 const HOST_FLAGS: &[&str] = &[
     "skipRun",
     "isMeta",

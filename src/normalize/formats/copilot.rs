@@ -95,7 +95,10 @@ fn event(record: &Value, out: &mut Transcript) -> Reading {
     out.at(record["timestamp"].time());
     let (data, id) = (&record["data"], record["data"]["toolCallId"].text());
     match record["type"].text() {
-        "session.start" | "session.resume" => out.branch(data["context"]["branch"].text()),
+        "session.start" | "session.resume" => {
+            out.branch(data["context"]["branch"].text());
+            out.directory(data["context"]["cwd"].text());
+        }
         "session.title_changed" => out.title(data["title"].text()),
         "subagent.started" if out.is_subagent() => out.title(data["agentDescription"].text()),
         "user.message" if out.is_subagent() && data["source"].text().starts_with("agent-") => {

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::model::{Identity, Outcome, Role};
+use crate::model::{Identity, Outcome, Role, path};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, markup, shell_escape};
 
 const HOST_SPANS: &[&str] = &[
     "hook_context",
@@ -77,49 +77,77 @@ pub fn projects(registry: &Value) -> Vec<(String, Value)> {
 }
 
 fn message(message: &Value, out: &mut Transcript) -> Reading {
-    let (id, text) = (message["id"].text(), message["content"].prose());
+    let id = message["id"].text();
+    let text = message["content"].prose();
     out.at(message["timestamp"].time());
     let is_new = out.first_time(id);
     if is_new {
         out.mark(id);
     }
     match message["type"].text() {
-        "user" if !text.trim_start().starts_with("<state_snapshot>") => {
+        "user" if is_summary(&text) => {
+            if is_new {
+                out.compaction(summary(&text));
+            }
+        }
+        "user" if shell_escape::is_report(&text) => {
+            if is_new {
+                shell_escape::read(&text, out);
+            }
+        }
+        "user" => {
             // In a rewritten file, the turn that had this id stays as an abandoned one.
             if is_new {
                 out.forget_turn(id);
             }
+            // What was typed for a custom command is shown in the place of its expansion.
+            let shown = message["displayContent"].prose();
+            let text = if shown.starts_with('/') { shown } else { text };
             out.turn(id, Role::User, &typed(&text));
         }
-        "user" if is_new => out.compaction(summary(&text)),
         "gemini" | "qwen" => {
             if !STOCK_REPLIES.contains(&text.trim()) {
                 out.turn(id, Role::Assistant, &text);
             }
-            for (position, made) in message["toolCalls"].list().iter().enumerate() {
-                let id = format!(
-                    "{id} {}",
-                    made["id"].owned().unwrap_or_else(|| position.to_string())
-                );
-                if !out.answered(&id) {
-                    call(&id, made, out);
-                    result(
-                        &id,
-                        made,
-                        &made["result"][0]["functionResponse"]["response"],
-                        out,
-                    );
-                }
-            }
+            calls(id, message["toolCalls"].list(), out);
         }
-        "user" | "info" | "warning" | "error" => {}
+        "info" | "warning" | "error" => {}
         _ => return Reading::Unknown,
     }
     Reading::Known
 }
 
+/// The calls of one message, each of which holds its result once it has one.
+fn calls(message: &str, calls: &[Value], out: &mut Transcript) {
+    for (position, made) in calls.iter().enumerate() {
+        let own_id = made["id"].owned().unwrap_or_else(|| position.to_string());
+        let id = format!("{message} {own_id}");
+        if !out.answered(&id) {
+            call(&id, made, out);
+            result(
+                &id,
+                made,
+                &made["result"][0]["functionResponse"]["response"],
+                out,
+            );
+        }
+    }
+}
+
+/// The model may think aloud before it writes a summary.
+fn is_summary(text: &str) -> bool {
+    markup::after_leading(text, &["scratchpad"])
+        .trim_start_matches("```xml")
+        .trim_start()
+        .starts_with("<state_snapshot>")
+}
+
 pub fn summary(text: &str) -> &str {
-    markup::inside(text, "state_snapshot").unwrap_or(text)
+    markup::inside(
+        markup::after_leading(text, &["scratchpad"]),
+        "state_snapshot",
+    )
+    .unwrap_or(text)
 }
 
 /// A user message without hooks' text and attached files.
@@ -134,15 +162,15 @@ pub fn typed(text: &str) -> String {
 
 /// A call with `name` and `args`.
 pub fn call(id: &str, call: &Value, out: &mut Transcript) {
-    let resolved = call["resultDisplay"]["filePath"].some();
-    let path = call["args"]["file_path"].text().replace('\\', "/");
-    if OWN_FOLDERS.iter().any(|folder| path.contains(folder)) {
+    let file = call["args"]["file_path"].text();
+    if OWN_FOLDERS
+        .iter()
+        .any(|folder| path::passes_through(file, folder))
+    {
         return out.work(id, Vec::new());
     }
-    out.work(
-        id,
-        tools::interpret_at(resolved, call["name"].text(), &call["args"]),
-    );
+    let resolved = call["resultDisplay"]["filePath"].some();
+    out.call_on(resolved, id, call["name"].text(), &call["args"]);
 }
 
 /// `state` has the call's `status` and `resultDisplay`, and `response` what the model was told.

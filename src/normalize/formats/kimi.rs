@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome, Role};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, tools};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shell_escape};
 
 #[rustfmt::skip]
 const BOOKKEEPING: &[&str] = &[
@@ -82,14 +82,20 @@ impl Kimi {
             {
                 out.user(&text)
             }
-            ("user", "shell_command") => {
-                let streams = ["bash-stdout", "bash-stderr"]
-                    .map(|tag| markup::inside(&text, tag).unwrap_or(""));
-                match markup::inside(&text, "bash-input") {
-                    Some(command) => out.command("", command),
-                    None => out.result("", Outcome::Unknown, &streams.join("\n")),
+            ("user", "skill_activation" | "plugin_command")
+                if message["origin"]["trigger"] == "user-slash" =>
+            {
+                let name = message["origin"]
+                    .first_of(&["skillName", "commandName"])
+                    .text();
+                if let Some(arguments) = message["origin"]
+                    .first_of(&["skillArgs", "commandArgs"])
+                    .some()
+                {
+                    out.user(&format!("/{name} {arguments}"));
                 }
             }
+            ("user", "shell_command") => shell_escape::in_tags(&text, out),
             // Migrated sessions hold whole messages instead of events.
             ("assistant", "") => {
                 out.assistant(&text);
@@ -122,10 +128,7 @@ impl Kimi {
                 let file = event["args"]["path"].text().replace('\\', "/");
                 if !(file.contains("/agents/main/plans/") && file.contains("/sessions/")) {
                     let resolved = event["display"]["path"].some();
-                    out.work(
-                        id,
-                        tools::interpret_at(resolved, event["name"].text(), &event["args"]),
-                    );
+                    out.call_on(resolved, id, event["name"].text(), &event["args"]);
                 }
                 self.in_background.extend(
                     event["args"]["run_in_background"]

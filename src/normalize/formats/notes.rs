@@ -16,7 +16,7 @@ impl Normalizer for Notes {
     }
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
-        out.user(record["text"].text());
+        out.verbatim(record["text"].text());
         Reading::Known
     }
 }

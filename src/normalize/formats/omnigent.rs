@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome, SessionId};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, shapes};
+use crate::normalize::{Normalizer, Reading, Transcript, prompt, shapes};
 
 /// From number 1 on.
 #[rustfmt::skip]
@@ -68,6 +68,16 @@ impl Normalizer for Omnigent {
                 &item["arguments"],
             ),
             "function_call_output" => result(item["call_id"].text(), &item["output"], out),
+            "slash_command" => {
+                let line = format!(
+                    "/{} {}",
+                    item["name"].text().trim_start_matches('/'),
+                    item["arguments"].text()
+                );
+                if !prompt::is_mere_command(&line) {
+                    out.user(&line);
+                }
+            }
             "compaction" => out.compaction(item["summary"].text()),
             "terminal_command" if item["kind"] == "input" => out.command("", item["input"].text()),
             "terminal_command" => out.result("", Outcome::Unknown, &shapes::streams(item)),

@@ -26,6 +26,7 @@ impl Normalizer for Qwen {
         let (parts, payload) = (&record["message"]["parts"], &record["systemPayload"]);
         out.at(record["timestamp"].time());
         out.branch(record["gitBranch"].text());
+        out.directory(record["cwd"].text());
         if let Some(id) = record["uuid"].some() {
             self.tree.step(
                 id,

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome, SessionId, Time};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes, shell_escape};
 
 const HOST_SPANS: &[&str] = &["vibe_warning", "vibe_stop_event", "user_cancellation"];
 
@@ -31,6 +31,7 @@ impl Normalizer for Legacy {
         let text = record["content"].prose();
         match record["role"].text() {
             _ if record["context_boundary"] == "compaction" => out.compaction(&text),
+            "user" if shell_escape::read(&text, out) => {}
             "user" | "assistant" if record["injected"].is_true() => {}
             "user" => out.user(&markup::without(&text, HOST_SPANS)),
             "assistant" => {

@@ -4,12 +4,31 @@ use serde_json::Value;
 
 use super::{Namespace, Span, Transcript};
 use crate::model::{Body, Command, Edit, Outcome};
-use crate::normalize::{clean, rewrite, tools};
+use crate::normalize::dialog::Refusal;
+use crate::normalize::json::Json;
+use crate::normalize::tools::{self, Exchange};
+use crate::normalize::{background, clean, rewrite};
 
 impl Transcript {
     /// A tool call, read by the shared table of tools. `arguments` may be JSON in a string.
     pub fn call(&mut self, id: &str, name: &str, arguments: &Value) {
-        self.work(id, tools::interpret(name, arguments));
+        self.call_on(None, id, name, arguments);
+    }
+
+    /// A call whose file the agent has resolved to `path`. The argument may start with `~`, or be
+    /// relative to another directory.
+    pub fn call_on(&mut self, path: Option<&str>, id: &str, name: &str, arguments: &Value) {
+        let arguments = arguments.decoded();
+        if let Some(exchange) = Exchange::of(name, &arguments)
+            && self.open_exchange(id, exchange)
+        {
+            return;
+        }
+        let mut work = tools::interpret(name, &arguments);
+        if let (Some(path), [Body::Edit(edit)]) = (path, &mut work[..]) {
+            path.clone_into(&mut edit.path);
+        }
+        self.work(id, work);
     }
 
     pub fn command(&mut self, id: &str, command: &str) {
@@ -34,10 +53,8 @@ impl Transcript {
 
     /// What a call does. Given again before its result, it is revised; after it, the id is a new call's.
     pub fn work(&mut self, id: &str, work: Vec<Body>) {
-        let mut work: Vec<_> = work
-            .into_iter()
-            .filter_map(|body| clean::work(body, &self.setting))
-            .collect();
+        self.drop_exchange(id);
+        let mut work = self.understood(work);
         if let Some(span) = self.span(Namespace::Call, id) {
             if self.is_superseded(span) {
                 let earlier = self.items.iter().skip(span.first as usize);
@@ -50,6 +67,22 @@ impl Transcript {
             }
         }
         self.push_named(Namespace::Call, id, work);
+    }
+
+    /// Cleans what a call does, leaves out what names no command or file, and counts both.
+    fn understood(&mut self, work: Vec<Body>) -> Vec<Body> {
+        let mut kept = Vec::new();
+        for body in work {
+            let body = clean::work(body, &self.setting);
+            let calls = &mut self.summary.calls;
+            match &body {
+                Some(Body::Tool(tool)) if tools::is_familiar(&tool.name) => {}
+                Some(Body::Tool(_)) | None => calls.unread += 1,
+                Some(_) => calls.understood += 1,
+            }
+            kept.extend(body);
+        }
+        kept
     }
 
     /// A call can gain items only while nothing follows it.
@@ -72,9 +105,36 @@ impl Transcript {
         let Some(span) = self.spans.get_mut(&Namespace::Call.key(id)) else {
             return;
         };
-        span.answered = outcome != Outcome::Pending;
+        let was_answered = std::mem::replace(&mut span.answered, outcome != Outcome::Pending);
         let span = *span;
-        self.answer(span, outcome, output);
+        if outcome == Outcome::Pending {
+            return self.answer(span, outcome, output);
+        }
+        if self.close_exchange(id, outcome, output) {
+            return;
+        }
+        // What a call that ran has printed may quote anything.
+        let has_run = matches!(outcome, Outcome::Passed | Outcome::Ran | Outcome::Exit(_));
+        if !has_run && let Some(refusal) = Refusal::read(output) {
+            self.answer(span, Outcome::Refused, "");
+            if !was_answered {
+                self.dialog_answer(refusal.reason);
+            }
+        } else if let Some(job) = background::started_job(output)
+            && self.is_command(id)
+        {
+            self.answer(span, Outcome::Unknown, "");
+            self.runs_as_job(id, job);
+        } else {
+            self.answer(span, outcome, output);
+        }
+    }
+
+    pub(super) fn answer_last(&mut self, outcome: Outcome, output: &str) {
+        let detail = self.setting.detail;
+        if let Some(item) = self.items.last_mut() {
+            clean::answer(&mut item.body, outcome, output, detail);
+        }
     }
 
     pub(super) fn answer(&mut self, call: Span, outcome: Outcome, output: &str) {

@@ -4,6 +4,7 @@
 //! Wherever a method takes an `id`, "" means that the store has none.
 
 mod calls;
+mod exchanges;
 mod revisions;
 mod rewinds;
 mod turns;
@@ -13,6 +14,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use self::exchanges::Exchanges;
 use self::revisions::Rewrite;
 use self::rewinds::Fork;
 use super::clean::{self, Detail};
@@ -35,6 +37,8 @@ enum Namespace {
     Record,
     Turn,
     Call,
+    /// A command in the background, by the name that the host gave it.
+    Job,
     Mark,
 }
 
@@ -71,6 +75,11 @@ pub struct Transcript {
     /// Each record's id that was met, with the event that withdrew the record.
     seen: FxHashMap<u64, Option<Seq>>,
     forks: Vec<Fork>,
+    exchanges: Exchanges,
+    /// A host or plugin writes all of its prompts.
+    retells_throughout: bool,
+    /// The directory that the latest record named.
+    directory: String,
     clock: Option<Time>,
     written: Time,
     changed_from: Option<u32>,
@@ -101,8 +110,28 @@ impl Transcript {
 
     pub fn branch(&mut self, branch: &str) {
         if !branch.is_empty() && self.summary.branch.as_deref() != Some(branch) {
-            self.summary.branch = Some(clean::text(branch));
+            self.summary.enter_branch(clean::text(branch), self.len());
         }
+    }
+
+    /// Where the current record says that the agent was.
+    pub fn directory(&mut self, directory: &str) {
+        if !directory.is_empty() && self.directory != directory {
+            directory.clone_into(&mut self.directory);
+            self.summary.enter_directory(clean::text(directory));
+        }
+    }
+
+    /// The URL of the repository, as the agent recorded it.
+    pub fn repository(&mut self, url: &str) {
+        if !url.is_empty() {
+            self.summary.repository = Some(clean::text(url));
+        }
+    }
+
+    /// Says that the agent worked in this session, which is therefore more than an imported copy.
+    pub fn went_on(&mut self) {
+        self.summary.went_on = true;
     }
 }
 

@@ -135,6 +135,10 @@ impl Transcript {
             span.first = moved(span.first);
             span.count = end - span.first;
         }
+        self.summary.opening_item = moved(self.summary.opening_item);
+        for branch in &mut self.summary.branches {
+            branch.first_item = moved(branch.first_item);
+        }
         for fork in &mut self.forks {
             fork.first_item = moved(fork.first_item);
             fork.origin.first = moved(fork.origin.first);

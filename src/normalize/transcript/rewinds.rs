@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{Namespace, Span, Transcript};
+use crate::model::{Item, Role};
 
 /// The start of any branch of the conversation but the first.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -18,6 +19,21 @@ impl Transcript {
     /// Names the point after the latest item, for [`Self::rewind_to`] and [`Self::return_to`].
     pub fn mark(&mut self, id: &str) {
         self.push_named(Namespace::Mark, id, Vec::new());
+    }
+
+    pub fn has_mark(&self, id: &str) -> bool {
+        self.span(Namespace::Mark, id).is_some()
+    }
+
+    /// Whether both marks exist, and no item before the first comes after the second.
+    pub fn marks_are_in_order(&self, first: &str, second: &str) -> bool {
+        match (
+            self.span(Namespace::Mark, first),
+            self.span(Namespace::Mark, second),
+        ) {
+            (Some(first), Some(second)) => first.first <= second.first,
+            _ => false,
+        }
     }
 
     /// Abandons everything since a mark.
@@ -66,20 +82,26 @@ impl Transcript {
         let earliest = (self.settled..self.len())
             .zip(&self.items)
             .rev()
-            .filter(|(_, item)| !item.abandoned && item.is_prompt())
+            .filter(|(_, item)| !item.abandoned && is_typed_prompt(item))
             .nth(back);
         self.abandon_from(earliest.map_or(0, |(ordinal, _)| ordinal));
     }
 
     fn abandon_from(&mut self, first: u32) {
+        self.summary.abandon_from(first);
         self.set_abandoned(first..self.len(), true);
     }
 
     fn set_abandoned(&mut self, ordinals: Range<u32>, abandoned: bool) {
         for ordinal in ordinals {
             if let Some(item) = self.item_to_change(ordinal) {
-                item.abandoned = abandoned;
+                item.abandoned = abandoned || item.is_refused_plan();
             }
         }
     }
+}
+
+/// Hosts count the prompts that were typed, and not the plans that were approved.
+fn is_typed_prompt(item: &Item) -> bool {
+    item.is_prompt() && item.turn().is_some_and(|turn| turn.role == Role::User)
 }

@@ -17,7 +17,10 @@ pub struct Line {
     #[serde(rename = "type")]
     pub kind: Value,
     pub uuid: Value,
-    pub parent_uuid: Value,
+    /// None if the field is missing, and null at a root of the tree.
+    #[serde(deserialize_with = "present")]
+    pub parent_uuid: Option<Value>,
+    pub cwd: Value,
     pub timestamp: Value,
     pub git_branch: Value,
     #[serde(deserialize_with = "object")]
@@ -35,6 +38,9 @@ pub struct Line {
     pub ai_title: Value,
     pub summary: Value,
     pub leaf_uuid: Value,
+    pub operation: Value,
+    /// The prompt of a queue operation.
+    pub content: Value,
     /// Its result is marked as no error because status 1 can be an answer, as `grep`'s is.
     #[serde(skip)]
     pub excuses_status: bool,
@@ -78,6 +84,10 @@ impl Line {
     }
 }
 
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(deserializer).map(Some)
+}
+
 /// serde would also fill a struct from a list, by position.
 fn object<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
     struct Object<T>(PhantomData<T>);
@@ -106,7 +116,7 @@ mod tests {
             ..Line::default()
         };
         for json in [
-            r#"{"type":"user","cwd":[]}"#,
+            r#"{"type":"user","version":[]}"#,
             r#"{"message":"a","type":"user"}"#,
             r#"{"message":[1,2,3,4],"type":"user"}"#,
             r#"{"type":1,"type":"user"}"#,

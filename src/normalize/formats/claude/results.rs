@@ -4,12 +4,17 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use crate::model::{Body, Outcome};
+use crate::model::Outcome;
 use crate::normalize::json::Json;
-use crate::normalize::{Transcript, markup, shapes};
+use crate::normalize::{Transcript, background, markup, shapes};
 
 /// It goes on in the background.
 const OUTLASTED: &str = "Command did not complete within its ";
+const CUT_SHORT: &[&str] = &[
+    "[Request interrupted",
+    "Command timed out",
+    "Command was aborted",
+];
 /// The host's words at the end of an output.
 const NOTICES: &[&str] = &["(Bash completed with no output)", "Shell cwd was reset to "];
 
@@ -44,45 +49,49 @@ pub fn preview(output: &str) -> &str {
 }
 
 pub fn judge<'a>(result: &Value, text: &'a str) -> (Outcome, &'a str) {
-    if !result["is_error"].is_true() {
-        let (before, last) = shapes::last_line(text);
-        return match line_starting(text, OUTLASTED) {
-            Some(at) => (Outcome::Unknown, &text[..at]),
-            None if text.starts_with("Command running in background") => (Outcome::Unknown, text),
-            None => (
-                Outcome::Passed,
-                if markup::starts_with_any(last, NOTICES) {
-                    before
-                } else {
-                    text
-                },
-            ),
-        };
+    if result["is_error"].is_true() {
+        return judge_error(text);
     }
-    match text.strip_prefix("Exit code ").and_then(markup::exit_code) {
-        Some(exit) => (exit, text.split_once('\n').map_or("", |(_, output)| output)),
-        None if [
-            "[Request interrupted",
-            "Command timed out",
-            "Command was aborted",
-        ]
-        .iter()
-        .any(|mark| text.contains(mark)) =>
-        {
-            (Outcome::Unknown, text)
-        }
-        None => (Outcome::Refused, text),
+    if let Some(at) = line_starting(text, OUTLASTED) {
+        return (Outcome::Unknown, &text[..at]);
     }
+    if text.starts_with("Command running in background") {
+        return (Outcome::Unknown, text);
+    }
+    match shapes::last_line(text) {
+        (before, last) if markup::starts_with_any(last, NOTICES) => (Outcome::Passed, before),
+        _ => (Outcome::Passed, text),
+    }
+}
+
+fn judge_error(text: &str) -> (Outcome, &str) {
+    if let Some(exit) = text.strip_prefix("Exit code ").and_then(markup::exit_code) {
+        (exit, shapes::after_first_line(text))
+    } else if CUT_SHORT.iter().any(|sign| text.contains(sign)) {
+        (Outcome::Unknown, text)
+    } else {
+        (Outcome::Refused, text)
+    }
+}
+
+/// The job that a command became when it outlasted its time.
+pub fn outlasting_job(result: &str) -> Option<&str> {
+    let notice = &result[line_starting(result, OUTLASTED)?..];
+    background::job_id(notice.split_once("ID: ")?.1)
 }
 
 /// Takes the exit code of a command in the background, if `text` tells that one ended.
 pub fn notification(text: &str, out: &mut Transcript) {
-    let field = |name| markup::inside(text.strip_prefix("<task-notification>")?, name);
-    let exit = field("summary").and_then(|summary| markup::last_exit_code(summary, "exit code"));
-    if let (Some(exit), Some(id)) = (exit, field("tool-use-id"))
-        && let Some(Body::Command(command)) = out.called(id)
-    {
-        let output = command.output.clone();
-        out.result(id, exit, &output);
+    if !markup::starts_with_any(text, &["<task-notification>", "<bash-notification>"]) {
+        return;
+    }
+    let field = |name| markup::inside(text, name);
+    let summary = field("summary").unwrap_or("");
+    let Some(exit) = markup::last_exit_code(summary, "exit code") else {
+        return;
+    };
+    let job = field("task-id").or_else(|| field("shell-id"));
+    if !out.job_ended(job.unwrap_or(""), exit) {
+        out.command_went_on(field("tool-use-id").unwrap_or(""), Some(exit), "");
     }
 }

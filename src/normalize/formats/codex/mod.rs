@@ -2,6 +2,8 @@
 //! text; the oldest files have only the items that went to the model.
 
 mod calls;
+mod report;
+mod script;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -18,7 +20,7 @@ const HOST_TEXT: &[&str] = &[
 ];
 #[rustfmt::skip]
 const BOOKKEEPING: &[&str] = &[
-    "turn_context", "world_state", "token_usage_record", "inter_agent_communication_metadata",
+    "world_state", "token_usage_record", "inter_agent_communication_metadata",
 ];
 #[rustfmt::skip]
 const QUIET_EVENTS: &[&str] = &[
@@ -45,7 +47,11 @@ const QUIET_RESPONSES: &[&str] = &[
     "ghost_snapshot",
     "compaction",
 ];
-const IDE_REQUEST: &str = "## My request for Codex:";
+/// The prompt by which the person approves a plan. A rollback counts it, so it stays a turn.
+const PLAN_APPROVAL: &str = "Implement the plan.";
+/// The sub-agents that Codex runs for itself, which are shown another session.
+const RETELLERS: &[&str] = &["guardian", "compact", "memory_consolidation"];
+/// What the app and the editor put between their context and the prompt.
 const REQUEST_HEADINGS: &[&str] = &["## My request for Codex:", "## My request:"];
 const SUMMARY_PREAMBLE: &str = "Another language model started";
 /// The two forms of one prompt are written within this many milliseconds.
@@ -63,6 +69,8 @@ pub struct Codex {
     /// The ordinal at which each turn starts, for a revert to go back to.
     starts: Vec<u64>,
     unpaired: Vec<Prompt>,
+    /// A plan was put to the person since their last prompt.
+    has_open_plan: bool,
     calls: Calls,
 }
 
@@ -95,60 +103,63 @@ fn header(record: &Value) -> Option<&Value> {
     }
 }
 
+fn parent(header: &Value) -> Option<String> {
+    let subagent = &header["source"]["subagent"];
+    let named = header["parent_thread_id"]
+        .owned()
+        .or_else(|| subagent["thread_spawn"]["parent_thread_id"].owned());
+    if named.is_some() || subagent.is_null() && header["thread_source"] != "subagent" {
+        return named;
+    }
+    let root = header["session_id"]
+        .some()
+        .filter(|root| header["id"] != *root);
+    Some(root.unwrap_or(Identity::UNKNOWN_PARENT).to_owned())
+}
+
+fn imported_from(import: &Value) -> Option<SessionId> {
+    let file = import["source_path"].text().rsplit(['/', '\\']).next()?;
+    Some(SessionId::new("claude-code", file.strip_suffix(".jsonl")?))
+}
+
+/// The oldest files name a directory only in their context, or in their calls.
+fn directory_in(record: &Value) -> Option<String> {
+    let text = record["content"].prose();
+    if text.starts_with("<environment_context>") {
+        let in_line = || {
+            text.lines()
+                .find_map(|line| line.strip_prefix("Current working directory: "))
+        };
+        return markup::inside(&text, "cwd")
+            .or_else(in_line)
+            .map(str::to_owned);
+    }
+    let ran_in = record["arguments"].decoded()["workdir"].owned()?;
+    path::is_absolute(&ran_in).then_some(ran_in)
+}
+
 impl Normalizer for Codex {
     fn identify(kind: &str, record: &Value) -> Identity {
-        if kind == "index" {
-            return Identity {
+        match (kind, header(record)) {
+            ("index", _) => Identity {
                 title: record["thread_name"].owned(),
                 ..Identity::default()
-            };
-        }
-        if kind == "import" {
-            let file = record["source_path"].text().rsplit(['/', '\\']).next();
-            let original = file.and_then(|file| file.strip_suffix(".jsonl"));
-            return Identity {
-                copy_of: original.map(|id| SessionId::new("claude-code", id)),
+            },
+            ("import", _) => Identity {
+                copy_of: imported_from(record),
                 ..Identity::default()
-            };
-        }
-        let Some(header) = header(record) else {
-            let text = record["content"].prose();
-            let context = Some(&*text)
-                .filter(|text| text.starts_with("<environment_context>"))
-                .unwrap_or("");
-            let line = || {
-                context
-                    .lines()
-                    .find_map(|line| line.strip_prefix("Current working directory: "))
-            };
-            // The oldest files name a directory only in their calls.
-            let ran_in = || {
-                record["arguments"].decoded()["workdir"]
-                    .owned()
-                    .filter(|cwd| path::is_absolute(cwd))
-            };
-            let cwd = markup::inside(context, "cwd")
-                .or_else(line)
-                .map(str::to_owned)
-                .or_else(ran_in);
-            return Identity {
-                cwd,
+            },
+            (_, Some(header)) => Identity {
+                id: header["id"].owned(),
+                cwd: header["cwd"].owned(),
+                parent: parent(header),
+                started: header["timestamp"].time(),
                 ..Identity::default()
-            };
-        };
-        let subagent = &header["source"]["subagent"];
-        let root = header["session_id"]
-            .owned()
-            .filter(|root| !subagent.is_null() && header["id"] != **root);
-        let parent = [header, &subagent["thread_spawn"]]
-            .iter()
-            .find_map(|meta| meta["parent_thread_id"].owned());
-        Identity {
-            id: header["id"].owned(),
-            cwd: header["cwd"].owned(),
-            parent: parent.or(root),
-            started: header["timestamp"].time(),
-            ..Identity::default()
+            },
+            (_, None) => Identity {
+                cwd: directory_in(record),
+                ..Identity::default()
+            },
         }
     }
 
@@ -184,10 +195,15 @@ impl Normalizer for Codex {
                     .filter(|text| !markup::starts_with_any(text, HOST_TEXT))
                     .collect();
                 self.turn += 1;
-                out.user(request(&own.join("\n")));
+                out.user(typed(&own.join("\n")));
             }
             "message" if record["role"] == "assistant" => {
                 self.reply(&record["content"].prose(), out)
+            }
+            // Only a turn that the model really took has one, and no imported turn.
+            "turn_context" => {
+                out.went_on();
+                out.directory(payload["cwd"].text());
             }
             kind if BOOKKEEPING.contains(&kind) || record["record_type"] == "state" => {}
             _ => return self.response(record, out),
@@ -220,6 +236,16 @@ impl Codex {
         self.calls.start_file();
         out.at(header["timestamp"].time());
         out.branch(header["git"]["branch"].text());
+        out.repository(header["git"]["repository_url"].text());
+        out.directory(header["cwd"].text());
+        let subagent = &header["source"]["subagent"];
+        let roles = [subagent, &subagent["other"], &header["thread_source"]];
+        if roles
+            .iter()
+            .any(|role| markup::starts_with_any(role.text(), RETELLERS))
+        {
+            out.retells();
+        }
     }
 
     fn event(&mut self, record: &Value, out: &mut Transcript) -> Reading {
@@ -236,7 +262,12 @@ impl Codex {
             ("item_completed", "UserMessage") => self.prompt(&joined(), record, out),
             ("agent_message", _) => self.reply(event["message"].text(), out),
             ("item_completed", "AgentMessage") => self.reply(&joined(), out),
-            ("item_completed", "Plan") => self.reply(item["text"].text(), out),
+            ("item_completed", "Plan") => {
+                if self.is_new_reply(item["text"].text(), out) {
+                    out.plan(item["text"].text());
+                    self.has_open_plan = true;
+                }
+            }
             ("exec_command_end", _) => self.calls.ran(event["call_id"].text(), event, out),
             ("item_completed", "CommandExecution") => self.calls.ran(item["id"].text(), item, out),
             ("patch_apply_end", _) => self.calls.changed(event["call_id"].text(), event, out),
@@ -296,14 +327,19 @@ impl Codex {
             .drain(..self.unpaired.len().saturating_sub(UNPAIRED_PROMPTS));
         self.unpaired.push(prompt);
         self.turn += 1;
-        // Early versions announce their own context as a prompt.
-        if !markup::starts_with_any(text, HOST_TEXT) {
-            out.user(request(text));
+        let approves = std::mem::take(&mut self.has_open_plan) && text.trim() == PLAN_APPROVAL;
+        if approves {
+            out.approve_latest_reply();
         }
+        out.user(typed(text));
+    }
+
+    fn is_new_reply(&self, text: &str, out: &mut Transcript) -> bool {
+        out.first_time(&format!("reply {} {}", self.turn, text.trim()))
     }
 
     fn reply(&mut self, text: &str, out: &mut Transcript) {
-        if out.first_time(&format!("reply {} {}", self.turn, text.trim())) {
+        if self.is_new_reply(text, out) {
             out.assistant(text);
         }
     }
@@ -333,13 +369,6 @@ pub fn imports(document: &Value) -> Vec<(String, Value)> {
     records
         .filter_map(|record| Some((record["imported_thread_id"].owned()?, record.clone())))
         .collect()
-}
-
-/// Without the editor's context that the IDE extension puts first.
-fn request(text: &str) -> &str {
-    text.split_once(IDE_REQUEST)
-        .filter(|_| text.trim_start().starts_with('#'))
-        .map_or(text, |(_, request)| request)
 }
 
 /// TRAE also writes items in batches, and may have a reply in no event.

@@ -56,6 +56,9 @@ pub fn result(message: &Value, out: &mut Transcript) {
             &message["tool_execution"],
             message["tool_run_state"].text(),
         ),
+        _ if out.asks_after_job(id) => message["tool_execution"]["exitCode"]
+            .exit()
+            .unwrap_or(Outcome::Ran),
         "unknown" => Outcome::Unknown,
         "completed" => Outcome::Passed,
         state => Outcome::from_ok(state != "failed" && !is_error(text)),

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::model::{Identity, SessionId};
 use crate::normalize::json::Json;
+use crate::normalize::markup;
 
 pub fn of(kind: &str, record: &Value) -> Identity {
     let first = |names: &[&str]| names.iter().find_map(|name| record[*name].owned());
@@ -33,6 +34,8 @@ pub fn of(kind: &str, record: &Value) -> Identity {
             cwd: first(&["cwd", "workspace_root", "workspace"]),
             title: first(&["custom_title", "topic_title", "name", "summary"]),
             started: record["created_at"].time(),
+            supersedes: record["imported_from"].some().map(session_at),
+            copy_of: recovered_from(record),
             ..Identity::default()
         },
         _ => {
@@ -52,6 +55,19 @@ pub fn of(kind: &str, record: &Value) -> Identity {
     }
 }
 
+/// The session that a recovery file is a copy of. A fork names a parent too, and is no copy.
+fn recovered_from(meta: &Value) -> Option<SessionId> {
+    if !meta["recovered"].is_true() {
+        return None;
+    }
+    // A copy of a copy is named after the first session too.
+    let named_after = meta["id"]
+        .text()
+        .split_once("-recovery-")
+        .map(|(first, _)| first);
+    named_after.or(meta["parent_id"].some()).map(session_at)
+}
+
 fn session_at(path: &str) -> SessionId {
     let name = path
         .rsplit(['/', '\\'])
@@ -63,11 +79,21 @@ fn session_at(path: &str) -> SessionId {
     )
 }
 
+/// The directory that the host's context names: in a message of its own, in a block before the
+/// prompt, or in the system prompt.
 fn workspace(message: &Value) -> Option<String> {
-    let context = message["content"].text();
-    let is_context = message["role"] == "user" && context.starts_with("<session-context");
-    let mut lines = is_context.then_some(context)?.lines();
-    unquote(lines.find_map(|line| line.strip_prefix("Current workspace: "))?)
+    let text = message["content"].text();
+    let context = match message["role"].text() {
+        "system" => text,
+        "user" if text.starts_with("<session-context") => text,
+        "user" if text.starts_with('<') => markup::inside(text, "workspace")?,
+        _ => return None,
+    };
+    unquote(
+        context
+            .lines()
+            .find_map(|line| line.strip_prefix("Current workspace: "))?,
+    )
 }
 
 /// Reads a string as Go's `%q` writes it.

@@ -250,6 +250,9 @@ fn write(message: &Value, id: &str, out: &mut Transcript) {
     if let Some(summary) = prompt::summary(message) {
         return out.compaction(summary);
     }
+    if prompt::approves_plan(message) {
+        out.approve_latest_reply();
+    }
     say(message, id, out);
     message["tool_calls"]
         .list()

@@ -10,7 +10,7 @@ const HOST_TURNS: &[&str] = &[
     "<session-context",
     "<compaction-summary>",
     EARLY_SUMMARY,
-    "Plan approved — plan mode is off",
+    PLAN_APPROVAL,
     "The previous assistant response ",
     "Host final-answer readiness check failed",
     "You are already in the executor phase",
@@ -21,12 +21,14 @@ const HOST_TURNS: &[&str] = &[
     "Summary of earlier conversation",
     "Summary of the later conversation",
 ];
+const PLAN_APPROVAL: &str = "Plan approved — plan mode is off";
 const EARLY_SUMMARY: &str = "[CONVERSATION HISTORY SUMMARY";
 #[rustfmt::skip]
 const LEADING_TAGS: &[&str] = &[
     "reasoning-language", "hook-context", "capability-route", "interrupted-turn-recovery", "response-language",
     "memory-update", "background-jobs", "active-goal", "autoresearch-runtime", "available-skills",
-    "project-instructions", "execution-policy", "workspace", "scheduled-run", "mcp-prompt-failure",
+    "project-instructions", "execution-policy", "workspace", "scheduled-run", "mcp-prompt-failure", "current-date",
+    "session-scratch", "project-rules", "scoped-rules", "refused-calls", "turn-narration",
 ];
 const LEADING_NOTICES: &[&str] = &["[Plan mode — ", "[Mid-turn steer queued by the user."];
 const TRAILING_TAGS: &[&str] = &["memory-recall", "execution-policy", "delivery-runtime"];
@@ -68,6 +70,13 @@ pub fn of(message: &Value) -> Option<String> {
     } else {
         typed(&text)
     }
+}
+
+/// Whether the host says that the person approved the reply before it as a plan.
+pub fn approves_plan(message: &Value) -> bool {
+    message["role"] == "user"
+        && message["origin"] != "user"
+        && after_preambles(message["content"].text()).starts_with(PLAN_APPROVAL)
 }
 
 pub fn is_by_host(message: &Value) -> bool {

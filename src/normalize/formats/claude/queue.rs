@@ -1,0 +1,72 @@
+//! Prompts that were typed while the model was busy.
+//!
+//! One that waits for the end of the turn is then written as a user record. One that is slipped in
+//! between two calls is *removed* from the queue, and older versions write it nowhere else.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+/// More prompts than anyone queues. It bounds the state that is saved.
+const MAX_WAITING: usize = 32;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Queue {
+    /// A prompt that a record has already given keeps its place, empty.
+    waiting: VecDeque<String>,
+    /// Those that were written since the model's last reply, and may come once more.
+    delivered: Vec<String>,
+}
+
+impl Queue {
+    /// Follows a `queue-operation`. Gives the prompt that it handed to the model, if it did.
+    pub fn apply(&mut self, operation: &str, content: &str) -> Option<String> {
+        match operation {
+            "enqueue" => {
+                if self.waiting.len() >= MAX_WAITING {
+                    self.waiting.pop_front();
+                }
+                self.waiting.push_back(content.to_owned());
+            }
+            "dequeue" => {
+                self.waiting.pop_front();
+            }
+            "remove" if content.is_empty() => return self.waiting.pop_front(),
+            // The versions that name the prompt here also write it as an attachment.
+            "remove" => self.waiting.retain(|waiting| waiting != content),
+            _ => self.waiting.clear(),
+        }
+        None
+    }
+
+    /// Notes a prompt that was slipped in, and is written now.
+    pub fn deliver(&mut self, prompt: &str) {
+        if self.delivered.len() < MAX_WAITING {
+            self.delivered.push(prompt.to_owned());
+        }
+    }
+
+    /// Whether a record only repeats a prompt that was delivered.
+    pub fn is_repeat(&mut self, prompt: &str) -> bool {
+        if let Some(at) = self
+            .delivered
+            .iter()
+            .position(|delivered| delivered == prompt)
+        {
+            self.delivered.remove(at);
+            return true;
+        }
+        if let Some(waiting) = self
+            .waiting
+            .iter_mut()
+            .find(|waiting| waiting.trim() == prompt)
+        {
+            waiting.clear();
+        }
+        false
+    }
+
+    pub fn model_replied(&mut self) {
+        self.delivered.clear();
+    }
+}
