@@ -58,7 +58,7 @@ pub struct RecordKey(pub u32);
 /// Something that happened to one session in one of its agent's stores.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
-    /// The store's name in the catalogue. The events of one session and store are a *stream*.
+    /// The store's name in its agent's row. The events of one session and store are a *stream*.
     pub store: String,
     /// When the source was last written. It dates records that carry no time.
     pub written: Time,

@@ -132,6 +132,11 @@ impl Outcome {
         if ok { Self::Passed } else { Self::Failed }
     }
 
+    /// For a store that flags errors, but says nothing of a command that merely failed.
+    pub fn failed_if(is_error: bool) -> Self {
+        if is_error { Self::Failed } else { Self::Ran }
+    }
+
     pub fn exit_code(self) -> Option<i32> {
         if let Self::Exit(code) = self {
             Some(code)

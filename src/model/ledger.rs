@@ -11,14 +11,15 @@ pub struct Lifetime {
     pub withdrawn: Option<Seq>,
 }
 
-pub struct Entry<T> {
+/// What is kept of one record, and when the record was in its source.
+pub struct Slot<T> {
     pub value: T,
     pub lifetime: Lifetime,
 }
 
 /// Holds a `T` for each record: the record itself, or just its hashes.
 pub struct Ledger<T> {
-    by_key: Vec<Entry<T>>,
+    by_key: Vec<Slot<T>>,
     order: Vec<RecordKey>,
 }
 
@@ -34,15 +35,15 @@ impl<T> Default for Ledger<T> {
 impl<T> Ledger<T> {
     pub fn apply(&mut self, seq: Seq, records: &Records, keep: impl Fn(&Record) -> T) {
         for key in &records.withdrawn {
-            if let Some(entry) = self.by_key.get_mut(key.0 as usize) {
-                entry.lifetime.withdrawn = Some(seq);
+            if let Some(slot) = self.by_key.get_mut(key.0 as usize) {
+                slot.lifetime.withdrawn = Some(seq);
             }
         }
         for (key, record) in &records.revised {
-            if let Some(entry) = self.by_key.get_mut(key.0 as usize) {
-                entry.value = keep(record);
-                if entry.lifetime.withdrawn.take().is_some() {
-                    entry.lifetime.added = seq;
+            if let Some(slot) = self.by_key.get_mut(key.0 as usize) {
+                slot.value = keep(record);
+                if slot.lifetime.withdrawn.take().is_some() {
+                    slot.lifetime.added = seq;
                 }
             }
         }
@@ -50,26 +51,29 @@ impl<T> Ledger<T> {
         let mut inserted: HashMap<RecordKey, Vec<RecordKey>> = HashMap::new();
         for added in &records.added {
             let key = RecordKey(self.by_key.len() as u32);
-            self.by_key.push(Entry {
+            self.by_key.push(Slot {
                 value: keep(&added.record),
                 lifetime: Lifetime {
                     added: seq,
                     withdrawn: None,
                 },
             });
-            match added.before.filter(|before| (before.0 as usize) < known) {
-                Some(before) => inserted.entry(before).or_default().push(key),
-                None => self.order.push(key),
+            match added.before {
+                Some(before) if (before.0 as usize) < known => {
+                    inserted.entry(before).or_default().push(key)
+                }
+                _ => self.order.push(key),
             }
         }
         if !inserted.is_empty() {
-            let with_inserted =
-                |key: &RecordKey| inserted.remove(key).into_iter().flatten().chain([*key]);
-            self.order = self.order.iter().flat_map(with_inserted).collect();
+            for key in std::mem::take(&mut self.order) {
+                self.order.extend(inserted.remove(&key).unwrap_or_default());
+                self.order.push(key);
+            }
         }
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (RecordKey, &Entry<T>)> {
+    pub fn iter(&self) -> impl Iterator<Item = (RecordKey, &Slot<T>)> {
         self.order
             .iter()
             .map(|key| (*key, &self.by_key[key.0 as usize]))

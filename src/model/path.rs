@@ -1,7 +1,10 @@
 //! Paths as transcripts spell them. They may come from another system, so they are handled as text.
 
 fn has_drive(path: &str) -> bool {
-    matches!(path.as_bytes(), [letter, b':'] | [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
+    match path.as_bytes() {
+        [letter, b':'] | [letter, b':', b'/' | b'\\', ..] => letter.is_ascii_alphabetic(),
+        _ => false,
+    }
 }
 
 pub fn is_absolute(path: &str) -> bool {
@@ -15,12 +18,12 @@ pub fn normalize(path: &str) -> String {
     let is_windows = is_share || has_drive(path);
     let mut parts: Vec<&str> = Vec::new();
     for part in path.split(|c| c == '/' || is_windows && c == '\\') {
+        let can_go_up = parts
+            .last()
+            .is_some_and(|last| *last != ".." && !has_drive(last));
         match part {
             "" | "." => {}
-            ".." if parts
-                .last()
-                .is_some_and(|last| *last != ".." && !has_drive(last)) =>
-            {
+            ".." if can_go_up => {
                 parts.pop();
             }
             ".." if is_absolute(path) => {}
@@ -56,6 +59,13 @@ pub fn relative<'a>(directory: &str, path: &'a str) -> Option<&'a str> {
     }
 }
 
+/// The last part of a path of any system.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\'])
+        .find(|name| !name.is_empty())
+        .unwrap_or("")
+}
+
 /// Whether `path` holds `folders`, which are written with forward slashes.
 pub fn passes_through(path: &str, folders: &str) -> bool {
     path.replace('\\', "/").contains(folders)
@@ -67,10 +77,10 @@ pub fn from_uri(uri: &str) -> String {
         return uri.to_owned();
     };
     let path = percent_encoding::percent_decode_str(rest).decode_utf8_lossy();
-    path.strip_prefix('/')
-        .filter(|rest| has_drive(rest))
-        .unwrap_or(&path)
-        .to_owned()
+    match path.strip_prefix('/') {
+        Some(windows) if has_drive(windows) => windows.to_owned(),
+        _ => path.into_owned(),
+    }
 }
 
 #[cfg(test)]

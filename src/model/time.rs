@@ -21,16 +21,22 @@ impl Time {
             let civil = text.parse::<jiff::civil::DateTime>().ok()?;
             TimeZone::UTC.to_timestamp(civil).ok()
         })?;
-        Some(Self(stamp.as_millisecond())).filter(|time| time.0 > 0)
+        // Programs write the year 1 or 1970 for a time that they do not have.
+        let milliseconds = stamp.as_millisecond();
+        (milliseconds > 0).then_some(Self(milliseconds))
     }
 
     /// Reads a count since 1970 in seconds, milliseconds, microseconds or nanoseconds, told by its size.
     pub fn from_epoch(count: f64) -> Option<Self> {
-        let scale = [(1e11, 1e3), (1e14, 1.0), (1e17, 1e-3), (1e20, 1e-6)]
-            .into_iter()
-            .find(|(below, _)| count < *below)?
-            .1;
-        (count > 0.0).then(|| Self((count * scale).round() as i64))
+        let milliseconds_in_unit = match count {
+            ..=0.0 => return None,
+            ..1e11 => 1e3,
+            ..1e14 => 1.0,
+            ..1e17 => 1e-3,
+            ..1e20 => 1e-6,
+            _ => return None,
+        };
+        Some(Self((count * milliseconds_in_unit).round() as i64))
     }
 
     pub fn timestamp(self) -> Timestamp {
@@ -45,10 +51,8 @@ impl Time {
 
 impl From<SystemTime> for Time {
     fn from(time: SystemTime) -> Self {
-        Self(
-            time.duration_since(UNIX_EPOCH)
-                .map_or(0, |since| since.as_millis() as i64),
-        )
+        let since = time.duration_since(UNIX_EPOCH).unwrap_or_default();
+        Self(since.as_millis() as i64)
     }
 }
 

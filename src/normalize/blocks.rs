@@ -1,5 +1,6 @@
 //! Messages in the shape of Anthropic's and OpenAI's APIs, which many agents store as they are.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::Transcript;
@@ -34,19 +35,13 @@ pub fn results(
 
 /// The texts of a user message: the string, or each `text` block.
 pub fn texts(content: &Value) -> impl Iterator<Item = &str> {
-    let blocks = content
-        .list()
-        .iter()
-        .filter(|block| block["type"] == "text");
-    content
-        .as_str()
-        .into_iter()
-        .chain(blocks.map(|block| block["text"].text()))
+    let blocks = of_type(content, "text").map(|block| block["text"].text());
+    content.as_str().into_iter().chain(blocks)
 }
 
 /// Those texts as one.
 pub fn joined(content: &Value) -> String {
-    texts(content).collect::<Vec<_>>().join("\n")
+    texts(content).join("\n")
 }
 
 /// A list of OpenAI's calls, whose name and arguments some agents take out of `function`.

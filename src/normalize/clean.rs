@@ -30,27 +30,32 @@ pub fn text(raw: &str) -> String {
 pub fn work(mut body: Body, setting: &Setting) -> Option<Body> {
     match &mut body {
         Body::Command(call) => {
-            call.command = Some(text(&call.command)).filter(|command| !command.is_empty())?
+            call.command = text(&call.command);
+            if call.command.is_empty() {
+                return None;
+            }
         }
         Body::Edit(edit) if edit.path.is_empty() => return None,
         Body::Edit(edit) => {
             edit.path = path::resolve(setting.cwd.as_deref(), &text(&edit.path));
-            // Files are kept byte for byte, so that they can be restored.
-            let (old, new) = (
-                edit.old.as_deref().map(redact::text),
-                edit.new.as_deref().map(redact::text),
-            );
+            // Files are only masked and not trimmed, so that they can be restored.
+            let old = edit.old.as_deref().map(redact::text);
+            let new = edit.new.as_deref().map(redact::text);
             (edit.old, edit.new) = match setting.detail {
                 Detail::Clipped => text::clip_edit(old.as_deref(), new.as_deref()),
                 Detail::Whole => (old.map(String::from), new.map(String::from)),
             };
         }
-        Body::Tool(tool) => (tool.name, tool.input) = (text(&tool.name), text(&tool.input)),
+        Body::Tool(tool) => {
+            tool.name = text(&tool.name);
+            tool.input = text(&tool.input);
+        }
         Body::Turn(_) | Body::Compaction(_) => return None,
     }
     Some(body)
 }
 
+/// Gives a call its result.
 pub fn answer(body: &mut Body, outcome: Outcome, output: &str, detail: Detail) {
     let kept = |clip: fn(&str) -> String| {
         if detail == Detail::Whole {

@@ -1,6 +1,8 @@
 //! Recognizing the calls that ask deja itself. What it answers is an echo of history, and would
 //! outrank the original.
 
+use crate::model::path;
+
 /// Words after which the next one may be the program.
 #[rustfmt::skip]
 const WRAPPERS: &[&str] = &[
@@ -42,8 +44,7 @@ fn words(text: &str) -> Vec<&str> {
 }
 
 fn program(word: &str) -> &str {
-    let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
-    name.trim_end_matches(".exe")
+    path::file_name(word).trim_end_matches(".exe")
 }
 
 fn is_deja(word: &str) -> bool {

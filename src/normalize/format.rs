@@ -1,4 +1,4 @@
-//! What a family of formats has to provide, and the handle by which the catalogue names one.
+//! What a normalizer has to provide, and the handle by which an agent's row names one.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -12,6 +12,13 @@ use crate::model::{Identity, Record, Time};
 pub enum Reading {
     Known,
     Unknown,
+}
+
+impl Reading {
+    /// A record with several parts is known only if each of them is.
+    pub fn and(self, other: Self) -> Self {
+        if self == Self::Known { other } else { self }
+    }
 }
 
 /// Reads one session's records in order. There is no last record, so nothing may be held back:
@@ -37,12 +44,8 @@ pub trait Normalizer: Default + Serialize + DeserializeOwned + Send + 'static {
         json: &str,
         out: &mut Transcript,
     ) -> serde_json::Result<Reading> {
-        Ok(Normalizer::read(
-            self,
-            kind,
-            &serde_json::from_str(json)?,
-            out,
-        ))
+        let record = serde_json::from_str(json)?;
+        Ok(Normalizer::read(self, kind, &record, out))
     }
 }
 
@@ -68,6 +71,7 @@ impl<N: Normalizer> Reader for N {
     }
 }
 
+/// A normalizer's type as a value.
 #[derive(Clone, Copy)]
 pub struct Format {
     identify: fn(&str, &Value) -> Identity,

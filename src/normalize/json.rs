@@ -14,14 +14,19 @@ pub fn parse(record: &Record) -> Value {
 
 /// False if the first field of this name is missing, null or false. It is far quicker than parsing.
 pub fn is_set(json: &str, quoted_name: &str) -> bool {
-    let after = memchr::memmem::find(json.as_bytes(), quoted_name.as_bytes())
-        .map(|at| &json[at + quoted_name.len()..]);
-    after.is_some_and(|after| !after.trim_start_matches([':', ' ']).starts_with(['n', 'f']))
+    let Some(at) = memchr::memmem::find(json.as_bytes(), quoted_name.as_bytes()) else {
+        return false;
+    };
+    let value = json[at + quoted_name.len()..].trim_start_matches([':', ' ']);
+    !value.starts_with("null") && !value.starts_with("false")
 }
 
 /// The parsed record, if a field that few records set [is set](is_set).
 pub fn parse_if_set(json: &str, quoted_name: &str) -> Option<Value> {
-    serde_json::from_str(Some(json).filter(|json| is_set(json, quoted_name))?).ok()
+    if !is_set(json, quoted_name) {
+        return None;
+    }
+    serde_json::from_str(json).ok()
 }
 
 pub trait Json {
@@ -31,6 +36,11 @@ pub trait Json {
     fn some(&self) -> Option<&str>;
     fn owned(&self) -> Option<String> {
         self.some().map(str::to_owned)
+    }
+    /// The string, unless it is empty or one of the host's `placeholders`.
+    fn owned_unless(&self, placeholders: &[&str]) -> Option<String> {
+        self.owned()
+            .filter(|text| !placeholders.contains(&text.as_str()))
     }
     /// The first of these fields that is a string and not empty, or null.
     fn first_of(&self, names: &[&str]) -> &Value;
@@ -90,16 +100,21 @@ impl Json for Value {
     fn exit(&self) -> Option<Outcome> {
         let code = self
             .as_f64()
-            .or_else(|| self.as_str()?.trim().parse().ok())
-            .filter(|code| code.fract() == 0.0)?;
+            .or_else(|| self.as_str()?.trim().parse().ok())?;
+        if code.fract() != 0.0 {
+            return None;
+        }
         // Windows exit codes fill 32 unsigned bits.
         Some(Outcome::Exit(code as i64 as i32))
     }
 
     fn decoded(&self) -> Cow<'_, Value> {
-        self.as_str()
-            .and_then(|text| serde_json::from_str(&without_half_pairs(text)).ok())
-            .map_or(Cow::Borrowed(self), Cow::Owned)
+        if let Some(text) = self.as_str()
+            && let Ok(inner) = serde_json::from_str(&without_half_pairs(text))
+        {
+            return Cow::Owned(inner);
+        }
+        Cow::Borrowed(self)
     }
 
     fn prose(&self) -> Cow<'_, str> {

@@ -7,7 +7,8 @@ use crate::model::Outcome;
 
 /// The first `<tag …>…</tag>`: all of it, and its inside.
 fn element(text: &str, tag: &str) -> Option<(Range<usize>, Range<usize>)> {
-    let (open, close) = (format!("<{tag}"), format!("</{tag}>"));
+    let open = format!("<{tag}");
+    let close = format!("</{tag}>");
     let ends_name = |at: &usize| text[at + open.len()..].starts_with(['>', ' ', '\n']);
     let start = memchr::memmem::find_iter(text.as_bytes(), &open).find(ends_name)?;
     let inner = start + text[start..].find('>')? + 1;
@@ -24,7 +25,8 @@ pub fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
 pub fn without<'a>(text: &'a str, tags: &[&str]) -> Cow<'a, str> {
     let mut text = Cow::Borrowed(text);
     for tag in tags {
-        let (mut kept, mut from) = (String::new(), 0);
+        let mut kept = String::new();
+        let mut from = 0;
         while let Some((all, _)) = element(&text[from..], tag) {
             kept += &text[from..from + all.start];
             from += all.end;
@@ -39,15 +41,16 @@ pub fn without<'a>(text: &'a str, tags: &[&str]) -> Cow<'a, str> {
 /// `text` from where the elements of these tags that it opens with end.
 pub fn after_leading<'a>(text: &'a str, tags: &[&str]) -> &'a str {
     let mut rest = text.trim_start();
-    while let Some(name) = rest.strip_prefix('<')
-        && let Some((all, _)) = tags
-            .iter()
-            .filter(|tag| name.starts_with(**tag))
-            .find_map(|tag| element(rest, tag).filter(|(all, _)| all.start == 0))
-    {
-        rest = rest[all.end..].trim_start();
+    while let Some(end) = tags.iter().find_map(|tag| leading_element_end(rest, tag)) {
+        rest = rest[end..].trim_start();
     }
     rest
+}
+
+fn leading_element_end(text: &str, tag: &str) -> Option<usize> {
+    text.strip_prefix('<')?.strip_prefix(tag)?;
+    let (all, _) = element(text, tag)?;
+    (all.start == 0).then_some(all.end)
 }
 
 /// Whether `text` opens with a whole element of one of these tags.

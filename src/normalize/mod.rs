@@ -1,8 +1,10 @@
 //! Raw records to canonical items. Everything here is pure: no files, clocks or storage.
 //!
-//! Each [`family`] of formats is a [`Normalizer`] that writes into a [`Transcript`].
+//! Each of the [`formats`] has a [`Normalizer`], which reads its schema and writes into a
+//! [`Transcript`]. What agents have in common is read once, behind the transcript: the names of
+//! [`tools`], what is not the person's in a [`prompt`], dialogs, and commands in the background.
 
-#![allow(dead_code)]
+#![allow(dead_code, unused_imports)]
 
 mod background;
 pub mod blocks;

@@ -1,14 +1,13 @@
 //! Edits that arrive as text: `*** Begin Patch` envelopes, unified diffs and SEARCH/REPLACE blocks.
 
+use super::markup;
 use crate::model::Edit;
 
-const FILE_HEADERS: [&str; 4] = [
-    "*** Update File: ",
-    "*** Add File: ",
-    "*** Delete File: ",
-    "*** Move to: ",
-];
+const ADD_FILE: &str = "*** Add File: ";
+const DELETE_FILE: &str = "*** Delete File: ";
+const FILE_HEADERS: &[&str] = &["*** Update File: ", ADD_FILE, DELETE_FILE, "*** Move to: "];
 
+/// Whether `line` is a run of `fills` and then `word`, as in `<<<<<<< SEARCH`.
 fn is_marker(line: &str, fills: [char; 2], word: &str) -> bool {
     line.trim_end()
         .strip_suffix(word)
@@ -51,17 +50,17 @@ pub fn edits_or_mention(path: &str, patch: &str) -> Vec<Edit> {
 }
 
 fn edit(path: &str, old: &[&str], new: &[&str]) -> Edit {
-    let old = (!old.is_empty()).then(|| old.join("\n"));
-    Edit {
-        path: path.to_owned(),
-        old,
-        new: Some(new.join("\n")),
-        ..Edit::default()
-    }
+    let old = if old.is_empty() {
+        None
+    } else {
+        Some(old.join("\n"))
+    };
+    Edit::new(path, old, Some(new.join("\n")))
 }
 
 fn search_blocks(path: &str, patch: &str) -> Vec<Edit> {
-    let (mut edits, mut lines) = (Vec::new(), patch.lines());
+    let mut edits = Vec::new();
+    let mut lines = patch.lines();
     while lines.any(is_search) {
         let old: Vec<_> = lines
             .by_ref()
@@ -80,64 +79,79 @@ fn search_blocks(path: &str, patch: &str) -> Vec<Edit> {
     edits
 }
 
-fn hunks(path: &str, patch: &str) -> Vec<Edit> {
-    let (mut edits, mut path, path_is_given) = (Vec::new(), path, !path.is_empty());
-    let (mut old, mut new) = (Vec::new(), Vec::new());
-    let mut close = |path: &str, old: &mut Vec<&str>, new: &mut Vec<&str>, deleted: bool| {
-        if old != new {
-            edits.push(edit(path, old, new));
-        } else if deleted {
-            edits.push(Edit {
-                path: path.to_owned(),
-                ..Edit::default()
-            });
+/// Gathers the lines of one hunk after another.
+#[derive(Default)]
+struct Hunks<'a> {
+    edits: Vec<Edit>,
+    path: &'a str,
+    old: Vec<&'a str>,
+    new: Vec<&'a str>,
+}
+
+impl<'a> Hunks<'a> {
+    fn add_line(&mut self, line: &'a str) {
+        match line.split_at_checked(1) {
+            Some(("-", text)) => self.old.push(text),
+            Some(("+", text)) => self.new.push(text),
+            Some((" ", text)) => {
+                self.old.push(text);
+                self.new.push(text);
+            }
+            _ => {}
         }
-        old.clear();
-        new.clear();
+    }
+
+    fn end_hunk(&mut self) {
+        if self.old != self.new {
+            self.edits.push(edit(self.path, &self.old, &self.new));
+        }
+        self.old.clear();
+        self.new.clear();
+    }
+}
+
+fn hunks(path: &str, patch: &str) -> Vec<Edit> {
+    let mut hunks = Hunks {
+        path,
+        ..Hunks::default()
     };
     let mut lines = patch.lines().peekable();
     while let Some(line) = lines.next() {
-        if let Some(named) = FILE_HEADERS
-            .iter()
-            .find_map(|header| line.strip_prefix(header))
-        {
-            close(path, &mut old, &mut new, false);
-            path = named.trim();
-            if line.starts_with("*** Add")
-                && lines.peek().is_none_or(|next| next.starts_with("*** "))
-            {
-                new.push("");
+        if let Some(named) = markup::strip_any_prefix(line, FILE_HEADERS) {
+            hunks.end_hunk();
+            hunks.path = named.trim();
+            let has_no_lines = lines.peek().is_none_or(|next| next.starts_with("*** "));
+            if line.starts_with(ADD_FILE) && has_no_lines {
+                hunks.edits.push(edit(hunks.path, &[], &[]));
+            } else if line.starts_with(DELETE_FILE) {
+                hunks.edits.push(Edit::new(hunks.path, None, None));
             }
-            close(path, &mut old, &mut new, line.starts_with("*** Delete"));
         } else if line.starts_with("--- ")
             && let Some(target) = lines.next_if(|next| next.starts_with("+++ "))
         {
-            close(path, &mut old, &mut new, false);
-            let named = if target.ends_with("/dev/null") {
-                line
-            } else {
-                target
-            };
-            let named = named[4..].split('\t').next().unwrap_or("");
-            if !path_is_given {
-                path = named
-                    .strip_prefix("b/")
-                    .or(named.strip_prefix("a/"))
-                    .unwrap_or(named);
+            hunks.end_hunk();
+            if path.is_empty() {
+                hunks.path = file_in_diff(line, target);
             }
         } else if line.starts_with("@@") {
-            close(path, &mut old, &mut new, false);
-        } else if let Some(text) = line.strip_prefix('-') {
-            old.push(text);
-        } else if let Some(text) = line.strip_prefix('+') {
-            new.push(text);
-        } else if let Some(text) = line.strip_prefix(' ') {
-            old.push(text);
-            new.push(text);
+            hunks.end_hunk();
+        } else {
+            hunks.add_line(line);
         }
     }
-    close(path, &mut old, &mut new, false);
-    edits
+    hunks.end_hunk();
+    hunks.edits
+}
+
+/// The file that the `---` and `+++` lines of a unified diff name.
+fn file_in_diff<'a>(source: &'a str, target: &'a str) -> &'a str {
+    let line = if target.ends_with("/dev/null") {
+        source
+    } else {
+        target
+    };
+    let named = markup::before_any(&line["+++ ".len()..], &["\t"]);
+    markup::strip_any_prefix(named, &["b/", "a/"]).unwrap_or(named)
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use crate::model::{Body, Item, Lifetime, Outcome, Role, Seq, Turn, digest};
+use crate::model::{Body, Item, Lifetime, Outcome, Role, Seq, digest};
 
 /// Leaves out results, which a later version of a record may have gained.
 fn subject(item: &Item) -> u64 {
@@ -46,17 +46,9 @@ pub fn keep_result(call: &mut Body, earlier: &Body) {
     }
 }
 
-fn answer(item: &Item) -> Option<&str> {
-    if let Body::Turn(Turn {
-        role: Role::Assistant,
-        text,
-        ..
-    }) = &item.body
-    {
-        Some(text)
-    } else {
-        None
-    }
+fn reply(item: &Item) -> Option<&str> {
+    let turn = item.turn()?;
+    (turn.role == Role::Assistant).then_some(&turn.text)
 }
 
 /// For each item, whether the event that withdrew it added one that takes its place.
@@ -68,37 +60,53 @@ pub fn restated(items: &[Item], lifetimes: &[Lifetime]) -> Vec<bool> {
     {
         return restated;
     }
-    let mut by_subject: HashMap<(Seq, u64), Vec<&Item>> = HashMap::new();
-    let mut answers: HashMap<Seq, Vec<&str>> = HashMap::new();
+    let mut additions: HashMap<Seq, Additions<'_>> = HashMap::new();
     for (item, lifetime) in items.iter().zip(lifetimes) {
-        by_subject
-            .entry((lifetime.added, subject(item)))
-            .or_default()
-            .push(item);
-        answers
-            .entry(lifetime.added)
-            .or_default()
-            .extend(answer(item));
+        additions.entry(lifetime.added).or_default().add(item);
     }
     // From the end, because a compaction that keeps some turns keeps the latest.
     for (at, (item, lifetime)) in items.iter().zip(lifetimes).enumerate().rev() {
-        let Some(event) = lifetime.withdrawn else {
-            continue;
-        };
-        let copy = by_subject
-            .get_mut(&(event, subject(item)))
-            .and_then(|added| {
-                let at = added.iter().rposition(|later| may_restate(later, item))?;
-                Some(added.remove(at))
-            });
-        restated[at] = copy.is_some()
-            || answer(item)
-                .zip(answers.get(&event))
-                .is_some_and(|(partial, later)| {
-                    later
-                        .iter()
-                        .any(|text| text.len() > partial.len() && text.starts_with(partial))
-                });
+        if let Some(event) = lifetime.withdrawn
+            && let Some(added) = additions.get_mut(&event)
+        {
+            restated[at] = added.take_copy_of(item) || added.continues(item);
+        }
     }
     restated
+}
+
+/// The items that one event added.
+#[derive(Default)]
+struct Additions<'a> {
+    by_subject: HashMap<u64, Vec<&'a Item>>,
+    replies: Vec<&'a str>,
+}
+
+impl<'a> Additions<'a> {
+    fn add(&mut self, item: &'a Item) {
+        self.by_subject.entry(subject(item)).or_default().push(item);
+        self.replies.extend(reply(item));
+    }
+
+    /// Each added item stands for at most one that was withdrawn.
+    fn take_copy_of(&mut self, earlier: &Item) -> bool {
+        let Some(alike) = self.by_subject.get_mut(&subject(earlier)) else {
+            return false;
+        };
+        let Some(at) = alike.iter().rposition(|later| may_restate(later, earlier)) else {
+            return false;
+        };
+        alike.remove(at);
+        true
+    }
+
+    /// Whether `earlier` is the start of a reply that was still streaming.
+    fn continues(&self, earlier: &Item) -> bool {
+        let Some(start) = reply(earlier) else {
+            return false;
+        };
+        self.replies
+            .iter()
+            .any(|whole| whole.len() > start.len() && whole.starts_with(start))
+    }
 }

@@ -7,19 +7,11 @@ pub fn glued_record(line: &str) -> Option<&str> {
     if bytes.last() != Some(&b'}') {
         return None;
     }
-    let (mut depth, mut in_string) = (0_usize, false);
+    let mut depth = 0_usize;
+    let mut in_string = false;
     for (at, byte) in bytes.iter().enumerate().rev() {
         match byte {
-            b'"' if bytes[..at]
-                .iter()
-                .rev()
-                .take_while(|byte| **byte == b'\\')
-                .count()
-                % 2
-                == 0 =>
-            {
-                in_string = !in_string
-            }
+            b'"' if !is_escaped(&bytes[..at]) => in_string = !in_string,
             b'}' if !in_string => depth += 1,
             b'{' if !in_string && depth == 1 => return (at > 0).then(|| &line[at..]),
             b'{' if !in_string => depth -= 1,
@@ -27,6 +19,12 @@ pub fn glued_record(line: &str) -> Option<&str> {
         }
     }
     None
+}
+
+/// Whether the character that follows `before` is escaped.
+fn is_escaped(before: &[u8]) -> bool {
+    let backslashes = before.iter().rev().take_while(|byte| **byte == b'\\');
+    backslashes.count() % 2 == 1
 }
 
 #[cfg(test)]

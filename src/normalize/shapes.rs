@@ -1,5 +1,6 @@
-//! Shapes of values and of tool output that several families share.
+//! Shapes of values and of tool output that several formats share.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::json::Json;
@@ -17,8 +18,10 @@ pub fn one_or_many(value: &Value) -> &[Value] {
 
 /// The name and data of a Rust enum's variant, which without data is a bare string.
 pub fn variant(value: &Value) -> (&str, &Value) {
-    let tagged = value.as_object().and_then(|fields| fields.iter().next());
-    tagged.map_or((value.text(), &Value::Null), |(name, data)| (name, data))
+    match value.fields().next() {
+        Some((name, data)) => (name, data),
+        None => (value.text(), &Value::Null),
+    }
 }
 
 /// The JSON that `text` starts with. Hosts and hooks append to results.
@@ -49,9 +52,10 @@ pub fn without_exit_line(text: &str) -> &str {
 
 /// Output without the labels that open the line on which each stream starts.
 pub fn unlabelled(text: &str, labels: [&str; 2]) -> String {
-    let text = labels.iter().fold(format!("\n{text}"), |text, label| {
-        text.replacen(&format!("\n{label}"), "\n", 1)
-    });
+    let mut text = format!("\n{text}");
+    for label in labels {
+        text = text.replacen(&format!("\n{label}"), "\n", 1);
+    }
     text.trim().to_owned()
 }
 
@@ -66,4 +70,17 @@ pub fn fenced(text: &str) -> &str {
 /// A result's `stdout` and then its `stderr`.
 pub fn streams(result: &Value) -> String {
     [result["stdout"].text().trim_end(), result["stderr"].text()].join("\n")
+}
+
+/// Those of `values` that are strings and not empty, one a line.
+pub fn lines_of<'a>(values: impl IntoIterator<Item = &'a Value>) -> String {
+    values.into_iter().filter_map(Json::some).join("\n")
+}
+
+/// Adds to a list that forgets its oldest entry beyond `most`, so that saved state stays small.
+pub fn push_bounded<T>(list: &mut Vec<T>, value: T, most: usize) {
+    if list.len() >= most {
+        list.remove(0);
+    }
+    list.push(value);
 }

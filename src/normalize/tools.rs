@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::dialog::Question;
 use super::json::Json;
 use super::{background, echo, patch, shapes};
-use crate::model::{Body, Command, Edit, Tool};
+use crate::model::{Body, Command, Edit, Tool, path};
 use crate::{redact, text};
 
 #[rustfmt::skip]
@@ -233,8 +233,7 @@ pub fn command_line(command: &Value) -> String {
 }
 
 fn is_shell(program: &str) -> bool {
-    let name = program.rsplit(['/', '\\']).next().unwrap_or(program);
-    SHELL_PROGRAMS.contains(&name.trim_end_matches(".exe"))
+    SHELL_PROGRAMS.contains(&path::file_name(program).trim_end_matches(".exe"))
 }
 
 fn edits(arguments: &Value) -> Vec<Edit> {

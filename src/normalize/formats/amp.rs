@@ -29,15 +29,19 @@ impl Normalizer for Amp {
     }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
-        out.at(record["meta"]["sentAt"]
-            .time()
-            .or(record["usage"]["timestamp"].time())
-            .or(record["created"].time()));
+        let times = [
+            &record["meta"]["sentAt"],
+            &record["usage"]["timestamp"],
+            &record["created"],
+        ];
+        out.at(times.into_iter().find_map(Json::time));
         let content = &record["content"];
         match record["role"].text() {
             "assistant" => blocks::assistant(content, out),
             "user" => {
-                blocks::of_type(content, "tool_result").for_each(|block| result(block, out));
+                for block in blocks::of_type(content, "tool_result") {
+                    result(block, out);
+                }
                 out.user(&blocks::joined(content));
             }
             "info" | "system" => {}
@@ -49,7 +53,8 @@ impl Normalizer for Amp {
 }
 
 fn result(block: &Value, out: &mut Transcript) {
-    let (run, result) = (&block["run"], &block["run"]["result"]);
+    let run = &block["run"];
+    let result = &block["run"]["result"];
     let outcome = match run["status"].text() {
         "done" => result["exitCode"]
             .exit()

@@ -18,13 +18,8 @@ pub struct Ante;
 
 impl Normalizer for Ante {
     fn identify(_: &str, record: &Value) -> Identity {
-        let cwd = [
-            &record["dir"],
-            &record["cwd"],
-            &record["event"]["SessionStart"]["cwd"],
-        ]
-        .into_iter()
-        .find_map(Json::owned);
+        let in_event = || record["event"]["SessionStart"]["cwd"].owned();
+        let cwd = record.first_of(&["dir", "cwd"]).owned().or_else(in_event);
         Identity {
             cwd,
             started: record["started_time"].time(),
@@ -48,21 +43,12 @@ impl Normalizer for Ante {
 }
 
 fn said(content: &Value) -> String {
-    content["Parts"]
-        .list()
-        .iter()
-        .chain([content])
-        .filter_map(|part| part["Text"].some())
-        .collect::<Vec<_>>()
-        .join("\n")
+    let parts = content["Parts"].list().iter().chain([content]);
+    shapes::lines_of(parts.map(|part| &part["Text"]))
 }
 
 fn streams(ran: &Value) -> String {
-    [&ran["stdout"], &ran["stderr"], &ran["error"], ran]
-        .into_iter()
-        .filter_map(Json::some)
-        .collect::<Vec<_>>()
-        .join("\n")
+    shapes::lines_of([&ran["stdout"], &ran["stderr"], &ran["error"], ran])
 }
 
 fn event(record: &Value, out: &mut Transcript) -> Reading {
@@ -88,12 +74,8 @@ fn event(record: &Value, out: &mut Transcript) -> Reading {
             );
         }
         "ShellOutput" => {
-            out.command("", data["command"].text());
-            out.result(
-                "",
-                data["exit_code"].exit().unwrap_or(Outcome::Unknown),
-                &streams(data),
-            );
+            let outcome = data["exit_code"].exit().unwrap_or(Outcome::Unknown);
+            out.ran(data["command"].text(), outcome, &streams(data));
         }
         "CompactEnd" => out.compaction(data["summary"].text()),
         _ if BOOKKEEPING.contains(&name) => {}

@@ -16,11 +16,23 @@ const EDITORS: &[&str] = &[
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Antigravity {
-    /// The id and tool of each call of the latest reply that has no result yet.
-    waiting: Vec<(String, String)>,
-    /// The step and call of each result that was still running, and may be written again.
-    running: Vec<(String, String)>,
+    /// The calls of the latest reply that have no result yet.
+    waiting: Vec<Waiting>,
+    /// The results that were still running, and may be written again.
+    running: Vec<Running>,
     calls: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Waiting {
+    call: String,
+    tool: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Running {
+    step: String,
+    call: String,
 }
 
 impl Normalizer for Antigravity {
@@ -55,10 +67,9 @@ impl Normalizer for Antigravity {
                 out.turn(&step, Role::Assistant, content);
                 if !record["tool_calls"].list().is_empty() && out.first_time(&step) {
                     self.waiting.clear();
-                    record["tool_calls"]
-                        .list()
-                        .iter()
-                        .for_each(|call| self.call(call, out));
+                    for call in record["tool_calls"].list() {
+                        self.call(call, out);
+                    }
                 }
             }
             (_, "CHECKPOINT") | ("SYSTEM" | "USER_EXPLICIT" | "USER_IMPLICIT", _) => {}
@@ -72,7 +83,9 @@ impl Normalizer for Antigravity {
 impl Antigravity {
     fn call(&mut self, call: &Value, out: &mut Transcript) {
         self.calls += 1;
-        let (id, tool, arguments) = (self.calls.to_string(), call["name"].text(), arguments(call));
+        let id = self.calls.to_string();
+        let tool = call["name"].text();
+        let arguments = arguments(call);
         let file = arguments["TargetFile"].text().replace('\\', "/");
         let is_own_plan = file.contains("/.gemini/antigravity") && file.contains("/brain/");
         match arguments["ServerName"].some() {
@@ -84,37 +97,40 @@ impl Antigravity {
             None if is_own_plan => {}
             None => out.call(&id, tool, &arguments),
         }
-        self.waiting.push((id, tool.to_owned()));
+        self.waiting.push(Waiting {
+            call: id,
+            tool: tool.to_owned(),
+        });
     }
 
     fn result(&mut self, step: String, kind: &str, record: &Value, out: &mut Transcript) {
-        let fits = |(_, tool): &(String, String)| match kind {
-            "RUN_COMMAND" => tool == "run_command",
-            "CODE_ACTION" => EDITORS.contains(&tool.as_str()),
-            "GENERIC" => true,
-            _ => tool != "run_command" && !EDITORS.contains(&tool.as_str()),
-        };
-        let id = if let Some(at) = self
-            .running
-            .iter()
-            .position(|(running, _)| *running == step)
-        {
-            self.running.remove(at).1
+        let call = if let Some(at) = self.running.iter().position(|running| running.step == step) {
+            self.running.remove(at).call
         } else if let Some(at) = self
             .waiting
             .iter()
-            .position(fits)
-            .filter(|_| out.first_time(&step))
+            .position(|call| answers(kind, &call.tool))
+            && out.first_time(&step)
         {
-            self.waiting.remove(at).0
+            self.waiting.remove(at).call
         } else {
             return;
         };
         let (outcome, output) = judge(record);
-        out.result(&id, outcome, &output);
+        out.result(&call, outcome, &output);
         if record["status"] == "RUNNING" && !step.is_empty() {
-            self.running.push((step, id));
+            self.running.push(Running { step, call });
         }
+    }
+}
+
+/// Whether a step of this kind can be the result of this tool.
+fn answers(kind: &str, tool: &str) -> bool {
+    match kind {
+        "RUN_COMMAND" => tool == "run_command",
+        "CODE_ACTION" => EDITORS.contains(&tool),
+        "GENERIC" => true,
+        _ => tool != "run_command" && !EDITORS.contains(&tool),
     }
 }
 
@@ -122,15 +138,11 @@ impl Antigravity {
 fn arguments(call: &Value) -> Value {
     let mut arguments = call["args"].decoded().into_owned();
     // Where the path is plain, quotes round a file's text are part of it.
-    if arguments["TargetFile"]
+    let is_encoded = arguments["TargetFile"]
         .some()
-        .is_none_or(|file| file.starts_with('"'))
-    {
-        for value in arguments
-            .as_object_mut()
-            .into_iter()
-            .flat_map(|fields| fields.values_mut())
-        {
+        .is_none_or(|file| file.starts_with('"'));
+    if is_encoded && let Some(fields) = arguments.as_object_mut() {
+        for value in fields.values_mut() {
             if let Ok(inner) = serde_json::from_str::<String>(value.text()) {
                 *value = inner.into();
             }
@@ -155,29 +167,31 @@ fn judge(step: &Value) -> (Outcome, String) {
     let output_at = lines
         .iter()
         .position(|line| markup::starts_with_any(line, &["Output:", "Stdout:"]));
-    let exit = lines[..output_at.unwrap_or(lines.len())]
-        .iter()
-        .find_map(|line| {
-            let told = line.trim().strip_prefix("The command ")?;
-            let code = told
-                .strip_prefix("failed with exit code:")
-                .or(told.strip_prefix("exited with code"));
-            code.and_then(markup::exit_code).or(told
-                .starts_with("completed successfully")
-                .then_some(Outcome::Exit(0)))
-        });
+    let header = &lines[..output_at.unwrap_or(lines.len())];
+    let exit = header.iter().find_map(|line| stated_exit(line));
     let outcome = match step["status"].text() {
         "ERROR" => Outcome::Failed,
         "RUNNING" | "CANCELED" => Outcome::Unknown,
         _ => Outcome::Ran,
     };
-    let output = lines[output_at.filter(|_| exit.is_some()).map_or(0, |at| at + 1)..].join("\n");
-    (
-        exit.unwrap_or(outcome),
-        if output.trim().is_empty() {
-            step["error"].text().to_owned()
-        } else {
-            output
-        },
-    )
+    let start = match (output_at, exit) {
+        (Some(label), Some(_)) => label + 1,
+        _ => 0,
+    };
+    let mut output = lines[start..].join("\n");
+    if output.trim().is_empty() {
+        output = step["error"].text().to_owned();
+    }
+    (exit.unwrap_or(outcome), output)
+}
+
+fn stated_exit(line: &str) -> Option<Outcome> {
+    let ending = line.trim().strip_prefix("The command ")?;
+    if ending.starts_with("completed successfully") {
+        return Some(Outcome::Exit(0));
+    }
+    markup::exit_code(markup::strip_any_prefix(
+        ending,
+        &["failed with exit code:", "exited with code"],
+    )?)
 }

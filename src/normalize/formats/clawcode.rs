@@ -37,11 +37,11 @@ impl Normalizer for ClawCode {
                     .owned()
                     .or(self.summary.take());
             }
-            "prompt_history" => self.typed.extend(
-                record["timestamp_ms"]
-                    .time()
-                    .map(|time| (hash(&record["text"]), time)),
-            ),
+            "prompt_history" => {
+                if let Some(time) = record["timestamp_ms"].time() {
+                    self.typed.push_back((hash(&record["text"]), time));
+                }
+            }
             "compaction" => self.summary = record["summary"].owned(),
             "message" => self.message(&record["message"], out),
             "messages" => self.message(record, out),
@@ -63,7 +63,9 @@ impl ClawCode {
                 ("text", "user") => {
                     let typed = hash(&block["text"]);
                     if let Some(at) = self.typed.iter().position(|(hash, _)| *hash == typed) {
-                        out.at(self.typed.drain(..=at).next_back().map(|(_, time)| time));
+                        let (_, time) = self.typed[at];
+                        self.typed.drain(..=at);
+                        out.at(Some(time));
                     }
                     out.user(text);
                 }
@@ -88,49 +90,39 @@ fn leading_json(field: &Value) -> Value {
     let Some(text) = field.as_str() else {
         return field.clone();
     };
-    let mended = || {
-        let kept = text.strip_suffix(CUT)?;
-        let ends = kept
-            .char_indices()
-            .rev()
-            .take(r"\u0000".len())
-            .map(|(at, _)| at);
-        [kept.len()]
-            .into_iter()
-            .chain(ends)
-            .find_map(|end| serde_json::from_str(&format!("{}{CUT}\"}}", &kept[..end])).ok())
-    };
     shapes::leading_json(text)
-        .or_else(mended)
+        .or_else(|| mended(text))
         .unwrap_or_default()
 }
 
+/// The cut may fall within an escape, so up to one escape's length is dropped.
+fn mended(text: &str) -> Option<Value> {
+    let mut kept = text.strip_suffix(CUT)?.chars();
+    for _ in 0..=r"\u0000".len() {
+        if let Ok(json) = serde_json::from_str(&format!("{}{CUT}\"}}", kept.as_str())) {
+            return Some(json);
+        }
+        kept.next_back()?;
+    }
+    None
+}
+
 fn result(block: &Value, out: &mut Transcript) {
-    let (id, ran) = (block["tool_use_id"].text(), leading_json(&block["output"]));
+    let id = block["tool_use_id"].text();
+    let ran = leading_json(&block["output"]);
     if !out.is_command(id) || !ran.is_object() {
-        let output = block["output"]
-            .text()
-            .split("\n\nHook feedback")
-            .next()
-            .unwrap_or("");
-        return out.result(
-            id,
-            if block["is_error"].is_true() {
-                Outcome::Failed
-            } else {
-                Outcome::Ran
-            },
-            output,
-        );
+        let output = markup::before_any(block["output"].text(), &["\n\nHook feedback"]);
+        return out.result(id, Outcome::failed_if(block["is_error"].is_true()), output);
     }
     let outcome = match ran.get("returnCodeInterpretation") {
         _ if ran["interrupted"].is_true() || ran["backgroundTaskId"].is_string() => {
             Outcome::Unknown
         }
         Some(Value::Null) => Outcome::Passed,
-        told => told
-            .and_then(|told| markup::last_exit_code(told.text(), "exit_code:"))
-            .unwrap_or(Outcome::Unknown),
+        Some(stated) => {
+            markup::last_exit_code(stated.text(), "exit_code:").unwrap_or(Outcome::Unknown)
+        }
+        None => Outcome::Unknown,
     };
     out.result(id, outcome, &shapes::streams(&ran));
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript};
+use crate::normalize::{Normalizer, Reading, Transcript, shapes};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct CodeArts;
@@ -26,11 +26,7 @@ impl Normalizer for CodeArts {
             .list()
             .iter()
             .chain([&record["content"]["SinglePart"]]);
-        let text = parts
-            .clone()
-            .filter_map(|part| part["Text"]["text"].some())
-            .collect::<Vec<_>>()
-            .join("\n");
+        let text = shapes::lines_of(parts.clone().map(|part| &part["Text"]["text"]));
         match record["role"].text() {
             "User" if !record["synthetic"].is_true() => out.user(&text),
             "Assistant" => out.assistant(&text),
@@ -59,10 +55,6 @@ fn result(id: &str, result: &Value, out: &mut Transcript) {
             Value::Object(fields) if !fields.is_empty() => Some(result[field].to_string()),
             other => other.owned(),
         });
-    let outcome = if result["success"] == false {
-        Outcome::Failed
-    } else {
-        Outcome::Ran
-    };
+    let outcome = Outcome::failed_if(result["success"] == false);
     out.result(id, outcome, &output.unwrap_or_default());
 }

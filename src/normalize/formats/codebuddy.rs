@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::{Body, Identity, Outcome};
+use crate::model::{Identity, Outcome};
 use crate::normalize::json::Json;
 use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes};
 
@@ -17,6 +17,7 @@ const HOST_FLAGS: &[&str] = &[
     "compactType",
     "teammateMessage",
 ];
+const SUMMARY_FLAGS: &[&str] = &["isMaxTokenLimitSummary", "isSummary", "isCompacted"];
 /// The kinds of title record with their fields, worst first.
 const TITLES: &[(&str, &str)] = &[
     ("topic", "topic"),
@@ -39,11 +40,9 @@ impl Normalizer for Lines {
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
         out.at(record["timestamp"].time());
-        let (kind, id, flags) = (
-            record["type"].text(),
-            record["callId"].text(),
-            &record["providerData"],
-        );
+        let kind = record["type"].text();
+        let id = record["callId"].text();
+        let flags = &record["providerData"];
         match kind {
             "message"
                 if flags["agent"] == "compact"
@@ -57,29 +56,7 @@ impl Normalizer for Lines {
             }
             "message" if record["role"] == "assistant" => out.assistant(&record["content"].prose()),
             "function_call" => out.call(id, record["name"].text(), &record["arguments"]),
-            "function_call_result" => {
-                let text = record["output"].prose();
-                let (outcome, output) = match out.called(id) {
-                    Some(Body::Command(_)) => judge_command(&text),
-                    _ if markup::starts_with_any(&text, &["Error", "<tool_use_error>"]) => {
-                        (Outcome::Failed, &*text)
-                    }
-                    _ if record["status"]
-                        .some()
-                        .is_some_and(|status| status != "completed") =>
-                    {
-                        (Outcome::Failed, &*text)
-                    }
-                    _ => (Outcome::Ran, &*text),
-                };
-                out.result(
-                    id,
-                    outcome,
-                    &output
-                        .replace("(empty)\nStderr:", "")
-                        .replace("\nStderr: (empty)", ""),
-                );
-            }
+            "function_call_result" => result(id, record, out),
             "summary" => out.compaction(record["summary"].text()),
             "message" | "reasoning" | "turn-metrics" | "file-history-snapshot" | "session-meta" => {
             }
@@ -94,6 +71,21 @@ impl Normalizer for Lines {
         }
         Reading::Known
     }
+}
+
+fn result(id: &str, record: &Value, out: &mut Transcript) {
+    let text = record["output"].prose();
+    let (outcome, output) = if out.is_command(id) {
+        judge_command(&text)
+    } else {
+        let is_error = markup::starts_with_any(&text, &["Error", "<tool_use_error>"])
+            || !matches!(record["status"].text(), "" | "completed");
+        (Outcome::failed_if(is_error), &*text)
+    };
+    let output = output
+        .replace("(empty)\nStderr:", "")
+        .replace("\nStderr: (empty)", "");
+    out.result(id, outcome, &output);
 }
 
 fn is_set(flag: &Value) -> bool {
@@ -112,8 +104,11 @@ fn query(text: &str) -> Option<&str> {
 }
 
 fn typed(text: &str) -> Option<&str> {
-    let wrapped = query(text).filter(|_| text.trim_start().starts_with('<'));
-    wrapped.or((!markup::starts_with_any(text, HOST_TEXT)).then_some(text))
+    match query(text) {
+        Some(query) if text.trim_start().starts_with('<') => Some(query),
+        _ if markup::starts_with_any(text, HOST_TEXT) => None,
+        _ => Some(text),
+    }
 }
 
 fn judge_command(text: &str) -> (Outcome, &str) {
@@ -142,37 +137,25 @@ impl Normalizer for Ide {
                 ..Identity::default()
             };
         }
-        let message = record["message"].decoded();
-        let text = message["content"].prose();
-        let mut facts = markup::inside(&text, "user_info")
-            .filter(|_| record["role"] == "user")
-            .unwrap_or("")
-            .lines();
-        let cwd = facts
-            .find_map(|line| line.strip_prefix("Workspace Folder:"))
-            .map(|folder| folder.trim().to_owned());
         Identity {
-            cwd,
+            cwd: workspace_folder(record),
             ..Identity::default()
         }
     }
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
         out.at(record["createdAt"].time());
-        let (message, extra) = (record["message"].decoded(), record["extra"].decoded());
-        let (content, text) = (&message["content"], message["content"].prose());
+        let message = record["message"].decoded();
+        let extra = record["extra"].decoded();
+        let content = &message["content"];
+        let text = message["content"].prose();
         let is_flagged = |flag: &&str| {
             [record, &message, &extra]
                 .iter()
                 .any(|holder| holder[*flag].is_true())
         };
         match record["role"].text() {
-            _ if ["isMaxTokenLimitSummary", "isSummary", "isCompacted"]
-                .iter()
-                .any(is_flagged) =>
-            {
-                out.compaction(&text)
-            }
+            _ if SUMMARY_FLAGS.iter().any(is_flagged) => out.compaction(&text),
             "user" => {
                 let phrase: String = extra["inputPhrase"]
                     .list()
@@ -195,20 +178,32 @@ impl Normalizer for Ide {
                     );
                 }
             }
-            "tool" => content.list().iter().for_each(|part| ide_result(part, out)),
+            "tool" => {
+                for part in content.list() {
+                    ide_result(part, out);
+                }
+            }
             _ => return Reading::Unknown,
         }
         Reading::Known
     }
 }
 
+fn workspace_folder(record: &Value) -> Option<String> {
+    if record["role"] != "user" {
+        return None;
+    }
+    let message = record["message"].decoded();
+    let text = message["content"].prose();
+    let mut facts = markup::inside(&text, "user_info")?.lines();
+    let folder = facts.find_map(|line| line.strip_prefix("Workspace Folder:"))?;
+    Some(folder.trim().to_owned())
+}
+
 fn ide_result(part: &Value, out: &mut Transcript) {
-    let (report, ran) = (&part["result"], &part["result"]["result"]);
-    let outcome = if part["isError"].is_true() || report["success"] == false {
-        Outcome::Failed
-    } else {
-        Outcome::Ran
-    };
+    let report = &part["result"];
+    let ran = &part["result"]["result"];
+    let outcome = Outcome::failed_if(part["isError"].is_true() || report["success"] == false);
     let streams = shapes::streams(ran);
     let output = if streams.trim().is_empty() {
         report["errorMessage"].text()

@@ -48,16 +48,16 @@ impl Normalizer for CodeWhale {
 impl CodeWhale {
     fn entry(&mut self, entry: &Value, out: &mut Transcript) -> Reading {
         out.at(entry["created_at"].time());
-        let (id, parent) = (entry["id"].text(), entry["parent_id"].text());
-        let branches = std::mem::replace(&mut self.last_entry, id.to_owned()) != parent;
-        self.is_repeating |= branches;
+        let id = entry["id"].text();
+        let parent = entry["parent_id"].text();
+        let fork = (self.last_entry != parent).then_some(parent);
+        id.clone_into(&mut self.last_entry);
+        self.is_repeating |= fork.is_some();
         let reading = match entry["kind"].text() {
-            "message" => self.journalled(&entry["message"], branches.then_some(parent), out),
-            role @ ("user" | "assistant") => self.journalled(
-                &json!({"role": role, "content": entry["text"]}),
-                branches.then_some(parent),
-                out,
-            ),
+            "message" => self.journalled(&entry["message"], fork, out),
+            role @ ("user" | "assistant") => {
+                self.journalled(&json!({"role": role, "content": entry["text"]}), fork, out)
+            }
             "compaction" => {
                 self.is_repeating = true;
                 out.compaction(entry["summary"].text());
@@ -70,12 +70,8 @@ impl CodeWhale {
         reading
     }
 
-    fn journalled(
-        &mut self,
-        record: &Value,
-        branch: Option<&str>,
-        out: &mut Transcript,
-    ) -> Reading {
+    /// `fork` is the parent of an entry that does not follow the one before it.
+    fn journalled(&mut self, record: &Value, fork: Option<&str>, out: &mut Transcript) -> Reading {
         let text = own_text(&record["content"]);
         let calls = record["content"]
             .list()
@@ -95,9 +91,8 @@ impl CodeWhale {
         if !self.is_repeating {
             self.latest = hash;
         }
-        if let Some(parent) =
-            branch.filter(|_| !self.is_repeating && record["role"] == "user" && !text.is_empty())
-        {
+        let is_prompt = !self.is_repeating && record["role"] == "user" && !text.is_empty();
+        if is_prompt && let Some(parent) = fork {
             out.rewind_to(parent);
         }
         message(record, out)
@@ -113,7 +108,8 @@ fn own_text(content: &Value) -> String {
 }
 
 fn message(record: &Value, out: &mut Transcript) -> Reading {
-    let (content, text) = (&record["content"], own_text(&record["content"]));
+    let content = &record["content"];
+    let text = own_text(&record["content"]);
     match record["role"].text() {
         _ if text.starts_with(SUMMARY_OPENING) => out.compaction(&text),
         "user" => {
@@ -122,7 +118,9 @@ fn message(record: &Value, out: &mut Transcript) -> Reading {
         }
         "assistant" => {
             out.assistant(&text);
-            blocks::of_type(content, "tool_use").for_each(|block| call(block, out));
+            for block in blocks::of_type(content, "tool_use") {
+                call(block, out);
+            }
         }
         "system" | "developer" => {}
         _ => return Reading::Unknown,
@@ -131,14 +129,12 @@ fn message(record: &Value, out: &mut Transcript) -> Reading {
 }
 
 fn call(block: &Value, out: &mut Transcript) {
-    let (id, input) = (block["id"].text(), &block["input"]);
+    let id = block["id"].text();
+    let input = &block["input"];
     match block["name"].text() {
         "terminal/run" => out.command(id, input["command"].text()),
         // Its result says only that it started, so it is given no id to be answered by.
-        "task_shell_start" => {
-            out.command("", input["command"].text());
-            out.result("", Outcome::Unknown, "");
-        }
+        "task_shell_start" => out.ran(input["command"].text(), Outcome::Unknown, ""),
         "apply_patch" if input["replace"].is_array() => {
             out.call(id, "write", &json!({"edits": input["replace"]}))
         }
@@ -147,7 +143,7 @@ fn call(block: &Value, out: &mut Transcript) {
 }
 
 fn judge<'a>(result: &Value, text: &'a str) -> (Outcome, &'a str) {
-    let text = text.split("[hook context]").next().unwrap_or(text);
+    let text = markup::before_any(text, &["[hook context]"]);
     if !result["is_error"].is_true() {
         return (Outcome::Passed, text);
     }

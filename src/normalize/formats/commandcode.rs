@@ -41,12 +41,15 @@ impl Normalizer for CommandCode {
 }
 
 fn message(message: &Value, out: &mut Transcript) {
-    let (content, meta) = (&message["content"], &message["meta"]);
+    let content = &message["content"];
+    let meta = &message["meta"];
     let is_by_host = meta["isMeta"].is_true()
         || meta["isAutomated"].is_true()
         || matches!(meta["source"].text(), "tool" | "stop_hook");
     let text = blocks::joined(content);
-    blocks::of_type(content, "tool_result").for_each(|block| result(block, out));
+    for block in blocks::of_type(content, "tool_result") {
+        result(block, out);
+    }
     match message["role"].text() {
         _ if is_by_host => {}
         "user" => out.user(&text),
@@ -54,7 +57,8 @@ fn message(message: &Value, out: &mut Transcript) {
         _ => {}
     }
     for block in blocks::of_type(content, "tool_use") {
-        let (id, input) = (block["id"].text(), &block["input"]);
+        let id = block["id"].text();
+        let input = &block["input"];
         match block["name"].text() {
             "shell_command" | "powershell" | "monitor_command" => {
                 let words = [&input["command"]].into_iter().chain(input["args"].list());
@@ -66,16 +70,17 @@ fn message(message: &Value, out: &mut Transcript) {
 }
 
 fn result(block: &Value, out: &mut Transcript) {
-    let (id, text) = (block["tool_use_id"].text(), block["content"].prose());
+    let id = block["tool_use_id"].text();
+    let text = block["content"].prose();
     let (first, rest) = text.split_once('\n').unwrap_or((&text, ""));
-    let (outcome, output) = match first
+    if !out.is_command(id) {
+        let is_error = block["is_error"].is_true() || first.starts_with("Error");
+        return out.result(id, Outcome::from_ok(!is_error), &text);
+    }
+    let exit = first
         .strip_prefix("Exit code: ")
-        .and_then(markup::exit_code)
-    {
-        _ if !out.is_command(id) => (
-            Outcome::from_ok(!block["is_error"].is_true() && !first.starts_with("Error")),
-            &*text,
-        ),
+        .and_then(markup::exit_code);
+    let (outcome, output) = match exit {
         Some(exit) => (exit, rest),
         None if first.starts_with("Signal: ") => (Outcome::Failed, &*text),
         None if block["is_error"].is_true() => (Outcome::Refused, &*text),

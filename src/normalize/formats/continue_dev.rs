@@ -19,19 +19,15 @@ impl Normalizer for Continue {
     fn identify(_: &str, record: &Value) -> Identity {
         Identity {
             cwd: record["workspaceDirectory"].some().map(path::from_uri),
-            title: record["title"]
-                .owned()
-                .filter(|title| !PLACEHOLDERS.contains(&title.as_str())),
+            title: record["title"].owned_unless(PLACEHOLDERS),
             started: record["dateCreated"].time(),
             ..Identity::default()
         }
     }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
-        let (text, summary) = (
-            record["message"]["content"].prose(),
-            record["conversationSummary"].some(),
-        );
+        let text = record["message"]["content"].prose();
+        let summary = record["conversationSummary"].some();
         let follows_summary = std::mem::replace(&mut self.follows_summary, summary.is_some());
         match record["message"]["role"].text() {
             _ if kind == "header" || summary == Some(&text) => {}
@@ -43,10 +39,12 @@ impl Normalizer for Continue {
                     .get("toolCallStates")
                     .or(record.get("toolCallState"))
                     .unwrap_or(&Value::Null);
-                shapes::one_or_many(states)
-                    .iter()
-                    .filter(|state| state.is_object())
-                    .for_each(|state| call(state, out));
+                for state in shapes::one_or_many(states) {
+                    if state.is_object() {
+                        call(state, out);
+                        result(state, out);
+                    }
+                }
             }
             "system" | "tool" | "thinking" => {}
             _ => return Reading::Unknown,
@@ -59,7 +57,8 @@ impl Normalizer for Continue {
 }
 
 fn call(state: &Value, out: &mut Transcript) {
-    let (id, function) = (state["toolCallId"].text(), &state["toolCall"]["function"]);
+    let id = state["toolCallId"].text();
+    let function = &state["toolCall"]["function"];
     let arguments = state
         .get("parsedArgs")
         .filter(|parsed| parsed.is_object())
@@ -74,39 +73,43 @@ fn call(state: &Value, out: &mut Transcript) {
         "file_glob_search" | "Checklist" => {}
         name => out.call(id, name, &arguments),
     }
+}
+
+fn result(state: &Value, out: &mut Transcript) {
     let parts = state["output"].list();
-    let output = parts
+    let text = parts
         .iter()
         .map(|part| part["content"].text())
         .collect::<Vec<_>>()
         .join("\n");
-    let (outcome, output) = match (
-        state["status"].text(),
-        parts.iter().find_map(|part| part["status"].some()),
-    ) {
-        ("canceled", _) => (Outcome::Refused, ""),
-        ("errored", _) => match output.split_once("Error (exit code ") {
-            Some((_, rest)) => (
-                markup::exit_code(rest).unwrap_or(Outcome::Failed),
-                rest.split_once("):").map_or(rest, |(_, text)| text),
-            ),
-            None => (Outcome::Failed, &*output),
-        },
-        ("done", Some(status)) if status.starts_with("Command failed") => (
-            markup::last_exit_code(status, "exit code").unwrap_or(Outcome::Failed),
-            &*output,
-        ),
-        ("done", _)
-            if shapes::last_line(&output)
-                .1
-                .starts_with("[Command timed out") =>
-        {
-            (Outcome::Failed, &*output)
-        }
-        ("done", None | Some("Command completed")) => (Outcome::Passed, &*output),
-        ("done", Some(_)) => (Outcome::Ran, &*output),
+    let ending = parts.iter().find_map(|part| part["status"].some());
+    let (outcome, output) = match state["status"].text() {
+        "canceled" => (Outcome::Refused, ""),
+        "errored" => judge_error(&text),
+        "done" => (judge_ending(ending, &text), &*text),
         _ => return,
     };
     // The CLI labels what a command that passed wrote to its standard error.
-    out.result(id, outcome, &output.replacen("\nStderr: ", "\n", 1));
+    let output = output.replacen("\nStderr: ", "\n", 1);
+    out.result(state["toolCallId"].text(), outcome, &output);
+}
+
+fn judge_error(text: &str) -> (Outcome, &str) {
+    let Some((_, rest)) = text.split_once("Error (exit code ") else {
+        return (Outcome::Failed, text);
+    };
+    let output = rest.split_once("):").map_or(rest, |(_, output)| output);
+    (markup::exit_code(rest).unwrap_or(Outcome::Failed), output)
+}
+
+fn judge_ending(ending: Option<&str>, text: &str) -> Outcome {
+    let (_, last_line) = shapes::last_line(text);
+    match ending {
+        Some(ending) if ending.starts_with("Command failed") => {
+            markup::last_exit_code(ending, "exit code").unwrap_or(Outcome::Failed)
+        }
+        _ if last_line.starts_with("[Command timed out") => Outcome::Failed,
+        None | Some("Command completed") => Outcome::Passed,
+        Some(_) => Outcome::Ran,
+    }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::copilot_chat;
-use crate::model::{Author, Body, Identity, Outcome, SessionId};
+use crate::model::{Author, Body, Identity, Outcome, SessionId, path};
 use crate::normalize::json::{self, Json};
 use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes};
 
@@ -93,7 +93,8 @@ fn yaml_field(yaml: &str, name: &str) -> Option<String> {
 
 fn event(record: &Value, out: &mut Transcript) -> Reading {
     out.at(record["timestamp"].time());
-    let (data, id) = (&record["data"], record["data"]["toolCallId"].text());
+    let data = &record["data"];
+    let id = record["data"]["toolCallId"].text();
     match record["type"].text() {
         "session.start" | "session.resume" => {
             out.branch(data["context"]["branch"].text());
@@ -121,34 +122,37 @@ fn event(record: &Value, out: &mut Transcript) -> Reading {
         "tool.execution_start" | "tool.user_requested" => {
             call(id, data["toolName"].text(), &data["arguments"], out)
         }
-        "tool.execution_complete" => {
-            let status = match data["error"]["code"].text() {
-                code @ ("rejected" | "denied") => code,
-                _ if data["success"] == false => "failure",
-                _ => "success",
-            };
-            let text = data["result"]["content"]
-                .some()
-                .unwrap_or(data["error"]["message"].text());
-            result(
-                id,
-                status,
-                data["shellExecution"]["exitCode"].exit(),
-                text,
-                out,
-            );
-        }
+        "tool.execution_complete" => completed(id, data, out),
         "session.compaction_complete" if data["success"] != false => {
             out.compaction(data["summaryContent"].text())
         }
-        IMPORT => data["legacySession"]["timeline"]
-            .list()
-            .iter()
-            .for_each(|entry| _ = timeline_entry(entry, out)),
+        IMPORT => {
+            // The event is known even if one of its entries is not.
+            for entry in data["legacySession"]["timeline"].list() {
+                timeline_entry(entry, out);
+            }
+        }
         other if markup::starts_with_any(other, BOOKKEEPING) => {}
         _ => return Reading::Unknown,
     }
     Reading::Known
+}
+
+fn completed(id: &str, data: &Value, out: &mut Transcript) {
+    let stated = match data["error"]["code"].text() {
+        "rejected" | "denied" => Outcome::Refused,
+        _ => Outcome::failed_if(data["success"] == false),
+    };
+    let text = data["result"]["content"]
+        .some()
+        .unwrap_or(data["error"]["message"].text());
+    result(
+        id,
+        stated,
+        data["shellExecution"]["exitCode"].exit(),
+        text,
+        out,
+    );
 }
 
 fn timeline_entry(entry: &Value, out: &mut Transcript) -> Reading {
@@ -160,13 +164,12 @@ fn timeline_entry(entry: &Value, out: &mut Transcript) -> Reading {
         "tool_call_requested" => call(id, entry["name"].text(), &entry["arguments"], out),
         "tool_call_completed" => {
             call(id, entry["name"].text(), &entry["arguments"], out);
-            result(
-                id,
-                entry["result"]["type"].text(),
-                None,
-                entry["result"]["log"].text(),
-                out,
-            );
+            let stated = match entry["result"]["type"].text() {
+                "success" => Outcome::Ran,
+                "rejected" | "denied" => Outcome::Refused,
+                _ => Outcome::Failed,
+            };
+            result(id, stated, None, entry["result"]["log"].text(), out);
         }
         "info" | "error" | "warning" | "reasoning" => {}
         _ => return Reading::Unknown,
@@ -175,10 +178,7 @@ fn timeline_entry(entry: &Value, out: &mut Transcript) -> Reading {
 }
 
 pub(super) fn call(id: &str, name: &str, arguments: &Value, out: &mut Transcript) {
-    let is_own_plan = arguments["path"]
-        .text()
-        .replace('\\', "/")
-        .contains("/.copilot/session-state/");
+    let is_own_plan = path::passes_through(arguments["path"].text(), "/.copilot/session-state/");
     match name {
         _ if is_own_plan || LOOKERS.contains(&name) => {}
         "local_shell" => out.call(id, "bash", arguments),
@@ -189,21 +189,13 @@ pub(super) fn call(id: &str, name: &str, arguments: &Value, out: &mut Transcript
 /// A call that succeeded may be a command that failed, or an edit that reports an error.
 pub(super) fn result(
     id: &str,
-    status: &str,
+    stated: Outcome,
     exit: Option<Outcome>,
     text: &str,
     out: &mut Transcript,
 ) {
-    let (mut outcome, mut output) = (
-        if status == "success" {
-            Outcome::Ran
-        } else {
-            Outcome::Failed
-        },
-        text,
-    );
-    match out.called(id) {
-        _ if matches!(status, "rejected" | "denied") => outcome = Outcome::Refused,
+    let (outcome, output) = match out.called(id) {
+        _ if stated == Outcome::Refused => (stated, text),
         Some(Body::Command(_)) => {
             let (before, last) = shapes::last_line(text);
             let label = if last.starts_with('<') {
@@ -211,18 +203,17 @@ pub(super) fn result(
             } else {
                 shapes::EXIT_LINE
             };
-            let told = markup::last_exit_code(last, label);
-            (outcome, output) = (
-                exit.or(told).unwrap_or(outcome),
-                if told.is_some() { before } else { text },
-            );
+            match markup::last_exit_code(last, label) {
+                Some(in_text) => (exit.unwrap_or(in_text), before),
+                None => (exit.unwrap_or(stated), text),
+            }
         }
         Some(Body::Edit(_))
             if markup::starts_with_any(text, &["ERROR", "Applying patch failed"]) =>
         {
-            outcome = Outcome::Failed
+            (Outcome::Failed, text)
         }
-        _ => {}
-    }
+        _ => (stated, text),
+    };
     out.result(id, outcome, output);
 }

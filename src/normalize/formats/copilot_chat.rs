@@ -44,29 +44,28 @@ impl Normalizer for CopilotChat {
 
 /// The directory that a `workspace.json` names.
 pub(super) fn workspace(record: &Value) -> Option<String> {
-    let file = record["workspace"]
-        .some()
-        .filter(|uri| uri.ends_with(".code-workspace"));
-    record["folder"]
-        .some()
-        .or_else(|| Some(file?.rsplit_once('/')?.0))
-        .map(directory)
+    if let Some(folder) = record["folder"].some() {
+        return Some(directory(folder));
+    }
+    let (folder, file) = record["workspace"].text().rsplit_once('/')?;
+    file.ends_with(".code-workspace").then(|| directory(folder))
 }
 
 fn directory(uri: &str) -> String {
     let remote = uri
         .strip_prefix("vscode-remote://")
         .and_then(|rest| rest.split_once('/'));
-    remote.map_or_else(
-        || path::from_uri(uri),
-        |(_, below)| path::from_uri(&format!("file:///{below}")),
-    )
+    match remote {
+        Some((_host, below)) => path::from_uri(&format!("file:///{below}")),
+        None => path::from_uri(uri),
+    }
 }
 
 fn plain_id(id: &Value) -> &str {
     id.text().split("__vscode-").next().unwrap_or("")
 }
 
+/// One of the model's calls, which is written where the shown response first refers to it.
 struct Call<'a> {
     call: &'a Value,
     work: Vec<Body>,
@@ -115,17 +114,7 @@ impl<'a> Response<'a> {
             match part["kind"].text() {
                 "" => self.text += part.as_str().unwrap_or(part["value"].text()),
                 "markdownContent" | "markdownVuln" => self.text += part["content"]["value"].text(),
-                "inlineReference" => {
-                    let target = &part["inlineReference"];
-                    let file = target["path"]
-                        .some()
-                        .unwrap_or(target["uri"]["path"].text());
-                    self.text += part["name"]
-                        .some()
-                        .or(target["name"].some())
-                        .or(file.rsplit('/').next())
-                        .unwrap_or("");
-                }
+                "inlineReference" => self.text += reference_name(part),
                 "toolInvocationSerialized"
                     if part["subAgentInvocationId"].is_null()
                         && !part["fromSubAgent"].is_true() =>
@@ -141,7 +130,9 @@ impl<'a> Response<'a> {
                 _ => {}
             }
         }
-        (0..self.calls.len()).for_each(|at| self.call(at, out));
+        for at in 0..self.calls.len() {
+            self.call(at, out);
+        }
         self.say(out);
     }
 
@@ -149,31 +140,25 @@ impl<'a> Response<'a> {
         let text = std::mem::take(&mut self.text);
         let mut lines: Vec<_> = text.trim().lines().collect();
         // An edit is wrapped in a fence, whose halves end up in the text on either side of it.
-        if std::mem::take(&mut self.follows_edit)
-            && lines
-                .first()
-                .is_some_and(|line| line.trim_matches('`').is_empty())
-        {
+        let opens_with_fence = lines
+            .first()
+            .is_some_and(|line| line.trim_matches('`').is_empty());
+        if std::mem::take(&mut self.follows_edit) && opens_with_fence {
             lines.remove(0);
         }
-        if lines
+        let fences = lines
             .iter()
-            .filter(|line| line.trim_start().starts_with("```"))
-            .count()
-            % 2
-            == 1
-        {
+            .filter(|line| line.trim_start().starts_with("```"));
+        if fences.count() % 2 == 1 {
             lines.pop_if(|line| line.starts_with("```"));
         }
         out.assistant(&lines.join("\n"));
     }
 
     fn invocation(&mut self, part: &Value, out: &mut Transcript) {
-        let (id, terminal) = (plain_id(&part["toolCallId"]), &part["toolSpecificData"]);
-        let mut known = self
-            .calls
-            .iter()
-            .position(|call| !call.is_read && plain_id(&call.call["id"]) == id);
+        let id = plain_id(&part["toolCallId"]);
+        let terminal = &part["toolSpecificData"];
+        let known = self.unread(|call| plain_id(&call.call["id"]) == id);
         let spellings = [
             &terminal["commandLine"]["userEdited"],
             &terminal["commandLine"]["original"],
@@ -188,12 +173,11 @@ impl<'a> Response<'a> {
             return;
         };
         // The two records of a call do not always share its id.
-        known = known.or(self
-            .calls
-            .iter()
-            .position(|call| !call.is_read && matches!(call.work[..], [Body::Command(_)])));
+        let known =
+            known.or_else(|| self.unread(|call| matches!(call.work[..], [Body::Command(_)])));
         let mut output = terminal["terminalCommandOutput"]["text"].text().to_owned();
-        if let Some(call) = known.map(|at| &mut self.calls[at]) {
+        if let Some(at) = known {
+            let call = &mut self.calls[at];
             call.is_read = true;
             if output.is_empty() {
                 collect_text(&self.results[call.call["id"].text()], &mut output);
@@ -201,77 +185,77 @@ impl<'a> Response<'a> {
         }
         out.command(id, command);
         let is_refused = part["isConfirmed"] == false || part["isConfirmed"]["type"] == 0;
-        let status = if is_refused { "denied" } else { "success" };
+        let stated = if is_refused {
+            Outcome::Refused
+        } else {
+            Outcome::Ran
+        };
         if part["isComplete"] != false {
-            copilot::result(
-                id,
-                status,
-                terminal["terminalCommandState"]["exitCode"].exit(),
-                &output,
-                out,
-            );
+            let exit = terminal["terminalCommandState"]["exitCode"].exit();
+            copilot::result(id, stated, exit, &output, out);
         }
     }
 
-    fn edit(&mut self, part: &Value, out: &mut Transcript) {
-        let file = path::normalize(&path::from_uri(&format!(
-            "file://{}",
-            part["uri"]["path"].text().replace('%', "%25")
-        )));
-        if let Some(at) = self
-            .calls
+    fn unread(&self, fits: impl Fn(&Call<'_>) -> bool) -> Option<usize> {
+        self.calls
             .iter()
-            .position(|call| !call.is_read && call.edits(&file))
-        {
+            .position(|call| !call.is_read && fits(call))
+    }
+
+    fn edit(&mut self, part: &Value, out: &mut Transcript) {
+        // The path is decoded already, but still has a URI's slash before its drive.
+        let encoded = part["uri"]["path"].text().replace('%', "%25");
+        let file = path::normalize(&path::from_uri(&format!("file://{encoded}")));
+        if let Some(at) = self.unread(|call| call.edits(&file)) {
             self.call(at, out);
         } else if !self.calls.iter().any(|call| call.edits(&file)) {
-            let texts = part["edits"]
-                .list()
-                .iter()
-                .flat_map(Json::list)
-                .map(|edit| edit["text"].text());
-            out.edits(
-                "",
-                vec![Edit {
-                    path: file,
-                    new: Some(texts.collect::<Vec<_>>().join("\n")),
-                    ..Edit::default()
-                }],
+            let edits = part["edits"].list().iter().flat_map(Json::list);
+            let texts: Vec<_> = edits.map(|edit| edit["text"].text()).collect();
+            out.edited(
+                vec![Edit::new(file, None, Some(texts.join("\n")))],
+                Outcome::Ran,
             );
-            out.result("", Outcome::Ran, "");
         }
     }
 
     fn call(&mut self, at: usize, out: &mut Transcript) {
-        let Call {
-            call,
-            is_read,
-            has_failed,
-            ..
-        } = &mut self.calls[at];
-        if !std::mem::replace(is_read, true) {
-            let (id, mut text) = (call["id"].text(), String::new());
-            collect_text(&self.results[id], &mut text);
-            copilot::call(id, call["name"].text(), &call["arguments"], out);
-            copilot::result(
-                id,
-                if *has_failed { "failure" } else { "success" },
-                None,
-                &text,
-                out,
-            );
+        let made = &mut self.calls[at];
+        if made.is_read {
+            return;
         }
+        made.is_read = true;
+        let id = made.call["id"].text();
+        let mut text = String::new();
+        collect_text(&self.results[id], &mut text);
+        copilot::call(id, made.call["name"].text(), &made.call["arguments"], out);
+        copilot::result(id, Outcome::failed_if(made.has_failed), None, &text, out);
     }
+}
+
+/// The name under which a reply mentions a file or a symbol.
+fn reference_name(part: &Value) -> &str {
+    let target = &part["inlineReference"];
+    let file = target["path"]
+        .some()
+        .unwrap_or(target["uri"]["path"].text());
+    let name = part["name"].some().or(target["name"].some());
+    name.unwrap_or(path::file_name(file))
 }
 
 /// A result is a tree of prompt elements with text at its leaves.
 fn collect_text(node: &Value, text: &mut String) {
     match node {
         Value::String(leaf) => *text += leaf,
-        Value::Array(children) => children.iter().for_each(|child| collect_text(child, text)),
-        Value::Object(_) => ["content", "value", "node", "children", "text"]
-            .iter()
-            .for_each(|field| collect_text(&node[field], text)),
+        Value::Array(children) => {
+            for child in children {
+                collect_text(child, text);
+            }
+        }
+        Value::Object(_) => {
+            for field in ["content", "value", "node", "children", "text"] {
+                collect_text(&node[field], text);
+            }
+        }
         _ => {}
     }
 }

@@ -16,23 +16,14 @@ pub struct Crush;
 impl Normalizer for Crush {
     fn identify(_: &str, record: &Value) -> Identity {
         // A database that was moved out of its project and is in no list has only this to tell the directory by.
-        let ran_in = |part: &Value| {
-            Some(
-                split_directory(part["data"]["content"].text())?
-                    .1
-                    .to_owned(),
-            )
-        };
+        let parts = record["parts"].list().iter().map(|part| &part["data"]);
+        let ran = parts
+            .filter(|part| part["name"] == "bash")
+            .find_map(|part| split_directory(part["content"].text()));
         Identity {
-            cwd: record["parts"]
-                .list()
-                .iter()
-                .filter(|part| part["data"]["name"] == "bash")
-                .find_map(ran_in),
+            cwd: ran.map(|(_, directory)| directory.to_owned()),
             parent: record["parent_session_id"].owned(),
-            title: record["title"]
-                .owned()
-                .filter(|title| !matches!(title.as_str(), "New Session" | "Untitled Session")),
+            title: record["title"].owned_unless(&["New Session", "Untitled Session"]),
             started: record["created_at"].time(),
             ..Identity::default()
         }
@@ -46,7 +37,8 @@ impl Normalizer for Crush {
             Reading::Unknown
         };
         for part in record["parts"].list() {
-            let (data, text) = (&part["data"], part["data"]["text"].text());
+            let data = &part["data"];
+            let text = part["data"]["text"].text();
             match (part["type"].text(), record["role"].text()) {
                 ("text", _) if record["is_summary"].is_true() => out.compaction(text),
                 ("text", "user") if !text.starts_with(REQUEUED) => out.user(text),
@@ -56,12 +48,8 @@ impl Normalizer for Crush {
                 }
                 ("tool_result", _) => result(data, out),
                 ("shell_command", _) => {
-                    out.command("", data["command"].text());
-                    out.result(
-                        "",
-                        data["exit_code"].exit().unwrap_or(Outcome::Unknown),
-                        data["output"].text(),
-                    );
+                    let outcome = data["exit_code"].exit().unwrap_or(Outcome::Unknown);
+                    out.ran(data["command"].text(), outcome, data["output"].text());
                 }
                 ("text" | "reasoning" | "finish" | "image_url" | "binary", _) => {}
                 _ => reading = Reading::Unknown,
@@ -80,7 +68,8 @@ fn split_directory(content: &str) -> Option<(&str, &str)> {
 }
 
 fn result(result: &Value, out: &mut Transcript) {
-    let (id, content) = (result["tool_call_id"].text(), result["content"].text());
+    let id = result["tool_call_id"].text();
+    let content = result["content"].text();
     let is_error = result["is_error"].is_true();
     if !out.is_command(id) {
         return out.result(id, Outcome::from_ok(!is_error), content);
@@ -100,10 +89,7 @@ fn result(result: &Value, out: &mut Transcript) {
             out.result(id, Outcome::Refused, text)
         }
         None if is_error || is_unfinished => out.result(id, Outcome::Unknown, text),
-        None => out.result(
-            id,
-            Outcome::Exit(0),
-            if text == "no output" { "" } else { text },
-        ),
+        None if text == "no output" => out.result(id, Outcome::Exit(0), ""),
+        None => out.result(id, Outcome::Exit(0), text),
     }
 }

@@ -31,7 +31,7 @@ fn identity(kind: &str, record: &Value) -> Identity {
     Identity {
         cwd: record["cwd"].owned(),
         parent: record["parent"].owned(),
-        title: record["name"].owned().filter(|name| name != "New Agent"),
+        title: record["name"].owned_unless(&["New Agent"]),
         started: record["createdAt"].time(),
         ..Identity::default()
     }
@@ -128,12 +128,10 @@ impl Normalizer for CursorBubbles {
         out.at(record["createdAt"].time().or(record["timestamp"].time()));
         let text = record["text"].some().unwrap_or(record["rawText"].text());
         match (kind, record["type"].as_i64()) {
-            ("summary", _) => out.compaction(
-                [record, &record["summary"], &record["text"]]
-                    .into_iter()
-                    .find_map(Json::some)
-                    .unwrap_or(""),
-            ),
+            ("summary", _) => {
+                let in_field = record.first_of(&["summary", "text"]).text();
+                out.compaction(record.some().unwrap_or(in_field));
+            }
             ("chat" | "workspace", _) => {}
             _ if record["capabilityType"] == REASONING_CAPABILITY
                 || record["isThought"].is_true() => {}
@@ -150,15 +148,16 @@ impl Normalizer for CursorBubbles {
 
 fn tool(bubble: &Value, out: &mut Transcript) {
     let call = &bubble["toolFormerData"];
-    let arguments = Some(&call["params"])
-        .filter(|params| params.decoded().is_object())
-        .unwrap_or(&call["rawArgs"]);
-    let (mut work, result) = (
-        tools::interpret(call["name"].text(), arguments),
-        call["result"].decoded(),
-    );
+    let arguments = if call["params"].decoded().is_object() {
+        &call["params"]
+    } else {
+        &call["rawArgs"]
+    };
+    let mut work = tools::interpret(call["name"].text(), arguments);
+    let result = call["result"].decoded();
     if let ([Body::Edit(edit)], Some(after)) = (&mut work[..], bubble["after"].as_str()) {
-        (edit.old, edit.new) = (bubble["before"].owned(), Some(after.to_owned()));
+        edit.old = bubble["before"].owned();
+        edit.new = Some(after.to_owned());
     }
     let is_command = matches!(work.first(), Some(Body::Command(_)));
     let outcome = match (call["status"].text(), result["exitCode"].exit()) {
@@ -170,16 +169,13 @@ fn tool(bubble: &Value, out: &mut Transcript) {
         ("error", _) if !is_command => Outcome::Failed,
         _ => Outcome::Unknown,
     };
+    let output = if is_command {
+        &result["output"]
+    } else {
+        &call["result"]
+    };
     out.work("", work);
-    out.result(
-        "",
-        outcome,
-        if is_command {
-            result["output"].text()
-        } else {
-            call["result"].text()
-        },
-    );
+    out.result("", outcome, output.text());
 }
 
 #[cfg(test)]

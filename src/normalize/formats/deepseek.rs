@@ -30,16 +30,18 @@ impl Normalizer for DeepSeek {
         Identity {
             id: record["id"].owned(),
             cwd: record["cwd"].owned(),
-            parent: record["parentSession"]
-                .owned()
-                .filter(|_| record["origin"] == "subagent"),
+            parent: match record["origin"].text() {
+                "subagent" => record["parentSession"].owned(),
+                _ => None,
+            },
             started: record["createdAt"].time(),
             ..Identity::default()
         }
     }
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
-        let (kind, data) = (record["type"].text(), &record["data"]);
+        let kind = record["type"].text();
+        let data = &record["data"];
         let is_inherited = record["seq"]
             .as_u64()
             .or(record["seq0"].as_u64())
@@ -47,13 +49,8 @@ impl Normalizer for DeepSeek {
         out.at(record["time"].time());
         match kind {
             "session" => {
-                let seed = if record["isSeeded"].is_true() {
-                    Some(u64::MAX)
-                } else {
-                    record["seedLength"].as_u64()
-                };
                 *self = Self {
-                    own_from: seed.filter(|_| record["origin"] == "subagent").unwrap_or(0),
+                    own_from: inherited_events(record),
                     ..Self::default()
                 };
             }
@@ -76,10 +73,9 @@ impl Normalizer for DeepSeek {
             "assistant/chunk" | "text-chunks" => self.stream(kind, data),
             _ if data["stream"].is_array() => {
                 self.streamed.clear();
-                data["stream"]
-                    .list()
-                    .iter()
-                    .for_each(|row| self.stream(row["type"].text(), row));
+                for row in data["stream"].list() {
+                    self.stream(row["type"].text(), row);
+                }
             }
             "step/end" | "turn/end" | "turn/start" => {
                 out.assistant(&std::mem::take(&mut self.streamed))
@@ -92,10 +88,7 @@ impl Normalizer for DeepSeek {
             "tool/result" => result(&data["message"], out),
             "session/title" => out.title(data["title"].text()),
             "compaction/summary" => out.compaction(&data["summary"].prose()),
-            _ if kind
-                .split('/')
-                .next()
-                .is_some_and(|family| BOOKKEEPING.contains(&family)) => {}
+            _ if BOOKKEEPING.contains(&markup::before_any(kind, &["/"])) => {}
             _ => return Reading::Unknown,
         }
         Reading::Known
@@ -113,15 +106,24 @@ impl DeepSeek {
     }
 }
 
+/// How many of its parent's events a sub-agent opens with. Newer formats mark their end instead.
+fn inherited_events(header: &Value) -> u64 {
+    if header["origin"] != "subagent" {
+        0
+    } else if header["isSeeded"].is_true() {
+        u64::MAX
+    } else {
+        header["seedLength"].as_u64().unwrap_or(0)
+    }
+}
+
 fn result(message: &Value, out: &mut Transcript) {
     let result = blocks::of_type(&message["content"], "tool-result")
         .next()
         .unwrap_or(message);
-    let (id, text, ok) = (
-        result["toolCallId"].text(),
-        result["content"].prose(),
-        !result["isError"].is_true(),
-    );
+    let id = result["toolCallId"].text();
+    let text = result["content"].prose();
+    let ok = !result["isError"].is_true();
     if !out.is_command(id) {
         return out.result(id, Outcome::from_ok(ok), &text);
     }

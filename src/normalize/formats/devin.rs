@@ -23,18 +23,18 @@ impl Normalizer for Devin {
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
         let message = &record["chat_message"];
-        let (text, metadata) = (message["content"].prose(), &message["metadata"]);
-        out.at([
+        let text = message["content"].prose();
+        let metadata = &message["metadata"];
+        let times = [
             &metadata["created_at"],
             &record["created_at"],
             &record["timestamp"],
-        ]
-        .into_iter()
-        .find_map(Json::time));
+        ];
+        out.at(times.into_iter().find_map(Json::time));
         match (kind, message["role"].text()) {
             ("shell", _) => {
-                out.command("", record["content"].text().trim_start_matches('!'));
-                out.result("", Outcome::Unknown, "");
+                let command = record["content"].text().trim_start_matches('!');
+                out.ran(command, Outcome::Unknown, "");
             }
             (_, "user") if metadata["is_user_input"].is_true() => out.user(&text),
             (_, "assistant") if record["metadata"]["summarized_from"].is_number() => {

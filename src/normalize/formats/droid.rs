@@ -22,11 +22,7 @@ impl Normalizer for Droid {
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
         out.at(record["timestamp"].time());
         match record["type"].text() {
-            "session_start" => out.title(
-                record["title"]
-                    .some()
-                    .unwrap_or(record["sessionTitle"].text()),
-            ),
+            "session_start" => out.title(record.first_of(&["title", "sessionTitle"]).text()),
             "message" => message(&record["message"], out),
             "compaction_state" => out.compaction(record["summaryText"].text()),
             "todo_state" | "agent_turn_outcome" | "session_end" => {}
@@ -38,7 +34,9 @@ impl Normalizer for Droid {
 
 fn message(message: &Value, out: &mut Transcript) {
     let content = &message["content"];
-    blocks::of_type(content, "tool_result").for_each(|block| result(block, out));
+    for block in blocks::of_type(content, "tool_result") {
+        result(block, out);
+    }
     let is_by_host = matches!(message["visibility"].text(), "llm_only" | "user_only")
         || message["hookEventName"].is_string()
         || message["hiddenFromUserViews"].is_true();
@@ -51,13 +49,11 @@ fn message(message: &Value, out: &mut Transcript) {
 }
 
 fn result(block: &Value, out: &mut Transcript) {
-    let (id, text) = (block["tool_use_id"].text(), block["content"].prose());
+    let id = block["tool_use_id"].text();
+    let text = block["content"].prose();
     if !out.is_command(id) {
-        return out.result(
-            id,
-            Outcome::from_ok(!block["is_error"].is_true() && !text.starts_with("Error:")),
-            &text,
-        );
+        let is_error = block["is_error"].is_true() || text.starts_with("Error:");
+        return out.result(id, Outcome::from_ok(!is_error), &text);
     }
     let ending = text
         .trim_end()

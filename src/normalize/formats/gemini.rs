@@ -50,15 +50,13 @@ impl Normalizer for Gemini {
         if record["type"].is_string() {
             return message(record, out);
         }
-        if let Some(fields) = record
-            .get("$set")
-            .or(record.get("sessionId").map(|_| record))
-        {
-            out.title(fields["summary"].text());
-            fields["messages"]
-                .list()
-                .iter()
-                .for_each(|listed| _ = message(listed, out));
+        if record.get("$set").is_some() || record.get("sessionId").is_some() {
+            let header = record.get("$set").unwrap_or(record);
+            out.title(header["summary"].text());
+            // The list is known even if one of its messages is not.
+            for listed in header["messages"].list() {
+                message(listed, out);
+            }
         } else if let Some(id) = record["$rewindTo"].some() {
             out.rewind_to(id);
         } else if record.get("$patch").is_none() {
@@ -70,7 +68,7 @@ impl Normalizer for Gemini {
 
 /// Each project folder's directory, from `projects.json`.
 pub fn projects(registry: &Value) -> Vec<(String, Value)> {
-    let entries = registry["projects"].as_object().into_iter().flatten();
+    let entries = registry["projects"].fields();
     entries
         .filter_map(|(directory, folder)| Some((folder.owned()?, json!(directory))))
         .collect()
@@ -153,11 +151,11 @@ pub fn summary(text: &str) -> &str {
 /// A user message without hooks' text and attached files.
 pub fn typed(text: &str) -> String {
     let text = markup::without(text, HOST_SPANS);
-    let own = text
-        .split(ATTACHMENTS)
-        .next()
-        .filter(|own| !markup::starts_with_any(own, HOST_TURNS));
-    own.unwrap_or("").trim().to_owned()
+    let own = markup::before_any(&text, &[ATTACHMENTS]);
+    if markup::starts_with_any(own, HOST_TURNS) {
+        return String::new();
+    }
+    own.trim().to_owned()
 }
 
 /// A call with `name` and `args`.
@@ -175,16 +173,13 @@ pub fn call(id: &str, call: &Value, out: &mut Transcript) {
 
 /// `state` has the call's `status` and `resultDisplay`, and `response` what the model was told.
 pub fn result(id: &str, state: &Value, response: &Value, out: &mut Transcript) {
-    let (status, display) = (state["status"].text(), &state["resultDisplay"]);
+    let status = state["status"].text();
+    let display = &state["resultDisplay"];
     if response.is_null() && !matches!(status, "success" | "error" | "cancelled") {
         return;
     }
-    let text = markup::without(
-        response["output"]
-            .some()
-            .unwrap_or(response["error"].text()),
-        &["hook_context"],
-    );
+    let text = response.first_of(&["output", "error"]).text();
+    let text = markup::without(text, &["hook_context"]);
     let text = text.trim();
     let text = text
         .strip_prefix("<untrusted_context>")
@@ -195,14 +190,12 @@ pub fn result(id: &str, state: &Value, response: &Value, out: &mut Transcript) {
         (false, "cancelled") => (Outcome::Refused, text),
         (false, _) => (Outcome::from_ok(!failed), text),
         (true, _) => {
-            let (outcome, output) = shell(text).unwrap_or((
-                if failed {
-                    Outcome::Refused
-                } else {
-                    Outcome::Unknown
-                },
-                text,
-            ));
+            let unreported = if failed {
+                Outcome::Refused
+            } else {
+                Outcome::Unknown
+            };
+            let (outcome, output) = shell(text).unwrap_or((unreported, text));
             (
                 display["exitCode"].exit().unwrap_or(outcome),
                 display["output"].as_str().unwrap_or(output),
@@ -222,11 +215,9 @@ fn shell(text: &str) -> Option<(Outcome, &str)> {
         rest = before;
         Some(value)
     };
-    let (_, signal, code) = (
-        field("Background PIDs: "),
-        field("Signal: "),
-        field("Exit Code: "),
-    );
+    field("Background PIDs: ");
+    let signal = field("Signal: ");
+    let code = field("Exit Code: ");
     let outcome = match (code.and_then(markup::exit_code), signal) {
         (None | Some(Outcome::Exit(0)), Some(signal)) if !matches!(signal, "(none)" | "0") => {
             Outcome::Failed
@@ -234,7 +225,8 @@ fn shell(text: &str) -> Option<(Outcome, &str)> {
         (Some(exit), _) => exit,
         (None, _) if code.is_some() => Outcome::Unknown,
         // Newer versions state only a code that is not 0.
-        (None, _) => ended.map(|_| Outcome::Exit(0))?,
+        (None, _) if ended.is_some() => Outcome::Exit(0),
+        (None, _) => return None,
     };
     let rest = rest.trim_end_matches("\nError: (none)").trim_start();
     let output = rest

@@ -28,20 +28,19 @@ pub struct Goose {
 impl Normalizer for Goose {
     fn identify(_: &str, record: &Value) -> Identity {
         // Nobody typed these sessions' prompts, whether or not a parent is named.
-        let kind = record["session_type"]
-            .some()
-            .filter(|kind| matches!(*kind, "sub_agent" | "scheduled"));
-        Identity {
-            cwd: record["working_dir"].owned(),
-            parent: kind.map(|kind| {
+        let parent = match record["session_type"].text() {
+            kind @ ("sub_agent" | "scheduled") => Some(
                 record["parent_session_id"]
                     .some()
                     .unwrap_or(kind)
-                    .to_owned()
-            }),
-            title: record["name"]
-                .owned()
-                .or_else(|| record["description"].owned()),
+                    .to_owned(),
+            ),
+            _ => None,
+        };
+        Identity {
+            cwd: record["working_dir"].owned(),
+            parent,
+            title: record.first_of(&["name", "description"]).owned(),
             started: record["created_at"].time(),
             ..Identity::default()
         }
@@ -64,7 +63,8 @@ impl Normalizer for Goose {
         self.talk(record, out);
         let mut reading = Reading::Known;
         for block in record["content"].list() {
-            let (id, call) = (block["id"].text(), &block["toolCall"]["value"]);
+            let id = block["id"].text();
+            let call = &block["toolCall"]["value"];
             match block["type"].text() {
                 "toolRequest" => {
                     out.call(
@@ -84,7 +84,8 @@ impl Normalizer for Goose {
 
 impl Goose {
     fn talk(&mut self, message: &Value, out: &mut Transcript) {
-        let (text, metadata) = (message["content"].prose(), &message["metadata"]);
+        let text = message["content"].prose();
+        let metadata = &message["metadata"];
         let is_user = message["role"] == "user";
         if metadata["userVisible"] == false {
             let is_context =
@@ -100,10 +101,8 @@ impl Goose {
             return;
         }
         self.awaits_summary = metadata["agentVisible"] == false;
-        let (follows_summary, hash) = (
-            std::mem::take(&mut self.follows_summary),
-            digest(&[text.as_bytes()]),
-        );
+        let follows_summary = std::mem::take(&mut self.follows_summary);
+        let hash = digest(&[text.as_bytes()]);
         let is_repeat = follows_summary && hash == self.prompt;
         if !is_user {
             out.assistant(&text);
@@ -129,13 +128,15 @@ fn response(id: &str, result: &Value, out: &mut Transcript) {
         .chain(result["error"].some())
         .collect();
     texts.dedup();
-    let (text, is_error) = (
-        texts.join("\n"),
-        result["status"] == "error" || value["isError"].is_true(),
-    );
+    let text = texts.join("\n");
+    let is_error = result["status"] == "error" || value["isError"].is_true();
     let is_command = out.is_command(id);
-    let told = || markup::last_exit_code(&text, shapes::EXIT_LINE).filter(|_| is_error);
-    let outcome = match value["structuredContent"]["exit_code"].exit().or_else(told) {
+    let stated = if is_error {
+        markup::last_exit_code(&text, shapes::EXIT_LINE)
+    } else {
+        None
+    };
+    let outcome = match value["structuredContent"]["exit_code"].exit().or(stated) {
         Some(exit) if is_command => return out.result(id, exit, shapes::without_exit_line(&text)),
         _ if text.starts_with("The user has declined to run this tool") => Outcome::Refused,
         _ if is_command && result["status"] == "error" => Outcome::Unknown,

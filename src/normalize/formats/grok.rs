@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::{Body, Edit, Identity, Outcome, Role};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript, markup};
+use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup, shapes};
 
 const HOST_SPANS: &[&str] = &["fork-context", "resume-context"];
 #[rustfmt::skip]
@@ -33,20 +33,16 @@ impl Normalizer for Grok {
                 ..Identity::default()
             };
         }
-        let kind = record["session_kind"]
+        let is_subagent = record["session_kind"].text().starts_with("subagent");
+        let parent = record["parent_session_id"]
             .some()
-            .filter(|kind| kind.starts_with("subagent"));
+            .unwrap_or(Identity::UNKNOWN_PARENT);
         Identity {
             cwd: record["info"]["cwd"].owned(),
-            parent: kind.map(|_| {
-                record["parent_session_id"]
-                    .some()
-                    .unwrap_or(Identity::UNKNOWN_PARENT)
-                    .to_owned()
-            }),
-            title: record["generated_title"]
-                .owned()
-                .or_else(|| record["session_summary"].owned()),
+            parent: is_subagent.then(|| parent.to_owned()),
+            title: record
+                .first_of(&["generated_title", "session_summary"])
+                .owned(),
             started: record["created_at"].time(),
             ..Identity::default()
         }
@@ -54,10 +50,8 @@ impl Normalizer for Grok {
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
         let parameters = record.get("params").unwrap_or(record);
-        let (update, kind) = (
-            &parameters["update"],
-            parameters["update"]["sessionUpdate"].text(),
-        );
+        let update = &parameters["update"];
+        let kind = parameters["update"]["sessionUpdate"].text();
         out.at(parameters["_meta"]["agentTimestampMs"]
             .time()
             .or(record["timestamp"].time()));
@@ -109,23 +103,23 @@ impl Grok {
     }
 
     fn user(&mut self, update: &Value, out: &mut Transcript) {
-        let (content, told) = (&update["content"], update["_meta"]["promptIndex"].as_u64());
-        if self.open((Role::User, told), out) && !update["_meta"]["hostTurn"].is_true() {
-            let number = told.unwrap_or(self.next_prompt);
+        let content = &update["content"];
+        let stated = update["_meta"]["promptIndex"].as_u64();
+        if self.open((Role::User, stated), out) && !update["_meta"]["hostTurn"].is_true() {
+            let number = stated.unwrap_or(self.next_prompt);
             self.next_prompt = number.saturating_add(1);
             out.mark(&number.to_string());
         }
         let text = content["_meta"]["displayText"]
             .some()
             .unwrap_or(content["text"].text());
-        let Some(escape) = content["_meta"]
-            .get("bash_command")
-            .filter(|escape| !escape.is_null())
-        else {
-            return self.say(Role::User, text, update, out);
-        };
-        out.command("", escape.some().unwrap_or(text.trim_start_matches('!')));
-        out.result("", Outcome::Unknown, "");
+        let escape = &content["_meta"]["bash_command"];
+        if escape.is_null() {
+            self.say(Role::User, text, update, out);
+        } else {
+            let command = escape.some().unwrap_or(text.trim_start_matches('!'));
+            out.ran(command, Outcome::Unknown, "");
+        }
     }
 
     fn event(&mut self, kind: &str, update: &Value, out: &mut Transcript) -> Reading {
@@ -159,16 +153,11 @@ fn finish(id: &str, update: &Value, out: &mut Transcript) {
     if !is_completed && update["status"] != "failed" {
         return;
     }
-    let blocks = update["content"].list();
-    let edit = |diff: &Value| Edit {
-        path: diff["path"].text().to_owned(),
-        old: diff["oldText"].owned(),
-        new: diff["newText"].as_str().map(str::to_owned),
-        ..Edit::default()
+    let edit = |diff: &Value| {
+        let new = diff["newText"].as_str().map(str::to_owned);
+        Edit::new(diff["path"].text(), diff["oldText"].owned(), new)
     };
-    let edits: Vec<_> = blocks
-        .iter()
-        .filter(|block| block["type"] == "diff")
+    let edits: Vec<_> = blocks::of_type(&update["content"], "diff")
         .map(edit)
         .collect();
     if !edits.is_empty() && !out.answered(id) {
@@ -180,11 +169,11 @@ fn finish(id: &str, update: &Value, out: &mut Transcript) {
         (Some(Body::Command(_)), _) if is_completed => Outcome::Unknown,
         _ => Outcome::from_ok(is_completed),
     };
-    let texts: Vec<_> = blocks
+    let texts = update["content"]
+        .list()
         .iter()
-        .filter_map(|block| block["content"]["text"].some())
-        .collect();
-    out.result(id, outcome, &texts.join("\n"));
+        .map(|block| &block["content"]["text"]);
+    out.result(id, outcome, &shapes::lines_of(texts));
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -192,15 +181,10 @@ pub struct GrokDev;
 
 impl Normalizer for GrokDev {
     fn identify(_: &str, record: &Value) -> Identity {
-        let (cwd, title, started) = (
-            record["cwd_last"].owned(),
-            record["title"].owned(),
-            record["created_at"].time(),
-        );
         Identity {
-            cwd,
-            title,
-            started,
+            cwd: record["cwd_last"].owned(),
+            title: record["title"].owned(),
+            started: record["created_at"].time(),
             ..Identity::default()
         }
     }
@@ -217,21 +201,16 @@ impl Normalizer for GrokDev {
             _ => return Reading::Unknown,
         }
         for part in content.list() {
-            let (id, result) = (part["toolCallId"].text(), &part["output"]["value"]);
+            let id = part["toolCallId"].text();
+            let result = &part["output"]["value"];
             match part["type"].text() {
                 "tool-call" => out.call(id, part["toolName"].text(), &part["input"]),
                 "tool-result" => {
-                    let texts: Vec<_> = [result, &result["output"], &result["error"]]
-                        .into_iter()
-                        .filter_map(Json::some)
-                        .collect();
-                    out.result(
-                        id,
-                        result["success"]
-                            .as_bool()
-                            .map_or(Outcome::Unknown, Outcome::from_ok),
-                        &texts.join("\n"),
-                    );
+                    let outcome = result["success"]
+                        .as_bool()
+                        .map_or(Outcome::Unknown, Outcome::from_ok);
+                    let output = shapes::lines_of([result, &result["output"], &result["error"]]);
+                    out.result(id, outcome, &output);
                 }
                 _ => {}
             }

@@ -33,16 +33,7 @@ impl Content {
             .and_then(|parts| serde_json::from_str::<Value>(parts).ok());
         let text = parts.as_ref().unwrap_or(content).prose();
         let text = text.trim();
-        let (before, rest) = match text
-            .strip_prefix(PRIOR_START)
-            .and_then(|rest| rest.split_once(PRIOR_END))
-        {
-            Some((prior, rest)) => (
-                shapes::after_first_line(prior),
-                shapes::after_first_line(rest).trim_start(),
-            ),
-            None => ("", text),
-        };
+        let (before, rest) = split_prior(text).unwrap_or(("", text));
         if message["role"] == "tool" || !markup::starts_with_any(rest, SUMMARY_STARTS) {
             return Self {
                 own: text.to_owned(),
@@ -62,6 +53,15 @@ impl Content {
             summary: Some(summary.to_owned()),
         }
     }
+}
+
+/// The message that a summary was merged into, if that comes first, and what follows it.
+fn split_prior(text: &str) -> Option<(&str, &str)> {
+    let (prior, rest) = text.strip_prefix(PRIOR_START)?.split_once(PRIOR_END)?;
+    Some((
+        shapes::after_first_line(prior),
+        shapes::after_first_line(rest).trim_start(),
+    ))
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -119,11 +119,8 @@ impl Normalizer for Hermes {
 fn result(id: &str, content: &str, out: &mut Transcript) {
     // Hints and plugins' text may follow the object.
     let Some(result) = shapes::leading_json(content).filter(Value::is_object) else {
-        return out.result(
-            id,
-            Outcome::Unknown,
-            if content == CLEARED { "" } else { content },
-        );
+        let output = if content == CLEARED { "" } else { content };
+        return out.result(id, Outcome::Unknown, output);
     };
     let outcome = match result["exit_code"].exit() {
         Some(NOT_RUN) => Outcome::Refused,

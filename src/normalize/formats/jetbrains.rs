@@ -17,21 +17,17 @@ pub struct JetBrains {
 
 impl Normalizer for JetBrains {
     fn identify(_: &str, record: &Value) -> Identity {
-        let (cwd, title, started) = (
-            record["project"].owned(),
-            record["title"].owned(),
-            record["timestamp"].time(),
-        );
         Identity {
-            cwd,
-            title,
-            started,
+            cwd: record["project"].owned(),
+            title: record["title"].owned(),
+            started: record["timestamp"].time(),
             ..Identity::default()
         }
     }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
-        let (event, step) = (&record["event"], record["event"]["stepId"].text());
+        let event = &record["event"];
+        let step = record["event"]["stepId"].text();
         match (kind, class(&record["type"])) {
             ("header", _) => out.at(record["modifiedAt"].time().or(record["timestamp"].time())),
             ("message", _) if record["author"] == "Assistant" => {
@@ -44,8 +40,8 @@ impl Normalizer for JetBrains {
                     && event["text"].is_null() =>
             {
                 if self.step != step {
-                    (self.step, self.text) =
-                        (step.to_owned(), out.said(step).unwrap_or("").to_owned());
+                    self.step = step.to_owned();
+                    self.text = out.said(step).unwrap_or("").to_owned();
                 }
                 self.text += event["textChunk"].text();
                 out.turn(step, Role::Assistant, &self.text);

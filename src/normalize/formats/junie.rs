@@ -8,6 +8,13 @@ use crate::model::{Author, Edit, Identity, Outcome, Role, Time};
 use crate::normalize::json::{self, Json};
 use crate::normalize::{Normalizer, Reading, Transcript, markup};
 
+const PATH_FIELDS: &[&str] = &[
+    "afterRelativePath",
+    "afterPath",
+    "beforeRelativePath",
+    "beforePath",
+];
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Junie;
 
@@ -35,11 +42,7 @@ impl Normalizer for Junie {
                 record["description"].text(),
                 &["additional_context"],
             )),
-            "UserPromptEvent" => out.user(
-                record["presentablePrompt"]
-                    .some()
-                    .unwrap_or(record["prompt"].text()),
-            ),
+            "UserPromptEvent" => out.user(record.first_of(&["presentablePrompt", "prompt"]).text()),
             "SessionA2uxEvent" if subagent(record).is_some() && !out.is_subagent() => {}
             "SessionA2uxEvent" if event["kind"] == "AgentTaskNameUpdatedEvent" => {
                 out.title(event["name"].text())
@@ -61,10 +64,10 @@ pub fn author(_: &str, json: &str) -> Author {
 
 fn subagent(record: &Value) -> Option<String> {
     let agent = &record["event"]["agentEvent"]["agent"];
-    agent["kind"].some().filter(|kind| *kind != "MainAgent")?;
-    ["id", "name", "kind"]
-        .iter()
-        .find_map(|field| agent[field].owned())
+    match agent["kind"].text() {
+        "" | "MainAgent" => None,
+        _ => agent.first_of(&["id", "name", "kind"]).owned(),
+    }
 }
 
 /// The last part of a class's name.
@@ -108,32 +111,14 @@ pub(super) fn block(step: &str, event: &Value, out: &mut Transcript) -> Reading 
 }
 
 fn change(change: &Value) -> Edit {
-    let names = [
-        "afterRelativePath",
-        "afterPath",
-        "beforeRelativePath",
-        "beforePath",
-    ];
-    let path = names
-        .iter()
-        .find_map(|name| change[name].owned())
-        .unwrap_or_default();
-    let (old, new) = match (
-        change["beforeContent"]["text"].some(),
-        change["afterContent"]["text"].as_str(),
-    ) {
-        (Some(before), Some(after)) => {
-            let (old, new) = changed_span(before, after);
-            (Some(old), Some(new))
-        }
-        (before, after) => (before.map(str::to_owned), after.map(str::to_owned)),
-    };
-    Edit {
-        path,
-        old,
-        new,
-        ..Edit::default()
+    let path = change.first_of(PATH_FIELDS).text();
+    let before = change["beforeContent"]["text"].some();
+    let after = change["afterContent"]["text"].as_str();
+    if let (Some(before), Some(after)) = (before, after) {
+        let (old, new) = changed_span(before, after);
+        return Edit::new(path, Some(old), Some(new));
     }
+    Edit::new(path, before.map(str::to_owned), after.map(str::to_owned))
 }
 
 /// The lines in which two versions of a file differ. An insertion keeps a neighbour, to say where it is.

@@ -30,10 +30,8 @@ impl Normalizer for Kimi {
             return Identity::default();
         }
         Identity {
-            cwd: record["cwd"].owned().or_else(|| record["workDir"].owned()),
-            title: record["title"]
-                .owned()
-                .filter(|title| title != "New Session"),
+            cwd: record.first_of(&["cwd", "workDir"]).owned(),
+            title: record["title"].owned_unless(&["New Session"]),
             started: record["createdAt"].time(),
             ..Identity::default()
         }
@@ -57,11 +55,11 @@ impl Normalizer for Kimi {
             }
             "context.undo" => out.rewind_prompts(record["count"].as_u64().unwrap_or(1) as usize),
             "task.terminated" => {
-                let (call, exit) = (
-                    record["info"]["parentToolCallId"].text(),
-                    record["info"]["exitCode"].exit(),
-                );
-                if let Some(exit) = exit.filter(|_| !call.is_empty()) {
+                let call = record["info"]["parentToolCallId"].text();
+                let exit = record["info"]["exitCode"].exit();
+                if let Some(exit) = exit
+                    && !call.is_empty()
+                {
                     out.result(call, exit, record["outputTail"].text());
                 }
             }
@@ -102,11 +100,7 @@ impl Kimi {
                 blocks::function_calls(&message["toolCalls"], out);
             }
             ("tool", _) => {
-                let outcome = if message["isError"].is_true() {
-                    Outcome::Failed
-                } else {
-                    Outcome::Ran
-                };
+                let outcome = Outcome::failed_if(message["isError"].is_true());
                 out.result(message["toolCallId"].text(), outcome, &text);
             }
             _ => {}
@@ -130,38 +124,38 @@ impl Kimi {
                     let resolved = event["display"]["path"].some();
                     out.call_on(resolved, id, event["name"].text(), &event["args"]);
                 }
-                self.in_background.extend(
-                    event["args"]["run_in_background"]
-                        .is_true()
-                        .then(|| id.to_owned()),
-                );
+                if event["args"]["run_in_background"].is_true() {
+                    self.in_background.push(id.to_owned());
+                }
             }
             "tool.result" => {
+                let only_started = self.in_background.iter().any(|call| call == id);
+                self.in_background.retain(|call| call != id);
                 let text = event["result"]["output"].prose();
-                let only_started = self.in_background.extract_if(.., |call| call == id).count() > 0;
-                let (outcome, output) = match text.rsplit_once("Command failed with exit code:") {
-                    // One that outlasts its time goes on in the background.
-                    _ if text.starts_with("task_id: ") && text.contains("\nstatus: running\n") => (
-                        Outcome::Unknown,
-                        text.split_once("\nforeground_output:\n")
-                            .map_or("", |(_, output)| output),
-                    ),
-                    _ if !event["result"]["isError"].is_true() => (
-                        if only_started {
-                            Outcome::Unknown
-                        } else {
-                            Outcome::Passed
-                        },
-                        &*text,
-                    ),
-                    Some((output, code)) => {
-                        (markup::exit_code(code).unwrap_or(Outcome::Failed), output)
-                    }
-                    None => (Outcome::Failed, &*text),
+                let (outcome, output) = match judge(&text, event["result"]["isError"].is_true()) {
+                    (Outcome::Passed, output) if only_started => (Outcome::Unknown, output),
+                    judged => judged,
                 };
                 out.result(id, outcome, output);
             }
             _ => {}
         }
+    }
+}
+
+fn judge(text: &str, is_error: bool) -> (Outcome, &str) {
+    // A command that outlasts its time goes on in the background.
+    if text.starts_with("task_id: ") && text.contains("\nstatus: running\n") {
+        let so_far = text
+            .split_once("\nforeground_output:\n")
+            .map_or("", |(_, output)| output);
+        return (Outcome::Unknown, so_far);
+    }
+    if !is_error {
+        return (Outcome::Passed, text);
+    }
+    match text.rsplit_once("Command failed with exit code:") {
+        Some((output, code)) => (markup::exit_code(code).unwrap_or(Outcome::Failed), output),
+        None => (Outcome::Failed, text),
     }
 }

@@ -19,9 +19,7 @@ fn identity(header: &Value) -> Identity {
         cwd: header["cwd"]
             .owned()
             .or_else(|| header["workspacePaths"][0].owned()),
-        title: header["title"]
-            .owned()
-            .filter(|title| title != "New Session"),
+        title: header["title"].owned_unless(&["New Session"]),
         started: header["created_at"].time().or(header["createdAt"].time()),
         ..Identity::default()
     }
@@ -34,24 +32,28 @@ fn answer<'a>(
     parts: impl Iterator<Item = &'a Value>,
     out: &mut Transcript,
 ) {
-    let (mut exit, mut texts) = (None, Vec::new());
+    let mut exit = None;
+    let mut texts = Vec::new();
     for part in parts {
-        let code = &part["exit_status"];
-        exit = exit
-            .or(code.exit())
-            .or_else(|| markup::last_exit_code(code.text(), "exit status:"));
-        exit = exit.or_else(|| markup::last_exit_code(code.text(), "exit code:"));
-        texts.push(if code.is_null() {
-            part.as_str()
-                .map_or_else(|| part.to_string(), str::to_owned)
-        } else {
-            shapes::streams(part)
+        exit = exit.or_else(|| exit_status(&part["exit_status"]));
+        texts.push(match part.as_str() {
+            Some(text) => text.to_owned(),
+            None if part["exit_status"].is_null() => part.to_string(),
+            None => shapes::streams(part),
         });
     }
-    let outcome = exit.unwrap_or_else(|| {
-        without_exit_code(id, !status.text().eq_ignore_ascii_case("error"), out)
-    });
+    let is_success = !status.text().eq_ignore_ascii_case("error");
+    let outcome = exit.unwrap_or_else(|| without_exit_code(id, is_success, out));
     out.result(id, outcome, &texts.join("\n"));
+}
+
+/// A number, or a status as Rust prints it on Unix or on Windows.
+fn exit_status(status: &Value) -> Option<Outcome> {
+    let after = |label| markup::last_exit_code(status.text(), label);
+    status
+        .exit()
+        .or_else(|| after("exit status:"))
+        .or_else(|| after("exit code:"))
 }
 
 /// What Kiro calls success or failure says nothing certain of a command.
@@ -66,7 +68,8 @@ fn without_exit_code(id: &str, is_success: bool, out: &mut Transcript) -> Outcom
 #[derive(Default, Serialize, Deserialize)]
 pub struct KiroCli {
     /// The id of the reply being written, and its pieces so far.
-    reply: (String, String),
+    reply_id: String,
+    reply: String,
 }
 
 impl Normalizer for KiroCli {
@@ -75,7 +78,8 @@ impl Normalizer for KiroCli {
     }
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
-        let (data, blocks) = (&record["data"], record["data"]["content"].list());
+        let data = &record["data"];
+        let blocks = record["data"]["content"].list();
         let of_kind = |kind: &'static str| {
             blocks
                 .iter()
@@ -88,19 +92,20 @@ impl Normalizer for KiroCli {
             "Prompt" => out.user(&texts.join("\n")),
             "AssistantMessage" => {
                 let id = data["message_id"].text();
-                if id.is_empty() || self.reply.0 != id {
-                    self.reply = (id.to_owned(), String::new());
+                if id.is_empty() || self.reply_id != id {
+                    id.clone_into(&mut self.reply_id);
+                    self.reply.clear();
                     out.forget_turn(id);
                 }
-                self.reply.1.extend(texts);
-                out.turn(id, Role::Assistant, &self.reply.1);
-                of_kind("toolUse").for_each(|call| {
+                self.reply.extend(texts);
+                out.turn(id, Role::Assistant, &self.reply);
+                for call in of_kind("toolUse") {
                     out.call(
                         call["toolUseId"].text(),
                         call["name"].text(),
                         &call["input"],
-                    )
-                });
+                    );
+                }
             }
             "ToolResults" => {
                 for result in of_kind("toolResult") {
@@ -126,7 +131,8 @@ impl Normalizer for KiroIde {
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
         let payload = record.get("payload").unwrap_or(record);
-        let (id, text) = (payload["toolCallId"].text(), payload["content"].prose());
+        let id = payload["toolCallId"].text();
+        let text = payload["content"].prose();
         out.at(record["timestamp"].time());
         match payload["type"].some().unwrap_or(payload["role"].text()) {
             "user" => out.user(&text),
@@ -210,10 +216,9 @@ impl Normalizer for KiroHistory {
         out.user(content["prompt"].text());
         let (_, reply) = shapes::variant(&record["assistant"]);
         out.assistant(reply["content"].text());
-        reply["tool_uses"]
-            .list()
-            .iter()
-            .for_each(|call| out.call(call["id"].text(), call["name"].text(), &call["args"]));
+        for call in reply["tool_uses"].list() {
+            out.call(call["id"].text(), call["name"].text(), &call["args"]);
+        }
         Reading::Known
     }
 }

@@ -57,14 +57,11 @@ fn typed(message: &Value) -> String {
         return genuine.to_owned();
     }
     let text = blocks::joined(&message["content"]);
-    let offset = |name: &str| usize::try_from(message["canonicalTextRange"][name].as_u64()?).ok();
     // The offsets count the text as it was before anything in it was masked.
-    if let Some((start, end)) = offset("startOffset")
-        .zip(offset("endOffset"))
-        .filter(|_| !is_masked(&text))
-        && let Some(units) = text.encode_utf16().collect::<Vec<_>>().get(start..end)
+    if !is_masked(&text)
+        && let Some(own) = within(&text, &message["canonicalTextRange"])
     {
-        return String::from_utf16_lossy(units);
+        return own;
     }
     let text = markup::without(&text, HOST_SPANS);
     if markup::starts_with_any(&text, HOST_TEXT) {
@@ -72,6 +69,14 @@ fn typed(message: &Value) -> String {
     } else {
         text.into_owned()
     }
+}
+
+/// The part of `text` between two offsets, which count UTF-16 units.
+fn within(text: &str, range: &Value) -> Option<String> {
+    let offset = |name: &str| usize::try_from(range[name].as_u64()?).ok();
+    let range = offset("startOffset")?..offset("endOffset")?;
+    let units: Vec<u16> = text.encode_utf16().collect();
+    Some(String::from_utf16_lossy(units.get(range)?))
 }
 
 fn is_masked(text: &str) -> bool {

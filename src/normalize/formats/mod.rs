@@ -1,4 +1,4 @@
-//! A normalizer for each family of formats.
+//! A normalizer for each format. Agents that write the same format share one.
 
 pub mod aider;
 pub mod amp;

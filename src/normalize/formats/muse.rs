@@ -19,10 +19,9 @@ pub struct Muse {
 impl Normalizer for Muse {
     fn identify(_: &str, record: &Value) -> Identity {
         let directory = |envelope: &Value| {
-            let facts = &envelope["payload"]["record"];
-            facts["workspace_root"]
+            envelope["payload"]["record"]
+                .first_of(&["workspace_root", "cwd"])
                 .owned()
-                .or_else(|| facts["cwd"].owned())
         };
         let framed = || {
             record["children"]
@@ -44,9 +43,7 @@ impl Normalizer for Muse {
             return Reading::Unknown;
         }
         for child in record["children"].list() {
-            if self.envelope(&child["record_json"].decoded(), out) == Reading::Unknown {
-                reading = Reading::Unknown;
-            }
+            reading = reading.and(self.envelope(&child["record_json"].decoded(), out));
         }
         reading
     }
@@ -54,13 +51,15 @@ impl Normalizer for Muse {
 
 impl Muse {
     fn envelope(&mut self, envelope: &Value, out: &mut Transcript) -> Reading {
-        let (stream, payload) = (&envelope["stream"], &envelope["payload"]);
-        if stream["kind"] != "session"
-            || stream["id"]
-                != **self
-                    .stream
-                    .get_or_insert_with(|| stream["id"].text().to_owned())
-        {
+        let stream = &envelope["stream"];
+        let payload = &envelope["payload"];
+        if stream["kind"] != "session" {
+            return Reading::Known;
+        }
+        let own = self
+            .stream
+            .get_or_insert_with(|| stream["id"].text().to_owned());
+        if stream["id"] != own.as_str() {
             return Reading::Known;
         }
         out.at(envelope["recorded_at"].time());
@@ -95,21 +94,20 @@ fn run_event(payload: &Value, out: &mut Transcript) {
                 out.call(call["call_id"].text(), call["name"].text(), &call["args"]);
             }
         }
-        "tool_result_batch_committed" => event["results"]
-            .list()
-            .iter()
-            .for_each(|answer| result(answer, out)),
+        "tool_result_batch_committed" => {
+            for answer in event["results"].list() {
+                result(answer, out);
+            }
+        }
         "context_compaction_installed" => out.compaction(event["summary"].text()),
         _ => {}
     }
 }
 
 fn result(answer: &Value, out: &mut Transcript) {
-    let (id, text, ran) = (
-        answer["tool_call_id"].text(),
-        answer["text"].text(),
-        answer["text"].decoded(),
-    );
+    let id = answer["tool_call_id"].text();
+    let text = answer["text"].text();
+    let ran = answer["text"].decoded();
     let (outcome, output) = match out.called(id) {
         _ if markup::starts_with_any(text, &["tool failed: "]) => (Outcome::Refused, text),
         Some(Body::Command(_)) => (

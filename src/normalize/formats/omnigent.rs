@@ -25,26 +25,15 @@ impl Normalizer for Omnigent {
             return Identity::default();
         }
         let is_subagent = record["kind"] == 2 || record["kind"] == "sub_agent";
-        let hosted = |id: &str| {
-            if id.as_bytes().get(UUID_VERSION) == Some(&b'7') {
-                "codex"
-            } else {
-                "claude-code"
-            }
-        };
+        let parent = record["parent_id"]
+            .some()
+            .unwrap_or(Identity::UNKNOWN_PARENT);
         Identity {
             cwd: record["workspace"].owned(),
-            parent: is_subagent.then(|| {
-                record["parent_id"]
-                    .some()
-                    .unwrap_or(Identity::UNKNOWN_PARENT)
-                    .to_owned()
-            }),
+            parent: is_subagent.then(|| parent.to_owned()),
             title: record["title"].owned(),
             started: record["created_at"].time(),
-            copy_of: record["external_session_id"]
-                .some()
-                .map(|id| SessionId::new(hosted(id), id)),
+            copy_of: record["external_session_id"].some().map(hosted_session),
             ..Identity::default()
         }
     }
@@ -55,7 +44,8 @@ impl Normalizer for Omnigent {
         let numbered = record["type"]
             .as_u64()
             .and_then(|number| TYPES.get(usize::try_from(number).ok()?.checked_sub(1)?));
-        let (item, text) = (&record["data"], record["data"]["content"].prose());
+        let item = &record["data"];
+        let text = record["data"]["content"].prose();
         match numbered.copied().unwrap_or(record["type"].text()) {
             "message" if item["is_meta"].is_true() => {}
             "message" if item["role"] == "assistant" => out.assistant(&text),
@@ -88,28 +78,26 @@ impl Normalizer for Omnigent {
     }
 }
 
+/// The session of the agent that Omnigent ran.
+fn hosted_session(id: &str) -> SessionId {
+    let agent = match id.as_bytes().get(UUID_VERSION) {
+        Some(b'7') => "codex",
+        _ => "claude-code",
+    };
+    SessionId::new(agent, id)
+}
+
 fn result(id: &str, output: &Value, out: &mut Transcript) {
     let result = output.decoded();
     let has_failed = !result["error"].is_null() || output.text().starts_with("<tool_use_error>");
-    match result.get("exit_code") {
-        // There is no code after a timeout.
-        Some(code) => match code.exit() {
-            Some(exit) => out.result(id, exit, &shapes::streams(&result)),
-            None if has_failed => out.result(
-                id,
-                Outcome::Failed,
-                &(shapes::streams(&result) + result["error"].text()),
-            ),
-            None => out.result(id, Outcome::Unknown, &shapes::streams(&result)),
-        },
-        None => out.result(
-            id,
-            if has_failed {
-                Outcome::Failed
-            } else {
-                Outcome::Ran
-            },
-            output.text(),
-        ),
+    let Some(code) = result.get("exit_code") else {
+        return out.result(id, Outcome::failed_if(has_failed), output.text());
+    };
+    let streams = shapes::streams(&result);
+    // The code is null after a timeout.
+    match code.exit() {
+        Some(exit) => out.result(id, exit, &streams),
+        None if has_failed => out.result(id, Outcome::Failed, &(streams + result["error"].text())),
+        None => out.result(id, Outcome::Unknown, &streams),
     }
 }

@@ -52,35 +52,41 @@ impl Normalizer for Openclaw {
             return Reading::Known;
         }
         let mut entry = entry(record);
-        let (message, text) = (&entry["message"], entry["message"]["content"].prose());
-        let ending = text
-            .rsplit_once("\n\n(Command exited with code ")
-            .filter(|_| message["role"] == "toolResult");
-        let code =
-            ending.and_then(|(_, code)| code.trim_end().strip_suffix(')')?.parse::<i64>().ok());
-        let content = match message["role"].text() {
-            "user" => Some(typed(&text)),
-            "assistant"
-                if SILENT_REPLIES.contains(&text.trim()) && message["stopReason"] != "toolUse" =>
-            {
-                Some(String::new())
-            }
-            "toolResult" => ending.map(|(output, _)| output.to_owned()),
-            _ => None,
-        };
-        if let Some(content) = content {
-            entry["message"]["content"] = content.into();
-        }
-        if let Some(code) = code.filter(|_| entry["message"]["details"].is_null()) {
-            entry["message"]["details"] = json!({"exitCode": code});
-        }
-        // Without an error pi would take a command for passed, but this one has gone to the background.
-        if entry["message"]["toolName"] == "exec"
-            && entry["message"]["details"]["status"] == "running"
-        {
-            entry["message"]["isError"] = true.into();
+        if let Some(message) = entry.get_mut("message") {
+            make_plain(message);
         }
         self.0.read(kind, &entry, out)
+    }
+}
+
+/// Turns a message into the one that pi would have written.
+fn make_plain(message: &mut Value) {
+    let text = message["content"].prose().into_owned();
+    match message["role"].text() {
+        "user" => message["content"] = typed(&text).into(),
+        "assistant"
+            if SILENT_REPLIES.contains(&text.trim()) && message["stopReason"] != "toolUse" =>
+        {
+            message["content"] = "".into()
+        }
+        "toolResult" => make_result_plain(message, &text),
+        _ => {}
+    }
+}
+
+fn make_result_plain(message: &mut Value, text: &str) {
+    if let Some((output, ending)) = text.rsplit_once("\n\n(Command exited with code ") {
+        message["content"] = output.into();
+        if message["details"].is_null()
+            && let Some(code) = ending.trim_end().strip_suffix(')')
+            && let Ok(code) = code.parse::<i64>()
+        {
+            message["details"] = json!({"exitCode": code});
+        }
+    }
+    // Without an error pi would take a command for passed, but this one has gone to the background.
+    if message["toolName"] == "exec" && message["details"]["status"] == "running" {
+        message["isError"] = true.into();
     }
 }
 

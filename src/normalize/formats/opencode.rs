@@ -135,12 +135,9 @@ impl Opencode {
             "compaction" => out.compaction(message["summary"].text()),
             "shell" => {
                 let output = &message["output"];
-                out.command("", message["command"].text());
-                out.result(
-                    "",
-                    message["exit"].exit().unwrap_or(Outcome::Unknown),
-                    output.some().unwrap_or(output["output"].text()),
-                );
+                let outcome = message["exit"].exit().unwrap_or(Outcome::Unknown);
+                let output = output.some().unwrap_or(output["output"].text());
+                out.ran(message["command"].text(), outcome, output);
             }
             _ if SILENT_MESSAGES.contains(&kind) || kind.ends_with("-switched") => {}
             _ => return Reading::Unknown,
@@ -149,16 +146,11 @@ impl Opencode {
     }
 
     fn parts(&mut self, parts: &Value, out: &mut Transcript) -> Reading {
-        let unknown = parts
-            .list()
-            .iter()
-            .filter(|part| self.part(part, out, judge) == Reading::Unknown)
-            .count();
-        if unknown == 0 {
-            Reading::Known
-        } else {
-            Reading::Unknown
+        let mut reading = Reading::Known;
+        for part in parts.list() {
+            reading = reading.and(self.part(part, out, judge));
         }
+        reading
     }
 
     fn part(&mut self, part: &Value, out: &mut Transcript, judge: Judge) -> Reading {
@@ -192,7 +184,7 @@ pub fn author(kind: &str, json: &str) -> Author {
 }
 
 fn subagent(message: &Value) -> Option<String> {
-    message["agent_id"].owned().filter(|agent| agent != "main")
+    message["agent_id"].owned_unless(&["main"])
 }
 
 /// `opencode run` puts quotes round an argument of several words, and escapes those within it.
@@ -201,21 +193,18 @@ fn unquoted(prompt: &str) -> Cow<'_, str> {
         .trim()
         .strip_prefix('"')
         .and_then(|rest| rest.strip_suffix('"'));
-    let is_argument =
-        |inside: &&str| inside.contains(' ') && !inside.replace("\\\"", "").contains('"');
-    inside
-        .filter(is_argument)
-        .map_or(prompt.into(), |inside| inside.replace("\\\"", "\"").into())
+    match inside {
+        Some(inside) if inside.contains(' ') && !inside.replace("\\\"", "").contains('"') => {
+            inside.replace("\\\"", "\"").into()
+        }
+        _ => prompt.into(),
+    }
 }
 
 /// A part holds a call and its result, so the call needs no id.
 fn tool(part: &Value, out: &mut Transcript, judge: Judge) {
     let state = &part["state"];
-    out.call(
-        "",
-        part["tool"].some().unwrap_or(part["name"].text()),
-        &state["input"],
-    );
+    out.call("", part.first_of(&["tool", "name"]).text(), &state["input"]);
     let error = state["error"]
         .some()
         .unwrap_or(state["error"]["message"].text());
@@ -227,7 +216,7 @@ fn tool(part: &Value, out: &mut Transcript, judge: Judge) {
     .into_iter()
     .find(|text| !text.is_empty());
     let text = text.unwrap_or_default();
-    let (told, output) = judge(state, &text);
+    let (stated, output) = judge(state, &text);
     let otherwise = match state["status"].text() {
         "completed" => Outcome::Ran,
         "error" | "failed" if markup::starts_with_any(error, REFUSALS) => Outcome::Refused,
@@ -236,7 +225,7 @@ fn tool(part: &Value, out: &mut Transcript, judge: Judge) {
         "error" | "failed" => Outcome::Failed,
         _ => return,
     };
-    out.result("", told.unwrap_or(otherwise), output);
+    out.result("", stated.unwrap_or(otherwise), output);
 }
 
 fn judge<'a>(state: &Value, text: &'a str) -> (Option<Outcome>, &'a str) {

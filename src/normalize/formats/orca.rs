@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::model::{Author, Edit, Identity, Outcome, SessionId};
+use crate::model::{Author, Identity, Outcome, SessionId};
 use crate::normalize::json::{self, Json};
 use crate::normalize::{Normalizer, Reading, Transcript, patch};
 
@@ -82,15 +82,10 @@ fn body(body: &Value, out: &mut Transcript) -> Reading {
         }
         "diff" => {
             let path = body["path"].text();
-            let mut edits = patch::edits(path, head(&body["patch"]));
-            if edits.is_empty() {
-                edits.push(Edit {
-                    path: path.to_owned(),
-                    ..Edit::default()
-                });
-            }
-            out.edits("", edits);
-            out.result("", Outcome::Ran, "");
+            out.edited(
+                patch::edits_or_mention(path, head(&body["patch"])),
+                Outcome::Ran,
+            );
         }
         "status" | "turn" | "approval" | "question" => {}
         _ => return Reading::Unknown,
@@ -120,9 +115,10 @@ fn message(message: &Value, out: &mut Transcript) {
 
 /// Codex's command comes as one string with its shell: `/bin/bash -lc 'make'`.
 fn unwrapped(input: &Value) -> Cow<'_, Value> {
-    let words =
-        shlex::split(input["command"].text()).filter(|words| words.len() == 3 && words[1] == "-lc");
-    words.map_or(Cow::Borrowed(input), |words| {
-        Cow::Owned(json!({ "command": words }))
-    })
+    match shlex::split(input["command"].text()) {
+        Some(words) if words.len() == 3 && words[1] == "-lc" => {
+            Cow::Owned(json!({ "command": words }))
+        }
+        _ => Cow::Borrowed(input),
+    }
 }

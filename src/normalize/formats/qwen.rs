@@ -23,56 +23,35 @@ impl Normalizer for Qwen {
     }
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
-        let (parts, payload) = (&record["message"]["parts"], &record["systemPayload"]);
+        let parts = &record["message"]["parts"];
+        let payload = &record["systemPayload"];
         out.at(record["timestamp"].time());
         out.branch(record["gitBranch"].text());
         out.directory(record["cwd"].text());
         if let Some(id) = record["uuid"].some() {
-            self.tree.step(
-                id,
-                (record["subtype"] == "rewind").then(|| record["parentUuid"].text()),
-                out,
-            );
+            let is_rewind = record["subtype"] == "rewind";
+            let parent = is_rewind.then_some(record["parentUuid"].text());
+            self.tree.step(id, parent, out);
         }
         match (record["type"].text(), record["subtype"].text()) {
             ("user", "notification" | "cron") => {}
             ("user", subtype) => {
-                if subtype == "mid_turn_user_message"
-                    || matches!(record["provenance"].text(), "" | "real_user")
-                {
-                    // Hooks add further parts, with no wrapper in older versions.
-                    let texts = [&payload["displayText"]]
-                        .into_iter()
-                        .chain(parts.list().iter().map(|part| &part["text"]));
-                    let typed = texts
-                        .map(|text| gemini::typed(text.text()))
-                        .find(|text| !text.is_empty());
-                    out.user(&typed.unwrap_or_default());
+                let is_persons = matches!(record["provenance"].text(), "" | "real_user");
+                if is_persons || subtype == "mid_turn_user_message" {
+                    out.user(&typed(&payload["displayText"], parts));
                 }
             }
             ("assistant", _) => {
                 out.assistant(&parts.prose());
-                for call in parts
-                    .list()
-                    .iter()
-                    .filter_map(|part| part.get("functionCall"))
-                {
+                for call in parts_of(parts, "functionCall") {
                     gemini::call(call["id"].text(), call, out);
                 }
             }
             ("tool_result", _) => {
                 let state = &record["toolCallResult"];
-                for answer in parts
-                    .list()
-                    .iter()
-                    .filter_map(|part| part.get("functionResponse"))
-                {
-                    gemini::result(
-                        answer["id"].some().unwrap_or(state["callId"].text()),
-                        state,
-                        &answer["response"],
-                        out,
-                    );
+                for answer in parts_of(parts, "functionResponse") {
+                    let id = answer["id"].some().unwrap_or(state["callId"].text());
+                    gemini::result(id, state, &answer["response"], out);
                 }
             }
             ("system", "chat_compression") => {
@@ -86,4 +65,15 @@ impl Normalizer for Qwen {
         }
         Reading::Known
     }
+}
+
+fn parts_of<'a>(parts: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    parts.list().iter().filter_map(move |part| part.get(kind))
+}
+
+/// Only the first text counts. Hooks add further parts, with no wrapper in older versions.
+fn typed(shown: &Value, parts: &Value) -> String {
+    let texts = [shown].into_iter().chain(parts_of(parts, "text"));
+    let mut typed = texts.map(|text| gemini::typed(text.text()));
+    typed.find(|text| !text.is_empty()).unwrap_or_default()
 }

@@ -64,13 +64,11 @@ fn judge(text: &str, is_command: bool) -> (Outcome, &str) {
             .split_once("\nReturn code:")
             .and_then(|(_, rest)| Some((markup::exit_code(rest)?, shapes::after_first_line(rest))));
         exit.unwrap_or((Outcome::Failed, error))
-    } else if let Some((output, code)) = text.rsplit_once("\nreturncode:").filter(|_| is_command) {
-        (
-            markup::exit_code(code).unwrap_or(Outcome::Ran),
-            output
-                .split_once("stdout:")
-                .map_or(output, |(_, output)| output),
-        )
+    } else if is_command && let Some((output, code)) = text.rsplit_once("\nreturncode:") {
+        let output = output
+            .split_once("stdout:")
+            .map_or(output, |(_, output)| output);
+        (markup::exit_code(code).unwrap_or(Outcome::Ran), output)
     } else {
         (Outcome::Ran, text)
     }
@@ -84,7 +82,8 @@ impl Normalizer for Unified {
         if kind != "header" {
             return Identity::default();
         }
-        let (session, runtime) = (&record["session"], &record["runtime"]);
+        let session = &record["session"];
+        let runtime = &record["runtime"];
         let parent = session["parentSessionId"]
             .owned()
             .or_else(|| runtime["parent_session_id"].owned());
@@ -96,7 +95,11 @@ impl Normalizer for Unified {
             title: session["title"].owned(),
             started: session["createdAt"].time(),
             // A fork names its parent too.
-            parent: parent.filter(|_| !runtime["subagent_spawn_key"].is_null()),
+            parent: if runtime["subagent_spawn_key"].is_null() {
+                None
+            } else {
+                parent
+            },
             supersedes: imported.map(|original| SessionId::new("vibe", original)),
             ..Identity::default()
         }
@@ -105,10 +108,7 @@ impl Normalizer for Unified {
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
         out.at(record["createdAt"].time());
         match record["type"].text() {
-            "message"
-                if record["generationStatus"]
-                    .some()
-                    .is_some_and(|status| status != "completed") => {}
+            "message" if !matches!(record["generationStatus"].text(), "" | "completed") => {}
             "message" if record["role"] == "user" => out.user(&record["content"].prose()),
             "message" if record["role"] == "assistant" => out.assistant(&record["content"].prose()),
             "checkpoint" if record["kind"] == "compaction" => out.compaction(""),
@@ -122,11 +122,9 @@ impl Normalizer for Unified {
 }
 
 fn effect(entry: &Value, out: &mut Transcript) {
-    let (id, name, state) = (
-        entry["id"].text(),
-        entry["detail"]["toolName"].text(),
-        &entry["state"],
-    );
+    let id = entry["id"].text();
+    let name = entry["detail"]["toolName"].text();
+    let state = &entry["state"];
     out.call(
         id,
         name.strip_prefix("file_system.").unwrap_or(name),
@@ -147,12 +145,11 @@ fn effect(entry: &Value, out: &mut Transcript) {
         "cancelled" => Outcome::Unknown,
         _ => return,
     };
-    let output = match ran["returncode"].is_null() {
-        true => state["outputText"]
-            .some()
-            .unwrap_or(state["error"]["message"].text())
-            .to_owned(),
-        false => shapes::streams(ran),
+    let output = if ran["returncode"].is_null() {
+        let text = state["outputText"].some();
+        text.unwrap_or(state["error"]["message"].text()).to_owned()
+    } else {
+        shapes::streams(ran)
     };
     out.result(id, ran["returncode"].exit().unwrap_or(outcome), &output);
 }

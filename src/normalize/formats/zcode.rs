@@ -13,11 +13,11 @@ pub struct Zcode(Opencode);
 
 impl Normalizer for Zcode {
     fn identify(kind: &str, record: &Value) -> Identity {
-        let identity = Opencode::identify(kind, record);
-        Identity {
-            parent: identity.parent.filter(|_| record["task_type"] != "fork"),
-            ..identity
+        let mut identity = Opencode::identify(kind, record);
+        if record["task_type"] == "fork" {
+            identity.parent = None;
         }
+        identity
     }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {

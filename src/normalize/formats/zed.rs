@@ -28,9 +28,7 @@ impl Normalizer for Zed {
         Identity {
             cwd: roots(record).next().map(str::to_owned),
             parent: record["parent_id"].owned(),
-            title: record["summary"]
-                .owned()
-                .filter(|title| title != "New Thread"),
+            title: record["summary"].owned_unless(&["New Thread"]),
             started: record["created_at"].time(),
             ..Identity::default()
         }
@@ -77,11 +75,14 @@ impl Zed {
             self.call(call, result.unwrap_or(&Value::Null), out);
         }
         // The oldest threads keep a result in the message after its call.
-        results.iter().for_each(|result| answer(result, out));
+        for result in results {
+            answer(result, out);
+        }
     }
 
     fn call(&self, call: &Value, result: &Value, out: &mut Transcript) {
-        let (input, output) = (&call["input"], &result["output"]);
+        let input = &call["input"];
+        let output = &result["output"];
         let input = if input["type"] == "json" {
             &input["value"]
         } else {
@@ -92,12 +93,8 @@ impl Zed {
             let path = output["input_path"]
                 .owned()
                 .unwrap_or_else(|| edit.path.clone());
-            work = vec![Body::Edit(Edit {
-                path,
-                old: output["old_text"].owned(),
-                new: Some(new.to_owned()),
-                ..Edit::default()
-            })];
+            let edit = Edit::new(path, output["old_text"].owned(), Some(new.to_owned()));
+            work = vec![Body::Edit(edit)];
         }
         // An edit's text comes with its result, and the next save would not be seen to repeat it.
         work.retain(|body| result.is_object() || !matches!(body, Body::Edit(_)));
@@ -112,30 +109,23 @@ impl Zed {
 
     fn resolve(&self, written: &str) -> String {
         let written = path::normalize(written);
-        let below = |root: &String| {
-            Some(format!(
-                "{root}/{}",
-                path::relative(root.rsplit('/').next()?, &written)?
-            ))
-        };
-        self.roots.iter().find_map(below).unwrap_or(written)
+        for root in &self.roots {
+            if let Some(below) = path::relative(path::file_name(root), &written) {
+                return format!("{root}/{below}");
+            }
+        }
+        written
     }
 }
 
 /// A mention is part of the sentence, under its name. What it attaches is not.
 fn typed(block: &Value) -> String {
     let (_, target) = shapes::variant(&block["Mention"]["uri"]);
-    let file = || {
-        target["abs_path"]
-            .text()
-            .rsplit(['/', '\\'])
-            .find(|name| !name.is_empty())
-    };
-    let name = target["name"].some().or_else(file).or(target["url"].some());
-    name.map_or_else(
-        || block["Text"].text().to_owned(),
-        |name| format!("@{name}"),
-    )
+    let file = target["abs_path"].some().map(path::file_name);
+    match target["name"].some().or(file).or(target["url"].some()) {
+        Some(name) => format!("@{name}"),
+        None => block["Text"].text().to_owned(),
+    }
 }
 
 fn answer(result: &Value, out: &mut Transcript) {
@@ -151,29 +141,28 @@ fn answer(result: &Value, out: &mut Transcript) {
     if !out.is_command(id) {
         return out.result(id, Outcome::from_ok(!is_error), &text);
     }
-    let sentence = text
-        .split("\n\n```")
-        .next()
-        .filter(|sentence| sentence.starts_with("Command "));
-    let outcome = match sentence
-        .and_then(|sentence| markup::last_exit_code(sentence, "failed with exit code"))
-    {
-        Some(exit) => exit,
-        None if is_error && text.contains("denied") => Outcome::Refused,
-        None if !is_error
-            && markup::starts_with_any(&text, &["```", SUCCESS, "Command output too long"]) =>
-        {
-            Outcome::Exit(0)
-        }
-        None => Outcome::Unknown,
+    let output = if text == SUCCESS {
+        ""
+    } else {
+        shapes::fenced(&text)
     };
-    out.result(
-        id,
-        outcome,
-        if text == SUCCESS {
-            ""
-        } else {
-            shapes::fenced(&text)
-        },
-    );
+    out.result(id, judge_command(&text, is_error), output);
+}
+
+fn judge_command(text: &str, is_error: bool) -> Outcome {
+    let sentence = markup::before_any(text, &["\n\n```"]);
+    if sentence.starts_with("Command ")
+        && let Some(exit) = markup::last_exit_code(sentence, "failed with exit code")
+    {
+        return exit;
+    }
+    if is_error && text.contains("denied") {
+        Outcome::Refused
+    } else if !is_error
+        && markup::starts_with_any(text, &["```", SUCCESS, "Command output too long"])
+    {
+        Outcome::Exit(0)
+    } else {
+        Outcome::Unknown
+    }
 }

@@ -8,6 +8,7 @@ use super::{Namespace, Span, Transcript};
 use crate::model::{Body, Outcome, Role, Tool, TurnKind};
 use crate::normalize::background::{self, Report};
 use crate::normalize::dialog::{self, Question, Refusal};
+use crate::normalize::shapes::push_bounded;
 use crate::normalize::tools::{self, Exchange};
 
 /// More jobs or open tasks than an agent keeps. Beyond it the oldest are forgotten.
@@ -152,7 +153,7 @@ impl Transcript {
         if let Some(call) = self.spans.get(&Namespace::Call.key(id)).copied() {
             self.spans.insert(Namespace::Job.key(job), call);
             self.exchanges.jobs.retain(|earlier| earlier != job);
-            push_bounded(&mut self.exchanges.jobs, job.to_owned());
+            push_bounded(&mut self.exchanges.jobs, job.to_owned(), MAX_OPEN);
         }
     }
 
@@ -221,7 +222,11 @@ impl Transcript {
             .and_then(|(_, rest)| background::job_id(rest))
         {
             self.exchanges.tasks.retain(|(open, _)| open != task);
-            push_bounded(&mut self.exchanges.tasks, (task.to_owned(), subject));
+            push_bounded(
+                &mut self.exchanges.tasks,
+                (task.to_owned(), subject),
+                MAX_OPEN,
+            );
             self.write_to_do_list();
         }
     }
@@ -256,11 +261,4 @@ impl Transcript {
         }
         self.answer_last(Outcome::Passed, "");
     }
-}
-
-fn push_bounded<T>(list: &mut Vec<T>, value: T) {
-    if list.len() >= MAX_OPEN {
-        list.remove(0);
-    }
-    list.push(value);
 }

@@ -8,7 +8,10 @@ use serde_json::Value;
 
 use crate::model::{Edit, Identity, Outcome};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript};
+use crate::normalize::{Normalizer, Reading, Transcript, markup};
+
+/// How the lines start that name a model and its edit format.
+const BANNERS: &[&str] = &["Model: ", "Main model: ", "Editor model: "];
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Aider {
@@ -42,60 +45,45 @@ impl Normalizer for Aider {
 impl Aider {
     fn output(&mut self, text: &str, out: &mut Transcript) {
         if let Some(command) = text.strip_prefix("Running ") {
-            ran(command, out);
+            out.ran(command, Outcome::Unknown, "");
         } else if let Some(path) = text.strip_prefix("Applied edit to ") {
-            let names_it =
-                |edit: &mut Edit| edit.path == path || path.ends_with(&format!("/{}", edit.path));
-            let mut edits: Vec<_> = self.proposed.extract_if(.., names_it).collect();
-            if edits.is_empty() {
-                edits.push(Edit::default());
-            }
-            out.edits(
-                "",
-                edits
-                    .into_iter()
-                    .map(|edit| Edit {
-                        path: path.to_owned(),
-                        ..edit
-                    })
-                    .collect(),
-            );
-            out.result("", Outcome::Passed, "");
+            out.edited(self.take_edits_to(path), Outcome::Passed);
         } else if text.contains(" failed to match!") && text.contains(" applied successfully.") {
             // Only the blocks that failed are named.
             let mut edits = std::mem::take(&mut self.proposed);
             edits.retain(|edit| {
-                !text.contains(&format!(
-                    "SEARCH\n{}\n=======",
-                    edit.old.as_deref().unwrap_or("")
-                ))
+                let old = edit.old.as_deref().unwrap_or("");
+                !text.contains(&format!("SEARCH\n{old}\n======="))
             });
-            out.edits("", edits);
-            out.result("", Outcome::Passed, "");
-        } else if text.contains(" edit format")
-            && ["Model: ", "Main model: ", "Editor model: "]
-                .iter()
-                .any(|banner| text.starts_with(banner))
+            out.edited(edits, Outcome::Passed);
+        } else if text.contains(" edit format") && markup::strip_any_prefix(text, BANNERS).is_some()
         {
             self.writes_whole_files = text.contains("whole edit format");
+        }
+    }
+
+    /// The reply may have named the file by the end of its path.
+    fn take_edits_to(&mut self, path: &str) -> Vec<Edit> {
+        let names_it =
+            |edit: &mut Edit| edit.path == path || path.ends_with(&format!("/{}", edit.path));
+        let proposed = self.proposed.extract_if(.., names_it);
+        let edits: Vec<_> = proposed
+            .map(|edit| Edit::new(path, edit.old, edit.new))
+            .collect();
+        if edits.is_empty() {
+            vec![Edit::new(path, None, None)]
+        } else {
+            edits
         }
     }
 }
 
 fn prompt(text: &str, out: &mut Transcript) {
-    if let Some(command) = ["/run ", "/test ", "!"]
-        .iter()
-        .find_map(|prefix| text.strip_prefix(prefix))
-    {
-        ran(command, out);
+    if let Some(command) = markup::strip_any_prefix(text, &["/run ", "/test ", "!"]) {
+        out.ran(command, Outcome::Unknown, "");
     } else if text.starts_with("/git ") {
-        ran(&text[1..], out);
+        out.ran(&text[1..], Outcome::Unknown, "");
     } else if !text.starts_with('/') && text != "<blank>" {
         out.user(text);
     }
-}
-
-fn ran(command: &str, out: &mut Transcript) {
-    out.command("", command);
-    out.result("", Outcome::Unknown, "");
 }

@@ -22,49 +22,33 @@ fn lone_path(line: &str) -> Option<&str> {
     (!path.is_empty() && !is_sentence && !is_fence(line)).then_some(path)
 }
 
+/// A reply's prose, and the edits that it proposes.
 pub fn split(reply: &str, writes_whole_files: bool) -> (String, Vec<Edit>) {
     let reply = markup::without(reply, &[REASONING]);
-    let (mut prose, mut edits): (Vec<&str>, Vec<Edit>) = Default::default();
+    let mut prose: Vec<&str> = Vec::new();
+    let mut edits: Vec<Edit> = Vec::new();
     let mut lines = reply.lines().peekable();
     while let Some(line) = lines.next() {
+        let opens_diff = line.starts_with("```diff")
+            && lines.peek().is_some_and(|next| next.starts_with("--- "));
         if patch::opens_with_search_block(line) {
-            let body: Vec<_> = lines
-                .by_ref()
-                .take_while(|line| !line.starts_with(">>>>>"))
-                .collect();
-            // The path stands before the fence or just inside it; without one, the last file goes on.
-            let inner = take_path(&mut prose);
-            prose.pop_if(|line| is_fence(line));
-            let path = inner
-                .or_else(|| take_path(&mut prose))
-                .or(edits.last().map(|edit| &*edit.path))
-                .unwrap_or("");
+            let body = block(&mut lines, |line| line.starts_with(">>>>>"));
+            // A block without a path goes on in the last file.
+            let last_file = edits.last().map_or("", |edit| &edit.path);
+            let path = take_path_round_fence(&mut prose).unwrap_or(last_file);
             let found = patch::edits(path, &format!("{line}\n{}", body.join("\n")));
             edits.extend(found);
             lines.next_if(|line| is_fence(line));
         } else if line.starts_with("*** Begin Patch") {
-            let body: Vec<_> = lines
-                .by_ref()
-                .take_while(|line| !line.starts_with("*** End Patch"))
-                .collect();
+            let body = block(&mut lines, |line| line.starts_with("*** End Patch"));
             edits.extend(patch::edits("", &body.join("\n")));
-        } else if line.starts_with("```diff")
-            && lines.peek().is_some_and(|next| next.starts_with("--- "))
-        {
-            let body: Vec<_> = lines.by_ref().take_while(|line| !is_fence(line)).collect();
-            edits.extend(patch::edits("", &body.join("\n")));
+        } else if opens_diff {
+            edits.extend(patch::edits("", &block(&mut lines, is_fence).join("\n")));
         } else if writes_whole_files && is_fence(line) {
             let fence = &line[..line.len() - line.trim_start_matches('`').len()];
-            let body: Vec<_> = lines
-                .by_ref()
-                .take_while(|line| line.trim_end() != fence)
-                .collect();
+            let body = block(&mut lines, |line| line.trim_end() == fence);
             match take_path(&mut prose) {
-                Some(path) => edits.push(Edit {
-                    path: path.to_owned(),
-                    new: Some(body.join("\n") + "\n"),
-                    ..Edit::default()
-                }),
+                Some(path) => edits.push(Edit::new(path, None, Some(body.join("\n") + "\n"))),
                 None => prose.extend([line].into_iter().chain(body).chain([fence])),
             }
         } else {
@@ -72,6 +56,18 @@ pub fn split(reply: &str, writes_whole_files: bool) -> (String, Vec<Edit>) {
         }
     }
     (prose.join("\n"), edits)
+}
+
+/// The lines up to the one that ends a block, which is dropped.
+fn block<'a>(lines: impl Iterator<Item = &'a str>, is_end: impl Fn(&str) -> bool) -> Vec<&'a str> {
+    lines.take_while(|line| !is_end(line)).collect()
+}
+
+/// A SEARCH block's path stands before its fence or just inside it.
+fn take_path_round_fence<'a>(prose: &mut Vec<&'a str>) -> Option<&'a str> {
+    let inside = take_path(prose);
+    prose.pop_if(|line| is_fence(line));
+    inside.or_else(|| take_path(prose))
 }
 
 fn take_path<'a>(prose: &mut Vec<&'a str>) -> Option<&'a str> {

@@ -9,7 +9,7 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::normalize::json::is_set;
+use crate::normalize::json::{Json, is_set};
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -57,25 +57,25 @@ pub struct Message {
 impl Line {
     pub fn parse(json: &str) -> serde_json::Result<Self> {
         let mut parser = serde_json::Deserializer::from_str(json);
-        match object(&mut parser).and_then(|line| parser.end().map(|()| line)) {
+        match object::<Self, _>(&mut parser) {
             // A field that comes twice or has another shape does not cost the record.
             Err(error) if error.is_data() => Ok(Self::of(&serde_json::from_str(json)?)),
-            parsed => parsed.map(|line: Self| Self {
-                excuses_status: line.kind == "user"
-                    && is_set(json, r#""returnCodeInterpretation""#),
-                ..line
-            }),
+            Err(error) => Err(error),
+            Ok(mut line) => {
+                parser.end()?;
+                line.excuses_status =
+                    line.kind == "user" && is_set(json, r#""returnCodeInterpretation""#);
+                Ok(line)
+            }
         }
     }
 
     pub fn of(record: &Value) -> Self {
-        let fields = record.as_object().into_iter().flatten();
-        let fitting = fields.filter(|(name, value)| *name != "message" || value.is_object());
-        let line = Self::deserialize(
-            fitting
-                .map(|(name, value)| (name, value.clone()))
-                .collect::<Value>(),
-        );
+        let fitting = record
+            .fields()
+            .filter(|(name, value)| *name != "message" || value.is_object());
+        let fitting: Value = fitting.map(|(name, value)| (name, value.clone())).collect();
+        let line = Self::deserialize(fitting);
         let excuses_status = record["toolUseResult"]["returnCodeInterpretation"].is_string();
         Self {
             excuses_status,

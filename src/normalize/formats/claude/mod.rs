@@ -91,12 +91,13 @@ impl Normalizer for Qoder {
 impl Normalizer for Claude {
     fn identify(kind: &str, record: &Value) -> Identity {
         if !kind.is_empty() {
-            let title = record["description"]
-                .owned()
-                .or_else(|| record["title"].owned());
-            let parent = record["parent_session_id"]
-                .owned()
-                .filter(|_| record["fork_from"].some().is_none());
+            let title = record.first_of(&["description", "title"]).owned();
+            let is_fork = record["fork_from"].some().is_some();
+            let parent = if is_fork {
+                None
+            } else {
+                record["parent_session_id"].owned()
+            };
             return Identity {
                 title,
                 cwd: record["working_dir"].owned(),
@@ -105,7 +106,11 @@ impl Normalizer for Claude {
             };
         }
         let is_subagent = record["isSidechain"].is_true() && record["agentId"].is_string();
-        let parent = record["sessionId"].owned().filter(|_| is_subagent);
+        let parent = if is_subagent {
+            record["sessionId"].owned()
+        } else {
+            None
+        };
         Identity {
             cwd: record["cwd"].owned(),
             parent,

@@ -50,13 +50,21 @@ impl Normalizer for Sessions {
                 out.compaction(record["metadata"]["summary"].text())
             }
             "assistant" => {
-                blocks::texts(content).for_each(|text| out.assistant(text));
-                blocks::of_type(content, "tool_use").for_each(|block| call(block, out));
+                for text in blocks::texts(content) {
+                    out.assistant(text);
+                }
+                for block in blocks::of_type(content, "tool_use") {
+                    call(block, out);
+                }
             }
             "user" => {
-                blocks::of_type(content, "tool_result").for_each(|block| result(block, out));
+                for block in blocks::of_type(content, "tool_result") {
+                    result(block, out);
+                }
                 let own = blocks::texts(content).filter(|text| !text.starts_with("[SYSTEM] "));
-                own.for_each(|text| out.user(&markup::without(typed(text), &["mode_notice"])));
+                for text in own {
+                    out.user(&markup::without(typed(text), &["mode_notice"]));
+                }
             }
             _ => return Reading::Unknown,
         }
@@ -83,34 +91,35 @@ fn numbered(id: &str, number: usize) -> String {
 }
 
 fn call(block: &Value, out: &mut Transcript) {
-    let (id, name, input) = (block["id"].text(), block["name"].text(), &block["input"]);
+    let id = block["id"].text();
+    let name = block["name"].text();
+    let input = &block["input"];
     if name != "run_commands" {
         return out.call(id, name, input);
     }
-    for (number, command) in shapes::one_or_many(&input.get("commands").unwrap_or(input).decoded())
-        .iter()
-        .enumerate()
-    {
-        let line = match command.get("command") {
-            Some(program) if command["args"].is_array() => tools::command_line(
-                &[program]
-                    .into_iter()
-                    .chain(command["args"].list())
-                    .cloned()
-                    .collect(),
-            ),
-            program => program.unwrap_or(command).text().to_owned(),
-        };
-        out.command(&numbered(id, number), &line);
+    let commands = input.get("commands").unwrap_or(input).decoded();
+    for (number, command) in shapes::one_or_many(&commands).iter().enumerate() {
+        out.command(&numbered(id, number), &command_line(command));
     }
 }
 
+/// A command is a string, or an object with a line or with a program and its arguments.
+fn command_line(command: &Value) -> String {
+    let Some(program) = command.get("command") else {
+        return command.text().to_owned();
+    };
+    let Some(arguments) = command["args"].as_array() else {
+        return program.text().to_owned();
+    };
+    let words = [program].into_iter().chain(arguments).cloned();
+    tools::command_line(&words.collect())
+}
+
 fn result(block: &Value, out: &mut Transcript) {
-    for (number, part) in shapes::one_or_many(&block["content"].decoded())
-        .iter()
-        .enumerate()
-    {
-        let (error, output) = (part["error"].text(), part["result"].some());
+    let parts = block["content"].decoded();
+    for (number, part) in shapes::one_or_many(&parts).iter().enumerate() {
+        let error = part["error"].text();
+        let output = part["result"].some();
         let outcome = match part["success"].as_bool() {
             Some(false) => {
                 markup::last_exit_code(error, "exited with code").unwrap_or(Outcome::Failed)

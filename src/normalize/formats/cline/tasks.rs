@@ -26,6 +26,22 @@ const NOT_A_RESULT: &[&str] = &[
     "[TASK RESUMPTION]",
     "New instructions",
 ];
+const LISTING_HEADINGS: &[&str] = &[
+    "# Current Workspace Directory (",
+    "# Current Working Directory (",
+];
+const EDIT_FAILED: &[&str] = &[
+    "<error_details>",
+    "Unable to apply",
+    "No sufficiently similar match",
+    "No changes needed",
+];
+const EDIT_SAVED: &[&str] = &[
+    "successfully",
+    "Successfully",
+    "\"operation\"",
+    "<operation>",
+];
 const SUMMARY_OPENING: &str = "This session is being continued from";
 /// Tools through which the model speaks, each with the argument that it says.
 const SPEECH: &[(&str, &str)] = &[
@@ -55,22 +71,11 @@ struct Waiting {
 
 impl Normalizer for Tasks {
     fn identify(_: &str, record: &Value) -> Identity {
-        let listed = |text: &str| {
-            let details = markup::inside(text, "environment_details")?;
-            let headings = [
-                "# Current Workspace Directory (",
-                "# Current Working Directory (",
-            ];
-            let (_, rest) = headings
-                .iter()
-                .find_map(|heading| details.split_once(heading))?;
-            Some(rest.lines().next()?.split_once(") Files")?.0.to_owned())
-        };
-        let cwd = record["workspace"]
-            .owned()
-            .or_else(|| record["cwdOnTaskInitialization"].owned());
+        let recorded = record
+            .first_of(&["workspace", "cwdOnTaskInitialization"])
+            .owned();
         Identity {
-            cwd: cwd.or_else(|| blocks::texts(&record["content"]).find_map(listed)),
+            cwd: recorded.or_else(|| blocks::texts(&record["content"]).find_map(listed_directory)),
             title: record["task"].owned(),
             parent: record["parentTaskId"].owned(),
             ..Identity::default()
@@ -78,7 +83,10 @@ impl Normalizer for Tasks {
     }
 
     fn last_active(kind: &str, record: &Value) -> Option<Time> {
-        record["ts"].time().filter(|_| kind == "item")
+        match kind {
+            "item" => record["ts"].time(),
+            _ => None,
+        }
     }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
@@ -97,6 +105,16 @@ impl Normalizer for Tasks {
     }
 }
 
+/// The directory whose files the host lists in a user message.
+fn listed_directory(text: &str) -> Option<String> {
+    let details = markup::inside(text, "environment_details")?;
+    let (_, rest) = LISTING_HEADINGS
+        .iter()
+        .find_map(|heading| details.split_once(heading))?;
+    let (directory, _) = rest.lines().next()?.split_once(") Files")?;
+    Some(directory.to_owned())
+}
+
 impl Tasks {
     fn display(&mut self, record: &Value, out: &mut Transcript) {
         self.has_display = true;
@@ -106,12 +124,8 @@ impl Tasks {
             "text" | "completion_result" => out.assistant(text),
             _ => {
                 let asked = record["text"].decoded();
-                out.assistant(
-                    asked["question"]
-                        .some()
-                        .or(asked["response"].some())
-                        .unwrap_or(asked.text()),
-                );
+                let said = asked.first_of(&["question", "response"]).some();
+                out.assistant(said.unwrap_or(asked.text()));
             }
         }
     }
@@ -174,12 +188,9 @@ impl Tasks {
 
     fn request(&mut self, content: &Value, out: &mut Transcript) {
         for block in blocks::of_type(content, "tool_result") {
-            let (id, text) = (block["tool_use_id"].text(), block["content"].prose());
-            let call = self
-                .waiting
-                .iter()
-                .position(|call| call.id == id)
-                .map(|at| self.waiting.remove(at));
+            let id = block["tool_use_id"].text();
+            let text = block["content"].prose();
+            let call = self.take_waiting(|call| call.id == id);
             self.result(call, heading(&text).map_or(&text, |(_, body)| body), out);
         }
         let mut texts = blocks::texts(content).peekable();
@@ -195,13 +206,9 @@ impl Tasks {
                         .join("\n")
                         .into();
                 }
-                let is_answered =
-                    |call: &Waiting| title.starts_with(&call.tool) && title.contains(&call.path);
-                let call = self
-                    .waiting
-                    .iter()
-                    .position(is_answered)
-                    .map(|at| self.waiting.remove(at));
+                let call = self.take_waiting(|call| {
+                    title.starts_with(&call.tool) && title.contains(&call.path)
+                });
                 self.result(call, &body, out);
             } else if text.trim_start().starts_with(SUMMARY_OPENING) {
                 out.compaction(text);
@@ -209,6 +216,11 @@ impl Tasks {
                 self.hear(typed(text, true), out);
             }
         }
+    }
+
+    fn take_waiting(&mut self, is_answered: impl Fn(&Waiting) -> bool) -> Option<Waiting> {
+        let at = self.waiting.iter().position(is_answered)?;
+        Some(self.waiting.remove(at))
     }
 
     fn result(&self, call: Option<Waiting>, text: &str, out: &mut Transcript) {
@@ -230,14 +242,17 @@ impl Tasks {
             out.result(&call.id, outcome, output);
         }
         let is_reply = call.is_none_or(|call| SPEECH.iter().any(|(tool, _)| *tool == call.tool));
-        let feedback = status["feedback"]
-            .some()
-            .filter(|_| matches!(status["status"].text(), "approved" | "denied"));
+        let feedback = match status["status"].text() {
+            "approved" | "denied" => status["feedback"].some(),
+            _ => None,
+        };
         self.hear(feedback.or_else(|| typed(text, is_reply)), out);
     }
 
     fn hear(&self, typed: Option<&str>, out: &mut Transcript) {
-        if let Some(typed) = typed.filter(|_| !self.has_display) {
+        if let Some(typed) = typed
+            && !self.has_display
+        {
             out.user(typed);
         }
     }
@@ -264,45 +279,28 @@ fn typed(text: &str, may_open: bool) -> Option<&str> {
 
 fn judge_command(text: &str) -> (Outcome, &str) {
     let (status, output) = text.split_once("Output:").unwrap_or((text, ""));
-    let outcome = if status.contains("Command is still running") {
+    if status.contains("Command is still running") {
         return (Outcome::Unknown, text);
-    } else if status.contains("Process terminated by signal") {
-        Outcome::Failed
-    } else {
-        let code = ["Exit code:", "exit code"]
-            .iter()
-            .find_map(|label| markup::exit_code(status.split_once(label)?.1));
-        code.unwrap_or(Outcome::Unknown)
-    };
-    (
-        outcome,
-        if output.is_empty() && outcome == Outcome::Unknown {
-            text
-        } else {
-            output
-        },
-    )
+    }
+    if status.contains("Process terminated by signal") {
+        return (Outcome::Failed, output);
+    }
+    let code_after = |label| markup::exit_code(status.split_once(label)?.1);
+    match code_after("Exit code:").or_else(|| code_after("exit code")) {
+        Some(exit) => (exit, output),
+        None if output.is_empty() => (Outcome::Unknown, text),
+        None => (Outcome::Unknown, output),
+    }
 }
 
+/// The first sign decides. What follows the report is the file itself, which may say anything.
 fn judge_edit(text: &str) -> Outcome {
-    const FAILED: &[&str] = &[
-        "<error_details>",
-        "Unable to apply",
-        "No sufficiently similar match",
-        "No changes needed",
-    ];
-    const SAVED: &[&str] = &[
-        "successfully",
-        "Successfully",
-        "\"operation\"",
-        "<operation>",
-    ];
-    // What follows is the file itself, which may say anything.
-    let report = text.split("<final_file_content").next().unwrap_or(text);
-    match [SAVED, FAILED].map(|signs| signs.iter().filter_map(|sign| report.find(sign)).min()) {
-        [None, None] => Outcome::Unknown,
-        [saved, failed] => {
-            Outcome::from_ok(saved.unwrap_or(usize::MAX) < failed.unwrap_or(usize::MAX))
-        }
+    let report = markup::before_any(text, &["<final_file_content"]);
+    let saved_at = markup::before_any(report, EDIT_SAVED).len();
+    let failed_at = markup::before_any(report, EDIT_FAILED).len();
+    if saved_at == failed_at {
+        Outcome::Unknown
+    } else {
+        Outcome::from_ok(saved_at < failed_at)
     }
 }

@@ -81,21 +81,14 @@ fn arguments(body: &str) -> Value {
 }
 
 fn parameters(body: &str) -> Value {
-    let (mut found, mut rest) = (Map::new(), body.to_owned());
-    let opening = |rest: &str, name: &'static str| {
-        let (start, end) = (
-            rest.find(&format!("<{name}>"))?,
-            rest.rfind(&format!("</{name}>"))?,
-        );
-        (start < end).then_some((start, end, name))
-    };
-    while let Some((start, end, name)) = TEXTS
-        .iter()
-        .filter(|name| !found.contains_key(**name))
-        .filter_map(|name| opening(&rest, name))
-        .min()
-    {
-        let value = &rest[start + name.len() + 2..end];
+    let mut found = Map::new();
+    let mut rest = body.to_owned();
+    loop {
+        let missing = TEXTS.iter().filter(|name| !found.contains_key(**name));
+        let Some((start, end, name)) = missing.filter_map(|name| widest(&rest, name)).min() else {
+            break;
+        };
+        let value = &rest[start + name.len() + "<>".len()..end];
         found.insert(
             name.to_owned(),
             value.strip_prefix('\n').unwrap_or(value).into(),
@@ -103,14 +96,13 @@ fn parameters(body: &str) -> Value {
         rest.replace_range(start..end, "");
     }
     for name in WORDS {
-        found.extend(
-            markup::inside(&rest, name).map(|value| ((*name).to_owned(), value.trim().into())),
-        );
+        if let Some(value) = markup::inside(&rest, name) {
+            found.insert((*name).to_owned(), value.trim().into());
+        }
     }
     // Several files' diffs are wrapped once more, and their markers must start a line.
-    if let Some(Value::String(diff)) = found
-        .get_mut("diff")
-        .filter(|_| body.contains("<diff>") && body.contains("</file>"))
+    if body.contains("</file>")
+        && let Some(Value::String(diff)) = found.get_mut("diff")
     {
         *diff = diff
             .replace("<content>", "\n")
@@ -119,4 +111,11 @@ fn parameters(body: &str) -> Value {
             .replace("]]>", "");
     }
     found.into()
+}
+
+/// Where a parameter's first opening tag and its last closing tag start, and its name.
+fn widest(body: &str, name: &'static str) -> Option<(usize, usize, &'static str)> {
+    let start = body.find(&format!("<{name}>"))?;
+    let end = body.rfind(&format!("</{name}>"))?;
+    (start < end).then_some((start, end, name))
 }

@@ -8,6 +8,7 @@ use super::report::{self, Report};
 use super::script::{self, Step};
 use crate::model::{Body, Edit, Outcome, path};
 use crate::normalize::json::Json;
+use crate::normalize::shapes::push_bounded;
 use crate::normalize::{Transcript, echo, markup, patch, tools};
 
 /// Codex keeps no more processes than this, and fewer scripts.
@@ -91,7 +92,7 @@ impl Calls {
                     awaited: id.to_owned(),
                     cell: None,
                 };
-                push_bounded(&mut self.scripts, script);
+                push_bounded(&mut self.scripts, script, MAX_RUNNING);
             }
             "wait" => {
                 let cell = Some(report::id_in(&arguments["cell_id"]));
@@ -163,6 +164,7 @@ impl Calls {
                     call: id.to_owned(),
                     poll: None,
                 },
+                MAX_RUNNING,
             );
         }
     }
@@ -188,7 +190,7 @@ impl Calls {
                 Step::Command(command) if is_first => {
                     out.command(&id, &command);
                     self.answer(&id, report, out);
-                    push_bounded(&mut self.scripted, (id, command));
+                    push_bounded(&mut self.scripted, (id, command), MAX_RUNNING);
                 }
                 Step::Command(_) => out.command_went_on(&id, report.exit, &report.output),
                 Step::Poll(process) => {
@@ -295,13 +297,6 @@ impl Calls {
             );
         }
     }
-}
-
-fn push_bounded<T>(list: &mut Vec<T>, value: T) {
-    if list.len() >= MAX_RUNNING {
-        list.remove(0);
-    }
-    list.push(value);
 }
 
 /// `["apply_patch", patch]`, or `apply_patch` with a here-document.

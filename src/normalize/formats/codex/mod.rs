@@ -2,14 +2,18 @@
 //! text; the oldest files have only the items that went to the model.
 
 mod calls;
+mod identity;
 mod report;
 mod script;
+mod trae;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::calls::Calls;
-use crate::model::{Identity, SessionId, Time, digest, path};
+pub use self::identity::imports;
+pub use self::trae::Trae;
+use crate::model::{Identity, Time, digest};
 use crate::normalize::json::Json;
 use crate::normalize::{Normalizer, Reading, Transcript, markup, shapes};
 
@@ -68,21 +72,22 @@ pub struct Codex {
     turn: u32,
     /// The ordinal at which each turn starts, for a revert to go back to.
     starts: Vec<u64>,
-    unpaired: Vec<Prompt>,
+    unpaired: Vec<PromptForm>,
     /// A plan was put to the person since their last prompt.
     has_open_plan: bool,
     calls: Calls,
 }
 
+/// A prompt as an event or as an item. Some versions write both.
 #[derive(Serialize, Deserialize)]
-struct Prompt {
+struct PromptForm {
     text: u64,
     is_item: bool,
     turn: Option<String>,
     time: Time,
 }
 
-impl Prompt {
+impl PromptForm {
     fn is_twin_of(&self, other: &Self) -> bool {
         let is_same_turn = match (&self.turn, &other.turn) {
             (Some(one), Some(other)) => one == other,
@@ -92,86 +97,17 @@ impl Prompt {
     }
 }
 
-/// The header of any generation.
-fn header(record: &Value) -> Option<&Value> {
-    match record["type"].text() {
-        "session_meta" => Some(&record["payload"]),
-        "" => {
-            Some(record.get("session").unwrap_or(record)).filter(|header| header["id"].is_string())
-        }
-        _ => None,
-    }
-}
-
-fn parent(header: &Value) -> Option<String> {
-    let subagent = &header["source"]["subagent"];
-    let named = header["parent_thread_id"]
-        .owned()
-        .or_else(|| subagent["thread_spawn"]["parent_thread_id"].owned());
-    if named.is_some() || subagent.is_null() && header["thread_source"] != "subagent" {
-        return named;
-    }
-    let root = header["session_id"]
-        .some()
-        .filter(|root| header["id"] != *root);
-    Some(root.unwrap_or(Identity::UNKNOWN_PARENT).to_owned())
-}
-
-fn imported_from(import: &Value) -> Option<SessionId> {
-    let file = import["source_path"].text().rsplit(['/', '\\']).next()?;
-    Some(SessionId::new("claude-code", file.strip_suffix(".jsonl")?))
-}
-
-/// The oldest files name a directory only in their context, or in their calls.
-fn directory_in(record: &Value) -> Option<String> {
-    let text = record["content"].prose();
-    if text.starts_with("<environment_context>") {
-        let in_line = || {
-            text.lines()
-                .find_map(|line| line.strip_prefix("Current working directory: "))
-        };
-        return markup::inside(&text, "cwd")
-            .or_else(in_line)
-            .map(str::to_owned);
-    }
-    let ran_in = record["arguments"].decoded()["workdir"].owned()?;
-    path::is_absolute(&ran_in).then_some(ran_in)
-}
-
 impl Normalizer for Codex {
     fn identify(kind: &str, record: &Value) -> Identity {
-        match (kind, header(record)) {
-            ("index", _) => Identity {
-                title: record["thread_name"].owned(),
-                ..Identity::default()
-            },
-            ("import", _) => Identity {
-                copy_of: imported_from(record),
-                ..Identity::default()
-            },
-            (_, Some(header)) => Identity {
-                id: header["id"].owned(),
-                cwd: header["cwd"].owned(),
-                parent: parent(header),
-                started: header["timestamp"].time(),
-                ..Identity::default()
-            },
-            (_, None) => Identity {
-                cwd: directory_in(record),
-                ..Identity::default()
-            },
-        }
+        identity::of(kind, record)
     }
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
-        if let Some(header) = header(record) {
+        if let Some(header) = identity::header(record) {
             self.open(header, out);
             return Reading::Known;
         }
-        if record["ordinal"]
-            .as_u64()
-            .is_some_and(|ordinal| ordinal < self.own_from)
-        {
+        if self.is_inherited(record) {
             return Reading::Known;
         }
         out.at(record["timestamp"].time());
@@ -180,11 +116,13 @@ impl Normalizer for Codex {
             "event_msg" => return self.event(record, out),
             "response_item" => return self.response(payload, out),
             "compacted" => {
-                let summary = payload["message"].text();
-                let parts = summary
-                    .split_once('\n')
-                    .filter(|_| summary.starts_with(SUMMARY_PREAMBLE));
-                out.compaction(parts.map_or(summary, |(_, summary)| summary));
+                let mut summary = payload["message"].text();
+                if summary.starts_with(SUMMARY_PREAMBLE)
+                    && let Some((_, rest)) = summary.split_once('\n')
+                {
+                    summary = rest;
+                }
+                out.compaction(summary);
             }
             "message" if record["role"] == "user" => {
                 let parts = record["content"]
@@ -213,19 +151,25 @@ impl Normalizer for Codex {
 }
 
 impl Codex {
+    fn is_inherited(&self, record: &Value) -> bool {
+        record["ordinal"]
+            .as_u64()
+            .is_some_and(|ordinal| ordinal < self.own_from)
+    }
+
     /// The session's own header comes again when a migration or a revert has replaced the file.
     fn open(&mut self, header: &Value, out: &mut Transcript) {
         let id = header["id"].text();
         if !self.id.is_empty() && self.id != id {
             return;
         }
-        if let Some(kept) = header["history_base"]["end_ordinal_exclusive"].as_u64()
-            && let Some(first) = self
+        if let Some(kept) = header["history_base"]["end_ordinal_exclusive"].as_u64() {
+            let reverted = self
                 .starts
-                .drain(self.starts.partition_point(|start| *start < kept)..)
-                .next()
-        {
-            out.rewind_to(&format!("before {first}"));
+                .split_off(self.starts.partition_point(|start| *start < kept));
+            if let Some(first) = reverted.first() {
+                out.rewind_to(&format!("before {first}"));
+            }
         }
         id.clone_into(&mut self.id);
         self.own_from = header["subagent_history_start_ordinal"]
@@ -249,7 +193,8 @@ impl Codex {
     }
 
     fn event(&mut self, record: &Value, out: &mut Transcript) -> Reading {
-        let (event, item) = (&record["payload"], &record["payload"]["item"]);
+        let event = &record["payload"];
+        let item = &record["payload"]["item"];
         let joined = || {
             item["content"]
                 .list()
@@ -309,7 +254,7 @@ impl Codex {
 
     fn prompt(&mut self, text: &str, record: &Value, out: &mut Transcript) {
         let event = &record["payload"];
-        let prompt = Prompt {
+        let prompt = PromptForm {
             text: digest(&[text.trim().as_bytes()]),
             is_item: event["item"].is_object(),
             turn: event["turn_id"].owned(),
@@ -361,51 +306,4 @@ pub fn typed(prompt: &str) -> &str {
         rest = shapes::after_first_line(rest);
     }
     prompt
-}
-
-/// The entry of each thread in `external_agent_session_imports.json`, by the thread's id.
-pub fn imports(document: &Value) -> Vec<(String, Value)> {
-    let records = document["records"].list().iter();
-    records
-        .filter_map(|record| Some((record["imported_thread_id"].owned()?, record.clone())))
-        .collect()
-}
-
-/// TRAE also writes items in batches, and may have a reply in no event.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Trae(Codex);
-
-impl Normalizer for Trae {
-    fn identify(kind: &str, record: &Value) -> Identity {
-        Codex::identify(kind, record)
-    }
-
-    fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
-        let payload = &record["payload"];
-        let items = match (record["type"].text(), payload["operation"].text()) {
-            ("response_item", _) => std::slice::from_ref(payload),
-            ("history_mutation", "append") => payload["items"].list(),
-            ("history_mutation", "replace") => &[],
-            _ => return self.0.read(kind, record, out),
-        };
-        if record["ordinal"]
-            .as_u64()
-            .is_some_and(|ordinal| ordinal < self.0.own_from)
-        {
-            return Reading::Known;
-        }
-        out.at(record["timestamp"].time());
-        if payload["compaction_response_id"].is_string() {
-            out.compaction("");
-        }
-        let mut reading = Reading::Known;
-        for item in items {
-            if item["type"] == "message" && item["role"] == "assistant" {
-                self.0.reply(&item["content"].prose(), out);
-            } else if self.0.response(item, out) == Reading::Unknown {
-                reading = Reading::Unknown;
-            }
-        }
-        reading
-    }
 }

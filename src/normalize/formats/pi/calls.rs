@@ -17,22 +17,27 @@ pub fn call(call: &Value, out: &mut Transcript) {
 }
 
 fn start(id: &str, name: &str, arguments: &Value, out: &mut Transcript) {
-    let cell = arguments["code"].text().trim_start().split_once('\n');
-    match cell
-        .filter(|(magic, _)| name == "ipython" && magic.split_whitespace().next() == Some("%%bash"))
+    if name == "ipython"
+        && let Some(script) = shell_cell(arguments["code"].text())
     {
-        Some((_, script)) => out.command(id, script),
-        None if name == "edit" && edits::by_anchors(id, arguments["input"].text(), out) => {}
-        None => out.call(id, name, arguments),
+        return out.command(id, script);
     }
+    if name == "edit" && edits::by_anchors(id, arguments["input"].text(), out) {
+        return;
+    }
+    out.call(id, name, arguments);
+}
+
+/// The script of a cell that opens with `%%bash`.
+fn shell_cell(code: &str) -> Option<&str> {
+    let (magic, script) = code.trim_start().split_once('\n')?;
+    (magic.split_whitespace().next() == Some("%%bash")).then_some(script)
 }
 
 pub fn result(message: &Value, out: &mut Transcript) {
-    let (id, details, text) = (
-        message["toolCallId"].text(),
-        &message["details"],
-        message["content"].prose(),
-    );
+    let id = message["toolCallId"].text();
+    let details = &message["details"];
+    let text = message["content"].prose();
     let ok = !message["isError"].is_true();
     match message["toolName"].text() {
         "ipython" => python_cell(id, ok, &text, details, out),
@@ -59,15 +64,10 @@ fn shell(ok: bool, text: &str) -> Option<(Outcome, &str)> {
         Some(code) => (markup::exit_code(code)?, before),
         None => (Outcome::Failed, until_timeout(text)?),
     };
-    let (before, last) = shapes::last_line(output);
-    Some((
-        outcome,
-        if last.starts_with("Wall time: ") {
-            before
-        } else {
-            output
-        },
-    ))
+    match shapes::last_line(output) {
+        (before, last) if last.starts_with("Wall time: ") => Some((outcome, before)),
+        _ => Some((outcome, output)),
+    }
 }
 
 /// The output up to the line that says it timed out. OpenClaw's advice follows that.
@@ -75,22 +75,16 @@ fn until_timeout(text: &str) -> Option<&str> {
     let at = text
         .rfind("Command timed out")
         .filter(|at| *at == 0 || text[..*at].ends_with('\n'))?;
-    Some(
-        text[at..]
-            .find('\n')
-            .map_or(text, |length| &text[..at + length]),
-    )
+    let line = text[at..].lines().next()?;
+    Some(&text[..at + line.len()])
 }
 
 fn python_cell(id: &str, ok: bool, text: &str, details: &Value, out: &mut Transcript) {
-    let streams: Vec<_> = [&details["stdout"], &details["stderr"]]
-        .into_iter()
-        .filter_map(Json::some)
-        .collect();
+    let streams = shapes::lines_of([&details["stdout"], &details["stderr"]]);
     let output = if streams.is_empty() || !out.is_command(id) {
-        text.to_owned()
+        text
     } else {
-        streams.join("\n")
+        &streams
     };
     let exit = markup::last_exit_code(details["error"]["evalue"].text(), "non-zero exit status");
     let outcome = if details["status"] == "aborted" {
@@ -98,21 +92,13 @@ fn python_cell(id: &str, ok: bool, text: &str, details: &Value, out: &mut Transc
     } else {
         exit.unwrap_or(Outcome::from_ok(ok))
     };
-    out.result(id, outcome, &output);
+    out.result(id, outcome, output);
     let edit = |diff: &Value| {
-        let (old, new) = (
-            diff["oldStr"].owned(),
-            diff["newStr"].as_str().map(str::to_owned),
-        );
-        Edit {
-            path: diff["path"].text().to_owned(),
-            old,
-            new,
-            outcome: Outcome::Passed,
-        }
+        let new = diff["newStr"].as_str().map(str::to_owned);
+        Edit::new(diff["path"].text(), diff["oldStr"].owned(), new)
     };
-    out.edits("", details["diffs"].list().iter().map(edit).collect());
-    out.result("", Outcome::Passed, "");
+    let edits = details["diffs"].list().iter().map(edit).collect();
+    out.edited(edits, Outcome::Passed);
 }
 
 fn eval_cell(id: &str, ok: bool, text: &str, inner: &[Value], out: &mut Transcript) {
@@ -125,10 +111,8 @@ fn eval_cell(id: &str, ok: bool, text: &str, inner: &[Value], out: &mut Transcri
         if inner.is_empty() { text } else { "" },
     );
     for call in inner {
-        let (ok, cut) = (
-            call["ok"].is_true(),
-            call["error"].some().unwrap_or(call["resultPreview"].text()),
-        );
+        let ok = call["ok"].is_true();
+        let cut = call["error"].some().unwrap_or(call["resultPreview"].text());
         let is_printed = inner.len() == 1 && text.starts_with(cut.trim_end_matches('…'));
         let text = if is_printed { text } else { cut };
         start("", call["name"].text(), &call["args"], out);

@@ -11,40 +11,35 @@ pub fn by_anchors(id: &str, input: &str, out: &mut Transcript) -> bool {
     let is_bare = input.trim_start().starts_with('§');
     let mut files: Vec<(&str, Vec<&str>)> = Vec::new();
     for line in input.lines() {
-        let (path, new) = match is_bare {
-            true => (
-                line.strip_prefix('§'),
-                Some(line).filter(|line| !line.starts_with(['≔', '«', '»'])),
-            ),
-            false => (tagged_path(line), line.strip_prefix('+')),
+        let path = if is_bare {
+            line.strip_prefix('§')
+        } else {
+            tagged_path(line)
         };
-        match (path, files.last_mut()) {
-            (Some(path), _) => files.push((path.trim(), Vec::new())),
-            (None, Some((_, lines))) => lines.extend(new),
-            (None, None) => {}
+        if let Some(path) = path {
+            files.push((path.trim(), Vec::new()));
+        } else if let Some((_, new_lines)) = files.last_mut() {
+            if !is_bare {
+                new_lines.extend(line.strip_prefix('+'));
+            } else if !line.starts_with(['≔', '«', '»']) {
+                new_lines.push(line);
+            }
         }
     }
+    // The result's diff does not say which of several files it is of, so `finish` has to know.
     if files.len() > 1 {
-        out.first_time(&several_files(id));
+        out.mark(&several_files(id));
     }
-    let edit = |(path, new): &(&str, Vec<&str>)| Edit {
-        path: (*path).to_owned(),
-        new: Some(new.join("\n")),
-        ..Edit::default()
-    };
+    let edit = |(path, new): &(&str, Vec<&str>)| Edit::new(*path, None, Some(new.join("\n")));
     out.edits(id, files.iter().map(edit).collect());
     !files.is_empty()
 }
 
 /// The path in `[path#TAG]`.
 fn tagged_path(line: &str) -> Option<&str> {
-    Some(
-        line.trim_end()
-            .strip_prefix('[')?
-            .strip_suffix(']')?
-            .rsplit_once('#')?
-            .0,
-    )
+    let inside = line.trim_end().strip_prefix('[')?.strip_suffix(']')?;
+    let (path, _tag) = inside.rsplit_once('#')?;
+    Some(path)
 }
 
 fn several_files(id: &str) -> String {
@@ -53,44 +48,45 @@ fn several_files(id: &str) -> String {
 
 /// Settles an edit that succeeded, and gives one without old text what the result has.
 pub fn finish(id: &str, details: &Value, out: &mut Transcript) {
-    let lacking = match out.called(id) {
-        Some(Body::Edit(Edit {
-            path, old: None, ..
-        })) => Some(path.clone()),
-        _ => None,
+    let is_of_one_file = !out.has_mark(&several_files(id));
+    let mut edits = match out.called(id) {
+        Some(Body::Edit(edit)) if edit.old.is_none() && is_of_one_file => {
+            in_result(details["path"].some().unwrap_or(&edit.path), details)
+        }
+        _ => Vec::new(),
     };
-    let lacking = lacking.filter(|_| out.first_time(&several_files(id)));
-    let mut edits = lacking
-        .map(|path| told(details["path"].some().unwrap_or(&path), details))
-        .unwrap_or_default();
     let further = edits.split_off(edits.len().min(1));
     if !edits.is_empty() {
         out.edits(id, edits);
     }
     out.result(id, Outcome::Passed, "");
     if !further.is_empty() {
-        out.edits("", further);
-        out.result("", Outcome::Passed, "");
+        out.edited(further, Outcome::Passed);
     }
 }
 
-fn told(path: &str, details: &Value) -> Vec<Edit> {
+/// The edits that a result gives, as two texts or as a diff with line numbers.
+fn in_result(path: &str, details: &Value) -> Vec<Edit> {
     if let Some(new) = details["newText"].as_str() {
-        return vec![Edit {
-            path: path.to_owned(),
-            old: details["oldText"].owned(),
-            new: Some(new.to_owned()),
-            ..Edit::default()
-        }];
+        return vec![Edit::new(
+            path,
+            details["oldText"].owned(),
+            Some(new.to_owned()),
+        )];
     }
-    let (mut unified, mut next) = (String::new(), 0);
+    let mut unified = String::new();
+    let mut next = 0;
     for line in details["diff"].text().lines() {
         let Some((sign, number, text)) = numbered(line) else {
             unified += "@@\n";
             continue;
         };
-        if sign != "+" && std::mem::replace(&mut next, number.saturating_add(1)) < number {
-            unified += "@@\n";
+        // A gap in the old file's numbers starts a new hunk.
+        if sign != "+" {
+            if next < number {
+                unified += "@@\n";
+            }
+            next = number.saturating_add(1);
         }
         unified.extend([sign, text, "\n"]);
     }

@@ -4,12 +4,13 @@ mod calls;
 mod edits;
 mod tree;
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
 pub use self::tree::Tree;
 use crate::model::{Identity, Outcome, SessionId};
 use crate::normalize::json::Json;
 use crate::normalize::{Normalizer, Reading, Transcript, blocks, markup};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 #[rustfmt::skip]
 const BOOKKEEPING: &[&str] = &[
@@ -36,10 +37,11 @@ impl Normalizer for Pi {
         Identity {
             id: record["id"].owned(),
             cwd: record["cwd"].owned(),
-            parent: record["parentSession"]
-                .some()
-                .filter(|_| is_subagent)
-                .and_then(id_in_path),
+            parent: if is_subagent {
+                id_in_path(record["parentSession"].text())
+            } else {
+                None
+            },
             title: record["title"].owned(),
             started: record["timestamp"].time(),
             ..Identity::default()
@@ -76,26 +78,21 @@ pub fn message(message: &Value, out: &mut Transcript) -> Reading {
     out.at(message["timestamp"].time());
     let content = &message["content"];
     match message["role"].text() {
-        "user"
-            if message["attribution"]
-                .some()
-                .is_some_and(|author| author != "user") => {}
+        "user" if !matches!(message["attribution"].text(), "" | "user") => {}
         "user" => out.user(markup::after_leading(&content.prose(), ATTACHMENTS)),
         "assistant" => {
             out.assistant(&blocks::joined(content));
-            blocks::of_type(content, "toolCall").for_each(|call| calls::call(call, out));
+            for call in blocks::of_type(content, "toolCall") {
+                calls::call(call, out);
+            }
         }
         "toolResult" => calls::result(message, out),
         "bashExecution" => {
-            let exit = message["exitCode"]
-                .exit()
-                .filter(|_| !message["cancelled"].is_true());
-            out.command("", message["command"].text());
-            out.result(
-                "",
-                exit.unwrap_or(Outcome::Unknown),
-                message["output"].text(),
-            );
+            let outcome = match message["exitCode"].exit() {
+                Some(exit) if !message["cancelled"].is_true() => exit,
+                _ => Outcome::Unknown,
+            };
+            out.ran(message["command"].text(), outcome, message["output"].text());
         }
         "compactionSummary" => out.compaction(message["summary"].text()),
         "system" | "developer" | "custom" | "hookMessage" | "branchSummary" | "fileMention" => {}

@@ -12,15 +12,13 @@ const PROXY: &str = "use_capability";
 /// be JSON in a string. An MCP tool keeps its whole id, such as `mcp-tool:deja/search`.
 pub fn unwrap_capability(name: &str, arguments: &Value) -> (String, Value) {
     let arguments = arguments.decoded();
-    match arguments["capability_id"]
-        .some()
-        .filter(|_| name == PROXY && arguments["action"] == "call")
-    {
-        Some(id) => (
+    let is_proxied = name == PROXY && arguments["action"] == "call";
+    match arguments["capability_id"].some() {
+        Some(id) if is_proxied => (
             id.strip_prefix("tool:").unwrap_or(id).to_owned(),
             arguments["arguments"].decoded().into_owned(),
         ),
-        None => (name.to_owned(), arguments.into_owned()),
+        _ => (name.to_owned(), arguments.into_owned()),
     }
 }
 
@@ -48,7 +46,8 @@ pub fn reword(revised: &Value, out: &mut Transcript) {
 }
 
 pub fn result(message: &Value, out: &mut Transcript) {
-    let (id, text) = (message["tool_call_id"].text(), message["content"].text());
+    let id = message["tool_call_id"].text();
+    let text = message["content"].text();
     let outcome = match message["tool_run_state"].text() {
         "not_started" => Outcome::Refused,
         _ if out.is_command(id) => exit(

@@ -2,12 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::model::{Identity, SessionId};
+use crate::model::{Identity, SessionId, path};
 use crate::normalize::json::Json;
 use crate::normalize::markup;
 
 pub fn of(kind: &str, record: &Value) -> Identity {
-    let first = |names: &[&str]| names.iter().find_map(|name| record[*name].owned());
     match kind {
         "manifest" => {
             // A source that is a folder is the parent of a fork, which stays a session of its own.
@@ -31,8 +30,12 @@ pub fn of(kind: &str, record: &Value) -> Identity {
             ..Identity::default()
         },
         "meta" | "workspace" => Identity {
-            cwd: first(&["cwd", "workspace_root", "workspace"]),
-            title: first(&["custom_title", "topic_title", "name", "summary"]),
+            cwd: record
+                .first_of(&["cwd", "workspace_root", "workspace"])
+                .owned(),
+            title: record
+                .first_of(&["custom_title", "topic_title", "name", "summary"])
+                .owned(),
             started: record["created_at"].time(),
             supersedes: record["imported_from"].some().map(session_at),
             copy_of: recovered_from(record),
@@ -69,14 +72,10 @@ fn recovered_from(meta: &Value) -> Option<SessionId> {
 }
 
 fn session_at(path: &str) -> SessionId {
-    let name = path
-        .rsplit(['/', '\\'])
-        .find(|name| !name.is_empty())
-        .unwrap_or(path);
-    SessionId::new(
-        "reasonix",
-        name.trim_end_matches(".jsonl").trim_end_matches(".events"),
-    )
+    let name = path::file_name(path)
+        .trim_end_matches(".jsonl")
+        .trim_end_matches(".events");
+    SessionId::new("reasonix", name)
 }
 
 /// The directory that the host's context names: in a message of its own, in a block before the
@@ -98,55 +97,54 @@ fn workspace(message: &Value) -> Option<String> {
 
 /// Reads a string as Go's `%q` writes it.
 fn unquote(quoted: &str) -> Option<String> {
-    let (mut characters, mut bytes) = (quoted.strip_prefix('"')?.chars(), Vec::new());
+    let mut rest = quoted.strip_prefix('"')?.chars();
+    let mut bytes = Vec::new();
     loop {
-        let character = match characters.next()? {
-            '"' => {
-                return Some(String::from_utf8_lossy(&bytes).into_owned())
-                    .filter(|path| !path.is_empty());
-            }
-            '\\' => {
-                let escape = characters.next()?;
-                let mut number = |digits| {
-                    u32::from_str_radix(&characters.by_ref().take(digits).collect::<String>(), 16)
-                        .ok()
-                };
-                match escape {
-                    'x' => {
-                        bytes.push(u8::try_from(number(2)?).ok()?);
-                        continue;
-                    }
-                    'u' => char::from_u32(number(4)?)?,
-                    'U' => char::from_u32(number(8)?)?,
-                    't' => '\t',
-                    'n' => '\n',
-                    'r' => '\r',
-                    other => other,
+        let character = match rest.next()? {
+            '"' if bytes.is_empty() => return None,
+            '"' => return Some(String::from_utf8_lossy(&bytes).into_owned()),
+            '\\' => match rest.next()? {
+                'x' => {
+                    bytes.push(u8::try_from(hexadecimal(&mut rest, 2)?).ok()?);
+                    continue;
                 }
-            }
+                'u' => char::from_u32(hexadecimal(&mut rest, 4)?)?,
+                'U' => char::from_u32(hexadecimal(&mut rest, 8)?)?,
+                't' => '\t',
+                'n' => '\n',
+                'r' => '\r',
+                other => other,
+            },
             other => other,
         };
         bytes.extend(character.encode_utf8(&mut [0; 4]).bytes());
     }
 }
 
+fn hexadecimal(rest: impl Iterator<Item = char>, digits: usize) -> Option<u32> {
+    u32::from_str_radix(&rest.take(digits).collect::<String>(), 16).ok()
+}
+
 fn members(collection: &Value) -> impl Iterator<Item = &Value> {
     collection
-        .as_object()
-        .into_iter()
-        .flat_map(|fields| fields.values())
+        .fields()
+        .map(|(_, member)| member)
         .chain(collection.list())
 }
 
 /// Each session's directory, from the desktop's state file.
 pub fn desktop_workspaces(state: &Value) -> Vec<(String, Value)> {
-    let entries = members(&state["workspaces"]).flat_map(|workspace| {
-        workspace["sessionIds"]
+    let mut directories = Vec::new();
+    for workspace in members(&state["workspaces"]) {
+        for session in workspace["sessionIds"]
             .list()
             .iter()
-            .filter_map(|id| Some((id.owned()?, json!({"cwd": workspace["root"]}))))
-    });
-    entries.collect()
+            .filter_map(Json::owned)
+        {
+            directories.push((session, json!({"cwd": workspace["root"]})));
+        }
+    }
+    directories
 }
 
 /// The transcript that each session was imported from, from the desktop's state file.

@@ -7,14 +7,15 @@ mod prompt;
 
 use std::collections::HashMap;
 
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
 pub use self::calls::unwrap_capability;
 pub use self::identity::{desktop_imports, desktop_workspaces};
 pub use self::prompt::typed;
 use crate::model::{Identity, Role, Time, digest};
 use crate::normalize::json::Json;
-use crate::normalize::{Normalizer, Reading, Transcript};
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use crate::normalize::{Normalizer, Reading, Transcript, markup};
 
 /// The kind of a record from `events.frames`.
 pub const EVENT: &str = "event";
@@ -57,10 +58,13 @@ pub struct Reasonix {
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-struct Listed(u64, bool);
+struct Listed {
+    /// A hash of what all copies of the message share.
+    hash: u64,
+    is_prompt: bool,
+}
 
 impl Listed {
-    /// A hash of what all copies of a message share, and whether it is a prompt.
     fn of(message: &Value) -> Self {
         let typed = prompt::of(message);
         let summary = prompt::summary(message);
@@ -74,7 +78,10 @@ impl Listed {
             said,
             message["tool_calls"][0]["id"].text(),
         ];
-        Self(digest(&parts.map(str::as_bytes)), typed.is_some())
+        Self {
+            hash: digest(&parts.map(str::as_bytes)),
+            is_prompt: typed.is_some(),
+        }
     }
 }
 
@@ -84,7 +91,10 @@ impl Normalizer for Reasonix {
     }
 
     fn last_active(kind: &str, record: &Value) -> Option<Time> {
-        record["updated_at"].time().filter(|_| kind == "meta")
+        match kind {
+            "meta" => record["updated_at"].time(),
+            _ => None,
+        }
     }
 
     fn read(&mut self, kind: &str, record: &Value, out: &mut Transcript) -> Reading {
@@ -107,8 +117,10 @@ impl Normalizer for Reasonix {
 
 impl Reasonix {
     fn event(&mut self, record: &Value, out: &mut Transcript) -> Reading {
-        let (kind, payload) = (record["kind"].text(), &record["payload"]);
-        let (message, id) = (&payload["message"], payload["message"]["id"].text());
+        let kind = record["kind"].text();
+        let payload = &record["payload"];
+        let message = &payload["message"];
+        let id = payload["message"]["id"].text();
         out.at(record["createdAt"].time());
         match kind {
             "message/upsert" if !out.first_time(id) => revise(message, id, out),
@@ -117,14 +129,8 @@ impl Reasonix {
                 self.replace_from(0, payload["messages"].list(), out)
             }
             "model/context-replace" if payload["reason"] == "summary" => {
-                out.compaction(
-                    payload["messages"]
-                        .list()
-                        .iter()
-                        .rev()
-                        .find_map(prompt::summary)
-                        .unwrap_or(""),
-                );
+                let mut latest_first = payload["messages"].list().iter().rev();
+                out.compaction(latest_first.find_map(prompt::summary).unwrap_or(""));
             }
             "session/title" => out.title(payload["title"].text()),
             "tool/call" | "tool/result" => {
@@ -152,28 +158,27 @@ impl Reasonix {
                 let overlap = index.map_or(0, |index| self.list.len().saturating_sub(index));
                 self.replace_from(index.unwrap_or(usize::MAX), messages, out);
                 // These are no copies, unlike a whole list's, whose results may have been cut down.
-                let results = messages
-                    .iter()
-                    .take(overlap)
-                    .filter(|message| message["role"] == "tool");
-                results.for_each(|result| calls::result(result, out));
+                for message in messages.iter().take(overlap) {
+                    if message["role"] == "tool" {
+                        calls::result(message, out);
+                    }
+                }
             }
             "message" => {
                 let id = record["id"].text();
                 if self.list.is_empty() {
                     out.mark("after ");
                 }
-                record["msgs"]
-                    .list()
-                    .iter()
-                    .for_each(|message| self.append(message, id, out));
+                for message in record["msgs"].list() {
+                    self.append(message, id, out);
+                }
                 out.mark(&format!("after {id}"));
             }
             "rewind" if !self.has_forks => out.return_to(&format!("after {}", record["to"].text())),
             "fork" => self.has_forks = true,
             "patch" => revise(&record["msgs"][0], record["target"].text(), out),
             "redact" => {
-                for (id, messages) in record["targets"].as_object().into_iter().flatten() {
+                for (id, messages) in record["targets"].fields() {
                     redact(&messages[0], id, out);
                 }
             }
@@ -193,11 +198,7 @@ impl Reasonix {
             "tool.result" => {
                 json!({"role": "tool", "tool_call_id": record["callId"], "content": record["output"]})
             }
-            _ if kind
-                .split('.')
-                .next()
-                .is_some_and(|family| EARLY_BOOKKEEPING.contains(&family)) =>
-            {
+            _ if EARLY_BOOKKEEPING.contains(&markup::before_any(kind, &["."])) => {
                 return Reading::Known;
             }
             _ => return Reading::Unknown,
@@ -221,19 +222,17 @@ impl Reasonix {
     fn replace_from(&mut self, index: usize, messages: &[Value], out: &mut Transcript) {
         let old = self.list.split_off(index.min(self.list.len()));
         let new: Vec<_> = messages.iter().map(Listed::of).collect();
-        if let Some(dropped) = old.strip_prefix(new.as_slice()).filter(|_| !new.is_empty()) {
-            out.rewind_prompts(
-                dropped
-                    .iter()
-                    .filter(|Listed(_, is_prompt)| *is_prompt)
-                    .count(),
-            );
+        if !new.is_empty()
+            && let Some(dropped) = old.strip_prefix(new.as_slice())
+        {
+            out.rewind_prompts(dropped.iter().filter(|listed| listed.is_prompt).count());
         }
         let mut held: HashMap<u64, usize> = HashMap::new();
-        old.iter()
-            .for_each(|Listed(hash, _)| *held.entry(*hash).or_default() += 1);
+        for listed in &old {
+            *held.entry(listed.hash).or_default() += 1;
+        }
         for (message, listed) in messages.iter().zip(new) {
-            match held.get_mut(&listed.0) {
+            match held.get_mut(&listed.hash) {
                 Some(left @ 1..) => {
                     *left -= 1;
                     self.list.push(listed);
@@ -254,10 +253,9 @@ fn write(message: &Value, id: &str, out: &mut Transcript) {
         out.approve_latest_reply();
     }
     say(message, id, out);
-    message["tool_calls"]
-        .list()
-        .iter()
-        .for_each(|call| calls::call(call, out));
+    for call in message["tool_calls"].list() {
+        calls::call(call, out);
+    }
     // A sub-agent's results lie among the parent's.
     if message["role"] == "tool" && !out.answered(message["tool_call_id"].text()) {
         calls::result(message, out);
@@ -279,20 +277,16 @@ fn revise(message: &Value, id: &str, out: &mut Transcript) {
 /// A revision whose point is that the earlier words go, even if nothing takes their place.
 fn redact(message: &Value, id: &str, out: &mut Transcript) {
     if out.said(id).is_some() {
-        out.turn(
-            id,
-            if message["role"] == "user" {
-                Role::User
-            } else {
-                Role::Assistant
-            },
-            "[redacted]",
-        );
+        let role = if message["role"] == "user" {
+            Role::User
+        } else {
+            Role::Assistant
+        };
+        out.turn(id, role, "[redacted]");
     }
-    message["tool_calls"]
-        .list()
-        .iter()
-        .for_each(|call| calls::reword(call, out));
+    for call in message["tool_calls"].list() {
+        calls::reword(call, out);
+    }
     revise(message, id, out);
 }
 

@@ -53,13 +53,8 @@ pub fn of(message: &Value) -> Option<String> {
     }
     // A sub-agent's `raw_content` is its parent's prompt.
     if let Some(pack) = message["content"].text().strip_prefix("<subagent-context") {
-        return Some(
-            pack.split_once("\n## Task\n")?
-                .1
-                .split("\n## Evidence summary")
-                .next()?
-                .to_owned(),
-        );
+        let (_, task) = pack.split_once("\n## Task\n")?;
+        return Some(markup::before_any(task, &["\n## Evidence summary"]).to_owned());
     }
     let text = message["raw_content"]
         .some()
@@ -95,14 +90,13 @@ pub fn summary(message: &Value) -> Option<&str> {
     let text = markup::inside(text, "compaction-summary")
         .unwrap_or(text)
         .trim();
-    let has_heading = markup::starts_with_any(text, HOST_TURNS);
-    Some(
-        text.split_once('\n')
-            .filter(|_| has_heading)
-            .map_or(text, |(_, summary)| summary),
-    )
+    match text.split_once('\n') {
+        Some((heading, summary)) if markup::starts_with_any(heading, HOST_TURNS) => Some(summary),
+        _ => Some(text),
+    }
 }
 
+/// A composed turn without all that the host puts before and after the person's words.
 fn bare(composed: &str) -> Option<String> {
     let mut text = after_preambles(composed);
     let compiled: Value;
