@@ -10,8 +10,8 @@ use crate::agents::wiring::{
 };
 use crate::agents::{Agent, Evidence};
 use crate::ingest::formats::documents::{self, HEADER};
-use crate::ingest::formats::{lines, read_json};
-use crate::ingest::{Location, RecordSink, Resume, Sidecar, Store};
+use crate::ingest::formats::{lines, paths_in, read_json};
+use crate::ingest::{Location, RecordSink, Resume, Sidecar, Source, Store};
 use crate::normalize::Format;
 use crate::normalize::formats::gemini;
 use crate::normalize::formats::gemini::Gemini;
@@ -48,7 +48,7 @@ pub const GEMINI: Agent = Agent {
             Format::of::<Gemini>(),
         )
         .sidecars(DIRECTORY)
-        .subagents_sharing_ids()
+        .subagents_sharing_ids(shares_id)
         .reader_version(1),
         Store::new(
             "document",
@@ -57,7 +57,7 @@ pub const GEMINI: Agent = Agent {
             Format::of::<Gemini>(),
         )
         .sidecars(DIRECTORY)
-        .subagents_sharing_ids()
+        .subagents_sharing_ids(shares_id)
         .reader_version(1),
     ],
     resume: Resume::Command(&["gemini", "--resume", "{id}"]),
@@ -179,4 +179,16 @@ fn read_document(sink: &mut RecordSink<'_>) -> Result<()> {
     sink.push_value(HEADER, Some(""), &header.into())?;
     documents::note_drift(sink, messages.is_array())?;
     documents::push_by_id(sink, "messages", messages.list())
+}
+
+/// A file's name ends in the start of its session's id. One with the same stem is its other form.
+fn shares_id(source: &Source) -> bool {
+    let own = source.stem();
+    let (Some(folder), Some((_, id))) = (source.path.parent(), own.rsplit_once('-')) else {
+        return false;
+    };
+    paths_in(folder).any(|sibling| {
+        let stem = sibling.file_stem().unwrap_or_default().to_string_lossy();
+        stem != own && stem.rsplit('-').next() == Some(id)
+    })
 }

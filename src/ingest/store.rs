@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::RecordSink;
+use super::{RecordSink, Source};
 use crate::model::{Author, Session};
 use crate::normalize::Format;
 use crate::platform::Environment;
@@ -63,8 +63,8 @@ pub struct Store {
     pub identifying_mark: Option<&'static str>,
     /// A JSON pointer to the repository's URL, in the records that tell the directory.
     pub remote_at: Option<&'static str>,
-    /// A sub-agent's file, unless its path names a parent, has its parent's id and none of its own.
-    pub subagents_share_ids: bool,
+    /// Set where a sub-agent's file may have its parent's id. Tells whether another file has this one's.
+    pub shares_id: Option<fn(&Source) -> bool>,
     /// Gives the id that a session had before its agent renamed it.
     pub earlier_id: Option<fn(&str) -> Option<&str>>,
     /// Its ids are counters or names that people choose, so unrelated sessions may have the same.
@@ -99,7 +99,7 @@ impl Store {
             authors: None,
             identifying_mark: None,
             remote_at: None,
-            subagents_share_ids: false,
+            shares_id: None,
             earlier_id: None,
             reuses_ids: false,
             removes_rewound: false,
@@ -123,9 +123,9 @@ impl Store {
         }
     }
 
-    pub const fn subagents_sharing_ids(self) -> Self {
+    pub const fn subagents_sharing_ids(self, shares_id: fn(&Source) -> bool) -> Self {
         Self {
-            subagents_share_ids: true,
+            shares_id: Some(shares_id),
             ..self
         }
     }

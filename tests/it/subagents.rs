@@ -93,10 +93,13 @@ fn a_subagent_with_its_parents_id_is_a_session_of_its_own() {
         let messages = json!([{"id": kind, "type": "user", "content": text}]);
         let chat = json!({"sessionId": "s1", "kind": kind, "messages": messages});
         home.write(
-            &format!(".cache/.gemini/tmp/bay/chats/session-{kind}.json"),
+            &format!(".cache/.gemini/tmp/bay/chats/session-{kind}-s1.json"),
             chat.to_string(),
         );
     }
-    assert_eq!(home.sessions(), ["gemini:s1", "gemini:s1-session-subagent"]);
+    assert_eq!(
+        home.sessions(),
+        ["gemini:s1", "gemini:s1-session-subagent-s1"]
+    );
     assert_eq!(home.turns("gemini:s1"), ["Chart the bay."]);
 }

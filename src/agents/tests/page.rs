@@ -39,6 +39,23 @@ become `U+FFFD`. What is past a limit is skipped, and `deja status` counts and n
 
 A record of an unknown kind is counted and stays in the log, so a later version reads it at `deja replay`.
 
+## What is read
+
+- **The person's turns** are their prompts, a slash command or skill with its arguments, their answers to the agent's
+  questions, and their reasons for refusing a call or a plan. A command that the host answers itself (`/clear`) is no turn.
+- **Not theirs** are a wrapper app's instructions, an editor's context, heartbeats, notifications and the tags round a
+  paste. Another agent's message is kept as a tool item. A `!command` is a command.
+- **Plans** are the model's turns, marked approved or refused. A refused plan, and every turn off the live branch after
+  a rewind, is marked abandoned.
+- **A command in the background** gets its output and outcome from the later call or notification that reports on it
+  (Claude Code, Codex, Reasonix, DeepSeek Harness, Crush, Kimi).
+- **Codex's `exec` scripts** are not run. Their commands and patches are read from the calls whose arguments are literals.
+  A command's outcome is known only if the script printed its exit code.
+- **Sessions that only retell another** (approval reviewers, memory plugins' observers, warm-ups) are listed only with
+  `--all`, and never recalled.
+- **Copies** that a host makes (Reasonix's recovery files, Codex's imports) are listed once and forgotten together.
+- The output of a command that runs deja is left out.
+
 ## What is not read
 
 - aider keeps no command's output or exit status, and Cursor's `agent-transcripts` no results.

@@ -328,3 +328,40 @@ fn a_read_that_is_cut_short_between_a_parent_and_its_subagent_is_done_again_whol
         assert_eq!(whole.sum::<usize>(), if logged < 3 { 2 } else { 0 });
     }
 }
+
+#[test]
+fn a_source_is_read_again_once_when_its_reader_has_improved() {
+    let mut world = World::new(".codex/sessions/rollout-a.jsonl");
+    fs::write(
+        &world.path,
+        "{\"type\":\"session_meta\",\"payload\":{\"id\":\"a\"}}\n",
+    )
+    .unwrap();
+    let read_whole = |world: &mut World| {
+        let batches = world.read_while(|| {}).unwrap();
+        batches
+            .iter()
+            .any(|batch| batch.extent != Extent::Appended && batch.placement.is_some())
+    };
+    assert!(read_whole(&mut world));
+    assert!(!read_whole(&mut world));
+    for cursor in world.cursors.values_mut() {
+        cursor.state.reader_version -= 1;
+    }
+    assert!(read_whole(&mut world));
+    assert!(!read_whole(&mut world));
+}
+
+/// A link to itself cannot be entered by anyone, whereas root may read a folder without permissions.
+#[cfg(unix)]
+#[test]
+fn a_root_that_cannot_be_entered_is_reported() {
+    let world = World::new(".factory");
+    std::os::unix::fs::symlink(&world.path, &world.path).unwrap();
+    let mut found: Found = Found::default();
+    for root in world.context().roots(&BTreeSet::new(), &BTreeSet::new()) {
+        found.scan(&root, &Scope::Everything);
+    }
+    let reported: Vec<_> = found.unreadable.iter().map(|folder| &folder.path).collect();
+    assert_eq!(reported, [&world.path]);
+}

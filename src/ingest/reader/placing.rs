@@ -122,8 +122,8 @@ impl RecordSink<'_> {
             Some(parent) if has_unnamed_parent || identity.parent.is_none() => {
                 identity.parent = Some(parent.to_owned());
             }
-            None if has_unnamed_parent && source.store.subagents_share_ids => {
-                identity.parent = identity.id.clone().or(identity.parent);
+            None if has_unnamed_parent && self.has_parents_id(&identity) => {
+                identity.parent = identity.id.clone();
             }
             _ => {}
         }
@@ -134,9 +134,28 @@ impl RecordSink<'_> {
         if let Some(id) = &identity.id
             && identity.parent.as_ref() == Some(id)
         {
-            identity.id = Some(format!("{id}-{}", source.stem()));
+            identity.id = Some(self.id_apart_from(id));
         }
         identity
+    }
+
+    /// Whether the id in a sub-agent's records is its parent's. It stays so once the parent's file is gone.
+    fn has_parents_id(&self, identity: &Identity) -> bool {
+        let (Some(shares_id), Some(id)) = (self.source.store.shares_id, &identity.id) else {
+            return false;
+        };
+        let apart = self.id_apart_from(id);
+        self.has_read(&apart)
+            || self.is_forgotten(&apart)
+            || self.indexed(&apart).is_some()
+            || self
+                .indexed(id)
+                .is_some_and(|session| session.parent.is_none())
+            || shares_id(self.source)
+    }
+
+    fn id_apart_from(&self, parent: &str) -> String {
+        format!("{parent}-{}", self.source.stem())
     }
 
     /// The id that the agent knows the session by.
