@@ -93,39 +93,30 @@ impl Context {
         directories: BTreeSet<PathBuf>,
     ) -> SessionFilter {
         let exclusions = self.settings.exclusions(&self.env);
-        SessionFilter::with(exclusions, forgotten, directories)
+        SessionFilter::new(exclusions, forgotten, directories)
             .remembering_in(self.data.path().join("remembered"))
     }
 
     /// Every root: from the agents' rows, the settings, what is `remembered`, and the known `projects`.
-    #[allow(dead_code)]
     pub fn roots(
         &self,
         remembered: &BTreeSet<RootName>,
         projects: &BTreeSet<PathBuf>,
     ) -> Vec<Root> {
-        roots(&self.env, &self.settings, remembered, projects)
-    }
-}
+        let Self { env, settings, .. } = self;
+        let paths = |written: &[String]| -> Vec<PathBuf> {
+            written.iter().map(|path| env.path(path)).collect()
+        };
+        let mut projects = Vec::from_iter(projects.iter().cloned());
+        projects.extend(paths(&settings.projects));
+        projects.push(env.home.clone());
 
-pub fn roots(
-    env: &Environment,
-    settings: &Settings,
-    remembered: &BTreeSet<RootName>,
-    projects: &BTreeSet<PathBuf>,
-) -> Vec<Root> {
-    let paths = |written: &[String]| -> Vec<PathBuf> {
-        written.iter().map(|path| env.path(path)).collect()
-    };
-    let mut projects = Vec::from_iter(projects.iter().cloned());
-    projects.extend(paths(&settings.projects));
-    projects.push(env.home.clone());
-
-    let search = RootSearch::new(env, remembered, projects);
-    let mut roots = Vec::new();
-    for agent in agents::agents() {
-        let configured = settings.roots.get(agent.id).map(|written| paths(written));
-        roots.extend(search.roots_of(agent.storage(), &configured.unwrap_or_default()));
+        let search = RootSearch::new(env, remembered, projects);
+        let mut roots = Vec::new();
+        for agent in agents::agents() {
+            let configured = settings.roots.get(agent.id).map(|written| paths(written));
+            roots.extend(search.roots_of(agent.storage(), &configured.unwrap_or_default()));
+        }
+        roots
     }
-    roots
 }

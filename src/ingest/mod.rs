@@ -23,11 +23,9 @@ pub use self::discover::projects::near_home;
 pub use self::discover::roots::{Root, RootName, RootSearch, roots_moved_by_variables};
 pub use self::discover::source::{Source, Stamp};
 pub use self::discover::template::expand;
-#[allow(unused_imports)]
 pub use self::discover::walk::{Found, Scope, Unreadable};
 pub use self::discover::watch::Watcher;
-#[allow(unused_imports)]
-pub use self::filter::{Exclusions, IdCollisions, SessionFilter};
+pub use self::filter::{Exclusions, SessionFilter};
 pub use self::formats::FormatDrift;
 pub use self::reader::RecordSink;
 pub use self::repair::MAX_RECORD_BYTES;

@@ -46,7 +46,6 @@ pub struct Found<T = Source> {
 
 /// A folder of a store that cannot be listed or entered.
 #[derive(Clone, Debug)]
-#[allow(dead_code)]
 pub struct Unreadable {
     pub root: PathBuf,
     pub path: PathBuf,
@@ -66,7 +65,6 @@ impl<T> Default for Found<T> {
 
 impl<T: From<Source> + Send> Found<T> {
     /// Scans on one thread until `spare_core` closes.
-    #[allow(dead_code)]
     pub fn beside_other_work(spare_core: Option<Receiver<()>>) -> Self {
         Self {
             spare_core,

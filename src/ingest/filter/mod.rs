@@ -11,8 +11,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 pub(super) use self::collisions::Claimant;
-pub use self::collisions::IdCollisions;
-use self::collisions::Lookup;
+use self::collisions::{IdCollisions, Lookup};
 use self::exclusions::Exclusion;
 pub use self::exclusions::Exclusions;
 use self::remembered::{Refused, Remembered};
@@ -35,7 +34,7 @@ pub struct SessionFilter {
     parents: HashMap<SessionId, Option<SessionId>>,
     /// The agents and roots whose sessions have all been [previewed](Self::preview).
     previewed: HashSet<(&'static str, PathBuf)>,
-    pub namesakes: IdCollisions,
+    pub(super) namesakes: IdCollisions,
 }
 
 pub(super) enum Verdict {
@@ -56,7 +55,7 @@ pub(super) struct Clues<'a> {
 
 impl SessionFilter {
     /// `directories` are those in which sessions are known to have run.
-    pub fn with(
+    pub fn new(
         exclusions: Exclusions,
         forgotten: HashSet<SessionHash>,
         directories: BTreeSet<PathBuf>,
@@ -80,7 +79,7 @@ impl SessionFilter {
         self
     }
 
-    #[allow(dead_code)]
+    /// Lets the filter see the sessions that are indexed already.
     pub fn look_up_indexed_with(&mut self, indexed: Lookup) {
         self.namesakes = IdCollisions::among(indexed);
     }

@@ -16,9 +16,6 @@ use serde::de::DeserializeOwned;
 use super::repair;
 use crate::text;
 
-#[allow(dead_code)]
-pub const DRIFT: &str = "This is likely format drift.";
-
 /// A database is in use, but lacks the tables of its sessions or of their messages. A later deja may
 /// be able to read it.
 #[derive(Debug, thiserror::Error)]
