@@ -187,7 +187,6 @@ pub fn moved_roots(env: &Environment) -> BTreeSet<RootName> {
 }
 
 /// The id that a session had before its agent archived it. The log may hold its start under that id.
-#[allow(dead_code)]
 pub fn earlier_id(id: &SessionId) -> Option<SessionId> {
     let mut stores = agent(id.agent())?.stores.iter();
     let earlier = stores.find_map(|store| (store.earlier_id?)(id.local()))?;

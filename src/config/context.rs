@@ -69,7 +69,6 @@ impl Context {
     }
 
     /// Says that the data now holds a decision of the person's, which a second copy would not honour.
-    #[allow(dead_code)]
     pub fn note_data_in_use(&self) {
         Locations::of(&self.env).learn(true);
     }

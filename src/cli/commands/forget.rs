@@ -44,6 +44,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     if args.allow {
         return allow(&args.sessions, app);
     }
+    app.context.note_data_in_use();
     let plan = plan(&args, app)?;
     if !args.dry_run && !plan.erased.is_empty() {
         if !args.yes && !confirm(app, &plan.erased)? {

@@ -165,8 +165,3 @@ pub fn each_line(
     }
     Ok(())
 }
-
-#[allow(unused_imports)]
-pub mod reasonix {
-    pub(crate) use crate::agents::reasonix::logs::archived_from;
-}

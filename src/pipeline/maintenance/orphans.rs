@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::scrub;
+use super::scrub::Scrubber;
 use crate::model::{Change, Event, Identity, Placement, Session, SessionHash};
 use crate::store::DataDir;
 use crate::store::damage::Incident;
@@ -15,7 +15,7 @@ pub fn place(data: &DataDir, log: &mut Log) -> Result<()> {
             let hash = session.id.hashed();
             if is_orphan(log, hash, &session.store)? {
                 let mut event = placed(session);
-                scrub::mask(&mut event);
+                Scrubber::default().mask(&mut event);
                 log.append(hash, &event)?;
             }
         }

@@ -1,11 +1,12 @@
 //! Applying today's redaction rules to what was logged under earlier ones.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use anyhow::Result;
 
 use crate::model::{Change, Event};
-use crate::redact::{self, RULES_VERSION};
+use crate::redact::{self, Masker, RULES_VERSION};
 use crate::store::DataDir;
 use crate::store::damage::Incident;
 use crate::store::index::Generation;
@@ -19,28 +20,38 @@ pub fn run(data: &DataDir, log: &mut Log) -> Result<()> {
     for incident in Incident::all(data) {
         incident.scrub(holds_secret)?;
     }
-    log.scrub(RULES_VERSION, || mask)
+    log.scrub(RULES_VERSION, || {
+        let mut scrubber = Scrubber::default();
+        move |event: &mut Event| scrubber.mask(event)
+    })
 }
 
-pub fn mask(event: &mut Event) {
-    match &mut event.change {
-        Change::Records(records) => {
-            for added in &mut records.added {
-                apply(&mut added.record.json, redact::json);
+/// Masks one session's events, oldest first. A record may ask for a secret that a later one of its
+/// store holds, so each store has a masker of its own.
+#[derive(Default)]
+pub struct Scrubber(HashMap<String, Masker>);
+
+impl Scrubber {
+    pub fn mask(&mut self, event: &mut Event) {
+        match &mut event.change {
+            Change::Records(records) => {
+                let masker = self.0.entry(event.store.clone()).or_default();
+                let added = records.added.iter_mut().map(|added| &mut added.record);
+                let revised = records.revised.iter_mut().map(|(_, record)| record);
+                for record in added.chain(revised) {
+                    apply(&mut record.json, |json| masker.json(json));
+                }
             }
-            for (_, record) in &mut records.revised {
-                apply(&mut record.json, redact::json);
+            Change::Placed(placement) => {
+                for sidecar in &mut placement.sidecars {
+                    apply(&mut sidecar.json, redact::json);
+                }
+                if let Some(title) = &mut placement.identity.title {
+                    apply(title, redact::text);
+                }
             }
+            Change::SourceGone(_) => {}
         }
-        Change::Placed(placement) => {
-            for sidecar in &mut placement.sidecars {
-                apply(&mut sidecar.json, redact::json);
-            }
-            if let Some(title) = &mut placement.identity.title {
-                apply(title, redact::text);
-            }
-        }
-        Change::SourceGone(_) => {}
     }
 }
 
@@ -93,8 +104,9 @@ mod tests {
 
         run(&data, &mut Log::open(&data, 0).unwrap()).unwrap();
         let mut left = Vec::new();
-        let visit = |_, ordinal, _: &[u8]| left.push(ordinal);
-        generation.read_stored(None, visit).unwrap();
+        generation
+            .read_stored(None, |document| left.push(document.ordinal))
+            .unwrap();
         assert_eq!(left, [0, 2]);
     }
 }

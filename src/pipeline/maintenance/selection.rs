@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::forget::{self, Covered, Link};
+use crate::agents::earlier_id;
 use crate::error::UserError;
-use crate::ingest::formats::lines::reasonix::archived_from;
 use crate::model::{Session, SessionHash, SessionId, Time, path};
 use crate::platform::files;
 use crate::query::ViewReader;
@@ -177,10 +177,6 @@ fn forks(
     forks.sort_unstable();
     forks.dedup();
     Ok(forks)
-}
-
-fn earlier_id(id: &SessionId) -> Option<SessionId> {
-    Some(SessionId::new(id.agent(), archived_from(id.local())?))
 }
 
 /// Where a session lies, seen from a folder.

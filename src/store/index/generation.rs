@@ -10,7 +10,7 @@ use tantivy::schema::Value;
 use tantivy::{Index, SegmentReader, TantivyDocument};
 
 use super::read_only::ReadOnly;
-use crate::model::{Seq, SessionHash};
+use crate::model::{Seq, SessionHash, Time};
 use crate::panics::contain;
 use crate::platform::files::{self, Durability};
 use crate::store::DataDir;
@@ -34,6 +34,14 @@ impl Position {
         let payload = payload.context("the views were never committed")?;
         Ok(serde_json::from_str(payload)?)
     }
+}
+
+/// What the documents of every version have in common.
+pub struct Stored<'a> {
+    pub session: SessionHash,
+    pub ordinal: u32,
+    pub time: Time,
+    pub body: &'a [u8],
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,12 +111,12 @@ impl Generation {
         Ok(())
     }
 
-    /// Calls `visit` with the session, the ordinal and the body of each stored document, or only of
-    /// those with one ordinal. It looks fields up by name, so it reads the views of other versions too.
+    /// Calls `visit` with each document that has a body, or only with those of one ordinal. It looks
+    /// fields up by name, so it reads the views of other versions too.
     pub fn read_stored(
         &self,
         only_ordinal: Option<u32>,
-        mut visit: impl FnMut(SessionHash, u32, &[u8]),
+        mut visit: impl FnMut(Stored<'_>),
     ) -> Result<()> {
         let read = || {
             let index = self.open_read_only()?;
@@ -117,16 +125,21 @@ impl Generation {
                 let reader = SegmentReader::open(&segment)?;
                 let sessions = reader.fast_fields().u64("session")?;
                 let ordinals = reader.fast_fields().u64("ordinal")?;
+                let times = reader.fast_fields().u64("time")?;
                 let store = reader.get_store_reader(1)?;
                 for doc in reader.doc_ids_alive() {
                     let ordinal = ordinals.first(doc).unwrap_or_default() as u32;
                     if only_ordinal.is_some_and(|only| only != ordinal) {
                         continue;
                     }
-                    let session = SessionHash(sessions.first(doc).unwrap_or_default());
                     let document: TantivyDocument = store.get(doc)?;
                     if let Some(body) = document.get_first(body).and_then(|body| body.as_bytes()) {
-                        visit(session, ordinal, body);
+                        visit(Stored {
+                            session: SessionHash(sessions.first(doc).unwrap_or_default()),
+                            ordinal,
+                            time: Time(times.first(doc).unwrap_or_default() as i64),
+                            body,
+                        });
                     }
                 }
             }

@@ -11,7 +11,7 @@ mod schema;
 mod snapshot;
 mod writer;
 
-pub use self::generation::{Generation, Position, are_intact};
+pub use self::generation::{Generation, Position, Stored, are_intact};
 pub use self::members::{Member, Members};
 pub use self::schema::{
     Columns, Document, Kind, SESSION_ORDINAL, Tag, TextField, pack_flags, unpack_flags,

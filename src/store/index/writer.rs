@@ -2,19 +2,18 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use tantivy::TantivyError;
 use tantivy::directory::error::{LockError, OpenWriteError};
 use tantivy::index::SegmentId;
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy, NoMergePolicy};
 use tantivy::query::TermSetQuery;
-use tantivy::{Index, IndexSettings, IndexWriter, SegmentReader};
+use tantivy::{Index, IndexSettings, IndexWriter, SegmentReader, Term};
 
 use super::analyzer::Analyzer;
 use super::schema::{FIELDS, TOKENIZER};
-use super::{Document, Generation, Position, Tag, are_intact};
+use super::{Document, Generation, Position, Tag};
 use crate::model::SessionHash;
-use crate::store::DataDir;
 
 /// Once this is full a segment is written, so it also sets the size of a first index's segments.
 const MEMORY_BYTES: usize = 48 << 20;
@@ -55,12 +54,6 @@ impl ViewWriter {
         let index = Index::open_in_dir(generation.path())?;
         let position = Position::of(&index.load_metas()?)?;
         Ok(Self::new(generation, index, position))
-    }
-
-    /// Whether the current views are whole and have this deja's fields.
-    pub fn can_open(data: &DataDir) -> bool {
-        let opened = Generation::current(data).and_then(|current| Self::open(current).ok());
-        are_intact(data) && opened.is_some_and(|views| views.index.schema() == FIELDS.schema)
     }
 
     fn new(generation: Generation, index: Index, committed: Position) -> Self {
@@ -144,14 +137,16 @@ impl ViewWriter {
 
     /// The same for the documents with any of `tags`. Call it with nothing uncommitted.
     pub fn erase_tagged(&mut self, tags: &HashSet<Tag>) -> Result<bool> {
-        ensure!(
-            self.index.schema() == FIELDS.schema,
-            "The views were made by another version of deja."
-        );
+        // The views in `damaged/` may be another version's, with the field in another place.
+        let field = self.index.schema().get_field("tag")?;
+        let numbers = tags.iter().filter_map(|tag| tag.term().value().as_u64());
+        let terms: Vec<_> = numbers
+            .map(|tag| Term::from_field_u64(field, tag))
+            .collect();
         self.rest()?;
-        let holds_any = !self.segments_with(tags)?.is_empty();
+        let holds_any = !self.segments_with(&terms)?.is_empty();
         if holds_any {
-            self.rewrite_without(tags)?;
+            self.rewrite_without(&terms)?;
         }
         // Only now is every handle on the old segments gone, and a writer's start removes their files.
         self.writer()?;
@@ -159,13 +154,13 @@ impl ViewWriter {
         Ok(holds_any)
     }
 
-    fn rewrite_without(&mut self, tags: &HashSet<Tag>) -> Result<()> {
+    fn rewrite_without(&mut self, terms: &[Term]) -> Result<()> {
         // One query for all, since each deletion takes a few kilobytes until it is committed.
-        let query = TermSetQuery::new(tags.iter().map(|tag| tag.term()));
+        let query = TermSetQuery::new(terms.iter().cloned());
         self.writer()?.delete_query(Box::new(query))?;
         self.commit(self.committed.clone())?;
         self.rest()?;
-        let holders = self.segments_with(tags)?;
+        let holders = self.segments_with(terms)?;
         let writer = self.writer()?;
         writer.set_merge_policy(Box::new(NoMergePolicy));
         for segment in holders {
@@ -175,12 +170,12 @@ impl ViewWriter {
     }
 
     /// A term stays in a segment's dictionary when its documents are deleted.
-    fn segments_with(&self, tags: &HashSet<Tag>) -> Result<Vec<SegmentId>> {
+    fn segments_with(&self, terms: &[Term]) -> Result<Vec<SegmentId>> {
         let mut holders = Vec::new();
         for segment in self.index.searchable_segments()? {
             let reader = SegmentReader::open(&segment)?;
-            for term in tags.iter().map(|tag| tag.term()) {
-                if reader.inverted_index(term.field())?.doc_freq(&term)? > 0 {
+            for term in terms {
+                if reader.inverted_index(term.field())?.doc_freq(term)? > 0 {
                     holders.push(segment.id());
                     break;
                 }
@@ -235,6 +230,7 @@ mod tests {
 
     use super::*;
     use crate::model::Time;
+    use crate::store::DataDir;
     use crate::store::index::Kind;
 
     #[test]

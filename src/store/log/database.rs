@@ -67,30 +67,40 @@ pub fn decode_value<T: serde::de::DeserializeOwned>(value: &[u8]) -> Result<T> {
 }
 
 /// What one commit changes.
-pub struct Changes(sled::Batch);
+#[derive(Default)]
+pub struct Changes {
+    batch: sled::Batch,
+    /// Of the keys and values that it inserts.
+    pub bytes: u64,
+}
 
 impl Changes {
     pub fn new(extent: &Extent) -> Result<Self> {
-        let mut batch = sled::Batch::default();
-        batch.insert(EXTENT, encode(extent)?);
-        Ok(Self(batch))
+        let mut changes = Self::default();
+        changes.insert(EXTENT.to_vec(), encode(extent)?);
+        Ok(changes)
     }
 
     pub fn list(&mut self, location: Location, label: &Label) -> Result<()> {
-        self.0.insert(pack_key(location), encode(label)?);
+        self.insert(pack_key(location), encode(label)?);
         Ok(())
     }
 
     pub fn unlist(&mut self, location: Location) {
-        self.0.remove(pack_key(location));
+        self.batch.remove(pack_key(location));
     }
 
     pub fn set_cursor(&mut self, at: CursorKey, sealed: Option<Vec<u8>>) {
         let key = key(CURSORS, &[at.source.0, at.session.0]);
         match sealed {
-            Some(sealed) => self.0.insert(key, sealed),
-            None => self.0.remove(key),
+            Some(sealed) => self.insert(key, sealed),
+            None => self.batch.remove(key),
         }
+    }
+
+    fn insert(&mut self, key: Vec<u8>, value: Vec<u8>) {
+        self.bytes += (key.len() + value.len()) as u64;
+        self.batch.insert(key, value);
     }
 }
 
@@ -152,7 +162,7 @@ impl Database {
     /// This survives a kill. What a power cut takes of it is found again in the packs.
     pub fn commit(&mut self, changes: Changes) -> Result<()> {
         self.with(|sled| {
-            sled.apply_batch(changes.0)?;
+            sled.apply_batch(changes.batch)?;
             process::with_lazy_timers(|| sled.flush())?;
             Ok(())
         })

@@ -25,8 +25,10 @@ const SMALL_PACK_BYTES: u32 = 16 << 10;
 const USUAL_SMALL_PACKS: usize = 4;
 /// Less than this is not worth a rewrite.
 const MIN_FILE_WASTE: u64 = 64 << 10;
-/// About what sled needs for one pack and its share of the cursors, with room for its own garbage.
-const SLED_BYTES_PER_PACK: u64 = 600;
+/// A sled that was just written takes about three times what it holds. At this factor half is garbage.
+const MAX_SLED_GROWTH: u64 = 6;
+/// Less than any pack's entry in sled.
+const MIN_ENTRY_BYTES: u64 = 50;
 const MIN_SLED_WASTE: u64 = 2 << 20;
 
 impl Log {
@@ -72,11 +74,7 @@ impl Log {
                 self.rewrite(file)?;
             }
         }
-        let needed = self.catalog.packs.len() as u64 * SLED_BYTES_PER_PACK;
-        if files::size(self.committer.disk().database.path()) > needed + MIN_SLED_WASTE {
-            self.replace_database()?;
-        }
-        Ok(())
+        self.shrink_database()
     }
 
     /// Logs every session again under a new key, and destroys the old keys. Each session's events
@@ -219,8 +217,13 @@ impl Log {
     }
 
     /// sled keeps what every commit replaced, and never shrinks.
-    fn replace_database(&mut self) -> Result<()> {
-        tracing::debug!("writing sled anew");
+    fn shrink_database(&mut self) -> Result<()> {
+        let size = files::size(self.committer.disk().database.path());
+        let is_bloated =
+            |content_bytes: u64| size > content_bytes * MAX_SLED_GROWTH + MIN_SLED_WASTE;
+        if !is_bloated(self.catalog.packs.len() as u64 * MIN_ENTRY_BYTES) {
+            return Ok(());
+        }
         let mut contents = Changes::new(&self.guard.extent)?;
         for (location, label) in &self.catalog.packs {
             contents.list(*location, label)?;
@@ -229,7 +232,11 @@ impl Log {
             for (key, sealed) in database.cursors(None)? {
                 contents.set_cursor(key, Some(sealed.to_vec()));
             }
-            database.replace(contents)
+            if is_bloated(contents.bytes) {
+                tracing::debug!("writing sled anew");
+                database.replace(contents)?;
+            }
+            Ok(())
         })
     }
 }

@@ -431,6 +431,24 @@ fn small_appends_are_packed_together_and_a_kill_meanwhile_doubles_nothing() {
 }
 
 #[test]
+fn sled_is_written_anew_with_its_cursors_once_it_is_mostly_garbage() {
+    let scratch = Scratch::new();
+    scratch.write(&[(TIDES, "ebb"), (DOCKS, "moor")]);
+    let mut log = scratch.open();
+    fs::write(scratch.path("sled/garbage"), vec![0; 3 << 20]).unwrap();
+    log.pack_if_loose().unwrap();
+    log.close().unwrap();
+    assert!(files::size(&scratch.path("sled")) < 1 << 20);
+
+    // As if killed between moving the old sled away and the new one in.
+    fs::rename(scratch.path("sled"), scratch.path("sled.next")).unwrap();
+    fs::create_dir(scratch.path("sled.old")).unwrap();
+    let mut log = scratch.open_checked();
+    assert_eq!(cursors(&mut log, DOCKS), ["moor"]);
+    assert!(scratch.reports().is_empty());
+}
+
+#[test]
 fn a_scrub_that_is_killed_is_done_again() {
     fn shout(event: &mut Event) {
         if let Change::Records(records) = &mut event.change {

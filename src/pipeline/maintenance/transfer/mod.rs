@@ -53,11 +53,15 @@ impl Writer {
 /// The events of an archive's current session, masked by today's rules.
 struct MaskedEvents<'a, R: Read> {
     archive: &'a mut ArchiveReader<R>,
+    scrubber: scrub::Scrubber,
 }
 
 impl<'a, R: Read> MaskedEvents<'a, R> {
     fn of(archive: &'a mut ArchiveReader<R>) -> Self {
-        Self { archive }
+        Self {
+            archive,
+            scrubber: scrub::Scrubber::default(),
+        }
     }
 }
 
@@ -67,7 +71,7 @@ impl<R: Read> Iterator for MaskedEvents<'_, R> {
     fn next(&mut self) -> Option<Self::Item> {
         let mut next = self.archive.next_event().transpose()?;
         if let Ok(event) = &mut next {
-            scrub::mask(event);
+            self.scrubber.mask(event);
         }
         Some(next)
     }

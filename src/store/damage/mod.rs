@@ -3,6 +3,8 @@
 //! deja never deletes such a folder. But its views are plain text, and may hold sessions that the
 //! log has lost, so `forget` and newer redaction rules reach into them.
 
+mod session;
+
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,8 +12,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::index::{Generation, SESSION_ORDINAL, Tag, ViewWriter};
-use super::{DataDir, decode};
+use super::DataDir;
+use super::index::{Generation, SESSION_ORDINAL, Tag, ViewWriter, are_intact};
 use crate::model::{Session, SessionHash};
 use crate::panics::contain;
 use crate::platform::files::{self, Durability};
@@ -136,7 +138,6 @@ impl Incident {
     }
 
     /// Whether it is known that every event and every key is still there.
-    #[allow(dead_code)]
     pub fn lost_nothing(&self) -> bool {
         self.read_report()
             .is_some_and(|Report { loss, is_uncertain }| {
@@ -145,7 +146,6 @@ impl Incident {
     }
 
     /// What the damage cost, in a sentence or three.
-    #[allow(dead_code)]
     pub fn describe(&self) -> String {
         let Some(Report { loss, is_uncertain }) = self.read_report() else {
             return "The log was damaged, and mending it was cut short.".into();
@@ -179,17 +179,15 @@ impl Incident {
             return Ok(sessions);
         }
         let mut unnamed = HashSet::new();
-        self.generation()?
-            .read_stored(Some(SESSION_ORDINAL), |hash, _, body| {
-                match decode::<Session>(body) {
-                    Ok(session) if session.id.hashed() == hash => sessions.push(session),
-                    _ => _ = unnamed.insert(hash),
-                }
-            })?;
+        let generation = self.generation()?;
+        generation.read_stored(Some(SESSION_ORDINAL), |document| {
+            unnamed.insert(document.session);
+            sessions.extend(session::read(&document));
+        })?;
         for session in &sessions {
             unnamed.remove(&session.id.hashed());
         }
-        anyhow::ensure!(unnamed.is_empty(), "another version of deja made them");
+        anyhow::ensure!(unnamed.is_empty(), "they are damaged");
         Ok(sessions)
     }
 
@@ -202,17 +200,16 @@ impl Incident {
     pub fn scrub(&self, holds_secret: impl Fn(&[u8]) -> bool) -> Result<()> {
         self.erase_from_views(|| {
             let mut tags = HashSet::new();
-            self.generation()?
-                .read_stored(None, |session, ordinal, body| {
-                    if !holds_secret(body) {
-                        return;
-                    }
-                    // Without the document that names a session, `forget` could not find the rest.
-                    tags.insert(match ordinal {
-                        SESSION_ORDINAL => Tag::of_session(session),
-                        _ => Tag::of_unit(session, ordinal),
-                    });
-                })?;
+            self.generation()?.read_stored(None, |document| {
+                if !holds_secret(document.body) {
+                    return;
+                }
+                // Without the document that names a session, `forget` could not find the rest.
+                tags.insert(match document.ordinal {
+                    SESSION_ORDINAL => Tag::of_session(document.session),
+                    ordinal => Tag::of_unit(document.session, ordinal),
+                });
+            })?;
             Ok(tags)
         })
     }
@@ -232,7 +229,7 @@ impl Incident {
         match contain(erase) {
             Some(Ok(_)) => Ok(()),
             // They are whole, so the fault is the disk's, and the next run tries again.
-            Some(Err(error)) if ViewWriter::can_open(&self.0) => Err(error),
+            Some(Err(error)) if are_intact(&self.0) => Err(error),
             _ => {
                 tracing::warn!("removing the views in {}", self.0.path().display());
                 Ok(files::remove(&self.0.views())?)
