@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::process::Stdio;
 
 use super::live::watch;
-use crate::support::{Home, Running, Transcript, eventually, tides};
+use crate::support::{Home, Running, Transcript, eventually, files, tides};
 
 /// A session whose archive does not fit in a pipe's buffer.
 fn bulky(id: &str) -> Transcript {
@@ -136,4 +136,32 @@ fn an_export_whose_reader_leaves_early_fails() {
     let mut export = start_export_to_pipe(&home);
     drop(export.0.stdout.take());
     assert_eq!(export.0.wait().unwrap().code(), Some(1));
+}
+
+#[test]
+fn an_import_mends_a_session_that_lost_its_start_its_middle_or_its_end() {
+    let home = Home::new();
+    let mut transcript = Transcript::new("a1", "/srv/tides");
+    for day in 0..5 {
+        transcript = transcript.user(&format!("Day {day}?")).save(&home);
+        home.deja(&["index"]);
+    }
+    home.deja(&["export", "backup"]);
+    let backup = home.path("backup").display().to_string();
+
+    for percent in [5, 55, 95] {
+        let damaged = Home::new();
+        for file in files(&home.data().join("log")) {
+            let mut bytes = fs::read(&file).unwrap();
+            if file.parent().unwrap().ends_with("packs") && !bytes.is_empty() {
+                let at = bytes.len() * percent / 100;
+                bytes[at] ^= 1;
+            }
+            let below = file.strip_prefix(home.root()).unwrap();
+            damaged.write(below.to_str().unwrap(), bytes);
+        }
+        assert_eq!(damaged.json(&["import", &backup])["unchanged"], 0);
+        assert_eq!(damaged.turns("a1"), home.turns("a1"));
+        assert_eq!(damaged.json(&["import", &backup])["unchanged"], 1);
+    }
 }
