@@ -289,10 +289,14 @@ impl Fold {
 
     fn learn_placement(&mut self, store: &str, placement: &Placement) {
         let holder = self.holders.entry(store.to_owned()).or_default();
-        let earlier = std::mem::replace(&mut holder.placement, placement.clone());
+        let mut earlier = std::mem::replace(&mut holder.placement, placement.clone());
         holder.is_gone = false;
         holder.has_copies |= !earlier.source.is_empty() && earlier.source != placement.source;
 
+        // A real sub-agent without a known parent says so in every placement, so a misreading can heal.
+        if earlier.identity.parent.as_deref() == Some(Identity::UNKNOWN_PARENT) {
+            earlier.identity.parent = None;
+        }
         // A sidecar that was deleted takes nothing with it.
         let known = &mut holder.placement;
         known.identity = placement.identity.clone().or(earlier.identity);
