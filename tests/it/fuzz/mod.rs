@@ -20,24 +20,16 @@ type Files = Vec<(String, Vec<u8>)>;
 
 fn corpus() -> Vec<Files> {
     let cases = std::env::var_os("CORPUS").map_or_else(cases, |root| cases_in(root.as_ref()));
-    let contents = |home: Home| {
-        let below = |file: &std::path::Path| {
-            file.strip_prefix(home.root())
-                .unwrap()
-                .to_str()
-                .unwrap()
-                .to_owned()
-        };
-        files(home.root())
-            .iter()
-            .map(|file| (below(file), fs::read(file).unwrap()))
-            .collect()
-    };
-    cases
-        .iter()
-        .map(|case| home_of(case))
-        .map(contents)
-        .collect()
+    cases.iter().map(|case| contents(&home_of(case))).collect()
+}
+
+fn contents(home: &Home) -> Files {
+    let mut contents = Vec::new();
+    for file in files(home.root()) {
+        let below = file.strip_prefix(home.root()).unwrap().to_str().unwrap();
+        contents.push((below.to_owned(), fs::read(&file).unwrap()));
+    }
+    contents
 }
 
 fn save_damaged(home: &Home, path: &str, content: &[u8], dice: &mut Dice) {
@@ -59,10 +51,8 @@ fn save_damaged(home: &Home, path: &str, content: &[u8], dice: &mut Dice) {
 
 /// The binary containers, which no fixture of text can hold.
 fn save_compressed(home: &Home, path: &str, content: &[u8], dice: &mut Dice) {
-    let (lines, tag) = (
-        String::from_utf8_lossy(&dice.content(content)).into_owned(),
-        dice.below(3),
-    );
+    let lines = String::from_utf8_lossy(&dice.content(content)).into_owned();
+    let tag = dice.below(3);
     let frames = || lines.split_inclusive('\n').flat_map(zstd).collect();
     let (path, bytes): (_, Vec<u8>) = match path.split('/').next().unwrap() {
         ".codex" => (
@@ -113,7 +103,8 @@ fn save_compressed(home: &Home, path: &str, content: &[u8], dice: &mut Dice) {
 
 /// With a backtrace asked for, a panic is printed even where it is contained.
 fn index(home: &Home, round: u32) {
-    let (mut command, stderr) = (home.command(&["index"]), home.path("stderr"));
+    let stderr = home.path("stderr");
+    let mut command = home.command(&["index"]);
     command
         .env("RUST_BACKTRACE", "0")
         .stdout(Stdio::null())
@@ -122,10 +113,8 @@ fn index(home: &Home, round: u32) {
     eventually(&format!("round {round} ended"), || {
         running.0.try_wait().unwrap().is_some()
     });
-    let (code, stderr) = (
-        running.0.wait().unwrap().code(),
-        fs::read_to_string(stderr).unwrap(),
-    );
+    let code = running.0.wait().unwrap().code();
+    let stderr = fs::read_to_string(stderr).unwrap();
     assert!(
         matches!(code, Some(0 | 1)) && !stderr.contains("panicked"),
         "round {round}: {code:?}\n{stderr}"
@@ -134,12 +123,11 @@ fn index(home: &Home, round: u32) {
 
 #[test]
 fn damaged_stores_crash_no_reader_and_hold_up_no_other() {
-    let (corpus, first) = (
-        corpus(),
-        std::env::var("SEED").map_or(0, |seed| seed.parse().unwrap()),
-    );
+    let corpus = corpus();
+    let first = std::env::var("SEED").map_or(0, |seed| seed.parse().unwrap());
     for round in first..first + rounds(3) {
-        let (home, mut dice) = (Home::new(), Dice::new(round));
+        let home = Home::new();
+        let mut dice = Dice::new(round);
         // The oldest file is read last.
         let sound = tides("sound").save(&home);
         File::options()
@@ -151,13 +139,8 @@ fn damaged_stores_crash_no_reader_and_hold_up_no_other() {
         // The second time, each file is a rewrite of one that was read.
         for _ in 0..2 {
             // Cases may share a path, so they take turns to be the last.
-            for (path, content) in corpus
-                .iter()
-                .cycle()
-                .skip(dice.below(corpus.len()))
-                .take(corpus.len())
-                .flatten()
-            {
+            let (later, sooner) = corpus.split_at(dice.below(corpus.len()));
+            for (path, content) in sooner.iter().chain(later).flatten() {
                 save_damaged(&home, path, content, &mut dice);
                 if path.ends_with(".jsonl") {
                     save_compressed(&home, path, content, &mut dice);

@@ -38,29 +38,35 @@ impl Dice {
             return document.to_string().into_bytes();
         }
         let lines: Vec<_> = content.split(|byte| *byte == b'\n').collect();
-        let mut line = |own: &&[u8]| {
+        let mut damaged = Vec::new();
+        for &own in &lines {
             let line = if self.one_in(10) {
                 *self.pick(&lines)
             } else {
-                *own
+                own
             };
-            match self.one_in(3).then(|| serde_json::from_slice(line)) {
-                None => line.to_vec(),
-                Some(Err(_)) => self.text(&String::from_utf8_lossy(line)).into_bytes(),
-                Some(Ok(mut record)) => {
-                    self.values(&mut record);
-                    record.to_string().into_bytes()
-                }
-            }
+            damaged.push(self.line(line));
+        }
+        damaged.join(&b'\n')
+    }
+
+    fn line(&mut self, line: &[u8]) -> Vec<u8> {
+        if !self.one_in(3) {
+            return line.to_vec();
+        }
+        let Ok(mut record) = serde_json::from_slice(line) else {
+            return self.text(&String::from_utf8_lossy(line)).into_bytes();
         };
-        lines.iter().map(&mut line).collect::<Vec<_>>().join(&b'\n')
+        self.values(&mut record);
+        record.to_string().into_bytes()
     }
 
     /// Flips, cuts and splices.
     pub fn bytes(&mut self, bytes: &[u8]) -> Vec<u8> {
         let mut bytes = bytes.to_vec();
         for _ in 0..=self.below(4) {
-            let (at, from) = (self.below(bytes.len()), self.below(bytes.len()));
+            let at = self.below(bytes.len());
+            let from = self.below(bytes.len());
             let end = bytes.len().min(from + self.below(200));
             match self.below(8) {
                 _ if bytes.is_empty() => {}
