@@ -5,7 +5,6 @@ mod finder;
 pub mod frame;
 mod invisible;
 mod output;
-#[allow(dead_code)]
 mod repair;
 mod terminal;
 pub mod tokens;

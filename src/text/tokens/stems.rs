@@ -41,7 +41,10 @@ static LISTS: LazyLock<Lists> = LazyLock::new(|| {
 /// The stem of a word in small letters. It is never empty.
 pub fn stem(language: Algorithm, word: &str) -> String {
     let mut stem = Stemmer::new(language).stem(word).into_owned();
-    if matches!(language, Algorithm::Arabic | Algorithm::Turkish) {
+    if matches!(
+        language,
+        Algorithm::Arabic | Algorithm::Russian | Algorithm::Turkish
+    ) {
         // These take off what only looks like an affix, but not from behind a real one. A second
         // round brings both forms to one stem.
         stem = Stemmer::new(language).stem(&stem).into_owned();
