@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use super::syntax::{after, byte, run_end};
+use super::syntax::{after, after_any, backslashes, byte, run_end};
 
 const ESCAPE: u8 = 0x1b;
 /// Room for two colours given by their red, green and blue.
@@ -17,9 +17,13 @@ const ZERO_WIDTH: [char; 6] = [
     '\u{ad}', '\u{200b}', '\u{200c}', '\u{200d}', '\u{2060}', '\u{feff}',
 ];
 
-/// How each thing starts that may be decoded or dropped.
-static OPENINGS: LazyLock<[Finder; 5]> =
-    LazyLock::new(|| [r"\u", r"\/", r"\x1b[", r"\033[", "\x1b"].map(Finder::new));
+/// How programs write the escape character when they print a string that holds one.
+const SPELT_ESCAPES: [&str; 4] = [r"\x1b", r"\033", r"\e", "^["];
+/// Room for the address in a terminal's hyperlink.
+const MAX_LINK: usize = 512;
+
+/// The JSON escapes that may be decoded.
+static OPENINGS: LazyLock<[Finder; 2]> = LazyLock::new(|| [r"\u", r"\/"].map(Finder::new));
 
 /// What becomes of colour codes and zero-width characters.
 #[derive(Clone, Copy, PartialEq)]
@@ -115,10 +119,26 @@ fn openings(raw: &[u8]) -> Vec<usize> {
     for finder in OPENINGS.iter() {
         openings.extend(finder.find_iter(raw));
     }
+    for at in memchr::memchr2_iter(ESCAPE, b'[', raw) {
+        match raw[..=at] {
+            [.., ESCAPE] => openings.push(at),
+            // Most brackets follow none of these last letters.
+            [.., b'b' | b'3' | b'e' | b'[', _] => {
+                let before = &raw[..at];
+                let spelt = SPELT_ESCAPES
+                    .iter()
+                    .find(|spelt| before.ends_with(spelt.as_bytes()));
+                openings.extend(spelt.map(|spelt| at - spelt.len()));
+            }
+            _ => {}
+        }
+    }
     // The first bytes of the zero-width characters.
-    openings.extend(
-        memchr::memchr3_iter(0xc2, 0xe2, 0xef, raw).filter(|&at| zero_width_end(raw, at).is_some()),
-    );
+    for at in memchr::memchr3_iter(0xc2, 0xe2, 0xef, raw) {
+        if zero_width_end(raw, at).is_some() {
+            openings.push(at);
+        }
+    }
     openings.sort();
     openings
 }
@@ -128,7 +148,8 @@ impl Spelling {
     fn at(raw: &[u8], from: usize, at: usize) -> Option<Self> {
         match raw[at] {
             b'\\' => Self::escaped(raw, from, at),
-            ESCAPE => Some(Self::dropped(at..control_sequence_end(raw, at + 1)?)),
+            ESCAPE => Some(Self::dropped(at..control_sequence_end(raw, at + 1, 0)?)),
+            b'^' => Some(Self::dropped(at..control_sequence_end(raw, at + 2, 0)?)),
             _ => Some(Self::dropped(at..zero_width_end(raw, at)?)),
         }
     }
@@ -150,8 +171,7 @@ impl Spelling {
         let (character, own, end) = match raw[at + 1] {
             b'/' => ('/', run, at + 2),
             b'u' => (hex_character(raw, at + 2)?, own, at + 6),
-            // `\x1b` and `\033`, as a program prints a string that holds an escape.
-            _ => ('\x1b', own, at + 4),
+            _ => ('\x1b', own, after_any(raw, at, &SPELT_ESCAPES)?),
         };
         let start = at + 1 - own;
         if character == '"' {
@@ -166,7 +186,7 @@ impl Spelling {
             return None;
         }
         match character {
-            '\x1b' => Some(Self::dropped(start..control_sequence_end(raw, end)?)),
+            '\x1b' => Some(Self::dropped(start..control_sequence_end(raw, end, own)?)),
             _ if ZERO_WIDTH.contains(&character) => Some(Self::dropped(start..end)),
             _ if character.is_control() || character == '\\' => None,
             _ => Some(Self {
@@ -187,8 +207,12 @@ fn hex_character(raw: &[u8], at: usize) -> Option<char> {
     char::from_u32(code)
 }
 
-/// The end of the colour, cursor or character set code whose escape ends at `at`.
-fn control_sequence_end(raw: &[u8], at: usize) -> Option<usize> {
+/// The end of the colour, cursor, character set or hyperlink code whose escape ends at `at`, and
+/// was written with `depth` backslashes.
+fn control_sequence_end(raw: &[u8], at: usize, depth: usize) -> Option<usize> {
+    if let Some(address) = after(raw, at, "]8;") {
+        return link_end(raw, address, depth);
+    }
     if let Some(end) = after(raw, at, "(B") {
         return Some(end);
     }
@@ -199,10 +223,30 @@ fn control_sequence_end(raw: &[u8], at: usize) -> Option<usize> {
     byte(raw, end).is_ascii_alphabetic().then_some(end + 1)
 }
 
+/// A hyperlink code ends with a bell, or with an escape and a backslash.
+fn link_end(raw: &[u8], address: usize, depth: usize) -> Option<usize> {
+    let end = run_end(raw, address, MAX_LINK, |byte| {
+        byte > b' ' && !b"\"\\".contains(&byte)
+    });
+    if depth == 0 {
+        return after_any(raw, end, &["\x07", "\x1b\\"]);
+    }
+    if backslashes(raw, end) != depth {
+        return None;
+    }
+    if let Some(past_escape) = after(raw, end + depth, "u001b") {
+        return (backslashes(raw, past_escape) >= 2 * depth).then_some(past_escape + 2 * depth);
+    }
+    after(raw, end + depth, "u0007")
+}
+
+/// The end of the one of [`ZERO_WIDTH`] whose UTF-8 starts at `at`.
 fn zero_width_end(raw: &[u8], at: usize) -> Option<usize> {
-    ZERO_WIDTH.iter().find_map(|character| {
-        let mut buffer = [0; 4];
-        let encoded = character.encode_utf8(&mut buffer).as_bytes();
-        raw[at..].starts_with(encoded).then_some(at + encoded.len())
-    })
+    match raw[at..] {
+        [0xc2, 0xad, ..] => Some(at + 2),
+        [0xe2, 0x80, 0x8b..=0x8d, ..] | [0xe2, 0x81, 0xa0, ..] | [0xef, 0xbb, 0xbf, ..] => {
+            Some(at + 3)
+        }
+        _ => None,
+    }
 }

@@ -226,7 +226,8 @@ pub(super) fn is_placeholder(value: &[u8]) -> bool {
 }
 
 pub(super) fn is_path(value: &[u8]) -> bool {
-    let is_relative = value.contains(&b'/') && !value.contains(&b'@') && is_worded(value);
+    let is_in_path = |byte: &u8| !byte.is_ascii_uppercase() && *byte != b'@';
+    let is_relative = value.contains(&b'/') && value.iter().all(is_in_path) && is_worded(value);
     after_any(value, 0, PATH_STARTS).is_some()
         || value.first() == Some(&b'/') && !is_random(value)
         || is_relative

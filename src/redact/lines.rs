@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use super::syntax::{
-    Quote, Value, after, after_any, backslashes, backslashes_before, byte, byte_before, is_word,
-    run_end, skip_blanks, skip_space,
+    LOOKAHEAD, Quote, Value, after, after_any, backslashes, backslashes_before, byte, byte_before,
+    is_word, run_end, skip_blanks, skip_space,
 };
 
 /// No longer line is read to its end, which keeps every look bounded.
@@ -99,9 +99,10 @@ pub(super) fn line_start(text: &[u8], at: usize, depth: usize, limit: usize) -> 
     None
 }
 
-/// The position past `12\t`, `12→`, `12 |`, `12:`, `12 +` or `src/a.rs-12-`, if one opens the line.
+/// The position past `12\t`, `12→`, `12 |`, `12:`, `L12:`, `12 +` or `src/a.rs-12-`, if one opens the line.
 pub(super) fn after_line_number(text: &[u8], start: usize) -> Option<usize> {
     let digits = skip_blanks(text, start);
+    let digits = digits + usize::from(byte(text, digits) == b'L');
     let end = run_end(text, digits, 7, |byte| byte.is_ascii_digit());
     if end == digits {
         return after_file_and_number(text, start);
@@ -133,10 +134,23 @@ fn after_file_and_number(text: &[u8], start: usize) -> Option<usize> {
     None
 }
 
+/// The position past `web-1  |`, as `docker compose` opens each line of a log.
+fn after_service(text: &[u8], start: usize) -> Option<usize> {
+    let end = run_end(text, start, 40, is_word);
+    if end == start
+        || !byte_before(text, end).is_ascii_digit()
+        || !b"-_".contains(&byte_before(text, end - 1))
+    {
+        return None;
+    }
+    after(text, skip_blanks(text, end), "| ")
+}
+
 /// Where the text of the line at `start` begins: past its number, the mark of a diff, a list, a
 /// quotation or a comment, and its indentation.
 pub(super) fn skip_margin(text: &[u8], start: usize) -> usize {
-    let mut at = skip_blanks(text, after_line_number(text, start).unwrap_or(start));
+    let past_label = after_line_number(text, start).or_else(|| after_service(text, start));
+    let mut at = skip_blanks(text, past_label.unwrap_or(start));
     for _ in 0..2 {
         at = match byte(text, at) {
             b'+' | b'-' if byte(text, at + 1) != b'-' => at + 1,
@@ -196,15 +210,32 @@ pub(super) fn text_below(text: &[u8], at: usize) -> Option<usize> {
     Some(start)
 }
 
+/// The text of the next line, if a backslash at `at` continues this one.
+pub(super) fn continued_line(text: &[u8], at: usize) -> Option<usize> {
+    // The backslash has twice as many of its own as the `\n` after it, or stands alone.
+    [1, 2, 4, 8].into_iter().find_map(|own| {
+        let end = run_end(text, at, own, |byte| byte == b'\\');
+        if end != at + own {
+            return None;
+        }
+        text_below(text, end)
+    })
+}
+
 /// The value at `at`, if nothing follows it on its line but punctuation or a comment.
 pub(super) fn lone_value(text: &[u8], at: usize) -> Option<Value> {
     let value = Value::at(text, at, None)?;
+    // No sentence has a word this long, and its end may be very far.
+    if value.range.len() >= LOOKAHEAD {
+        return (!is_assignment(value.bytes(text))).then_some(value);
+    }
     let end = value.end(text);
     let is_quoted = value.quote.is_some();
     let end = run_end(text, end, 3, |byte| {
         b".,;".contains(&byte) || is_quoted && b")]}+ ".contains(&byte)
     });
     let is_last = is_line_end(text, end)
+        || continued_line(text, skip_blanks(text, end)).is_some()
         || after_any(text, skip_blanks(text, end), &["# ", "// ", "```"]).is_some();
     (is_last && (is_quoted || !is_assignment(value.bytes(text)))).then_some(value)
 }
@@ -215,8 +246,7 @@ pub(super) fn is_assignment(word: &[u8]) -> bool {
         return false;
     };
     let is_padding = word[equals..].iter().all(|&byte| byte == b'=') && !word.contains(&b'_');
-    !is_padding
-        && word[..equals]
-            .iter()
-            .all(|&byte| is_word(byte) || byte == b'.')
+    let is_in_name = |&byte: &u8| is_word(byte) || byte == b'.';
+    let name = word[..equals].strip_prefix(b"+").unwrap_or(&word[..equals]);
+    !is_padding && name.iter().all(is_in_name)
 }

@@ -11,10 +11,8 @@ mod ids;
 mod judge;
 mod lexicon;
 mod lines;
-#[allow(dead_code)]
 mod masker;
 mod names;
-#[allow(dead_code)]
 mod outline;
 mod prefilter;
 mod repeats;
@@ -28,9 +26,7 @@ mod tests;
 use std::borrow::Cow;
 
 use self::escapes::{Decoded, Styling};
-#[allow(unused_imports)]
 pub use self::masker::Masker;
-#[allow(unused_imports)]
 pub use self::outline::{has_masks, outline};
 use self::span::{Mask, Span};
 

@@ -16,13 +16,15 @@ const WINDOW: usize = 2 * PAIRS + 2;
 /// Only the first `1 << HASH_BITS` entries are used. The rest spare a bounds check for each byte.
 const TABLE: usize = 1 << 16;
 
-/// A trigram is the first of a literal, the second of one, or a whole one.
-const FIRST: u8 = 1;
-const SECOND: u8 = 2;
+/// Flags a trigram as the first of a literal. The next bit flags the second. Literals are spread
+/// over three such pairs, so that the start of one and the rest of another seldom pass for a match.
+const FIRSTS: [u8; 3] = [1, 8, 32];
+/// Flags a trigram that is a whole literal.
 const WHOLE: u8 = 4;
+const START: u8 = FIRSTS[0] | FIRSTS[1] | FIRSTS[2] | WHOLE;
 /// The same flags for eight positions at once.
 const WHOLES: u64 = u64::from_le_bytes([WHOLE; 8]);
-const STARTS: u64 = u64::from_le_bytes([FIRST | WHOLE; 8]);
+const STARTS: u64 = u64::from_le_bytes([START; 8]);
 
 pub(super) struct Prefilter<T> {
     flags: Box<[u8; TABLE]>,
@@ -38,10 +40,8 @@ fn hash(first: [u8; 2], second: [u8; 2]) -> u16 {
 }
 
 fn hash_at(bytes: &[u8], at: usize) -> Option<usize> {
-    bytes
-        .get(at..)?
-        .first_chunk()
-        .map(|&[a, b, c]| usize::from(hash([a, b], [b, c])))
+    let &[a, b, c] = bytes.get(at..)?.first_chunk()?;
+    Some(usize::from(hash([a, b], [b, c])))
 }
 
 /// The hashes of the trigrams at the even offsets of `bytes`.
@@ -65,8 +65,9 @@ impl<T: Copy> Prefilter<T> {
             let first = hash_at(literal, 0).expect("a literal has at least three bytes");
             match hash_at(literal, 1) {
                 Some(second) => {
-                    filter.flags[first] |= FIRST;
-                    filter.flags[second] |= SECOND;
+                    let flag = FIRSTS[usize::from(literal[0] | 0x20) % FIRSTS.len()];
+                    filter.flags[first] |= flag;
+                    filter.flags[second] |= flag << 1;
                 }
                 None => filter.flags[first] |= WHOLE,
             }
@@ -82,11 +83,14 @@ impl<T: Copy> Prefilter<T> {
         let mut padded = [0; WINDOW];
         for base in (0..text.len()).step_by(BLOCK) {
             let rest = &text[base..];
-            let window = rest.first_chunk().unwrap_or_else(|| {
-                padded[..rest.len()].copy_from_slice(rest);
-                padded[rest.len()..].fill(0);
-                &padded
-            });
+            let window = match rest.first_chunk() {
+                Some(window) => window,
+                None => {
+                    padded[..rest.len()].copy_from_slice(rest);
+                    padded[rest.len()..].fill(0);
+                    &padded
+                }
+            };
             if !self.flag(window, &mut hashes, &mut flags) {
                 continue;
             }
@@ -125,9 +129,8 @@ impl<T: Copy> Prefilter<T> {
             }
         }
         flags[BLOCK] = table[usize::from(even[BLOCK / 2])];
-        (0..BLOCK).fold(0, |any, at| any | flags[at] & (flags[at + 1] >> 1 | WHOLE))
-            & (FIRST | WHOLE)
-            != 0
+        let candidates = |at: usize| flags[at] & (flags[at + 1] >> 1 | WHOLE);
+        (0..BLOCK).fold(0, |any, at| any | candidates(at)) & START != 0
     }
 
     fn confirm(&self, text: &[u8], at: usize, found: &mut impl FnMut(usize, usize, T)) {
@@ -136,10 +139,12 @@ impl<T: Copy> Prefilter<T> {
         };
         for &(literal, payload) in &self.buckets[first % BUCKETS] {
             let end = at + literal.len();
-            if text
-                .get(at..end)
-                .is_some_and(|bytes| bytes.eq_ignore_ascii_case(literal))
-            {
+            let Some(bytes) = text.get(at..end) else {
+                continue;
+            };
+            // Most literals of a bucket share their start, and are told apart by their end.
+            let last = literal.len() - 1;
+            if bytes[last] | 0x20 == literal[last] | 0x20 && bytes.eq_ignore_ascii_case(literal) {
                 found(at, end, payload);
             }
         }

@@ -3,18 +3,19 @@
 use std::ops::Range;
 
 use super::lexicon::FILE_ENDINGS;
-use super::lines::is_line_end;
+use super::lines::{is_assignment, is_line_end};
 use super::names::{self, Hint, words};
 use super::syntax::{
     after, after_any, byte, byte_before, contains_any, ends_with_any, is_any, is_word, run_end,
-    run_start, starts_word,
+    run_start,
 };
 
-/// How the keys and tags end under which agents give a command or a file to a tool.
+/// How the keys and tags end under which agents give a command or a file to a tool: `command`, `cmd`,
+/// `path` and the like. Whole words would stop the scan far more often.
 #[rustfmt::skip]
 pub(super) const ARGUMENT_MARKS: &[&str] = &[
-    "mmand\"", "mmand\\", "mmand>", "mmandLine", "mmands\"", "cmd\"", "cmd\\", "cmd:", "path\"",
-    "path\\", "path>", "file\"", "File\\", "-input>", "script\"",
+    "nd\":", "nd\\\":", "nds\":", "nds\\\":", "dLine", "md\":", "md\\\":", "cmd:", "th\":",
+    "th\\\":", "File\"", "File\\\"", "le\":\"/", "ipt\":", "nd>", "th>", "-input>",
 ];
 
 /// Commands that print a credential without naming it.
@@ -24,7 +25,8 @@ pub(super) const PRINTING_COMMANDS: &[&str] = &[
     "keyring get", "vault read", "vault kv get", "whoami -t", "openssl rand", "pwgen", "wg genkey",
     "wg genpsk", "token_hex", "token_urlsafe", "randomBytes", "/dev/urandom", "run/secrets/",
     "get secret", "secrets get", "secret show", "secrets versions access", "get-secret-value",
-    "--with-decryption", ".pgpass", "credential fill",
+    "--with-decryption", ".pgpass", "credential fill", "rails secret",
+    "rake secret",
 ];
 
 /// Programs and verbs that print what they are given the name of.
@@ -33,7 +35,7 @@ const PRINTERS: &[&str] = &[
     "echo", "printf", "printenv", "cat", "bat", "head", "tail", "less", "type", "gc", "cut", "awk",
     "sed", "jq", "yq", "base64", "decrypt", "print", "println", "puts", "log", "write", "get",
     "read", "show", "view", "output", "reveal", "export", "find", "lookup", "access", "create",
-    "generate", "gen", "whoami", "config", "auth", "select", "getenv",
+    "generate", "gen", "whoami", "config", "auth", "select", "getenv", "env",
 ];
 
 /// A file of any other known type is code or prose about credentials.
@@ -70,9 +72,11 @@ const AFTER_HEAD: &[&str] = &[
     "if", "at", "i", "below", "value", "it",
 ];
 
+/// A question awaits its answer if it is this near the end of a message.
+pub(super) const QUESTION_TAIL_BYTES: usize = 600;
 /// How far a sentence is read on either side of the name in it.
 const MAX_CLAUSE: usize = 160;
-const QUESTION_MARKS: &[&str] = &["?", "？", "؟"];
+const QUESTION_MARKS: &[&str] = &["?", "？", "؟", ";"];
 const OTHER_MARKS: &[&str] = &[". ", "!", ":", "。", "：", "！"];
 
 /// What a command or a question asks for.
@@ -102,7 +106,7 @@ pub(super) fn command(command: &[u8]) -> Option<Asked> {
 }
 
 fn printed_by(pipeline: &[u8]) -> Option<Hint> {
-    let is_known = contains_any(pipeline, PRINTING_COMMANDS);
+    let is_known = pipeline.starts_with(b"pass ") || contains_any(pipeline, PRINTING_COMMANDS);
     if !is_known && !words(pipeline).any(|word| is_any(word, PRINTERS)) {
         return None;
     }
@@ -137,7 +141,8 @@ fn is_code_file(operand: &[u8]) -> bool {
 
 /// The most telling name in a path, a variable or a query.
 fn named_in(operand: &[u8]) -> Option<Hint> {
-    if is_code_file(operand) {
+    // `TOKEN=… make` hands a value over, and does not ask for one.
+    if is_code_file(operand) || is_assignment(operand) && !operand.starts_with(b"-") {
         return None;
     }
     operand
@@ -153,6 +158,14 @@ fn rank(hint: Hint) -> u8 {
         Hint::Secret(_) => 1,
         Hint::Vague(_) => 2,
     }
+}
+
+/// Whether a string of a record may end within [`QUESTION_TAIL_BYTES`] of `at`.
+pub(super) fn may_end_message(record: &[u8], at: usize) -> bool {
+    // Escapes make the text longer in the record than it is.
+    let end = record.len().min(at + 2 * QUESTION_TAIL_BYTES);
+    let mut quotes = memchr::memchr_iter(b'"', &record[at..end]);
+    quotes.any(|quote| b",}]\n\0".contains(&byte(record, at + quote + 1)))
 }
 
 pub(super) struct Question {
@@ -177,13 +190,41 @@ pub(super) fn question(text: &[u8], name: &Range<usize>, hint: Hint) -> Option<Q
         && after_any(text, mark, &[":", "："]).is_some()
         && is_line_end(text, end);
     let is_direct = has_request_word(sentence, name.start - start, is_foreign);
-    let is_in_other_language = is_foreign || !sentence.is_ascii();
-    let asks =
-        is_direct || is_prompt || is_question && (is_in_other_language || hint == Hint::Password);
-    asks.then_some(Question {
-        asked: Asked { hint, is_direct },
-        end,
-    })
+    let is_in_other_language = is_foreign || has_foreign_letters(sentence);
+    let asks = is_direct
+        || is_prompt
+        || is_question && (is_in_other_language || hint == Hint::Password)
+        || is_in_requested_list(text, start);
+    if !asks {
+        return None;
+    }
+    // These are a user's name and a password, of which only the second has digits or symbols.
+    let asked = if is_any(&text[name.clone()], &["credentials"]) {
+        Asked {
+            hint: Hint::Password,
+            is_direct: false,
+        }
+    } else {
+        Asked { hint, is_direct }
+    };
+    Some(Question { asked, end })
+}
+
+/// Whether the sentence at `start` is an item of a list under "I need:" or its like.
+fn is_in_requested_list(text: &[u8], start: usize) -> bool {
+    let is_numbered = matches!(text[..start], [.., b'0'..=b'9', b'.']);
+    if !is_numbered && after_any(text, start, &["- ", "* "]).is_none() {
+        return false;
+    }
+    let from = start.saturating_sub(MAX_CLAUSE);
+    let Some(colon) = memchr::memrchr(b':', &text[from..start]) else {
+        return false;
+    };
+    let end = from + colon;
+    let lead = &text[run_start(text, end, MAX_CLAUSE, |byte| {
+        is_word(byte) || b" ,'".contains(&byte)
+    })..end];
+    has_request_word(lead, lead.len(), false)
 }
 
 /// Whether an English name stands as a word in a sentence, and describes no further noun.
@@ -198,7 +239,7 @@ fn is_head_of_phrase(text: &[u8], name: &Range<usize>) -> bool {
         b' ' if byte(text, next + 1).is_ascii_alphabetic() => {
             let end = run_end(text, next + 1, 8, |byte| byte.is_ascii_alphabetic());
             is_any(&text[next + 1..end], AFTER_HEAD)
-                || !text[next..text.len().min(next + 24)].is_ascii()
+                || has_foreign_letters(&text[next..text.len().min(next + 24)])
         }
         // `password?: string` and `token?.value` are code.
         b'?' => !b":.;)".contains(&byte(text, next + 1)),
@@ -211,6 +252,8 @@ fn sentence_end(text: &[u8], from: usize) -> Option<(usize, usize)> {
     for at in from..from + MAX_CLAUSE {
         match byte(text, at) {
             0 | b'\n' | b'\\' | b'"' => return Some((at, at)),
+            // The Greek question mark.
+            b';' if !byte_before(text, at).is_ascii() => return Some((at, at + 1)),
             b'=' | b'{' | b'}' | b';' => return None,
             b'?' | b'.' | b'!' | b':' | 0xd8 | 0xe3 | 0xef => {
                 let end = after_any(text, at, QUESTION_MARKS).or(after_any(text, at, OTHER_MARKS));
@@ -226,7 +269,7 @@ fn sentence_end(text: &[u8], from: usize) -> Option<(usize, usize)> {
 
 /// In English the request comes before the name, which starts at `name_start` of the sentence.
 fn has_request_word(sentence: &[u8], name_start: usize, is_foreign: bool) -> bool {
-    let is_english = !is_foreign && sentence.is_ascii();
+    let is_english = !is_foreign && !has_foreign_letters(sentence);
     let reach = if is_english {
         name_start
     } else {
@@ -234,10 +277,28 @@ fn has_request_word(sentence: &[u8], name_start: usize, is_foreign: bool) -> boo
     };
     let is_request_at = |at: usize| {
         let is_whole = |end: usize| !is_english || !byte(sentence, end).is_ascii_alphabetic();
-        let mut ends = REQUEST_WORDS
+        let first = sentence[at].to_ascii_lowercase();
+        if !first.is_ascii_alphabetic() || byte_before(sentence, at).is_ascii_alphanumeric() {
+            return false;
+        }
+        let candidates = REQUEST_WORDS
             .iter()
-            .filter_map(|word| after(sentence, at, word));
-        sentence[at].is_ascii_alphabetic() && starts_word(sentence, at) && ends.any(is_whole)
+            .filter(|word| word.as_bytes()[0] == first);
+        candidates
+            .filter_map(|word| after(sentence, at, word))
+            .any(is_whole)
     };
-    (0..reach).any(is_request_at) || !sentence.is_ascii() && contains_any(sentence, REQUEST_PARTS)
+    (0..reach).any(is_request_at)
+        || has_other_script(sentence) && contains_any(sentence, REQUEST_PARTS)
+}
+
+/// Dashes, arrows and curly quotes, which English has too, start with `0xe2`, and emoji with `0xf0`.
+fn has_foreign_letters(text: &[u8]) -> bool {
+    text.iter()
+        .any(|byte| matches!(byte, 0xc3..=0xe1 | 0xe3..=0xed))
+}
+
+fn has_other_script(text: &[u8]) -> bool {
+    text.iter()
+        .any(|byte| matches!(byte, 0xce..=0xe0 | 0xe3..=0xed))
 }

@@ -241,9 +241,9 @@ impl Value {
         text.get(self.range.clone()).unwrap_or_default()
     }
 
-    /// The position past the value and its closing quote.
+    /// The position past what was read of the value, and past its closing quote.
     pub fn end(&self, text: &[u8]) -> usize {
-        let end = self.whole(text).end;
+        let end = self.range.end;
         match (self.quote, Quote::at(text, end)) {
             (Some(_), Some(closing)) => closing.end,
             _ => end,

@@ -38,6 +38,7 @@ const TAGS: &[(&str, &str, Role)] = &[
     ("cmd:\"", "\"", Role::Command),
     ("\"cmd\":\"", "\"", Role::Command),
 ];
+const MAX_TAGGED_BYTES: usize = 2048;
 /// No agent nests JSON in strings deeper than this.
 const MAX_NESTING: usize = 3;
 /// A longer id is known by its start.
@@ -147,9 +148,11 @@ impl Fields {
             self.all.push(Field { role, text, call });
         };
         if matches!(role, Role::Text | Role::Keystrokes) {
+            // A call ends the message that holds it.
+            let end = crate::text::tail(&text, MAX_TAGGED_BYTES);
             for (open, close, role) in TAGS {
-                if let Some((_, rest)) = text.split_once(open)
-                    && let Some((inside, _)) = rest.split_once(close)
+                if let Some(at) = memchr::memmem::find(end.as_bytes(), open.as_bytes())
+                    && let Some((inside, _)) = end[at + open.len()..].split_once(close)
                 {
                     push(*role, inside.to_owned());
                 }

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use self::fields::{Field, Fields, Role};
 use super::escapes::{Decoded, Styling};
 use super::names::Hint;
-use super::requests::{self, Asked};
+use super::requests::{self, Asked, QUESTION_TAIL_BYTES};
 use super::span::Mask;
 use super::{MaskedRecord, ids, judge, mask_record, repeats, replace, rules};
 use crate::text;
@@ -29,8 +29,8 @@ const PAIRED_RECORDS: u16 = 400;
 const NEARBY_RECORDS: u8 = 12;
 /// After the first reply, only the copies that some agents log of it are awaited.
 const COPY_RECORDS: u8 = 3;
-/// A question counts if it is this near the end of a message.
-const QUESTION_TAIL_BYTES: usize = 600;
+/// No credential comes in a longer reply than this.
+const MAX_REPLY_BYTES: usize = 16 * 1024;
 /// A longer command is a script, whose output may be anything.
 const MAX_COMMAND_BYTES: usize = 1024;
 
@@ -191,6 +191,9 @@ impl Request {
                 continue;
             }
             has_reply = true;
+            if field.text.len() > MAX_REPLY_BYTES {
+                continue;
+            }
             let asked = self.asked();
             let text = text::printable(&field.text);
             let found = match self.reply {

@@ -93,34 +93,36 @@ pub fn in_answer(answer: &str, asked: Asked) -> Vec<&str> {
     if answer.len() > MAX_ANSWER_BYTES {
         return Vec::new();
     }
+    let words = words_in_answer(answer, asked.hint);
     let lines: Vec<_> = answer.lines().filter_map(printed_line).collect();
-    if let [line] = lines[..]
-        && is_whole_value(unquoted(line), asked.hint, asked.is_direct)
-    {
+    let [line] = lines[..] else {
+        return words;
+    };
+    let is_sentence = !words.is_empty() && line.contains(is_unspaced);
+    if !is_sentence && is_whole_value(unquoted(line), asked.hint, asked.is_direct) {
         return vec![unquoted(line)];
     }
-    // Scripts without spaces run up to the value on both sides.
-    let is_gap = |c: char| c.is_whitespace() || c >= '\u{e00}';
-    let words: Vec<_> = answer
-        .split(is_gap)
-        .filter(|word| !word.is_empty())
-        .collect();
-    let is_short = words.len() <= MAX_SHORT_ANSWER_WORDS;
-    let hint = if is_short {
-        asked.hint
-    } else {
-        asked.hint.weakened()
-    };
     words
-        .into_iter()
+}
+
+fn words_in_answer(answer: &str, hint: Hint) -> Vec<&str> {
+    let is_gap = |c: char| c.is_whitespace() || is_unspaced(c);
+    let words = answer.split(is_gap).filter(|word| !word.is_empty());
+    let is_short = words.clone().count() <= MAX_SHORT_ANSWER_WORDS;
+    let hint = if is_short { hint } else { hint.weakened() };
+    words
         .map(|word| {
-            unquoted(
-                word.trim_end_matches(['.', ',', ';', '?', ')'])
-                    .trim_start_matches('('),
-            )
+            word.trim_start_matches('(')
+                .trim_end_matches(['.', ',', ';', '?', ')'])
         })
+        .map(unquoted)
         .filter(|word| is_word_value(word, hint))
         .collect()
+}
+
+/// Thai, Chinese and the scripts after them run up to a value on both sides.
+fn is_unspaced(c: char) -> bool {
+    c >= '\u{e00}'
 }
 
 fn unquoted(text: &str) -> &str {
@@ -173,9 +175,10 @@ fn is_word_value(word: &str, hint: Hint) -> bool {
         && is_credential(hint, bytes, Form::Loose)
 }
 
-/// A mask, or a line of JSON or of an `.env` file, which has its own name to be judged by.
+/// A mask, an address, or a line of JSON or of an `.env` file, which other rules have judged.
 fn is_markup(text: &str) -> bool {
     text.contains(SECRET_MASK)
+        || text.contains("://")
         || text.starts_with(['{', '[', '"'])
         || is_assignment(text.as_bytes())
 }

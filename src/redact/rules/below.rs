@@ -6,7 +6,7 @@ use crate::redact::names::Hint;
 use crate::redact::requests;
 use crate::redact::span::Span;
 use crate::redact::syntax::{
-    LOOKAHEAD, Quote, Value, after_any, byte, ends_with_any, is_word, run_end, skip_blanks,
+    LOOKAHEAD, Quote, Value, after_any, contains_any, ends_with_any, is_word, run_end, skip_blanks,
 };
 
 /// Room for "for the staging cluster is" between a name and the end of its line.
@@ -19,11 +19,12 @@ const SPEAKERS: &[&str] = &["a:", "answer:", "user:", "me:", "human:"];
 /// The value under a line that ends soon after a name: "here is the token for staging:".
 pub(super) fn introduced(text: &[u8], name_end: usize, hint: Hint) -> Option<Span> {
     let end = run_end(text, name_end, MAX_QUALIFIER, |byte| {
-        is_word(byte) || b" :*`()',.".contains(&byte) || !byte.is_ascii()
+        is_word(byte) || b" :*`()',.<=$".contains(&byte) || !byte.is_ascii()
     });
     let value = lone_value(text, text_below(text, end)?)?;
     let qualifier = text[name_end..end].trim_ascii();
     let announces = ends_with_any(qualifier, &[":", "：", ":**", "is", "below"])
+        || contains_any(qualifier, &["<<"])
         || qualifier.iter().all(|byte| b"*`".contains(byte));
     // After a bracket or a comma, the next line is the next argument of a call.
     if ends_with_any(qualifier, &["(", ","]) {
@@ -58,8 +59,6 @@ pub(super) fn answer(text: &[u8], end: usize, hint: Hint) -> Option<Span> {
 
 /// What a command printed in a pasted terminal, if the line that holds `at` asks for a credential.
 pub(super) fn output(text: &[u8], at: usize) -> Option<Span> {
-    let before = &text[at.saturating_sub(LOOKAHEAD / 2)..at];
-    memchr::memchr3(b'$', b'%', b'>', before).or(memchr::memchr2(b'#', 0xe2, before))?;
     let (line_end, found) = end_of_line(text, at)?;
     let value = lone_value(text, text_below(text, line_end)?)?;
     if !is_credential(Hint::Password, value.bytes(text), Form::Loose) {
@@ -73,16 +72,9 @@ pub(super) fn output(text: &[u8], at: usize) -> Option<Span> {
 }
 
 fn end_of_line(text: &[u8], from: usize) -> Option<(usize, Break)> {
-    let mut at = from;
-    while at < text.len().min(from + LOOKAHEAD) {
-        if matches!(byte(text, at), b'\\' | b'\r' | b'\n')
-            && let Some(found) = Break::at(text, at)
-        {
-            return Some((at, found));
-        }
-        at += 1;
-    }
-    None
+    let rest = &text[from..text.len().min(from + LOOKAHEAD)];
+    memchr::memchr3_iter(b'\\', b'\r', b'\n', rest)
+        .find_map(|offset| Some((from + offset, Break::at(text, from + offset)?)))
 }
 
 fn masked(text: &[u8], value: &Value, hint: Hint) -> Option<Span> {

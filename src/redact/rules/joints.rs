@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::redact::lines::{skip_to_text, text_below};
+use crate::redact::lines::{continued_line, skip_to_text, text_below};
 use crate::redact::names::is_shouted;
 use crate::redact::syntax::{
     Quote, after, after_any, byte, byte_before, run_end, skip_blanks, skip_space,
@@ -25,7 +25,7 @@ pub(super) enum Joint {
     Fallback,
     /// Any operator at the end of a line, with the value on the next.
     Below,
-    /// YAML's `name: >-` or `name: |`.
+    /// YAML's `name: >-` or `name: |`, or a string in triple quotes.
     Block,
 }
 
@@ -58,6 +58,12 @@ impl Joined {
             return Some(Self::new(Joint::Fallback, value, None));
         }
         if let Some(field) = value_field(text, past_name) {
+            return Some(field);
+        }
+        // The quote may have ended a line of a patch.
+        if closed.is_some()
+            && let Some(field) = value_field(text, name.end)
+        {
             return Some(field);
         }
         if let Some(quote) = closed {
@@ -135,6 +141,9 @@ impl Joined {
                 return Self::new(Joint::Block, below, None);
             }
         }
+        if let Some(below) = triple_quote_end(text, at).and_then(|end| text_below(text, end)) {
+            return Self::new(Joint::Block, below, None);
+        }
         let end = after_any(text, at, &["(", "**"]).unwrap_or(at);
         match text_below(text, end).or_else(|| continued_line(text, at)) {
             Some(below) => Self::new(Joint::Below, below, None),
@@ -143,16 +152,11 @@ impl Joined {
     }
 }
 
-/// The text of the next line, if a backslash at `at` continues this one.
-pub(super) fn continued_line(text: &[u8], at: usize) -> Option<usize> {
-    // The backslash has twice as many of its own as the `\n` after it, or stands alone.
-    [1, 2, 4, 8].into_iter().find_map(|own| {
-        let end = run_end(text, at, own, |byte| byte == b'\\');
-        if end != at + own {
-            return None;
-        }
-        text_below(text, end)
-    })
+fn triple_quote_end(text: &[u8], at: usize) -> Option<usize> {
+    let first = Quote::at(text, at)?;
+    let second = Quote::at(text, first.end)?;
+    let third = Quote::at(text, second.end)?;
+    (first.mark != b'`' && first.is_like(second) && first.is_like(third)).then_some(third.end)
 }
 
 /// The string after `||`, `??`, `or` or `.unwrap_or(`.

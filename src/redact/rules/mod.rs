@@ -3,6 +3,7 @@
 mod assignments;
 mod below;
 mod commands;
+mod inserts;
 mod joints;
 mod manifests;
 mod pairs;
@@ -295,11 +296,12 @@ impl Scan<'_> {
         if name.start >= self.tables_read {
             self.tables_read = tables::columns(text, name.end, &mut self.found.secrets);
         }
+        inserts::column(text, name.end, hint, &mut self.found.secrets);
         self.add(below::introduced(text, name.end, hint));
         if let Some(question) = requests::question(text, &name, hint) {
             self.add(below::answer(text, question.end, hint));
             self.found.question = Some(question.asked);
-            self.found.may_ask = true;
+            self.found.may_ask |= requests::may_end_message(text, question.end);
         }
     }
 }

@@ -47,7 +47,9 @@ fn element_text(text: &[u8], name: &Range<usize>, hint: Hint) -> Option<Span> {
         }
     };
     let value = Value::bare(text, start, LOOKAHEAD);
-    after(text, value.whole(text).end, "</")?;
+    if value.range.len() < LOOKAHEAD {
+        after(text, value.range.end, "</")?;
+    }
     // The same elements hold the captions of forms.
     is_credential(hint, value.bytes(text), Form::Loose)
         .then(|| Span::value(hint.kind(), value.whole(text)))
@@ -83,6 +85,7 @@ fn later_field(text: &[u8], name: &Range<usize>, hint: Hint) -> Option<Span> {
     if !opens_object && !is_name_field(text, name) {
         return None;
     }
+    let own_indent = indent_of(text, name.start).unwrap_or(0);
     for at in past_colon + 1..text.len().min(past_colon + LOOKAHEAD) {
         if matches!(text[at], b'{' | b'}' | b'<' | b'>') {
             break;
@@ -90,22 +93,34 @@ fn later_field(text: &[u8], name: &Range<usize>, hint: Hint) -> Option<Span> {
         if !text[at].is_ascii_alphabetic() || !starts_word(text, at) || text[at - 1] == b'_' {
             continue;
         }
+        if opens_object && indent_of(text, at).is_some_and(|indent| indent <= own_indent) {
+            break;
+        }
         if joints::field(text, at, NAME_KEYS).is_some() {
             break;
         }
-        if let Some(field) = joints::field(text, at, VALUE_KEYS) {
-            return field_value(text, &field, hint, Form::Loose);
+        // A diff shows the old value and then the new one.
+        if let Some(field) = joints::field(text, at, VALUE_KEYS)
+            && let Some(span) = field_value(text, &field, hint)
+        {
+            return Some(span);
         }
     }
     None
 }
 
-fn field_value(text: &[u8], field: &Joined, hint: Hint, form: Form) -> Option<Span> {
+/// The spaces before `at`, if nothing else stands before it on its line.
+fn indent_of(text: &[u8], at: usize) -> Option<usize> {
+    let start = run_start(text, at, 80, |byte| byte == b' ');
+    ends_with_any(&text[..start], &["\n", "\\n"]).then_some(at - start)
+}
+
+fn field_value(text: &[u8], field: &Joined, hint: Hint) -> Option<Span> {
     let value = Value::at(text, field.at, field.closed)?;
     // A bare value under a quoted key is JSON's number or literal.
     let is_text = value.quote.is_some() || field.closed.is_none();
     let bytes = value.bytes(text);
-    (is_text && !bytes.contains(&b' ') && is_credential(hint, bytes, form))
+    (is_text && !bytes.contains(&b' ') && is_credential(hint, bytes, Form::Loose))
         .then(|| Span::value(hint.kind(), value.whole(text)))
 }
 

@@ -15,10 +15,11 @@ const MAX_HEADER: usize = 512;
 const MAX_HEADING_WORDS: usize = 4;
 /// Headings which show that the rows are accounts, so that even a plain word is a password.
 const ACCOUNT_HEADINGS: &[&str] = &["user", "login", "email", "account", "host", "url"];
+const STATES: &[&str] = &["enabled", "disabled", "same", "generated", "auto"];
 const BARS: &[&str] = &["|", "│", "┃", "║"];
 
 #[derive(Clone, Copy, PartialEq)]
-enum Separator {
+pub(super) enum Separator {
     Bar,
     Tab,
     Comma,
@@ -63,6 +64,9 @@ struct Table {
 /// Masks the telling columns of the table whose header holds a name that ends at `name_end`.
 /// Gives how far it read.
 pub(super) fn columns(text: &[u8], name_end: usize, spans: &mut Vec<Span>) -> usize {
+    if !ends_heading(text, name_end) {
+        return name_end;
+    }
     let (end, found) = header_end(text, name_end);
     let Some(found) = found else {
         return end;
@@ -76,7 +80,11 @@ pub(super) fn columns(text: &[u8], name_end: usize, spans: &mut Vec<Span>) -> us
         let line = Line::at(text, start, table.depth);
         let row = table.without_margin(text, line.range.clone());
         if !is_rule(&text[row.clone()]) {
-            let cells = cells(text, row, table.separator);
+            let mut cells = cells(text, row, table.separator);
+            // A data frame numbers its rows in a column without a heading.
+            if table.separator == Separator::Gap && cells.len() == table.hints.len() + 1 {
+                cells.remove(0);
+            }
             if cells.len() != table.hints.len() {
                 break;
             }
@@ -86,6 +94,12 @@ pub(super) fn columns(text: &[u8], name_end: usize, spans: &mut Vec<Span>) -> us
         next = line.next;
     }
     read
+}
+
+/// Whether a name is the last word of a cell, a number or a remark aside.
+fn ends_heading(text: &[u8], name_end: usize) -> bool {
+    let end = after(text, name_end, " value").unwrap_or(name_end);
+    byte(text, end) != b' ' || !byte(text, end + 1).is_ascii_alphabetic()
 }
 
 /// Reads on for as long as the line could be a header, which in code is seldom far.
@@ -120,6 +134,10 @@ impl Table {
             form: Form::Loose,
         };
         let header = table.without_margin(text, start..end);
+        let is_in_header = |&byte: &u8| is_in_heading(byte) || b"|,;\t\"\\".contains(&byte);
+        if !text[header.clone()].iter().all(is_in_header) {
+            return None;
+        }
         let separates = |separator: &Separator| cells(text, header.clone(), *separator).len() > 1;
         match Separator::ALL.into_iter().find(separates) {
             Some(separator) => table.separator = separator,
@@ -131,15 +149,19 @@ impl Table {
                 }
             }
         }
+        // A list in code has a space after each comma, and its next line is more code.
+        let may_be_code =
+            table.separator != Separator::Bar && contains_any(&text[header.clone()], &[", ", "; "]);
         for cell in cells(text, header, table.separator) {
             let heading = &text[cell];
             let is_heading = heading.iter().all(|&byte| is_in_heading(byte))
                 && words(heading).filter(|word| !word.is_empty()).count() <= 2 * MAX_HEADING_WORDS;
+            let is_balanced = heading.contains(&b'(') == heading.contains(&b')');
             let may_be_empty = table.separator == Separator::Bar || table.hints.is_empty();
-            if !is_heading || heading.is_empty() && !may_be_empty {
+            if !is_heading || !is_balanced || heading.is_empty() && !may_be_empty {
                 return None;
             }
-            if contains_any(heading, ACCOUNT_HEADINGS) {
+            if !may_be_code && contains_any(heading, ACCOUNT_HEADINGS) {
                 table.form = Form::Literal;
             }
             table.hints.push(heading_hint(heading));
@@ -162,22 +184,25 @@ impl Table {
 
     fn mask_row(&self, text: &[u8], cells: Vec<Range<usize>>, spans: &mut Vec<Span>) {
         for (cell, hint) in cells.into_iter().zip(&self.hints) {
-            let Some(hint) = *hint else { continue };
-            let value = &text[cell.clone()];
-            let is_one_word = !value.iter().any(|byte| b" \t\\\"".contains(byte));
-            let is_marked =
-                after_any(value, 0, &["-", "(", "✅", "❌"]).is_some() && value.len() < 12;
-            let is_state = is_any(value, &["enabled", "disabled", "same", "generated", "auto"]);
-            let form = if hint == Hint::Password {
-                self.form
-            } else {
-                Form::Loose
-            };
-            if is_one_word && !is_marked && !is_state && is_credential(hint, value, form) {
-                spans.push(Span::value(hint.kind(), cell));
+            if let Some(hint) = *hint {
+                spans.extend(masked_cell(text, cell, hint, self.form));
             }
         }
     }
+}
+
+/// The span of a cell in a telling column, unless it only says something about the credential.
+pub(super) fn masked_cell(text: &[u8], cell: Range<usize>, hint: Hint, form: Form) -> Option<Span> {
+    let value = &text[cell.clone()];
+    let is_one_word = !value.iter().any(|byte| b" \t\\\"".contains(byte));
+    let is_remark = after_any(value, 0, &["-", "(", "✅", "❌"]).is_some() && value.len() < 12;
+    let form = if hint == Hint::Password {
+        form
+    } else {
+        Form::Loose
+    };
+    (is_one_word && !is_remark && !is_any(value, STATES) && is_credential(hint, value, form))
+        .then(|| Span::value(hint.kind(), cell))
 }
 
 fn heading_hint(heading: &[u8]) -> Option<Hint> {
@@ -196,7 +221,7 @@ fn is_rule(line: &[u8]) -> bool {
 }
 
 /// The text of each cell, without the blanks, quotes and Markdown round it.
-fn cells(text: &[u8], line: Range<usize>, separator: Separator) -> Vec<Range<usize>> {
+pub(super) fn cells(text: &[u8], line: Range<usize>, separator: Separator) -> Vec<Range<usize>> {
     let text = &text[..line.end];
     let line_end = line.start + text[line.start..].trim_ascii_end().len();
     let has_quoting = matches!(separator, Separator::Comma | Separator::Semicolon);

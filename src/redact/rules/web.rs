@@ -6,6 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use crate::redact::judge::{Form, is_credential, is_placeholder, is_random};
+use crate::redact::lines::continued_line;
 use crate::redact::names::Hint;
 use crate::redact::span::{Kind, Span};
 use crate::redact::syntax::{
@@ -122,6 +123,7 @@ pub(super) fn basic(text: &[u8], at: usize) -> Option<Span> {
 }
 
 fn opaque(text: &[u8], at: usize, kind: Kind, accept: impl Fn(&[u8]) -> bool) -> Option<Span> {
+    let at = continued_line(text, at).unwrap_or(at);
     let is_in_token = |byte| is_base64(byte) || b".~%|:".contains(&byte);
     let token = text.get(at..run_end(text, at, LOOKAHEAD, is_in_token))?;
     if !accept(token) || is_placeholder(token) {

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::joints::continued_line;
 use crate::redact::judge::{is_hash, is_path, is_random, is_uuid};
-use crate::redact::lines::{is_assignment, is_line_end, next_line, skip_margin};
+use crate::redact::lines::{continued_line, is_assignment, is_line_end, next_line, skip_margin};
 use crate::redact::span::Span;
 use crate::redact::syntax::{Quote, after, byte, count_digits, is_base64, run_end, skip_blanks};
 
@@ -79,9 +78,10 @@ fn is_tail(piece: &[u8]) -> bool {
     let is_mixed =
         piece.iter().any(u8::is_ascii_uppercase) && piece.iter().any(u8::is_ascii_lowercase);
     let is_encoded = count_digits(piece) > 0 || piece.ends_with(b"=") || changes * 2 >= piece.len();
+    let min_percent = if piece.len() < 12 { 40 } else { 30 };
     piece.len() >= MIN_TAIL
         && !piece.contains(&b'.')
         && is_mixed
         && is_encoded
-        && changes * 5 >= piece.len() * 2
+        && changes * 100 >= piece.len() * min_percent
 }

@@ -60,6 +60,18 @@ git clone git@git.example:shop/api.git https://registry.example/@shop/ui@1.2.3
 mkdir -p build && ssh -p 2222 host && gzip -P file
 postgres://user:password@localhost/db
 请输入密码，密码不能为空
+'password' => ['required', 'string', 'min:12'], 'new_password' => 'nullable|string|max:64',
+{"password": "Hasło", "repeatPassword": "Wiederholen", "newPassword": "Nouveau mot de passe"}
+{"password": "Fjalëkalimi", "resetPassword": "Återställ"}
+autoComplete = { password: "new-password" }
+kind = masked ? 'password' : 'email'
+const ICONS = { password: 'mdi-lock-outline', apiKey: 'key' }
+selectors = { password: '#login-password', confirmPassword: 'input[name=confirm]' }
+PASSWORD = "^(?=.*[a-z])(?=.*[0-9]).{8,}$"
+login({ password: newPass2 })
+THEME_KEY = "tides.v3.theme"
+pwd: "packages/api"
+password: "forms.signup.passwordHint",
 "#;
 
 #[test]

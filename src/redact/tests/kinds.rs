@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::layouts::LAYOUTS;
 use super::{before_and_after, expand, nest};
 use crate::redact::{RULES_VERSION, json, rules, text};
 
@@ -213,8 +214,8 @@ fn each_provider_has_an_example() {
 #[test]
 fn the_version_rises_with_the_rules() {
     /// One fingerprint for each version. Add to the list; never edit it.
-    const FINGERPRINTS: [u64; RULES_VERSION as usize] = [0xc700cc43490e9848, 0];
-    let printout = format!("{}{KINDS:?}", rules::printout().1);
+    const FINGERPRINTS: [u64; RULES_VERSION as usize] = [0xc700cc43490e9848, 0x2b4e579eb55d1922];
+    let printout = format!("{}{KINDS:?}{LAYOUTS:?}", rules::printout().1);
     let fnv = printout
         .bytes()
         .fold(0xCBF2_9CE4_8422_2325_u64, |hash, byte| {

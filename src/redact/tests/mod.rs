@@ -4,8 +4,10 @@
 
 mod harmless;
 mod kinds;
+mod layouts;
 mod properties;
 mod records;
+mod replies;
 
 /// A seeded xorshift generator.
 struct Random(u64);

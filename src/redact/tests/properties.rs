@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::kinds::KINDS;
+use super::layouts::LAYOUTS;
 use super::{Random, before_and_after};
 use crate::redact;
 
@@ -11,6 +12,7 @@ const ROUNDS: usize = 3000;
 const SCRAPS: &[&str] = &[
     "\"", "'", "`", "\\", "\n", "\t", " ", ":", ",", "=", "}", "]", "/", "@", "é", "密码", "😀", "\u{1}", "\\u0041", "\\u0022",
     "\\u00", "password", "password=", "--password", "token: ", "value", "name", "1234567", "mysql", "-p", "cookie", "signature",
+    "\x1b[1m", "|", "What is the password?", "printenv API_TOKEN",
 ];
 
 struct Splicer {
@@ -20,9 +22,10 @@ struct Splicer {
 
 impl Splicer {
     fn new() -> Self {
-        let examples = KINDS
-            .iter()
-            .map(|row| before_and_after(row.1, "").0.chars().collect())
+        let kinds = KINDS.iter().map(|row| row.1);
+        let examples = kinds
+            .chain(LAYOUTS.iter().map(|row| row.0))
+            .map(|example| before_and_after(example, "").0.chars().collect())
             .collect();
         Self {
             random: Random(0x9E37_79B9_7F4A_7C15),
@@ -48,7 +51,13 @@ impl Splicer {
     /// A record whose `nested` field holds another, `depth` times over.
     fn record(&mut self, depth: usize) -> String {
         let nested = depth.checked_sub(1).map(|depth| self.record(depth));
-        let record = json!({"a": self.text(), "b": [self.text(), self.text(), 123456], "c": {self.text(): self.text()}, "d": {self.text(): 1234567}, "nested": nested});
+        let record = json!({
+            "command": self.text(),
+            "text": [self.text(), self.text(), 123456],
+            "c": {self.text(): self.text()},
+            "d": {self.text(): 1234567},
+            "nested": nested,
+        });
         if self.random.below(2) == 0 {
             record.to_string()
         } else {
@@ -60,9 +69,10 @@ impl Splicer {
 #[test]
 fn json_keeps_its_shape_at_every_level() {
     let mut splicer = Splicer::new();
-    for _ in 0..ROUNDS / 3 {
+    let mut masker = redact::Masker::default();
+    for _ in 0..ROUNDS / 6 {
         let record = splicer.record(2);
-        let mut level = redact::json(&record).into_owned();
+        let mut level = masker.json(&record).into_owned();
         assert_eq!(redact::json(&level), level);
         for depth in 0..3 {
             let value: Value = serde_json::from_str(&level)
@@ -73,7 +83,7 @@ fn json_keeps_its_shape_at_every_level() {
                 "{record}\n{level}"
             );
             assert_eq!(
-                value["b"].as_array().map(Vec::len),
+                value["text"].as_array().map(Vec::len),
                 Some(3),
                 "{record}\n{level}"
             );
