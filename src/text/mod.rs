@@ -10,7 +10,6 @@ mod terminal;
 pub mod tokens;
 
 pub use self::clip::{head, line, middle_out, tail};
-#[allow(unused_imports)]
 pub use self::finder::phrase_finder;
 pub use self::output::{clip_edit, clip_output};
 #[allow(unused_imports)]

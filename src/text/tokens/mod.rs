@@ -77,7 +77,6 @@ pub fn tokenize(text: &str, mut emit: impl FnMut(Token<'_>)) {
 
 /// As [`tokenize`], for text that is searched in. Where it is German or Turkish, each word is
 /// followed at the same position by its stem in that language.
-#[allow(dead_code)]
 pub fn tokenize_document(text: &str, mut emit: impl FnMut(Token<'_>)) {
     let languages = Language::of(text);
     tokenize(text, |token| {
@@ -104,7 +103,6 @@ pub fn tokenize_document(text: &str, mut emit: impl FnMut(Token<'_>)) {
 }
 
 /// The further terms that [`tokenize_document`] may have given to another form of a query's word.
-#[allow(dead_code)]
 pub fn other_stems(word: &str) -> Vec<String> {
     let languages = Language::ALL.into_iter();
     languages
