@@ -182,6 +182,9 @@ fn narrow(steps: &mut Vec<&Step>, keeps: impl Fn(&Step) -> bool) {
 
 /// How a command that ran went. Its exit code counts only where the shell kept it.
 fn judge(call: &Command, script: &Script, findings: &Findings) -> Verdict {
+    if filter_matched_nothing(call, script) {
+        return Verdict::Unknown;
+    }
     if call.ok() == Some(false) {
         return Verdict::Failed;
     }
@@ -222,6 +225,18 @@ fn judge(call: &Command, script: &Script, findings: &Findings) -> Verdict {
     } else {
         Verdict::Unknown
     }
+}
+
+/// In `make | grep error`, status 1 without output is grep's, and says nothing against `make`.
+fn filter_matched_nothing(call: &Command, script: &Script) -> bool {
+    call.outcome == Outcome::Exit(1)
+        && matches!(call.output.trim(), "" | "0")
+        && script.steps.last().is_some_and(|step| step.is_piped)
+        && call
+            .command
+            .split('|')
+            .skip(1)
+            .any(|filter| matches!(filter.split_whitespace().next(), Some("grep" | "rg")))
 }
 
 /// Whether a command that a host reports has failed, whatever its exit code.

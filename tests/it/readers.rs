@@ -470,3 +470,74 @@ fn an_observer_has_no_turn_of_the_persons() {
     let asking = shown(claude().user(&format!("Why is {observed} in my log?")));
     assert_eq!(strings(&asking["turns"], "role"), ["user"]);
 }
+
+#[test]
+fn a_filter_that_matches_nothing_does_not_fail_the_build() {
+    let home = Home::new();
+    claude()
+        .user("Build it")
+        .command("cargo build", 0, "Finished")
+        .command("cargo build 2>&1 | grep '^error'", 1, "")
+        .save(&home);
+    let how = home.json(&["how", "--project", "/srv/tides", "cargo build"]);
+    assert_eq!(how["commands"][0]["command"], "cargo build");
+    assert_eq!(how["commands"][0]["failed"], 0);
+}
+
+#[test]
+fn a_reviewer_that_names_no_parent_is_listed_only_on_request() {
+    let home = Home::new();
+    let header =
+        json!({"id": "c1", "cwd": "/srv/tides", "source": {"subagent": {"other": "guardian"}}});
+    for record in [
+        json!({"type": "session_meta", "payload": header}),
+        json!({"type": "event_msg", "payload": codex_prompt("Judge this")}),
+    ] {
+        home.append(".codex/sessions/rollout-c1.jsonl", format!("{record}\n"));
+    }
+    assert_eq!(home.json(&["sessions"])["sessions"], json!([]));
+    assert_eq!(home.sessions(), ["codex:c1"]);
+}
+
+#[test]
+fn a_recovery_copy_that_went_further_stands_for_its_original() {
+    let home = Home::new();
+    let prompt = |text: &str| format!("{}\n", json!({"role": "user", "content": text}));
+    let file = |id: &str| format!(".reasonix/projects/tides/sessions/{id}.jsonl");
+    home.write(&file("a"), prompt("Plot it"));
+    home.write(
+        &file("a-recovery-01"),
+        prompt("Plot it") + &prompt("In blue"),
+    );
+    let meta = json!({"recovered": true, "parent_id": "a"});
+    home.write(&(file("a-recovery-01") + ".meta"), meta.to_string());
+    assert_eq!(home.sessions(), ["reasonix:a-recovery-01"]);
+}
+
+#[test]
+fn what_the_person_ran_is_a_command_in_geminis_and_vibes_words() {
+    for report in [
+        "I ran the following shell command:\n```sh\nmake\n```\n\nThis produced the following result:\n```\nCommand exited with code 2.\nno rule\n```",
+        "Manual `!` command result from the user.\n\nCommand: `make`\n\nExit code: 2\n\nStderr:\n```text\nno rule\n```",
+    ] {
+        let shown = shown(claude().user("Build it").user(report));
+        assert_eq!(turns(&shown), ["user plain: Build it"]);
+        assert_eq!(commands(&shown), json!([["make", false, "no rule"]]));
+    }
+}
+
+#[test]
+fn doctor_reports_a_session_whose_calls_were_none_understood() {
+    let report_on = |tool: &str| {
+        let home = Home::new();
+        let session =
+            claude()
+                .user("Build it")
+                .tool(tool, json!({"command": "make"}), false, "done");
+        session.save(&home);
+        home.deja(&["index"]);
+        home.run(&["doctor"]).stdout
+    };
+    assert!(report_on("Launch").contains("understood"));
+    assert!(!report_on("Bash").contains("understood"));
+}
