@@ -3,8 +3,6 @@
 //! Ingest turns bytes into [`Record`]s, the log keeps them in [`Event`]s, normalizers turn them
 //! into [`Item`]s, and a [`Session`] says whose they are.
 
-#![allow(dead_code, unused_imports)]
-
 mod event;
 mod ids;
 mod item;

@@ -4,8 +4,6 @@
 //! [`Transcript`]. What agents have in common is read once, behind the transcript: the names of
 //! [`tools`], what is not the person's in a [`prompt`], dialogs, and commands in the background.
 
-#![allow(dead_code, unused_imports)]
-
 mod background;
 pub mod blocks;
 mod clean;
