@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Setting, echo};
+use crate::analysis::errors::clip_output;
 use crate::model::{Body, Outcome, Tool, path};
 use crate::{redact, text};
 
@@ -71,7 +72,7 @@ pub fn answer(body: &mut Body, outcome: Outcome, output: &str, detail: Detail) {
             call.output = if is_void {
                 String::new()
             } else {
-                kept(text::clip_output)
+                kept(clip_output)
             };
         }
         Body::Edit(edit) => edit.outcome = outcome,

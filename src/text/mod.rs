@@ -1,17 +1,17 @@
 //! Work on text that several stages share. All of it takes time in proportion to its input.
 
 mod clip;
+mod edits;
 mod finder;
 pub mod frame;
 mod invisible;
-mod output;
 mod repair;
 mod terminal;
 pub mod tokens;
 
 pub use self::clip::{head, line, middle_out, tail};
+pub use self::edits::clip_edit;
 pub use self::finder::phrase_finder;
-pub use self::output::{clip_edit, clip_output};
 #[allow(unused_imports)]
 pub use self::repair::{repair, repair_json, without_half_pairs};
 pub use self::terminal::printable;
