@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use serde::Serialize;
@@ -141,6 +141,12 @@ impl App {
     pub fn client(&self) -> Client<'_> {
         let printer = NewsPrinter::new(self);
         Client::telling(&self.context, move |news| printer.print(news))
+    }
+
+    /// `directory` as an absolute path, or else the current one.
+    pub fn directory(&self, directory: Option<&Path>) -> PathBuf {
+        let env = &self.context.env;
+        env.path(&directory.unwrap_or(&env.cwd).to_string_lossy())
     }
 
     /// The project of `directory`, or else of the current one.

@@ -62,6 +62,24 @@ impl Checkout {
         })
     }
 
+    /// The branch that is checked out. None if the head is detached, or the branch has no commit.
+    fn branch(&self) -> Option<String> {
+        let dot_git = self.root.join(".git");
+        let private = match read(&dot_git) {
+            Some(link) => self.root.join(link.strip_prefix("gitdir:")?.trim()),
+            None => dot_git,
+        };
+        let head = read(&private.join("HEAD"))?;
+        let reference = head.trim().strip_prefix("ref: ")?;
+        let name = reference.strip_prefix("refs/heads/")?;
+        // A repository that keeps its references in tables has neither file, and a placeholder here.
+        let files = [reference, "packed-refs"].map(|file| self.common.join(file));
+        if !files.iter().any(|file| file.is_file()) {
+            return None;
+        }
+        Some(name.to_owned())
+    }
+
     /// The repository's remotes as [`normalize_remote`] spells them, `origin` first.
     pub fn remotes(&self) -> Vec<String> {
         remotes_in(&read(&self.common.join("config")).unwrap_or_default())
@@ -91,6 +109,11 @@ pub fn project_of(directory: &str, home: &Path) -> ProjectId {
     }
     let root = Checkout::around(path, home).map_or_else(|| path.to_owned(), |found| found.main);
     ProjectId::new(&canonical(&root).unwrap_or_else(|| root.to_string_lossy().into_owned()))
+}
+
+/// The branch that is checked out in `directory`.
+pub fn branch_in(directory: &Path, home: &Path) -> Option<String> {
+    Checkout::around(directory, home)?.branch()
 }
 
 /// One spelling for a remote: `host/path` in lower case, without scheme, credentials, port or `.git`.
@@ -157,6 +180,28 @@ mod tests {
         assert_eq!(project("tides/deleted/folder"), project("tides"));
         assert_ne!(project("other/tides"), project("tides"));
         assert_ne!(project("other/tides"), project("other"));
+    }
+
+    #[test]
+    fn a_worktree_has_its_own_branch_and_an_unborn_one_is_none() {
+        let home = tempfile::tempdir().unwrap();
+        for (file, content) in [
+            ("tides/.git/HEAD", "ref: refs/heads/main\n"),
+            ("tides/.git/refs/heads/fix/neap", "1234\n"),
+            (
+                "tides/.git/worktrees/fix/HEAD",
+                "ref: refs/heads/fix/neap\n",
+            ),
+            ("tides/.git/worktrees/fix/commondir", "../..\n"),
+            ("fix/.git", "gitdir: ../tides/.git/worktrees/fix\n"),
+        ] {
+            let file = home.path().join(file);
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, content).unwrap();
+        }
+        let branch = |path: &str| branch_in(&home.path().join(path), home.path());
+        assert_eq!(branch("fix/src").as_deref(), Some("fix/neap"));
+        assert_eq!(branch("tides"), None);
     }
 
     #[test]

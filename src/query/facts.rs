@@ -23,6 +23,8 @@ pub struct Facts {
     pub revises: bool,
     /// It is a turn too short to explain anything, such as "Done." or "Let me look."
     pub is_remark: bool,
+    /// It is a question in one of the host's dialogs, or the person's answer.
+    pub is_dialog: bool,
     /// How many items lie between it and its prompt.
     pub since_prompt: u8,
     /// Some bits of the project's hash.
@@ -37,6 +39,7 @@ impl Facts {
             is_abandoned: false,
             revises: false,
             is_remark: false,
+            is_dialog: false,
             since_prompt: 0,
             project,
         }
@@ -45,7 +48,8 @@ impl Facts {
     /// They all fit into the first column, since ranking reads them for every posting.
     pub fn from_first_column(column: u64) -> Self {
         let [kind_and_flags, since_prompt, low, high, ..] = column.to_le_bytes();
-        let [is_abandoned, revises, is_remark] = unpack_flags(u64::from(kind_and_flags >> 3));
+        let [is_abandoned, revises, is_remark, is_dialog] =
+            unpack_flags(u64::from(kind_and_flags >> 3));
         let kind = match kind_and_flags & 0b111 {
             0 => TextKind::Prompt,
             1 => TextKind::Answer,
@@ -58,6 +62,7 @@ impl Facts {
             is_abandoned,
             revises,
             is_remark,
+            is_dialog,
             since_prompt,
             project: u16::from_le_bytes([low, high]),
         }
@@ -81,7 +86,12 @@ impl Facts {
 
 impl Columns for Facts {
     fn pack(self) -> [u64; 4] {
-        let flags = pack_flags([self.is_abandoned, self.revises, self.is_remark]);
+        let flags = pack_flags([
+            self.is_abandoned,
+            self.revises,
+            self.is_remark,
+            self.is_dialog,
+        ]);
         let first = self.kind as u64
             | flags << 3
             | u64::from(self.since_prompt) << 8

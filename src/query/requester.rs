@@ -10,4 +10,8 @@ pub struct Requester<'a> {
     /// session".
     pub session: Option<SessionHash>,
     pub now: Time,
+    /// Where it works, if that is known.
+    pub directory: Option<&'a str>,
+    /// The git branch that is checked out there.
+    pub branch: Option<&'a str>,
 }

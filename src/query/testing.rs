@@ -28,6 +28,8 @@ pub fn requester<'a>(project: &'a ProjectId, name: &str) -> Requester<'a> {
         project,
         session: Some(id(name).hashed()),
         now: Time(1),
+        directory: None,
+        branch: None,
     }
 }
 

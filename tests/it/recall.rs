@@ -1,5 +1,7 @@
 //! `deja search` and `deja recall`. The cases in `recall/` are invented and model-labelled.
 
+mod situations;
+
 use std::collections::BTreeMap;
 
 use serde::Deserialize;

@@ -1,26 +1,36 @@
 //! The words by which a prompt or query shows what it wants.
 //!
-//! In the first four lists, a space stands for the edge of a word.
+//! In the first five lists, a space stands for the edge of a word.
 
 use super::Words;
 
+/// How people ask where their work stopped.
+pub const RESUMING: Words = Words(&[
+    " leave off ", " left off ", " where were we ", " what were we ", " what was i ",
+    " last session ", " previous session ", "做到哪", "进行到哪", "進行到哪", "前回の続き",
+    "どこまで", "어디까지", " на чём мы остановились", " на чем мы остановились",
+    " wo waren wir ", " dónde nos quedamos", " où en étions ", " onde paramos ",
+]);
 /// How people refer to other sessions. `before` counts only at the end of a question.
 pub const OTHER_TIMES: Words = Words(&[
     " did we ", " didn t we ", " have we ", " haven t we ", " last time ", " previously ",
-    " ago ", " remind ", " yesterday ", " last week ", " last month ", " used to ", " ever ",
-    " before  ?", "之前", "以前", "上次", "当时", "當時", "当初", "曾经", "记得",
-    "前回", "前に", "지난", "예전", "저번", "전에",
+    " ago ", " remind ", " yesterday ", " last week ", " last month ", " we used to ",
+    " ever ", " before  ?", "之前", "以前", "上次", "当时", "當時", "当初", "曾经", "记得",
+    "前回", "前に", "지난", "예전", "저번", "전에", "當初", "曾經", "記得", " в прошлый раз", " раньше ",
+    " вчера ", " letztes mal ", " damals ", " gestern ", " la última vez ", " ayer ",
+    " la dernière fois ", " da última vez ", " ontem ", " geçen sefer ", " daha önce ",
 ]);
 /// How they speak of any past, that of this conversation too.
 pub const PAST: Words = Words(&[
     " did ", " didn ", " was ", " wasn ", " were ", " weren ", " had ", " we ve ", " earlier ",
-    " remember ", "后来", "後來", "来着", "了吗", "了没", "过吗", "是怎么",
+    " remember ", " again ", "是怎麼", "了嗎", "過嗎",
+    "后来", "後來", "来着", "了吗", "了没", "过吗", "是怎么",
     "是哪", "たっけ", "ましたか", "でしたか", "だっけ", "たんだ", "たのか",
     "たの？", "했", "었", "였", "았", "됐", "더라",
 ]);
 pub const ASKING: Words = Words(&[
     " what ", " why ", " how ", " where ", " which ", " who ", "?", "？", "什么", "怎么",
-    "哪", "吗", "ですか", "ますか", "나요", "까요",
+    "哪", "吗", "ですか", "ますか", "나요", "까요", "什麼", "怎麼", "嗎", "¿", "؟",
 ]);
 /// A request may be worded as a question.
 pub const REQUESTING: Words = Words(&[
@@ -39,6 +49,18 @@ pub const CHORES: Words = Words(&[
     "function", "method", "variable", "name", "comment", "clean", "cleanup", "unused", "dead",
     "import", "remove", "delete", "docs", "documentation", "readme", "changelog", "version",
     "bump", "short", "simple", "simplify",
+]);
+
+/// The branches that all work returns to. Agents record a detached head as `HEAD`.
+pub const TRUNKS: Words = Words(&["main", "master", "trunk", "develop", "dev", "HEAD"]);
+/// A number after one of these is that of an issue or a pull request.
+pub const BEFORE_NUMBER: Words = Words(&[
+    "pr", "mr", "issue", "issues", "pull", "merge_requests", "ticket",
+]);
+/// What is written like a ticket, as in `UTF-8`, but is none.
+pub const NOT_TICKETS: Words = Words(&[
+    "AES", "AGPL", "BSD", "CRC", "ECMA", "GMT", "GPL", "GPT", "IEEE", "ISO", "PEP", "RFC", "RSA",
+    "SHA", "UTC", "UTF",
 ]);
 
 /// In "run the tests" the verb tells nothing.

@@ -3,7 +3,7 @@
 
 mod context;
 mod cues;
-mod prose;
+pub mod prose;
 mod reversal;
 #[cfg(test)]
 mod tests;

@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::app::App;
+use crate::platform::git;
 use crate::query::Requester;
 use crate::query::digest;
 
@@ -17,12 +18,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
+    let directory = app.directory(args.project.as_deref());
+    let branch = git::branch_in(&directory, &app.context.env.home);
     let digest = app.query(|reader| {
         let project = app.project(reader, args.project.as_deref())?;
         let requester = Requester {
             project: &project,
             session: None,
             now: app.now(),
+            directory: directory.to_str(),
+            branch: branch.as_deref(),
         };
         Ok(digest::digest(reader, &requester)?.unwrap_or_default())
     })?;

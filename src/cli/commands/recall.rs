@@ -7,6 +7,8 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::app::App;
+use crate::normalize::prompt;
+use crate::platform::git;
 use crate::query::{Requester, recall};
 
 #[derive(clap::Args)]
@@ -20,13 +22,18 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let prompt = args.prompt.join(" ");
+    // A hook gets the prompt from the same function.
+    let prompt = prompt::request("", &args.prompt.join(" ")).unwrap_or_default();
+    let directory = app.directory(args.project.as_deref());
+    let branch = git::branch_in(&directory, &app.context.env.home);
     let injection = app.query(|reader| {
         let project = app.project(reader, args.project.as_deref())?;
         let requester = Requester {
             project: &project,
             session: None,
             now: app.now(),
+            directory: directory.to_str(),
+            branch: branch.as_deref(),
         };
         recall::for_prompt(reader, &requester, &prompt, &HashSet::new())
     })?;

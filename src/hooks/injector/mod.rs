@@ -21,12 +21,14 @@ use super::traces::{InjectionKind, InjectionState};
 use crate::config::context::Context;
 use crate::model::{Body, Item, SessionHash, digest, path};
 use crate::normalize::tools;
-use crate::query::evidence::Requester;
-use crate::query::recall::{Asker, recall};
+use crate::platform::git;
+
+use crate::query::recall;
 use crate::query::render::injection::Injection;
-use crate::query::{ViewReader, commands, compaction_record, digest, error_fix, file_history};
+use crate::query::{
+    Requester, ViewReader, commands, compaction_record, digest, error_fix, file_history,
+};
 use crate::store::DataDir;
-use crate::text::frame;
 
 /// Where a host cuts long output, each line that is added pushes out one of the tool's own.
 const FILE_LINES: usize = 2;
@@ -55,6 +57,7 @@ pub fn advise(
         debug!("there are no views yet, since nothing has been indexed");
     }
     let session = listener.session.hashed();
+    let branch = git::branch_in(Path::new(&listener.cwd), &context.env.home);
     let injector = Injector {
         context,
         views: &views,
@@ -64,6 +67,8 @@ pub fn advise(
             project: &project,
             session: Some(session),
             now: context.env.now(),
+            directory: Some(&listener.cwd),
+            branch: branch.as_deref(),
         },
         state: InjectionState::load(&context.data, listener.state_key()),
         advice: Advice::default(),
@@ -173,12 +178,8 @@ impl Injector<'_> {
         }
         self.say_digest();
         self.say(InjectionKind::Recall, |this| {
-            let asker = Asker {
-                session: Some(this.session),
-                told: this.state.keys.iter().copied().collect(),
-            };
-            let question = frame::strip(typed);
-            recall(this.views, this.requester.project, &question, &asker)
+            let told = this.state.keys.iter().copied().collect();
+            recall::for_prompt(this.views, &this.requester, typed, &told)
         });
 
         let recalled = self.recalled_sessions();

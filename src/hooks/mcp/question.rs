@@ -12,8 +12,7 @@ use crate::config::context::Context;
 use crate::hooks::exclusion;
 use crate::model::{ProjectId, Session, SessionHash, SessionId, path};
 use crate::normalize::json::Json;
-use crate::query::evidence::Requester;
-use crate::query::{Filter, ViewReader};
+use crate::query::{Filter, Requester, ViewReader};
 use crate::text::frame;
 
 pub struct Question<'a> {
@@ -93,6 +92,8 @@ impl<'a> Question<'a> {
             project: self.project()?,
             session: self.asker,
             now: self.context.env.now(),
+            directory: None,
+            branch: None,
         })
     }
 

@@ -1,74 +1,59 @@
 //! Unasked recall: what history has to say to a prompt, if anything.
 //!
-//! The project's sessions are ranked as in search. One is quoted only if a passage of it clears the
-//! [`threshold`]. The quote is the [`exchange`] around that passage, with any [`later`] change of
-//! mind.
+//! Two things are worked out for a [`prompt`]: which sessions' work it goes on with
+//! ([`relevance`]), and whether one passage answers it ([`threshold`]). A session's first prompt
+//! gets a [`handover`] of that work, or the [`reply`] if it is a question. A later prompt is mostly
+//! about the [`conversation`] itself, so it gets a reply only on strong evidence.
+//! `docs/search.md` gives the reasons.
 
+mod conversation;
 mod exchange;
+mod handover;
+mod intent;
 mod later;
+mod prompt;
+mod quotation;
+mod relevance;
+mod reply;
+mod sentences;
 #[cfg(test)]
 mod tests;
 mod threshold;
-mod wording;
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
+use tracing::debug;
 
-use self::threshold::Threshold;
-use self::wording::{Quotation, Standing};
-use super::facts::{Facts, TextKind};
+use self::conversation::Conversation;
+use self::intent::Intent;
+use self::prompt::{Prompt, telling_words};
+use self::quotation::Quoter;
+use self::relevance::{Candidate, Tie};
+use self::threshold::Answer;
 use super::reader::ViewReader;
 use super::render::injection::Injection;
 use super::requester::Requester;
 use super::search::dates::NamedDate;
-use super::search::documents::{compaction_tag, text_of};
-use super::search::excerpt::held;
 use super::search::matches::Matches;
-use super::search::rank::Ranker;
-use super::search::scope::{Posting, PostingFilter, Scope};
-use super::search::{syntax, terms};
+use super::search::scope::{Posting, Scope};
+use super::search::{marks, terms};
 use super::sessions::Filter;
-use crate::agents::NOTES;
-use crate::model::{ProjectId, SessionHash, Time};
-use crate::normalize::markup;
-use crate::store::index::{Row, Tag};
-use crate::text::frame;
+use crate::model::digest;
 
-/// Sessions whose passages are compared.
-const CANDIDATES: usize = 12;
-/// A session that is ranked lower than this is not the answer, whatever one passage of it holds.
-const CONSIDERED: usize = 3;
-/// A session is worth its tokens if it scores nearly as well as the best.
+/// The [`relevance`] at which a session is handed over on a first prompt, at which it is then named
+/// beside a better one, and at which its answer may interrupt later.
+const OPENING_SCORE: f32 = 3.0;
+const NAMED_SCORE: f32 = 2.0;
+const LATER_SCORE: f32 = 6.0;
+/// What a passage that answers the prompt adds to its session's relevance.
+const ANSWERS: f32 = 2.0;
+/// This share of a score, or of a prompt's words, is as good as all of it.
 const NEARLY: f32 = 0.8;
-/// How far back a prompt is taken to reply: this many of the model's turns, among this many items.
-const LATEST_ANSWERS: usize = 6;
-const LATEST_ITEMS: u32 = 60;
-
-#[allow(dead_code)]
-#[derive(Default)]
-pub struct Asker {
-    pub session: Option<SessionHash>,
-    pub told: HashSet<u64>,
-}
-
-/// The former spelling of [`for_prompt`].
-#[allow(dead_code)]
-pub fn recall(
-    reader: &ViewReader,
-    project: &ProjectId,
-    typed: &str,
-    asker: &Asker,
-) -> Result<Option<Injection>> {
-    let requester = Requester {
-        project,
-        session: asker.session,
-        now: Time::default(),
-    };
-    for_prompt(reader, &requester, typed, &asker.told)
-}
+/// A later question is answered by a passage that holds most of it, if the conversation holds
+/// hardly any of that.
+const MOST: f32 = 0.6;
+const HARDLY: f32 = 1.0 / 3.0;
 
 /// A framed block for what the person typed, or none.
 ///
@@ -77,199 +62,224 @@ pub fn recall(
 pub fn for_prompt(
     reader: &ViewReader,
     requester: &Requester,
-    typed: &str,
+    raw: &str,
     told: &HashSet<u64>,
 ) -> Result<Option<Injection>> {
-    let typed = frame::strip(typed);
-    let typed = without_host_blocks(&typed);
-    let prompt = syntax::gist(&typed);
-    if !threshold::has_subject(&prompt) {
-        tracing::debug!("no recall: the prompt names no subject");
+    let typed = prompt::typed(raw);
+    if typed.is_empty() {
         return Ok(None);
     }
+    // The index may be behind, and then every prompt looks like the first.
+    let opening_key = digest(&[b"recall at the opening"]);
+    let is_opening =
+        !told.contains(&opening_key) && conversation::is_opening(reader, requester.session)?;
+    // Later on, a bare number is the answer to a question.
+    let names_anything = telling_words(&typed) > 0 && !marks::is_number(&typed);
+    if !is_opening && !names_anything {
+        debug!("no recall: the prompt names no subject");
+        return Ok(None);
+    }
+
+    let conversation = Conversation::of(reader, requester.session)?;
+    let is_news = |at: &Posting<'_>| conversation.may_be_told(at.session, at.facts, at.identity);
     let filter = Filter::project(requester.project);
-    let scope = Scope::new(reader, &filter, recallable(reader, requester.session)?)?;
-    let threshold = Threshold::for_prompt(&prompt);
-    let error = syntax::first_error(&prompt);
-    let may_follow_on = error.is_none() && !threshold::looks_beyond_conversation(&prompt);
-    let replied_to = if may_follow_on {
-        requester.session
-    } else {
-        None
+    let scope = Scope::new(reader, &filter, Box::new(is_news))?;
+    let prompt = Prompt::read(&scope, requester, &typed)?;
+    let recall = Recall {
+        scope: &scope,
+        requester,
+        conversation: &conversation,
+        prompt: &prompt,
+        told,
+        is_opening,
     };
-    match (answer(&scope, &prompt, threshold, told, replied_to)?, error) {
+    let mut injection = recall.for_subject()?;
+    if injection.is_none()
+        && let Some(error) = prompt.error
+    {
         // The same error comes back among other lines.
-        (None, Some(error)) => answer(&scope, error, threshold, told, None),
-        (injection, _) => Ok(injection),
+        injection = recall.for_error(error)?;
+    }
+    if is_opening && let Some(injection) = &mut injection {
+        injection.keys.push(opening_key);
+    }
+    Ok(injection)
+}
+
+struct Recall<'r, 'a> {
+    scope: &'r Scope<'a>,
+    requester: &'r Requester<'r>,
+    conversation: &'r Conversation,
+    prompt: &'r Prompt<'r>,
+    told: &'r HashSet<u64>,
+    is_opening: bool,
+}
+
+/// What history has on a text.
+struct Findings<'a> {
+    matches: Matches<'a>,
+    /// Best first.
+    candidates: Vec<Candidate<'a>>,
+    answers: Vec<Answer<'a>>,
+    /// The text is a question or an error.
+    is_asked: bool,
+}
+
+impl Findings<'_> {
+    fn score(&self, answer: &Answer<'_>) -> f32 {
+        let mut candidates = self.candidates.iter();
+        let candidate = candidates.find(|other| other.session.hash == answer.session.hash);
+        candidate.map_or(f32::MIN, |candidate| candidate.score)
+    }
+
+    fn answers_in(&self, candidate: &Candidate<'_>) -> bool {
+        let mut answers = self.answers.iter();
+        answers.any(|answer| answer.session.hash == candidate.session.hash)
     }
 }
 
-fn last_compaction(reader: &ViewReader, session: SessionHash) -> Result<Option<Row>> {
-    Ok(reader
-        .views()
-        .rows(compaction_tag(session))?
-        .into_iter()
-        .max_by_key(|row| row.ordinal))
-}
-
-/// What the model said last in a session, and still has in its context.
-fn latest_answers(reader: &ViewReader, session: SessionHash) -> Result<String> {
-    let end = reader.listed(session).map_or(0, |listed| listed.items);
-    let rows = reader.item_rows(session, end.saturating_sub(LATEST_ITEMS)..end)?;
-    let mut answers = Vec::new();
-    let compacted = last_compaction(reader, session)?.map(|row| row.ordinal);
-    let is_answer = |facts: Facts| facts.kind == TextKind::Answer && !facts.is_abandoned;
-    let in_context = rows
-        .iter()
-        .rev()
-        .take_while(|row| Some(row.ordinal) > compacted);
-    for row in in_context
-        .filter(|row| is_answer(row.columns))
-        .take(LATEST_ANSWERS)
-    {
-        answers.push(text_of(&reader.views().body(row.address)?).into_owned());
+impl<'a> Recall<'_, 'a> {
+    fn for_subject(&self) -> Result<Option<Injection>> {
+        let intent = self.prompt.intent;
+        let findings = self.look_up(&self.prompt.subject, intent, intent.asks())?;
+        if self.is_opening {
+            self.at_opening(&findings)
+        } else {
+            self.later_on(findings)
+        }
     }
-    Ok(answers.join("\n"))
-}
 
-/// `replied_to` is the session whose latest answers the prompt may be a reply to.
-fn answer(
-    scope: &Scope<'_>,
-    prompt: &str,
-    threshold: Threshold,
-    told: &HashSet<u64>,
-    replied_to: Option<SessionHash>,
-) -> Result<Option<Injection>> {
-    let reader = scope.reader;
-    let date = NamedDate::find(prompt);
-    let matches = Matches::in_talk(scope, terms::of(scope, prompt, date.as_ref(), false)?)?
-        .and_work(scope, false)?;
-    let ranker = Ranker {
-        scope,
-        matches: &matches,
-        date: date.as_ref(),
-        pinned: &FxHashSet::default(),
-    };
+    /// An error counts as the question whether it was seen before.
+    fn for_error(&self, error: &str) -> Result<Option<Injection>> {
+        let findings = self.look_up(error, Intent::Statement, true)?;
+        if self.is_opening {
+            reply::quote(&self.quoter(&findings.matches), &findings.answers)
+        } else {
+            self.later_on(findings)
+        }
+    }
 
-    let mut quotations: Vec<Quotation> = Vec::new();
-    let mut best_share = 0.0;
-    let ranking = ranker.best(CANDIDATES, |_| true)?;
-    // A note's score is not to be compared with.
-    let top_score = ranking
-        .iter()
-        .find(|ranked| !ranked.session.is_note)
-        .map_or(0.0, |ranked| ranked.score);
-    for ranked in ranking.iter().take(CONSIDERED) {
-        let Some(passage) = threshold.cleared_by(&matches, ranked) else {
-            continue;
-        };
-        let share = matches.share(passage.held);
-        if ranked.score < NEARLY * top_score
-            && (quotations.is_empty() || share < NEARLY * best_share)
-        {
-            continue;
+    fn look_up(&self, text: &str, intent: Intent, is_asked: bool) -> Result<Findings<'a>> {
+        let scope = self.scope;
+        let date = NamedDate::find(text);
+        let mut matches = Matches::in_talk(scope, terms::of(scope, text, date.as_ref(), false)?)?;
+        let mut candidates = relevance::candidates(
+            scope,
+            self.requester,
+            self.conversation,
+            self.prompt,
+            &matches,
+        )?;
+
+        // Reading passages costs most, and most later prompts are decided without.
+        let mut uses = matches.terms.iter().flat_map(|found| &found.talk);
+        let may_be_answered = self.is_opening
+            || is_asked
+            || candidates
+                .iter()
+                .any(|it| it.score + ANSWERS >= LATER_SCORE)
+            || uses.any(|at| at.session.is_note);
+        let least_words = if intent.looks_back() { 1 } else { 2 };
+        let mut answers = Vec::new();
+        if may_be_answered && telling_words(text) >= least_words {
+            matches = matches.and_work(scope, false)?;
+            answers = threshold::answers(scope, &matches, date.as_ref(), intent)?;
         }
-        // A reply to what was just said is about this conversation, whatever else has its words.
-        if let Some(session) = replied_to
-            && quotations.is_empty()
-            && !ranked.session.is_note
-            && matches.share(held(&matches, &latest_answers(reader, session)?)) >= NEARLY * share
-        {
-            return Ok(None);
-        }
-        let rows = exchange::around(scope, &matches, ranked, passage.address)?;
-        let is_told = rows.iter().any(|row| told.contains(&row.identity));
-        match quotations.first() {
-            // Second best is no substitute for what the requester already has.
-            None if is_told => return Ok(None),
-            _ if is_told || rows.is_empty() => {}
-            None => {
-                quotations.push(Quotation::load(
-                    reader,
-                    ranked.session,
-                    &rows,
-                    Standing::Best,
-                )?);
-                best_share = share;
+
+        for candidate in &mut candidates {
+            let hash = candidate.session.hash;
+            if answers.iter().any(|answer| answer.session.hash == hash) {
+                candidate.score += ANSWERS;
             }
-            // One that merely says as much may be the newer word.
-            Some(best) if ranked.score >= NEARLY * top_score || rows[0].time > best.time() => {
-                // Its share of the budget has room for one turn: the last that says something.
-                let telling = rows
-                    .iter()
-                    .rfind(|row| !row.columns.is_remark)
-                    .unwrap_or(&rows[0]);
-                quotations.push(Quotation::load(
-                    reader,
-                    ranked.session,
-                    &[*telling],
-                    Standing::Rival,
-                )?);
-            }
-            Some(_) => {}
         }
-    }
-    let Some(best) = quotations.first() else {
-        tracing::debug!(
-            ranked = ranking.len(),
-            "no recall: no passage clears the threshold"
+        candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
+        debug!(
+            ?intent,
+            is_opening = self.is_opening,
+            best_score = candidates.first().map(|best| best.score),
+            answers = answers.len(),
+            "looked a prompt up"
         );
-        return Ok(None);
-    };
-    if let Some(revision) =
-        later::revision(scope, &matches, best)?.filter(|quotation| !quotation.is_among(told))
-    {
-        quotations.retain(|quotation| {
-            quotation.standing == Standing::Best || quotation.session != revision.session
-        });
-        quotations.insert(usize::from(revision.session.agent() != NOTES.id), revision);
+        Ok(Findings {
+            matches,
+            candidates,
+            answers,
+            is_asked,
+        })
     }
-    quotations.truncate(CONSIDERED);
-    Ok(Some(wording::quote(&matches, &quotations)))
-}
 
-/// Hosts put what they add in elements with names like `<system-reminder>` and `<ide_selection>`,
-/// at the start of a line.
-fn without_host_blocks(prompt: &str) -> Cow<'_, str> {
-    const MAX_BLOCKS: usize = 16;
-    let names = prompt
-        .lines()
-        .filter_map(|line| line.strip_prefix('<')?.split(['>', ' ']).next());
-    let is_hosts = |name: &&str| {
-        name.contains(['-', '_']) && !name.starts_with(['/', '!']) && !name.starts_with("user")
-    };
-    markup::without(
-        prompt,
-        &names.filter(is_hosts).take(MAX_BLOCKS).collect::<Vec<_>>(),
-    )
-}
-
-/// What was said or run and not taken back, and is not in the context of the session `asking`.
-fn recallable<'a>(reader: &ViewReader, asking: Option<SessionHash>) -> Result<PostingFilter<'a>> {
-    let mut in_context = FxHashSet::default();
-    let mut compacted = Time(i64::MIN);
-    if let Some(session) = asking {
-        let views = reader.views();
-        let compaction = last_compaction(reader, session)?;
-        compacted = compaction.map_or(compacted, |row| row.time);
-        for address in views.tagged(Tag::of_session(session))? {
-            let segment = views.segment(address);
-            if compaction.is_none_or(|compaction| segment.ordinal(address.doc) > compaction.ordinal)
-            {
-                in_context.insert(segment.identity(address.doc));
+    fn at_opening(&self, findings: &Findings<'a>) -> Result<Option<Injection>> {
+        let intent = self.prompt.intent;
+        let quoter = self.quoter(&findings.matches);
+        // "Where were we?" has said that it goes on with something.
+        let resumes = intent == Intent::Resume
+            || intent.looks_beyond_conversation() && telling_words(&self.prompt.subject) == 0;
+        let mut continued: Vec<&Candidate<'_>> = Vec::new();
+        for candidate in &findings.candidates {
+            let is_worth_it = match continued.first() {
+                None => resumes || candidate.score >= OPENING_SCORE,
+                Some(_) => candidate.score >= NAMED_SCORE,
+            };
+            if !candidate.session.is_subagent && (is_worth_it || candidate.tie.is_some()) {
+                continued.push(candidate);
             }
         }
+
+        if let Some(best) = findings.answers.first() {
+            let is_wanted = match continued.first() {
+                Some(leader) => findings.is_asked && findings.answers_in(leader),
+                None => intent != Intent::Request,
+            };
+            if is_wanted || best.session.is_note {
+                let reply = reply::quote(&quoter, &findings.answers)?;
+                if reply.is_some() {
+                    return Ok(reply);
+                }
+            }
+        }
+        handover::quote(&quoter, &continued)
     }
-    Ok(Box::new(move |posting: &Posting<'_>| {
-        let Posting { session, facts, .. } = posting;
-        let is_history = facts.is_turn() || facts.kind == TextKind::Command;
-        // A sub-agent has reported to its parent.
-        let has_reported =
-            asking.is_some() && session.parent() == asking && session.updated > compacted;
-        is_history
-            && !facts.is_abandoned
-            && !session.is_retelling
-            && !has_reported
-            && !in_context.contains(&posting.identity)
-    }))
+
+    fn later_on(&self, mut findings: Findings<'a>) -> Result<Option<Injection>> {
+        let intent = self.prompt.intent;
+        let mut answers = std::mem::take(&mut findings.answers);
+        let quoter = self.quoter(&findings.matches);
+        if !answers.is_empty() && !intent.looks_beyond_conversation() {
+            let filter = Filter::project(self.requester.project);
+            let everything = Scope::new(self.scope.reader, &filter, Box::new(|_| true))?;
+            let known = self.conversation.share(&everything, &findings.matches)?;
+            answers.retain(|answer| {
+                let is_continued =
+                    findings.score(answer) >= LATER_SCORE && known < NEARLY * answer.share;
+                let is_new_question =
+                    findings.is_asked && answer.share >= MOST && known < HARDLY * answer.share;
+                // What a compaction folded away, its summary mostly still tells.
+                let is_summarized = Some(answer.session.hash) == self.requester.session
+                    && !intent.looks_back()
+                    && answer.share < NEARLY;
+                answer.session.is_note || is_continued || is_new_question && !is_summarized
+            });
+        }
+        if !answers.is_empty() {
+            return reply::quote(&quoter, &answers);
+        }
+        // An issue that the conversation has not named yet starts a piece of work.
+        let mut candidates = findings.candidates.iter();
+        let referenced = candidates.find(|candidate| {
+            !candidate.session.is_subagent
+                && matches!(&candidate.tie, Some(Tie::Reference(number, _)) if number.len() > 1)
+        });
+        handover::quote(&quoter, referenced.as_slice())
+    }
+
+    fn quoter<'q>(&'q self, matches: &'q Matches<'a>) -> Quoter<'q, 'a> {
+        Quoter {
+            scope: self.scope,
+            matches,
+            requester: self.requester,
+            conversation: self.conversation,
+            prompt: self.prompt,
+            told: self.told,
+        }
+    }
 }

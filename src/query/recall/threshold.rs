@@ -1,72 +1,112 @@
-//! The decision to speak. One passage has to hold enough of the prompt, and enough in itself.
+//! Whether one passage answers a prompt. It has to hold enough of it, and enough in itself.
 
 use std::sync::LazyLock;
 
-use crate::analysis::lexicon::Words;
-use crate::analysis::lexicon::prompts::{self as lexicon, ASKING, OTHER_TIMES, PAST, REQUESTING};
-use crate::query::search::matches::Matches;
-use crate::query::search::passage::{self, Passage};
-use crate::query::search::rank::Ranked;
-use crate::text::tokens::{Form, Sense, content_terms, tokenize};
+use anyhow::Result;
+use rustc_hash::FxHashSet;
 
+use super::NEARLY;
+use super::exchange;
+use super::intent::Intent;
+use crate::analysis::lexicon::prompts as lexicon;
+use crate::query::facts::Facts;
+use crate::query::search::dates::NamedDate;
+use crate::query::search::matches::{Held, Match, Matches};
+use crate::query::search::passage::{self, Passage};
+use crate::query::search::rank::{Ranked, Ranker};
+use crate::query::search::scope::Scope;
+use crate::query::sessions::Listed;
+use crate::store::index::Row;
+use crate::text::tokens::{Sense, content_terms};
+
+/// Sessions whose passages are compared.
+const CANDIDATES: usize = 12;
+/// A session that is ranked lower than this is not the answer, whatever one passage of it holds.
+const CONSIDERED: usize = 3;
 /// A prompt and its answer, or a few paragraphs.
 const PASSAGE_WORDS: u32 = 120;
-
 /// What the repeats of the prompt's words add to a fit, since a passage that is about them says
 /// them again.
 const REPEATS: f32 = 2.0;
 /// What a name costs that the session never uses. Other words may have been paraphrased; names are
 /// not.
 const MISSING_NAMES: f32 = 2.0;
-
 /// A question about the past may hang on one rare word, if the passage lacks none of its subject.
 const WHOLE_EVIDENCE: f32 = 0.7;
+/// See [`lacks_subject`].
+const SUBJECT_WEIGHT: f32 = 0.55;
 
 static CHORES: LazyLock<Vec<String>> =
     LazyLock::new(|| content_terms(&lexicon::CHORES.0.join(" ")));
 
+/// A session with a passage that clears the threshold.
+pub struct Answer<'a> {
+    pub session: &'a Listed,
+    /// The share of the prompt that the passage holds.
+    pub share: f32,
+    /// The one or two items to quote, in order.
+    pub rows: Vec<Row<Facts>>,
+}
+
+/// The sessions that answer the prompt, in the order of a search.
+pub fn answers<'a>(
+    scope: &Scope<'a>,
+    matches: &Matches<'a>,
+    date: Option<&NamedDate>,
+    intent: Intent,
+) -> Result<Vec<Answer<'a>>> {
+    let ranker = Ranker {
+        scope,
+        matches,
+        date,
+        pinned: &FxHashSet::default(),
+    };
+    let ranking = ranker.best(CANDIDATES, |_| true)?;
+    // A note's score is not to be compared with.
+    let best = ranking.iter().find(|ranked| !ranked.session.is_note);
+    let least_score = NEARLY * best.map_or(0.0, |ranked| ranked.score);
+
+    let mut answers: Vec<Answer<'a>> = Vec::new();
+    for ranked in ranking.iter().take(CONSIDERED) {
+        let Some(passage) = Threshold::of(intent, ranked.session).cleared_by(matches, ranked)
+        else {
+            continue;
+        };
+        let share = matches.share(passage.held);
+        // One that merely says as much as the best may be the newer word.
+        let is_newer_word = answers.first().is_some_and(|best| {
+            share >= NEARLY * best.share && ranked.session.updated > best.session.updated
+        });
+        if ranked.score < least_score && !is_newer_word {
+            continue;
+        }
+        let rows = exchange::around(scope, matches, ranked, passage.address)?;
+        if !rows.is_empty() {
+            answers.push(Answer {
+                session: ranked.session,
+                share,
+                rows,
+            });
+        }
+    }
+    Ok(answers)
+}
+
+/// Whether the prompt has a word that is far rarer than any of those `held`. That word is then its
+/// subject, and the others only say that it is about this project.
+pub fn lacks_subject(matches: &Matches<'_>, held: Held) -> bool {
+    let heaviest = |most: f32, found: &Match<'_>| most.max(found.weight);
+    let of_prompt = matches.terms.iter().fold(0.0, heaviest);
+    matches.among(held).fold(0.0, heaviest) < SUBJECT_WEIGHT * of_prompt
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Threshold {
+struct Threshold {
     /// The part of the prompt's weight that the passage holds, where words in the prompt's order
     /// count again. Words that the history has never seen weigh most, so a new subject fails here.
     fit: f32,
     /// The weight of those words, in words never seen. A routine prompt fails here.
     evidence: f32,
-}
-
-/// A prompt's words, to look for cues in.
-struct Wording(String);
-
-impl Wording {
-    fn of(prompt: &str) -> Self {
-        let spaced = prompt
-            .to_lowercase()
-            .replace(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric(), " ");
-        Self(format!(
-            " {spaced} {}",
-            if prompt.contains('?') { "?" } else { "" }
-        ))
-    }
-
-    fn says(&self, cues: Words) -> bool {
-        cues.occur_in(&self.0)
-    }
-
-    fn tells_of_past(&self) -> bool {
-        let words: Vec<_> = self.0.split_whitespace().collect();
-        let is_past_verb = |word: &str| word.ends_with("ed") && !word.ends_with("eed");
-        // "It hangs again" looks back, and "can you check again" does not.
-        let recurs = self.0.contains(" again ") && !self.says(REQUESTING);
-        recurs
-            || self.says(PAST)
-            || words
-                .windows(2)
-                .any(|pair| matches!(pair[0], "we" | "what" | "who") && is_past_verb(pair[1]))
-    }
-}
-
-pub fn looks_beyond_conversation(prompt: &str) -> bool {
-    Wording::of(prompt).says(OTHER_TIMES)
 }
 
 impl Threshold {
@@ -86,11 +126,11 @@ impl Threshold {
         evidence: 1.4,
     };
 
-    pub fn for_prompt(prompt: &str) -> Self {
-        let wording = Wording::of(prompt);
-        if wording.says(OTHER_TIMES) || wording.tells_of_past() {
+    fn of(intent: Intent, session: &Listed) -> Self {
+        // A note was written to be recalled.
+        if intent.looks_back() || session.is_note {
             Self::LOOKING_BACK
-        } else if wording.says(ASKING) && !wording.says(REQUESTING) {
+        } else if intent == Intent::Question {
             Self::QUESTION
         } else {
             Self::REQUEST
@@ -98,119 +138,60 @@ impl Threshold {
     }
 
     /// The session's passage that clears the threshold, if any. Of two, the one that holds more.
-    pub fn cleared_by(self, matches: &Matches<'_>, ranked: &Ranked<'_>) -> Option<Passage> {
-        // A note was written to be recalled.
-        let threshold = if ranked.session.is_note {
-            Self::LOOKING_BACK
-        } else {
-            self
-        };
+    fn cleared_by(self, matches: &Matches<'_>, ranked: &Ranked<'_>) -> Option<Passage> {
         let missing = MISSING_NAMES * missing_names(matches, ranked);
-        let clears = |passage: &Passage, repeats: f32, least_fit: f32| {
-            let share = matches.share(passage.held);
-            let fit =
-                share + passage.order + repeats * (passage.strength / matches.total() - share)
-                    - missing;
-            let mut subject = matches
-                .terms
-                .iter()
-                .enumerate()
-                .filter(|(_, found)| found.term.sense == Sense::Content);
-            let is_whole =
-                threshold == Self::LOOKING_BACK && subject.all(|(at, _)| passage.held.has(at));
-            fit >= least_fit
-                && threshold.evidence_in(matches, passage)
-                    >= if is_whole {
-                        WHOLE_EVIDENCE
-                    } else {
-                        threshold.evidence
-                    }
-        };
-        let in_talk = passage::best(matches, &ranked.talk, PASSAGE_WORDS)
-            .filter(|talk| clears(talk, REPEATS, threshold.fit));
+        let fit = |passage: &Passage| matches.share(passage.held) + passage.order - missing;
+        let mut cleared = Vec::new();
         // Output matches by chance more easily than talk, repeats itself, and nobody paraphrases
         // it.
-        let in_work = ranked
-            .in_work
-            .filter(|output| clears(output, 0.0, Self::REQUEST.fit));
-        [in_work, in_talk]
+        if let Some(output) = ranked.in_work
+            && fit(&output) >= Self::REQUEST.fit
+        {
+            cleared.push(output);
+        }
+        if let Some(talk) = passage::best(matches, &ranked.talk, PASSAGE_WORDS) {
+            let repeats = talk.strength / matches.total() - matches.share(talk.held);
+            if fit(&talk) + REPEATS * repeats >= self.fit {
+                cleared.push(talk);
+            }
+        }
+        cleared
             .into_iter()
-            .flatten()
+            .filter(|passage| self.is_evidence(matches, passage.held))
             .max_by(|a, b| matches.share(a.held).total_cmp(&matches.share(b.held)))
     }
 
-    fn evidence_in(self, matches: &Matches<'_>, passage: &Passage) -> f32 {
-        let telling = matches.among(passage.held).filter(|found| {
+    fn is_evidence(self, matches: &Matches<'_>, held: Held) -> bool {
+        let mut evidence = 0.0;
+        let mut is_whole = true;
+        for (term, found) in matches.terms.iter().enumerate() {
             let is_chore = self == Self::REQUEST && CHORES.contains(&found.term.spellings[0]);
-            found.term.sense == Sense::Content && !is_chore
-        });
-        telling.map(|found| found.weight).sum::<f32>() / matches.rarest()
+            if found.term.sense != Sense::Content || is_chore {
+                continue;
+            }
+            if held.has(term) {
+                evidence += found.weight / matches.rarest();
+            } else {
+                is_whole = false;
+            }
+        }
+        let least = if is_whole && self == Self::LOOKING_BACK {
+            WHOLE_EVIDENCE
+        } else {
+            self.evidence
+        };
+        evidence >= least && !lacks_subject(matches, held)
     }
 }
 
 /// The share of the prompt that is names which occur nowhere in the session.
 fn missing_names(matches: &Matches<'_>, ranked: &Ranked<'_>) -> f32 {
-    let missing = matches.terms.iter().filter(|found| {
-        found.term.is_name
-            && found
-                .talk
-                .iter()
-                .chain(&found.work)
-                .all(|at| at.session.hash != ranked.session.hash)
-    });
-    missing.map(|found| found.weight).sum::<f32>() / matches.total()
-}
-
-/// A prompt with too few words to clear its threshold is not even looked up.
-pub fn has_subject(prompt: &str) -> bool {
-    let mut words = 0;
-    tokenize(prompt, |token| {
-        words += usize::from(token.sense == Sense::Content && token.form != Form::Pair)
-    });
-    words >= 2 || words == 1 && Threshold::for_prompt(prompt) == Threshold::LOOKING_BACK
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_threshold_follows_what_kind_of_prompt_it_is() {
-        let kinds = [
-            (
-                Threshold::LOOKING_BACK,
-                [
-                    "Didn't the buoy drift?",
-                    "I think we moored it",
-                    "浮标之前漂过吗",
-                    "부표가 떠내려갔었나요",
-                ],
-            ),
-            (
-                Threshold::QUESTION,
-                [
-                    "Is the buoy lit?",
-                    "where do we need buoys",
-                    "浮标在哪",
-                    "ブイはどこですか",
-                ],
-            ),
-            (
-                Threshold::REQUEST,
-                [
-                    "Wash the candid buoy",
-                    "Can you paint it every year?",
-                    "给浮标加个灯",
-                    "ブイを塗って",
-                ],
-            ),
-        ];
-        for (threshold, prompts) in kinds {
-            assert_eq!(
-                prompts.map(Threshold::for_prompt),
-                [threshold; 4],
-                "{prompts:?}"
-            );
+    let mut missing = 0.0;
+    for found in matches.terms.iter().filter(|found| found.term.is_name) {
+        let mut uses = found.talk.iter().chain(&found.work);
+        if uses.all(|at| at.session.hash != ranked.session.hash) {
+            missing += found.weight;
         }
     }
+    missing / matches.total()
 }

@@ -6,10 +6,11 @@ use std::borrow::Cow;
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::marks;
 use crate::agents::NOTES;
 use crate::analysis::run::script_of;
 use crate::analysis::statements::Reversal;
-use crate::model::{Body, Command, Item, ProjectId, Session, SessionHash, digest};
+use crate::model::{Body, Command, Item, ProjectId, Session, SessionHash, TurnKind, digest};
 use crate::query::facts::{Facts, TextKind};
 use crate::query::items;
 use crate::query::view::{ItemContext, View};
@@ -63,22 +64,27 @@ impl View for Search {
                 return Ok(vec![document.with_tag(tag)]);
             }
         };
-        let document = items::document(context, facts(context, kind))?
+        let mut document = items::document(context, facts(context, kind))?
             .with_tag(project_tag(context.project()))
             .with_text(field, text_of(item).into_owned());
+        document
+            .tags
+            .extend(marks::of_item(item, context.project()));
         Ok(vec![document])
     }
 
     fn of_session(&self, session: &Session) -> Result<Vec<Document>> {
         let project = session.project.as_ref();
-        let title = Document::new(
+        let project_name = project.map_or("", ProjectId::as_str);
+        let mut title = Document::new(
             PASSAGE,
             session.started,
             digest(&[session.title.as_bytes()]),
         )
-        .with_tag(project_tag(project.map_or("", ProjectId::as_str)))
+        .with_tag(project_tag(project_name))
         .with_text(TextField::Talk, session.title.clone())
         .with_columns(Facts::new(TextKind::Title, project));
+        title.tags.extend(marks::of_session(session, project_name));
         Ok(vec![title])
     }
 }
@@ -102,7 +108,8 @@ fn facts(context: &ItemContext<'_>, kind: TextKind) -> Facts {
         facts.revises = is_note || Reversal::in_text(&turn.text).is_some();
         // A longer one that ends in a colon only announces a tool call.
         let announces = turn.text.len() < 2 * REMARK_BYTES && turn.text.ends_with(':');
-        facts.is_remark = turn.text.len() < REMARK_BYTES || announces;
+        facts.is_dialog = matches!(turn.kind, TurnKind::Question | TurnKind::Answer);
+        facts.is_remark = !facts.is_dialog && (turn.text.len() < REMARK_BYTES || announces);
     }
     facts
 }

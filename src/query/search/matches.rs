@@ -33,6 +33,10 @@ impl Held {
         Self(self.0 | 1 << term)
     }
 
+    pub fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     pub fn has(self, term: usize) -> bool {
         self.0 & 1 << term != 0
     }

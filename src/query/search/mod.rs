@@ -8,10 +8,10 @@ pub(super) mod dates;
 pub(super) mod documents;
 pub(super) mod excerpt;
 mod highlights;
+pub(super) mod marks;
 pub(super) mod matches;
 pub(super) mod passage;
 pub(super) mod rank;
-
 pub(super) mod scope;
 mod spelling;
 pub(super) mod syntax;

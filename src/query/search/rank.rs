@@ -138,7 +138,7 @@ impl<'a> Ranker<'_, 'a> {
 
     fn tally(&self) -> Vec<Tally<'a>> {
         let mean_bytes =
-            (self.scope.talk_bytes as f32 / self.scope.sessions.max(1) as f32).max(1.0);
+            (self.scope.talk_bytes as f32 / self.scope.sessions.len().max(1) as f32).max(1.0);
         let mut tallies = Vec::new();
         let mut slots = FxHashMap::default();
         // Growing it would cost more than filling it.

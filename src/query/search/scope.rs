@@ -19,7 +19,7 @@ use crate::query::evidence::CopyOrder;
 use crate::query::facts::Facts;
 use crate::query::reader::ViewReader;
 use crate::query::sessions::{Filter, Listed};
-use crate::store::index::{Address, Member, Members, Segment, TextField};
+use crate::store::index::{Address, Member, Members, Segment, Tag, TextField};
 
 pub const FIELDS: [TextField; 2] = [TextField::Talk, TextField::Work];
 
@@ -38,9 +38,10 @@ pub struct Posting<'a> {
 
 pub struct Scope<'a> {
     pub reader: &'a ViewReader,
-    /// Of all the sessions in scope.
+    /// In no particular order.
+    pub sessions: Vec<&'a Listed>,
+    /// Of all those sessions.
     pub talk_bytes: u64,
-    pub sessions: usize,
     parts: Vec<ScopedSegment<'a>>,
     admits: Box<dyn Fn(&Listed) -> bool>,
     test: PostingFilter<'a>,
@@ -124,7 +125,7 @@ impl<'a> Scope<'a> {
         Ok(Self {
             reader,
             talk_bytes: sessions.iter().map(|listed| listed.talk_bytes).sum(),
-            sessions: sessions.len(),
+            sessions,
             parts,
             admits: Box::new(admits),
             test,
@@ -173,6 +174,31 @@ impl<'a> Scope<'a> {
             }
         }
         Ok(self.originals(found))
+    }
+
+    /// Search's documents with a tag in the scope's sessions, copies too, whatever the further test.
+    pub fn tagged(&self, tag: Tag) -> Result<Vec<Posting<'a>>> {
+        let mut found = Vec::new();
+        for part in &self.parts {
+            for doc in part.segment.tagged(tag)? {
+                if let Some(session) = self.reader.listed(part.segment.session(doc))
+                    && (self.admits)(session)
+                {
+                    let address = Address {
+                        segment: part.number,
+                        doc,
+                    };
+                    found.push(Posting {
+                        address,
+                        session,
+                        count: 1,
+                        facts: self.facts(address),
+                        identity: part.segment.identity(doc),
+                    });
+                }
+            }
+        }
+        Ok(found)
     }
 
     /// The documents, copies too, in which the terms stand at these distances from the first.
@@ -331,7 +357,7 @@ impl<'a> Scope<'a> {
     }
 
     /// Of the copies of an item, keeps the one that is most likely the first.
-    fn originals(&self, mut postings: Vec<Posting<'a>>) -> Vec<Posting<'a>> {
+    pub fn originals(&self, mut postings: Vec<Posting<'a>>) -> Vec<Posting<'a>> {
         let order = |posting: &Posting<'_>| {
             let time = self.segment(posting.address).time(posting.address.doc);
             let copy = CopyOrder::of(posting.session, time);

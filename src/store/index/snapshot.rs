@@ -84,7 +84,7 @@ impl Segment {
     }
 
     /// The live documents with a tag, in order.
-    fn tagged(&self, tag: Tag) -> Result<Vec<DocId>> {
+    pub fn tagged(&self, tag: Tag) -> Result<Vec<DocId>> {
         let term = tag.term();
         let mut docs = Vec::new();
         let postings = self

@@ -1,0 +1,139 @@
+//! What a prompt wants, as far as its wording shows.
+
+use crate::analysis::lexicon::Words;
+use crate::analysis::lexicon::prompts::{ASKING, OTHER_TIMES, PAST, REQUESTING, RESUMING};
+use crate::query::search::marks;
+
+/// In a longer prompt only the first and last sentence are the person's own for certain.
+const TYPED_BYTES: usize = 400;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intent {
+    /// It asks where earlier work stopped.
+    Resume,
+    /// It speaks of another session.
+    OtherTime,
+    /// It speaks of the past, which may be that of this conversation.
+    Past,
+    Question,
+    /// It is worded as a task, or is a plan.
+    Request,
+    /// Anything else, and any prompt without a question mark in a language that the lists lack.
+    Statement,
+}
+
+impl Intent {
+    pub fn of(prompt: &str) -> Self {
+        let wording = if prompt.len() <= TYPED_BYTES {
+            Wording::of(prompt)
+        } else if is_document(prompt) {
+            return Self::Request;
+        } else {
+            let mut sentences = marks::sentences(prompt);
+            let first = sentences.next().unwrap_or_default();
+            let last = sentences.last().unwrap_or_default();
+            Wording::of(&format!("{first} {last}"))
+        };
+        if wording.says(RESUMING) {
+            Self::Resume
+        } else if wording.says(OTHER_TIMES) {
+            Self::OtherTime
+        } else if wording.says(REQUESTING) {
+            Self::Request
+        } else if wording.tells_of_past() {
+            Self::Past
+        } else if wording.says(ASKING) {
+            Self::Question
+        } else {
+            Self::Statement
+        }
+    }
+
+    pub fn looks_beyond_conversation(self) -> bool {
+        matches!(self, Self::Resume | Self::OtherTime)
+    }
+
+    pub fn asks(self) -> bool {
+        self.looks_back() || self == Self::Question
+    }
+
+    pub fn looks_back(self) -> bool {
+        self.looks_beyond_conversation() || self == Self::Past
+    }
+}
+
+/// Whether a prompt is a plan or an issue, whose words are not addressed to anyone.
+pub fn is_document(prompt: &str) -> bool {
+    prompt.lines().take(3).any(|line| line.starts_with("# "))
+}
+
+/// A prompt's words, to look for cues in.
+struct Wording(String);
+
+impl Wording {
+    fn of(prompt: &str) -> Self {
+        let is_punctuation = |c: char| c.is_ascii() && !c.is_ascii_alphanumeric() || c == '’';
+        let spaced = prompt.to_lowercase().replace(is_punctuation, " ");
+        let mark = if prompt.contains('?') { "?" } else { "" };
+        Self(format!(" {spaced} {mark}"))
+    }
+
+    fn says(&self, cues: Words) -> bool {
+        cues.occur_in(&self.0)
+    }
+
+    fn tells_of_past(&self) -> bool {
+        let words: Vec<_> = self.0.split_whitespace().collect();
+        let is_past_verb = |word: &str| word.ends_with("ed") && !word.ends_with("eed");
+        let is_deed =
+            |pair: &[&str]| matches!(pair[0], "we" | "what" | "who") && is_past_verb(pair[1]);
+        self.says(PAST) || words.windows(2).any(is_deed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_wording_shows_the_intent() {
+        let examples: [(Intent, &[&str]); 6] = [
+            (Intent::Resume, &["Where did we leave off?", "我们做到哪了"]),
+            (
+                Intent::OtherTime,
+                &[
+                    "Didn’t we moor it?",
+                    "浮标之前漂过吗",
+                    "Wie war das letztes Mal",
+                ],
+            ),
+            (
+                Intent::Past,
+                &[
+                    "I think we moored it",
+                    "It drifts again",
+                    "부표가 떠내려갔었나요",
+                ],
+            ),
+            (
+                Intent::Question,
+                &["where do we need buoys", "ブイはどこですか", "أين العوامة؟"],
+            ),
+            (Intent::Request, &["Can you check what was painted?"]),
+            (Intent::Statement, &["Wash the candid buoy", "给浮标加个灯"]),
+        ];
+        for (intent, prompts) in examples {
+            for prompt in prompts {
+                assert_eq!(Intent::of(prompt), intent, "{prompt}");
+            }
+        }
+    }
+
+    #[test]
+    fn what_was_pasted_shows_none() {
+        let pasted = "Why was the buoy moved last time?\n".repeat(20);
+        let prompt = format!("Translate this.\n{pasted}Keep the layout.");
+        assert_eq!(Intent::of(&prompt), Intent::Statement);
+        assert_eq!(Intent::of(&format!("# Plan\n{pasted}")), Intent::Request);
+    }
+}

@@ -1,0 +1,161 @@
+//! Reading a prompt: its subject, and what it names exactly.
+
+use std::borrow::Cow;
+
+use anyhow::Result;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::intent::{Intent, is_document};
+use crate::analysis::file_names::{file_name, is_file};
+use crate::model::SessionHash;
+use crate::normalize::markup;
+use crate::query::requester::Requester;
+use crate::query::search::marks::{self, Mark};
+use crate::query::search::scope::Scope;
+use crate::query::search::syntax;
+use crate::text::tokens::{Form, Sense, tokenize};
+use crate::text::{self, frame};
+
+/// A sentence that this many other sessions were prompted with is a template.
+const TEMPLATE_SESSIONS: usize = 3;
+/// Far more than the terms that are looked up.
+const SUBJECT_BYTES: usize = 3000;
+/// How much of a long paste is searched for names and echoes.
+const READ_BYTES: usize = 16_000;
+const MAX_FILES: usize = 6;
+/// Fewer sentences in common are a habit of speech.
+const MIN_COPIED_SENTENCES: usize = 3;
+
+pub struct Prompt<'a> {
+    /// What it says of its own, without the templates.
+    pub subject: String,
+    pub intent: Intent,
+    /// The first line that reports an error, if there are other lines too.
+    pub error: Option<&'a str>,
+    pub references: Vec<&'a str>,
+    /// The names of the files that it mentions.
+    pub files: Vec<&'a str>,
+    /// The sessions that have most of its sentences: there it was drafted, or sent before.
+    pub sources: Vec<SessionHash>,
+    letters: String,
+}
+
+impl<'a> Prompt<'a> {
+    pub fn read(scope: &Scope<'_>, requester: &Requester, typed: &'a str) -> Result<Self> {
+        let sentences = marks::edge_sentences(typed);
+        let mut own = Vec::new();
+        let mut copied = FxHashMap::<SessionHash, usize>::default();
+        for &sentence in &sentences {
+            let sessions = sessions_with(scope, requester, sentence)?;
+            if sessions.len() < TEMPLATE_SESSIONS {
+                own.push(sentence);
+                for session in sessions {
+                    *copied.entry(session).or_default() += 1;
+                }
+            }
+        }
+        copied.retain(|_, count| *count >= MIN_COPIED_SENTENCES && 2 * *count > own.len());
+        // A question that is asked yet again still has its answer.
+        if own.is_empty() && Intent::of(typed).asks() {
+            own = sentences;
+        }
+
+        let subject = own.join("\n");
+        let error = if is_document(typed) {
+            None
+        } else {
+            syntax::first_error(typed)
+        };
+        Ok(Self {
+            intent: Intent::of(&subject),
+            subject: text::head(&subject, SUBJECT_BYTES).to_owned(),
+            error,
+            references: references(typed, &own),
+            files: files(&own),
+            sources: copied.into_keys().collect(),
+            letters: marks::letters(text::head(typed, READ_BYTES)),
+        })
+    }
+
+    /// Whether the prompt has this very sentence.
+    pub fn has(&self, sentence: &str) -> bool {
+        marks::sentence_key(sentence).is_some_and(|key| self.letters.contains(&key))
+    }
+}
+
+/// What the person typed, without deja's own blocks and those of a host.
+pub fn typed(raw: &str) -> String {
+    without_host_blocks(&frame::strip(raw)).trim().to_owned()
+}
+
+/// Hosts put what they add in elements with names like `<system-reminder>` and `<ide_selection>`,
+/// at the start of a line.
+fn without_host_blocks(prompt: &str) -> Cow<'_, str> {
+    const MAX_BLOCKS: usize = 16;
+    let is_hosts = |name: &&str| {
+        name.contains(['-', '_']) && !name.starts_with(['/', '!']) && !name.starts_with("user")
+    };
+    let names: Vec<_> = prompt
+        .lines()
+        .filter_map(|line| line.strip_prefix('<')?.split(['>', ' ']).next())
+        .filter(is_hosts)
+        .take(MAX_BLOCKS)
+        .collect();
+    markup::without(prompt, &names)
+}
+
+/// How many words of a text say something about its subject.
+pub fn telling_words(text: &str) -> usize {
+    let mut words = 0;
+    tokenize(text::head(text, SUBJECT_BYTES), |token| {
+        words += usize::from(token.sense == Sense::Content && token.form != Form::Pair);
+    });
+    words
+}
+
+pub fn is_template(scope: &Scope<'_>, requester: &Requester, sentence: &str) -> Result<bool> {
+    Ok(sessions_with(scope, requester, sentence)?.len() >= TEMPLATE_SESSIONS)
+}
+
+/// The other sessions that were prompted with a sentence. A fork's copy does not count again.
+fn sessions_with(
+    scope: &Scope<'_>,
+    requester: &Requester,
+    sentence: &str,
+) -> Result<FxHashSet<SessionHash>> {
+    let Some(key) = marks::sentence_key(sentence) else {
+        return Ok(FxHashSet::default());
+    };
+    let uses = scope.tagged(Mark::Sentence(&key).tag(requester.project.as_str()))?;
+    let sessions = scope.originals(uses).into_iter().map(|at| at.session.hash);
+    Ok(sessions
+        .filter(|session| Some(*session) != requester.session)
+        .collect())
+}
+
+/// A number that fills a template counts, but not one that is a part of it.
+fn references<'a>(typed: &'a str, own: &[&'a str]) -> Vec<&'a str> {
+    let bare = typed.trim_start_matches('#');
+    if marks::is_number(bare) {
+        return vec![bare];
+    }
+    let first = marks::sentences(typed).next().unwrap_or_default();
+    let mut references = marks::references(text::head(typed, READ_BYTES));
+    references.retain(|number| {
+        first.contains(number) || own.iter().any(|sentence| sentence.contains(number))
+    });
+    references
+}
+
+fn files<'a>(sentences: &[&'a str]) -> Vec<&'a str> {
+    let is_in_path = |c: char| c.is_ascii_alphanumeric() || "._-/\\".contains(c);
+    sentences
+        .iter()
+        .flat_map(|sentence| sentence.split(move |c| !is_in_path(c)))
+        .map(|word| file_name(word.trim_end_matches('.')))
+        .filter(|name| is_file(name))
+        .unique()
+        .take(MAX_FILES)
+        .collect()
+}

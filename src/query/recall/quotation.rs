@@ -1,0 +1,238 @@
+//! What is quoted from a session, and the block that it is written into.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use super::conversation::Conversation;
+use super::prompt::{self, Prompt};
+use super::sentences::{Sentences, Stretch};
+use crate::model::{Body, Item, Role, SessionId, Time, Turn, TurnKind};
+use crate::query::facts::Facts;
+use crate::query::render::injection::{Injection, citation};
+use crate::query::requester::Requester;
+use crate::query::search::documents::text_of;
+use crate::query::search::excerpt::excerpt;
+use crate::query::search::matches::Matches;
+use crate::query::search::scope::Scope;
+use crate::query::sessions::Listed;
+use crate::store::index::Row;
+use crate::text::{frame, line};
+
+const COMMAND_BYTES: usize = 50;
+const QUESTION_BYTES: usize = 140;
+
+/// One item that may be quoted.
+pub struct Part {
+    pub row: Row<Facts>,
+    /// Whose words they are, so that output never passes for something that the person said.
+    pub speaker: String,
+    content: Content,
+}
+
+enum Content {
+    Prose(Sentences),
+    Output(String),
+}
+
+impl Part {
+    /// What it says about the prompt in at most `bytes` bytes: whole sentences, if any is so short.
+    pub fn stretch(&self, matches: &Matches<'_>, bytes: usize) -> Stretch {
+        if let Content::Prose(sentences) = &self.content
+            && let Some(stretch) = sentences.best(matches, bytes)
+        {
+            return stretch;
+        }
+        Stretch {
+            text: excerpt(matches, &self.whole(), bytes),
+            worth: 0.0,
+        }
+    }
+
+    pub fn whole(&self) -> String {
+        match &self.content {
+            Content::Prose(sentences) => sentences.whole(),
+            Content::Output(output) => output.clone(),
+        }
+    }
+}
+
+/// Reads items for quoting, and leaves out what the requester has no use for.
+pub struct Quoter<'q, 'a> {
+    pub scope: &'q Scope<'a>,
+    pub matches: &'q Matches<'a>,
+    pub requester: &'q Requester<'q>,
+    pub conversation: &'q Conversation,
+    pub prompt: &'q Prompt<'q>,
+    /// The keys of what the requester was told already.
+    pub told: &'q HashSet<u64>,
+}
+
+impl Quoter<'_, '_> {
+    pub fn is_told(&self, row: &Row<Facts>) -> bool {
+        self.told.contains(&row.identity)
+    }
+
+    /// The item of `row`, unless nothing of it is left to quote.
+    pub fn part(&self, session: &Listed, row: Row<Facts>) -> Result<Option<Part>> {
+        let is_news = self
+            .conversation
+            .may_be_told(session, row.columns, row.identity);
+        if !is_news || self.is_told(&row) {
+            return Ok(None);
+        }
+        let item: Item = self.scope.reader.views().body(row.address)?;
+        let part = match &item.body {
+            Body::Turn(turn) => self.turn_part(session, row, turn)?,
+            Body::Command(call) => {
+                let shows_command = call.command.len() <= COMMAND_BYTES && !call.output.is_empty();
+                let output = if shows_command {
+                    call.output.clone()
+                } else {
+                    text_of(&item).into_owned()
+                };
+                Part {
+                    row,
+                    speaker: format!("output of `{}`", line(&call.command, COMMAND_BYTES)),
+                    content: Content::Output(output),
+                }
+            }
+            Body::Edit(_) | Body::Tool(_) | Body::Compaction(_) => return Ok(None),
+        };
+        Ok(Some(part).filter(|part| !part.whole().is_empty()))
+    }
+
+    fn turn_part(&self, session: &Listed, row: Row<Facts>, turn: &Turn) -> Result<Part> {
+        // A dialog's question is quoted as its answer, which is what counts.
+        if turn.kind == TurnKind::Question
+            && let Some((next, answer)) = self.turn_at(session, row.ordinal + 1)?
+            && answer.kind == TurnKind::Answer
+        {
+            return self.turn_part(session, next, &answer);
+        }
+        let is_quotable = |sentence: &str| {
+            if session.is_note {
+                Ok(true)
+            } else if self.prompt.has(sentence) {
+                Ok(false)
+            } else if turn.role == Role::User {
+                Ok(!prompt::is_template(self.scope, self.requester, sentence)?)
+            } else {
+                // An offer to do more was made to another conversation.
+                Ok(!sentence.ends_with(['?', '？']))
+            }
+        };
+        Ok(Part {
+            row,
+            speaker: self.speaker(session, row.ordinal, turn)?,
+            content: Content::Prose(Sentences::of(&turn.text, self.matches, is_quotable)?),
+        })
+    }
+
+    /// One sentence or more of a turn that is read already.
+    pub fn part_from(&self, whole: &Part, text: &str) -> Result<Part> {
+        Ok(Part {
+            row: whole.row,
+            speaker: whole.speaker.clone(),
+            content: Content::Prose(Sentences::of(text, self.matches, |_| Ok(true))?),
+        })
+    }
+
+    fn speaker(&self, session: &Listed, ordinal: u32, turn: &Turn) -> Result<String> {
+        let speaker = match turn.kind {
+            _ if session.is_note => "the user's note",
+            TurnKind::Answer => return self.answering(session, ordinal),
+            TurnKind::ApprovedPlan => "plan that the user approved",
+            TurnKind::Plan | TurnKind::RefusedPlan => "plan that was only proposed",
+            _ if turn.role == Role::Assistant => "assistant",
+            _ if session.is_subagent => "task for a sub-agent",
+            _ => "user",
+        };
+        Ok(speaker.to_owned())
+    }
+
+    /// An answer in a dialog means nothing without what it answers.
+    fn answering(&self, session: &Listed, ordinal: u32) -> Result<String> {
+        let before = self.turn_at(session, ordinal.saturating_sub(1))?;
+        Ok(match before.map(|(_, turn)| (turn.kind, turn.text)) {
+            Some((TurnKind::Question, question)) => {
+                format!("user, asked \"{}\"", line(&question, QUESTION_BYTES))
+            }
+            Some((TurnKind::RefusedPlan, _)) => "user, refusing a plan".to_owned(),
+            _ => "user".to_owned(),
+        })
+    }
+
+    fn turn_at(&self, session: &Listed, ordinal: u32) -> Result<Option<(Row<Facts>, Turn)>> {
+        let reader = self.scope.reader;
+        let Some(row) = reader.item_rows(session.hash, ordinal..ordinal + 1)?.pop() else {
+            return Ok(None);
+        };
+        let item: Item = reader.views().body(row.address)?;
+        Ok(item.turn().map(|turn| (row, turn.clone())))
+    }
+}
+
+/// What is quoted from one session.
+pub struct Quotation {
+    pub session: SessionId,
+    pub time: Time,
+    /// Follows the citation: why it is here, or what the session was about.
+    pub label: String,
+    /// Each with its claim on the budget.
+    pub parts: Vec<(Part, usize)>,
+}
+
+impl Quotation {
+    fn heading(&self) -> String {
+        let heading = format!("[{}] {}", citation(&self.session, self.time), self.label);
+        format!("{}\n", heading.trim_end())
+    }
+}
+
+/// A framed block of at most `bytes` bytes.
+pub fn block(matches: &Matches<'_>, quotations: &[Quotation], bytes: usize) -> Injection {
+    let parts: Vec<_> = quotations.iter().flat_map(|each| &each.parts).collect();
+    let headings: usize = quotations.iter().map(|each| each.heading().len()).sum();
+    let speakers: usize = parts
+        .iter()
+        .map(|(part, _)| part.speaker.len() + ": \n".len())
+        .sum();
+    let room = bytes.saturating_sub(frame::BLOCK_OVERHEAD + headings + speakers);
+    let mut texts = share_out(matches, &parts, room).into_iter();
+
+    let mut injection = Injection::default();
+    let mut body = String::new();
+    for quotation in quotations {
+        body += &quotation.heading();
+        if quotation.parts.is_empty() {
+            injection.cite(&quotation.session, 0);
+        }
+        for ((part, _), text) in quotation.parts.iter().zip(&mut texts) {
+            body += &format!("{}: {text}\n", part.speaker);
+            injection.cite(&quotation.session, part.row.ordinal);
+            injection.keys.push(part.row.identity);
+        }
+    }
+    injection.text = frame::block(&body);
+    injection
+}
+
+/// The text of each part. Those that need least of their claim go first, and leave the rest of the
+/// room to the others.
+fn share_out(matches: &Matches<'_>, parts: &[&(Part, usize)], mut room: usize) -> Vec<String> {
+    let mut order: Vec<_> = (0..parts.len()).collect();
+    order.sort_by_cached_key(|at| {
+        let (part, claim) = parts[*at];
+        part.whole().len() / claim
+    });
+    let mut texts = vec![String::new(); parts.len()];
+    let mut claims: usize = parts.iter().map(|(_, claim)| claim).sum();
+    for at in order {
+        let (part, claim) = parts[at];
+        texts[at] = part.stretch(matches, room * claim / claims).text;
+        room = room.saturating_sub(texts[at].len());
+        claims -= claim;
+    }
+    texts
+}
