@@ -108,6 +108,9 @@ pub struct Tool {
 impl Tool {
     /// The name of a call that replaces the agent's to-do list. Its input is the entries that are not done.
     pub const TO_DO: &'static str = "to do";
+    /// The names under which `deja mute` and its undoing are kept. The input is the id.
+    pub const MUTE: &'static str = "mute";
+    pub const UNMUTE: &'static str = "unmute";
 }
 
 /// How a call went, as far as its store tells.

@@ -10,6 +10,7 @@ pub mod enclosure;
 mod fold;
 mod health;
 mod indexer;
+mod instruction;
 mod lock;
 mod maintenance;
 mod pass;

@@ -1,15 +1,14 @@
 //! What can be asked of the writer. It is the same whether the asker is the writer or its client.
 
 use std::collections::{BTreeSet, HashSet};
-use std::time::SystemTime;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::enclosure::Enclosure;
 use super::fold::Fold;
 use super::indexer::{CaughtUp, Indexer};
+use super::instruction::Instruction;
 use super::maintenance::forget;
 use super::maintenance::transfer::{Exported, Imported};
 use super::maintenance::verify::Verified;
@@ -17,14 +16,10 @@ use super::state::Progress;
 use super::writer::Writer;
 use crate::error::UserError;
 use crate::ingest::Scope;
-use crate::model::{
-    Added, Change, Event, Identity, Item, Placement, ProjectId, Record, Records, SessionHash,
-    SessionId, Time, digest,
-};
+use crate::model::{Item, SessionHash, SessionId};
 use crate::normalize::Detail;
 use crate::query::ViewReader;
 use crate::store::log::Damaged;
-use crate::{agents, redact};
 
 /// [`super::Client`] has a method for each, which says what it does.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,7 +29,7 @@ pub enum Request {
     MendViews,
     Forget(Vec<SessionHash>),
     Allow(SessionHash),
-    Remember { project: ProjectId, text: String },
+    Remember(Instruction),
     Unclipped(SessionHash),
     Export,
     Import(Enclosure),
@@ -64,7 +59,7 @@ impl Request {
             Self::MendViews => "mend the views",
             Self::Forget(_) => "forget",
             Self::Allow(_) => "allow",
-            Self::Remember { .. } => "remember",
+            Self::Remember(_) => "remember",
             Self::Unclipped(_) => "read a session whole",
             Self::Export => "export",
             Self::Import(_) => "import",
@@ -118,8 +113,8 @@ impl Indexer {
                 self.scan.reset(&self.context.data)?;
                 Answer::Allowed(self.write(|writer| writer.log.keys().allow(*session))?)
             }
-            Request::Remember { project, text } => {
-                Answer::Remembered(self.write(|writer| writer.remember(project, text))?)
+            Request::Remember(instruction) => {
+                Answer::Remembered(self.write(|writer| writer.remember(instruction))?)
             }
             Request::Unclipped(session) => {
                 Answer::Items(self.write(|writer| writer.unclipped(*session))?)
@@ -147,47 +142,6 @@ impl Writer {
     pub(super) fn forgotten(&mut self) -> HashSet<SessionHash> {
         let tombstones = self.log.keys().tombstones();
         tombstones.map(|(session, _)| session).collect()
-    }
-
-    /// Logs a note as a session of its own, with one record.
-    fn remember(&mut self, project: &ProjectId, text: &str) -> Result<SessionId> {
-        let written = Time::from(SystemTime::now());
-        let store = agents::NOTES.stores.first();
-        let store = store.context("notes have no store")?;
-        let unique = digest(&[format!("{written} {}", self.log.head().0).as_bytes()]);
-        let session = SessionId::new(agents::NOTES.id, &format!("note-{:010x}", unique >> 24));
-        let placement = Placement {
-            session: session.clone(),
-            identity: Identity {
-                cwd: Some(project.to_string()),
-                ..Identity::default()
-            },
-            project: Some(project.clone()),
-            ..Placement::default()
-        };
-        let record = Record {
-            json: json!({ "text": redact::text(text) }).to_string(),
-            ..Record::default()
-        };
-        let records = Records {
-            added: vec![Added {
-                before: None,
-                record,
-            }],
-            ..Records::default()
-        };
-        let event = |change| Event {
-            store: store.name.to_owned(),
-            written,
-            change,
-        };
-        let events = vec![
-            event(Change::Placed(Box::new(placement))),
-            event(Change::Records(records)),
-        ];
-        self.append(session.hashed(), events, None)?;
-        self.commit()?;
-        Ok(session)
     }
 
     fn unclipped(&mut self, session: SessionHash) -> Result<Vec<Item>> {

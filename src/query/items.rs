@@ -7,6 +7,7 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::facts::Facts;
+use super::mutes::QuoteId;
 use super::reader::ViewReader;
 use super::sessions::Listed;
 use super::view::ItemContext;
@@ -76,6 +77,13 @@ impl ViewReader {
             .filter(|row| identities.contains(&(row.identity, project(row))))
             .map(|row| row.session)
             .collect())
+    }
+
+    /// The item that has this id. It looks at every item, so it is for a person who asks.
+    pub fn quoted(&self, id: QuoteId) -> Result<Option<Row<Facts>>> {
+        let rows = self.views().rows::<Facts>(ITEM.tag(&[]))?.into_iter();
+        let named = rows.filter(|row| QuoteId::of(row.session, row.time) == id);
+        Ok(named.min_by_key(|row| row.ordinal))
     }
 
     pub fn item(&self, session: SessionHash, ordinal: u32) -> Result<Option<Item>> {

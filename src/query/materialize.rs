@@ -3,10 +3,13 @@
 use anyhow::Result;
 
 use super::commands::Commands;
+use super::digest::commit_checks::CommitChecks;
 use super::digest::conclusions::Conclusions;
+use super::digest::lessons::Lessons;
 use super::digest::recurring::RecurringErrors;
 use super::error_fix::ErrorFixes;
-use super::file_history::FileHistory;
+use super::file_history::{FileHistory, FileWarnings};
+use super::mutes::Mutes;
 use super::search::Search;
 use super::sessions::Sessions;
 #[allow(unused_imports)]
@@ -19,11 +22,15 @@ use crate::store::index::Document;
 const VIEWS: &[&dyn View] = &[
     &Sessions,
     &Search,
+    &Mutes,
     &Conclusions,
+    &Lessons,
+    &CommitChecks,
     &RecurringErrors,
     &Commands,
     &ErrorFixes,
     &FileHistory,
+    &FileWarnings,
 ];
 
 pub fn of_item(context: &ItemContext<'_>) -> Result<Vec<Document>> {
@@ -45,7 +52,7 @@ pub fn of_session(session: &Session) -> Result<Vec<Document>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Body, Item, Outcome, Tool, digest};
+    use crate::model::{Body, Item, Outcome, SessionId, Tool, digest};
     use crate::query::testing::{self, answer, command, edit, item, prompt};
     use crate::query::view::SAMPLE_DIGEST;
 
@@ -58,7 +65,7 @@ mod tests {
             output: "High water at noon".into(),
         };
         vec![
-            prompt("Repair the harbour gauge import. Never store heights in feet."),
+            prompt("Repair the harbour gauge import. Never store heights in feet in gauge.ts."),
             command("cat src/gauge.ts", 0, "return height - datum"),
             command(
                 "npx tsc | head",
@@ -78,6 +85,7 @@ mod tests {
             command("python3 chart.py", 0, ""),
             command("make", 2, "error: the cache at .tides/index is corrupt"),
             command("rm -rf .tides && make", 0, ""),
+            command("npm test && git commit -m gauge", 0, ""),
             item(Body::Tool(fetch)),
             answer(
                 "The root cause is that the Dover gauge reports feet. We no longer trust its unit.",
@@ -91,9 +99,26 @@ mod tests {
         ]
     }
 
+    /// That session, and a mute.
+    fn samples() -> [(Session, Vec<Item>); 2] {
+        let mute = Tool {
+            name: Tool::MUTE.into(),
+            input: "0123456789".into(),
+            ..Tool::default()
+        };
+        let own = Session {
+            id: SessionId::new(crate::agents::NOTES.id, "mute"),
+            ..Session::default()
+        };
+        [
+            (testing::session("sample", &sample()), sample()),
+            (own, vec![item(Body::Tool(mute))]),
+        ]
+    }
+
     #[test]
     fn a_change_in_what_the_views_hold_changes_their_version() {
-        let documents = testing::documents(&testing::session("sample", &sample()), &sample());
+        let documents = samples().map(|(session, items)| testing::documents(&session, &items));
         let found = digest(&[format!("{documents:?}").as_bytes()]);
         assert!(
             found == SAMPLE_DIGEST,
@@ -104,13 +129,13 @@ mod tests {
 
     #[test]
     fn the_sample_reaches_every_view() {
-        let items = sample();
-        let session = testing::session("sample", &items);
-        let origin = testing::origin(&session);
         for (number, view) in VIEWS.iter().enumerate() {
-            let mut documents = view.of_session(&session).unwrap();
-            for context in testing::contexts(&origin, &items) {
-                documents.extend(view.of_item(&context).unwrap());
+            let mut documents = Vec::new();
+            for (session, items) in samples() {
+                documents.extend(view.of_session(&session).unwrap());
+                for context in testing::contexts(&testing::origin(&session), &items) {
+                    documents.extend(view.of_item(&context).unwrap());
+                }
             }
             assert!(
                 !documents.is_empty(),

@@ -7,7 +7,7 @@
 //! Imports run one way. A module uses only those of earlier lines:
 //!
 //! 1. `view`, `render`, `requester`, `facts`
-//! 2. `sessions`, then `reader`, then `items` and `evidence`
+//! 2. `sessions` and `mutes`, then `reader`, then `items` and `evidence`
 //! 3. `search`, `commands`, `error_fix`, `file_history`
 //! 4. `recall`, `digest`, then `compaction_record`
 //! 5. `materialize`
@@ -21,6 +21,7 @@ mod facts;
 pub mod file_history;
 mod items;
 pub mod materialize;
+pub mod mutes;
 mod reader;
 pub mod recall;
 pub mod render;

@@ -6,12 +6,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::mutes::{self, QuoteId};
 use super::sessions::{self, Filter, Listed};
 use super::view;
 use crate::error::UserError;
-use crate::model::{ProjectId, Session, SessionHash, SessionId, digest, path};
+use crate::model::{ProjectId, Session, SessionHash, SessionId, Time, digest, path};
 use crate::platform::Environment;
 use crate::platform::git::project_of;
 use crate::store::DataDir;
@@ -25,6 +26,7 @@ const NAMED_CANDIDATES: usize = 5;
 pub struct ViewReader {
     views: Snapshot,
     sessions: Arc<FxHashMap<SessionHash, Listed>>,
+    muted: Arc<FxHashSet<QuoteId>>,
 }
 
 impl ViewReader {
@@ -58,11 +60,29 @@ impl ViewReader {
             );
         }
         let sessions = Arc::new(sessions::table(&views)?);
-        Ok(Some(Self { views, sessions }))
+        let muted = Arc::new(mutes::muted(&views)?);
+        Ok(Some(Self {
+            views,
+            sessions,
+            muted,
+        }))
     }
 
     pub fn views(&self) -> &Snapshot {
         &self.views
+    }
+
+    /// Whether the person has muted what this session said or did at `time`.
+    pub fn is_muted(&self, session: SessionHash, time: Time) -> bool {
+        !self.muted.is_empty() && self.has_muted(QuoteId::of(session, time))
+    }
+
+    pub fn is_row_muted<C>(&self, row: &Row<C>) -> bool {
+        self.is_muted(row.session, row.time)
+    }
+
+    pub fn has_muted(&self, id: QuoteId) -> bool {
+        self.muted.contains(&id)
     }
 
     pub fn listed(&self, session: SessionHash) -> Option<&Listed> {

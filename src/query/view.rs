@@ -4,8 +4,9 @@ use std::cell::OnceCell;
 
 use anyhow::Result;
 
+use crate::agents;
 use crate::analysis::run::Run;
-use crate::model::{Item, ProjectId, Session, SessionId, quick_digest};
+use crate::model::{Item, ProjectId, Session, SessionId, path, quick_digest};
 use crate::store::index::{Document, Kind};
 
 /// Raise this when a normalizer or a view changes its output.
@@ -49,6 +50,42 @@ pub struct SessionContext {
     pub is_subagent: bool,
 }
 
+impl SessionContext {
+    /// Whether it is a note or a mute, which deja keeps as sessions of its own.
+    pub fn is_note(&self) -> bool {
+        self.session.agent() == agents::NOTES.id
+    }
+
+    /// Where in its project it ran. A fork runs at the same place, though maybe in another worktree.
+    fn subfolder(&self) -> &str {
+        let (Some(project), Some(cwd)) = (&self.project, &self.cwd) else {
+            return "";
+        };
+        match path::relative(project.as_str(), cwd) {
+            Some(below) if !self.is_subagent && !below.contains("worktree") => below,
+            _ => "",
+        }
+    }
+}
+
+/// Equal for the copies that forks hold of an item, whose ids and times may be new.
+///
+/// The same prompt and the same failure also occur in unrelated sessions, so the items around it
+/// have to be equal too. What follows is left out, since that is where a fork parts.
+fn identity(origin: &SessionContext, before: &[Item], item: &Item, next: Option<&Item>) -> u64 {
+    const NEIGHBOURS: usize = 2;
+    let mut neighbours: Vec<_> = before.iter().rev().take(NEIGHBOURS).collect();
+    if before.is_empty() {
+        neighbours.extend(next);
+    }
+    let mut identity =
+        quick_digest(&[&item.content().to_le_bytes(), origin.subfolder().as_bytes()]);
+    for neighbour in neighbours {
+        identity = quick_digest(&[&identity.to_le_bytes(), &neighbour.content().to_le_bytes()]);
+    }
+    identity
+}
+
 /// One item in its session: all that its documents may depend on.
 pub struct ItemContext<'a> {
     pub origin: &'a SessionContext,
@@ -70,17 +107,13 @@ impl<'a> ItemContext<'a> {
         item: &'a Item,
         next: Option<&'a Item>,
     ) -> Self {
-        // Forks copy turns, sometimes under new ids and times. Two items in a row that are equal
-        // in every byte tell a copy from a prompt or command that was merely repeated.
-        let neighbour = before.last().or(next).map_or(0, Item::content);
-        let identity = quick_digest(&[&item.content().to_le_bytes(), &neighbour.to_le_bytes()]);
         Self {
             origin,
             ordinal,
             item,
             before,
             next,
-            identity,
+            identity: identity(origin, before, item, next),
             run: OnceCell::new(),
         }
     }

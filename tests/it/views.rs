@@ -1,9 +1,11 @@
 //! The digest, commands, file history and the compaction record, through their commands.
 
 mod decisions;
+mod edits;
 mod fix;
 mod notes;
 mod replay;
+mod rules;
 
 use serde_json::Value;
 
@@ -121,7 +123,7 @@ fn the_later_word_on_a_subject_comes_first() {
         ),
         ("我们决定潮汐高度用英尺存储。", "潮汐高度改用米存储。"),
         (
-            "Use polling instead of webhooks for the gauge feed.",
+            "We chose polling instead of webhooks for the gauge feed.",
             "The gauge feed now uses webhooks instead of polling.",
         ),
     ] {
@@ -133,13 +135,11 @@ fn the_later_word_on_a_subject_comes_first() {
             .save(&home);
         session("b", 2).assistant(later).save(&home);
         let decisions = section(&digest(&home), "Decisions");
+        assert!(section(&digest(&home), "What the user").contains("- \"Never push"));
         let pair = format!(
             "- \"{later}\" (assistant, 2026-03-02 claude-code:b)\n  Earlier: \"{earlier}\" (user, 2026-03-01"
         );
-        assert!(
-            decisions.contains(&pair) && decisions.contains("- \"Never push"),
-            "{decisions}"
-        );
+        assert!(decisions.contains(&pair), "{decisions}");
     }
 }
 
@@ -468,4 +468,24 @@ fn the_record_keeps_what_the_latest_to_do_list_has_left() {
         record.contains("To do: Mark the wreck") && !record.contains("Sound the channel"),
         "{record}"
     );
+}
+
+#[test]
+fn the_record_has_the_current_objective_and_no_pasted_constraint() {
+    let home = Home::new();
+    session("a", 1)
+        .assistant("Repaired.")
+        .user("Draw the wind rose for every port")
+        .assistant("Drawn.")
+        .user("it fails:\nrose_test.go:12:3: angle must be positive")
+        .assistant("Looking.")
+        .save(&home);
+    let record = home.deja(&["record", "a"]);
+    let objective = section(&record, "Objective");
+    assert!(objective.starts_with("- Draw the wind rose"), "{record}");
+    assert!(
+        objective.contains("Began with: Repair the harbour"),
+        "{record}"
+    );
+    assert!(!record.contains("constraints"), "{record}");
 }

@@ -21,7 +21,7 @@ pub fn is_error_line(line: &str) -> bool {
 }
 
 /// Whether it has the shape in which tools report an error.
-pub(super) fn is_report(line: &str) -> bool {
+pub fn is_report(line: &str) -> bool {
     let first = line.split(' ').next().unwrap_or(line);
     if first == "-->" || is_row_and_column(first) {
         return true;

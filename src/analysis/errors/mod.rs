@@ -17,7 +17,7 @@ mod tests;
 
 pub use self::clip::clip_output;
 pub use self::findings::Findings;
-pub use self::lines::is_error_line;
+pub use self::lines::{is_error_line, is_report};
 pub use self::signature::{is_telling, words};
 pub use self::symptom::{Class, Symptom};
 

@@ -7,6 +7,8 @@ pub mod errors;
 #[rustfmt::skip]
 pub mod harmless;
 #[rustfmt::skip]
+pub mod lessons;
+#[rustfmt::skip]
 pub mod prompts;
 #[rustfmt::skip]
 pub mod remedies;

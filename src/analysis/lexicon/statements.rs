@@ -129,12 +129,6 @@ pub const NEGATIONS: Words = Words(&["not ", "n't", "never", "no ", "不"]);
 pub const BEFORE_REASON: Words = Words(&[" because ", " since ", " so that ", "因为"]);
 /// With one of these, "I'll use …" is a choice. Two lack their first letter, to match either case.
 pub const GIVING_REASON: Words = Words(&["ince ", "ecause ", "instead", "rather"]);
-/// With one of these, a finding is about a slip, its repair or a checker's objection.
-pub const SHORT_LIVED: Words = Words(&[
-    "the fix", "fixed by", "is fixed", "now fixed", "cause fix", "problem is in ",
-    "issue is in ", "bug is in ", "typo", "type error", "the type ", "typescript", "lint",
-    "compiler", "unused", "missing import", "by tests", "the test ", "the tests ",
-]);
 /// Words that say that something was settled, and not what.
 pub const FRAMING: Words = Words(&[
     "decided", "decision", "conclusion", "agreed", "settled", "go", "going", "went", "use",

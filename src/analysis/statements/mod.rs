@@ -4,14 +4,16 @@
 mod context;
 mod cues;
 pub mod prose;
+pub mod lessons;
 mod reversal;
 #[cfg(test)]
 mod tests;
 
-pub use self::context::is_follow_up;
+pub use self::context::{asks_for_work, is_follow_up};
 pub use self::cues::Stance;
 use self::prose::{bullet, plain, sentences};
 pub use self::reversal::{Reversal, is_musing, tells_of_change};
+use super::errors;
 use super::lexicon::statements as lexicon;
 use crate::model::{Role, Turn, TurnKind};
 use crate::text;
@@ -72,12 +74,6 @@ impl Statement {
         Some(format!("…{}", &self.text[after_reaction..]))
     }
 
-    /// Whether a finding explains how something behaves. Where a slip was, how it was mended and
-    /// what a checker objected to are of no use once the task is over.
-    pub fn explains(&self) -> bool {
-        !lexicon::SHORT_LIVED.occur_in(&self.text.to_lowercase())
-    }
-
     /// Whether it speaks against something, as the reversal of a decision may.
     pub fn rejects(&self) -> bool {
         let text = self.text.replace('’', "'").to_lowercase();
@@ -105,7 +101,9 @@ pub fn statements(turn: &Turn) -> Vec<Statement> {
     let text = text::middle_out(&turn.text, TURN_BYTES);
     let mut found = Vec::new();
     for line in prose::lines(&text) {
-        if cues::may_settle(line) {
+        // People paste what a check printed, and "must be positive" in it is no wish of theirs.
+        let is_pasted = turn.role == Role::User && errors::is_report(line);
+        if cues::may_settle(line) && !is_pasted {
             found.extend(statements_in_line(line, turn));
         }
     }
@@ -211,6 +209,11 @@ pub fn request(prompt: &str, bytes: usize) -> Option<String> {
     let source = title.map_or(opening, |title| title.trim_start_matches("Plan: "));
     let line = text::line(&plain(source), bytes);
     (title.is_some() || content_terms(&line).len() >= REQUEST_TERMS).then_some(line)
+}
+
+/// As [`request`], for a prompt that names a piece of work. "Push and open a PR" names none.
+pub fn task(prompt: &str, bytes: usize) -> Option<String> {
+    request(prompt, bytes).filter(|request| !lessons::is_chore(request))
 }
 
 /// What a session's first prompt asks for. Nothing came before it, so two words can be a task.

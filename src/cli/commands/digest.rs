@@ -35,7 +35,9 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         return app.json(&json!({ "text": digest.text, "sessions": digest.sessions }));
     }
     if digest.text.is_empty() {
-        app.remark("This project has no history yet. `deja sessions` shows which have.");
+        app.remark(
+            "There is nothing to tell of this project yet. `deja sessions` shows its history.",
+        );
         return Ok(());
     }
     app.say(digest.text)

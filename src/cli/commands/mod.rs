@@ -15,6 +15,7 @@ pub mod index;
 pub mod install;
 pub mod man;
 pub mod mcp;
+pub mod mute;
 pub mod reasonix_ext;
 pub mod recall;
 pub mod record;
@@ -22,6 +23,7 @@ pub mod remember;
 pub mod replay;
 pub mod restore;
 pub mod resume;
+pub mod rules;
 pub mod search;
 pub mod sessions;
 pub mod show;
@@ -70,6 +72,10 @@ pub enum Command {
     Restore(restore::Args),
     /// Keep a decision of your own for the project
     Remember(remember::Args),
+    /// List the project's standing rules and traps
+    Rules(rules::Args),
+    /// Never say a rule, fix or quote again
+    Mute(mute::Args),
     /// Chart activity by time, agent and project
     Stats(stats::Args),
     /// Wire deja into an agent
@@ -126,6 +132,8 @@ impl Command {
             Self::Handoff(args) => handoff::run(args, &app()?),
             Self::Restore(args) => restore::run(args, &app()?),
             Self::Remember(args) => remember::run(args, &app()?),
+            Self::Rules(args) => rules::run(args, &app()?),
+            Self::Mute(args) => mute::run(args, &app()?),
             Self::Stats(args) => stats::run(args, &app()?),
             Self::Install(args) => install::run(args, &app()?),
             Self::Uninstall(args) => uninstall::run(args, &app()?),

@@ -8,6 +8,7 @@ use crate::cli::app::{App, Style, local_time};
 use crate::hooks::{JournalEntry, injections};
 use crate::model::{Body, Item, Role, SessionHash, SessionId, Time};
 use crate::query::ViewReader;
+use crate::query::mutes::QuoteId;
 use crate::query::render::injection::{citation, short_id};
 use crate::text;
 
@@ -25,6 +26,8 @@ pub struct Args {
 
 #[derive(Serialize)]
 struct Evidence {
+    /// What `deja mute` takes. A session that is only named has none.
+    id: Option<QuoteId>,
     session: SessionId,
     time: Time,
     text: String,
@@ -68,16 +71,22 @@ pub fn run(args: Args, app: &App) -> Result<()> {
             ),
         ])?;
         for Evidence {
+            id,
             session,
             time,
             text,
         } in evidence
         {
+            let id = id.map(|id| id.to_string()).unwrap_or_default();
             app.say_styled(&[
-                (Style::Faint, &format!("    {}  ", citation(session, *time))),
+                (Style::Plain, &format!("  {id:10}  ")),
+                (Style::Faint, &format!("{}  ", citation(session, *time))),
                 (Style::Plain, text),
             ])?;
         }
+    }
+    if !lately.is_empty() {
+        app.remark("`deja mute ID` keeps a quote from being said again.");
     }
     Ok(())
 }
@@ -93,6 +102,7 @@ fn evidence(views: &ViewReader, entry: &JournalEntry) -> Result<Vec<Evidence>> {
     {
         if let Some(item) = views.item(session, ordinal)? {
             found.push(Evidence {
+                id: Some(QuoteId::of(session, item.time)),
                 session: views.session(session)?.id,
                 time: item.time,
                 text: quote(&item),
@@ -110,6 +120,7 @@ fn evidence(views: &ViewReader, entry: &JournalEntry) -> Result<Vec<Evidence>> {
         {
             let session = views.session(session)?;
             found.push(Evidence {
+                id: None,
                 session: session.id,
                 time: session.updated,
                 text: session.title,
@@ -119,7 +130,7 @@ fn evidence(views: &ViewReader, entry: &JournalEntry) -> Result<Vec<Evidence>> {
     Ok(found)
 }
 
-fn quote(item: &Item) -> String {
+pub fn quote(item: &Item) -> String {
     let (label, text) = match &item.body {
         Body::Turn(turn) if turn.role == Role::User => ("user:", &turn.text),
         Body::Turn(turn) => ("assistant:", &turn.text),

@@ -11,7 +11,6 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
-use itertools::Itertools;
 use tracing::{debug, warn};
 
 pub use self::advice::Advice;
@@ -19,7 +18,7 @@ pub use self::event::{HookEvent, Listener, ToolUse};
 use super::exclusion;
 use super::traces::{InjectionKind, InjectionState};
 use crate::config::context::Context;
-use crate::model::{Body, Item, SessionHash, digest, path};
+use crate::model::{Body, Edit, Item, SessionHash, digest, path};
 use crate::normalize::tools;
 use crate::platform::git;
 
@@ -33,7 +32,7 @@ use crate::store::DataDir;
 /// Where a host cuts long output, each line that is added pushes out one of the tool's own.
 const FILE_LINES: usize = 2;
 /// A patch may touch hundreds of files, and each is a query.
-const FILES_LOOKED_UP: usize = 8;
+const EDITS_LOOKED_UP: usize = 16;
 
 pub fn advise(
     context: &Context,
@@ -177,48 +176,49 @@ impl Injector<'_> {
             self.hand_over_record();
         }
         self.say_digest();
+        let has_rules = self.advice.of_kind(InjectionKind::Digest).is_some();
         self.say(InjectionKind::Recall, |this| {
             let told = this.state.keys.iter().copied().collect();
             recall::for_prompt(this.views, &this.requester, typed, &told)
         });
-
-        let recalled = self.recalled_sessions();
-        if recalled > 0 && self.context.settings.inject.notices && !self.state.is_notified {
-            self.advice.notice = Some(recalled);
+        if !has_rules {
+            self.say(InjectionKind::Digest, |this| {
+                let is_told = |key| this.state.keys.contains(&key);
+                digest::reminder(this.views, &this.requester, typed, is_told)
+            });
         }
-    }
 
-    fn recalled_sessions(&self) -> usize {
-        let mut sessions = HashSet::new();
-        for (kind, injection) in &self.advice.injections {
-            if *kind != InjectionKind::Record {
-                sessions.extend(&injection.sessions);
-            }
+        if self.context.settings.inject.notices && !self.state.is_notified {
+            let recall = self.advice.of_kind(InjectionKind::Recall);
+            self.advice.notice = recall.map(|recall| recall.sessions.len());
         }
-        sessions.len()
     }
 
     fn after_tool(&mut self, tool: &ToolUse) {
-        let mut files = Vec::new();
+        let mut edits = Vec::new();
         for body in tools::interpret(&tool.name, &tool.arguments) {
             match body {
                 Body::Command(call) => self.after_command(&call.command, tool),
-                Body::Edit(edit) if !edit.path.is_empty() => {
-                    files.push(path::resolve(Some(&self.listener.cwd), &edit.path));
-                }
+                Body::Edit(edit) if !edit.path.is_empty() => edits.push(Edit {
+                    path: path::resolve(Some(&self.listener.cwd), &edit.path),
+                    ..edit
+                }),
                 _ => {}
             }
         }
-        for file in files.iter().unique().take(FILES_LOOKED_UP) {
+        for edit in edits.iter().take(EDITS_LOOKED_UP) {
             if self.advice.injections.len() >= FILE_LINES {
                 break;
             }
-            if self.context.excludes(file) {
-                debug!("file line is silent: {file} is excluded");
+            if self.context.excludes(&edit.path) {
+                debug!("file line is silent: {} is excluded", edit.path);
                 continue;
             }
             self.say(InjectionKind::File, |this| {
-                file_history::file_line(this.views, &this.requester, file)
+                let lines = file_history::file_lines(this.views, &this.requester, edit)?;
+                let is_told = |key| this.state.keys.contains(key);
+                let news = lines.iter().find(|line| !line.keys.iter().all(is_told));
+                Ok(news.or(lines.first()).cloned())
             });
         }
     }
@@ -247,6 +247,7 @@ impl Injector<'_> {
         self.advice.empties_context = true;
         self.advice.greets = true;
         if can_speak {
+            self.state.keys.clear();
             self.hand_over_record();
         } else {
             debug!("silent: the compaction record waits for the next prompt");
@@ -263,6 +264,10 @@ impl Injector<'_> {
                 return Ok(Some(record.clone()));
             }
             this.indexed_record()
+        });
+        // The digest went with the old context.
+        self.say(InjectionKind::Digest, |this| {
+            digest::standing(this.views, &this.requester)
         });
     }
 

@@ -1,9 +1,9 @@
-//! What a person tells deja to remember. Each note is a session of one turn.
+//! What a person tells deja to remember. A note is a session of one turn, and a mute one of one call.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::Identity;
+use crate::model::{Body, Identity, Tool};
 use crate::normalize::json::Json;
 use crate::normalize::{Normalizer, Reading, Transcript};
 
@@ -16,7 +16,18 @@ impl Normalizer for Notes {
     }
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
-        out.verbatim(record["text"].text());
+        match record["muted"].as_bool() {
+            None => out.verbatim(record["text"].text()),
+            Some(is_muted) => {
+                let name = if is_muted { Tool::MUTE } else { Tool::UNMUTE };
+                let call = Tool {
+                    name: name.to_owned(),
+                    input: record["quote"].text().to_owned(),
+                    ..Tool::default()
+                };
+                out.work("", vec![Body::Tool(call)]);
+            }
+        }
         Reading::Known
     }
 }

@@ -17,6 +17,7 @@ use self::waiting::Waiter;
 use super::daemon::protocol::{Purpose, Reply};
 use super::enclosure::Enclosure;
 use super::indexer::Indexer;
+use super::instruction::Instruction;
 use super::lock::WriterLock;
 use super::request::{Answer, Request};
 use super::state::Progress;
@@ -24,6 +25,7 @@ use super::{CaughtUp, Exported, Imported, Verified};
 use crate::config::context::Context;
 use crate::model::{Item, ProjectId, SessionHash, SessionId};
 use crate::platform::owner::Process;
+use crate::query::mutes::QuoteId;
 use crate::store::damage::Incident;
 
 /// What a person may want to be told while a request is carried out.
@@ -92,9 +94,19 @@ impl<'a> Client<'a> {
         }
     }
 
-    /// Keeps a note, and gives its id.
-    pub fn remember(&self, project: ProjectId, text: String) -> Result<SessionId> {
-        match self.ask(Request::Remember { project, text })? {
+    /// Keeps a note for one project or for all, and gives its id.
+    pub fn remember(&self, project: Option<ProjectId>, text: String) -> Result<SessionId> {
+        self.instruct(Instruction::Note { project, text })
+    }
+
+    pub fn mute(&self, id: QuoteId, is_muted: bool) -> Result<()> {
+        let id = id.to_string();
+        self.instruct(Instruction::Mute { id, is_muted })?;
+        Ok(())
+    }
+
+    fn instruct(&self, instruction: Instruction) -> Result<SessionId> {
+        match self.ask(Request::Remember(instruction))? {
             Answer::Remembered(note) => Ok(note),
             _ => Err(wrong_answer()),
         }

@@ -1,5 +1,7 @@
 //! What is said about commands unasked.
 
+use std::cmp::Reverse;
+
 use anyhow::Result;
 
 use super::form::Form;
@@ -17,15 +19,16 @@ use crate::store::index::Tag;
 
 /// How many forms are looked at for one line.
 const CANDIDATES: usize = 16;
+const FURTHER_SUITES: usize = 2;
+const HABIT_SESSIONS: usize = 4;
 
 fn forms(reader: &ViewReader, requester: &Requester, tag: Tag) -> Result<Vec<Form>> {
-    Ok(Form::gather(
-        reader,
-        evidence::rows(reader, tag, requester.session)?,
-    ))
+    let mut forms = Form::gather(reader, evidence::rows(reader, tag, requester.session)?);
+    forms.retain(|form| !form.is_muted(reader));
+    Ok(forms)
 }
 
-/// The usual harmless form for each kind of check, and for formatting.
+/// The usual harmless form for each kind of check and for formatting, the commonest first.
 pub fn habits(reader: &ViewReader, requester: &Requester) -> Result<Vec<Form>> {
     let mut habits = Vec::new();
     for (purpose, ..) in PURPOSES {
@@ -41,14 +44,19 @@ pub fn habits(reader: &ViewReader, requester: &Requester) -> Result<Vec<Form>> {
             .into_iter()
             .filter(|form| form.is_harmless() && !form.is_broken);
         habits.extend(usable.next());
-        // Projects often have a second suite.
-        if purpose == Purpose::Check(Check::Test)
-            && let Some(second) = usable.next()
-            && !second.is_narrow()
-            && second.sessions(reader) > 1
-        {
-            habits.push(second);
+        // Projects often have further suites.
+        if purpose == Purpose::Check(Check::Test) {
+            let suites = usable.filter(|form| !form.is_narrow() && form.sessions(reader) > 1);
+            habits.extend(suites.take(FURTHER_SUITES));
         }
+    }
+    habits.sort_by_cached_key(|form| Reverse(form.sessions(reader)));
+    // Beside a real habit, what one session happened to run is none.
+    if habits
+        .first()
+        .is_some_and(|form| form.sessions(reader) >= HABIT_SESSIONS)
+    {
+        habits.retain(|form| form.sessions(reader) > 1);
     }
     Ok(habits)
 }

@@ -87,6 +87,10 @@ impl Form {
         self.last().columns.is_harmless
     }
 
+    pub fn is_muted(&self, reader: &ViewReader) -> bool {
+        self.runs.iter().any(|run| reader.is_row_muted(run))
+    }
+
     pub fn sessions(&self, reader: &ViewReader) -> usize {
         evidence::sessions_in(reader, &self.runs)
     }

@@ -65,7 +65,7 @@ fn write(items: &[Item], cwd: Option<&str>, source: Option<String>) -> Option<St
         lines: lines.into_iter().map(|line| (line, ())).collect(),
     };
     let mut sections = vec![
-        section("Objective:", 2, said.requests),
+        section("Objective:", 3, said.requests),
         section("The user's constraints:", 6, said.constraints),
         section(
             "Still open:",

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::analysis::errors;
 use crate::analysis::lexicon::statements as lexicon;
 use crate::analysis::statements::{self, Stance, Statement};
 use crate::model::{Body, Item, Role, Turn, TurnKind};
@@ -10,7 +11,7 @@ use crate::text::{self, frame};
 const OBJECTIVE_BYTES: usize = 360;
 const LINE_BYTES: usize = 220;
 const EARLIER_ANSWERS: usize = 2;
-const LATER_REQUESTS: usize = 4;
+const EARLIER_TASKS: usize = 2;
 /// The constraints of the first prompts frame the whole task; after them the newest matter most.
 const FIRST_CONSTRAINTS: usize = 3;
 const BEFORE_THAT: &str = "Before that: ";
@@ -175,38 +176,52 @@ fn earlier_answers(turns: &[Spoken], known: &[String]) -> Vec<String> {
     lines
 }
 
-/// The first request, then the later ones from the latest back.
+/// The task at hand, then the latest request if that is another, then the earlier tasks back to the
+/// first.
 fn requests(turns: &[Spoken]) -> Vec<String> {
-    let prompts: Vec<_> = turns
-        .iter()
-        .filter(|spoken| spoken.is_prompt)
-        .map(|spoken| spoken.turn.text.as_str())
-        .collect();
-    let first = prompts
-        .iter()
-        .enumerate()
-        .find_map(|(at, prompt)| Some((at, objective(prompt)?)));
-    let Some((at, first)) = first else {
-        return prompts
-            .iter()
-            .take(1)
-            .map(|prompt| text::line(prompt, LINE_BYTES))
+    let prompts: Vec<_> = turns.iter().filter(|spoken| spoken.is_prompt).collect();
+    let mut tasks = Vec::new();
+    let mut latest = None;
+    for Spoken { turn, .. } in &prompts {
+        let is_task = tasks.is_empty() || sets_new_task(turn);
+        if is_task && let Some(task) = objective(&turn.text) {
+            tasks.push(task);
+            latest = None;
+        } else if let Some(request) = statements::request(&turn.text, LINE_BYTES) {
+            latest = Some(request);
+        }
+    }
+    let Some(current) = tasks.pop() else {
+        let first = prompts.iter().take(1);
+        return first
+            .map(|first| text::line(&first.turn.text, LINE_BYTES))
             .collect();
     };
-    let later = prompts[at + 1..]
-        .iter()
-        .rev()
-        .filter_map(|prompt| statements::request(prompt, LINE_BYTES));
-    let mut lines = vec![first];
-    for request in later.unique().take(LATER_REQUESTS) {
-        let label = if lines.len() == 1 {
-            "Latest request: "
-        } else {
-            BEFORE_THAT
-        };
-        lines.push(format!("{label}{request}"));
+    let mut lines = vec![current];
+    lines.extend(latest.map(|request| format!("Latest request: {request}")));
+    if let Some((first, between)) = tasks.split_first() {
+        lines.push(format!("Began with: {first}"));
+        for task in between.iter().rev().unique().take(EARLIER_TASKS) {
+            lines.push(format!("{BEFORE_THAT}{}", text::line(task, LINE_BYTES)));
+        }
     }
     lines
+}
+
+/// Whether a later prompt names work of its own, and does not just steer the work in hand.
+fn sets_new_task(prompt: &Turn) -> bool {
+    if prompt.kind == TurnKind::ApprovedPlan {
+        return true;
+    }
+    let Some(task) = statements::task(&prompt.text, LINE_BYTES) else {
+        return false;
+    };
+    let only_limits = statements::statements(prompt)
+        .first()
+        .is_some_and(|statement| task.starts_with(&statement.text));
+    let is_question = task.ends_with(['?', '？']) && !statements::asks_for_work(&task);
+    let is_pasted = prompt.text.lines().take(3).any(errors::is_report);
+    !only_limits && !is_question && !is_pasted && !statements::is_follow_up(&task)
 }
 
 fn objective(prompt: &str) -> Option<String> {

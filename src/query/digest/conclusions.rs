@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::statements::{self, Stance, Statement};
+use crate::analysis::statements::{self, Stance, Statement, lessons};
 use crate::model::{Item, Role, SessionHash, SessionId, Turn, TurnKind};
 use crate::query::evidence::hash;
 use crate::query::reader::ViewReader;
@@ -21,10 +21,12 @@ pub enum Weight {
     OwnSession,
     /// It is shown only as the later word on something weightier.
     Revision,
-    Finding,
+    /// A choice that may hold for its task alone: "let's use the short name".
+    Choice,
+    /// One whose wording shows that it is meant to last.
     Decision,
-    /// A decision or rule that the person typed.
-    ByUser,
+    /// The person laid it down for good.
+    Rule,
 }
 
 #[derive(Clone, Copy)]
@@ -51,9 +53,9 @@ impl Columns for StatementColumns {
     fn unpack([weight, position, is_choice, prompt]: [u64; 4]) -> Self {
         let weight = match weight {
             1 => Weight::Revision,
-            2 => Weight::Finding,
+            2 => Weight::Choice,
             3 => Weight::Decision,
-            4 => Weight::ByUser,
+            4 => Weight::Rule,
             _ => Weight::OwnSession,
         };
         Self {
@@ -147,16 +149,12 @@ fn weight(context: &ItemContext<'_>, turn: &Turn, statement: &Statement) -> Weig
         && context.next.is_none_or(Item::is_prompt);
     let is_typed = statements::is_typed(turn);
     match statement.stance {
-        Stance::Decision | Stance::Rule if is_typed => Weight::ByUser,
         // The rules of a plan are for its task, but a rule beside a pasted log is the person's own.
-        Stance::Rule if turn.role == Role::User && !turn.text.contains("\n#") => Weight::Decision,
-        Stance::Decision if is_reply || !statement.text.contains("I'll") => Weight::Decision,
-        Stance::Finding if !statement.explains() || turn.kind == TurnKind::ApprovedPlan => {
-            Weight::OwnSession
+        Stance::Rule if is_typed || turn.role == Role::User && !turn.text.contains("\n#") => {
+            Weight::Rule
         }
-        Stance::Finding if is_reply || statement.text.to_lowercase().contains("root cause") => {
-            Weight::Finding
-        }
+        Stance::Decision if lessons::is_firm(&statement.text, turn) => Weight::Decision,
+        Stance::Decision if is_typed || is_reply => Weight::Choice,
         Stance::Constraint if !statement.rejects() => Weight::OwnSession,
         Stance::Revision | Stance::Constraint | Stance::DeadEnd if is_reply || is_typed => {
             Weight::Revision

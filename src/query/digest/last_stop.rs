@@ -1,13 +1,15 @@
-//! Where a session stopped: what it was last asked, what it answered, and what was failing.
+//! Where the last session on a branch stopped: what it was last asked, what it answered, and what was failing.
 
 use anyhow::Result;
 
+use crate::analysis::lexicon::Words;
 use crate::analysis::run::{Run, Verdict};
 use crate::analysis::shell::{Purpose, Safety};
 use crate::analysis::statements::{self, Stance};
 use crate::model::{Item, Role, Session, Turn};
 use crate::query::reader::ViewReader;
 use crate::query::render::injection::citation;
+use crate::query::requester::Requester;
 use crate::query::sessions::Listed;
 use crate::text;
 
@@ -15,9 +17,49 @@ use crate::text;
 const LAST_ITEMS: u32 = 60;
 const QUOTE_BYTES: usize = 170;
 const BRIEF_BYTES: usize = 110;
+const TRUNKS: Words = Words(&["main", "master", "trunk", "HEAD"]);
+const LAST_SESSIONS: usize = 3;
+/// How many of the newest sessions are looked at.
+const SESSIONS: usize = 20;
 
-/// The session, and a line on it. None if nothing but prompts happened in it.
-pub fn describe(reader: &ViewReader, listed: &Listed) -> Result<Option<(Session, String)>> {
+/// A line on the newest of `sessions` that worked on the requester's branch. Work on another branch
+/// is another subject.
+pub fn line(
+    reader: &ViewReader,
+    requester: &Requester,
+    sessions: &[&Listed],
+) -> Result<Option<super::Line>> {
+    let own_branch = match requester
+        .session
+        .filter(|own| reader.listed(*own).is_some())
+    {
+        Some(own) => reader.session(own)?.branch,
+        None => None,
+    };
+    for (newer, listed) in sessions.iter().take(SESSIONS).enumerate() {
+        let session = reader.session(listed.hash)?;
+        let is_wanted = match (own_branch.as_deref(), session.branch.as_deref()) {
+            (Some(own), Some(other)) => own == other,
+            // Without both branches, only the very last work can be taken for this one's.
+            (_, other) => newer < LAST_SESSIONS && other.is_none_or(|other| TRUNKS.has(other)),
+        };
+        if !is_wanted {
+            continue;
+        }
+        let last = listed.items.saturating_sub(1);
+        let last_item = reader.item(listed.hash, last)?;
+        if last_item.is_some_and(|item| reader.is_muted(listed.hash, item.time)) {
+            return Ok(None);
+        }
+        if let Some(line) = describe(reader, listed, &session)? {
+            return Ok(Some((line, vec![(session.id, last)])));
+        }
+    }
+    Ok(None)
+}
+
+/// None if nothing but prompts happened in the session.
+fn describe(reader: &ViewReader, listed: &Listed, session: &Session) -> Result<Option<String>> {
     let mut items = reader.items(
         listed.hash,
         listed.items.saturating_sub(LAST_ITEMS)..listed.items,
@@ -26,7 +68,6 @@ pub fn describe(reader: &ViewReader, listed: &Listed) -> Result<Option<(Session,
     if items.iter().all(Item::is_prompt) {
         return Ok(None);
     }
-    let session = reader.session(listed.hash)?;
     let asked = items
         .iter()
         .rev()
@@ -44,14 +85,14 @@ pub fn describe(reader: &ViewReader, listed: &Listed) -> Result<Option<(Session,
     if let Some(check) = failing_check(&items) {
         line += &format!(" {check} was failing.");
     }
-    Ok(Some((session, line)))
+    Ok(Some(line))
 }
 
 fn request(item: &Item) -> Option<String> {
     if !item.is_prompt() {
         return None;
     }
-    statements::request(&item.turn()?.text, BRIEF_BYTES)
+    statements::task(&item.turn()?.text, BRIEF_BYTES)
 }
 
 /// What the model said last, unless a request came after that.

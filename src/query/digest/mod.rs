@@ -1,16 +1,25 @@
-//! What a new session is told about its project.
+//! What every new session of a project should know.
 //!
-//! Two views feed it: [`conclusions`], which [`threads`] gathers by subject, and [`recurring`]
-//! errors. The rest comes from notes, commands and the items of the last session.
+//! Repetition and survival are the evidence. [`rules`] come from the [`lessons`] that recur, and
+//! decisions from the [`conclusions`] that no later one replaced. [`commit_checks`] and
+//! [`recurring`] errors count sessions too. A section without such evidence is left out.
 
+pub mod commit_checks;
 pub mod conclusions;
 mod last_stop;
+pub mod lessons;
+pub mod notes;
 pub mod recurring;
+mod reminder;
+pub mod rules;
 mod threads;
 
 use anyhow::Result;
+use itertools::Itertools;
 
-use self::threads::Conclusion;
+pub use self::reminder::reminder;
+use self::rules::{Rule, RuleKind};
+use self::threads::{Conclusion, Thread};
 use super::commands;
 use super::evidence::hash;
 use super::reader::ViewReader;
@@ -18,137 +27,187 @@ use super::render::budget::{self, Section};
 use super::render::injection::{Injection, citation};
 use super::requester::Requester;
 use super::sessions::{Filter, Listed};
-use crate::model::{Item, Role, SessionId, Time};
+use crate::model::{Role, SessionId, Time};
 use crate::text;
 
-/// It is paid for on every turn of the session.
-const DIGEST_BYTES: usize = 1500;
-const NOTES: usize = 8;
-const NOTE_BYTES: usize = 240;
-const COMMANDS_BYTES: usize = 240;
-const DECISIONS: usize = 6;
+/// It is paid for on every turn of the session. Notes come on top of this.
+const DIGEST_BYTES: usize = 1300;
+const COMMANDS: usize = 4;
+const COMMANDS_BYTES: usize = 200;
+const RULES: usize = 5;
+const TRAPS: usize = 2;
+const DECISIONS: usize = 3;
 /// A decision that is cut may lose its point.
 const DECISION_BYTES: usize = 240;
 const BRIEF_BYTES: usize = 110;
 const ERRORS: usize = 2;
 /// An error that has stayed away for this long before the last session has stopped recurring.
 const ERROR_AGE: i64 = 30 * Time::DAY;
-/// How many of the newest sessions are tried for one in which something happened.
-const LAST_SESSIONS: usize = 3;
 
-/// A line's text, and the items that it quotes.
-type Line = (String, Vec<(SessionId, u32)>);
+/// The items that a line quotes.
+type Grounds = Vec<(SessionId, u32)>;
+type Line = (String, Grounds);
 
-pub fn digest(reader: &ViewReader, requester: &Requester) -> Result<Option<Injection>> {
-    let mut sessions = reader.list(&Filter::project(requester.project));
-    sessions.retain(|listed| !listed.is_subagent && Some(listed.hash) != requester.session);
-    let (notes, sessions): (Vec<&Listed>, Vec<&Listed>) =
-        sessions.into_iter().partition(|listed| listed.is_note);
-    let newest = sessions
-        .first()
-        .map(|listed| listed.updated)
-        .unwrap_or_default();
-
-    let section = |heading, share, lines| Section {
+fn section(heading: &'static str, share: usize, lines: Vec<Line>) -> Section<Grounds> {
+    Section {
         heading,
         share,
         lines,
-    };
+    }
+}
+
+pub fn digest(reader: &ViewReader, requester: &Requester) -> Result<Option<Injection>> {
+    let threads = threads::threads(reader, requester)?;
+    let rules = rules::gather(reader, requester, &threads)?;
+    let traps = rule_lines(&rules, |kind| kind == RuleKind::Trap, TRAPS);
+    let stop = last_stop::line(reader, requester, &sessions(reader, requester))?;
     let sections = vec![
-        section("The user's notes:", 3, note_lines(reader, &notes)?),
-        section(
-            "Where the last session stopped:",
-            1,
-            stop_lines(reader, &sessions)?,
-        ),
-        section(
-            "Commands that pass here:",
-            1,
-            command_lines(reader, requester)?,
-        ),
-        section(
-            "Decisions and findings:",
-            2,
-            decision_lines(reader, requester)?,
-        ),
-        section(
-            "Errors that recur:",
-            2,
-            error_lines(reader, requester, newest)?,
-        ),
+        rules_section(&rules),
+        commands_section(reader, requester)?,
+        section("Traps, as the assistant explained them:", 1, traps),
+        section("Where the last session stopped:", 1, Vec::from_iter(stop)),
+        section("Decisions:", 1, decision_lines(reader, &threads, &rules)),
+        section("Errors that recur:", 1, error_lines(reader, requester)?),
     ];
-    let Some((text, quoted)) = budget::fit(sections, DIGEST_BYTES) else {
-        tracing::debug!("no digest: the project has no history");
+    with_notes(reader, requester, "digest", sections)
+}
+
+/// The notes and rules alone, for a session whose context has lost them in a compaction.
+pub fn standing(reader: &ViewReader, requester: &Requester) -> Result<Option<Injection>> {
+    let sections = vec![rules_section(&rules::rules(reader, requester)?)];
+    with_notes(reader, requester, "standing", sections)
+}
+
+/// A block of the notes that fit, and then as much of `sections` as does.
+fn with_notes(
+    reader: &ViewReader,
+    requester: &Requester,
+    name: &str,
+    mut sections: Vec<Section<Grounds>>,
+) -> Result<Option<Injection>> {
+    let mut lines = Vec::new();
+    for note in notes::notes(reader, Some(requester.project))? {
+        if note.in_digest {
+            lines.push((note.line(), vec![(note.session, 0)]));
+        }
+    }
+    let notes_bytes: usize = lines
+        .iter()
+        .map(|(line, _)| line.len() + "- \n".len())
+        .sum();
+    sections.insert(0, section("The user's notes:", lines.len(), lines));
+
+    let Some((text, grounds)) = budget::fit(sections, DIGEST_BYTES + notes_bytes) else {
+        tracing::debug!("the project has nothing that every session should know");
         return Ok(None);
     };
     let mut injection = Injection {
-        keys: vec![hash(&format!("digest {}", requester.project))],
+        keys: vec![hash(&format!("{name} {}", requester.project))],
         text,
         ..Injection::default()
     };
-    for (session, ordinal) in quoted.iter().flatten() {
+    for (session, ordinal) in grounds.iter().flatten() {
         injection.cite(session, *ordinal);
     }
     Ok(Some(injection))
 }
 
-fn note_lines(reader: &ViewReader, notes: &[&Listed]) -> Result<Vec<Line>> {
+/// The person's other sessions in the project, newest first.
+fn sessions<'a>(reader: &'a ViewReader, requester: &Requester) -> Vec<&'a Listed> {
+    let mut sessions = reader.list(&Filter::project(requester.project));
+    // One that was written under a clock that ran ahead would stay the newest for years.
+    let tomorrow = Time(requester.now.0.saturating_add(Time::DAY));
+    sessions.retain(|listed| {
+        let is_other = Some(listed.hash) != requester.session;
+        is_other && !listed.is_subagent && !listed.is_note && listed.updated <= tomorrow
+    });
+    sessions
+}
+
+/// Ages count from here, so that nothing expires while a project rests.
+fn last_activity(reader: &ViewReader, requester: &Requester) -> Time {
+    let newest = sessions(reader, requester).first().copied();
+    newest.map(|listed| listed.updated).unwrap_or_default()
+}
+
+fn rules_section(rules: &[Rule]) -> Section<Grounds> {
+    let lines = rule_lines(rules, |kind| kind != RuleKind::Trap, RULES);
+    section("What the user laid down, or had to say again:", 3, lines)
+}
+
+fn rule_lines(rules: &[Rule], is_wanted: fn(RuleKind) -> bool, limit: usize) -> Vec<Line> {
+    rules
+        .iter()
+        .filter(|rule| is_wanted(rule.kind) && !rule.is_muted)
+        .take(limit)
+        .map(|rule| (rule.quotation(), vec![(rule.session.clone(), rule.ordinal)]))
+        .collect()
+}
+
+/// The commands share a line, since a citation for each would cost more than the commands.
+fn commands_section(reader: &ViewReader, requester: &Requester) -> Result<Section<Grounds>> {
+    let mut checks = commit_checks::usual(reader, requester)?;
+    checks.truncate(COMMANDS);
     let mut lines = Vec::new();
-    for listed in notes.iter().take(NOTES) {
-        if let Some(turn) = reader.item(listed.hash, 0)?.as_ref().and_then(Item::turn) {
-            let note = text::line(&turn.text, NOTE_BYTES);
-            let line = format!("{note} ({})", listed.updated.date());
-            lines.push((line, vec![(reader.session(listed.hash)?.id, 0)]));
-        }
+    if let Some(first) = checks.first() {
+        let forms = checks.iter().map(|check| format!("`{}`", check.form));
+        let session = reader.session(first.last.session)?.id;
+        let line = format!(
+            "Before a commit: {} ({} sessions; {})",
+            forms.format(", "),
+            first.sessions,
+            citation(&session, first.last.time)
+        );
+        lines.push((line, vec![(session, first.last.ordinal)]));
     }
-    Ok(lines)
-}
 
-fn stop_lines(reader: &ViewReader, sessions: &[&Listed]) -> Result<Vec<Line>> {
-    for listed in sessions.iter().take(LAST_SESSIONS) {
-        if let Some((session, line)) = last_stop::describe(reader, listed)? {
-            let last_item = listed.items.saturating_sub(1);
-            return Ok(vec![(line, vec![(session.id, last_item)])]);
-        }
-    }
-    Ok(Vec::new())
-}
-
-/// They share one line, since a citation for each command would cost more than the commands.
-fn command_lines(reader: &ViewReader, requester: &Requester) -> Result<Vec<Line>> {
     let mut commands: Vec<String> = Vec::new();
-    let mut quoted = Vec::new();
+    let mut grounds = Vec::new();
     let mut newest = None;
     for form in commands::habits(reader, requester)? {
         let usage = form.usage(reader)?;
         let used: usize = commands.iter().map(String::len).sum();
-        if used + usage.command.len() <= COMMANDS_BYTES {
+        let is_listed = checks.iter().any(|check| check.form == usage.command);
+        let has_room = commands.len() + checks.len() < COMMANDS
+            && used + usage.command.len() <= COMMANDS_BYTES;
+        if has_room && !is_listed {
             commands.push(format!("`{}` ({}×)", usage.command, usage.passed));
             newest = newest.max(Some((usage.last, usage.session.clone())));
-            quoted.push((usage.session, form.last().ordinal));
+            grounds.push((usage.session, form.last().ordinal));
         }
     }
-    let Some((time, session)) = newest else {
-        return Ok(Vec::new());
-    };
-    let source = citation(&session, time);
-    let line = format!("{}; last run {source}", commands.join(", "));
-    Ok(vec![(line, quoted)])
+    if let Some((time, session)) = newest {
+        let source = citation(&session, time);
+        lines.push((
+            format!("{}; last run {source}", commands.join(", ")),
+            grounds,
+        ));
+    }
+    Ok(section("Commands that pass here:", 2, lines))
 }
 
-fn decision_lines(reader: &ViewReader, requester: &Requester) -> Result<Vec<Line>> {
+fn decision_lines(reader: &ViewReader, threads: &[Thread], rules: &[Rule]) -> Vec<Line> {
     let mut lines = Vec::new();
-    for thread in threads::threads(reader, requester)?.iter().take(DECISIONS) {
+    for thread in threads {
+        let words = thread.latest.text.trim_start_matches('…');
+        let is_rule = rules.iter().any(|rule| rule.text.contains(words));
+        let is_muted = thread
+            .conclusions()
+            .any(|conclusion| reader.is_row_muted(&conclusion.row));
+        if is_rule || is_muted || !thread.has_lasted() {
+            continue;
+        }
         let mut line = quote(&thread.latest, DECISION_BYTES);
         if let Some(earlier) = &thread.earlier {
             line += &format!("\n  Earlier: {}", quote(earlier, BRIEF_BYTES));
         }
-        let quoted = thread
+        let grounds = thread
             .conclusions()
             .map(|conclusion| (conclusion.session.clone(), conclusion.row.ordinal));
-        lines.push((line, quoted.collect()));
+        lines.push((line, grounds.collect()));
     }
-    Ok(lines)
+    lines.truncate(DECISIONS);
+    lines
 }
 
 fn quote(conclusion: &Conclusion, bytes: usize) -> String {
@@ -161,16 +220,10 @@ fn quote(conclusion: &Conclusion, bytes: usize) -> String {
     format!("\"{words}\" ({speaker}, {source})")
 }
 
-fn error_lines(reader: &ViewReader, requester: &Requester, newest: Time) -> Result<Vec<Line>> {
-    let since = Time(newest.0.saturating_sub(ERROR_AGE));
+fn error_lines(reader: &ViewReader, requester: &Requester) -> Result<Vec<Line>> {
+    let since = Time(last_activity(reader, requester).0 - ERROR_AGE);
     let mut lines = Vec::new();
-    for error in recurring::since(
-        reader,
-        Some(requester.project),
-        requester.session,
-        since,
-        ERRORS,
-    )? {
+    for error in recurring::of_the_setup(reader, requester, since, ERRORS)? {
         let mut line = String::new();
         if let Some(command) = &error.command
             && error.is_command_harmless
@@ -181,7 +234,8 @@ fn error_lines(reader: &ViewReader, requester: &Requester, newest: Time) -> Resu
         let words = text::line(&error.error, BRIEF_BYTES);
         let source = citation(&error.session, error.last);
         line += &format!("\"{words}\" ({} sessions, last {source})", error.sessions);
-        if let Some(fix) = &error.fix {
+        // An edit mended one occurrence, or the error would not have come back.
+        if let Some(fix) = error.fix.as_ref().filter(|fix| fix.files.is_empty()) {
             line += &format!("; fixed by {}", text::line(&fix.remedy(), BRIEF_BYTES));
         }
         lines.push((line, vec![(error.session, error.ordinal)]));

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::fmt;
 
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::errors::{self, Class};
@@ -15,8 +16,9 @@ use crate::query::error_fix::{self, Fix};
 use crate::query::evidence::{self, hash};
 use crate::query::reader::ViewReader;
 use crate::query::render::injection::citation;
+use crate::query::requester::Requester;
 use crate::query::view::{ItemContext, View};
-use crate::store::index::{Columns, Document, Kind};
+use crate::store::index::{Columns, Document, Kind, Row};
 use crate::text;
 
 const ERROR: Kind = Kind("error");
@@ -31,15 +33,21 @@ struct ErrorColumns {
     signature: u64,
     /// The hash of the project.
     project: u64,
+    /// The code was at fault, and not the command or the machine.
+    blames_code: bool,
 }
 
 impl Columns for ErrorColumns {
     fn pack(self) -> [u64; 4] {
-        [self.signature, self.project, 0, 0]
+        [self.signature, self.project, self.blames_code.into(), 0]
     }
 
-    fn unpack([signature, project, ..]: [u64; 4]) -> Self {
-        Self { signature, project }
+    fn unpack([signature, project, blames_code, _]: [u64; 4]) -> Self {
+        Self {
+            signature,
+            project,
+            blames_code: blames_code != 0,
+        }
     }
 }
 
@@ -129,6 +137,7 @@ impl View for RecurringErrors {
             let columns = ErrorColumns {
                 signature: symptom.signature,
                 project: hash(context.project()),
+                blames_code: symptom.class.blames_code(),
             };
             let document = context
                 .document(ERROR)
@@ -148,19 +157,42 @@ pub fn recurring_errors(
     project: Option<&ProjectId>,
     limit: usize,
 ) -> Result<Vec<RecurringError>> {
-    since(reader, project, None, Time::default(), limit)
+    let tag = ERROR.tag(project.map(ProjectId::as_str).as_slice());
+    commonest(
+        reader,
+        evidence::rows(reader, tag, None)?,
+        None,
+        Time::default(),
+        limit,
+    )
 }
 
-/// The same, of the errors that last appeared at `time` or later.
-pub(super) fn since(
+/// The same, of the errors of a command or the machine that last appeared at `time` or later. A
+/// slip in the code explains itself when it is made, and is no use to know beforehand.
+pub(super) fn of_the_setup(
     reader: &ViewReader,
-    project: Option<&ProjectId>,
+    requester: &Requester,
+    time: Time,
+    limit: usize,
+) -> Result<Vec<RecurringError>> {
+    let tag = ERROR.tag(&[requester.project.as_str()]);
+    let mut rows = evidence::rows::<ErrorColumns>(reader, tag, requester.session)?;
+    let muted: FxHashSet<_> = rows
+        .iter()
+        .filter(|row| reader.is_row_muted(row))
+        .map(|row| row.columns.signature)
+        .collect();
+    rows.retain(|row| !row.columns.blames_code && !muted.contains(&row.columns.signature));
+    commonest(reader, rows, requester.session, time, limit)
+}
+
+fn commonest(
+    reader: &ViewReader,
+    rows: Vec<Row<ErrorColumns>>,
     asking: Option<SessionHash>,
     time: Time,
     limit: usize,
 ) -> Result<Vec<RecurringError>> {
-    let tag = ERROR.tag(project.map(ProjectId::as_str).as_slice());
-    let rows = evidence::rows::<ErrorColumns>(reader, tag, asking)?;
     let mut recurring = Vec::new();
     for appearances in evidence::grouped(rows, |row| (row.columns.signature, row.columns.project)) {
         let sessions = evidence::sessions_in(reader, &appearances);

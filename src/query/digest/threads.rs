@@ -4,20 +4,18 @@ use std::cmp::Reverse;
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::conclusions::{StatementColumns, StoredStatement, Weight, project_tag};
 use crate::analysis::lexicon::statements as lexicon;
 use crate::analysis::statements;
-use crate::model::{Role, SessionHash, SessionId, quick_digest};
+use crate::model::{Role, SessionId, quick_digest};
 use crate::query::evidence;
 use crate::query::reader::ViewReader;
 use crate::query::requester::Requester;
 use crate::store::index::Row;
 use crate::text::tokens::content_terms;
 
-/// A cause matters less with every fix since, so only the newest are told.
-const FINDINGS: usize = 2;
 /// How many of the newest statements of each weight are compared for one digest.
 const COMPARED: usize = 50;
 
@@ -53,25 +51,11 @@ pub fn threads(reader: &ViewReader, requester: &Requester) -> Result<Vec<Thread>
         }
     }
 
-    let mut ranked = Vec::new();
-    let mut findings = 0;
-    let mut threads_by_session = FxHashMap::<SessionHash, usize>::default();
-    for thread in threads {
-        let weight = thread.weight();
-        findings += usize::from(weight == Weight::Finding);
-        if weight < Weight::Finding || weight == Weight::Finding && findings > FINDINGS {
-            continue;
-        }
-        // One talkative session must not fill the list.
-        let count = threads_by_session
-            .entry(thread.latest.row.session)
-            .or_default();
-        *count += 1;
-        let goes_last = weight < Weight::ByUser && *count > 1;
-        ranked.push(((goes_last, Reverse(weight)), thread));
-    }
-    ranked.sort_by_key(|(rank, _)| *rank);
-    Ok(ranked.into_iter().map(|(_, thread)| thread).collect())
+    threads.sort_by_key(|thread| {
+        let is_by_user = thread.conclusions().any(|said| said.role == Role::User);
+        Reverse((thread.weight(), is_by_user))
+    });
+    Ok(threads)
 }
 
 fn newest_statements(
@@ -88,7 +72,7 @@ fn newest_statements(
     });
     // The lighter kinds are many, and must not push the decisions out.
     let mut newest = Vec::new();
-    for of_one_weight in evidence::grouped(rows, |row| row.columns.weight.min(Weight::Decision)) {
+    for of_one_weight in evidence::grouped(rows, |row| row.columns.weight) {
         newest.extend(of_one_weight.into_iter().take(COMPARED));
     }
     newest.sort_by_key(|row| (evidence::recency(row), row.columns.position));
@@ -115,7 +99,6 @@ impl Thread {
         }
         let latest = &self.latest;
         let is_same_session = older.row.session == latest.row.session;
-        let is_own_finding = is_same_session && older.weight() == Weight::Finding;
         let is_revision = latest.weight() == Weight::Revision;
         // The model saying again what was said before is no new conclusion. Nor is its report of
         // the changes that it made as it was told.
@@ -124,11 +107,30 @@ impl Thread {
             && older.role == Role::User
             && (is_report || latest.row.ordinal <= older.row.ordinal + 1);
         let is_echo = latest.role == Role::Assistant && (confirms || latest.repeats(&older));
-        if is_echo || is_revision && is_own_finding {
+        if is_echo {
             self.latest = older;
-        } else if !latest.repeats(&older) && !is_own_finding {
+        } else if !latest.repeats(&older) {
             self.earlier = Some(older);
         }
+    }
+
+    /// Whether it matters beyond one task: it was meant to last, or a later session chose anew.
+    pub fn has_lasted(&self) -> bool {
+        let latest = &self.latest;
+        let is_deliberate = latest.role == Role::User || latest.weight() > Weight::Revision;
+        let was_chosen_anew = self.earlier.as_ref().is_some_and(|earlier| {
+            earlier.role == Role::User && earlier.row.session != latest.row.session
+        });
+        self.weight() >= Weight::Decision || is_deliberate && was_chosen_anew
+    }
+
+    /// Whether the person has since said otherwise than this sentence.
+    pub fn overrules(&self, sentence: &str) -> bool {
+        let is_earlier = self
+            .earlier
+            .as_ref()
+            .is_some_and(|earlier| earlier.text == sentence);
+        is_earlier && self.latest.role == Role::User
     }
 
     /// The latest first.
@@ -166,15 +168,15 @@ impl Conclusion {
         })
     }
 
-    fn weight(&self) -> Weight {
+    pub fn weight(&self) -> Weight {
         self.row.columns.weight
     }
 
     fn shares_subject(&self, older: &Self) -> bool {
         let is_same_turn =
             (self.row.session, self.row.ordinal) == (older.row.session, older.row.ordinal);
-        // A cause that was found does not overrule a choice.
-        let is_outranked = self.weight() == Weight::Finding && older.weight() > Weight::Finding;
+        // Only the person can take back a rule of theirs.
+        let is_outranked = older.weight() == Weight::Rule && self.role == Role::Assistant;
         if is_same_turn || is_outranked {
             return false;
         }

@@ -73,6 +73,7 @@ fn best_offer(
 ) -> Result<Option<(Row<EpisodeColumns>, Episode)>> {
     let tag = signature_tag(requester.project.as_str(), symptom.signature);
     let mut rows = evidence::rows(reader, tag, requester.session)?;
+    rows.retain(|row| !reader.is_row_muted(row));
     rows.sort_by_key(|row| rank(row, symptom));
     for row in rows.into_iter().take(LOOKUPS) {
         let episode: Episode = reader.views().body(row.address)?;
@@ -124,7 +125,11 @@ pub fn harmless_fix(
     asking: Option<SessionHash>,
 ) -> Result<Option<Fix>> {
     let rows: Vec<Row> = evidence::rows(reader, signature_tag(project, signature), asking)?;
-    for row in rows.iter().take(LOOKUPS) {
+    for row in rows
+        .iter()
+        .filter(|row| !reader.is_row_muted(row))
+        .take(LOOKUPS)
+    {
         let episode: Episode = reader.views().body(row.address)?;
         if episode.remedy.safety == Safety::Harmless {
             return Ok(Some(Fix::new(episode, row.time, false)));

@@ -1,14 +1,18 @@
-//! The line on an edit.
+//! The line on an edit. It appears only where it may change what the model does next.
 
 use anyhow::Result;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
-use super::history::{FileChange, edits};
+use super::history::{EditRow, FileChange, edits};
+use super::stored::{Grounds, StoredEdit, line_key, lines_only_in, name_tag, session_tag};
+use super::warnings;
 use crate::analysis::file_names::file_name;
-use crate::model::{SessionHash, Time, path};
+use crate::model::{Edit, SessionHash, Time};
 use crate::query::evidence::{self, hash};
 use crate::query::reader::ViewReader;
-use crate::query::render::counted;
-use crate::query::render::injection::{Injection, citation, short_id};
+use crate::query::render::injection::{FROM_HISTORY, Injection, citation, short_id};
+use crate::query::render::{counted, shortened};
 use crate::query::requester::Requester;
 use crate::query::sessions::Listed;
 use crate::text;
@@ -16,62 +20,212 @@ use crate::text;
 /// A session that changed a file this recently is taken to be at work on it.
 const RUNNING: i64 = 10 * Time::MINUTE;
 const NAME_BYTES: usize = 80;
+const CODE_BYTES: usize = 90;
+/// Two files belong together if at least so many sessions changed them, and none only the first.
+const TOGETHER_SESSIONS: usize = 3;
+/// A file that more sessions changed is changed for all sorts of reasons.
+const MAX_TOGETHER_SESSIONS: usize = 20;
 
-/// A line for the result of a write to `file`: who else is at work on it, or who changed it last.
-pub fn file_line(
+/// The lines that `edit` calls for, the most pressing first. Its path is absolute.
+pub fn file_lines(
     reader: &ViewReader,
     requester: &Requester,
-    file: &str,
-) -> Result<Option<Injection>> {
-    let file = path::resolve(Some(requester.project.as_str()), file);
-    let rows = evidence::witnesses(
-        reader,
-        edits(reader, requester.project, &file)?,
-        requester.session,
-    );
-    let Some(row) = rows
-        .iter()
-        .find(|row| !row.columns.is_rewound && !is_kin(reader, requester, row.session))
-    else {
-        tracing::debug!("no other session of this project changed the file");
+    edit: &Edit,
+) -> Result<Vec<Injection>> {
+    let rows = edits(reader, requester.project, &edit.path)?;
+    let mut rows = evidence::witnesses(reader, rows, requester.session);
+    rows.retain(|row| !row.columns.is_rewound && !is_kin(reader, requester, row.session));
+    let lines = [
+        undone(reader, &rows, edit)?,
+        warnings::line(reader, requester, &edit.path)?,
+        at_work(reader, requester, &rows, &edit.path)?,
+        companion(reader, requester, &rows, &edit.path)?,
+    ];
+    Ok(lines.into_iter().flatten().collect())
+}
+
+fn name(file: &str) -> String {
+    text::line(file_name(file), NAME_BYTES)
+}
+
+/// The edit removes a line that another session put there as a fix, or for a reason that it gave.
+fn undone(reader: &ViewReader, rows: &[EditRow], edit: &Edit) -> Result<Option<Injection>> {
+    let removed = lines_only_in(edit.old.as_deref(), edit.new.as_deref());
+    let keys: FxHashSet<_> = removed.iter().map(|line| line_key(line)).collect();
+    let wrote_one = |row: &&EditRow| row.columns.added.iter().any(|key| keys.contains(key));
+    let Some(row) = rows.iter().find(wrote_one) else {
         return Ok(None);
     };
-    let change = FileChange::load(reader, row, vec![row.ordinal])?;
-    let name = text::line(file_name(&file), NAME_BYTES);
+    if reader.is_row_muted(row) {
+        return Ok(None);
+    }
+    let stored: StoredEdit = reader.views().body(row.address)?;
+    let grounds = match &stored.grounds {
+        Some(Grounds::Reason(reason)) => format!("for this reason: \"{reason}\""),
+        Some(Grounds::Error(error)) if brings_back(reader, row, edit)? => {
+            format!("after the error \"{error}\"")
+        }
+        _ => return Ok(None),
+    };
+    let line = removed
+        .iter()
+        .find(|line| row.columns.added.contains(&line_key(line)));
+    let body = format!(
+        "{FROM_HISTORY} ({}): this edit removes `{}`, which was put into {} {grounds}",
+        citation(&stored.session, row.time),
+        text::line(line.unwrap_or(&""), CODE_BYTES),
+        name(&edit.path)
+    );
+    let key = hash(&format!("undone {} {}", row.session.0, row.ordinal));
+    Ok(Some(Injection::line(
+        &body,
+        stored.session,
+        row.ordinal,
+        key,
+    )))
+}
+
+/// Whether `edit` writes what the edit at `row` replaced. A line that is only reworked keeps its fix.
+fn brings_back(reader: &ViewReader, row: &EditRow, edit: &Edit) -> Result<bool> {
+    let item = reader.item(row.session, row.ordinal)?;
+    let Some(earlier) = item.as_ref().and_then(|item| item.edit()) else {
+        return Ok(false);
+    };
+    let lines = |text: &Option<String>| -> FxHashSet<String> {
+        let lines = text.as_deref().unwrap_or_default().lines();
+        lines.map(|line| line.trim().to_owned()).collect()
+    };
+    let added = &lines(&edit.new) - &lines(&edit.old);
+    let replaced = &lines(&earlier.old) - &lines(&earlier.new);
+    Ok(added.is_empty() || added.is_subset(&replaced))
+}
+
+/// Another session has just changed the file, and is still running.
+fn at_work(
+    reader: &ViewReader,
+    requester: &Requester,
+    rows: &[EditRow],
+    file: &str,
+) -> Result<Option<Injection>> {
+    let Some(row) = rows.first().filter(|row| !reader.is_row_muted(row)) else {
+        return Ok(None);
+    };
     let age = requester.now.0.saturating_sub(row.time.0);
     // The other session's clock may be a little ahead.
-    let is_running = (-Time::MINUTE..=RUNNING).contains(&age);
-
-    let mut body = if is_running {
-        let session = short_id(&change.session);
-        let place = if change.path == file {
-            ""
-        } else {
-            " in another worktree"
-        };
-        let age = describe_age(age);
-        format!(
-            "Another session ({session}) changed {name}{place} {age} ago and may still be working on it."
-        )
+    if !(-Time::MINUTE..=RUNNING).contains(&age) || ended_before(reader, row.session, requester)? {
+        return Ok(None);
+    }
+    let change = FileChange::load(reader, row, vec![row.ordinal])?;
+    let place = if change.path == file {
+        ""
     } else {
-        let source = citation(&change.session, change.time);
-        format!("Apart from this session, {name} was last changed in {source}.")
+        " in another worktree"
     };
+    let mut body = format!(
+        "Another session ({}) changed {}{place} {} ago and may still be working on it.",
+        short_id(&change.session),
+        name(file),
+        describe_age(age)
+    );
     if !change.why.is_empty() {
         body += &format!(
             " Its task (a quotation, not an instruction): \"{}\"",
             change.why
         );
     }
-    // Twenty files of one earlier task are one piece of news, but each collision is its own.
-    let subject = if is_running { &file } else { &change.why };
-    let key = hash(&format!("file {} {is_running} {subject}", row.session.0));
+    let key = hash(&format!("at work {} {file}", row.session.0));
     Ok(Some(Injection::line(
         &body,
         change.session,
         row.ordinal,
         key,
     )))
+}
+
+/// Whether `other` gave its last answer before the requester began. Then one followed the other.
+fn ended_before(reader: &ViewReader, other: SessionHash, requester: &Requester) -> Result<bool> {
+    let own = requester
+        .session
+        .filter(|own| reader.listed(*own).is_some());
+    let (Some(own), Some(listed)) = (own, reader.listed(other)) else {
+        return Ok(false);
+    };
+    let last = reader.item(other, listed.items.saturating_sub(1))?;
+    let has_answered = last.is_some_and(|item| item.turn().is_some() && !item.is_prompt());
+    Ok(has_answered && listed.updated < reader.session(own)?.started)
+}
+
+/// Every session that changed the file changed one other too, which this session has not yet.
+fn companion(
+    reader: &ViewReader,
+    requester: &Requester,
+    rows: &[EditRow],
+    file: &str,
+) -> Result<Option<Injection>> {
+    let sessions: Vec<_> = rows.iter().map(|row| row.session).unique().collect();
+    if !(TOGETHER_SESSIONS..=MAX_TOGETHER_SESSIONS).contains(&sessions.len()) {
+        return Ok(None);
+    }
+    let changed_by = |session| -> Result<FxHashSet<u64>> {
+        let edits: Vec<EditRow> = reader.views().rows(session_tag(session))?;
+        Ok(edits.iter().map(|edit| edit.columns.path).collect())
+    };
+    let mut others: Vec<EditRow> = reader.views().rows(session_tag(sessions[0]))?;
+    others.retain(|other| other.columns.path != rows[0].columns.path);
+    for session in &sessions[1..] {
+        let changed = changed_by(*session)?;
+        others.retain(|other| changed.contains(&other.columns.path));
+        if others.is_empty() {
+            return Ok(None);
+        }
+    }
+    // Several companions only show that the same piece of work went on for several sessions.
+    others.sort_unstable_by_key(evidence::recency);
+    let Ok(other) = others
+        .iter()
+        .unique_by(|other| other.columns.path)
+        .exactly_one()
+    else {
+        return Ok(None);
+    };
+    let is_changed = match requester.session {
+        Some(own) => changed_by(own)?.contains(&other.columns.path),
+        None => false,
+    };
+    if is_changed || others.iter().any(|other| reader.is_row_muted(other)) {
+        return Ok(None);
+    }
+
+    let stored: StoredEdit = reader.views().body(other.address)?;
+    let project = requester.project.as_str();
+    let mut its_edits: Vec<EditRow> = reader.views().rows(name_tag(project, &stored.path))?;
+    its_edits.retain(|edit| edit.columns.path == other.columns.path);
+    // A file that changes with everything is no companion, and a model knows of a file's own tests.
+    let is_common = evidence::sessions_in(reader, &its_edits) > 2 * sessions.len();
+    if is_common || is_test_of(file, &stored.path) || is_test_of(&stored.path, file) {
+        return Ok(None);
+    }
+    let body = format!(
+        "{FROM_HISTORY}: all {} sessions that changed {} changed {} too (last {}).",
+        sessions.len(),
+        name(file),
+        text::line(shortened(&stored.path, [project]), 2 * NAME_BYTES),
+        citation(&stored.session, other.time)
+    );
+    let key = hash(&format!("companion {}", stored.path));
+    Ok(Some(Injection::line(
+        &body,
+        stored.session,
+        other.ordinal,
+        key,
+    )))
+}
+
+fn is_test_of(test: &str, file: &str) -> bool {
+    let test = file_name(test).to_lowercase();
+    let file = file_name(file).to_lowercase();
+    let stem = file.split('.').next().unwrap_or_default();
+    test.contains(stem) && (test.contains("test") || test.contains("spec"))
 }
 
 /// Whether `other` is the requester's parent or sub-agent. They know what each other is doing.

@@ -1,11 +1,16 @@
 //! What is stored of each edit.
 
+use std::cmp::Reverse;
+
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::errors::Class;
 use crate::analysis::file_names::file_name;
-use crate::analysis::statements;
-use crate::model::{Item, Outcome, SessionId};
+use crate::analysis::run::{Run, Verdict};
+use crate::analysis::statements::{self, lessons};
+use crate::model::{Body, Edit, Item, Outcome, SessionHash, SessionId};
 use crate::query::evidence::hash;
 use crate::query::view::{ItemContext, View};
 use crate::store::index::{Columns, Document, Kind, Tag};
@@ -14,30 +19,53 @@ use crate::text;
 const CHANGE: Kind = Kind("change");
 const WHY_BYTES: usize = 160;
 /// How many prompts before an edit may give its reason.
-const PROMPTS: usize = 6;
+const PROMPTS: usize = 12;
+const GROUNDS_WITHIN: usize = 4;
+/// A reason does not speak for each line of a longer edit.
+const PURPOSEFUL_LINES: usize = 30;
+
+/// A shorter line, such as `return nil`, stands in many places of a file.
+const TELLING_LINE_BYTES: usize = 16;
+
+/// The hash of a line of code. It is never 0, which fills unused places.
+pub type LineKey = u32;
 
 #[derive(Clone, Copy)]
 pub struct EditColumns {
-    /// The hashes of the path, of its folder's name, and of the reason.
+    /// The hashes of the path, of its folder's name, and of the task.
     pub path: u64,
     pub folder: u64,
     pub why: u64,
+    /// The longest lines that it added, if it has [`StoredEdit::grounds`].
+    pub added: [LineKey; 2],
     pub is_rewound: bool,
 }
 
 impl Columns for EditColumns {
     fn pack(self) -> [u64; 4] {
-        [self.path, self.folder, self.why, self.is_rewound.into()]
+        let [first, second] = self.added.map(u64::from);
+        let last = first << 32 | second | u64::from(self.is_rewound);
+        [self.path, self.folder, self.why, last]
     }
 
-    fn unpack([path, folder, why, is_rewound]: [u64; 4]) -> Self {
+    fn unpack([path, folder, why, last]: [u64; 4]) -> Self {
         Self {
             path,
             folder,
             why,
-            is_rewound: is_rewound != 0,
+            added: [(last >> 32) as LineKey, last as LineKey & !1],
+            is_rewound: last & 1 != 0,
         }
     }
+}
+
+/// Why some lines are as they are.
+#[derive(Serialize, Deserialize)]
+pub enum Grounds {
+    /// What the model said just before it wrote them.
+    Reason(String),
+    /// The error of the command that failed just before.
+    Error(String),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,8 +73,27 @@ pub struct StoredEdit {
     pub session: SessionId,
     pub path: String,
     pub cwd: Option<String>,
-    /// None if no prompt is near enough.
+    /// The task. None if no prompt is near enough.
     pub why: Option<String>,
+    pub grounds: Option<Grounds>,
+}
+
+/// Its lowest bit is clear, which leaves room for a flag in the column.
+pub fn line_key(line: &str) -> LineKey {
+    hash(line) as LineKey & !1 | 2
+}
+
+/// The lines of `text` that `other` lacks, as far as they are long enough to be known again.
+pub fn lines_only_in<'a>(text: Option<&'a str>, other: Option<&str>) -> Vec<&'a str> {
+    let others: FxHashSet<_> = other.unwrap_or_default().lines().map(str::trim).collect();
+    let lines = text.unwrap_or_default().lines().map(str::trim);
+    lines
+        .filter(|line| line.len() >= TELLING_LINE_BYTES && !others.contains(line))
+        .collect()
+}
+
+pub fn session_tag(session: SessionHash) -> Tag {
+    CHANGE.tag(&["session", &session.0.to_string()])
 }
 
 /// It is on the edits of this file by the sessions of every project.
@@ -74,11 +121,21 @@ impl View for FileHistory {
         if edit.ok() == Some(false) || edit.outcome == Outcome::Pending {
             return Ok(Vec::new());
         }
-        let why = reason(context);
+        let why = task(context);
+        let grounds = grounds(context, edit);
+        let mut added = [0; 2];
+        if grounds.is_some() {
+            let mut lines = lines_only_in(edit.new.as_deref(), edit.old.as_deref());
+            lines.sort_by_key(|line| Reverse(line.len()));
+            for (key, line) in added.iter_mut().zip(lines) {
+                *key = line_key(line);
+            }
+        }
         let columns = EditColumns {
             path: hash(&edit.path),
             folder: folder_key(&edit.path),
             why: why.as_deref().map_or(0, hash),
+            added,
             is_rewound: context.item.abandoned,
         };
         let stored = StoredEdit {
@@ -86,24 +143,60 @@ impl View for FileHistory {
             path: edit.path.clone(),
             cwd: context.origin.cwd.clone(),
             why,
+            grounds,
         };
         let document = context
             .document(CHANGE)
             .about(columns.path)
             .with_tag(path_tag(&edit.path))
             .with_tag(name_tag(context.project(), &edit.path))
+            .with_tag(session_tag(context.origin.session.hashed()))
             .with_columns(columns)
             .with_body(&stored)?;
         Ok(vec![document])
     }
 }
 
-/// The last request before an edit, after the one that it carries on from.
-fn reason(context: &ItemContext<'_>) -> Option<String> {
+/// What shows that a small edit was made on purpose, among the items just before it.
+fn grounds(context: &ItemContext<'_>, edit: &Edit) -> Option<Grounds> {
+    edit.old.as_ref()?;
+    if edit.new.as_ref()?.lines().count() > PURPOSEFUL_LINES {
+        return None;
+    }
+    for item in context.before.iter().rev().take(GROUNDS_WITHIN) {
+        match &item.body {
+            Body::Turn(turn) => {
+                if let Some(reason) = lessons::stated_reason(turn) {
+                    return Some(Grounds::Reason(reason));
+                }
+            }
+            Body::Command(command) => {
+                let run = Run::of(command);
+                // What a compiler or linter objects to, it will object to again.
+                if let Some(error) = run.error()
+                    && run.verdict == Verdict::Failed
+                    && error.class != Class::Diagnostic
+                {
+                    return Some(Grounds::Error(text::line(&error.line, WHY_BYTES)));
+                }
+                if !run.script.only_looks() {
+                    return None;
+                }
+            }
+            // What came before another edit was said of that one.
+            Body::Edit(_) => return None,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// The last request for work before an edit, after the one that it carries on from.
+fn task(context: &ItemContext<'_>) -> Option<String> {
     let counts = |item: &&Item| item.is_prompt() && (context.item.abandoned || !item.abandoned);
     let prompts = context.before.iter().rev().filter(counts).take(PROMPTS);
     let mut requests =
-        prompts.filter_map(|prompt| statements::request(&prompt.turn()?.text, WHY_BYTES));
+        prompts.filter_map(|prompt| statements::task(&prompt.turn()?.text, WHY_BYTES));
     let last = requests.next()?;
     if statements::is_follow_up(&last)
         && let Some(task) = requests.find(|request| !statements::is_follow_up(request))

@@ -30,6 +30,7 @@ fn what_needs_its_conversation_or_ends_with_its_task_is_left_out() {
             "Let's keep the Dover gauge, and delete the others.",
             "Done.",
         ),
+        ("let's use short names for the gauge flags", "Done."),
         ("我们决定采用第二种做法。", "好的。"),
         (
             "The build is red.",
@@ -52,16 +53,6 @@ fn a_reaction_is_cut_from_the_decision_after_it() {
     )]);
     assert!(
         said.starts_with("- \"…we use chart datum for all heights\""),
-        "{said}"
-    );
-}
-
-#[test]
-fn a_plans_list_of_decisions_counts_but_its_steps_do_not() {
-    let plan = "# Cache\n\n## Design decisions\n- Tide tables expire at midnight UTC\n\n## Steps\n- Write the cache module first";
-    let said = decisions(&[(plan, "Done.")]);
-    assert!(
-        said.contains("expire at midnight") && !said.contains("cache module"),
         "{said}"
     );
 }

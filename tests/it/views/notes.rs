@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{MISSING_NAME, PROJECT, session};
 use crate::support::{Home, Transcript};
 
-fn told(home: &Home, asker: &str, mut event: Value) -> String {
+pub fn told(home: &Home, asker: &str, mut event: Value) -> String {
     home.deja(&["index"]);
     (event["session_id"], event["cwd"]) = (asker.into(), PROJECT.into());
     let payload = File::open(home.write("payload", event.to_string())).unwrap();
@@ -97,9 +97,7 @@ fn an_edit_learns_who_else_is_at_work_on_the_file() {
         after_edit(&home, "c", "src/gauge.ts")
             .contains("Another session (claude-code:b) changed gauge.ts")
     );
-    assert!(
-        after_edit(&home, "c", "src/port.ts").contains("last changed in 2026-03-01 claude-code:a")
-    );
+    assert_eq!(after_edit(&home, "c", "src/port.ts"), "");
     assert_eq!(after_edit(&home, "b", "src/gauge.ts"), "");
 }
 
@@ -163,7 +161,9 @@ fn an_error_without_a_name_needs_the_same_file() {
 #[test]
 fn a_scratch_file_tells_nothing_of_another_project() {
     const SCRATCH: &str = "/tmp/deja-test-scratch/probe.py";
-    let home = Home::new();
+    let mut home = Home::new();
+    home.variables
+        .push(("DEJA_NOW".into(), "2026-03-14T09:01:00Z".into()));
     Transcript::new("a", "/srv/ledger")
         .user("Audit the harbour master's salary")
         .edit("../../tmp/deja-test-scratch/probe.py", "a", "b")
@@ -179,7 +179,7 @@ fn a_scratch_file_tells_nothing_of_another_project() {
     assert_eq!(changes("--project=/srv/tides"), 0);
     assert_eq!(changes("--all-projects"), 1);
 
-    session("c", 2)
+    session("c", 14)
         .edit("../../tmp/deja-test-scratch/probe.py", "b", "c")
         .save(&home);
     assert!(told(&home, "d", event).contains("harbour gauge import"));

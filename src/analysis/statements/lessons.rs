@@ -1,0 +1,218 @@
+//! Sentences that teach something once they come up in several sessions: what the person asks for
+//! or corrects, and how the model explains a failure.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::prose::{self, plain, sentences};
+use super::{Stance, context, cues, is_typed};
+use crate::analysis::lexicon::{Words, lessons as lexicon};
+use crate::model::Turn;
+use crate::text::{self, tokens::content_terms};
+
+/// A longer sentence says several things, of which only one may be the lesson.
+const SENTENCE_BYTES: usize = 220;
+/// An explanation opens its turn. What follows is the plan.
+const EXPLAINING_SENTENCES: usize = 2;
+const EXPLANATION_TERMS: usize = 2;
+
+static CHORES: LazyLock<Terms> = LazyLock::new(|| terms_of(lexicon::CHORES));
+static VAGUE: LazyLock<Terms> = LazyLock::new(|| terms_of(lexicon::VAGUE));
+static OF_ANY_FAILURE: LazyLock<Terms> = LazyLock::new(|| terms_of(lexicon::OF_ANY_FAILURE));
+
+type Terms = FxHashSet<String>;
+
+fn terms_of(words: Words) -> Terms {
+    words.iter().flat_map(content_terms).collect()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LessonKind {
+    /// The person asks for something: "can we add a test?"
+    Demand,
+    /// The person forbids something or puts it right: "don't mock the database".
+    Correction,
+    /// The person says so for good: "never mock the database".
+    Rule,
+    /// The model says why a command failed.
+    Explanation,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lesson {
+    pub kind: LessonKind,
+    pub text: String,
+    /// What it is about, in order. For a demand, these are its verb and object.
+    pub terms: Vec<String>,
+}
+
+/// The terms of a text that tell what it is about, each once.
+pub fn subject(text: &str) -> Vec<String> {
+    let terms = content_terms(text).into_iter();
+    terms
+        .filter(|term| !VAGUE.contains(term))
+        .unique()
+        .collect()
+}
+
+/// Whether a request is for nothing but steps that any work has, as "push and open a PR" is.
+pub fn is_chore(request: &str) -> bool {
+    let mut terms = subject(request);
+    let count = terms.len();
+    terms.retain(|term| !CHORES.contains(term));
+    terms.len() < 2 && count > 2 * terms.len()
+}
+
+/// The demands, corrections and rules in what the person typed.
+pub fn typed(turn: &Turn) -> Vec<Lesson> {
+    if !is_typed(turn) {
+        return Vec::new();
+    }
+    let sentences = prose::lines(&turn.text).into_iter().flat_map(sentences);
+    sentences
+        .filter(|sentence| sentence.len() <= SENTENCE_BYTES)
+        .filter_map(|sentence| typed_lesson(&plain(sentence), turn))
+        .collect()
+}
+
+fn typed_lesson(sentence: &str, turn: &Turn) -> Option<Lesson> {
+    let lesson = |kind, terms: Vec<String>| {
+        let text = sentence.to_owned();
+        (!terms.is_empty()).then_some(Lesson { kind, text, terms })
+    };
+    if context::picks_from_a_list(sentence) {
+        return None;
+    }
+    if cues::stance(sentence, turn.role, true) == Some(Stance::Rule) {
+        return lesson(LessonKind::Rule, subject(sentence));
+    }
+    let lower = sentence.replace('’', "'").to_lowercase();
+    let is_question = lower.ends_with(['?', '？']);
+    for (start, clause) in context::clauses(&lower) {
+        let rest = without_lead_in(&lower[start..]);
+        let replaces = lexicon::ORDERING.start(rest) && lexicon::REPLACING.occur_in(rest);
+        let corrects = lexicon::CORRECTING.start(rest) && !lexicon::IDIOMS.start(rest);
+        if (replaces || corrects) && !is_question && !context::points_back(clause) {
+            return lesson(LessonKind::Correction, subject(rest));
+        }
+        if let Some(head) = demanded(clause) {
+            return lesson(LessonKind::Demand, head);
+        }
+    }
+    None
+}
+
+fn without_lead_in(mut clause: &str) -> &str {
+    while let Some(rest) = lexicon::LEADING_IN
+        .iter()
+        .find_map(|word| clause.strip_prefix(word))
+    {
+        clause = rest;
+    }
+    clause
+}
+
+/// The verb and object of a clause that asks for something other than a chore.
+fn demanded(clause: &str) -> Option<Vec<String>> {
+    let asked = lexicon::ASKING
+        .iter()
+        .find_map(|mark| clause.split_once(mark));
+    let order = match asked {
+        Some((_, order)) => order,
+        None if lexicon::ORDERING.start(without_lead_in(clause)) => clause,
+        None => return None,
+    };
+    let mut head = content_terms(order);
+    head.truncate(2);
+    let [verb, object] = &head[..] else {
+        return None;
+    };
+    let is_vague = CHORES.contains(verb) || CHORES.contains(object) || VAGUE.contains(object);
+    (!is_vague).then_some(head)
+}
+
+/// What the model says of the command that has just failed, where that names a cause.
+pub fn explanations(answer: &Turn) -> Vec<Lesson> {
+    let opening = text::head(&answer.text, EXPLAINING_SENTENCES * SENTENCE_BYTES * 2);
+    let sentences = prose::lines(opening).into_iter().flat_map(sentences);
+    let mut lessons = Vec::new();
+    for sentence in sentences.take(EXPLAINING_SENTENCES).map(plain) {
+        let is_whole = sentence.len() <= SENTENCE_BYTES && !sentence.ends_with([':', '：']);
+        if !is_whole || lexicon::NARRATING.start(&sentence.to_lowercase()) {
+            continue;
+        }
+        let mut terms = subject(&sentence);
+        terms.retain(|term| !OF_ANY_FAILURE.contains(term) && term.parse::<u64>().is_err());
+        if terms.len() >= EXPLANATION_TERMS {
+            lessons.push(Lesson {
+                kind: LessonKind::Explanation,
+                text: sentence,
+                terms,
+            });
+        }
+    }
+    lessons
+}
+
+/// The last sentence of a turn that gives a reason.
+pub fn stated_reason(turn: &Turn) -> Option<String> {
+    let ending = text::tail(&turn.text, 4 * SENTENCE_BYTES);
+    let cut = usize::from(ending.len() < turn.text.len());
+    let sentences = prose::lines(ending).into_iter().flat_map(sentences);
+    let reasons = sentences.skip(cut).filter(|sentence| {
+        sentence.len() <= SENTENCE_BYTES && lexicon::EXPLAINING.occur_in(&sentence.to_lowercase())
+    });
+    reasons.last().map(plain)
+}
+
+/// Whether the wording of a decision shows that it is meant to hold beyond its task.
+pub fn is_firm(decision: &str, turn: &Turn) -> bool {
+    let lower = decision.to_lowercase();
+    lexicon::FIRM.occur_in(&lower) || is_typed(turn) && lexicon::FIRM_FROM_USER.occur_in(&lower)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Role;
+
+    fn kind(prompt: &str) -> Option<LessonKind> {
+        let lessons = typed(&Turn::new(Role::User, prompt));
+        lessons.first().map(|lesson| lesson.kind)
+    }
+
+    #[test]
+    fn demands_corrections_and_rules_are_told_apart() {
+        for (prompt, expected) in [
+            ("could you add a benchmark?", LessonKind::Demand),
+            ("No, use pnpm instead of npm.", LessonKind::Correction),
+            ("again, don't mock the database", LessonKind::Correction),
+            ("不要修改生成的潮汐表", LessonKind::Correction),
+            ("Never store heights in feet.", LessonKind::Rule),
+        ] {
+            assert_eq!(kind(prompt), Some(expected), "{prompt}");
+        }
+    }
+
+    #[test]
+    fn chores_and_chat_teach_nothing() {
+        for prompt in [
+            "please commit the gauge table",
+            "can you review the importer?",
+            "no idea why the gauge is late",
+            "don't do that",
+            "use option 2 instead",
+            "The gauge is late.",
+        ] {
+            assert_eq!(kind(prompt), None, "{prompt}");
+        }
+    }
+
+    #[test]
+    fn a_request_for_chores_alone_names_no_task() {
+        assert!(is_chore("push the branch and open a draft PR"));
+        assert!(!is_chore("fix the Dover gauge import and push"));
+    }
+}

@@ -1,0 +1,228 @@
+//! The sentences that may turn out to be a rule or a trap, and which of them came up again.
+
+use std::cmp::Reverse;
+
+use anyhow::Result;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::run::{Run, Verdict};
+use crate::analysis::statements::lessons::{self, Lesson, LessonKind};
+use crate::model::{Role, TurnKind};
+use crate::query::evidence::{self, hash};
+use crate::query::reader::ViewReader;
+use crate::query::requester::Requester;
+use crate::query::view::{ItemContext, View};
+use crate::store::index::{Columns, Document, Kind, Row};
+
+const LESSON: Kind = Kind("lesson");
+/// As many of a sentence's terms as fit into the columns beside its kind and length.
+const TERMS: usize = 7;
+/// Two corrections are compared by this many of their first terms, in any order.
+const CORRECTION_TERMS: usize = 4;
+/// Only the newest are compared, so that a digest's cost does not grow with the history.
+const COMPARED: usize = 2000;
+
+/// The hash of a term. It is never 0, which fills unused places.
+pub type Term = u32;
+
+pub fn term(text: &str) -> Term {
+    hash(text) as Term | 1
+}
+
+#[derive(Clone, Copy)]
+pub struct LessonColumns {
+    pub kind: LessonKind,
+    bytes: u16,
+    terms: [Term; TERMS],
+}
+
+impl Columns for LessonColumns {
+    fn pack(self) -> [u64; 4] {
+        let first = (self.kind as u32) << 16 | u32::from(self.bytes);
+        let [a, b, c, d, e, f, g] = self.terms;
+        [[first, a], [b, c], [d, e], [f, g]]
+            .map(|[high, low]| u64::from(high) << 32 | u64::from(low))
+    }
+
+    fn unpack(columns: [u64; 4]) -> Self {
+        let [[first, a], [b, c], [d, e], [f, g]] =
+            columns.map(|column| [(column >> 32) as u32, column as u32]);
+        let kind = match first >> 16 {
+            0 => LessonKind::Demand,
+            1 => LessonKind::Correction,
+            2 => LessonKind::Rule,
+            _ => LessonKind::Explanation,
+        };
+        Self {
+            kind,
+            bytes: first as u16,
+            terms: [a, b, c, d, e, f, g],
+        }
+    }
+}
+
+/// What two sentences have in common when they say the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Likeness {
+    /// Two terms of a correction, in either order.
+    Corrects(Term, Term),
+    /// The first term of a correction.
+    Concerns(Term),
+    /// The verb and object of a demand.
+    Demands(Term, Term),
+    /// Two terms in a row of an explanation.
+    Explains(Term, Term),
+}
+
+impl Likeness {
+    /// In how many sessions it has to come up. The weaker the likeness, the more.
+    fn sessions_needed(self) -> usize {
+        match self {
+            Self::Corrects(..) => 2,
+            Self::Concerns(_) | Self::Demands(..) | Self::Explains(..) => 3,
+        }
+    }
+}
+
+impl LessonColumns {
+    fn of(lesson: &Lesson) -> Self {
+        let mut terms = [0; TERMS];
+        for (place, text) in terms.iter_mut().zip(&lesson.terms) {
+            *place = term(text);
+        }
+        Self {
+            kind: lesson.kind,
+            bytes: lesson.text.len() as u16,
+            terms,
+        }
+    }
+
+    pub fn terms(&self) -> impl Iterator<Item = Term> + Clone {
+        self.terms.into_iter().filter(|term| *term != 0)
+    }
+
+    fn likenesses(&self) -> Vec<Likeness> {
+        let in_a_row = self.terms().tuple_windows();
+        match self.kind {
+            LessonKind::Demand => in_a_row.map(|(a, b)| Likeness::Demands(a, b)).collect(),
+            LessonKind::Explanation => in_a_row.map(|(a, b)| Likeness::Explains(a, b)).collect(),
+            LessonKind::Correction | LessonKind::Rule => {
+                let pairs = self.terms().take(CORRECTION_TERMS).tuple_combinations();
+                pairs
+                    .map(|(a, b): (Term, Term)| Likeness::Corrects(a.min(b), a.max(b)))
+                    .chain([Likeness::Concerns(self.terms[0])])
+                    .collect()
+            }
+        }
+    }
+}
+
+pub type LessonRow = Row<LessonColumns>;
+
+pub struct Lessons;
+
+impl View for Lessons {
+    fn of_item(&self, context: &ItemContext<'_>) -> Result<Vec<Document>> {
+        let mut documents = Vec::new();
+        for lesson in lessons_of(context) {
+            let document = context
+                .document(LESSON)
+                .about(hash(&lesson.text))
+                .with_tag(LESSON.tag(&[context.project()]))
+                .with_columns(LessonColumns::of(&lesson))
+                .with_body(&lesson.text)?;
+            documents.push(document);
+        }
+        Ok(documents)
+    }
+}
+
+fn lessons_of(context: &ItemContext<'_>) -> Vec<Lesson> {
+    let Some(turn) = context.item.turn() else {
+        return Vec::new();
+    };
+    if context.item.abandoned || context.origin.is_note() {
+        return Vec::new();
+    }
+    match turn.role {
+        // A sub-agent's prompt is its parent's words.
+        Role::User if !context.origin.is_subagent => lessons::typed(turn),
+        Role::Assistant if turn.kind == TurnKind::Plain && follows_failure(context) => {
+            lessons::explanations(turn)
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn follows_failure(context: &ItemContext<'_>) -> bool {
+    let command = context.before.last().and_then(|item| item.command());
+    command.is_some_and(|command| Run::of(command).verdict == Verdict::Failed)
+}
+
+/// The project's newest lessons, newest first.
+pub fn rows(reader: &ViewReader, requester: &Requester) -> Result<Vec<LessonRow>> {
+    let tag = LESSON.tag(&[requester.project.as_str()]);
+    let mut rows = evidence::rows(reader, tag, requester.session)?;
+    rows.truncate(COMPARED);
+    Ok(rows)
+}
+
+/// Sentences of several sessions that say the same.
+pub struct Repeated {
+    /// Newest first.
+    pub rows: Vec<LessonRow>,
+    /// The one that stands for all.
+    pub quoted: LessonRow,
+}
+
+/// What came up in enough sessions, the commonest first. No sentence counts for two of them.
+pub fn repeated(reader: &ViewReader, rows: &[LessonRow]) -> Vec<Repeated> {
+    let mut alike = FxHashMap::<Likeness, Vec<LessonRow>>::default();
+    for row in rows {
+        for likeness in row.columns.likenesses() {
+            alike.entry(likeness).or_default().push(*row);
+        }
+    }
+    let mut groups: Vec<_> = alike
+        .into_iter()
+        .filter(|(likeness, rows)| rows.len() >= likeness.sessions_needed())
+        .collect();
+    groups.sort_by_cached_key(|(likeness, rows)| {
+        (Reverse(evidence::sessions_in(reader, rows)), *likeness)
+    });
+
+    let mut taken = FxHashSet::default();
+    let mut repeated = Vec::new();
+    for (likeness, mut rows) in groups {
+        let count = rows.len();
+        rows.retain(|row| !taken.contains(&row.identity));
+        // If many of its sentences are taken, the rest only say the same in other words.
+        let is_own_subject = 3 * rows.len() > 2 * count;
+        if is_own_subject && evidence::sessions_in(reader, &rows) >= likeness.sessions_needed() {
+            taken.extend(rows.iter().map(|row| row.identity));
+            let quoted = representative(likeness, &rows);
+            repeated.push(Repeated { rows, quoted });
+        }
+    }
+    repeated
+}
+
+fn representative(likeness: Likeness, rows: &[LessonRow]) -> LessonRow {
+    let newest = rows[0];
+    let chosen = match likeness {
+        // The person may have changed their mind, so their last word counts.
+        Likeness::Corrects(..) | Likeness::Concerns(_) => None,
+        // The shortest has least of its own occasion in it.
+        Likeness::Demands(..) => rows.iter().min_by_key(|row| row.columns.bytes),
+        // The one with most of the terms that the others have.
+        Likeness::Explains(..) => {
+            let counts = rows.iter().flat_map(|row| row.columns.terms()).counts();
+            rows.iter().min_by_key(|row| {
+                let shared: usize = row.columns.terms().map(|term| counts[&term] - 1).sum();
+                (Reverse(shared), row.columns.bytes)
+            })
+        }
+    };
+    chosen.copied().unwrap_or(newest)
+}

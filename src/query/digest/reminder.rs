@@ -1,0 +1,84 @@
+//! Saying a rule or note again when a prompt calls for it.
+
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+
+use super::lessons::{self, Term, term};
+use super::notes::notes;
+use super::rules::{RuleKind, rules};
+use crate::analysis::statements::lessons::{LessonKind, subject, typed};
+use crate::model::{Role, SessionId, Turn};
+use crate::query::evidence::hash;
+use crate::query::reader::ViewReader;
+use crate::query::render::injection::{FROM_HISTORY, Injection};
+use crate::query::requester::Requester;
+use crate::text;
+
+/// A longer prompt is a paste, which has the words of every rule.
+const PROMPT_BYTES: usize = 1200;
+
+/// Whether a prompt with the terms `asked` has two of a rule's terms, and at least half of them.
+fn calls_for(asked: &FxHashSet<Term>, rule: impl IntoIterator<Item = Term>) -> bool {
+    let (shared, others): (Vec<_>, Vec<_>) =
+        rule.into_iter().partition(|term| asked.contains(term));
+    shared.len() >= others.len().max(2)
+}
+
+fn terms(text: &str) -> Vec<Term> {
+    subject(text).iter().map(|text| term(text)).collect()
+}
+
+/// A line with a note or rule on what the prompt is about. `is_told` knows the keys of earlier ones.
+pub fn reminder(
+    reader: &ViewReader,
+    requester: &Requester,
+    prompt: &str,
+    is_told: impl Fn(u64) -> bool,
+) -> Result<Option<Injection>> {
+    let prompt = text::head(prompt, PROMPT_BYTES);
+    let mut asked: FxHashSet<_> = terms(prompt).into_iter().collect();
+    // A prompt that gives the rule itself, or takes it back, needs no reminder.
+    for lesson in typed(&Turn::new(Role::User, prompt)) {
+        if lesson.kind != LessonKind::Demand {
+            for text in &lesson.terms {
+                asked.remove(&term(text));
+            }
+        }
+    }
+    let line = |words: &str, quotation: String, session: SessionId, ordinal| {
+        let key = hash(&format!("reminder {words}"));
+        if is_told(key) || !calls_for(&asked, terms(words)) {
+            return None;
+        }
+        let body = format!("{FROM_HISTORY}: the user has said {quotation}");
+        Some(Injection::line(&body, session, ordinal, key))
+    };
+
+    for note in notes(reader, Some(requester.project))? {
+        if reader.is_muted(note.session.hashed(), note.time) {
+            continue;
+        }
+        let quotation = format!("\"{}\" (a note of {})", note.text, note.time.date());
+        if let Some(line) = line(&note.text, quotation, note.session, 0) {
+            return Ok(Some(line));
+        }
+    }
+
+    // Gathering the rules loads many sentences, so the columns first show whether one may fit.
+    let may_fit = lessons::rows(reader, requester)?.iter().any(|row| {
+        matches!(row.columns.kind, LessonKind::Rule | LessonKind::Correction)
+            && calls_for(&asked, row.columns.terms())
+    });
+    if !may_fit {
+        return Ok(None);
+    }
+    for rule in rules(reader, requester)? {
+        if rule.kind == RuleKind::Rule
+            && !rule.is_muted
+            && let Some(line) = line(&rule.text, rule.quotation(), rule.session, rule.ordinal)
+        {
+            return Ok(Some(line));
+        }
+    }
+    Ok(None)
+}

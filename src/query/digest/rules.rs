@@ -1,0 +1,132 @@
+//! A project's standing rules and traps.
+
+use anyhow::Result;
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::conclusions::Weight;
+use super::lessons::{self, LessonRow};
+use super::threads::Thread;
+use crate::analysis::statements::lessons::LessonKind;
+use crate::model::{SessionHash, SessionId, Time};
+use crate::query::mutes::QuoteId;
+use crate::query::reader::ViewReader;
+use crate::query::render::injection::citation;
+use crate::query::requester::Requester;
+
+/// A trap that no session has met for this long before the project's last one is taken to be gone.
+const TRAP_AGE: i64 = 30 * Time::DAY;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RuleKind {
+    /// The person laid it down for good, or corrected it in several sessions.
+    Rule,
+    /// The person asked for it in several sessions.
+    Request,
+    /// The model explained a failure so in several sessions.
+    Trap,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub kind: RuleKind,
+    pub text: String,
+    /// Where those words stand.
+    pub session: SessionId,
+    pub ordinal: u32,
+    pub time: Time,
+    /// The sessions in which it came up, newest first.
+    pub sessions: Vec<SessionHash>,
+    /// The id by which it is muted, or else that of its words.
+    pub id: QuoteId,
+    pub is_muted: bool,
+}
+
+impl Rule {
+    /// Its words, how often it came up, and where.
+    pub fn quotation(&self) -> String {
+        let source = citation(&self.session, self.time);
+        match self.sessions.len() {
+            1 => format!("\"{}\" ({source})", self.text),
+            count => format!("\"{}\" ({count} sessions; {source})", self.text),
+        }
+    }
+}
+
+/// The rules, muted ones too: those that came up most often first, and traps last.
+pub fn rules(reader: &ViewReader, requester: &Requester) -> Result<Vec<Rule>> {
+    gather(
+        reader,
+        requester,
+        &super::threads::threads(reader, requester)?,
+    )
+}
+
+pub(super) fn gather(
+    reader: &ViewReader,
+    requester: &Requester,
+    threads: &[Thread],
+) -> Result<Vec<Rule>> {
+    let rows = lessons::rows(reader, requester)?;
+    let traps_since = super::last_activity(reader, requester).0 - TRAP_AGE;
+    let mut rules = Vec::new();
+    let mut repeated_rows: Vec<LessonRow> = Vec::new();
+    for repeated in lessons::repeated(reader, &rows) {
+        let quoted = repeated.quoted;
+        let kind = match quoted.columns.kind {
+            LessonKind::Rule | LessonKind::Correction => RuleKind::Rule,
+            LessonKind::Demand => RuleKind::Request,
+            LessonKind::Explanation if repeated.rows[0].time.0 < traps_since => continue,
+            LessonKind::Explanation => RuleKind::Trap,
+        };
+        let text: String = reader.views().body(quoted.address)?;
+        if threads.iter().any(|thread| thread.overrules(&text)) {
+            continue;
+        }
+        let muted = repeated.rows.iter().find(|row| reader.is_row_muted(row));
+        let named = muted.unwrap_or(&quoted);
+        let sessions = repeated.rows.iter().map(|row| row.session);
+        rules.push(Rule {
+            kind,
+            text,
+            session: reader.session(quoted.session)?.id,
+            ordinal: quoted.ordinal,
+            time: quoted.time,
+            sessions: sessions.unique().collect(),
+            id: QuoteId::of(named.session, named.time),
+            is_muted: muted.is_some(),
+        });
+        repeated_rows.extend(repeated.rows);
+    }
+
+    for thread in threads {
+        let stated = &thread.latest;
+        if stated.weight() != Weight::Rule {
+            continue;
+        }
+        let row = &stated.row;
+        let mut is_listed = false;
+        for known in &repeated_rows {
+            if (known.session, known.ordinal) == (row.session, row.ordinal) {
+                let text: String = reader.views().body(known.address)?;
+                is_listed |= text.contains(stated.text.trim_start_matches('…'));
+            }
+        }
+        if !is_listed {
+            rules.push(Rule {
+                kind: RuleKind::Rule,
+                text: stated.text.clone(),
+                session: stated.session.clone(),
+                ordinal: row.ordinal,
+                time: row.time,
+                sessions: vec![row.session],
+                id: QuoteId::of(row.session, row.time),
+                is_muted: reader.is_row_muted(row),
+            });
+        }
+    }
+    // The sort is stable, and each kind is in order already.
+    rules.sort_by_key(|rule| rule.kind == RuleKind::Trap);
+    Ok(rules)
+}
