@@ -15,7 +15,6 @@ mod reader;
 mod repair;
 mod sidecars;
 mod store;
-mod superseded;
 
 pub use self::batch::{Batch, Cursor, Extent, Message};
 pub use self::diff::{Diff, Known};
@@ -31,5 +30,3 @@ pub use self::reader::RecordSink;
 pub use self::repair::MAX_RECORD_BYTES;
 pub use self::sidecars::Sidecars;
 pub use self::store::{AgentStorage, Location, ReadSource, Resume, Sidecar, Store};
-#[allow(unused_imports)]
-pub use self::superseded::*;

@@ -30,5 +30,4 @@ pub use self::maintenance::forget::covered;
 pub use self::maintenance::selection;
 pub use self::maintenance::transfer::{Exported, Imported, coverage};
 pub use self::maintenance::verify::Verified;
-pub use self::request::Request;
 pub use self::survey::{Survey, known_roots};

@@ -14,7 +14,7 @@ use crate::ingest::{RootName, Source, Stamp};
 use crate::model::{SourceHash, Time, digest};
 use crate::platform::files::{self, Durability};
 use crate::platform::json_file;
-use crate::query::materialize;
+use crate::query::view;
 use crate::store::{DataDir, decode, encode};
 
 /// Every source as it was when last read. It holds hashes only, and is saved after the log.
@@ -36,7 +36,7 @@ pub struct Seen {
 impl Scan {
     pub fn load(context: &Context) -> Self {
         let basis = digest(&[
-            materialize::version().as_bytes(),
+            view::version().as_bytes(),
             context.settings.exclude.join("\n").as_bytes(),
         ]);
         match Self::read(&context.data) {

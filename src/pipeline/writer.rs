@@ -10,7 +10,7 @@ use super::maintenance::{orphans, scrub};
 use crate::ingest::{Batch, Cursor, Diff, Extent, Known};
 use crate::model::{Added, Change, Event, Record, Records, Seq, SessionHash, SourceHash, Time};
 use crate::panics::lock;
-use crate::query::{ViewReader, materialize};
+use crate::query::{ViewReader, view};
 use crate::redact::RULES_VERSION;
 use crate::store::DataDir;
 use crate::store::damage::{Incident, Loss};
@@ -33,7 +33,7 @@ pub struct Writer {
 fn position(applied: Seq) -> Position {
     Position {
         applied,
-        version: materialize::version(),
+        version: view::version(),
     }
 }
 

@@ -12,8 +12,6 @@ use super::file_history::{FileHistory, FileWarnings};
 use super::mutes::Mutes;
 use super::search::Search;
 use super::sessions::Sessions;
-#[allow(unused_imports)]
-pub use super::view::{ItemContext as Place, LOOKBACK, SessionContext as Origin, version};
 use super::view::{ItemContext, View};
 use crate::model::Session;
 use crate::store::index::Document;

@@ -36,5 +36,4 @@ pub mod view;
 
 pub use self::reader::ViewReader;
 pub use self::requester::Requester;
-#[allow(unused_imports)]
 pub use self::sessions::{Filter, Listed};

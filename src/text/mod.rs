@@ -12,6 +12,5 @@ pub mod tokens;
 pub use self::clip::{head, line, middle_out, tail};
 pub use self::edits::clip_edit;
 pub use self::finder::phrase_finder;
-#[allow(unused_imports)]
-pub use self::repair::{repair, repair_json, without_half_pairs};
+pub use self::repair::{repair_json, without_half_pairs};
 pub use self::terminal::printable;

@@ -6,7 +6,7 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 const ESCAPE_BYTES: usize = r"\ud83d".len();
 
 /// `bytes` as text, with U+FFFD in place of whatever is not UTF-8.
-pub fn repair(bytes: &[u8]) -> Cow<'_, str> {
+fn repair(bytes: &[u8]) -> Cow<'_, str> {
     // `from_utf8` is several times faster than the lossy conversion on valid text.
     match str::from_utf8(bytes) {
         Ok(text) => Cow::Borrowed(text),

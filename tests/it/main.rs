@@ -8,6 +8,7 @@ mod fixtures;
 mod fuzz;
 mod hosts;
 mod install;
+mod layers;
 mod lines;
 mod locations;
 mod masking;

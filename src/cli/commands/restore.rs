@@ -10,7 +10,6 @@ use serde_json::json;
 use crate::cli::app::{App, Style, count, local_time};
 use crate::error::UserError;
 use crate::model::{Edit, Item, SessionId, Time, path};
-use crate::pipeline::{Request, client};
 use crate::query::ViewReader;
 use crate::query::file_history;
 use crate::query::render::injection::short_id;
@@ -159,7 +158,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         return Err(UserError::new(problem, "Without a number, `deja restore` lists them.").into());
     };
     // The views hold only the ends of a long edit.
-    let items: Vec<Item> = client::ask(&app.context, Request::Unclipped(version.session.hashed()))?;
+    let items = app.client().unclipped(version.session.hashed())?;
     let Some(text) = version.text(&items) else {
         let problem = "The session has changed since it was indexed.";
         return Err(UserError::new(problem, "Run `deja index` and try again.").into());

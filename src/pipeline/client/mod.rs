@@ -3,15 +3,12 @@
 mod exchange;
 mod freshness;
 mod lifecycle;
-mod superseded;
 mod waiting;
 
 use anyhow::{Result, anyhow, bail};
 
 pub use self::freshness::{progress, up_to_date, with_settled_position};
 pub use self::lifecycle::{Attachment, is_running, is_suspended, visit};
-#[allow(unused_imports)]
-pub use self::superseded::{ask, index};
 pub use self::waiting::Stuck;
 use self::waiting::Waiter;
 use super::daemon::protocol::{Purpose, Reply};
@@ -44,7 +41,6 @@ pub struct Client<'a> {
     tell: Box<dyn Fn(News<'_>) + 'a>,
 }
 
-#[allow(dead_code, reason = "callers of `ask` are moving here")]
 impl<'a> Client<'a> {
     /// One that tells no news.
     pub fn new(context: &'a Context) -> Self {

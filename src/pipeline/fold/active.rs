@@ -13,7 +13,8 @@ use crate::model::{Event, Seq, SessionHash};
 use crate::normalize::Detail;
 use crate::panics::lock;
 use crate::platform::files::{self, Durability};
-use crate::query::materialize::{self, LOOKBACK, Place};
+use crate::query::materialize;
+use crate::query::view::{ItemContext, LOOKBACK};
 use crate::store::index::{Document, SESSION_ORDINAL, Tag, ViewWriter};
 use crate::store::log::{Events, Log};
 
@@ -207,7 +208,7 @@ impl Indexed {
         }
         for (at, item) in items.iter().enumerate().skip(from) {
             let ordinal = first + at as u32;
-            let place = Place::new(
+            let place = ItemContext::new(
                 &origin,
                 ordinal,
                 &items[at.saturating_sub(LOOKBACK)..at],

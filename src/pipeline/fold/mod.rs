@@ -16,7 +16,7 @@ use crate::agents::{self, Store};
 use crate::model::{Change, Counts, Event, Identity, Item, Placement, Seq, Session, SessionId};
 use crate::normalize::{Detail, Setting, Transcript};
 use crate::panics::contain;
-use crate::query::materialize::Origin;
+use crate::query::view::SessionContext;
 use crate::store::log::{Events, Outline, Shape};
 use crate::text;
 
@@ -163,14 +163,14 @@ impl Fold {
     }
 
     /// None while no event has said whose the records are.
-    pub fn origin(&self) -> Option<Origin> {
+    pub fn origin(&self) -> Option<SessionContext> {
         let (_, best) = self.stores().next()?;
         let session = best.placement.session.clone();
         let identity = self.identity();
         let project = self
             .stores()
             .find_map(|(_, holder)| holder.placement.project.clone());
-        Some(Origin {
+        Some(SessionContext {
             session,
             cwd: identity.cwd,
             project,
@@ -179,7 +179,7 @@ impl Fold {
     }
 
     pub fn session(&self) -> Option<Session> {
-        let Origin {
+        let SessionContext {
             session: id,
             cwd,
             project,
