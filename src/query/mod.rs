@@ -36,4 +36,4 @@ pub mod view;
 
 pub use self::reader::ViewReader;
 pub use self::requester::Requester;
-pub use self::sessions::{Filter, Listed};
+pub use self::sessions::Filter;

@@ -50,6 +50,18 @@ fn home_with_history() -> Home {
     home
 }
 
+/// The same, with a note that an edit of `src/predict.rs` calls for.
+fn home_with_file_rule() -> Home {
+    let home = home_with_history();
+    home.deja(&[
+        "remember",
+        "--project",
+        &project(&home),
+        "predict.rs is generated",
+    ]);
+    home
+}
+
 fn project(home: &Home) -> String {
     home.path("tides")
         .canonicalize()

@@ -58,6 +58,10 @@ fn a_folder_uses_only_those_before_it() {
     for file in files(&source) {
         let below = file.strip_prefix(&source).unwrap().with_extension("");
         let own = below.iter().next().unwrap().to_str().unwrap();
+        // Tests may use any layer to set a scene.
+        if below.iter().any(|part| part == "tests") {
+            continue;
+        }
         if file.extension() != Some("rs".as_ref()) || ["lib", "main"].contains(&own) {
             continue;
         }

@@ -138,6 +138,7 @@ fn views() {
         "how --json --project /srv/tides deploy",
         "file --project /srv/tides src/gauge.ts",
         "file --json --project /srv/tides src/phase.ts",
+        "rules --project /srv/tides",
         "record forecast",
     ];
     insta::assert_snapshot!(shown(&history(), &calls));
@@ -185,7 +186,10 @@ fn hooks() {
         }),
         json!({
             "hook_event_name": "PostToolUse", "tool_name": "Edit", "tool_response": {},
-            "tool_input": { "file_path": "/srv/tides/src/phase.ts" },
+            "tool_input": {
+                "file_path": "/srv/tides/src/phase.ts",
+                "old_string": "toUtc(phase)", "new_string": "toLocal(phase)",
+            },
         }),
     ];
     insta::assert_snapshot!(events.map(|event| hook(&home, event)).concat());

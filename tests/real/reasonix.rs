@@ -56,6 +56,8 @@ fn the_digest_the_fix_the_file_line_and_an_mcp_answer_reach_the_model() {
     let world = World::new();
     world.solve(Claude);
     world.install(Reasonix);
+    let note = format!("{FILE} is read by the pilots");
+    world.home.deja(&["remember", "--project", "tides", &note]);
     let script = [
         vec![Reasonix.check()],
         Reasonix.mend(&world),
@@ -64,7 +66,7 @@ fn the_digest_the_fix_the_file_line_and_an_mcp_answer_reach_the_model() {
     let requests = world.ask(Reasonix, UNRELATED, &script.concat());
     assert_any(&requests[0].recalled(), &["claude-code:", CHECK]);
     assert_any(&requests[1].notes(), &["claude-code:", FILE, "port.datum"]);
-    assert_any(&requests[3].notes()[1..], &["claude-code:"]);
+    assert_any(&requests[3].notes()[1..], &[&note]);
     assert_any(&[requests[4].last()], &["claude-code:", ANSWERS_WORDS]);
 
     let resumed = world.go_on(Reasonix, "Thank you.", &[Say("Gladly.")]);

@@ -97,7 +97,11 @@ fn brings_back(reader: &ViewReader, row: &EditRow, edit: &Edit) -> Result<bool> 
     };
     let added = &lines(&edit.new) - &lines(&edit.old);
     let replaced = &lines(&earlier.old) - &lines(&earlier.new);
-    Ok(added.is_empty() || added.is_subset(&replaced))
+    let removed = &lines(&edit.old) - &lines(&edit.new);
+    let written = &lines(&earlier.new) - &lines(&earlier.old);
+    // Deleting a whole function that holds the fix undoes nothing.
+    Ok(added == replaced && removed.is_subset(&written)
+        || !added.is_empty() && added.is_subset(&replaced))
 }
 
 /// Another session has just changed the file, and is still running.

@@ -6,7 +6,6 @@ use anyhow::Result;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::errors::Class;
 use crate::analysis::file_names::file_name;
 use crate::analysis::run::{Run, Verdict};
 use crate::analysis::statements::{self, lessons};
@@ -17,7 +16,7 @@ use crate::store::index::{Columns, Document, Kind, Tag};
 use crate::text;
 
 const CHANGE: Kind = Kind("change");
-const WHY_BYTES: usize = 160;
+const WHY_BYTES: usize = 120;
 /// How many prompts before an edit may give its reason.
 const PROMPTS: usize = 12;
 const GROUNDS_WITHIN: usize = 4;
@@ -172,10 +171,8 @@ fn grounds(context: &ItemContext<'_>, edit: &Edit) -> Option<Grounds> {
             }
             Body::Command(command) => {
                 let run = Run::of(command);
-                // What a compiler or linter objects to, it will object to again.
                 if let Some(error) = run.error()
                     && run.verdict == Verdict::Failed
-                    && error.class != Class::Diagnostic
                 {
                     return Some(Grounds::Error(text::line(&error.line, WHY_BYTES)));
                 }

@@ -201,7 +201,7 @@ fn a_resumed_session_is_known_by_its_freshly_opened_manifest() {
 
 #[test]
 fn a_wrapped_edit_gets_the_file_line() {
-    let home = home_with_history();
+    let home = super::home_with_file_rule();
     let edit =
         json!({ "path": "src/predict.rs", "edits": [{ "old_string": "a", "new_string": "b" }] });
     let arguments =

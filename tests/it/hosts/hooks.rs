@@ -149,7 +149,7 @@ fn hooks_that_run_side_by_side_say_a_line_once() {
 
 #[test]
 fn a_patch_gets_the_file_line() {
-    let home = home_with_history();
+    let home = super::home_with_file_rule();
     let patch = "*** Begin Patch\n*** Update File: src/predict.rs\n@@\n-a\n+b\n*** End Patch";
     let fields = json!({ "tool_name": "apply_patch", "tool_input": { "command": patch }, "tool_response": "Done" });
     assert!(hook(&home, "codex", "one", "PostToolUse", fields).starts_with("[deja] "));
@@ -304,7 +304,7 @@ fn doctor_reports_an_agent_that_is_used_while_its_hooks_never_ran() {
 
 #[test]
 fn switches_and_exclusions_silence_it() {
-    let home = home_with_history();
+    let home = super::home_with_file_rule();
     let edit = json!({ "tool_name": "Write", "tool_input": { "file_path": "src/predict.rs", "content": "" } });
     let said = |session| {
         let fix = hook(
