@@ -7,8 +7,6 @@ use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reader::ViewReader;
-#[allow(unused_imports)]
-pub use super::requester::Requester;
 use super::sessions::Listed;
 use crate::model::{SessionHash, Time, digest};
 use crate::store::index::{Columns, Row, Tag};

@@ -79,6 +79,11 @@ impl ViewReader {
             .collect())
     }
 
+    pub fn is_item_muted(&self, session: SessionHash, ordinal: u32) -> Result<bool> {
+        let rows = self.item_rows(session, ordinal..ordinal.saturating_add(1))?;
+        Ok(rows.iter().any(|row| self.is_row_muted(row)))
+    }
+
     /// The item that has this id. It looks at every item, so it is for a person who asks.
     pub fn quoted(&self, id: QuoteId) -> Result<Option<Row<Facts>>> {
         let rows = self.views().rows::<Facts>(ITEM.tag(&[]))?.into_iter();

@@ -3,8 +3,8 @@
 
 mod context;
 mod cues;
-pub mod prose;
 pub mod lessons;
+pub mod prose;
 mod reversal;
 #[cfg(test)]
 mod tests;

@@ -40,6 +40,8 @@ pub fn run(args: Args, app: &App) -> Result<()> {
             project: &project,
             session: None,
             now: app.now(),
+            directory: None,
+            branch: None,
         };
         let rules = rules(views, &requester)?;
         rules.into_iter().map(|rule| list(views, rule)).collect()

@@ -29,16 +29,17 @@ pub fn line(
     requester: &Requester,
     sessions: &[&Listed],
 ) -> Result<Option<super::Line>> {
-    let own_branch = match requester
+    let recorded_branch = match requester
         .session
         .filter(|own| reader.listed(*own).is_some())
     {
         Some(own) => reader.session(own)?.branch,
         None => None,
     };
+    let own_branch = requester.branch.or(recorded_branch.as_deref());
     for (newer, listed) in sessions.iter().take(SESSIONS).enumerate() {
         let session = reader.session(listed.hash)?;
-        let is_wanted = match (own_branch.as_deref(), session.branch.as_deref()) {
+        let is_wanted = match (own_branch, session.branch.as_deref()) {
             (Some(own), Some(other)) => own == other,
             // Without both branches, only the very last work can be taken for this one's.
             (_, other) => newer < LAST_SESSIONS && other.is_none_or(|other| TRUNKS.has(other)),
@@ -47,8 +48,7 @@ pub fn line(
             continue;
         }
         let last = listed.items.saturating_sub(1);
-        let last_item = reader.item(listed.hash, last)?;
-        if last_item.is_some_and(|item| reader.is_muted(listed.hash, item.time)) {
+        if reader.is_item_muted(listed.hash, last)? {
             return Ok(None);
         }
         if let Some(line) = describe(reader, listed, &session)? {

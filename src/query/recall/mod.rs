@@ -100,6 +100,13 @@ pub fn for_prompt(
         // The same error comes back among other lines.
         injection = recall.for_error(error)?;
     }
+    // The next best would be a near miss, so nothing takes the place of a muted quote.
+    for &(session, ordinal) in injection.iter().flat_map(|found| &found.evidence) {
+        if reader.is_item_muted(session, ordinal)? {
+            debug!("no recall: the quote is muted");
+            return Ok(None);
+        }
+    }
     if is_opening && let Some(injection) = &mut injection {
         injection.keys.push(opening_key);
     }

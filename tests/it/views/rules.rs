@@ -259,3 +259,19 @@ fn the_same_failure_in_unrelated_sessions_counts_each_time() {
     }
     assert_eq!(super::ask(&home, "how", "test")["commands"][0]["failed"], 3);
 }
+
+#[test]
+fn a_muted_quote_is_not_recalled() {
+    let home = Home::new();
+    session("a", 1)
+        .user("Why is the Dover gauge an hour late in summer?")
+        .assistant(
+            "The Dover gauge is an hour late in summer because its clock ignores daylight saving.",
+        )
+        .save(&home);
+    let question = "why was the Dover gauge an hour late in summer?";
+    assert!(on_prompt(&home, "b", question).contains("daylight"));
+    let evidence = &home.json(&["why"])["injections"][0]["evidence"];
+    home.deja(&["mute", evidence[0]["id"].as_str().unwrap()]);
+    assert!(!on_prompt(&home, "c", question).contains("daylight"));
+}
