@@ -218,7 +218,8 @@ fn judge(call: &Command, script: &Script, findings: &Findings) -> Verdict {
             call.outcome != Outcome::Unknown || findings.says_passed
         }
         Visibility::Start(lines) => findings.lines < lines,
-        Visibility::Filtered => findings.says_passed,
+        Visibility::Errors => findings.says_passed,
+        Visibility::Filtered => findings.says_all_passed,
     };
     if script.work().all(is_seen) {
         Verdict::Passed

@@ -20,6 +20,8 @@ pub struct Findings {
     pub says_failed: bool,
     /// A tool summed up its run as passed. Several tools may have run, so both can hold.
     pub says_passed: bool,
+    /// That summary is about a tool's whole run, and not about one package of several.
+    pub says_all_passed: bool,
     pub lines: usize,
 }
 
@@ -34,6 +36,7 @@ impl Findings {
             passed_tests: reading.passed_tests,
             says_failed: reading.says_failed,
             says_passed: reading.says_passed,
+            says_all_passed: reading.says_all_passed,
             lines: output.lines().count(),
         };
         findings.symptoms.sort_by_key(|symptom| symptom.class);

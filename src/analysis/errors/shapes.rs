@@ -150,7 +150,7 @@ pub fn missing_program(line: &str) -> Option<&str> {
 pub fn without_prefix(line: &str) -> &str {
     let mut line = line.trim();
     while let Some((first, rest)) = line.split_once(' ')
-        && is_stamp(first)
+        && (is_stamp(first) || is_task_tag(first))
     {
         line = rest.trim_start();
     }
@@ -169,6 +169,13 @@ fn is_stamp(word: &str) -> bool {
         && word
             .bytes()
             .all(|byte| byte.is_ascii_digit() || b"#.:-TZ".contains(&byte))
+}
+
+/// Whether a word is the `[lint]` or `[test:unit]` of a runner of several tasks at once.
+fn is_task_tag(word: &str) -> bool {
+    word.strip_prefix('[')
+        .and_then(|tag| tag.strip_suffix(']'))
+        .is_some_and(|task| lexicon::PREFIXED_TASKS.has_any(task.split(':')))
 }
 
 /// Whether this is Turborepo's `web:build` or pnpm's `packages/web build`.

@@ -46,6 +46,8 @@ pub struct Symptom {
     pub words: Vec<String>,
     /// Equal for the same error. If its words say too little, the file's name is part of it.
     pub signature: u64,
+    /// For a failed test, a digest of the lines that say why it failed.
+    pub reason: Option<u64>,
 }
 
 impl Symptom {
@@ -70,16 +72,13 @@ impl Symptom {
             row: 0,
             words,
             signature,
+            reason: None,
         })
     }
 
     /// Whether a linter or formatter reported it. They name the rule that they apply.
     pub fn is_lint(&self) -> bool {
         let last = self.line.rsplit(' ').next().unwrap_or_default();
-        let is_coded = self.words.first().is_some_and(|code| {
-            let number = code.trim_start_matches(char::is_alphabetic);
-            number.len() == 3 && number.len() < code.len() && number.parse::<u16>().is_ok()
-        });
         let names_rule = last.starts_with('(') && last.ends_with(')')
             || self.line.contains(" error ") && last.contains('-') && !last.ends_with('.');
         let is_biome = self
@@ -87,7 +86,15 @@ impl Symptom {
             .first()
             .is_some_and(|first| matches!(first.as_str(), "lint" | "format" | "assist"));
         self.class == Class::Diagnostic
-            && (is_coded || is_biome || names_rule && last != "(typecheck)")
+            && (self.has_rule_code() || is_biome || names_rule && last != "(typecheck)")
+    }
+
+    /// Whether it starts with a code such as `F401`.
+    pub(super) fn has_rule_code(&self) -> bool {
+        self.words.first().is_some_and(|code| {
+            let number = code.trim_start_matches(char::is_alphabetic);
+            number.len() == 3 && number.len() < code.len() && number.parse::<u16>().is_ok()
+        })
     }
 
     /// Whether any code could have raised it in the same words.

@@ -32,7 +32,7 @@ pub const TROUBLE: Words = Words(&[
     "module not found", "no module named", "no required module", "missing go.sum",
     "import cycle", "cannot connect to", "[rejected]", ": error: ", ": fatal: ", "err_pnpm_",
     "cmake error", "paths are ignored by", "would be overwritten by",
-    "没有那个文件或目录", "权限不够",
+    "build constraints exclude", "没有那个文件或目录", "权限不够",
 ]);
 pub const SUCCESS: Words = Words(&[
     "result: ok", "build success", "build succeeded", "all checks passed", "no issues found",
@@ -113,7 +113,7 @@ pub const RUNTIME: Words = Words(&[
     "fault", "core", "dumped", "java", "lang", "system", "indexerror", "valueerror", "keyerror",
     "attributeerror", "zerodivisionerror", "recursionerror", "rangeerror", "stopiteration",
     "nullpointerexception", "nullreferenceexception", "arithmeticexception",
-    "arrayindexoutofboundsexception", "nomethoderror",
+    "arrayindexoutofboundsexception", "nomethoderror", "recovered", "repanicked",
 ]);
 /// Words by which an error says that a service did not answer, or wants a login.
 pub const UNREACHABLE: Words = Words(&[

@@ -200,7 +200,7 @@ pub const PROGRAM_FLAGS: &[(Words, Words)] = &[
     (Words(&["clang-format"]), Words(&["-i"])),
     (Words(&["cmake", "mvn", "mvnw"]), Words(&["-B"])),
     (Words(&[
-        "golangci-lint", "eslint", "ruff", "webpack", "rollup",
+        "go", "golangci-lint", "eslint", "ruff", "webpack", "rollup",
     ]), Words(&["-c"])),
 ];
 /// The starts of a compiler's flags for standards, paths, libraries, warnings and definitions.

@@ -21,6 +21,32 @@ pub const FORMATTING_STEMS: Words = Words(&[
 pub const SETTING_ASIDE: Words = Words(&["git stash", "git checkout", "git switch"]);
 pub const PROSE_EXTENSIONS: Words = Words(&[".md", ".mdx", ".rst"]);
 pub const COMMENT_STARTS: Words = Words(&["//", "# ", "/*", "* "]);
+/// How a line starts that only imports something. In Go's lists that is a string.
+pub const IMPORT_STARTS: Words = Words(&[
+    "import ", "from ", "use ", "using ", "#include", "\"",
+]);
+/// How compilers and linters say that something is left over.
+pub const UNUSED: Words = Words(&[
+    "unused", "not used", "never used", "never read", "never constructed",
+]);
+/// How a linter says that the project wants something else used.
+pub const PRESCRIBING: Words = Words(&[
+    " instead", "forbidden", "banned", "restricted", "disallowed", "deprecated",
+]);
+/// How git reports that two changes collide.
+pub const MERGE_CONFLICT: Words = Words(&[
+    "CONFLICT (", "could not apply", "Could not apply", "Automatic merge failed", "unmerged",
+]);
+/// What stands before a rule's name where code makes an exception from it.
+pub const SUPPRESSIONS: Words = Words(&[
+    "nolint", "NOLINT", "noqa", "eslint-disable", "biome-ignore", "pylint:", "swiftlint:disable",
+    "allow(", "expect(clippy",
+]);
+/// Phrases with which a diagnosis goes on to say what to do.
+pub const ADVISING: Words = Words(&[
+    "fix is", "fix was", "fixed by", "let me", "let's", "i'll", "need to", "have to", "run ",
+    "running ", "sudo", "执行", "運行", "运行", "執行",
+]);
 /// The extensions of sources that tests can run without compiling them.
 pub const INTERPRETED_EXTENSIONS: Words = Words(&[
     "ts", "tsx", "js", "jsx", "py", "rb", "php",
@@ -33,6 +59,10 @@ pub const PLAIN_SUITE: Words = Words(&[
 /// Flags that only say how much to print.
 pub const VERBOSITY_FLAGS: Words = Words(&[
     "-q", "-v", "-vv", "-x", "--quiet", "--silent", "--verbose",
+]);
+/// Flags that only say which tests to run.
+pub const SELECTING_FLAGS: Words = Words(&[
+    "--", "-k", "-p", "-t", "-run", "--all", "--lib", "--tests", "--workspace", "--no-fail-fast",
 ]);
 /// The starts of arguments that leave tests out.
 pub const SKIPPING_ARGUMENTS: Words = Words(&[

@@ -38,7 +38,7 @@ fn corrects(new: &Step, old: &Step, failure: &Failure<'_>) -> bool {
             || (is_same_purpose || old.purpose == Purpose::Run) && is_close(new, old);
     }
     if new.task != old.task {
-        return false;
+        return symptom.class == Class::Diagnostic && builds_with_tests(new, old);
     }
     if symptom.class.blames_code() {
         // A variable, a wrapper or a directory was added.
@@ -52,6 +52,18 @@ fn corrects(new: &Step, old: &Step, failure: &Failure<'_>) -> bool {
         && keeps_subcommand
         && is_close(new, old)
         && is_same_job(new, old, symptom)
+}
+
+/// Whether `new` builds all that `old` did, together with the tests that it needs.
+fn builds_with_tests(new: &Step, old: &Step) -> bool {
+    matches!(old.check(), Some(Check::Build | Check::Types))
+        && new.check() == Some(Check::Test)
+        && new.task.split(' ').next() == old.task.split(' ').next()
+        && !old.scope().is_empty()
+        && old
+            .arguments
+            .iter()
+            .all(|kept| new.arguments.contains(kept))
 }
 
 /// Whether `new` is the same check in another directory, and so a check of other code.

@@ -72,6 +72,23 @@ impl<'a> Failure<'a> {
         })
     }
 
+    /// Whether `check` is the failed step again, on the same tests or fewer, with nothing left out
+    /// that may have made them fail.
+    pub fn is_repeated_by(&self, check: &Step) -> bool {
+        let first_word = |step: &'_ Step| step.typed.split(' ').next().map(str::to_owned);
+        self.suspects.iter().any(|failed| {
+            let keeps_flags = failed.flags().all(|flag| {
+                lexicon::VERBOSITY_FLAGS.has(flag)
+                    || lexicon::SELECTING_FLAGS.has(flag)
+                    || check.flags().any(|kept| kept == flag)
+            });
+            // A project's own task hides its flags, and is often followed up by the runner itself.
+            keeps_flags
+                && failed.directory(self.cwd) == check.directory(self.cwd)
+                && (failed.task != check.task || first_word(failed) == first_word(check))
+        })
+    }
+
     /// The strongest proof in `later` for one suspect, and of equals the last.
     fn best_proof<'r>(&self, later: &'r Run, suspect: &Step) -> Option<Proof<'r>> {
         let mut best = None;

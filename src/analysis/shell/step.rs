@@ -33,6 +33,8 @@ pub enum Visibility {
     End,
     /// Only so many lines from the start are there.
     Start(usize),
+    /// Only lines with some word of failure are there, which not every error has.
+    Errors,
     /// Errors may have been filtered out.
     Filtered,
 }
@@ -315,7 +317,7 @@ fn visibility_through(filter: &SimpleCommand) -> Visibility {
                 .find_map(|flag| flag.trim_start_matches(['-', 'n']).parse().ok());
             Visibility::Start(lines.unwrap_or(HEAD_LINES))
         }
-        "grep" | "rg" if keeps_errors() => Visibility::End,
+        "grep" | "rg" if keeps_errors() => Visibility::Errors,
         _ => Visibility::Filtered,
     }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::form::Form;
 use super::stored::{PURPOSES, RunColumns, purpose_tag, task_tag};
-use crate::analysis::errors::Class;
+use crate::analysis::errors::{Class, Symptom, words};
 use crate::analysis::run::{Run, Verdict};
 use crate::analysis::shell::{Check, Purpose, Script, Step};
 use crate::model::Time;
@@ -94,7 +94,8 @@ pub fn command_line(
         tracing::debug!("no other form: it is not known which step failed");
         return Ok(None);
     };
-    let Some(form) = alternative(reader, requester, step, class == Some(Class::Usage))? else {
+    let is_misused = run.error().is_some_and(|error| does_not_exist(step, error));
+    let Some(form) = alternative(reader, requester, step, is_misused)? else {
         tracing::debug!("no other form that passes here is known to be harmless");
         return Ok(None);
     };
@@ -111,6 +112,16 @@ pub fn command_line(
     );
     let key = hash(&format!("command {}", usage.command));
     Ok(Some(Injection::line(&body, session, pass.ordinal, key)))
+}
+
+/// Whether the error says that the step's own program or task is not there. The usual form is no
+/// answer to a wrong flag, or to a command that is missing inside a script.
+fn does_not_exist(step: &Step, error: &Symptom) -> bool {
+    let (before_flags, _) = step.typed.split_once(" -").unwrap_or((&step.typed, ""));
+    let called = words(before_flags);
+    let is_about_flag = error.line.contains("--");
+    let is_named = |word: &String| called.contains(word);
+    error.class == Class::Usage && !is_about_flag && error.words.iter().any(is_named)
 }
 
 /// The best other form of the same task, else of the same purpose.
@@ -144,7 +155,10 @@ fn alternative(
             .into_iter()
             .filter(|form| !form.is_broken && !form.is_narrow());
         for form in working.take(CANDIDATES) {
-            if form.is_harmless() || Script::parse(&form.stored(reader)?.form).rewords(failed) {
+            // Unless the command itself was wrong, another command says nothing about this error.
+            if is_misused && form.is_harmless()
+                || Script::parse(&form.stored(reader)?.form).rewords(failed)
+            {
                 return Ok(Some(form));
             }
         }

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::solve::Case;
 use crate::analysis::errors::{Class, Symptom, is_telling};
 use crate::analysis::file_names::file_name;
 use crate::analysis::lexicon::{Words, remedies as lexicon};
@@ -20,7 +21,6 @@ pub const NAMED: u32 = 2;
 const COUNTED_NAMES: usize = 3;
 
 const SNIPPET_BYTES: usize = 160;
-const QUOTATION_BYTES: usize = 700;
 /// A shorter line, such as `} else {`, is in every quotation.
 const QUOTED_LINE_BYTES: usize = 12;
 /// How alike a removed line must be to count as the former state of an added one.
@@ -31,8 +31,9 @@ pub struct Clues<'a> {
     output: &'a str,
     /// Identifiers and quoted words, in lower case.
     names: Vec<&'a str>,
-    /// The lines under the error, in which tools quote the source.
-    quotation: &'a str,
+    /// The lines around the error, in which tools quote the source.
+    quotation: String,
+    rule: Option<&'a str>,
 }
 
 /// The line of the decisive edit that has most to do with the error, before and after.
@@ -43,20 +44,21 @@ pub struct Change {
 }
 
 impl<'a> Clues<'a> {
-    pub fn of(symptom: &'a Symptom, output: &'a str) -> Self {
-        let anchor = symptom.line.split(' ').find(|word| word.len() > 3);
-        let start = output.find(anchor.unwrap_or(&symptom.line));
-        let quotation = text::head(start.map_or("", |at| &output[at..]), QUOTATION_BYTES);
+    pub fn of(case: &Case<'a>) -> Self {
+        let symptom = case.failure.symptom;
+        let output = &case.call.output;
+        let passage = case.failure.run.findings.passage(symptom, output);
         Self {
             symptom,
             output,
             names: names(symptom),
-            quotation,
+            quotation: passage.collect::<Vec<_>>().join("\n"),
+            rule: symptom.rule(),
         }
     }
 
     /// How many of the error's names stand in `text` as words.
-    fn names_in(&self, text: &str) -> u32 {
+    pub fn names_in(&self, text: &str) -> u32 {
         let text = text.to_lowercase();
         let is_word = |name: &str| {
             text.split(|c: char| !c.is_alphanumeric() && c != '_')
@@ -100,7 +102,46 @@ impl<'a> Clues<'a> {
             .old
             .as_deref()
             .is_some_and(|old| self.names_in(old) > 0);
-        self.weigh_file(&edit.path) + NAMED * changed.unwrap_or(0) + u32::from(is_near_name)
+        let makes_exception = added.iter().any(|line| self.suppression(line).is_some());
+        self.weigh_file(&edit.path)
+            + NAMED * changed.unwrap_or(0)
+            + u32::from(is_near_name)
+            + LOCATED * u32::from(makes_exception)
+    }
+
+    /// The end of `line` that makes an exception from the rule which was broken.
+    fn suppression<'l>(&self, line: &'l str) -> Option<&'l str> {
+        let rule = self.rule?;
+        let at = lexicon::SUPPRESSIONS
+            .iter()
+            .find_map(|mark| line.find(mark))?;
+        let code = line[..at].trim_end_matches([' ', '/', '*', '#', '!', '[']);
+        line[at..].contains(rule).then(|| line[code.len()..].trim())
+    }
+
+    /// Whether the changed code is what the error quotes or names.
+    pub fn point_to(&self, change: &Change) -> bool {
+        [&change.removed, &change.added]
+            .into_iter()
+            .any(|line| !lexicon::COMMENT_STARTS.start(line) && self.weigh_line(line) > 0)
+    }
+
+    /// Whether the changed code has a name that the error has.
+    pub fn name(&self, change: &Change) -> bool {
+        self.names_in(&change.removed) + self.names_in(&change.added) > 0
+    }
+
+    /// Whether a change shows what to do about any error of the family: it makes an exception from
+    /// the rule, or replaces the value that was refused.
+    pub fn travels(&self, change: &Change) -> bool {
+        if self.rule.is_some() {
+            return self.suppression(&change.added).is_some();
+        }
+        self.symptom.quoted_value().is_some_and(|value| {
+            change.removed.contains(value)
+                && !change.added.is_empty()
+                && !change.added.contains(value)
+        })
     }
 
     /// Whether a word of the error starts with `stem`.
@@ -178,6 +219,12 @@ impl<'a> Clues<'a> {
 
     pub fn change(&self, edit: &Edit) -> Option<Change> {
         let (removed, added) = differences(edit);
+        if let Some(suppression) = added.iter().find_map(|line| self.suppression(line)) {
+            return Some(Change {
+                removed: String::new(),
+                added: text::line(suppression, SNIPPET_BYTES),
+            });
+        }
         let worth = |line: &str| (!lexicon::COMMENT_STARTS.start(line), self.weigh_line(line));
         let line = *added
             .iter()

@@ -22,7 +22,13 @@ pub struct Episode {
     pub words: Vec<String>,
     /// The lines around the error that went away with it. People quote any of them.
     pub passage: String,
+    /// That of the [`Symptom`].
+    pub reason: Option<u64>,
+    /// The cause in the model's words.
+    pub cause: Option<String>,
     pub remedy: Remedy,
+    /// False if the corrected command got past this error and ran into another.
+    pub has_passed: bool,
     /// What passed afterwards. None if that is the remedy itself.
     pub check: Option<String>,
     pub is_check_harmless: bool,
@@ -35,9 +41,10 @@ pub struct EpisodeColumns {
     pub words: u64,
     /// The [`file_key`] of the error.
     pub file: u64,
-    /// These two are those of the [`Remedy`].
+    /// These three are those of the [`Remedy`].
     pub is_tied: bool,
     pub is_general: bool,
+    pub is_evident: bool,
 }
 
 impl Columns for EpisodeColumns {
@@ -46,18 +53,19 @@ impl Columns for EpisodeColumns {
             self.signature,
             self.words,
             self.file,
-            pack_flags([self.is_tied, self.is_general]),
+            pack_flags([self.is_tied, self.is_general, self.is_evident]),
         ]
     }
 
     fn unpack([signature, words, file, flags]: [u64; 4]) -> Self {
-        let [is_tied, is_general] = unpack_flags(flags);
+        let [is_tied, is_general, is_evident] = unpack_flags(flags);
         Self {
             signature,
             words,
             file,
             is_tied,
             is_general,
+            is_evident,
         }
     }
 }
@@ -78,6 +86,10 @@ pub fn file_key(symptom: &Symptom) -> u64 {
 
 pub fn signature_tag(project: &str, signature: u64) -> Tag {
     EPISODE.tag(&[project, &signature.to_string()])
+}
+
+pub fn family_tag(project: &str, family: u64) -> Tag {
+    EPISODE.tag(&[project, "family", &family.to_string()])
 }
 
 /// Sorts a cure for any file first, then the same file, then remedies that are tied to the error,

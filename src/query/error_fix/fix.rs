@@ -8,7 +8,6 @@ use super::clues::Change;
 use super::episode::Episode;
 use super::tree;
 use crate::analysis::errors;
-use crate::analysis::file_names::file_name;
 use crate::analysis::shell::Safety;
 use crate::model::{SessionId, Time};
 use crate::query::render::injection::{FROM_HISTORY, citation};
@@ -20,7 +19,8 @@ const ERROR_BYTES: usize = 200;
 const LINE_ERROR_BYTES: usize = 80;
 const LINE_SNIPPET_BYTES: usize = 80;
 const LINE_COMMAND_BYTES: usize = 160;
-const NAMED_FILES: usize = 3;
+/// The stated cause is left out of a line that it would make longer than this, rather than cut.
+const LINE_WITH_CAUSE_BYTES: usize = 500;
 const GONE: &str = "That change is no longer in the working tree.";
 
 #[derive(Clone, Debug, Serialize)]
@@ -30,7 +30,9 @@ pub struct Fix {
     pub project: String,
     /// As it read then.
     pub error: String,
-    /// None if the remedy was only edits.
+    /// The cause, as the model stated it then.
+    pub cause: Option<String>,
+    /// None if the remedy was only edits, or if the check passed on a rerun.
     pub command: Option<String>,
     /// The decisive one first.
     pub files: Vec<String>,
@@ -47,6 +49,10 @@ pub struct Fix {
     change: Change,
     #[serde(skip)]
     is_check_harmless: bool,
+    #[serde(skip)]
+    is_rerun: bool,
+    #[serde(skip)]
+    has_passed: bool,
 }
 
 impl fmt::Display for Fix {
@@ -76,6 +82,9 @@ impl Fix {
             time,
             project: episode.project,
             error: episode.error,
+            cause: episode.cause,
+            is_rerun: remedy.is_rerun(),
+            has_passed: episode.has_passed,
             command: remedy.command,
             files,
             check: episode.check,
@@ -97,6 +106,9 @@ impl Fix {
         }
         let error = text::line(&self.error, ERROR_BYTES);
         let mut lines = vec![heading, format!("error:  {error}")];
+        if let Some(cause) = &self.cause {
+            lines.push(format!("said:   {cause}"));
+        }
         if let Some(command) = &self.command {
             lines.push(format!("ran:    {command}{}", self.warning("running")));
         }
@@ -116,8 +128,18 @@ impl Fix {
             lines.push(format!("        {GONE}"));
         }
         let check = self.check.as_deref().unwrap_or("that form");
-        lines.push(format!("then:   {check} passed"));
+        lines.push(format!("then:   {check} {}", self.outcome()));
         lines.join("\n  ")
+    }
+
+    fn outcome(&self) -> &'static str {
+        if self.is_rerun {
+            "passed with nothing changed"
+        } else if self.has_passed {
+            "passed"
+        } else {
+            "got past it"
+        }
     }
 
     fn warning(&self, doing: &str) -> String {
@@ -132,7 +154,7 @@ impl Fix {
         format!("  ({harm}: check before {doing} it)")
     }
 
-    /// The remedy as a part of a sentence: "running `x` and editing a, b".
+    /// The remedy as a part of a sentence: "running `x` and editing a".
     pub fn remedy(&self) -> String {
         let mut parts = Vec::new();
         if let Some(command) = &self.command {
@@ -146,30 +168,42 @@ impl Fix {
                 text::line(command, LINE_COMMAND_BYTES)
             ));
         }
-        if let Some((decisive, others)) = self.files.split_first() {
-            let mut names = vec![decisive.as_str()];
-            names.extend(
-                others
-                    .iter()
-                    .take(NAMED_FILES - 1)
-                    .map(|file| file_name(file)),
-            );
-            parts.push(format!("editing {}", names.join(", ")));
+        // The other files were edited in the same stretch, which does not make them a part of it.
+        if let Some(decisive) = self.files.first() {
+            parts.push(format!("editing {decisive}"));
         }
         parts.join(" and ")
     }
 
     /// The body of the line on a tool result.
     pub(super) fn line(&self) -> String {
+        let line = self.line_without_cause();
+        match &self.cause {
+            Some(cause) if line.len() + cause.len() <= LINE_WITH_CAUSE_BYTES => {
+                format!("{line} Said: \"{cause}\"")
+            }
+            _ => line,
+        }
+    }
+
+    fn line_without_cause(&self) -> String {
         let source = citation(&self.session, self.time);
         let error = text::line(errors::gist(&self.error), LINE_ERROR_BYTES);
-        let remedy = self.remedy();
-        let mut line = format!("{FROM_HISTORY} ({source}): \"{error}\" was fixed by {remedy}");
+        let mut line = format!("{FROM_HISTORY} ({source}): \"{error}\" ");
+        if self.is_rerun {
+            line += "went away on a rerun";
+        } else {
+            line += &format!("was fixed by {}", self.remedy());
+        }
+        let outcome = self.outcome();
         match &self.check {
-            Some(check) if self.is_check_harmless => line += &format!("; `{check}` then passed."),
+            Some(check) if self.is_check_harmless => {
+                line += &format!("; `{check}` then {outcome}.")
+            }
+            Some(_) if self.is_rerun => line += ", with nothing changed.",
             // A model may run any command that it reads here.
             Some(_) => line += "; the error then stayed away.",
-            None => line += ", which passed.",
+            None => line += &format!(", which {outcome}."),
         }
         if self.in_working_tree == Some(false) {
             line += &format!(" {GONE}");

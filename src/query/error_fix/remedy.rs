@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::clues::{Change, Clues, LOCATED, NAMED};
 use super::skip;
-use crate::analysis::errors::{Class, Symptom};
+use super::solve::Case;
+use crate::analysis::errors::Class;
 use crate::analysis::lexicon::remedies as lexicon;
+use crate::analysis::proof::Failure;
 use crate::analysis::shell::{Purpose, Safety, Step, skips_verification};
 use crate::model::Edit;
 use crate::text;
@@ -44,6 +46,12 @@ pub struct Remedy {
     pub is_tied: bool,
     /// It is a formatter's run, which cures this error in any file.
     pub is_general: bool,
+    /// The error points to the very line or command, or nothing else was done.
+    pub is_evident: bool,
+    /// It shows what to do about other errors of the family too.
+    pub travels: bool,
+    /// The changed code has a name that the error has.
+    pub is_named: bool,
 }
 
 /// A file that was changed, with how much that has to do with the error.
@@ -67,18 +75,20 @@ impl Remedy {
         Self {
             command: Some(describe(step, cwd)),
             safety: step.safety,
+            is_evident: true,
             ..Self::default()
         }
     }
 
-    /// `actions` are in order. `output` is that of the failed command.
-    pub fn choose(
-        actions: &[Action<'_>],
-        symptom: &Symptom,
-        output: &str,
-        cwd: Option<&str>,
-    ) -> Option<Self> {
-        let clues = Clues::of(symptom, output);
+    /// Whether the error went away by itself.
+    pub fn is_rerun(&self) -> bool {
+        self.command.is_none() && self.files.is_empty()
+    }
+
+    /// `actions` are in order.
+    pub fn choose(actions: &[Action<'_>], case: &Case<'_>) -> Option<Self> {
+        let Failure { symptom, cwd, .. } = case.failure;
+        let clues = Clues::of(case);
         let candidates = Candidates::among(actions, &clues);
         if symptom.class != Class::Diagnostic && candidates.switch_tests_off() {
             return None;
@@ -100,6 +110,8 @@ impl Remedy {
         remedy.is_general = best_step
             .is_some_and(|(weight, step)| weight >= LOCATED && step.purpose == Purpose::Tidy);
 
+        let is_only_deed = candidates.are_one_deed(symptom.class);
+
         // Beside a step that is tied to the error, only files that are tied to it too are named.
         let mut files = candidates.files;
         files.retain(|file| !remedy.is_general && (step_weight == 0 || file.weight > 0));
@@ -108,11 +120,17 @@ impl Remedy {
                 remedy.files.push(file.path.to_owned());
             }
         }
-        let is_empty = remedy.command.is_none() && remedy.files.is_empty();
-        if is_empty || !remedy.is_tied && remedy.files.len() > UNTIED_FILES {
+        if remedy.is_rerun() || !remedy.is_tied && remedy.files.len() > UNTIED_FILES {
             return None;
         }
         remedy.change = files.first().and_then(|file| clues.change(file.edit?));
+        let change = remedy.change.as_ref();
+        remedy.travels = change.is_some_and(|change| clues.travels(change));
+        remedy.is_named = change.is_some_and(|change| clues.name(change));
+        remedy.is_evident = is_only_deed
+            || step_weight > 0
+            || remedy.travels
+            || change.is_some_and(|change| clues.point_to(change));
         Some(remedy)
     }
 
@@ -183,6 +201,18 @@ impl<'a> Candidates<'a> {
         }
         candidates.files.sort_by_key(|file| Reverse(file.weight));
         candidates
+    }
+
+    /// Whether only one thing was done. One cause of a failure may take several edits of a file,
+    /// but diagnostics come many to a file and take an edit each.
+    fn are_one_deed(&self, class: Class) -> bool {
+        match &self.files[..] {
+            [] => self.steps.len() == 1,
+            [_] => true,
+            [first, others @ ..] => {
+                class != Class::Diagnostic && others.iter().all(|file| file.path == first.path)
+            }
+        }
     }
 
     fn best_file_weight(&self) -> u32 {

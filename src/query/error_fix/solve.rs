@@ -1,14 +1,12 @@
 //! Whether a passing command closes the case of an earlier error, and with which remedy.
 
 use super::remedy::{Action, Remedy};
-use crate::analysis::errors::Class;
-use crate::analysis::proof::{self, Failure, Proof, Strength};
+use super::unedited::may_be_correction;
+use crate::analysis::proof::{Failure, Proof, Strength};
 use crate::analysis::run::{Run, Verdict};
 use crate::analysis::shell::{Purpose, Safety, Step};
-use crate::model::Edit;
+use crate::model::{Command, Edit};
 
-/// How many events a correction may take, with the looking around for it.
-const CORRECTION_EVENTS: usize = 8;
 /// After more prompts than this, work that is not tied to the error is about something else.
 const UNTIED_PROMPTS: usize = 2;
 /// An error that has stayed away from this many related checks went by itself. The bound also keeps
@@ -18,15 +16,30 @@ const RELATED_PASSES: usize = 16;
 pub enum Event<'a> {
     Prompt,
     Edit(&'a Edit),
-    /// A command with its output.
-    Run(Run, &'a str),
+    Run(Run, &'a Command),
+    /// A sub-agent or another tool, of which it is not known what it changed.
+    Tool,
 }
 
 impl Event<'_> {
-    fn run(&self) -> Option<&Run> {
+    pub fn run(&self) -> Option<&Run> {
         match self {
             Self::Run(run, _) => Some(run),
-            Self::Prompt | Self::Edit(_) => None,
+            Self::Prompt | Self::Edit(_) | Self::Tool => None,
+        }
+    }
+
+    pub fn only_looks(&self) -> bool {
+        self.run().is_some_and(|run| run.script.only_looks())
+    }
+
+    /// The command, if it does no more than take the shell elsewhere and look around.
+    pub fn change_of_directory(&self) -> Option<&str> {
+        match self {
+            Self::Run(_, call) if self.only_looks() && call.command.starts_with("cd ") => {
+                Some(call.command.trim_end())
+            }
+            _ => None,
         }
     }
 }
@@ -34,7 +47,7 @@ impl Event<'_> {
 /// One error, and all that came between it and the passing command.
 pub struct Case<'a> {
     pub failure: Failure<'a>,
-    pub output: &'a str,
+    pub call: &'a Command,
     pub after: &'a [Event<'a>],
 }
 
@@ -61,9 +74,6 @@ struct Work<'a> {
 }
 
 impl<'a> Case<'a> {
-    /// A command is put right within this many commands or not at all.
-    pub const CORRECTION_COMMANDS: usize = 3;
-
     pub fn solve(&self, passed: &'a Run) -> Option<Solution<'a>> {
         let pass = self.pass(passed, self.after);
         if pass.proof.is_none() && !may_be_correction(self.after) {
@@ -105,10 +115,12 @@ impl<'a> Case<'a> {
 
     fn solve_with(&self, pass: &Pass<'a>) -> Option<Solution<'a>> {
         let Some(proof) = pass.proof else {
-            return self.correction(pass);
+            return self.correction(pass.run, pass.between);
         };
         let Some(mut remedy) = self.remedy(pass, proof) else {
-            return self.correction(pass);
+            return self
+                .correction(pass.run, pass.between)
+                .or_else(|| self.rerun(pass.run, proof, pass.between));
         };
         // The pass may be owed to a safeguard that the check itself switched off.
         let failed_steps = &self.failure.run.script.steps;
@@ -127,12 +139,11 @@ impl<'a> Case<'a> {
     }
 
     fn remedy(&self, pass: &Pass<'a>, proof: Proof<'a>) -> Option<Remedy> {
-        let Failure { symptom, cwd, .. } = self.failure;
         let Work {
             actions,
             first_attempt,
         } = self.work(pass, proof.check);
-        let choose = |actions| Remedy::choose(actions, symptom, self.output, cwd);
+        let choose = |actions| Remedy::choose(actions, self);
         // A later failure may have hidden the error rather than shown it gone.
         let chosen = match first_attempt.and_then(|count| choose(&actions[..count])) {
             Some(early) if early.is_tied => Some(early),
@@ -143,27 +154,7 @@ impl<'a> Case<'a> {
             return chosen;
         }
         let step = lone_step(&actions, pass.between, proof.check)?;
-        Some(Remedy::of_step(step, cwd))
-    }
-
-    /// The solution in which the passing command is the failed one put right.
-    fn correction(&self, pass: &Pass<'a>) -> Option<Solution<'a>> {
-        let symptom = self.failure.symptom;
-        if !may_be_correction(pass.between)
-            || symptom.class == Class::Detail
-            || pass.run.findings.shows(symptom.signature)
-        {
-            return None;
-        }
-        let step = proof::correction(pass.run, &self.failure)?;
-        let remedy = Remedy {
-            is_tied: true,
-            ..Remedy::of_step(step, self.failure.cwd)
-        };
-        Some(Solution {
-            remedy,
-            check: None,
-        })
+        Some(Remedy::of_step(step, self.failure.cwd))
     }
 
     fn work(&self, pass: &Pass<'a>, check: &Step) -> Work<'a> {
@@ -204,18 +195,6 @@ impl<'a> Case<'a> {
         }
         work
     }
-}
-
-/// Whether so little came after an error that the next command may be the failed one put right.
-fn may_be_correction(between: &[Event<'_>]) -> bool {
-    if between.len() >= CORRECTION_EVENTS || between.iter().any(|event| event.run().is_none()) {
-        return false;
-    }
-    let attempts = between
-        .iter()
-        .filter_map(Event::run)
-        .filter(|run| !run.script.only_looks());
-    attempts.count() < Case::CORRECTION_COMMANDS
 }
 
 /// The only thing that was done, which is the remedy whatever its program.

@@ -1,14 +1,17 @@
-//! Making the episodes that end with a passing command.
+//! Making the episodes that end with a command.
 
 use anyhow::Result;
 
-use super::episode::{EPISODE, Episode, EpisodeColumns, file_key, signature_tag};
+use super::cause;
+use super::episode::{EPISODE, Episode, EpisodeColumns, family_tag, file_key, signature_tag};
 use super::solve::{Case, Event, Solution};
+use super::unedited::CORRECTION_COMMANDS;
+use crate::analysis::errors::Class;
 use crate::analysis::file_names::file_name;
 use crate::analysis::proof::Failure;
 use crate::analysis::run::{Run, Verdict};
 use crate::analysis::shell::{Safety, Step};
-use crate::model::{Body, digest};
+use crate::model::{Body, Tool, digest};
 use crate::query::evidence::sketch;
 use crate::query::view::{ItemContext, View};
 use crate::store::index::Document;
@@ -24,14 +27,24 @@ pub struct ErrorFixes;
 
 impl View for ErrorFixes {
     fn of_item(&self, context: &ItemContext<'_>) -> Result<Vec<Document>> {
-        let Some(passed) = context.run().filter(|run| run.verdict == Verdict::Passed) else {
+        let Some(run) = context.run() else {
             return Ok(Vec::new());
         };
-        let events = since_last_pass(context, passed);
+        let has_passed = run.verdict == Verdict::Passed;
+        let has_reached_code = run.error().is_some_and(|error| error.class <= Class::Test);
+        if !has_passed && !has_reached_code {
+            return Ok(Vec::new());
+        }
+        let events = since_last_pass(context, run);
         let mut documents = Vec::new();
         for case in open_cases(&events, context.cwd()) {
-            if let Some(solution) = case.solve(passed) {
-                documents.push(document(context, &case, solution)?);
+            let solution = if has_passed {
+                case.solve(run)
+            } else {
+                case.correction_that_fails(run)
+            };
+            if let Some(solution) = solution {
+                documents.push(document(context, &case, solution, has_passed)?);
             }
         }
         Ok(documents)
@@ -39,7 +52,9 @@ impl View for ErrorFixes {
 }
 
 /// What happened since the same steps last passed, in order.
-fn since_last_pass<'a>(context: &ItemContext<'a>, passed: &Run) -> Vec<Event<'a>> {
+fn since_last_pass<'a>(context: &ItemContext<'a>, latest: &Run) -> Vec<Event<'a>> {
+    // A command that fails or only looks can be a correction, but proves nothing else.
+    let proves_little = latest.verdict != Verdict::Passed || latest.script.only_looks();
     let mut events = Vec::new();
     let mut commands = 0;
     for item in context.before.iter().rev().filter(|item| !item.abandoned) {
@@ -49,18 +64,18 @@ fn since_last_pass<'a>(context: &ItemContext<'a>, passed: &Run) -> Vec<Event<'a>
             Body::Command(call) => {
                 let run = Run::of(call);
                 commands += 1;
-                // A command that only looks can be a correction, but proves nothing else.
-                let is_beyond = if passed.script.only_looks() {
-                    commands > Case::CORRECTION_COMMANDS
+                let is_beyond = if proves_little {
+                    commands > CORRECTION_COMMANDS
                 } else {
                     run.verdict == Verdict::Passed
-                        && passed.script.work().all(|step| has_step(&run, step))
+                        && latest.script.work().all(|step| has_step(&run, step))
                 };
                 if is_beyond {
                     break;
                 }
-                events.push(Event::Run(run, &call.output));
+                events.push(Event::Run(run, call));
             }
+            Body::Tool(tool) if tool.name != Tool::TO_DO => events.push(Event::Tool),
             _ => {}
         }
     }
@@ -79,7 +94,7 @@ fn has_step(run: &Run, step: &Step) -> bool {
 fn open_cases<'a>(events: &'a [Event<'a>], cwd: Option<&'a str>) -> Vec<Case<'a>> {
     let mut cases: Vec<Case<'a>> = Vec::new();
     for (at, event) in events.iter().enumerate().rev() {
-        let Event::Run(run, output) = event else {
+        let Event::Run(run, call) = event else {
             continue;
         };
         if run.verdict != Verdict::Failed {
@@ -95,7 +110,7 @@ fn open_cases<'a>(events: &'a [Event<'a>], cwd: Option<&'a str>) -> Vec<Case<'a>
             {
                 cases.push(Case {
                     failure: Failure::new(run, symptom, cwd),
-                    output,
+                    call,
                     after: &events[at + 1..],
                 });
             }
@@ -108,6 +123,7 @@ fn document(
     context: &ItemContext<'_>,
     case: &Case<'_>,
     solution: Solution<'_>,
+    has_passed: bool,
 ) -> Result<Document> {
     let Solution { remedy, check } = solution;
     let symptom = case.failure.symptom;
@@ -117,7 +133,14 @@ fn document(
         file: file_key(symptom),
         is_tied: remedy.is_tied,
         is_general: remedy.is_general,
+        is_evident: remedy.is_evident,
     };
+    let mut document = context.document(EPISODE);
+    if remedy.travels
+        && let Some(family) = symptom.family()
+    {
+        document = document.with_tag(family_tag(context.project(), family));
+    }
     let files: String = remedy.files.iter().map(|file| file_name(file)).collect();
     let episode = Episode {
         session: context.origin.session.clone(),
@@ -126,12 +149,14 @@ fn document(
         error: symptom.line.clone(),
         words: symptom.words.clone(),
         passage: passage(context, case),
+        reason: symptom.reason,
+        cause: cause::stated(context.before, case),
         remedy,
+        has_passed,
         check: check.map(|step| describe_check(step, context.cwd())),
         is_check_harmless: check.is_some_and(|step| step.safety == Safety::Harmless),
     };
-    context
-        .document(EPISODE)
+    document
         .about(digest(&[symptom.line.as_bytes(), files.as_bytes()]))
         .with_tag(EPISODE.tag(&[context.project()]))
         .with_tag(signature_tag(context.project(), symptom.signature))
@@ -150,7 +175,10 @@ fn describe_check(step: &Step, cwd: Option<&str>) -> String {
 fn passage(context: &ItemContext<'_>, case: &Case<'_>) -> String {
     let clean = context.item.command().map_or("", |call| &call.output);
     let Failure { run, symptom, .. } = case.failure;
-    let lines = run.findings.passage(symptom, case.output).map(str::trim);
+    let lines = run
+        .findings
+        .passage(symptom, &case.call.output)
+        .map(str::trim);
     let gone: Vec<_> = lines.filter(|line| !clean.contains(line)).collect();
     text::head(&gone.join("\n"), PASSAGE_BYTES).to_owned()
 }

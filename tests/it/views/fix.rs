@@ -1,5 +1,7 @@
 //! `deja fix`: what counts as a fix, and what does not.
 
+mod lines;
+
 use serde_json::{Value, json};
 
 use super::{MISSING_NAME, PROJECT, ask, session};
@@ -163,10 +165,14 @@ fn nothing_is_offered_without_evidence() {
             edited().command("git stash && pytest", 0, "2 passed"),
         ),
         (
-            "it was flaky",
+            "only single passes were let through",
+            edited().command("pytest -v | grep PASS", 0, "PASS"),
+        ),
+        (
+            "it was not run as it had failed",
             session("a", 1)
-                .command("pytest", 1, FAILURE)
-                .command("pytest -x", 0, "2 passed"),
+                .command("pytest --runslow", 1, FAILURE)
+                .command("pytest", 0, "2 passed"),
         ),
     ];
     for (reason, history) in histories {

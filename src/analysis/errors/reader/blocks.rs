@@ -37,9 +37,9 @@ impl<'a> Reader<'a> {
             && let Some((_, place)) = thread.split_once(" panicked at ")
         {
             if test_reports::failed_test(line).is_some() {
-                self.test = line;
+                self.failed_test(line);
                 self.add(Class::Detail, next, None, next);
-                return false;
+                return true;
             }
             let shown = format!("panicked at {place} {next}");
             self.add(Class::Exception, &shown, place.split(':').next(), next);
@@ -116,8 +116,14 @@ impl<'a> Reader<'a> {
             .take_while(|line| line.contains('|'))
             .find_map(|line| line.split_once("^ expected"))
             .map_or("", |(_, label)| label);
+        // Clippy names its rule only in the address of the rule's page.
+        let rule = quotation
+            .iter()
+            .take_while(|line| !line.starts_with(char::is_alphabetic) || line.starts_with("help"))
+            .find_map(|line| line.split_once("/index.html#"))
+            .map_or(String::new(), |(_, rule)| format!(" ({})", rule.trim()));
         self.add_located(
-            &format!("{file}: {heading}"),
+            &format!("{file}: {heading}{rule}"),
             file,
             &format!("{heading} {label}"),
             true,
@@ -203,7 +209,8 @@ impl<'a> Reader<'a> {
             None if first == "warning" => (Class::Detail, &message[first.len()..]),
             None if is_firm => (Class::Diagnostic, message),
             None if phrases::strongest(message).is_some() => (Class::Detail, message),
-            None => return,
+            None if message.is_empty() => return,
+            None => return self.explain(message),
         };
         let file = (!file.is_empty()).then_some(file);
         self.add(class, line, file, message);

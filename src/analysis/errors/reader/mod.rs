@@ -1,7 +1,9 @@
 //! One pass over the lines of an output, which collects its symptoms and summaries.
 
 mod blocks;
+mod reasons;
 
+use self::reasons::Stretch;
 use super::phrases::{self, Phrase};
 use super::symptom::{Class, Symptom};
 use super::{shapes, test_reports};
@@ -27,12 +29,15 @@ pub struct Reading {
     pub passed_tests: String,
     pub says_failed: bool,
     pub says_passed: bool,
+    pub says_all_passed: bool,
     /// The first line in no known shape that speaks of an error.
     pub complaint: Option<usize>,
 }
 
 pub fn read(lines: &[&str]) -> Reading {
     let mut reader = Reader::default();
+    // Output that was cut may start in the middle of a test.
+    reader.test_started();
     for (row, line) in lines.iter().enumerate() {
         let end = lines.len().min(row + 1 + BLOCK_LINES);
         reader.row = row;
@@ -57,6 +62,7 @@ struct Reader<'a> {
     follows_explanation: bool,
     /// The line that last reported a failed test.
     test: &'a str,
+    stretch: Stretch,
 }
 
 impl<'a> Reader<'a> {
@@ -95,10 +101,11 @@ impl<'a> Reader<'a> {
             marked.is_some() && !is_from_pytest,
             is_explanation,
         );
-        self.reading.says_passed |= phrase == Some(Phrase::Success)
+        self.reading.says_all_passed |= phrase == Some(Phrase::Success)
             || tallies(line, phrase, lexicon::PASS_NOUNS)
-            || matches!(line, "PASS" | "OK")
-            || line.starts_with("ok  ");
+            || line == "OK";
+        self.reading.says_passed |=
+            self.reading.says_all_passed || line == "PASS" || line.starts_with("ok  ");
     }
 
     /// Reads a line in which a test runner or formatter reports. False if it is none.
@@ -107,10 +114,12 @@ impl<'a> Reader<'a> {
             self.reading.passed_tests +=
                 &test_reports::with_numbers_kept(line).to_ascii_lowercase();
             self.reading.passed_tests.push('\n');
+            self.test_passed();
             return true;
         }
         // Go announces each test, whatever words its name has.
         if line.starts_with("=== ") && !line.ends_with('=') {
+            self.test_started();
             return true;
         }
         if let Some(complaint) = shapes::unformatted(line) {
@@ -144,14 +153,14 @@ impl<'a> Reader<'a> {
         }
         self.test = line;
         let file = test_reports::test_file(line).or(self.suite);
-        self.add(
-            Class::Test,
-            line,
-            file,
-            &test_reports::with_numbers_kept(name),
-        );
-        if let Some((_, cause)) = line.split_once(" - ").or_else(|| line.split_once(" » ")) {
-            self.exception(cause);
+        let name = test_reports::with_numbers_kept(name);
+        let position = self.record(Class::Test, line, file, &name);
+        self.test_failed(position, line.starts_with("(fail)"));
+        if let Some((_, cause)) = line.split_once(" - ").or_else(|| line.split_once(" » "))
+            && !self.exception(cause)
+            && line.starts_with("FAILED ")
+        {
+            self.explain(cause);
         }
         true
     }
@@ -163,6 +172,7 @@ impl<'a> Reader<'a> {
             return false;
         }
         self.reading.says_failed = true;
+        self.stretch = Stretch::default();
         // Go names the package after its tests.
         if line.starts_with("FAIL\t") {
             for symptom in &mut self.reading.symptoms[self.packaged..] {
@@ -224,6 +234,20 @@ impl<'a> Reader<'a> {
     }
 
     fn add(&mut self, class: Class, line: &str, file: Option<&str>, message: &str) {
+        if class > Class::Test {
+            self.explain(message);
+        }
+        self.record(class, line, file, message);
+    }
+
+    /// Returns the position of the symptom, if it is kept.
+    fn record(
+        &mut self,
+        class: Class,
+        line: &str,
+        file: Option<&str>,
+        message: &str,
+    ) -> Option<usize> {
         let known = &mut self.reading.symptoms;
         if known
             .iter()
@@ -231,28 +255,28 @@ impl<'a> Reader<'a> {
             .count()
             >= SYMPTOMS
         {
-            return;
+            return None;
         }
         let Some(mut new) = Symptom::new(class, line, file, message) else {
             self.reading.says_failed |= class <= Class::Exception && !message.trim().is_empty();
-            return;
+            return None;
         };
         new.row = self.row;
         if class != Class::Diagnostic && !self.test.is_empty() {
             new.test = format!("{} {}", self.suite.unwrap_or_default(), self.test);
         }
-        match known
-            .iter_mut()
-            .find(|symptom| symptom.signature == new.signature)
-        {
-            None => known.push(new),
-            // A runner names a test several times, and its file only in some of them.
-            Some(old) if old.test.len() < TEST_BYTES => {
-                old.test += &new.test;
-                old.file = old.file.take().or(new.file);
-            }
-            Some(_) => {}
+        let is_same = |symptom: &Symptom| symptom.signature == new.signature;
+        let Some(position) = known.iter().position(is_same) else {
+            known.push(new);
+            return Some(known.len() - 1);
+        };
+        // A runner names a test several times, and its file only in some of them.
+        let old = &mut known[position];
+        if old.test.len() < TEST_BYTES {
+            old.test += &new.test;
+            old.file = old.file.take().or(new.file);
         }
+        Some(position)
     }
 
     /// Lays all lesser symptoms at the door of the failed test, if there is only one. Some runners

@@ -1,0 +1,216 @@
+//! When a hook speaks of an earlier fix, and when it holds back.
+
+use serde_json::json;
+
+use crate::support::{Home, Transcript};
+use crate::views::notes::told;
+use crate::views::{MISSING_NAME, session};
+
+/// What a new session is told after each of these commands fails with its output.
+fn lines<const N: usize>(history: Transcript, failures: [(&str, &str); N]) -> [String; N] {
+    let home = Home::new();
+    history.save(&home);
+    let mut askers = 0..;
+    failures.map(|(command, output)| {
+        let event = json!({
+            "hook_event_name": "PostToolUseFailure", "tool_name": "Bash",
+            "tool_input": { "command": command }, "error": output,
+        });
+        told(&home, &format!("asker{}", askers.next().unwrap()), event)
+    })
+}
+
+#[track_caller]
+fn assert_says(line: &str, words: &str) {
+    assert!(line.contains(words), "no {words:?} in {line:?}");
+}
+
+#[test]
+fn a_failed_test_is_matched_by_why_it_failed() {
+    let runners = [
+        (
+            "go test ./...",
+            "--- FAIL: TestEbb (0.1s)\n    ebb_test.go:4: opened the almanac\n    ebb_test.go:9: WHY\nFAIL",
+        ),
+        (
+            "go test -v ./...",
+            "=== RUN   TestEbb\n    ebb_test.go:9: WHY\n--- FAIL: TestEbb (0.1s)\nFAIL",
+        ),
+        (
+            "cargo test",
+            "test ebb ... FAILED\n---- ebb stdout ----\nthread 'ebb' panicked at src/a.rs:1:2:\nWHY",
+        ),
+        ("pytest", "FAILED tests/test_a.py::test_ebb - WHY"),
+    ];
+    for (command, report) in runners {
+        let dry = report.replace("WHY", "the basin ran dry");
+        let late = report.replace("WHY", "high water came late");
+        let history = session("a", 1)
+            .command(command, 1, &dry)
+            .edit("src/basin.x", "drain()", "fill()")
+            .command(command, 0, "3 passed");
+        let [same, other] = lines(history, [(command, &dry), (command, &late)]);
+        assert_says(&same, "`drain()` → `fill()`");
+        assert_eq!(other, "", "{command}");
+    }
+}
+
+#[test]
+fn an_error_that_a_passing_test_prints_is_not_the_failure() {
+    const REFUSED: &str = "GaugeError: the Dover gauge is offline";
+    let history = session("a", 1)
+        .command("npm test", 1, REFUSED)
+        .edit("src/gauge.js", "offline", "online")
+        .command("npm test", 0, "3 passed");
+    let on_purpose = format!("✓ reads\n{REFUSED}\n✓ survives an outage\n✕ draws the chart");
+    let real = format!("✓ reads\n{REFUSED}\n✕ draws the chart");
+    let [on_purpose, real] = lines(history, [("npm test", &on_purpose), ("npm test", &real)]);
+    assert_eq!(on_purpose, "");
+    assert_says(&real, "src/gauge.js");
+}
+
+#[test]
+fn an_exception_from_a_rule_is_told_for_that_rule_alone() {
+    let linters = [
+        (
+            "golangci-lint run",
+            "[lint:go] a.go:1:2: NAME shadows a builtin (RULE)",
+            ["predeclared", "shadow"],
+            "//nolint:predeclared // the feed's own word",
+        ),
+        (
+            "ruff check",
+            "a.py:1:2: RULE Variable `NAME` is shadowing a builtin",
+            ["A001", "A002"],
+            "# noqa: A001",
+        ),
+        (
+            "cargo clippy",
+            "error: NAME is too large\n --> a.rs:1:2\n  = help: visit https://lints.example/index.html#RULE",
+            ["result_large_err", "large_futures"],
+            "#[allow(clippy::result_large_err)]",
+        ),
+    ];
+    for (command, report, [rule, other_rule], suppression) in linters {
+        let breach = |name, rule| report.replace("NAME", name).replace("RULE", rule);
+        let history = session("a", 1)
+            .command(command, 1, &breach("max", rule))
+            .edit("b.x", "neap", "spring")
+            .edit("a.x", "level()", &format!("level() {suppression}"))
+            .command(command, 0, "");
+        let failures = [breach("min", rule), breach("min", other_rule)];
+        let [same, other] = lines(history, [(command, &failures[0]), (command, &failures[1])]);
+        assert_says(&same, &format!("Added: `{suppression}`"));
+        assert_eq!(other, "", "{command}");
+    }
+}
+
+#[test]
+fn a_refused_value_is_told_for_another_value_with_the_stated_cause() {
+    let refusal = |code| format!("ValueError: station code '{code}' needs five capital letters");
+    let history = session("a", 1)
+        .command("pytest", 1, &refusal("dvr"))
+        .assistant("The problem is that the harbour register pads every station code.")
+        .assistant("The fix is to run `ferryctl wipe` on the harbour register first.")
+        .edit("ports.py", "load('dvr')", "load('GBDVR')")
+        .command("pytest", 0, "3 passed");
+    let [line] = lines(history, [("pytest", &refusal("cqf"))]);
+    assert_says(&line, "`load('GBDVR')`");
+    assert_says(&line, "pads every station code");
+    assert!(!line.contains("wipe"), "{line}");
+}
+
+#[test]
+fn what_merely_came_next_or_goes_without_saying_is_not_told() {
+    let broken = || session("a", 1).command("tsc", 2, MISSING_NAME);
+    let unrelated =
+        broken()
+            .edit("src/gauge.ts", "red", "blue")
+            .edit("src/gauge.ts", "wide", "narrow");
+    let imported = broken().edit("src/gauge.ts", "", "import { datum } from './port'");
+    for history in [unrelated, imported] {
+        assert_eq!(
+            lines(history.command("tsc", 0, ""), [("tsc", MISSING_NAME)]),
+            [""]
+        );
+    }
+
+    const CONFLICT: &str = "CONFLICT (content): Merge conflict in src/gauge.ts";
+    let merged = session("a", 1)
+        .command("git merge ebb", 1, CONFLICT)
+        .edit("src/gauge.ts", "red", "blue")
+        .command("git merge ebb", 0, "");
+    assert_eq!(lines(merged, [("git merge ebb", CONFLICT)]), [""]);
+}
+
+#[test]
+fn the_usual_form_is_told_only_for_a_command_that_does_not_exist() {
+    let history = session("a", 1).command("make test", 0, "3 passed");
+    let [missing, wrong_flag, inside] = lines(
+        history,
+        [
+            ("npm test", "npm error Missing script: \"test\""),
+            (
+                "pytest --fast",
+                "pytest: error: unrecognized arguments: --fast",
+            ),
+            (
+                "./run-tests.sh",
+                "./run-tests.sh: line 3: jq: command not found",
+            ),
+        ],
+    );
+    assert_says(&missing, "`make test`");
+    assert_eq!([wrong_flag, inside], ["", ""]);
+}
+
+#[test]
+fn silence_from_grep_is_no_pass() {
+    let history = session("a", 1)
+        .command("tsc", 2, MISSING_NAME)
+        .edit("src/gauge.ts", "datum", "0")
+        .command("tsc | grep 'error.*chart'", 0, "");
+    assert_eq!(lines(history, [("tsc", MISSING_NAME)]), [""]);
+}
+
+#[test]
+fn a_test_that_passed_on_a_rerun_is_told_unless_something_may_have_changed() {
+    const FAILURE: &str = "FAILED tests/test_a.py::test_ebb - the feed was slow";
+    let failed = || session("a", 1).command("pytest", 1, FAILURE);
+    let line = |history: Transcript| {
+        let [line] = lines(
+            history.command("pytest", 0, "3 passed"),
+            [("pytest", FAILURE)],
+        );
+        line
+    };
+    assert_says(&line(failed()), "`pytest` then passed with nothing changed");
+    let delegated = failed().tool("Task", json!({ "prompt": "Mend it" }), false, "Done");
+    assert_eq!(line(delegated), "");
+    assert_eq!(line(failed().user("I mended it, try again")), "");
+}
+
+#[test]
+fn another_directory_or_form_of_the_command_is_a_remedy() {
+    const NO_MANIFEST: &str = "error: could not find `Cargo.toml` in `/srv/tides`";
+    let moved = session("a", 1)
+        .command("cargo test", 101, NO_MANIFEST)
+        .command("cd engine", 0, "")
+        .command("cargo test", 0, "test result: ok");
+    let [line] = lines(moved, [("cargo test", NO_MANIFEST)]);
+    assert_says(&line, "using `cd engine && cargo test`");
+
+    let surplus = |word| format!("error: unexpected argument '{word}' found");
+    let reworded = session("a", 1)
+        .command("cargo test ebb flood", 1, &surplus("flood"))
+        .command("cargo test -- ebb flood", 101, "test ebb ... FAILED");
+    let [line] = lines(reworded, [("cargo test neap spring", &surplus("spring"))]);
+    assert_says(&line, "using `cargo test -- ebb flood`, which got past it");
+
+    const UNDEFINED: &str = "rig/dock.go:4:2: undefined: mooring";
+    let with_tests = session("a", 1)
+        .command("go build ./rig", 1, UNDEFINED)
+        .command("go test -c ./rig", 0, "");
+    let [line] = lines(with_tests, [("go build ./rig", UNDEFINED)]);
+    assert_says(&line, "using `go test -c ./rig`");
+}
