@@ -41,7 +41,8 @@ mod tests {
     #[test]
     fn a_long_edit_keeps_the_lines_that_differ() {
         let same = "unchanged\n".repeat(500);
-        let (old, new) = (format!("{same}ebb\n{same}"), format!("{same}flood\n{same}"));
+        let old = format!("{same}ebb\n{same}");
+        let new = format!("{same}flood\n{same}");
         assert_eq!(
             clip_edit(Some(&old), Some(&new)),
             (Some("ebb\n".into()), Some("flood\n".into()))

@@ -53,13 +53,13 @@ fn aider_launches_of_one_second_differ_and_keep_their_ids_when_the_file_is_cut()
 #[test]
 fn what_aider_writes_after_its_history_was_deleted_is_read() {
     let home = aider_home(&format!("{WORK}{LAUNCH}#### Later.  \n"));
-    let talk: Vec<_> = home
+    let turns: Vec<_> = home
         .sessions()
         .iter()
         .map(|session| home.turns(session))
         .collect();
     assert_eq!(
-        talk,
+        turns,
         [vec!["Later."], vec!["Fix the tare.", "Added the lid."]]
     );
 }
@@ -226,14 +226,14 @@ fn a_cline_task_is_read_while_its_display_copy_is_damaged() {
         ".cline/data/tasks/t/api_conversation_history.json",
         messages.to_string(),
     );
-    let talk = |display: &str| {
+    let turns = |display: &str| {
         home.write(".cline/data/tasks/t/ui_messages.json", display);
         strings(&home.json(&["show", "cline:t"])["turns"], "text")
     };
-    assert_eq!(talk("[{"), ["Weigh it."]);
+    assert_eq!(turns("[{"), ["Weigh it."]);
     let display = json!([{"say": "task", "text": "Weigh it.", "ts": 1}, {"say": "text", "text": "31 kg.", "ts": 3}]);
-    assert_eq!(talk(&display.to_string()), ["Weigh it.", "31 kg."]);
-    assert_eq!(talk("[{"), ["Weigh it.", "31 kg."]);
+    assert_eq!(turns(&display.to_string()), ["Weigh it.", "31 kg."]);
+    assert_eq!(turns("[{"), ["Weigh it.", "31 kg."]);
 }
 
 #[test]

@@ -29,7 +29,9 @@ impl Step {
     fn take(&self, home: &Home) {
         match self {
             Self::Append(path, lines) => home.append(path, lines),
-            Self::Save(path, content) => _ = home.write(path, content),
+            Self::Save(path, content) => {
+                home.write(path, content);
+            }
             Self::Execute(path, sql) => {
                 fs::create_dir_all(home.path(path).parent().unwrap()).unwrap();
                 let database = rusqlite::Connection::open(home.path(path)).unwrap();

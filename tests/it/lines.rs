@@ -108,7 +108,8 @@ fn reasonix_batches_count_once_they_are_finished() {
             event("tool/result", by_hand),
         ]),
     ];
-    let (at_once, grown) = (Home::new(), Home::new());
+    let at_once = Home::new();
+    let grown = Home::new();
     at_once.write(&frames_of("spring"), batches.concat());
     let shown = at_once.json(&["show", "spring"]);
     assert_eq!(shown["cwd"], "/srv/tides");
@@ -186,7 +187,8 @@ fn damage_costs_only_its_own_batch() {
 
 #[test]
 fn a_torn_tail_may_be_cut_off_and_written_anew() {
-    let (home, first) = (Home::new(), batch(&[context(), prompt("Ebb?")]));
+    let home = Home::new();
+    let first = batch(&[context(), prompt("Ebb?")]);
     home.write(
         &frames_of("spring"),
         [&first, &batch(&[prompt("Lost.")])[..150]].concat(),
@@ -256,7 +258,7 @@ fn turns_that_reasonix_archives_are_listed_once() {
             lines(&[json!({"type": "user.message", "text": text})]),
         );
     };
-    let talk = |home: &Home| {
+    let turns = |home: &Home| {
         home.sessions()
             .iter()
             .map(|session| home.turns(session))
@@ -266,21 +268,21 @@ fn turns_that_reasonix_archives_are_listed_once() {
         let home = Home::new();
         say(&home, "Ebb?");
         for (time, next) in [("1", "Flood?"), ("2", "Neap?")] {
-            let before = talk(&home).concat().len();
+            let before = turns(&home).concat().len();
             for ending in ["jsonl", "events.jsonl"] {
                 let [from, to] = ["code".into(), format!("code__archive_{time}")]
                     .map(|name| home.path(&format!(".reasonix/sessions/{name}.{ending}")));
                 std::fs::rename(from, to).unwrap();
             }
             if is_read_between {
-                assert_eq!(talk(&home).concat().len(), before);
+                assert_eq!(turns(&home).concat().len(), before);
             }
             say(&home, next);
         }
-        assert_eq!(talk(&home), [["Neap?"], ["Ebb?"], ["Flood?"]]);
+        assert_eq!(turns(&home), [["Neap?"], ["Ebb?"], ["Flood?"]]);
         assert_eq!(home.json(&["show", "reasonix:code"])["title"], "Neap?");
         home.deja(&["replay"]);
-        assert_eq!(talk(&home), [["Neap?"], ["Ebb?"], ["Flood?"]]);
+        assert_eq!(turns(&home), [["Neap?"], ["Ebb?"], ["Flood?"]]);
     }
 }
 
@@ -352,10 +354,8 @@ fn migrated_and_imported_originals_are_not_listed_but_a_forks_parent_is() {
 
 #[test]
 fn zstd_frames_are_read_as_they_come() {
-    let (home, path) = (
-        Home::new(),
-        ".dsh/sessions/_no-cwd/spring/session.v4.jsonl.zstd",
-    );
+    let home = Home::new();
+    let path = ".dsh/sessions/_no-cwd/spring/session.v4.jsonl.zstd";
     let said = |text: &str| {
         zstd(&lines(&[
             json!({"type": "user/message", "data": {"content": text, "source": {"kind": "user"}}}),
@@ -388,9 +388,9 @@ fn a_rollout_stays_one_session_while_it_is_compressed_and_archived() {
     );
     assert_eq!(home.turns("spring"), ["Ebb?"]);
 
-    [plain, twin]
-        .iter()
-        .for_each(|path| std::fs::remove_file(path).unwrap());
+    for path in [plain, twin] {
+        std::fs::remove_file(path).unwrap();
+    }
     home.write(
         ".codex/archived_sessions/rollout-1-spring.jsonl.zst",
         zstd(&(rollout + &lines(&[said("Flood?")]))),

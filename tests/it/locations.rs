@@ -153,7 +153,8 @@ fn hermes_resumes_in_the_profile_that_holds_the_session() {
 #[test]
 fn reasonix_resumes_from_the_directory_that_it_was_started_in() {
     let home = Home::new();
-    let (repository, started_in) = (home.path("tides"), home.path("tides/web-app/src"));
+    let repository = home.path("tides");
+    let started_in = home.path("tides/web-app/src");
     home.write("tides/web/index.html", "");
     home.write("tides/web-app/src/main.c", "");
     let context = format!(

@@ -20,14 +20,14 @@ fn save(home: &Home, project: &str, day: u32) -> PathBuf {
     )
 }
 
-fn talk(home: &Home) -> Vec<Vec<String>> {
-    let mut talk: Vec<_> = home
+fn turns(home: &Home) -> Vec<Vec<String>> {
+    let mut turns: Vec<_> = home
         .sessions()
         .iter()
         .map(|session| home.turns(session))
         .collect();
-    talk.sort();
-    talk
+    turns.sort();
+    turns
 }
 
 #[test]
@@ -35,16 +35,18 @@ fn they_stay_apart_also_when_the_store_moves_and_resume_by_the_agents_id() {
     for is_read_between in [false, true] {
         let home = Home::new();
         save(&home, "tides", 1);
-        is_read_between.then(|| home.deja(&["index"]));
+        if is_read_between {
+            home.deja(&["index"]);
+        }
         save(&home, "apiary", 1);
-        assert_eq!(talk(&home), [["apiary"], ["tides"]]);
+        assert_eq!(turns(&home), [["apiary"], ["tides"]]);
         assert_eq!(
             home.json(&["resume", &home.sessions()[1]])["command"],
             json!(["pi", "--session", "ci"])
         );
         fs::rename(home.path(".pi/agent"), home.path("moved")).unwrap();
         home.settings("[roots]\npi = ['~/moved']");
-        assert_eq!(talk(&home), [["apiary"], ["tides"]]);
+        assert_eq!(turns(&home), [["apiary"], ["tides"]]);
     }
 }
 
@@ -61,7 +63,7 @@ fn neither_comes_back_once_it_is_forgotten() {
         if forgotten == 0 {
             save(&home, "kiln", 3);
         }
-        assert_eq!(talk(&home), [[left]]);
+        assert_eq!(turns(&home), [[left]]);
     }
 }
 

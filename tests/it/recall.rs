@@ -382,7 +382,8 @@ fn recall_keeps_its_budget_and_its_frame_whatever_history_holds() {
 
 #[test]
 fn a_chore_gets_no_recall_however_well_it_matches() {
-    let (home, chore) = (Home::new(), "rebase on main and resolve the conflicts");
+    let home = Home::new();
+    let chore = "rebase on main and resolve the conflicts";
     session("chore")
         .user(chore)
         .assistant("Rebased.")

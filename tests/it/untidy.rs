@@ -109,7 +109,8 @@ fn assert_named(home: &Home, counter: &str, count: usize, reasons: &[&str]) {
 
 #[test]
 fn a_record_too_large_or_too_deep_is_skipped_counted_and_named() {
-    let (home, path) = (Home::new(), ".codex/sessions/rollout-a.jsonl");
+    let home = Home::new();
+    let path = ".codex/sessions/rollout-a.jsonl";
     grow(&home.write(path, said("Ebb?") + "{"), 128 * MIB);
     let nested = |depth: usize, text| {
         said(text).replacen(
@@ -141,7 +142,8 @@ fn a_record_too_large_or_too_deep_is_skipped_counted_and_named() {
 
 #[test]
 fn a_file_that_decompresses_without_bound_keeps_its_start() {
-    let (home, filler) = (Home::new(), zstd(&"x".repeat(16 * MIB)));
+    let home = Home::new();
+    let filler = zstd(&"x".repeat(16 * MIB));
     let bomb = [
         zstd(&said("Ebb?")),
         filler.repeat(4096),
@@ -224,12 +226,12 @@ fn a_value_too_deep_does_not_cost_its_document() {
     ] {
         home.write(path, document.to_string().replacen("\"DEEP\"", &deep, 1));
     }
-    let talk: Vec<_> = home
+    let turns: Vec<_> = home
         .sessions()
         .iter()
         .map(|session| home.turns(session))
         .collect();
-    assert_eq!(talk, [prompts; 3]);
+    assert_eq!(turns, [prompts; 3]);
 }
 
 #[test]

@@ -133,7 +133,8 @@ impl World {
 
     #[track_caller]
     fn assert_read_without_a_trace(&mut self) {
-        let (files, stamp) = (self.files(), self.source().stamp);
+        let files = self.files();
+        let stamp = self.source().stamp;
         // Past the tick of the file system's clock, so that any touch shows.
         std::thread::sleep(Duration::from_millis(20));
         assert!(self.read()["b"].contains("bisque"));

@@ -104,7 +104,7 @@ fn list(app: &App, project: Option<&ProjectId>, notes: &[Note]) -> Result<()> {
     }
     for note in notes {
         let scope = if note.global { "(global) " } else { "" };
-        let told = if note.in_digest {
+        let absence = if note.in_digest {
             ""
         } else {
             "(not in the digest) "
@@ -112,7 +112,7 @@ fn list(app: &App, project: Option<&ProjectId>, notes: &[Note]) -> Result<()> {
         app.say_styled(&[
             (Style::Faint, &local_time(note.time)),
             (Style::Heading, &format!("  {}  ", note.session)),
-            (Style::Faint, &format!("{scope}{told}")),
+            (Style::Faint, &format!("{scope}{absence}")),
             (Style::Plain, &note.text.replace('\n', "\n    ")),
         ])?;
     }

@@ -13,7 +13,7 @@ use crate::text;
 
 /// Enough to show the question that a hit answers.
 const ITEMS_BEFORE: u32 = 3;
-/// Talk is read whole, but of commands and edits only enough to follow it.
+/// Turns are read whole, but of commands and edits only enough to follow them.
 const WORK_BYTES: usize = 500;
 /// How many items are loaded at a time.
 const BATCH: u32 = 64;

@@ -60,7 +60,7 @@ impl Normalizer for Goose {
             };
         }
         out.at(record["created"].time());
-        self.talk(record, out);
+        self.read_turn(record, out);
         let mut reading = Reading::Known;
         for block in record["content"].list() {
             let id = block["id"].text();
@@ -83,7 +83,7 @@ impl Normalizer for Goose {
 }
 
 impl Goose {
-    fn talk(&mut self, message: &Value, out: &mut Transcript) {
+    fn read_turn(&mut self, message: &Value, out: &mut Transcript) {
         let text = message["content"].prose();
         let metadata = &message["metadata"];
         let is_user = message["role"] == "user";

@@ -54,7 +54,7 @@ fn judge<'a>(state: &Value, text: &'a str) -> (Option<Outcome>, &'a str) {
     (has_ended.then_some(Outcome::Passed), text)
 }
 
-/// Snapshots and flat lines, which hold only the talk.
+/// Snapshots and flat lines, which hold only the turns.
 #[derive(Default, Serialize, Deserialize)]
 pub struct ZcodeMessages;
 

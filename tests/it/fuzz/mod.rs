@@ -43,8 +43,12 @@ fn save_damaged(home: &Home, path: &str, content: &[u8], dice: &mut Dice) {
         home.write(path, dice.bytes(content));
     } else {
         change_cells(&file, |cell| {
-            dice.one_in(if cell.starts_with(b"{") { 3 } else { 20 })
-                .then(|| dice.content(cell))
+            let odds = if cell.starts_with(b"{") { 3 } else { 20 };
+            if dice.one_in(odds) {
+                Some(dice.content(cell))
+            } else {
+                None
+            }
         });
     }
 }

@@ -1,4 +1,4 @@
-//! A session as Markdown. Talk keeps its lists, emphasis and code inside a quotation, but no text
+//! A session as Markdown. A turn keeps its lists, emphasis and code inside a quotation, but no text
 //! of a transcript can leave its quotation or fence, become HTML or load an image.
 
 use super::layout::{file, is_abandoned, speaker, trouble, verb, verdict};
@@ -137,8 +137,8 @@ fn fence_line(line: &str) -> Option<(&str, &str)> {
     (run.len() >= 3 && (mark == '~' || !rest.contains('`'))).then_some((run, rest.trim()))
 }
 
-/// One line of talk. A code span is kept only where every renderer takes it for one: a table would
-/// cut it at `|`, and a bare link would swallow its first backtick.
+/// One line of a turn. A code span is kept only where every renderer takes it for one: a table
+/// would cut it at `|`, and a bare link would swallow its first backtick.
 fn prose(line: &str) -> String {
     let mut written = String::new();
     let mut rest = line;

@@ -55,7 +55,7 @@ const SPEECH: &[(&str, &str)] = &[
 /// Reads `api_conversation_history.json`, with any sidecar that holds the task's history item.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Tasks {
-    /// The talk comes from `display` records, since the messages can lack the final answers.
+    /// The turns come from `display` records, since the messages can lack the final answers.
     has_display: bool,
     /// The calls of the latest reply that have no result yet.
     waiting: Vec<Waiting>,
@@ -261,9 +261,10 @@ impl Tasks {
 /// Splits `[tool for 'subject'] Result:` from what follows it.
 fn heading(text: &str) -> Option<(&str, &str)> {
     let (title, body) = text.strip_prefix('[')?.split_once("] Result:")?;
-    title
-        .starts_with(|c: char| c.is_ascii_lowercase())
-        .then(|| (title, body.trim_start()))
+    if !title.starts_with(|c: char| c.is_ascii_lowercase()) {
+        return None;
+    }
+    Some((title, body.trim_start()))
 }
 
 /// The person's words. A file or an output that merely holds one of the tags does not count.

@@ -139,7 +139,7 @@ impl Reasonix {
             "model/context-replace" | "message/retract" => {}
             _ if kind
                 .split_once('/')
-                .is_some_and(|(family, _)| BOOKKEEPING.contains(&family)) => {}
+                .is_some_and(|(prefix, _)| BOOKKEEPING.contains(&prefix)) => {}
             _ => return Reading::Unknown,
         }
         Reading::Known
