@@ -13,8 +13,8 @@ use crate::error::UserError;
 use crate::model::{ProjectId, Time};
 use crate::panics::contain;
 use crate::pipeline::{CaughtUp, Client, client};
-use crate::platform::{Environment, zone};
-use crate::query::ViewReader;
+use crate::platform::{Environment, git, zone};
+use crate::query::{Requester, ViewReader};
 use crate::store::index;
 use crate::text;
 
@@ -135,6 +135,27 @@ impl App {
     /// Catches up, with a progress bar on a terminal.
     pub fn index(&self) -> Result<CaughtUp> {
         self.client().index()
+    }
+
+    /// [`Self::query`], as a new session in `directory` would ask, or else one in the current one.
+    pub fn query_from<T>(
+        &self,
+        directory: Option<&Path>,
+        ask: impl Fn(&ViewReader, &Requester<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let absolute = self.directory(directory);
+        let branch = git::branch_in(&absolute, &self.context.env.home);
+        self.query(|reader| {
+            let project = self.project(reader, directory)?;
+            let requester = Requester {
+                project: &project,
+                session: None,
+                now: self.now(),
+                directory: absolute.to_str(),
+                branch: branch.as_deref(),
+            };
+            ask(reader, &requester)
+        })
     }
 
     /// The way to the writer. It says on stderr what it waits for, and what damage was found.

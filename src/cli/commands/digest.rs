@@ -6,8 +6,6 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::app::App;
-use crate::platform::git;
-use crate::query::Requester;
 use crate::query::digest;
 
 #[derive(clap::Args)]
@@ -18,18 +16,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let directory = app.directory(args.project.as_deref());
-    let branch = git::branch_in(&directory, &app.context.env.home);
-    let digest = app.query(|reader| {
-        let project = app.project(reader, args.project.as_deref())?;
-        let requester = Requester {
-            project: &project,
-            session: None,
-            now: app.now(),
-            directory: directory.to_str(),
-            branch: branch.as_deref(),
-        };
-        Ok(digest::digest(reader, &requester)?.unwrap_or_default())
+    let digest = app.query_from(args.project.as_deref(), |reader, requester| {
+        Ok(digest::digest(reader, requester)?.unwrap_or_default())
     })?;
     if app.wants_json {
         return app.json(&json!({ "text": digest.text, "sessions": digest.sessions }));

@@ -8,8 +8,7 @@ use serde_json::json;
 
 use crate::cli::app::App;
 use crate::normalize::prompt;
-use crate::platform::git;
-use crate::query::{Requester, recall};
+use crate::query::recall;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,18 +23,8 @@ pub struct Args {
 pub fn run(args: Args, app: &App) -> Result<()> {
     // A hook gets the prompt from the same function.
     let prompt = prompt::request("", &args.prompt.join(" ")).unwrap_or_default();
-    let directory = app.directory(args.project.as_deref());
-    let branch = git::branch_in(&directory, &app.context.env.home);
-    let injection = app.query(|reader| {
-        let project = app.project(reader, args.project.as_deref())?;
-        let requester = Requester {
-            project: &project,
-            session: None,
-            now: app.now(),
-            directory: directory.to_str(),
-            branch: branch.as_deref(),
-        };
-        recall::for_prompt(reader, &requester, &prompt, &HashSet::new())
+    let injection = app.query_from(args.project.as_deref(), |reader, requester| {
+        recall::for_prompt(reader, requester, &prompt, &HashSet::new())
     })?;
     if app.wants_json {
         let injection = injection.unwrap_or_default();
