@@ -80,7 +80,9 @@ impl Environment {
     pub fn path(&self, written: &str) -> PathBuf {
         match written.strip_prefix('~') {
             Some("") => self.home.clone(),
-            Some(rest) if rest.starts_with(['/', '\\']) => self.home.join(&rest[1..]),
+            Some(rest) if rest.starts_with(['/', '\\']) => {
+                self.home.join(rest.trim_start_matches(['/', '\\']))
+            }
             _ => self.cwd.join(written),
         }
     }

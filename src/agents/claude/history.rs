@@ -52,6 +52,10 @@ pub fn read(sink: &mut RecordSink<'_>) -> Result<()> {
         if prompts.latest > Some(settled) || is_indexed_from_transcript(sink, id) {
             continue;
         }
+        // Its transcript said where it started. These lines may be from wherever it was resumed.
+        if sink.was_excluded(id) {
+            continue;
+        }
         if sink.begin(Some(id), Some(&prompts.lines.concat()))? {
             for line in prompts.lines {
                 sink.push("", None, line.as_bytes())?;

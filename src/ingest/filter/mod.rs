@@ -265,6 +265,11 @@ impl SessionFilter {
         }
     }
 
+    /// Whether a session with this id was refused, for a reason that is still in the settings.
+    pub(super) fn was_excluded(&self, session: &SessionId) -> bool {
+        self.refusal_of(session).is_some()
+    }
+
     pub(super) fn is_forgotten(&self, session: &SessionId) -> bool {
         self.forgotten.contains(&session.hashed())
     }

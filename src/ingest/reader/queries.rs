@@ -45,6 +45,11 @@ impl RecordSink<'_> {
         self.filter.excludes(&path.to_string_lossy())
     }
 
+    /// Whether the session with this id was found to be excluded, in whichever source.
+    pub fn was_excluded(&self, id: &str) -> bool {
+        self.filter.was_excluded(&self.session_id(id))
+    }
+
     pub fn is_forgotten(&self, id: &str) -> bool {
         self.filter.is_forgotten(&self.session_id(id))
     }
