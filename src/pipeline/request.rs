@@ -122,7 +122,6 @@ impl Indexer {
             Request::Export => Answer::Exported(self.write(Writer::export)?),
             Request::Import(archive) => {
                 let mut filter = self.session_filter()?;
-                let archive = archive.rewound()?;
                 let imported = self.write(|writer| writer.import(archive, &mut filter))?;
                 self.recount_directories()?;
                 Answer::Imported(imported)

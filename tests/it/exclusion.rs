@@ -103,6 +103,39 @@ fn a_subagent_that_changed_directory_is_out_whichever_is_read_first() {
     }
 }
 
+#[test]
+fn a_subagent_that_precedes_its_excluded_parent_in_an_archive_is_not_imported() {
+    let there = home_excluding("'~/clients/reef'");
+    let reef = directory(&there, "clients/reef");
+    let here = Home::new();
+    for (id, folder, parent) in [
+        ("grandchild", "scratch", Some("child")),
+        ("child", "scratch", Some("parent")),
+        ("parent", reef.as_str(), None),
+        ("other", "tides", None),
+    ] {
+        droid(&here, id, folder, parent, 5);
+        here.deja(&["index"]);
+    }
+    let archive = directory(&here, "history.deja");
+    here.deja(&["export", &archive]);
+    assert_eq!(there.json(&["import", &archive])["refused"], 3);
+    assert_eq!(there.sessions(), ["droid:other"]);
+}
+
+#[test]
+fn an_excluded_session_does_not_return_by_prompts_that_were_typed_elsewhere() {
+    let home = home_excluding("'~/clients/reef'");
+    claude(&home, "resumed", "clients/reef");
+    assert!(home.sessions().is_empty());
+    fs::remove_dir_all(home.path(".claude/projects")).unwrap();
+    let project = directory(&home, "tides");
+    let prompts = ["resumed", "other"]
+        .map(|id| json!({"display": "Chart the shoals.", "project": project, "sessionId": id}));
+    write_aged(&home, ".claude/history.jsonl", &prompts, 9);
+    assert_eq!(home.sessions(), ["claude-code:other"]);
+}
+
 #[cfg(unix)]
 #[test]
 fn links_lead_neither_into_nor_out_of_an_excluded_directory() {
@@ -254,6 +287,13 @@ fn an_entry_that_can_match_nothing_is_refused() {
     let home = home_excluding("'~/[old]'");
     fs::create_dir_all(home.path("[old]")).unwrap();
     claude(&home, "old", "[old]");
+    assert!(home.sessions().is_empty());
+}
+
+#[test]
+fn a_doubled_slash_after_the_tilde_still_starts_at_the_home() {
+    let home = home_excluding("'~//clients/reef'");
+    claude(&home, "shoals", "clients/reef");
     assert!(home.sessions().is_empty());
 }
 

@@ -111,7 +111,8 @@ impl Writer {
             incident.erase(&sessions)?;
         }
         // A session that was never taken in, such as a late sub-agent, has left no trace.
-        if were_in_views || self.log.holds_any_of(&sessions) || !incidents.is_empty() {
+        let were_logged = !self.log.sessions_on_disk().is_disjoint(&sessions);
+        if were_in_views || were_logged || !incidents.is_empty() {
             clear_traces(&self.data, &sessions)?;
         }
         self.log.remove_forgotten()?;

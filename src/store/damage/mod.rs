@@ -30,6 +30,9 @@ pub struct Loss {
     pub lost_keys: usize,
     /// Slots that one copy held.
     pub mended_keys: usize,
+    /// A file of packs was absent or cut short, and so may yet be put back.
+    #[serde(default)]
+    pub is_file_missing: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -143,6 +146,12 @@ impl Incident {
             .is_some_and(|Report { loss, is_uncertain }| {
                 !is_uncertain && loss.lost_events == 0 && loss.lost_keys == 0
             })
+    }
+
+    /// Whether what was lost may come back with a file of packs.
+    pub fn awaits_file(&self) -> bool {
+        self.read_report()
+            .is_some_and(|report| report.loss.is_file_missing)
     }
 
     /// What the damage cost, in a sentence or three.

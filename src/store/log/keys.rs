@@ -151,7 +151,20 @@ impl Keys {
                 keys.half_read.push(id);
             }
         }
+        keys.forget_returned();
         Ok(keys)
+    }
+
+    /// A key that was away when its session was forgotten is destroyed now that it is back.
+    fn forget_returned(&mut self) {
+        for (id, slot) in self.all() {
+            if matches!(slot.state, State::Live(_))
+                && let Some(State::Forgotten { by, .. }) = self.state(slot.session)
+            {
+                let is_erased = false;
+                self.advance(id, State::Forgotten { by, is_erased });
+            }
+        }
     }
 
     pub fn slot_count(&self) -> u32 {

@@ -70,6 +70,8 @@ pub struct Log {
     /// How many records each stream has, by session and store, once it has been appended to.
     record_counts: HashMap<(SessionHash, u32), u32>,
     open_pack: OpenPack,
+    /// A file of packs went missing, and the keys that open it have to stay.
+    awaits_file: bool,
     /// Opening it took away the cursors and the last scan, so every source has to be read again.
     pub was_salvaged: bool,
 }

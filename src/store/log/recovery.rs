@@ -93,6 +93,7 @@ impl Log {
             rules,
             record_counts: Default::default(),
             open_pack: Default::default(),
+            awaits_file: Incident::all(data).iter().any(Incident::awaits_file),
             was_salvaged,
         })
     }
@@ -262,6 +263,19 @@ impl Inspection {
         self.has_other_events() && !has_only_gained || is_unexplained
     }
 
+    /// Whether a file may be absent or cut short. Only a list that is up to date can rule that out.
+    fn may_lack_a_file(&self, files: &PackFiles) -> bool {
+        let Some(listing) = &self.listing else {
+            return true;
+        };
+        let mut by_file = listing.packs.chunk_by(|(a, _), (b, _)| a.file == b.file);
+        let is_short = |packs: &[(Location, Label)]| {
+            let (last, _) = packs[packs.len() - 1];
+            files::size(&files.path(last.file)) < last.end()
+        };
+        listing.extent.commits < self.expected().commits || by_file.any(is_short)
+    }
+
     /// Whether the events that are missing can be counted.
     fn is_loss_known(&self, keys: &Keys) -> bool {
         if self.may_have_lost_events(keys) {
@@ -276,12 +290,14 @@ impl Inspection {
     fn report_damage(&self, data: &DataDir, database: &mut Database, keys: &Keys) -> Result<()> {
         let expected = self.expected();
         let slots = self.key_slots();
+        let files = PackFiles::of(&data.log());
+        let may_have_lost_events = self.may_have_lost_events(keys);
         let loss = Loss {
             lost_events: expected.tally.events.saturating_sub(self.tally.events),
             lost_keys: keys.lost(slots).saturating_sub(expected.lost_keys) as usize,
             mended_keys: keys.mended(expected.key_slots),
+            is_file_missing: may_have_lost_events && self.may_lack_a_file(&files),
         };
-        let may_have_lost_events = self.may_have_lost_events(keys);
         let is_sled_suspect = self.condition() == Some(Condition::Damaged)
             || self.listing.is_none() && expected.commits > 0;
         let are_keys_damaged = loss.lost_keys + loss.mended_keys > 0;
@@ -293,7 +309,6 @@ impl Inspection {
         if are_keys_damaged {
             incident.keep_keys(&keys::COPIES.map(|name| data.log().join(name)))?;
         }
-        let files = PackFiles::of(&data.log());
         for Flaw { file, range } in &self.contents.flaws {
             let name = format!("{file:08}-{}", range.start);
             incident.keep_bytes(&name, &files.bytes(*file, range.clone())?)?;

@@ -37,10 +37,10 @@ impl Log {
         self.guard.rules
     }
 
-    /// Whether any pack of these sessions is on the disk, readable or not.
-    pub fn holds_any_of(&self, sessions: &HashSet<SessionHash>) -> bool {
-        let mut labels = self.catalog.packs.values();
-        labels.any(|label| sessions.contains(&label.session))
+    /// The sessions that have a pack on the disk, readable or not.
+    pub fn sessions_on_disk(&self) -> HashSet<SessionHash> {
+        let labels = self.catalog.packs.values();
+        labels.map(|label| label.session).collect()
     }
 
     /// Drops the sessions whose keys are destroyed, and frees their space if the disk allows.
@@ -99,7 +99,10 @@ impl Log {
         for (file, _) in old_files {
             self.rewrite(file)?;
         }
-        self.keys.release_replaced()?;
+        // A file that comes back is sealed with the old keys, and is scrubbed then.
+        if !self.awaits_file {
+            self.keys.release_replaced()?;
+        }
         self.guard.rules = rules;
         self.guard.save(&self.directory)
     }

@@ -376,6 +376,39 @@ fn packs_wait_for_their_keys_through_every_rewrite() {
     assert_eq!(log.rules(), RULES, "what came back has yet to be scrubbed");
 }
 
+#[test]
+fn a_file_that_is_away_during_a_scrub_can_be_read_when_it_is_back() {
+    for is_listed in [true, false] {
+        let scratch = Scratch::new();
+        scratch.write(&[(TIDES, "ebb")]);
+        scratch.back_up(&["packs/00000001"]);
+        scratch.remove(&["packs"]);
+        if !is_listed {
+            scratch.remove(&["sled"]);
+        }
+        scratch.write(&[(TIDES, "flood")]);
+        let mut log = scratch.open();
+        log.scrub(RULES + 1, || |_: &mut Event| {}).unwrap();
+        log.close().unwrap();
+
+        scratch.restore(&["packs/00000001"]);
+        let mut log = scratch.open_checked();
+        assert_eq!(texts(&mut log, TIDES), ["(ebb)", "flood"]);
+        assert_eq!(log.rules(), RULES, "what came back has yet to be scrubbed");
+    }
+}
+
+#[test]
+fn a_damaged_pack_does_not_keep_a_scrub_from_destroying_the_old_key() {
+    let scratch = Scratch::new();
+    scratch.write(&[(TIDES, "ebb"), (TIDES, "flood")]);
+    edit(&scratch.path("packs/00000001"), |bytes| bytes[40] ^= 1);
+    let mut log = scratch.open_checked();
+    let (old_key, _) = log.keys().of(TIDES).unwrap();
+    log.scrub(RULES + 1, || |_: &mut Event| {}).unwrap();
+    assert!(log.keys().get(old_key).is_none());
+}
+
 fn forget(log: &mut Log, session: SessionHash) {
     let sessions = HashMap::from([(session, session)]);
     log.keys().forget(&sessions).unwrap();

@@ -65,6 +65,45 @@ fn what_was_forgotten_on_either_side_stays_out() {
     assert_eq!(there.sessions(), ["claude-code:c3"]);
 }
 
+/// Indexes a session that the agent then deletes, and takes both key files away. Gives their content.
+fn lose_keys(home: &Home, id: &str) -> Vec<u8> {
+    tides(id).save(home);
+    home.deja(&["index"]);
+    fs::remove_dir_all(home.path(".claude")).unwrap();
+    let keys = fs::read(home.data().join("log/keys-a")).unwrap();
+    for copy in ["log/keys-a", "log/keys-b"] {
+        fs::remove_file(home.data().join(copy)).unwrap();
+    }
+    keys
+}
+
+#[test]
+fn an_archives_tombstone_does_not_erase_a_session_that_waits_for_its_key() {
+    let here = Home::new();
+    tides("a1").save(&here);
+    here.deja(&["forget", "a1", "--yes"]);
+    let there = Home::new();
+    let keys = lose_keys(&there, "a1");
+    there.deja(&["import", &export(&here)]);
+    fs::write(there.data().join("log/keys-a"), keys).unwrap();
+    assert_eq!(there.sessions(), ["claude-code:a1"]);
+}
+
+#[test]
+fn a_key_that_comes_back_after_its_session_was_forgotten_is_destroyed() {
+    let home = Home::new();
+    let keys = lose_keys(&home, "a1");
+    home.deja(&["forget", "a1", "--yes"]);
+    fs::write(home.data().join("log/keys-a"), &keys).unwrap();
+    home.deja(&["index"]);
+    assert!(home.sessions().is_empty());
+    for file in files(&home.data()) {
+        let bytes = fs::read(&file).unwrap();
+        let found = memchr::memmem::find(&bytes, &keys[16..48]);
+        assert!(found.is_none(), "{}", file.display());
+    }
+}
+
 #[test]
 fn a_damaged_archive_imports_nothing_and_another_file_is_not_overwritten() {
     let here = Home::new();

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{MaskedEvents, merge};
 use crate::ingest::SessionFilter;
 use crate::model::{Change, Event, SessionHash};
+use crate::pipeline::enclosure::Enclosure;
 use crate::pipeline::writer::Writer;
 use crate::store::archive::{ArchiveError, ArchiveReader};
 
@@ -25,8 +26,11 @@ pub struct Imported {
 
 impl Writer {
     /// `archive` must have passed [`ArchiveReader::check`].
-    pub fn import(&mut self, archive: impl Read, filter: &mut SessionFilter) -> Result<Imported> {
-        let mut archive = ArchiveReader::new(archive)?;
+    pub fn import(&mut self, archive: &Enclosure, filter: &mut SessionFilter) -> Result<Imported> {
+        if filter.has_exclusions() {
+            preview(archive.rewound()?, filter)?;
+        }
+        let mut archive = ArchiveReader::new(archive.rewound()?)?;
         let forgotten_here = self.forgotten();
         let mut imported = Imported::default();
         let mut changed = HashSet::new();
@@ -53,16 +57,25 @@ impl Writer {
         }
         // Their sources may hold more or less than the log now does.
         self.log.remove_cursors(&changed)?;
+        self.keep_out(&archive.forgotten)?;
+        Ok(imported)
+    }
 
-        // An import erases nothing: the archive's tombstones only keep out what is not here.
+    /// An import erases nothing: the archive's tombstones only keep out what is not here. Packs that
+    /// wait for their key are here, and so is a key that waits for its packs.
+    fn keep_out(&mut self, sessions: &[SessionHash]) -> Result<()> {
+        self.commit()?;
+        let on_disk = self.log.sessions_on_disk();
+        let keys = self.log.keys();
         let mut kept_out = HashMap::new();
-        for session in archive.forgotten {
-            if self.log.keys().of(session).is_none() && !forgotten_here.contains(&session) {
+        for &session in sessions {
+            let is_here = on_disk.contains(&session) || keys.of(session).is_some();
+            if !is_here && !keys.is_forgotten(session) {
                 kept_out.insert(session, session);
             }
         }
-        self.forget(&kept_out)?;
-        Ok(imported)
+        keys.forget(&kept_out)?;
+        self.finish_erasure()
     }
 
     /// Adds what the log lacks of a session. False if it lacked nothing.
@@ -78,6 +91,20 @@ impl Writer {
         }
         Ok(has_changed)
     }
+}
+
+/// Shows the filter where each session ran. A sub-agent that has changed directory is excluded with
+/// its parent, which may come after it.
+fn preview(archive: impl Read, filter: &mut SessionFilter) -> Result<()> {
+    let mut archive = ArchiveReader::new(archive)?;
+    while archive.next_session()?.is_some() {
+        while let Some(event) = archive.next_event()? {
+            if let Change::Placed(placement) = &event.change {
+                filter.admits(placement);
+            }
+        }
+    }
+    Ok(())
 }
 
 fn is_fact(event: &Result<Event, ArchiveError>) -> bool {
