@@ -49,6 +49,11 @@ pub fn of_session(session: &Session) -> Result<Vec<Document>> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+    use std::path::Path;
+
+    use itertools::Itertools;
+
     use super::*;
     use crate::model::{Body, Item, Outcome, SessionId, Tool, digest};
     use crate::query::testing::{self, answer, command, edit, item, prompt};
@@ -114,10 +119,21 @@ mod tests {
         ]
     }
 
+    /// What the normalizers make of the fixtures below `folder`. The views hold that too.
+    fn expectations(folder: &Path) -> String {
+        if let Ok(expected) = fs::read_to_string(folder.join("expected.txt")) {
+            return expected.replace("\r\n", "\n");
+        }
+        let entries = fs::read_dir(folder).into_iter().flatten();
+        let paths = entries.map(|entry| entry.unwrap().path()).sorted();
+        paths.map(|path| expectations(&path)).collect()
+    }
+
     #[test]
     fn a_change_in_what_the_views_hold_changes_their_version() {
         let documents = samples().map(|(session, items)| testing::documents(&session, &items));
-        let found = digest(&[format!("{documents:?}").as_bytes()]);
+        let fixtures = expectations(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures"));
+        let found = digest(&[format!("{documents:?}").as_bytes(), fixtures.as_bytes()]);
         assert!(
             found == SAMPLE_DIGEST,
             "The views hold something else now. In src/query/view.rs, raise VERSION and set \

@@ -11,8 +11,9 @@ use crate::store::index::{Document, Kind};
 
 /// Raise this when a normalizer or a view changes its output.
 const VERSION: u32 = 6;
-/// A digest of what the views make of a fixed session. A test fails when that changes, and says
-/// what to put here. It is a part of [`version`], so it cannot change without a rebuild.
+/// A digest of what the views make of a fixed session, and the normalizers of the fixtures. A test
+/// fails when that changes, and says what to put here. It is a part of [`version`], so it cannot
+/// change without a rebuild.
 pub(super) const SAMPLE_DIGEST: u64 = 0x848d_e25c_062d_f07f;
 
 /// How many earlier items a view may look at. It bounds the memory and the work for one more item.
