@@ -56,6 +56,13 @@ pub fn listed_problem(line: &str) -> Option<&str> {
 }
 
 /// `line` without those of `marks` that it starts with, which are tried in order.
+/// Whether it is a numbered line of code under a diagnostic, which may hold any words.
+pub fn quotes_source(line: &str) -> bool {
+    let line = line.trim_start();
+    let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    rest.len() < line.len() && rest.starts_with(" | ")
+}
+
 fn without_marks<'a>(mut line: &'a str, marks: &[&str]) -> &'a str {
     for mark in marks {
         line = line.strip_prefix(mark).unwrap_or(line);

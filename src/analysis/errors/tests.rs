@@ -84,3 +84,9 @@ fn passing_output_holds_no_error() {
         );
     }
 }
+
+#[test]
+fn code_that_a_warning_quotes_is_no_error() {
+    let output = "warning: never used\n  --> src/gauge.rs:9:4\n 8 |     /// Error: the gauge cannot be found\n";
+    assert_eq!(super::Findings::read(output).surest(), None);
+}

@@ -54,6 +54,11 @@ pub const NARRATING: Words = Words(&[
     "let me", "let's", "now ", "i'll", "i need", "i will", "i see", "i can see", "next", "good",
     "great", "perfect", "excellent", "done", "all ", "让我", "讓我", "现在", "現在", "我来", "我來",
 ]);
+/// How a clause starts that lays a rule down.
+pub const LAYING_DOWN: Words = Words(&[
+    "always ", "never ", "we always ", "we never ", "we should always ", "we should never ",
+    "you should always ", "you should never ", "we must ", "you must ",
+]);
 /// With one of these, a decision is meant to hold beyond its task.
 pub const FIRM: Words = Words(&[
     "decided", "decision", "we agreed", "agreed:", "settled on", "we chose", "change of plan",

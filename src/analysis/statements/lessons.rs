@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::prose::{self, plain, sentences};
 use super::{Stance, context, cues, is_typed};
+use crate::analysis::lexicon::statements::RULE;
 use crate::analysis::lexicon::{Words, lessons as lexicon};
 use crate::model::Turn;
 use crate::text::{self, tokens::content_terms};
@@ -16,6 +17,8 @@ use crate::text::{self, tokens::content_terms};
 const SENTENCE_BYTES: usize = 220;
 /// An explanation opens its turn. What follows is the plan.
 const EXPLAINING_SENTENCES: usize = 2;
+/// The part of a sentence that says what kind of sentence it is.
+const OPENING_BYTES: usize = 40;
 const EXPLANATION_TERMS: usize = 2;
 
 static CHORES: LazyLock<Terms> = LazyLock::new(|| terms_of(lexicon::CHORES));
@@ -85,7 +88,7 @@ fn typed_lesson(sentence: &str, turn: &Turn) -> Option<Lesson> {
     if context::picks_from_a_list(sentence) {
         return None;
     }
-    if cues::stance(sentence, turn.role, true) == Some(Stance::Rule) {
+    if cues::stance(sentence, turn.role, true) == Some(Stance::Rule) && lays_down(sentence) {
         return lesson(LessonKind::Rule, subject(sentence));
     }
     let lower = sentence.replace('’', "'").to_lowercase();
@@ -167,10 +170,22 @@ pub fn stated_reason(turn: &Turn) -> Option<String> {
     reasons.last().map(plain)
 }
 
+/// Whether a sentence with a rule's wording lays one down. "There should always be a log" describes.
+pub fn lays_down(sentence: &str) -> bool {
+    let lower = sentence.to_lowercase();
+    let mut first_clauses =
+        context::clauses(&lower).take_while(|(start, _)| *start < OPENING_BYTES);
+    RULE.occur_in(&lower)
+        || first_clauses.any(|(_, clause)| lexicon::LAYING_DOWN.start(without_lead_in(clause)))
+}
+
 /// Whether the wording of a decision shows that it is meant to hold beyond its task.
 pub fn is_firm(decision: &str, turn: &Turn) -> bool {
     let lower = decision.to_lowercase();
-    lexicon::FIRM.occur_in(&lower) || is_typed(turn) && lexicon::FIRM_FROM_USER.occur_in(&lower)
+    // Further in, such words only mention a decision: "the design that we agreed on".
+    let announces = lexicon::FIRM.occur_in(text::head(&lower, OPENING_BYTES));
+    let mut clauses = context::clauses(&lower);
+    announces || is_typed(turn) && clauses.any(|(_, clause)| lexicon::FIRM_FROM_USER.start(clause))
 }
 
 #[cfg(test)]
@@ -205,6 +220,7 @@ mod tests {
             "don't do that",
             "use option 2 instead",
             "The gauge is late.",
+            "There should always be a reading for each hour.",
         ] {
             assert_eq!(kind(prompt), None, "{prompt}");
         }

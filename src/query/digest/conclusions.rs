@@ -149,6 +149,7 @@ fn weight(context: &ItemContext<'_>, turn: &Turn, statement: &Statement) -> Weig
         && context.next.is_none_or(Item::is_prompt);
     let is_typed = statements::is_typed(turn);
     match statement.stance {
+        Stance::Rule if !lessons::lays_down(&statement.text) => Weight::OwnSession,
         // The rules of a plan are for its task, but a rule beside a pasted log is the person's own.
         Stance::Rule if is_typed || turn.role == Role::User && !turn.text.contains("\n#") => {
             Weight::Rule

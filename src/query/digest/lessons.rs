@@ -6,9 +6,9 @@ use anyhow::Result;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::run::{Run, Verdict};
+use crate::analysis::run::{Run, Verdict, script_of};
 use crate::analysis::statements::lessons::{self, Lesson, LessonKind};
-use crate::model::{Role, TurnKind};
+use crate::model::{Item, Role, TurnKind};
 use crate::query::evidence::{self, hash};
 use crate::query::reader::ViewReader;
 use crate::query::requester::Requester;
@@ -155,9 +155,25 @@ fn lessons_of(context: &ItemContext<'_>) -> Vec<Lesson> {
     }
 }
 
+/// Whether the command before the item failed, or is tried in another form right after it.
 fn follows_failure(context: &ItemContext<'_>) -> bool {
-    let command = context.before.last().and_then(|item| item.command());
-    command.is_some_and(|command| Run::of(command).verdict == Verdict::Failed)
+    let Some(command) = context.before.last().and_then(Item::command) else {
+        return false;
+    };
+    let run = Run::of(command);
+    if run.verdict == Verdict::Failed {
+        return true;
+    }
+    let Some(next) = context.next.and_then(Item::command) else {
+        return false;
+    };
+    let retry = script_of(&next.command);
+    match (run.script.work().last(), retry.work().last()) {
+        (Some(tried), Some(again)) => {
+            tried.check().is_some() && tried.task == again.task && tried.typed != again.typed
+        }
+        _ => false,
+    }
 }
 
 /// The project's newest lessons, newest first.

@@ -223,7 +223,11 @@ fn quote(conclusion: &Conclusion, bytes: usize) -> String {
 fn error_lines(reader: &ViewReader, requester: &Requester) -> Result<Vec<Line>> {
     let since = Time(last_activity(reader, requester).0 - ERROR_AGE);
     let mut lines = Vec::new();
-    for error in recurring::of_the_setup(reader, requester, since, ERRORS)? {
+    for error in recurring::of_the_setup(reader, requester, since, 2 * ERRORS)? {
+        // What an edit cured was a slip in the code, whatever its wording.
+        if error.fix.as_ref().is_some_and(|fix| !fix.files.is_empty()) {
+            continue;
+        }
         let mut line = String::new();
         if let Some(command) = &error.command
             && error.is_command_harmless
@@ -234,11 +238,11 @@ fn error_lines(reader: &ViewReader, requester: &Requester) -> Result<Vec<Line>> 
         let words = text::line(&error.error, BRIEF_BYTES);
         let source = citation(&error.session, error.last);
         line += &format!("\"{words}\" ({} sessions, last {source})", error.sessions);
-        // An edit mended one occurrence, or the error would not have come back.
-        if let Some(fix) = error.fix.as_ref().filter(|fix| fix.files.is_empty()) {
+        if let Some(fix) = &error.fix {
             line += &format!("; fixed by {}", text::line(&fix.remedy(), BRIEF_BYTES));
         }
         lines.push((line, vec![(error.session, error.ordinal)]));
     }
+    lines.truncate(ERRORS);
     Ok(lines)
 }

@@ -67,6 +67,9 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn read(&mut self, raw: &'a str, following: &[&'a str]) {
+        if shapes::quotes_source(raw) {
+            return;
+        }
         let line = shapes::without_prefix(raw);
         let mut marks = ERROR_MARKS.iter().chain([&EXPLANATION_MARK]);
         let marked = marks.find_map(|mark| line.strip_prefix(mark));
