@@ -88,6 +88,14 @@ impl Settings {
         Ok(settings)
     }
 
+    /// The entries of `exclude` that name no directory. One may be gone, or misspelt.
+    pub fn absent_exclusions(&self, env: &Environment) -> Vec<&String> {
+        let entries = self.exclude.iter();
+        entries
+            .filter(|entry| !env.path(excluded_directory(entry)).exists())
+            .collect()
+    }
+
     pub fn exclusions(&self, env: &Environment) -> Exclusions {
         let entries = self.exclude.iter();
         let directories = entries.map(|entry| env.path(excluded_directory(entry)));

@@ -14,7 +14,7 @@ const VERSION: u32 = 7;
 /// A digest of what the views make of a fixed session, and the normalizers of the fixtures. A test
 /// fails when that changes, and says what to put here. It is a part of [`version`], so it cannot
 /// change without a rebuild.
-pub(super) const SAMPLE_DIGEST: u64 = 0x848d_e25c_062d_f07f;
+pub(super) const SAMPLE_DIGEST: u64 = 0x9bd4_a4b6_6d76_9a2a;
 
 /// How many earlier items a view may look at. It bounds the memory and the work for one more item.
 pub const LOOKBACK: usize = 200;

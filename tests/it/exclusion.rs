@@ -323,3 +323,39 @@ fn the_prompts_of_purged_sessions_are_read_unless_excluded_forgotten_or_known() 
     assert_eq!(home.turns("claude-code:purged"), ["Sound the bay."]);
     assert_eq!(home.turns("claude-code:deleted"), ["Chart the shoals."]);
 }
+
+#[test]
+fn purged_sessions_from_before_a_forgotten_one_in_its_directory_stay_out() {
+    let home = Home::new();
+    claude(&home, "forgotten", "tides");
+    home.deja(&["forget", "--project", &directory(&home, "tides"), "--yes"]);
+    let prompts = [
+        ("older", "tides", 1),
+        ("elsewhere", "bakery", 1),
+        ("forgotten", "tides", 2),
+        ("newer", "tides", 3),
+    ]
+    .map(|(id, folder, second)| {
+        json!({
+            "display": "Sound the bay.", "timestamp": 1_760_000_000 + second,
+            "project": directory(&home, folder), "sessionId": id,
+        })
+    });
+    write_aged(&home, ".claude/history.jsonl", &prompts, 9);
+    assert_eq!(
+        home.sessions(),
+        ["claude-code:elsewhere", "claude-code:newer"]
+    );
+}
+
+#[test]
+fn doctor_names_an_exclusion_that_may_be_misspelt() {
+    let home = Home::new();
+    home.write("reef/chart.txt", "");
+    home.settings("exclude = ['~/reef', '~/reeef']");
+    let said = home.run(&["doctor"]).stdout;
+    assert!(
+        said.contains("names ~/reeef,") && !said.contains("names ~/reef,"),
+        "{said}"
+    );
+}

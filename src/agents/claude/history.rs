@@ -1,7 +1,7 @@
 //! `history.jsonl`, which has every typed prompt and outlives the transcripts. It is read for the
 //! sessions that Claude Code deleted before deja saw them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -25,26 +25,38 @@ struct Prompt<'a> {
     session: &'a str,
     #[serde(default)]
     timestamp: Value,
+    #[serde(default)]
+    project: Value,
 }
 
 #[derive(Default)]
 struct Prompts<'a> {
     lines: Vec<&'a str>,
     latest: Option<Time>,
+    /// The directory of the last one.
+    project: String,
 }
 
 pub fn read(sink: &mut RecordSink<'_>) -> Result<()> {
     let history = read_text(sink.path())?;
     let with_transcript = sessions_with_transcript(&sink.source().root);
     let mut sessions: BTreeMap<&str, Prompts<'_>> = BTreeMap::new();
+    // By directory, when the newest session that was forgotten there was last prompted.
+    let mut forgotten_until: HashMap<String, Option<Time>> = HashMap::new();
     for line in history.lines() {
-        if let Ok(prompt) = serde_json::from_str::<Prompt<'_>>(line)
-            && !prompt.session.is_empty()
-            && !with_transcript.contains(prompt.session)
-        {
+        let Ok(prompt) = serde_json::from_str::<Prompt<'_>>(line) else {
+            continue;
+        };
+        let project = prompt.project.text();
+        if sink.is_forgotten(prompt.session) {
+            let until = forgotten_until.entry(project.to_owned()).or_default();
+            *until = prompt.timestamp.time().max(*until);
+        }
+        if !prompt.session.is_empty() && !with_transcript.contains(prompt.session) {
             let prompts = sessions.entry(prompt.session).or_default();
             prompts.lines.push(line);
             prompts.latest = prompts.latest.max(prompt.timestamp.time());
+            project.clone_into(&mut prompts.project);
         }
     }
     let settled = Time(Time::from(SystemTime::now()).0 - SETTLED_AFTER);
@@ -54,6 +66,11 @@ pub fn read(sink: &mut RecordSink<'_>) -> Result<()> {
         }
         // Its transcript said where it started. These lines may be from wherever it was resumed.
         if sink.was_excluded(id) {
+            continue;
+        }
+        // Whoever forgot a project, or all before some date, meant the older sessions there too.
+        let until = forgotten_until.get(&prompts.project).copied().flatten();
+        if prompts.latest < until && !sink.has_read(id) {
             continue;
         }
         if sink.begin(Some(id), Some(&prompts.lines.concat()))? {

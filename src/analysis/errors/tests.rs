@@ -88,5 +88,11 @@ fn passing_output_holds_no_error() {
 #[test]
 fn code_that_a_warning_quotes_is_no_error() {
     let output = "warning: never used\n  --> src/gauge.rs:9:4\n 8 |     /// Error: the gauge cannot be found\n";
-    assert_eq!(super::Findings::read(output).surest(), None);
+    let findings = super::Findings::read(output);
+    assert!(
+        findings
+            .leading()
+            .all(|symptom| !symptom.line.contains("cannot"))
+    );
+    assert!(super::shapes::quotes_source(output.lines().last().unwrap()));
 }

@@ -121,5 +121,10 @@ pub fn remarks(app: &App, survey: &Survey) -> Vec<String> {
             ));
         }
     }
+    for entry in app.context.settings.absent_exclusions(&app.context.env) {
+        remarks.insert(format!(
+            "`exclude` names {entry}, which does not exist. Check its spelling."
+        ));
+    }
     remarks.into_iter().collect()
 }
