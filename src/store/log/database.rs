@@ -41,6 +41,13 @@ pub struct CursorKey {
     pub session: SessionHash,
 }
 
+/// sled leaves its pages to this collector, which frees a few at each use and so none when idle.
+fn collect_garbage(rounds: usize) {
+    for _ in 0..rounds {
+        crossbeam_epoch::pin().flush();
+    }
+}
+
 fn key(table: u8, numbers: &[u64]) -> Vec<u8> {
     let mut key = vec![table];
     for number in numbers {
@@ -72,6 +79,7 @@ pub struct Changes {
     batch: sled::Batch,
     /// Of the keys and values that it inserts.
     pub bytes: u64,
+    removals: usize,
 }
 
 impl Changes {
@@ -87,15 +95,20 @@ impl Changes {
     }
 
     pub fn unlist(&mut self, location: Location) {
-        self.batch.remove(pack_key(location));
+        self.remove(pack_key(location));
     }
 
     pub fn set_cursor(&mut self, at: CursorKey, sealed: Option<Vec<u8>>) {
         let key = key(CURSORS, &[at.source.0, at.session.0]);
         match sealed {
             Some(sealed) => self.insert(key, sealed),
-            None => self.batch.remove(key),
+            None => self.remove(key),
         }
+    }
+
+    fn remove(&mut self, key: Vec<u8>) {
+        self.removals += 1;
+        self.batch.remove(key);
     }
 
     fn insert(&mut self, key: Vec<u8>, value: Vec<u8>) {
@@ -164,6 +177,7 @@ impl Database {
         self.with(|sled| {
             sled.apply_batch(changes.batch)?;
             process::with_lazy_timers(|| sled.flush())?;
+            collect_garbage(changes.removals.min(GARBAGE_ROUNDS));
             Ok(())
         })
     }
@@ -209,10 +223,7 @@ impl Database {
             return;
         };
         contain(|| drop(sled));
-        // sled leaves its pages to this collector, which frees a few at each use and so none when idle.
-        for _ in 0..GARBAGE_ROUNDS {
-            crossbeam_epoch::pin().flush();
-        }
+        collect_garbage(GARBAGE_ROUNDS);
         wait_until_unlocked(&self.path);
     }
 

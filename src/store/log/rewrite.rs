@@ -23,6 +23,8 @@ const PACK_BYTES: u32 = 128 << 10;
 const SMALL_PACK_BYTES: u32 = 16 << 10;
 /// Even a session that was read in one go has a few small packs.
 const USUAL_SMALL_PACKS: usize = 4;
+/// sled frees nothing during a batch, and each removal in one leaves it a copy of a page.
+const REMOVALS: usize = 2000;
 /// Less than this is not worth a rewrite.
 const MIN_FILE_WASTE: u64 = 64 << 10;
 /// A sled that was just written takes about three times what it holds. At this factor half is garbage.
@@ -151,8 +153,11 @@ impl Log {
         }
         self.noting_damage(copied)?;
         self.commit()?;
-        self.batch.unlisted = self.catalog.in_file(file).map(|(at, _)| at).collect();
-        self.commit()?;
+        let listed: Vec<_> = self.catalog.in_file(file).map(|(at, _)| at).collect();
+        for unlisted in listed.chunks(REMOVALS) {
+            self.batch.unlisted = unlisted.to_vec();
+            self.commit()?;
+        }
         self.catalog.packs.retain(|at, _| at.file != file);
         self.files().remove(file)
     }
