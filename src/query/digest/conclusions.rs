@@ -154,6 +154,8 @@ fn weight(context: &ItemContext<'_>, turn: &Turn, statement: &Statement) -> Weig
         Stance::Rule if is_typed || turn.role == Role::User && !turn.text.contains("\n#") => {
             Weight::Rule
         }
+        // The agent stopped to ask, so this was no remark in passing.
+        Stance::Decision if turn.kind == TurnKind::Answer => Weight::Decision,
         Stance::Decision if lessons::is_firm(&statement.text, turn) => Weight::Decision,
         Stance::Decision if is_typed || is_reply => Weight::Choice,
         Stance::Constraint if !statement.rejects() => Weight::OwnSession,

@@ -111,7 +111,8 @@ impl Quoter<'_, '_> {
             return self.turn_part(session, next, &answer);
         }
         let is_quotable = |sentence: &str| {
-            if session.is_note {
+            // That the person chose this is news, even if the prompt has the same words.
+            if session.is_note || turn.kind == TurnKind::Answer {
                 Ok(true)
             } else if self.prompt.has(sentence) {
                 Ok(false)

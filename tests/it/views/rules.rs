@@ -275,3 +275,29 @@ fn a_muted_quote_is_not_recalled() {
     home.deja(&["mute", evidence[0]["id"].as_str().unwrap()]);
     assert!(!on_prompt(&home, "c", question).contains("daylight"));
 }
+
+#[test]
+fn a_choice_typed_into_a_dialog_is_a_decision_and_no_echo() {
+    let home = Home::new();
+    let question = "Where should the gauge readings be kept?";
+    let choice = "Use Parquet instead of CSV";
+    let answered = format!(
+        "User has answered your questions: \"{question}\"=\"{choice}\". You can now continue."
+    );
+    session("a", 1)
+        .tool(
+            "AskUserQuestion",
+            json!({ "questions": [{ "question": question }] }),
+            false,
+            &answered,
+        )
+        .assistant("Done.")
+        .save(&home);
+    assert!(section(&digest(&home), "Decisions").contains(choice));
+    let asked = "why did we use Parquet instead of CSV for the gauge readings?";
+    let recalled = super::ask(&home, "recall", asked);
+    assert!(
+        recalled["text"].as_str().unwrap().contains(choice),
+        "{recalled}"
+    );
+}
