@@ -9,6 +9,8 @@ pub fn learn(teacher: Agent, learner: Agent) -> World {
     let world = World::new();
     world.solve(teacher);
     world.install(learner);
+    let note = format!("{FILE} is read by the pilots");
+    world.home.deja(&["remember", "--project", "tides", &note]);
     world.home.deja(&["index"]);
     let source = format!("{}:", teacher.id());
     let script = [
@@ -23,7 +25,7 @@ pub fn learn(teacher: Agent, learner: Agent) -> World {
     assert_any(&requests[0].recalled(), &[&source, ANSWERS_WORDS]);
     assert_any(&requests[1].notes(), &[&source, FILE, "port.datum"]);
     assert_eq!(requests[2].notes(), requests[1].notes());
-    assert_any(&requests.last().unwrap().notes()[1..], &[&source]);
+    assert_any(&requests.last().unwrap().notes()[1..], &[&note]);
 
     let resumed = world.go_on(learner, ASKED_AGAIN, &[Say("As I said.")]);
     assert!(turns(&resumed)[0].recalled().len() <= requests[0].recalled().len());

@@ -96,3 +96,16 @@ fn code_that_a_warning_quotes_is_no_error() {
     );
     assert!(super::shapes::quotes_source(output.lines().last().unwrap()));
 }
+
+#[test]
+fn two_reporters_give_one_failure_the_same_reason() {
+    let reason = |output| {
+        super::Findings::read(output)
+            .leading()
+            .find_map(|found| found.reason)
+    };
+    let tap = reason("not ok 1 - neap\n  ---\n  error: 'portDatum is not defined'\n  ...\n");
+    let spec = reason("✖ neap (3.1ms)\n  ReferenceError [Error]: portDatum is not defined\n");
+    assert!(tap.is_some());
+    assert_eq!(tap, spec);
+}

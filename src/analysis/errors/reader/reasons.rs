@@ -54,11 +54,22 @@ impl Reader<'_> {
 
     /// Notes a message that may say why a test failed.
     pub(super) fn explain(&mut self, message: &str) {
+        let message = without_type(message);
         let stretch = &mut self.stretch;
         let earlier = stretch.reason.unwrap_or_default().to_le_bytes();
         stretch.reason = Some(digest(&[&earlier, spelled(message).join(" ").as_bytes()]));
         if let Some(position) = stretch.test {
             self.reading.symptoms[position].reason = stretch.reason;
         }
+    }
+}
+
+/// An exception's message alone, since some of a runner's reporters give its type elsewhere.
+fn without_type(message: &str) -> &str {
+    let name = message.split([' ', ':']).next().unwrap_or_default();
+    let is_type = name.ends_with("Error") || name.ends_with("Exception");
+    match message.split_once(": ") {
+        Some((_, rest)) if is_type => rest,
+        _ => message,
     }
 }
