@@ -22,7 +22,7 @@ pub const LEADING_IN: Words = Words(&["please ", "again ", "also ", "and ", "jus
 /// These start like a correction, and are none.
 pub const IDIOMS: Words = Words(&[
     "no idea", "no wait", "no problem", "no worries", "no need", "no i ", "never mind",
-    "don't worry", "don't know", "don't think", "stop here", "别的", "別的",
+    "don't worry", "don't know", "don't think", "stop here", "stop for ", "stop and ", "别的", "別的",
 ]);
 
 /// Steps that any piece of work has. A prompt of these alone names no task, and asking for them

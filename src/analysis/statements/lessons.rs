@@ -85,7 +85,7 @@ fn typed_lesson(sentence: &str, turn: &Turn) -> Option<Lesson> {
         let text = sentence.to_owned();
         (!terms.is_empty()).then_some(Lesson { kind, text, terms })
     };
-    if context::picks_from_a_list(sentence) {
+    if context::picks_from_a_list(sentence) || sentence.ends_with([':', '：']) {
         return None;
     }
     if cues::stance(sentence, turn.role, true) == Some(Stance::Rule) && lays_down(sentence) {
@@ -97,7 +97,9 @@ fn typed_lesson(sentence: &str, turn: &Turn) -> Option<Lesson> {
         let rest = without_lead_in(&lower[start..]);
         let replaces = lexicon::ORDERING.start(rest) && lexicon::REPLACING.occur_in(rest);
         let corrects = lexicon::CORRECTING.start(rest) && !lexicon::IDIOMS.start(rest);
-        if (replaces || corrects) && !is_question && !context::points_back(clause) {
+        // Further in, such words describe: "it is defined, but never called".
+        let opens = start < OPENING_BYTES;
+        if (replaces || corrects) && opens && !is_question && !context::points_back(clause) {
             return lesson(LessonKind::Correction, subject(rest));
         }
         if let Some(head) = demanded(clause) {
@@ -220,6 +222,7 @@ mod tests {
             "don't do that",
             "use option 2 instead",
             "The gauge is late.",
+            "The helper for neap tides is defined in gauge.ts but never called.",
             "There should always be a reading for each hour.",
         ] {
             assert_eq!(kind(prompt), None, "{prompt}");
