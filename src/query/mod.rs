@@ -7,11 +7,12 @@
 //! Imports run one way. A module uses only those of earlier lines:
 //!
 //! 1. `view`, `render`, `requester`, `facts`
-//! 2. `sessions` and `mutes`, then `reader`, then `items` and `evidence`
-//! 3. `search`, `commands`, `error_fix`, `file_history`
-//! 4. `recall`, `digest`, then `compaction_record`
+//! 2. `projects`, `sessions` and `mutes`, then `reader`, then `items` and `evidence`
+//! 3. `search`, `commands`, `error_fix`, `file_history`, then `authorship`
+//! 4. `recall`, `digest`, then `compaction_record`, then `recap`
 //! 5. `materialize`
 
+pub mod authorship;
 pub mod commands;
 pub mod compaction_record;
 pub mod digest;
@@ -22,8 +23,10 @@ pub mod file_history;
 mod items;
 pub mod materialize;
 pub mod mutes;
+pub mod projects;
 mod reader;
 pub mod recall;
+pub mod recap;
 pub mod render;
 mod requester;
 pub mod search;

@@ -1,5 +1,6 @@
 //! Tests through the binary, as one program so that it is linked once.
 
+mod blame;
 mod databases;
 mod documents;
 mod exclusion;
@@ -15,10 +16,13 @@ mod masking;
 mod namesakes;
 mod people;
 mod pipeline;
+mod projects;
 mod readers;
 mod recall;
+mod recap;
 mod snapshots;
 mod subagents;
 mod support;
+mod sync;
 mod untidy;
 mod views;

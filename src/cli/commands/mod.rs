@@ -1,5 +1,6 @@
 //! The list of commands.
 
+pub mod commit;
 pub mod completions;
 pub mod digest;
 pub mod doctor;
@@ -16,8 +17,10 @@ pub mod install;
 pub mod man;
 pub mod mcp;
 pub mod mute;
+pub mod projects;
 pub mod reasonix_ext;
 pub mod recall;
+pub mod recap;
 pub mod record;
 pub mod remember;
 pub mod replay;
@@ -25,12 +28,14 @@ pub mod restore;
 pub mod resume;
 pub mod rules;
 pub mod search;
+pub mod secrets;
 pub mod sessions;
 pub mod show;
 pub mod sources;
 pub mod stats;
 pub mod status;
 pub mod stop;
+pub mod sync;
 pub mod uninstall;
 pub mod watch;
 pub mod why;
@@ -60,6 +65,10 @@ pub enum Command {
     /// Show which sessions changed a file, and why
     #[command(visible_alias = "blame")]
     File(file::Args),
+    /// Show which sessions wrote a commit, and why
+    Commit(commit::Args),
+    /// List recent work by branch, and what is unfinished
+    Recap(recap::Args),
     /// Print a session's compaction record
     Record(record::Args),
     /// List what was injected lately, and on what evidence
@@ -76,6 +85,10 @@ pub enum Command {
     Rules(rules::Args),
     /// Never say a rule, fix or quote again
     Mute(mute::Args),
+    /// List projects, and join or split them
+    Projects(projects::Args),
+    /// List the credentials that agents' own files hold
+    Secrets(secrets::Args),
     /// Chart activity by time, agent and project
     Stats(stats::Args),
     /// Wire deja into an agent
@@ -102,6 +115,8 @@ pub enum Command {
     Export(export::Args),
     /// Add an archive's sessions to the log
     Import(import::Args),
+    /// Keep machines in step through a shared folder
+    Sync(sync::Args),
     /// Print shell completions
     Completions(completions::Args),
     /// Print the man page
@@ -126,6 +141,8 @@ impl Command {
             Self::Fix(args) => fix::run(args, &app()?),
             Self::How(args) => how::run(args, &app()?),
             Self::File(args) => file::run(args, &app()?),
+            Self::Commit(args) => commit::run(args, &app()?),
+            Self::Recap(args) => recap::run(args, &app()?),
             Self::Record(args) => record::run(args, &app()?),
             Self::Why(args) => why::run(args, &app()?),
             Self::Resume(args) => resume::run(args, &app()?),
@@ -134,6 +151,8 @@ impl Command {
             Self::Remember(args) => remember::run(args, &app()?),
             Self::Rules(args) => rules::run(args, &app()?),
             Self::Mute(args) => mute::run(args, &app()?),
+            Self::Projects(args) => projects::run(args, &app()?),
+            Self::Secrets(args) => secrets::run(args, &app()?),
             Self::Stats(args) => stats::run(args, &app()?),
             Self::Install(args) => install::run(args, &app()?),
             Self::Uninstall(args) => uninstall::run(args, &app()?),
@@ -147,6 +166,7 @@ impl Command {
             Self::Forget(args) => forget::run(args, &app()?),
             Self::Export(args) => export::run(args, &app()?),
             Self::Import(args) => import::run(args, &app()?),
+            Self::Sync(args) => sync::run(args, &app()?),
             Self::Completions(args) => completions::run(args),
             Self::Man(args) => man::run(args),
             // These load their own settings, since no failure of deja's may fail their host.

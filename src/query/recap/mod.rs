@@ -1,0 +1,1 @@
+//! Recent work by branch.

@@ -1,0 +1,1 @@
+//! One project wherever it lies.

@@ -1,0 +1,1 @@
+//! Machines in step through a folder.
