@@ -45,8 +45,13 @@ pub fn rounds(usual: u32) -> u32 {
 
 impl Home {
     pub fn new() -> Self {
+        Self::named(".tmp")
+    }
+
+    /// A home whose folder's name starts with `prefix`.
+    pub fn named(prefix: &str) -> Self {
         Self {
-            directory: tempfile::tempdir().unwrap(),
+            directory: tempfile::TempDir::with_prefix(prefix).unwrap(),
             variables: Vec::new(),
         }
     }
@@ -172,7 +177,8 @@ impl Home {
 
 impl Drop for Home {
     fn drop(&mut self) {
-        if self.data().join("control.sock").exists() {
+        // A named pipe leaves no file to tell by.
+        if cfg!(windows) || self.data().join("control.sock").exists() {
             self.run(&["stop"]);
         }
     }
