@@ -7,7 +7,7 @@
 //! [`traces`].
 
 pub mod command_hook;
-mod exclusion;
+pub mod exclusion;
 mod injector;
 pub mod install;
 mod json;

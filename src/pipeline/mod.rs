@@ -16,6 +16,7 @@ mod maintenance;
 mod pass;
 mod pulse;
 mod request;
+pub mod secrets;
 pub mod state;
 mod survey;
 #[cfg(test)]

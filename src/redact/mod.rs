@@ -6,6 +6,7 @@
 //! inside its string. A [`Masker`] adds what only an earlier record can tell.
 
 mod binary;
+mod credentials;
 mod escapes;
 mod ids;
 mod judge;
@@ -25,6 +26,7 @@ mod tests;
 
 use std::borrow::Cow;
 
+pub use self::credentials::{Credential, Severity};
 use self::escapes::{Decoded, Styling};
 pub use self::masker::Masker;
 pub use self::outline::{has_masks, outline};
@@ -56,8 +58,11 @@ pub fn text(text: &str) -> Cow<'_, str> {
 /// Ids and all other bytes stay. Valid JSON stays valid, as does JSON nested in its strings;
 /// malformed JSON is masked all the same. The records of a transcript go through a [`Masker`].
 pub fn json(record: &str) -> Cow<'_, str> {
-    mask_record(record).json
+    mask_record(record, &mut |_, _| {}).json
 }
+
+/// Is shown a text with the spans that are about to be masked in it.
+type Observer<'a> = dyn FnMut(&[u8], &[Span]) + 'a;
 
 struct MaskedRecord<'a> {
     json: Cow<'a, str>,
@@ -65,7 +70,7 @@ struct MaskedRecord<'a> {
     may_ask: bool,
 }
 
-fn mask_record(record: &str) -> MaskedRecord<'_> {
+fn mask_record<'a>(record: &'a str, observe: &mut Observer<'_>) -> MaskedRecord<'a> {
     let mut may_ask = false;
     let json = settle(record, |bytes| {
         let bodies = binary::long_bodies(bytes);
@@ -76,6 +81,7 @@ fn mask_record(record: &str) -> MaskedRecord<'_> {
         spans.extend(bodies);
         spans.extend(found.binaries);
         spans.retain(|span| !ids::is_in_id(bytes, span.range.start));
+        observe(bytes, &spans);
         spans
     });
     MaskedRecord { json, may_ask }

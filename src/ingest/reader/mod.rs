@@ -37,6 +37,8 @@ pub struct RecordSink<'a> {
     send: &'a mut dyn FnMut(Message) -> bool,
     /// Each session is read only until it is known where it ran, and only the filter is told.
     is_preview: bool,
+    /// Records go on as the agent wrote them, and so never to the log.
+    is_unmasked: bool,
     is_cancelled: bool,
     /// What was appended cannot be understood without what came before.
     must_start_over: bool,
@@ -77,6 +79,18 @@ impl<'a> RecordSink<'a> {
         Self::new(source, cursors, filter, sidecars, send).read()
     }
 
+    /// Reads all of `source` with its credentials left in, in order to find them.
+    pub fn run_unmasked(
+        source: &'a Source,
+        filter: &'a mut SessionFilter,
+        sidecars: &'a mut Sidecars,
+        send: &'a mut dyn FnMut(Message) -> bool,
+    ) -> Result<()> {
+        let mut sink = Self::new(source, Vec::new(), filter, sidecars, send);
+        sink.is_unmasked = true;
+        sink.read()
+    }
+
     fn new(
         source: &'a Source,
         mut cursors: Vec<Cursor>,
@@ -103,6 +117,7 @@ impl<'a> RecordSink<'a> {
             sidecars,
             send,
             is_preview: false,
+            is_unmasked: false,
             is_cancelled: false,
             must_start_over: false,
             open: None,
@@ -157,7 +172,11 @@ impl<'a> RecordSink<'a> {
         let Some(open) = &mut self.open else {
             return Ok(());
         };
-        let json = open.cursor.state.masker.json(&json).into_owned();
+        let json = if self.is_unmasked {
+            json.into_owned()
+        } else {
+            open.cursor.state.masker.json(&json).into_owned()
+        };
         self.take(Record {
             kind: kind.to_owned(),
             id: id.map(str::to_owned),

@@ -14,11 +14,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use self::fields::{Field, Fields, Role};
+use super::credentials::{self, Credential};
 use super::escapes::{Decoded, Styling};
 use super::names::Hint;
 use super::requests::{self, Asked, QUESTION_TAIL_BYTES};
 use super::span::Mask;
-use super::{MaskedRecord, ids, judge, mask_record, repeats, replace, rules};
+use super::{MaskedRecord, Observer, ids, judge, mask_record, repeats, replace, rules};
 use crate::text;
 
 /// More requests than this are never open at once, and the oldest gives way.
@@ -74,13 +75,28 @@ enum Wanted {
 impl Masker {
     /// As [`json`](super::json), and also masks what an earlier record, or this one, asked for.
     pub fn json<'a>(&mut self, record: &'a str) -> Cow<'a, str> {
-        let MaskedRecord { mut json, may_ask } = mask_record(record);
+        self.mask(record, &mut |_, _| {})
+    }
+
+    /// The credentials that [`Self::json`] would mask in this record, each once.
+    pub fn credentials(&mut self, record: &str) -> Vec<Credential> {
+        let mut found = Vec::new();
+        self.mask(record, &mut |text, spans| {
+            found.extend(credentials::of_spans(text, spans));
+        });
+        found.sort_unstable_by_key(|it| (it.fingerprint, it.severity, it.kind));
+        found.dedup_by_key(|it| it.fingerprint);
+        found
+    }
+
+    fn mask<'a>(&mut self, record: &'a str, observe: &mut Observer<'_>) -> Cow<'a, str> {
+        let MaskedRecord { mut json, may_ask } = mask_record(record, observe);
         let may_reply = self.open.iter().any(|request| request.may_be_in(&json));
         if (may_ask || may_reply)
             && let Some(fields) = Fields::of(&json)
         {
             let values = self.take_in(&fields, may_ask);
-            if let Some(masked) = without_values(&json, &values) {
+            if let Some(masked) = without_values(&json, &values, observe) {
                 // The new masks may have pieces on the lines after them.
                 json = Cow::Owned(super::json(&masked).into_owned());
             }
@@ -232,7 +248,11 @@ impl Request {
 }
 
 /// `record` with each of the values masked, or None if it holds none.
-fn without_values(record: &str, values: &BTreeMap<Vec<u8>, Mask>) -> Option<String> {
+fn without_values(
+    record: &str,
+    values: &BTreeMap<Vec<u8>, Mask>,
+    observe: &mut Observer<'_>,
+) -> Option<String> {
     if values.is_empty() {
         return None;
     }
@@ -247,5 +267,6 @@ fn without_values(record: &str, values: &BTreeMap<Vec<u8>, Mask>) -> Option<Stri
                 || ids::key_before(bytes, start).is_some_and(|key| !fields::holds_text(key)));
         !is_coincidence && !ids::is_in_id(bytes, start)
     });
+    observe(bytes, &spans);
     (!spans.is_empty()).then(|| replace(record, &decoded, spans))
 }
