@@ -142,13 +142,11 @@ fn ids(path: &Path) -> Option<(&str, &str)> {
 }
 
 /// The thread's earlier files, oldest first.
-fn predecessors(root: &Path, path: &Path) -> Vec<PathBuf> {
+pub(super) fn predecessors(root: &Path, path: &Path) -> Vec<PathBuf> {
     let Some((thread, own)) = ids(path).filter(|(_, rollout)| !rollout.is_empty()) else {
         return Vec::new();
     };
-    let mut all = Vec::new();
-    list_files(&root.join("sessions"), FOLDER_DEPTH, &mut all);
-    list_files(&root.join("archived_sessions"), 0, &mut all);
+    let mut all = rollouts_below(root);
     // A plain file comes later, and so replaces its compressed twin.
     all.sort_by_key(|file| !lines::is_compressed(file));
     let mut earlier = BTreeMap::new();
@@ -162,6 +160,13 @@ fn predecessors(root: &Path, path: &Path) -> Vec<PathBuf> {
         }
     }
     earlier.into_values().collect()
+}
+
+pub(super) fn rollouts_below(root: &Path) -> Vec<PathBuf> {
+    let mut all = Vec::new();
+    list_files(&root.join("sessions"), FOLDER_DEPTH, &mut all);
+    list_files(&root.join("archived_sessions"), 0, &mut all);
+    all
 }
 
 fn list_files(folder: &Path, depth: u32, into: &mut Vec<PathBuf>) {

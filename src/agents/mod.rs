@@ -38,6 +38,7 @@ mod openclaw;
 mod opencode;
 mod orca;
 mod pi;
+pub mod put_back;
 pub(crate) mod reasonix;
 mod vibe;
 mod windsurf;

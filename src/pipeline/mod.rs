@@ -12,6 +12,7 @@ mod health;
 mod indexer;
 mod instruction;
 mod lock;
+mod logged;
 mod maintenance;
 mod pass;
 mod pulse;

@@ -14,6 +14,7 @@ use super::maintenance::transfer::{Exported, Imported};
 use super::maintenance::verify::Verified;
 use super::state::Progress;
 use super::writer::Writer;
+use crate::agents::put_back::Logged;
 use crate::error::UserError;
 use crate::ingest::Scope;
 use crate::model::{Item, SessionHash, SessionId};
@@ -31,6 +32,7 @@ pub enum Request {
     Allow(SessionHash),
     Remember(Instruction),
     Unclipped(SessionHash),
+    Logged(SessionHash),
     Export,
     Import(Enclosure),
     Verify,
@@ -45,6 +47,7 @@ pub enum Answer {
     Allowed(usize),
     Remembered(SessionId),
     Items(Vec<Item>),
+    Logged(Vec<Logged>),
     Exported(Exported),
     Imported(Imported),
     Verified(Verified),
@@ -61,6 +64,7 @@ impl Request {
             Self::Allow(_) => "allow",
             Self::Remember(_) => "remember",
             Self::Unclipped(_) => "read a session whole",
+            Self::Logged(_) => "read a session's records",
             Self::Export => "export",
             Self::Import(_) => "import",
             Self::Verify => "verify",
@@ -118,6 +122,9 @@ impl Indexer {
             }
             Request::Unclipped(session) => {
                 Answer::Items(self.write(|writer| writer.unclipped(*session))?)
+            }
+            Request::Logged(session) => {
+                Answer::Logged(self.write(|writer| writer.logged(*session))?)
             }
             Request::Export => Answer::Exported(self.write(Writer::export)?),
             Request::Import(archive) => {

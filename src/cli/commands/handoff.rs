@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow};
 use serde_json::json;
 
+use super::recap::Chosen;
 use crate::agents;
 use crate::cli::app::App;
 use crate::cli::options;
@@ -18,8 +19,8 @@ use crate::text::frame;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A session, or a unique start of its id
-    session: String,
+    #[command(flatten)]
+    session: Chosen,
     /// Start this agent on it [default: print the prompt]
     #[arg(long, value_name = "AGENT", value_parser = options::agent)]
     to: Option<String>,
@@ -29,7 +30,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let handoff = app.query(|views| Handoff::of(views, views.find(&args.session)?))?;
+    let session = args.session.find(app)?;
+    let handoff = app.query(|views| Handoff::of(views, session.clone()))?;
     let launch = args
         .to
         .as_deref()

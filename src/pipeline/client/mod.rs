@@ -19,6 +19,7 @@ use super::lock::WriterLock;
 use super::request::{Answer, Request};
 use super::state::Progress;
 use super::{CaughtUp, Exported, Imported, Verified};
+use crate::agents::put_back::Logged;
 use crate::config::context::Context;
 use crate::model::{Item, ProjectId, SessionHash, SessionId};
 use crate::platform::owner::Process;
@@ -112,6 +113,14 @@ impl<'a> Client<'a> {
     pub fn unclipped(&self, session: SessionHash) -> Result<Vec<Item>> {
         match self.ask(Request::Unclipped(session))? {
             Answer::Items(items) => Ok(items),
+            _ => Err(wrong_answer()),
+        }
+    }
+
+    /// A session's records in its agent's own schema, for each store that held it.
+    pub fn logged(&self, session: SessionHash) -> Result<Vec<Logged>> {
+        match self.ask(Request::Logged(session))? {
+            Answer::Logged(logged) => Ok(logged),
             _ => Err(wrong_answer()),
         }
     }

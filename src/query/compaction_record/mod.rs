@@ -59,6 +59,7 @@ fn write(items: &[Item], cwd: Option<&str>, source: Option<String>) -> Option<St
     let items: Vec<_> = items.iter().filter(|item| !item.abandoned).collect();
     let said = said::Said::of(&items);
     let work = work::Work::of(&items, cwd);
+    let open = open_lines(&items, &work, &said);
     let section = |heading, share, lines: Vec<String>| Section {
         heading,
         share,
@@ -67,11 +68,7 @@ fn write(items: &[Item], cwd: Option<&str>, source: Option<String>) -> Option<St
     let mut sections = vec![
         section("Objective:", 3, said.requests),
         section("The user's constraints:", 6, said.constraints),
-        section(
-            "Still open:",
-            3,
-            [work.open, to_do(&items), said.open].concat(),
-        ),
+        section("Still open:", 3, open),
         section("Files changed:", 1, work.files),
         section("Commands, the latest first:", 5, work.commands),
         section("Dead ends:", 2, [said.dead_ends, work.dead_ends].concat()),
@@ -90,6 +87,20 @@ fn write(items: &[Item], cwd: Option<&str>, source: Option<String>) -> Option<St
         section("Record of the session:", 1, source.into_iter().collect()),
     );
     budget::fit(sections, RECORD_BYTES).map(|(text, _)| text)
+}
+
+/// The lines that a record of these items has under "Still open".
+pub fn still_open(items: &[Item], cwd: Option<&str>) -> Vec<String> {
+    let items: Vec<_> = items.iter().filter(|item| !item.abandoned).collect();
+    open_lines(
+        &items,
+        &work::Work::of(&items, cwd),
+        &said::Said::of(&items),
+    )
+}
+
+fn open_lines(items: &[&Item], work: &work::Work, said: &said::Said) -> Vec<String> {
+    [&work.open[..], &to_do(items), &said.open].concat()
 }
 
 /// What the agent's latest to-do list has left.

@@ -1,10 +1,13 @@
 //! `deja resume`.
 
+mod put_back;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use serde_json::json;
 
+use super::recap::Chosen;
 use crate::agents::{self, Resume};
 use crate::cli::app::App;
 use crate::error::UserError;
@@ -14,19 +17,26 @@ use crate::query::render::injection::short_id;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A session, or a unique start of its id
-    session: String,
+    #[command(flatten)]
+    session: Chosen,
+    /// First write a deleted transcript back from deja's masked copy (Reasonix, Claude Code, Codex)
+    #[arg(long)]
+    put_back: bool,
     /// Print the command instead of running it, as --json does
     #[arg(long)]
     print: bool,
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let session = app.query(|views| views.find(&args.session))?;
+    let mut session = args.session.find(app)?;
+    let mut written = Vec::new();
+    if args.put_back {
+        written = put_back::run(app, &mut session)?;
+    }
     if app.wants_json {
         let launch = plan(app, &session)?;
         let command: Vec<_> = launch.words().collect();
-        app.json(&json!({ "session": session.id, "command": command, "cwd": launch.directory }))
+        app.json(&json!({ "session": session.id, "command": command, "cwd": launch.directory, "put_back": written }))
     } else if args.print {
         app.say(plan(app, &session)?.shell_command()?)
     } else {
@@ -43,6 +53,24 @@ pub fn runnable(app: &App, session: &Session) -> Result<Launch> {
     }
 }
 
+/// The command of deja's that carries the session on: by resuming it, if that can be done.
+pub fn command_for(app: &App, session: &Session) -> String {
+    let command = if launch(app, session).is_err() {
+        "handoff"
+    } else if has_transcript(session) {
+        "resume"
+    } else if agents::put_back::is_possible(session) {
+        "resume --put-back"
+    } else {
+        "handoff"
+    };
+    let id = short_id(&session.id);
+    format!(
+        "deja {command} {}",
+        shlex::try_quote(&id).unwrap_or_default()
+    )
+}
+
 /// A session that cannot be resumed can still be handed off.
 fn refusal(session: &Session, problem: impl Into<String>) -> UserError {
     let id = short_id(&session.id);
@@ -52,7 +80,30 @@ fn refusal(session: &Session, problem: impl Into<String>) -> UserError {
     )
 }
 
+fn has_transcript(session: &Session) -> bool {
+    !session.source_gone && Path::new(&session.source).exists()
+}
+
 fn plan(app: &App, session: &Session) -> Result<Launch, UserError> {
+    let launch = launch(app, session)?;
+    if has_transcript(session) {
+        return Ok(launch);
+    }
+    let agent = agents::agent(session.id.agent()).map_or("Its agent", |agent| agent.name);
+    let problem = format!("{agent} no longer has the transcript.");
+    if !agents::put_back::is_possible(session) {
+        return Err(refusal(session, problem));
+    }
+    let hint = format!(
+        "`deja handoff {}` carries the work on in a new session, and `deja resume --put-back` \
+         writes deja's masked copy back.",
+        short_id(&session.id)
+    );
+    Err(UserError::new(problem, hint))
+}
+
+/// What would reopen the session if its transcript is there.
+fn launch(app: &App, session: &Session) -> Result<Launch, UserError> {
     if let Some(parent) = &session.parent {
         let hint = format!(
             "`deja resume {}` reopens the session that started it.",
@@ -78,10 +129,6 @@ fn plan(app: &App, session: &Session) -> Result<Launch, UserError> {
         Resume::Fitted(template, fit) => (template, Some(fit)),
         Resume::Unavailable(why) => return Err(unavailable(why)),
     };
-    if session.source_gone || !Path::new(&session.source).exists() {
-        let problem = format!("{} no longer has the transcript.", agent.name);
-        return Err(refusal(session, problem));
-    }
     let directory = match &session.cwd {
         Some(cwd) => PathBuf::from(cwd),
         None => app.context.env.cwd.clone(),
