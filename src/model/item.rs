@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Time, quick_digest};
+use super::{Time, TokenDiff, quick_digest};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Item {
@@ -93,6 +93,8 @@ pub struct Edit {
     /// None when the whole file was written, or the store keeps no old text.
     pub old: Option<String>,
     pub new: Option<String>,
+    /// What it changed, where the two sides were clipped and no longer tell.
+    pub unclipped: Option<Box<TokenDiff>>,
     pub outcome: Outcome,
 }
 
@@ -180,7 +182,7 @@ impl Edit {
             path: path.into(),
             old,
             new,
-            outcome: Outcome::Pending,
+            ..Self::default()
         }
     }
 

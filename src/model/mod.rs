@@ -10,6 +10,7 @@ mod ledger;
 pub mod path;
 mod session;
 mod time;
+mod token;
 
 pub use self::event::{
     Added, Author, Change, Event, Identity, Placement, Record, RecordKey, Records,
@@ -19,3 +20,4 @@ pub use self::item::{Body, Command, Edit, Item, Outcome, Role, Tool, Turn, TurnK
 pub use self::ledger::{Ledger, Lifetime};
 pub use self::session::{BranchSpan, Calls, Counts, Session};
 pub use self::time::Time;
+pub use self::token::{Token, TokenDiff};

@@ -40,12 +40,16 @@ pub fn work(mut body: Body, setting: &Setting) -> Option<Body> {
         Body::Edit(edit) => {
             edit.path = path::resolve(setting.cwd.as_deref(), &text(&edit.path));
             // Files are only masked and not trimmed, so that they can be restored.
-            let old = edit.old.as_deref().map(redact::text);
-            let new = edit.new.as_deref().map(redact::text);
+            let sides = [edit.old.take(), edit.new.take()];
+            let masked = sides.each_ref().map(|it| it.as_deref().map(redact::text));
+            let [old, new] = masked.each_ref().map(Option::as_deref);
             (edit.old, edit.new) = match setting.detail {
-                Detail::Clipped => text::clip_edit(old.as_deref(), new.as_deref()),
+                Detail::Clipped => text::clip_edit(old, new),
                 Detail::Whole => (old.map(String::from), new.map(String::from)),
             };
+            if [old, new] != [edit.old.as_deref(), edit.new.as_deref()] {
+                edit.unclipped = Some(Box::new(text::fingerprint::of_edit(old, new)));
+            }
         }
         Body::Tool(tool) => {
             tool.name = text(&tool.name);

@@ -1,6 +1,7 @@
 //! The items themselves, by session and number. Other views point here instead of storing text
 //! again.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -11,7 +12,7 @@ use super::mutes::QuoteId;
 use super::reader::ViewReader;
 use super::sessions::Listed;
 use super::view::ItemContext;
-use crate::model::{Item, SessionHash};
+use crate::model::{Body, Item, SessionHash};
 use crate::store::index::{Document, Kind, Row, Tag};
 
 const ITEM: Kind = Kind("item");
@@ -25,11 +26,18 @@ fn page_tag(session: SessionHash, ordinal: u32) -> Tag {
 /// The document that holds an item. Search adds the item's text to it, since a second document for
 /// each item would double those to write.
 pub(super) fn document(context: &ItemContext<'_>, facts: Facts) -> Result<Document> {
+    let mut item = Cow::Borrowed(context.item);
+    // The view of writes keeps these tokens.
+    if item.edit().is_some_and(|edit| edit.unclipped.is_some())
+        && let Body::Edit(edit) = &mut item.to_mut().body
+    {
+        edit.unclipped = None;
+    }
     context
         .document(ITEM)
         .with_tag(page_tag(context.origin.session.hashed(), context.ordinal))
         .with_columns(facts)
-        .with_body(context.item)
+        .with_body(&item)
 }
 
 impl ViewReader {

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::authorship::{Committing, Writes};
 use super::commands::Commands;
 use super::digest::commit_checks::CommitChecks;
 use super::digest::conclusions::Conclusions;
@@ -29,6 +30,8 @@ const VIEWS: &[&dyn View] = &[
     &ErrorFixes,
     &FileHistory,
     &FileWarnings,
+    &Writes,
+    &Committing,
 ];
 
 pub fn of_item(context: &ItemContext<'_>) -> Result<Vec<Document>> {

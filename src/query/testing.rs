@@ -63,6 +63,7 @@ pub fn edit(file: &str, old: &str, new: &str) -> Item {
         old: Some(old.into()),
         new: Some(new.into()),
         outcome: Outcome::Ran,
+        ..Edit::default()
     }))
 }
 

@@ -3,6 +3,7 @@
 mod clip;
 mod edits;
 mod finder;
+pub mod fingerprint;
 pub mod frame;
 mod invisible;
 mod repair;

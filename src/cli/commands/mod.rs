@@ -1,5 +1,6 @@
 //! The list of commands.
 
+pub mod blame;
 pub mod commit;
 pub mod completions;
 pub mod digest;
@@ -62,9 +63,10 @@ pub enum Command {
     Fix(fix::Args),
     /// Show the commands that work in the project
     How(how::Args),
-    /// Show which sessions changed a file, and why
-    #[command(visible_alias = "blame")]
+    /// Show which sessions changed a file or directory, and why
     File(file::Args),
+    /// Show which sessions wrote some lines, and why
+    Blame(blame::Args),
     /// Show which sessions wrote a commit, and why
     Commit(commit::Args),
     /// List recent work by branch, and what is unfinished
@@ -141,6 +143,7 @@ impl Command {
             Self::Fix(args) => fix::run(args, &app()?),
             Self::How(args) => how::run(args, &app()?),
             Self::File(args) => file::run(args, &app()?),
+            Self::Blame(args) => blame::run(args, &app()?),
             Self::Commit(args) => commit::run(args, &app()?),
             Self::Recap(args) => recap::run(args, &app()?),
             Self::Record(args) => record::run(args, &app()?),

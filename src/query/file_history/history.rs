@@ -4,10 +4,12 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::Result;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::stored::{EditColumns, StoredEdit, folder_key, name_tag, path_tag};
-use super::worktrees::{below_root, is_worktree};
+use super::stored::{EditColumns, StoredEdit, folder_key, name_tag, path_tag, project_tag};
+use super::worktrees::{below_root, is_same_file, place_in};
 use crate::model::{ProjectId, SessionId, Time, path};
 use crate::query::evidence::{self, hash};
 use crate::query::reader::ViewReader;
@@ -28,17 +30,25 @@ pub struct FileChange {
     pub path: String,
     /// The numbers of the edits among the session's items, oldest first.
     pub ordinals: Vec<u32>,
+    /// In the change of a directory, the files below it, the one that was edited last first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
 }
 
 impl fmt::Display for FileChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}  {}\n  {}",
-            citation(&self.session, self.time),
-            counted(self.ordinals.len(), "edit"),
-            self.why
-        )
+        const NAMED_FILES: usize = 4;
+        let cited = citation(&self.session, self.time);
+        let edits = counted(self.ordinals.len(), "edit");
+        write!(f, "{cited}  {edits}\n  {}", self.why)?;
+        let (named, others) = self.files.split_at(self.files.len().min(NAMED_FILES));
+        if !named.is_empty() {
+            write!(f, "\n  In {}", named.join(", "))?;
+        }
+        if !others.is_empty() {
+            write!(f, " and {}", counted(others.len(), "other file"))?;
+        }
+        Ok(())
     }
 }
 
@@ -63,6 +73,7 @@ impl FileChange {
             why,
             path,
             ordinals,
+            files: Vec::new(),
         })
     }
 }
@@ -87,10 +98,8 @@ pub fn edits(reader: &ViewReader, project: &ProjectId, file: &str) -> Result<Vec
     others.sort_unstable_by_key(evidence::recency);
     for of_one_file in evidence::grouped(others, |row| row.columns.path) {
         let stored: StoredEdit = reader.views().body(of_one_file[0].address)?;
-        if let Some(root) = stored.path.strip_suffix(below)
-            && let Some(root) = root.strip_suffix('/')
-            && is_worktree(project, root, stored.cwd.as_deref())
-        {
+        let session = reader.session(of_one_file[0].session)?;
+        if is_same_file(project, &session, &stored.path, below) {
             edits.extend(of_one_file);
         }
     }
@@ -109,7 +118,7 @@ pub fn changes(reader: &ViewReader, project: &ProjectId, file: &str) -> Result<V
 }
 
 /// The changes that the sessions of `project` made to `file`, which is what `given` resolves to,
-/// newest first. If there is no such file, those of the files whose paths end with `given`, and
+/// newest first. It may be a directory. If there is no such file, those of the files whose paths end with `given`, and
 /// true.
 pub fn changes_named(
     reader: &ViewReader,
@@ -118,7 +127,10 @@ pub fn changes_named(
     given: &str,
 ) -> Result<(Vec<FileChange>, bool)> {
     let file = path::resolve(Some(project.as_str()), file);
-    let changes = by_request(reader, edits(reader, project, &file)?)?;
+    let mut changes = by_request(reader, edits(reader, project, &file)?)?;
+    if changes.is_empty() && !Path::new(&file).is_file() {
+        changes = changes_below(reader, project, &file)?;
+    }
     if !changes.is_empty() || path::is_absolute(given) || Path::new(&file).exists() {
         return Ok((changes, false));
     }
@@ -129,6 +141,41 @@ pub fn changes_named(
     let ending = format!("/{given}");
     changes.retain(|change| change.path.ends_with(&ending));
     Ok((changes, true))
+}
+
+/// The changes that the sessions of `project` made below `directory` in any worktree, one for each
+/// session and request, newest first.
+fn changes_below(
+    reader: &ViewReader,
+    project: &ProjectId,
+    directory: &str,
+) -> Result<Vec<FileChange>> {
+    let folder = below_root(project, &format!("{directory}/file"))
+        .and_then(|below| below.strip_suffix("file"))
+        .map(str::to_owned);
+    let mut rows: Vec<EditRow> = evidence::rows(reader, project_tag(project.as_str()), None)?;
+    let mut names = FxHashMap::default();
+    for row in rows.iter().unique_by(|row| row.columns.path) {
+        let StoredEdit { path: file, .. } = reader.views().body(row.address)?;
+        let place = place_in(project, &reader.session(row.session)?, &file);
+        let name = match (&folder, &place) {
+            (Some(folder), Some(place)) => place.strip_prefix(folder),
+            _ => path::relative(directory, &file),
+        };
+        names.extend(name.map(|name| (row.columns.path, name.to_owned())));
+    }
+    rows.retain(|row| names.contains_key(&row.columns.path));
+
+    let mut changes = Vec::new();
+    for edits in evidence::grouped(rows, |row| (row.session, row.columns.why)) {
+        let ordinals = edits.iter().map(|edit| edit.ordinal).collect();
+        let files = edits.iter().map(|edit| &names[&edit.columns.path]);
+        changes.push(FileChange {
+            files: files.unique().cloned().collect(),
+            ..FileChange::load(reader, &edits[0], ordinals)?
+        });
+    }
+    Ok(changes)
 }
 
 /// One change for each session, file and request among `rows`, newest first.

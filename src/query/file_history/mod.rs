@@ -11,5 +11,6 @@ mod worktrees;
 
 pub use self::history::{FileChange, changes, changes_named};
 pub use self::line::file_lines;
-pub(super) use self::stored::FileHistory;
+pub(super) use self::stored::{FileHistory, TASK_PROMPTS, task_among};
 pub(super) use self::warnings::FileWarnings;
+pub(super) use self::worktrees::{below_root, is_same_file, place_in};

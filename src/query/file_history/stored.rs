@@ -18,7 +18,7 @@ use crate::text;
 const CHANGE: Kind = Kind("change");
 const WHY_BYTES: usize = 120;
 /// How many prompts before an edit may give its reason.
-const PROMPTS: usize = 12;
+pub const TASK_PROMPTS: usize = 12;
 const GROUNDS_WITHIN: usize = 4;
 /// A reason does not speak for each line of a longer edit.
 const PURPOSEFUL_LINES: usize = 30;
@@ -71,7 +71,6 @@ pub enum Grounds {
 pub struct StoredEdit {
     pub session: SessionId,
     pub path: String,
-    pub cwd: Option<String>,
     /// The task. None if no prompt is near enough.
     pub why: Option<String>,
     pub grounds: Option<Grounds>,
@@ -98,6 +97,10 @@ pub fn session_tag(session: SessionHash) -> Tag {
 /// It is on the edits of this file by the sessions of every project.
 pub fn path_tag(path: &str) -> Tag {
     CHANGE.tag(&[path])
+}
+
+pub fn project_tag(project: &str) -> Tag {
+    CHANGE.tag(&[project, "", "all"])
 }
 
 /// It is on a project's edits of all files with the same name as this one.
@@ -140,7 +143,6 @@ impl View for FileHistory {
         let stored = StoredEdit {
             session: context.origin.session.clone(),
             path: edit.path.clone(),
-            cwd: context.origin.cwd.clone(),
             why,
             grounds,
         };
@@ -149,6 +151,7 @@ impl View for FileHistory {
             .about(columns.path)
             .with_tag(path_tag(&edit.path))
             .with_tag(name_tag(context.project(), &edit.path))
+            .with_tag(project_tag(context.project()))
             .with_tag(session_tag(context.origin.session.hashed()))
             .with_columns(columns)
             .with_body(&stored)?;
@@ -191,7 +194,12 @@ fn grounds(context: &ItemContext<'_>, edit: &Edit) -> Option<Grounds> {
 /// The last request for work before an edit, after the one that it carries on from.
 fn task(context: &ItemContext<'_>) -> Option<String> {
     let counts = |item: &&Item| item.is_prompt() && (context.item.abandoned || !item.abandoned);
-    let prompts = context.before.iter().rev().filter(counts).take(PROMPTS);
+    task_among(context.before.iter().rev().filter(counts))
+}
+
+/// The same from the prompts before something, the nearest first.
+pub fn task_among<'a>(prompts: impl Iterator<Item = &'a Item>) -> Option<String> {
+    let prompts = prompts.take(TASK_PROMPTS);
     let mut requests =
         prompts.filter_map(|prompt| statements::task(&prompt.turn()?.text, WHY_BYTES));
     let last = requests.next()?;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::model::{ProjectId, path};
+use crate::model::{ProjectId, Session, path};
 use crate::platform::git::project_of;
 
 /// A file's path from the top of the worktree of `project` that it is in.
@@ -15,9 +15,41 @@ pub fn below_root<'a>(project: &ProjectId, file: &'a str) -> Option<&'a str> {
     }
 }
 
+/// The path from the top of the repository of a `file` that `session` edited, in whichever
+/// checkout. None for a file outside the project.
+pub fn place_in(project: &ProjectId, session: &Session, file: &str) -> Option<String> {
+    let roots = file.rmatch_indices('/').map(|(at, _)| file.split_at(at));
+    let places: Vec<_> = roots
+        .filter(|(root, _)| is_worktree(project, root, session.cwd.as_deref()))
+        .map(|(_, rest)| &rest[1..])
+        .collect();
+    // Of a checkout that is gone, any folder above the session's may have been the top.
+    let is_there = |below: &&&str| Path::new(project.as_str()).join(below).exists();
+    let cwd = path::normalize(session.cwd.as_deref().unwrap_or(project.as_str()));
+    let is_inside = path::relative(&cwd, file)
+        .or(below_root(project, file))
+        .is_some();
+    match places.iter().find(is_there) {
+        Some(below) => Some((*below).to_owned()),
+        None if is_inside => places.first().map(|below| (*below).to_owned()),
+        None => None,
+    }
+}
+
+/// Whether a `file` that `session` edited is the one at `below` in each checkout of `project`.
+pub fn is_same_file(project: &ProjectId, session: &Session, file: &str, below: &str) -> bool {
+    match file.strip_suffix(below) {
+        Some("") => true,
+        Some(root) => root
+            .strip_suffix('/')
+            .is_some_and(|root| is_worktree(project, root, session.cwd.as_deref())),
+        None => false,
+    }
+}
+
 /// Whether `root` is, or was, the top of a worktree of `project`. `cwd` is the directory of a
 /// session of that project which edited a file there.
-pub fn is_worktree(project: &ProjectId, root: &str, cwd: Option<&str>) -> bool {
+fn is_worktree(project: &ProjectId, root: &str, cwd: Option<&str>) -> bool {
     match path::relative(project.as_str(), root) {
         Some("") => true,
         _ if Path::new(root).exists() => {
