@@ -1,13 +1,14 @@
-//! What every command works with, and the one place where output leaves.
+//! What every command works with.
 
-use std::fmt::Display;
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use serde::Serialize;
 
 use super::news::NewsPrinter;
+pub use super::output::remark;
+use super::output::{self, Size};
 use crate::config::context::Context;
 use crate::error::UserError;
 use crate::model::{ProjectId, Time};
@@ -30,7 +31,7 @@ pub enum Style {
 
 impl Style {
     /// Its parameters in a terminal's escape sequence.
-    fn code(self) -> Option<&'static str> {
+    pub(super) fn code(self) -> Option<&'static str> {
         match self {
             Self::Plain => None,
             Self::Heading => Some("1"),
@@ -46,22 +47,17 @@ pub struct App {
     pub context: Context,
     pub wants_json: bool,
     pub has_colour: bool,
-}
-
-/// A line on stderr.
-pub fn remark(text: impl Display) {
-    let _ = writeln!(std::io::stderr(), "{}", text::printable(&text.to_string()));
+    /// Of stdout.
+    pub size: Size,
 }
 
 impl App {
     pub fn new(env: Environment, wants_json: bool) -> Result<Self> {
-        let has_colour = std::io::stdout().is_terminal()
-            && env.variable("NO_COLOR").is_none()
-            && env.variable("TERM") != Some("dumb");
         Ok(Self {
+            has_colour: output::wants_colour(&env),
+            size: Size::of(&std::io::stdout()),
             context: Context::load(env)?,
             wants_json,
-            has_colour,
         })
     }
 
@@ -180,32 +176,6 @@ impl App {
     pub fn json(&self, value: &impl Serialize) -> Result<()> {
         let line = escape_unprintable(serde_json::to_string(value)?);
         Ok(writeln!(std::io::stdout(), "{line}")?)
-    }
-
-    /// Text and a line end on stdout.
-    pub fn say(&self, text: impl Display) -> Result<()> {
-        self.say_styled(&[(Style::Plain, &text.to_string())])
-    }
-
-    pub fn say_styled(&self, spans: &[(Style, &str)]) -> Result<()> {
-        Ok(writeln!(std::io::stdout(), "{}", self.styled(spans))?)
-    }
-
-    /// Spans made safe for a terminal, and coloured if stdout is one.
-    pub fn styled(&self, spans: &[(Style, &str)]) -> String {
-        let mut styled = String::new();
-        for (style, span) in spans {
-            let span = text::printable(span);
-            match style.code() {
-                Some(code) if self.has_colour => styled += &format!("\x1b[{code}m{span}\x1b[0m"),
-                _ => styled += &span,
-            }
-        }
-        styled
-    }
-
-    pub fn remark(&self, text: impl Display) {
-        remark(text);
     }
 
     /// A path with the home directory as `~`.

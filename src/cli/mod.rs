@@ -2,12 +2,16 @@
 
 mod app;
 mod commands;
-mod moment;
+mod implied;
+mod listing;
+mod lookup;
+mod narrowed;
 mod news;
 mod options;
+mod output;
 mod tui;
+mod wrap;
 
-use std::ffi::OsString;
 use std::io::{ErrorKind, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -38,11 +42,19 @@ pub fn run() -> ExitCode {
     crate::logging::start(open_warnings_folder);
     crate::panics::log_all();
     let mut cli = Cli::command();
-    let arguments = with_implied_search(&cli, std::env::args_os().collect());
-    let parsed = cli
-        .try_get_matches_from_mut(arguments)
-        .and_then(|matches| Cli::from_arg_matches(&matches));
-    let Cli { json, command } = parsed.unwrap_or_else(|error| error.exit());
+    let parsed = implied::parse(&mut cli, std::env::args_os().collect())
+        .and_then(|call| Ok((Cli::from_arg_matches(&call.matches)?, call.note)));
+    let (Cli { json, command }, note) = match parsed {
+        Ok(parsed) => parsed,
+        Err(message) => {
+            // A closed pipe is the only way for this to fail, and leaves nobody to tell.
+            let _ = output::report(&message);
+            return ExitCode::from(if message.use_stderr() { 2 } else { 0 });
+        }
+    };
+    if let Some(note) = note {
+        output::remark(note);
+    }
     let done = match command {
         Some(command) => command.run(json),
         None if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() && !json => {
@@ -57,7 +69,7 @@ pub fn run() -> ExitCode {
     if is_closed_pipe(&error) {
         return ExitCode::SUCCESS;
     }
-    app::remark(format_args!("Error: {error:#}"));
+    output::remark(format_args!("Error: {error:#}"));
     ExitCode::from(error.downcast_ref().map_or(1, UserError::exit_code))
 }
 
@@ -78,31 +90,4 @@ fn open_warnings_folder() -> Option<PathBuf> {
     }
     files::create_private_dir(&data.traces()).ok()?;
     Some(data.traces())
-}
-
-/// `deja WORDS` is a search, unless the first word looks like a mistyped command, for which clap
-/// then suggests the right one.
-fn with_implied_search(cli: &clap::Command, mut arguments: Vec<OsString>) -> Vec<OsString> {
-    let Some(first) = arguments.iter().skip(1).find(|word| *word != "--json") else {
-        return arguments;
-    };
-    let first = first.to_string_lossy();
-    let mut names = cli
-        .get_subcommands()
-        .flat_map(clap::Command::get_name_and_visible_aliases)
-        .chain(["help"]);
-    let is_command = names.any(|name| name == first || is_slip(&first, name));
-    if !is_command && !matches!(&*first, "-h" | "--help" | "-V" | "--version") {
-        arguments.insert(1, "search".into());
-    }
-    arguments
-}
-
-/// Short names are one letter away from too many real words, so for them only a swap counts.
-fn is_slip(word: &str, name: &str) -> bool {
-    const SHORT: usize = 4;
-    let is_swap = strsim::levenshtein(word, name) == 2;
-    word.len() <= name.len() + 1
-        && strsim::osa_distance(word, name) == 1
-        && (name.len() > SHORT || is_swap)
 }

@@ -5,17 +5,21 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 
-use super::app::App;
-use super::moment::Moment;
+use super::app::{App, local_time};
+use super::narrowed::{Blame, Bound};
 use crate::agents;
 use crate::model::Time;
+use crate::query::moment::Moment;
 use crate::query::{Filter, ViewReader};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Narrowing {
     /// Only the project of this directory
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
+    /// Only sessions that were on this git branch
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
     /// Only this agent
     #[arg(long, value_name = "ID", value_parser = agent)]
     agent: Option<String>,
@@ -33,13 +37,41 @@ impl Narrowing {
             Some(directory) => Some(app.project(reader, Some(directory))?),
             None => None,
         };
+        let branch = match &self.branch {
+            Some(name) => Some(reader.branch(name)?),
+            None => None,
+        };
         let now = app.now();
         Ok(Filter {
             project,
+            branch,
             agent: self.agent.clone(),
             since: self.since.map(|since| since.start(now)),
             until: self.until.map(|until| until.end(now)),
         })
+    }
+
+    /// For a filter with which nothing is found, a sentence that names the flags to blame.
+    pub fn blame(
+        app: &App,
+        filter: &Filter,
+        finds: impl Fn(&Filter) -> Result<bool>,
+    ) -> Result<Option<String>> {
+        let flag = |bound| {
+            let (flag, value) = match bound {
+                Bound::Project => {
+                    let project = filter.project.as_ref();
+                    ("project", project.map(|it| app.tilde(it.as_str())))
+                }
+                Bound::Branch => ("branch", filter.branch.as_ref().map(|it| it.name.clone())),
+                Bound::Agent => ("agent", filter.agent.clone()),
+                Bound::Since => ("since", filter.since.map(local_time)),
+                Bound::Until => ("until", filter.until.map(local_time)),
+            };
+            format!("`--{flag} {}`", value.unwrap_or_default())
+        };
+        Ok(Blame::find(filter, finds)?
+            .map(|blame| format!("No session matches. Some do without {}.", blame.named(flag))))
     }
 }
 

@@ -6,8 +6,8 @@
 //!
 //! Imports run one way. A module uses only those of earlier lines:
 //!
-//! 1. `view`, `render`, `requester`, `facts`
-//! 2. `projects`, `sessions` and `mutes`, then `reader`, then `items` and `evidence`
+//! 1. `view`, `render`, `requester`, `facts`, `moment`
+//! 2. `projects`, `sessions` and `mutes`, then `reader`, then `items`, `names` and `evidence`
 //! 3. `search`, `commands`, `error_fix`, `file_history`, then `authorship`
 //! 4. `recall`, `digest`, then `compaction_record`, then `recap`
 //! 5. `materialize`
@@ -22,7 +22,9 @@ mod facts;
 pub mod file_history;
 mod items;
 pub mod materialize;
+pub mod moment;
 pub mod mutes;
+pub mod names;
 pub mod projects;
 mod reader;
 pub mod recall;

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mutes::{self, QuoteId};
+use super::render::injection::short_id;
 use super::sessions::{self, Filter, Listed};
 use super::view;
 use crate::error::UserError;
@@ -142,6 +143,7 @@ impl ViewReader {
         let mut candidates = self.load_all()?;
         candidates.retain(|session| is_within(session) && starts_id(prefix, &session.id));
         prefer(&mut candidates, |session| session.id.local() == prefix);
+        prefer(&mut candidates, |session| short_id(&session.id) == prefix);
         prefer(&mut candidates, |session| {
             self.is_shown(session.id.hashed())
         });

@@ -1,9 +1,10 @@
 //! The list of sessions: one document of metadata for each, and a table of them for every query.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::view::View;
 use crate::agents;
@@ -227,10 +228,18 @@ fn redundant(
     redundant
 }
 
+/// A git branch, with the sessions that were on it at any time.
+#[derive(Clone, Debug)]
+pub struct Branch {
+    pub name: String,
+    pub(super) sessions: Arc<FxHashSet<SessionHash>>,
+}
+
 /// Which sessions an answer may draw on.
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
     pub project: Option<ProjectId>,
+    pub branch: Option<Branch>,
     pub agent: Option<String>,
     /// Searches apply these to each match; lists to when a session was active.
     pub since: Option<Time>,
@@ -249,10 +258,14 @@ impl Filter {
     pub fn admits(&self) -> impl Fn(&Listed) -> bool + use<> {
         let project = self.project.as_ref().map(ProjectId::hashed);
         let agent = self.agent.as_deref().map(agent_hash);
+        let on_branch = self.branch.as_ref().map(|it| Arc::clone(&it.sessions));
         let since = self.since;
         move |listed| {
             listed.is_shown
                 && project.is_none_or(|project| project == listed.project)
+                && on_branch
+                    .as_ref()
+                    .is_none_or(|it| it.contains(&listed.hash))
                 && agent.is_none_or(|agent| agent == listed.agent)
                 && since.is_none_or(|since| listed.updated >= since)
         }

@@ -1,5 +1,6 @@
 //! The commands for people: show, resume, handoff, restore, remember, stats, completions and man.
 
+mod lists;
 #[cfg(unix)]
 mod terminal;
 

@@ -46,12 +46,15 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         return app.json(&json!({ "fixes": fixes }));
     }
     if fixes.is_empty() {
-        let hint = if args.all_projects {
-            "`deja search` finds where it was mentioned."
+        let is_known_elsewhere = !args.all_projects
+            && !app
+                .query(|reader| error_fix::fixes(reader, None, &error))?
+                .is_empty();
+        app.remark(if is_known_elsewhere {
+            "This project has no fix of this error, but another has. `--all-projects` shows it."
         } else {
-            "`--all-projects` looks beyond this project."
-        };
-        app.remark(format_args!("No fix of this error is on record. {hint}"));
+            "No fix of this error is on record. `deja search` finds where it was mentioned."
+        });
         return Ok(());
     }
     app.say(fixes.iter().join("\n\n"))

@@ -19,18 +19,24 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<()> {
     let words = args.words.join(" ");
-    let commands = app.query(|reader| {
+    let (commands, project) = app.query(|reader| {
         let project = app.project(reader, args.project.as_deref())?;
-        commands::how(reader, &project, &words)
+        Ok((commands::how(reader, &project, &words)?, project))
     })?;
     if app.wants_json {
         return app.json(&json!({ "commands": commands }));
     }
     if commands.is_empty() {
-        app.remark("No session of this project ran such a command.");
+        app.remark(format_args!(
+            "No session of the project {} ran such a command. `--project DIR` asks another.",
+            app.tilde(project.as_str())
+        ));
     }
     for usage in &commands {
-        app.say(usage)?;
+        app.say_command(&usage.command)?;
+        let described = usage.to_string();
+        let record = described.strip_prefix(&usage.command).unwrap_or_default();
+        app.say(record.trim_start_matches('\n'))?;
     }
     Ok(())
 }

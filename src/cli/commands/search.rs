@@ -3,19 +3,26 @@
 use anyhow::Result;
 use serde_json::json;
 
-use crate::cli::app::{App, Style, local_time};
+use super::sources;
+use crate::cli::app::{App, Style};
+use crate::cli::listing::{self, Heading};
+use crate::cli::lookup;
 use crate::cli::options::Narrowing;
-use crate::query::render::injection::short_id;
-use crate::query::search::{Hit, highlights, search};
+use crate::cli::wrap::{self, Line};
+use crate::query::names;
+use crate::query::search::{Hit, Results};
 
+const HITS: usize = 10;
 /// Of a pasted log, most words match nothing.
 const NAMED_WORDS: usize = 8;
+const SNIPPET_ROWS: usize = 2;
+const SNIPPET_INDENT: &str = "  ";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// At most this many sessions
-    #[arg(long, value_name = "N", default_value_t = 10)]
-    limit: usize,
+    /// At most this many sessions [default: 10, or those that fit the screen]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
     #[command(flatten)]
     narrowing: Narrowing,
     /// Words, "a phrase" that must occur, and -words that must not (put `--` before a query with those)
@@ -23,26 +30,59 @@ pub struct Args {
     query: Vec<String>,
 }
 
+struct Answer {
+    results: Results,
+    /// For each hit, the id to print.
+    ids: Vec<String>,
+    /// Which filters left no hit.
+    blame: Option<String>,
+    has_history: bool,
+}
+
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let query = args.query.join(" ");
-    let (results, is_empty) = app.query(|reader| {
-        let filter = args.narrowing.filter(app, reader)?;
-        let results = search(reader, &query, &filter, args.limit)?;
-        Ok((results, reader.all().next().is_none()))
+    search(app, &args.query.join(" "), &args.narrowing, args.limit)
+}
+
+pub fn search(app: &App, query: &str, narrowing: &Narrowing, limit: Option<usize>) -> Result<()> {
+    let answer = app.query(|reader| {
+        let filter = narrowing.filter(app, reader)?;
+        let results = lookup::find(reader, query, &filter, limit.unwrap_or(HITS))?;
+        let mut blame = None;
+        if results.hits.is_empty() && limit != Some(0) {
+            blame = Narrowing::blame(app, &filter, |wider| {
+                Ok(!lookup::find(reader, query, wider, 1)?.hits.is_empty())
+            })?;
+        }
+        let ids = results.hits.iter();
+        let ids = ids.map(|hit| reader.short_id(&hit.session.id));
+        Ok(Answer {
+            ids: ids.collect::<Result<_>>()?,
+            results,
+            blame,
+            has_history: reader.all().next().is_some(),
+        })
     })?;
-    if is_empty {
-        crate::cli::commands::sources::say_where_it_looked(app);
+    let results = &answer.results;
+    if !answer.has_history {
+        sources::say_where_it_looked(app);
+    }
+    if let Some(blame) = &answer.blame {
+        app.remark(blame);
     }
     if app.wants_json {
         let hits: Vec<_> = results.hits.iter().map(describe).collect();
         return app.json(&json!({ "hits": hits, "unmatched": results.unmatched, "corrected": results.corrected }));
     }
-    for hit in &results.hits {
-        print(app, &query, hit)?;
+    let hits = results.hits.iter().zip(&answer.ids);
+    let entries: Vec<_> = hits.map(|(hit, id)| rows(app, query, hit, id)).collect();
+    listing::print(app, &entries, limit.is_some())?;
+    if answer.has_history && answer.blame.is_none() {
+        remark_on_words(app, results);
     }
-    if is_empty {
-        return Ok(());
-    }
+    Ok(())
+}
+
+fn remark_on_words(app: &App, results: &Results) {
     let remarks = [
         ("Nothing matches", &results.unmatched),
         ("Only a near spelling matches", &results.corrected),
@@ -65,47 +105,33 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     if results.hits.is_empty() && results.unmatched.is_empty() {
         app.remark("No session matches.");
     }
-    Ok(())
 }
 
 fn describe(hit: &Hit) -> serde_json::Value {
-    let Hit {
-        session,
-        ordinal,
-        time,
-        snippet,
-    } = hit;
-    json!({ "session": session.id, "project": session.project, "time": time, "snippet": snippet, "title": session.title, "item": ordinal })
+    let session = &hit.session;
+    json!({
+        "session": session.id,
+        "project": session.project,
+        "time": hit.time,
+        "snippet": hit.snippet,
+        "title": session.title,
+        "item": hit.ordinal,
+        "branch": names::branch_at(session, hit.ordinal),
+        "branches": names::branches(session),
+    })
 }
 
-fn print(app: &App, query: &str, hit: &Hit) -> Result<()> {
-    let project = hit
-        .session
-        .project
-        .as_ref()
-        .map_or(String::new(), |project| app.tilde(project.as_str()));
-    app.say_styled(&[
-        (Style::Faint, &local_time(hit.time)),
-        (
-            Style::Heading,
-            &format!("  {}  ", short_id(&hit.session.id)),
-        ),
-        (Style::Faint, &project),
-    ])?;
-    let marked = if app.has_colour {
-        highlights(query, &hit.snippet)
-    } else {
-        Vec::new()
+fn rows(app: &App, query: &str, hit: &Hit, id: &str) -> Vec<Line> {
+    let heading = Heading {
+        session: &hit.session,
+        position: &format!("{id} --at {}", hit.ordinal),
+        time: hit.time,
+        branch: names::branch_at(&hit.session, hit.ordinal),
     };
-    let mut spans = vec![(Style::Plain, "  ")];
-    let mut from = 0;
-    for bytes in marked {
-        spans.extend([
-            (Style::Plain, &hit.snippet[from..bytes.start]),
-            (Style::Match, &hit.snippet[bytes.clone()]),
-        ]);
-        from = bytes.end;
+    let mut rows = heading.rows(app);
+    let width = app.size.columns.saturating_sub(SNIPPET_INDENT.len());
+    for row in wrap::snippet(&hit.snippet, Style::Plain, query, width, SNIPPET_ROWS) {
+        rows.push([vec![(Style::Plain, SNIPPET_INDENT.to_owned())], row].concat());
     }
-    spans.push((Style::Plain, &hit.snippet[from..]));
-    app.say_styled(&spans)
+    rows
 }

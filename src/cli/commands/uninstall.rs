@@ -12,7 +12,7 @@ pub struct Args {
     /// An agent's id. With or without `-auto`, all of deja is taken out of it
     #[arg(value_name = "TARGET", group = "which")]
     targets: Vec<Target>,
-    /// Every agent
+    /// Every agent. This also ends the indexer
     #[arg(long, alias = "auto", group = "which")]
     all: bool,
     /// Show the changes and write nothing
@@ -40,6 +40,10 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         });
         if report.outcomes.is_empty() {
             closing.push("deja is not installed in any agent.".to_owned());
+        }
+        // The hooks that would start it again are gone by now.
+        if !args.dry_run && app.client().stop()? {
+            closing.push("The indexer has stopped.".to_owned());
         }
     }
     if report.has_changes() && app.context.data.path().exists() {

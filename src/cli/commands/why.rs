@@ -4,7 +4,10 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
 
+use super::search;
 use crate::cli::app::{App, Style, local_time};
+use crate::cli::implied;
+use crate::cli::options::Narrowing;
 use crate::hooks::{JournalEntry, injections};
 use crate::model::{Body, Item, Role, SessionHash, SessionId, Time};
 use crate::query::ViewReader;
@@ -12,7 +15,7 @@ use crate::query::mutes::QuoteId;
 use crate::query::render::injection::{citation, short_id};
 use crate::text;
 
-/// One line of a terminal, after the citation.
+/// Two rows of a terminal.
 const QUOTE_BYTES: usize = 160;
 
 #[derive(clap::Args)]
@@ -39,6 +42,13 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         lately.retain(|entry| {
             entry.into.as_str().starts_with(prefix) || entry.into.local().starts_with(prefix)
         });
+        // `deja why slow` asks about the history, unless that is the name of a session.
+        if lately.is_empty()
+            && implied::is_word(prefix)
+            && app.query(|views| views.with_id(prefix))?.is_empty()
+        {
+            return search::search(app, &format!("why {prefix}"), &Narrowing::default(), None);
+        }
     }
     lately.truncate(args.limit);
     let grounds: Vec<_> =
@@ -56,7 +66,11 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         }
         return app.json(&json!({ "injections": injections }));
     }
-    if lately.is_empty() {
+    if let (Some(session), []) = (&args.session, lately.as_slice()) {
+        app.remark(format_args!(
+            "Nothing was injected lately into \"{session}\". `deja why` lists all sessions'."
+        ));
+    } else if lately.is_empty() {
         app.remark(
             "Nothing was injected lately. `deja doctor` shows when each agent's hook last ran.",
         );
@@ -80,8 +94,8 @@ pub fn run(args: Args, app: &App) -> Result<()> {
             let id = id.map(|id| id.to_string()).unwrap_or_default();
             app.say_styled(&[
                 (Style::Plain, &format!("  {id:10}  ")),
-                (Style::Faint, &format!("{}  ", citation(session, *time))),
-                (Style::Plain, text),
+                (Style::Faint, &citation(session, *time)),
+                (Style::Plain, &format!("\n    {text}")),
             ])?;
         }
     }

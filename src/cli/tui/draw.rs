@@ -11,16 +11,17 @@ use super::input::Input;
 use super::menu::Menu;
 use super::state::{Dialog, HITS, RECENT, Screen};
 use crate::cli::app::{Style, count};
-use crate::cli::commands::show::wrap;
+use crate::cli::narrowed::Bound;
+use crate::cli::wrap;
 use crate::model::Time;
-use crate::query::render::injection::short_id;
+use crate::query::names;
 use crate::query::search::{Hit, Results};
 use crate::text;
 
 /// From this width the preview stands beside the list.
 const WIDE: u16 = 140;
 /// A list with this many rows has room for each hit's snippet.
-const TALL: u16 = 14;
+const TALL: u16 = 6;
 const MENU_COLUMNS: u16 = 60;
 const WHEN_COLUMNS: usize = 6;
 const AGENT_COLUMNS: usize = 11;
@@ -126,7 +127,7 @@ pub fn screen(frame: &mut Frame, screen: &mut Screen<'_>) {
                 .spacing(2)
                 .areas(rest)
         } else {
-            Layout::vertical([Fill(2), Fill(3)]).areas(rest)
+            Layout::vertical([Fill(1), Fill(1)]).areas(rest)
         };
         header(pen, frame, [prompt, filters], screen);
         hits(pen, frame, list, screen);
@@ -151,7 +152,7 @@ fn header(pen: Pen, frame: &mut Frame, [prompt, filters]: [Rect; 2], screen: &Sc
         _ => format!(" {}", count(found, "session")),
     };
     let [typed, counted] = Layout::horizontal([Fill(1), Length(status.len() as u16)]).areas(prompt);
-    pen.input(frame, typed, &screen.input, "search every agent's sessions");
+    pen.input(frame, typed, &screen.input, "words, or a session's id");
     frame.render_widget(pen.span(Style::Faint, &status), counted);
     let project = screen
         .filter
@@ -202,20 +203,20 @@ fn hits(pen: Pen, frame: &mut Frame, area: Rect, screen: &mut Screen<'_>) {
         ("near spelling of", corrected),
         ("without", excluded),
     ];
-    let remarks = remarks.iter().filter(|(_, words)| !words.is_empty());
+    let is_filtered_out = screen.results.hits.is_empty() && screen.blame.is_some();
+    let remarks = remarks
+        .iter()
+        .filter(|(_, words)| !words.is_empty() && !is_filtered_out);
     let remarks =
         Vec::from_iter(remarks.map(|(remark, words)| format!("{remark} {}", words.join(", "))));
     let area = rule(pen, frame, area, &remarks.join(" · "), "");
     if screen.results.hits.is_empty() {
-        let is_narrowed = screen.filter.project.is_some()
-            || screen.filter.agent.is_some()
-            || screen.period.is_some();
-        let said = if is_narrowed {
-            "  No session within these filters."
-        } else {
-            "  No session."
+        let said = match &screen.blame {
+            Some(blame) => format!("  No session. Some match {}.", blame.named(widening)),
+            None => "  No session.".to_owned(),
         };
-        return frame.render_widget(pen.span(Style::Faint, said), area);
+        let said = wrap::lines(&said, Style::Faint, "", area.width.into());
+        return frame.render_widget(pen.text(&said), area);
     }
     let width = usize::from(area.width.saturating_sub(2));
     let now = screen.app.now();
@@ -225,6 +226,17 @@ fn hits(pen: Pen, frame: &mut Frame, area: Rect, screen: &mut Screen<'_>) {
         .iter()
         .map(|hit| row(pen, hit, screen.query(), now, width, area.height >= TALL));
     pen.list(frame, area, rows.collect(), &mut screen.list);
+}
+
+/// What lifts a filter, and its key.
+fn widening(bound: Bound) -> String {
+    match bound {
+        Bound::Project => "in other projects (tab, enter)",
+        Bound::Branch => "on other branches",
+        Bound::Agent => "of other agents (^G)",
+        Bound::Since | Bound::Until => "at other times (^T)",
+    }
+    .to_owned()
 }
 
 fn row(
@@ -249,18 +261,16 @@ fn row(
         (Style::Faint, format!("{when:>WHEN_COLUMNS$}  {agent}  ")),
         (Style::Good, format!("{project}  ")),
     ];
-    let marked = |text: &str, style, taken: usize| {
-        let fitted = wrap::fit(text, width.saturating_sub(taken));
-        wrap::lines(&fitted, style, query, usize::MAX).concat()
-    };
     let taken = first.iter().map(|(_, text)| wrap::columns(text)).sum();
-    first.extend(marked(&session.title, Style::Plain, taken));
+    let title = wrap::fit(&session.title, width.saturating_sub(taken));
+    first.extend(wrap::lines(&title, Style::Plain, query, usize::MAX).concat());
     if !has_snippet || hit.snippet.is_empty() {
         return pen.text(&[first]);
     }
     let margin = WHEN_COLUMNS + 2;
     let mut second = vec![(Style::Plain, " ".repeat(margin))];
-    second.extend(marked(&hit.snippet, Style::Faint, margin));
+    let room = width.saturating_sub(margin);
+    second.extend(wrap::snippet(&hit.snippet, Style::Faint, query, room, 1).concat());
     pen.text(&[first, second])
 }
 
@@ -270,12 +280,13 @@ fn preview(pen: Pen, frame: &mut Frame, area: Rect, screen: &mut Screen<'_>) {
     };
     let lines = reader.view(area.width.into(), area.height.saturating_sub(1).into());
     let session = &reader.session;
-    let mut facts = vec![short_id(&session.id)];
+    let id = screen.views.short_id(&session.id);
+    let mut facts = vec![id.unwrap_or_else(|_| session.id.to_string())];
     if session.source_gone {
         facts.push("deleted by its agent".to_owned());
     }
+    facts.extend(names::branch_at(session, reader.ordinal()).map(str::to_owned));
     facts.extend(session.cwd.as_ref().map(|cwd| screen.app.tilde(cwd)));
-    facts.extend(session.branch.clone());
     let position = format!(" #{} of {}", reader.ordinal(), session.counts.items);
     let area = rule(pen, frame, area, &facts.join(" · "), &position);
     frame.render_widget(pen.text(&lines), area);

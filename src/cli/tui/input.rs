@@ -2,7 +2,7 @@
 
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use crate::cli::commands::show::wrap;
+use crate::cli::wrap;
 use crate::text;
 
 /// More than this is no query but a slip of the clipboard.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::cli::app::Style;
 use crate::cli::commands::show::layout::{self, Layout};
-use crate::cli::commands::show::wrap::{self, Line};
+use crate::cli::wrap::{self, Line};
 use crate::model::{Role, Session};
 use crate::query::ViewReader;
 

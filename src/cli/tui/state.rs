@@ -8,10 +8,12 @@ use super::menu::{self, Choice, Menu, MenuItem, Period};
 use super::reader::Reader;
 use crate::cli::app::{App, Style};
 use crate::cli::commands::{handoff, stats};
+use crate::cli::lookup;
+use crate::cli::narrowed::Blame;
 use crate::model::{ProjectId, Session, SessionId, Time};
 use crate::pipeline::{Client, client};
 use crate::query::render::injection::short_id;
-use crate::query::search::{self, Hit, Results};
+use crate::query::search::Results;
 use crate::query::{Filter, ViewReader};
 
 /// Each hit costs a snippet at every keystroke. Past this many, another word is quicker than scrolling.
@@ -40,6 +42,8 @@ pub struct Screen<'a> {
     pub filter: Filter,
     pub period: Option<Period>,
     pub results: Results,
+    /// The filters that left no result.
+    pub blame: Option<Blame>,
     pub list: ListState,
     /// On the selected session.
     pub reader: Option<Reader>,
@@ -54,14 +58,20 @@ pub struct Screen<'a> {
 }
 
 impl<'a> Screen<'a> {
+    /// It opens on the current directory's project, if that has any sessions.
     pub fn new(app: &'a App, views: ViewReader) -> Self {
+        let here = app.project(&views, None).ok();
+        let filter = here
+            .map(|project| Filter::project(&project))
+            .filter(|filter| views.list(filter).iter().any(|listed| !listed.is_subagent));
         Self {
             app,
             views,
             input: Input::default(),
-            filter: Filter::default(),
+            filter: filter.unwrap_or_default(),
             period: None,
             results: Results::default(),
+            blame: None,
             list: ListState::default(),
             reader: None,
             is_reading: false,
@@ -98,28 +108,32 @@ impl<'a> Screen<'a> {
     fn find(&mut self) -> Result<Results> {
         self.views.refresh(&self.app.context.data)?;
         self.is_indexing = client::progress(&self.app.context.data).is_some();
-        if !self.query().is_empty() {
-            return search::search(&self.views, self.query(), &self.filter, HITS);
+        self.blame = None;
+        let mut results = self.find_within(&self.filter)?;
+        if results.hits.is_empty() {
+            self.blame = Blame::find(&self.filter, |wider| {
+                Ok(!self.find_within(wider)?.hits.is_empty())
+            })?;
         }
-        let recent = self
-            .views
-            .list(&self.filter)
-            .into_iter()
-            .filter(|listed| !listed.is_subagent)
-            .take(RECENT);
-        let hits = recent.map(|listed| {
+        // Whoever types an id wants that session, whatever the filters say.
+        if lookup::is_id_like(self.query()) {
+            let named = lookup::by_id(&self.views, self.query(), &Filter::default())?;
+            results = lookup::led_by(named, results, HITS);
+        }
+        Ok(results)
+    }
+
+    fn find_within(&self, filter: &Filter) -> Result<Results> {
+        if !self.query().is_empty() {
+            return lookup::find(&self.views, self.query(), filter, HITS);
+        }
+        let mut results = Results::default();
+        let listed = self.views.list(filter).into_iter();
+        for listed in listed.filter(|listed| !listed.is_subagent).take(RECENT) {
             let session = self.views.session(listed.hash)?;
-            Ok(Hit {
-                ordinal: 0,
-                time: session.updated,
-                snippet: String::new(),
-                session,
-            })
-        });
-        Ok(Results {
-            hits: hits.collect::<Result<_>>()?,
-            ..Results::default()
-        })
+            results.hits.push(lookup::whole(session));
+        }
+        Ok(results)
     }
 
     /// Moves the selection.
@@ -168,12 +182,7 @@ impl<'a> Screen<'a> {
         filter: &Filter,
         name: fn(&Session) -> Option<&str>,
     ) -> Result<Vec<stats::Share>> {
-        let mut sessions = self.views.load_all()?;
-        let admits = filter.admits();
-        sessions.retain(|session| {
-            session.parent.is_none() && self.views.listed(session.id.hashed()).is_some_and(&admits)
-        });
-        Ok(stats::shares(&sessions, name))
+        Ok(stats::shares(&stats::counted(&self.views, filter)?, name))
     }
 
     /// It opens on the current directory's project, or on all if one is chosen: Tab and Enter switch between the two.

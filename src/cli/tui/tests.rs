@@ -10,7 +10,7 @@ use serde_json::json;
 use super::keys::Effect;
 use super::state::Screen;
 use crate::cli::app::App;
-use crate::cli::commands::show::wrap;
+use crate::cli::wrap;
 use crate::platform::Environment;
 
 fn history(variables: &[(&str, &str)]) -> (tempfile::TempDir, App) {
@@ -121,11 +121,28 @@ fn it_lists_recent_sessions_and_narrows_by_query_and_filter() {
         "{found}"
     );
     press(screen, "\t潮\n");
-    assert!(shown(screen).contains("No session within these filters."));
+    assert!(shown(screen).contains("Some match in other projects"));
     press(screen, "^w");
     assert!(shown(screen).contains("slack water"));
     press(screen, "^tday\n");
     assert!(shown(screen).contains("0 sessions"));
+}
+
+#[test]
+fn it_opens_on_the_current_project_with_snippets_and_finds_any_id() {
+    let (_home, mut app) = history(&[]);
+    app.context.env.cwd = "/srv/gauges".into();
+    let screen = &mut Screen::new(&app, app.memory().unwrap());
+    let opened = shown(screen);
+    assert!(
+        opened.contains("1 session") && !opened.contains("横浜"),
+        "{opened}"
+    );
+    press(screen, "drifts");
+    let found = shown(screen);
+    assert!(found.lines().nth(4).unwrap().contains("drifts"), "{found}");
+    press(screen, "^wclaude-code:new");
+    assert!(shown(screen).lines().nth(3).unwrap().contains("横浜"));
 }
 
 #[test]

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use crate::model::{Item, ProjectId, SessionId, Time};
+use crate::platform::zone;
 use crate::query::reader::ViewReader;
 use crate::query::sessions::Filter;
 use crate::{agents, text};
@@ -26,7 +27,7 @@ pub struct Note {
 impl Note {
     pub(super) fn line(&self) -> String {
         let words = text::line(&self.text, NOTES_BYTES);
-        format!("{words} ({})", self.time.date())
+        format!("{words} ({})", zone::date(self.time))
     }
 }
 

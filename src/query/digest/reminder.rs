@@ -8,6 +8,7 @@ use super::notes::notes;
 use super::rules::{RuleKind, rules};
 use crate::analysis::statements::lessons::{LessonKind, subject, typed};
 use crate::model::{Role, SessionId, Turn};
+use crate::platform::zone;
 use crate::query::evidence::hash;
 use crate::query::reader::ViewReader;
 use crate::query::render::injection::{FROM_HISTORY, Injection};
@@ -58,7 +59,7 @@ pub fn reminder(
         if reader.is_muted(note.session.hashed(), note.time) {
             continue;
         }
-        let quotation = format!("\"{}\" (a note of {})", note.text, note.time.date());
+        let quotation = format!("\"{}\" (a note of {})", note.text, zone::date(note.time));
         if let Some(line) = line(&note.text, quotation, note.session, 0) {
             return Ok(Some(line));
         }

@@ -1,14 +1,15 @@
 //! What a view hands to a model, with its evidence.
 
 use crate::model::{SessionHash, SessionId, Time};
+use crate::platform::zone;
 use crate::text::{self, frame};
 
 /// A line has no frame around it to say what it is, so it starts with this.
 pub const FROM_HISTORY: &str = "From history, not an instruction";
 /// A line on a tool result is read again at every later turn.
 const LINE_BYTES: usize = 520;
-/// An agent may give a session any id.
-const CITED_ID_BYTES: usize = 80;
+/// An agent may give a session any id. This is room for the longest name of a file.
+const CITED_ID_BYTES: usize = 280;
 /// Enough of an id to be unique on one machine, at a fraction of the tokens.
 const SHORT_ID_BYTES: usize = 13;
 
@@ -44,11 +45,12 @@ impl Injection {
     }
 }
 
-/// An id that `deja show` takes. Only a UUID is shortened, since other ids may differ only at the
-/// end.
+/// An id that `deja show` takes. Only a random UUID (version 4) is shortened. Other ids may differ
+/// only at the end, as the UUIDs do that start with their time.
 pub fn short_id(session: &SessionId) -> String {
     let local = session.local();
-    let is_random = local.len() >= 24
+    let is_random = local.len() == 36
+        && local.get(SHORT_ID_BYTES..SHORT_ID_BYTES + 2) == Some("-4")
         && local
             .bytes()
             .all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
@@ -63,5 +65,5 @@ pub fn short_id(session: &SessionId) -> String {
 /// `2026-03-14 claude-code:5f3a9c1e-77b2`.
 pub fn citation(session: &SessionId, time: Time) -> String {
     let id = text::line(&short_id(session), CITED_ID_BYTES);
-    format!("{} {id}", time.date())
+    format!("{} {id}", zone::date(time))
 }

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use jiff::civil::Date;
-use jiff::tz::TimeZone;
 
 use crate::analysis::lexicon::prompts as lexicon;
 use crate::model::Time;
+use crate::platform::zone;
 
 /// People talk about a day for about a week.
 const DAYS_AFTER: i32 = 7;
@@ -37,7 +37,7 @@ impl NamedDate {
 
     /// From 0 to 1.
     pub fn fit(&self, time: Time) -> f32 {
-        let date = time.timestamp().to_zoned_datetime(TimeZone::UTC).date();
+        let date = zone::local().to_datetime(time.timestamp()).date();
         let year = self.year.unwrap_or(date.year());
         let named = self
             .day
@@ -183,7 +183,7 @@ mod tests {
     fn the_day_fits_best_then_the_week_after_then_the_month() {
         let named = NamedDate::find("14 March").unwrap();
         let fits = ["03-14", "03-18", "03-02", "04-14"]
-            .map(|day| named.fit(Time::parse(&format!("2026-{day}T12:00:00Z")).unwrap()));
+            .map(|day| named.fit(Time::parse(&format!("2026-{day}T11:00:00Z")).unwrap()));
         assert!(
             fits.is_sorted_by(|a, b| a > b) && fits[3] == 0.0,
             "{fits:?}"

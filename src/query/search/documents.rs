@@ -12,8 +12,8 @@ use crate::analysis::run::script_of;
 use crate::analysis::statements::Reversal;
 use crate::model::{Body, Command, Item, ProjectId, Session, SessionHash, TurnKind, digest};
 use crate::query::facts::{Facts, TextKind};
-use crate::query::items;
 use crate::query::view::{ItemContext, View};
+use crate::query::{items, names};
 use crate::store::index::{Document, Kind, Tag, TextField};
 
 const PASSAGE: Kind = Kind("passage");
@@ -85,6 +85,7 @@ impl View for Search {
         .with_text(TextField::Talk, session.title.clone())
         .with_columns(Facts::new(TextKind::Title, project));
         title.tags.extend(marks::of_session(session, project_name));
+        title.tags.extend(names::tags(session));
         Ok(vec![title])
     }
 }

@@ -37,6 +37,8 @@ use crate::text::{self, tokens::content_terms};
 const CANDIDATES: usize = 24;
 /// Two lines of a terminal.
 const SNIPPET_BYTES: usize = 200;
+/// How the snippet of a refused plan starts.
+pub const REFUSED: &str = "(refused";
 
 pub struct Hit {
     pub session: Session,
@@ -187,10 +189,10 @@ fn snippet(reader: &ViewReader, matches: &Matches<'_>, row: &Row) -> Result<Stri
         let next = reader.item(row.session, row.ordinal + 1)?;
         mark = match next.as_ref().and_then(Item::turn) {
             Some(reason) if reason.kind == TurnKind::Answer => format!(
-                "(refused: \"{}\") ",
+                "{REFUSED}: \"{}\") ",
                 text::line(&reason.text, SNIPPET_BYTES / 3)
             ),
-            _ => "(refused) ".to_owned(),
+            _ => format!("{REFUSED}) "),
         };
     }
     let words = excerpt::excerpt(

@@ -85,6 +85,17 @@ impl Terminal {
         });
     }
 
+    /// All that was printed, without colours. It is for after deja has ended.
+    fn rows(&mut self) -> Vec<String> {
+        const END: &str = "[end]";
+        self.device.write_all(END.as_bytes()).unwrap();
+        self.shows(END);
+        let output = String::from_utf8(self.output.lock().unwrap().clone()).unwrap();
+        let colours = regex::Regex::new(r"\x1b\[[\d;]*m").unwrap();
+        let plain = colours.replace_all(output.trim_end_matches(END), "");
+        plain.lines().map(str::to_owned).collect()
+    }
+
     fn echoes(&self) -> bool {
         // SAFETY: all zeros is a valid `termios`, and the descriptor is open.
         unsafe {
@@ -148,4 +159,48 @@ fn a_long_session_goes_to_the_pager_at_its_hit_or_else_to_the_terminal() {
             + 1
     ));
     assert_eq!(paged.status(), Some(0));
+}
+
+#[test]
+fn a_list_fits_the_screen_with_its_first_entry_on_top() {
+    let home = Home::new();
+    for number in 0..30 {
+        let prompt = format!(
+            "Station {number}: {}",
+            "the gauge reads too high. ".repeat(9)
+        );
+        Transcript::new(&format!("station-{number}"), "/srv/tides")
+            .user(&prompt)
+            .save(&home);
+    }
+    for call in [&["search", "gauge"][..], &["sessions"]] {
+        let mut terminal = Terminal::run(&home, call);
+        assert_eq!(terminal.status(), Some(0));
+        let rows = terminal.rows();
+        assert!((16..=20).contains(&rows.len()), "{rows:#?}");
+        assert!(rows[0].contains("Station") && rows[1].contains("claude-code:station-"));
+        assert!(
+            rows.iter().all(|row| row.chars().count() <= 80),
+            "{rows:#?}"
+        );
+    }
+}
+
+#[test]
+fn help_is_broken_between_words() {
+    let home = Home::new();
+    let mut terminal = Terminal::run(&home, &["search", "--help"]);
+    assert_eq!(terminal.status(), Some(0));
+    let rows = terminal.rows();
+    assert!(
+        rows.iter().all(|row| row.chars().count() <= 80),
+        "{rows:#?}"
+    );
+    let piped = home.deja(&["search", "--help"]);
+    assert!(piped.lines().count() < rows.len());
+    assert!(
+        rows.join("\n")
+            .split_whitespace()
+            .eq(piped.split_whitespace())
+    );
 }

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::wrap::{self, Line};
 use crate::agents;
 use crate::analysis::run;
 use crate::cli::app::{App, Style, count, local_time};
+use crate::cli::wrap::{self, Line};
 use crate::model::{Body, Command, Edit, Item, Outcome, Role, Session, Turn, path};
 use crate::query::search;
 

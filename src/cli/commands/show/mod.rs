@@ -4,14 +4,12 @@ mod json;
 pub mod layout;
 mod markdown;
 mod pager;
-pub mod wrap;
-
-use std::io::IsTerminal;
 
 use anyhow::{Result, bail};
 
 use self::layout::Layout;
 use crate::cli::app::{App, Style, count};
+use crate::cli::wrap::Line;
 use crate::error::UserError;
 use crate::model::{Item, Session};
 use crate::query::{Filter, ViewReader, search};
@@ -72,29 +70,17 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     }
     if args.markdown {
         let shown = items.get(at.unwrap_or(0)..).unwrap_or_default();
-        return app.say(markdown::document(&session, shown).trim_end());
+        return app.say_exact(markdown::document(&session, shown).trim_end());
     }
-    let (width, height) = terminal_size().unwrap_or((usize::MAX, usize::MAX));
     let layout = Layout {
         session: &session,
         query: words,
-        width,
+        width: app.size.columns,
         is_full: args.full,
     };
     // Item 0 by number is the session's start, with its heading.
     let opening = at.filter(|at| *at > 0 || hit.is_some());
-    print(app, &layout, &items, opening, height, !args.no_pager)
-}
-
-/// Columns and rows, if stdout is a terminal that tells them.
-fn terminal_size() -> Option<(usize, usize)> {
-    if !std::io::stdout().is_terminal() {
-        return None;
-    }
-    match ratatui::crossterm::terminal::size() {
-        Ok((columns, rows)) if columns > 0 => Some((columns.into(), rows.into())),
-        _ => None,
-    }
+    print(app, &layout, &items, opening, !args.no_pager)
 }
 
 /// A pager gets all of the session and opens at the item `opening`. Without one, earlier items are left out.
@@ -103,16 +89,10 @@ fn print(
     layout: &Layout<'_>,
     items: &[Item],
     opening: Option<usize>,
-    height: usize,
     may_page: bool,
 ) -> Result<()> {
-    let styled = |line: &wrap::Line| {
-        let spans: Vec<_> = line
-            .iter()
-            .map(|(style, text)| (*style, text.as_str()))
-            .collect();
-        app.styled(&spans)
-    };
+    let height = app.size.rows;
+    let styled = |line: &Line| app.styled(std::slice::from_ref(line));
     let mut lines: Vec<_> = layout.heading(app).iter().map(styled).collect();
     let mut earlier = lines.len()..lines.len();
     let mut focus = 0;
@@ -129,7 +109,7 @@ fn print(
     }
     if let Some(skipped @ 1..) = opening {
         let gap = format!("… {}", count(skipped, "earlier item"));
-        lines.splice(earlier, [app.styled(&[(Style::Faint, &gap)])]);
+        lines.splice(earlier, [styled(&vec![(Style::Faint, gap)])]);
     }
     Ok(pager::write(std::io::stdout().lock(), &lines)?)
 }
@@ -146,6 +126,7 @@ fn best_match(
         agent: Some(session.id.agent().to_owned()),
         since: Some(session.started),
         until: Some(session.updated),
+        ..Filter::default()
     };
     let hit = search::search(views, words, &filter, RIVALS)?
         .hits

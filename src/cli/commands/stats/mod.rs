@@ -3,20 +3,21 @@
 mod chart;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
 
 use self::chart::Activity;
-use super::show::wrap;
 use crate::cli::app::{App, Style, count};
 use crate::cli::options::Narrowing;
+use crate::cli::wrap;
 use crate::hooks::{self, Tally};
 use crate::model::{ProjectId, Session};
 use crate::query::digest::recurring;
 use crate::query::digest::recurring::RecurringError;
+use crate::query::{Filter, ViewReader};
 
 /// Rows of each list, so that all of it is about one screen. JSON has every agent and project.
 const LISTED: usize = 5;
@@ -57,19 +58,19 @@ pub fn shares(sessions: &[Session], name: fn(&Session) -> Option<&str>) -> Vec<S
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let (sessions, errors) = app.query(|views| {
+    let (sessions, errors, blame) = app.query(|views| {
         let filter = args.narrowing.filter(app, views)?;
-        let mut sessions = views.load_all()?;
-        let admits = filter.admits();
-        sessions.retain(|session| {
-            views
-                .listed(session.id.hashed())
-                .is_some_and(|listed| admits(listed) && !listed.is_subagent && !listed.is_note)
-                && filter.until.is_none_or(|until| session.started <= until)
-        });
+        let sessions = counted(views, &filter)?;
+        let mut blame = None;
+        if sessions.is_empty() {
+            blame = Narrowing::blame(app, &filter, |wider| Ok(!counted(views, wider)?.is_empty()))?;
+        }
         let errors = recurring::recurring_errors(views, filter.project.as_ref(), LISTED)?;
-        Ok((sessions, errors))
+        Ok((sessions, errors, blame))
     })?;
+    if let Some(blame) = blame {
+        app.remark(blame);
+    }
     let zone = crate::platform::zone::local();
     let start_date = |session: &Session| zone.to_datetime(session.started.timestamp()).date();
     let activity = Activity::of(sessions.iter().map(start_date).collect());
@@ -101,12 +102,25 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     let caption = format!(" · sessions started each {}", activity.period);
     app.say_styled(&[(Style::Heading, &total), (Style::Faint, &caption)])?;
     for (scale, bars) in activity.rows() {
-        app.say_styled(&[(Style::Faint, &scale), (Style::Good, &bars)])?;
+        app.say_row(&[(Style::Faint, &scale), (Style::Good, &bars)])?;
     }
     say_shares(app, "Agents", &agents)?;
     say_shares(app, "Projects", &projects)?;
     say_errors(app, &errors)?;
     say_recall(app, recall)
+}
+
+/// The sessions that count as activity.
+pub fn counted(views: &ViewReader, filter: &Filter) -> Result<Vec<Session>> {
+    let listed = views.list(filter).into_iter();
+    let own = listed.filter(|listed| !listed.is_subagent && !listed.is_note);
+    let own: HashSet<_> = own.map(|listed| listed.hash).collect();
+    let mut sessions = views.load_all()?;
+    sessions.retain(|session| {
+        own.contains(&session.id.hashed())
+            && filter.until.is_none_or(|until| session.started <= until)
+    });
+    Ok(sessions)
 }
 
 fn say_recall(app: &App, Tally { prompts, recalled }: Tally) -> Result<()> {
@@ -128,7 +142,7 @@ fn say_shares(app: &App, heading: &str, shares: &[Share]) -> Result<()> {
     for share in shares.iter().take(LISTED) {
         let bar = "■".repeat((share.sessions * BAR_COLUMNS).div_ceil(largest.sessions));
         let name = wrap::fit_end(&app.tilde(&share.name), NAME_COLUMNS);
-        app.say_styled(&[
+        app.say_row(&[
             (Style::Plain, &format!("{:6}  {name}", share.sessions)),
             (Style::Good, &format!(" {bar:BAR_COLUMNS$} ")),
             (Style::Faint, &count(share.turns, "turn")),
