@@ -2,6 +2,7 @@
 
 pub mod pattern;
 pub mod projects;
+mod recent;
 pub mod roots;
 pub mod source;
 pub mod template;
