@@ -1,6 +1,7 @@
 //! Everything that differs between Linux, macOS and Windows.
 
 pub mod channel;
+mod detach;
 mod environment;
 pub mod files;
 pub mod git;

@@ -1,54 +1,13 @@
-//! Starting the indexer in the background, and settings of the process itself.
+//! Settings of the process itself.
 #![allow(
     unsafe_code,
-    reason = "setsid, umask, priorities and allocators have no safe wrapper in std"
+    reason = "umask, timers and allocators have no safe wrapper in std"
 )]
 
 use std::io;
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
-/// Starts `command` at low priority, where no host's exit, kill or pipe can reach it.
-pub fn spawn_detached(mut command: Command) -> io::Result<()> {
-    command
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    let mut child = detach(&mut command)?;
-    // Reaped, so that a long-lived host gathers no zombies.
-    std::thread::spawn(move || child.wait());
-    Ok(())
-}
-
-#[cfg(unix)]
-fn detach(command: &mut Command) -> io::Result<std::process::Child> {
-    use std::os::unix::process::CommandExt;
-    const NICENESS: i32 = 10;
-    // SAFETY: both are plain system calls, which neither allocate nor lock between fork and exec.
-    unsafe {
-        command.pre_exec(|| {
-            libc::setsid();
-            libc::setpriority(libc::PRIO_PROCESS, 0, NICENESS);
-            Ok(())
-        });
-    }
-    command.spawn()
-}
-
-#[cfg(windows)]
-fn detach(command: &mut Command) -> io::Result<std::process::Child> {
-    use std::os::windows::process::CommandExt;
-    const DETACHED_PROCESS: u32 = 0x8;
-    const NEW_PROCESS_GROUP: u32 = 0x200;
-    const BELOW_NORMAL_PRIORITY: u32 = 0x4000;
-    const BREAKAWAY_FROM_JOB: u32 = 0x0100_0000;
-    let flags = DETACHED_PROCESS | NEW_PROCESS_GROUP | BELOW_NORMAL_PRIORITY;
-    // A job object may forbid leaving it.
-    command
-        .creation_flags(flags | BREAKAWAY_FROM_JOB)
-        .spawn()
-        .or_else(|_| command.creation_flags(flags).spawn())
-}
+pub use super::detach::spawn_detached;
 
 /// Makes every file that this process creates owner-only, sled's and tantivy's too, until dropped.
 pub struct PrivateFiles {

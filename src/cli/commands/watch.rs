@@ -23,6 +23,8 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     } else {
         Lifetime::UntilStopped
     };
+    // Windows cannot delete a process's directory, and no system can unmount it.
+    std::env::set_current_dir(&app.context.env.home)?;
     app.remark("Watching every agent's store. Ctrl-C or `deja stop` ends it.");
     app.client().watch(lifetime, &|reason| {
         app.remark(format_args!(
