@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ProjectId, SessionId, Time, digest};
+use super::{ProjectId, SessionId, Site, Time, digest};
 
 /// One unit of an agent's store, as JSON in the agent's own schema, with credentials masked.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,6 +72,10 @@ pub enum Change {
     Records(Records),
     /// The transcript at this path is no longer on disk.
     SourceGone(String),
+    /// What was found in a directory in which the session ran.
+    Seen(Box<Site>),
+    /// The placement before it was made on the machine of this name, and came by sync.
+    Machine(String),
 }
 
 /// Whose a stream is and where it ran.

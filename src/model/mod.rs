@@ -9,8 +9,10 @@ mod item;
 mod ledger;
 pub mod path;
 mod session;
+mod site;
 mod time;
 mod token;
+mod worktree;
 
 pub use self::event::{
     Added, Author, Change, Event, Identity, Placement, Record, RecordKey, Records,
@@ -19,5 +21,7 @@ pub use self::ids::{ProjectId, Seq, SessionHash, SessionId, SourceHash, digest, 
 pub use self::item::{Body, Command, Edit, Item, Outcome, Role, Tool, Turn, TurnKind};
 pub use self::ledger::{Ledger, Lifetime};
 pub use self::session::{BranchSpan, Calls, Counts, Session};
+pub use self::site::{Mark, Move, Origin, Reflog, Repository, Site};
 pub use self::time::Time;
 pub use self::token::{Token, TokenDiff};
+pub use self::worktree::Worktree;

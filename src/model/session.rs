@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ProjectId, SessionId, Time};
+use super::{Move, ProjectId, SessionId, Site, Time, path};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Session {
@@ -15,7 +15,14 @@ pub struct Session {
     pub source_gone: bool,
     /// The directory as the agent recorded it.
     pub cwd: Option<String>,
+    /// The project in which it began.
     pub project: Option<ProjectId>,
+    /// Where it began, and then the other checkouts that it came to.
+    pub sites: Vec<Site>,
+    /// Where it passed from one repository to another, in order.
+    pub moves: Vec<Move>,
+    /// The machine that it came from by sync. None for this one.
+    pub machine: Option<String>,
     /// The branch on which it ended.
     pub branch: Option<String>,
     /// The latest branches that it was on, in order.
@@ -44,6 +51,13 @@ pub struct Session {
 
 impl Session {
     pub const TITLE_BYTES: usize = 120;
+
+    /// A normalized path from the top of the checkout that it lay in when the session ran.
+    pub fn below_root<'a>(&self, file: &'a str) -> Option<&'a str> {
+        let roots = self.sites.iter().filter_map(Site::root);
+        let rests = roots.filter_map(|root| path::relative(root, file));
+        rests.min_by_key(|rest| rest.len())
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -16,7 +16,7 @@ use self::exclusions::Exclusion;
 pub use self::exclusions::Exclusions;
 use self::remembered::{Refused, Remembered};
 use super::Source;
-use crate::model::{Identity, Placement, ProjectId, SessionHash, SessionId};
+use crate::model::{Change, Event, Identity, Placement, ProjectId, SessionHash, SessionId};
 use crate::platform::git;
 
 /// Deeper than sub-agents nest, and the end of a circle of parents.
@@ -92,7 +92,14 @@ impl SessionFilter {
         self.exclusions.covering(directory, None).is_some()
     }
 
-    /// For a session that comes from an archive.
+    /// Judges one session that comes from another log, by its events.
+    pub fn admits_facts(&mut self, facts: &[Event]) -> bool {
+        facts.iter().all(|fact| match &fact.change {
+            Change::Placed(placement) => self.admits(placement),
+            _ => true,
+        })
+    }
+
     pub fn admits(&mut self, placement: &Placement) -> bool {
         matches!(self.judge(placement, Clues::default()), Verdict::Admit)
     }

@@ -25,6 +25,7 @@ pub struct Fold {
     /// By the name of each store that holds the session.
     holders: BTreeMap<String, Holder>,
     stream: Stream,
+    machine: Option<String>,
     /// Some event has brought records, whether or not they could be read.
     has_records: bool,
     pub applied: Seq,
@@ -203,6 +204,7 @@ impl Fold {
             source_gone: holder.is_gone,
             cwd,
             project,
+            machine: self.machine.clone(),
             branch: summary.branch.clone(),
             title: summary
                 .title
@@ -283,11 +285,13 @@ impl Fold {
                     holder.is_gone |= holder.placement.source == *path;
                 }
             }
-            Change::Records(_) => {}
+            Change::Machine(name) => self.machine = Some(name.clone()),
+            Change::Seen(_) | Change::Records(_) => {}
         }
     }
 
     fn learn_placement(&mut self, store: &str, placement: &Placement) {
+        self.machine = None;
         let holder = self.holders.entry(store.to_owned()).or_default();
         let mut earlier = std::mem::replace(&mut holder.placement, placement.clone());
         holder.is_gone = false;

@@ -50,7 +50,7 @@ impl Scrubber {
                     apply(title, redact::text);
                 }
             }
-            Change::SourceGone(_) => {}
+            Change::SourceGone(_) | Change::Seen(_) | Change::Machine(_) => {}
         }
     }
 }

@@ -39,7 +39,9 @@ impl Summary {
                 (Shape::Append, records.added.len())
             }
             Change::Records(records) => (Shape::Rewrite, records.added.len()),
-            Change::Placed(_) | Change::SourceGone(_) => (Shape::Fact, 0),
+            Change::Placed(_) | Change::SourceGone(_) | Change::Seen(_) | Change::Machine(_) => {
+                (Shape::Fact, 0)
+            }
         };
         Self {
             seq,

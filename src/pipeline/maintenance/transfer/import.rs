@@ -37,7 +37,7 @@ impl Writer {
         while let Some(session) = archive.next_session()? {
             let mut events = MaskedEvents::of(&mut archive).peekable();
             let facts: Vec<Event> = events.peeking_take_while(is_fact).try_collect()?;
-            if forgotten_here.contains(&session) || !are_admitted(&facts, filter) {
+            if forgotten_here.contains(&session) || !filter.admits_facts(&facts) {
                 imported.refused += 1;
                 continue;
             }
@@ -98,11 +98,13 @@ impl Writer {
 fn preview(archive: impl Read, filter: &mut SessionFilter) -> Result<()> {
     let mut archive = ArchiveReader::new(archive)?;
     while archive.next_session()?.is_some() {
+        let mut facts = Vec::new();
         while let Some(event) = archive.next_event()? {
-            if let Change::Placed(placement) = &event.change {
-                filter.admits(placement);
+            if !matches!(event.change, Change::Records(_)) {
+                facts.push(event);
             }
         }
+        filter.admits_facts(&facts);
     }
     Ok(())
 }
@@ -111,11 +113,4 @@ fn is_fact(event: &Result<Event, ArchiveError>) -> bool {
     event
         .as_ref()
         .is_ok_and(|event| !matches!(event.change, Change::Records(_)))
-}
-
-fn are_admitted(facts: &[Event], filter: &mut SessionFilter) -> bool {
-    facts.iter().all(|fact| match &fact.change {
-        Change::Placed(placement) => filter.admits(placement),
-        _ => true,
-    })
 }

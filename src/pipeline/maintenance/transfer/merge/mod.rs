@@ -28,6 +28,7 @@ pub fn lacking(logged: &[Event], archived: &[Event]) -> Result<Vec<Event>> {
         let logged = History::of(logged, store)?;
         let archived = History::of(archived, store)?;
         lacking.extend(lacking_facts(&logged.facts, &archived.facts));
+        lacking.extend(lacking_sites(&logged.facts, &archived.facts));
         lacking.extend(Mending::new(store, &logged, &archived).finish());
     }
     Ok(lacking)
@@ -138,12 +139,31 @@ fn lacking_facts(logged: &[&Event], archived: &[&Event]) -> Vec<Event> {
         change: Change::Placed(Box::new(mended)),
     }];
     // A placement says that the source is there.
-    if let Some(&last) = logged.last()
+    let is_of_source = |event: &&&Event| !matches!(event.change, Change::Seen(_));
+    if let Some(&last) = logged.iter().rfind(is_of_source)
         && matches!(last.change, Change::SourceGone(_))
     {
         lacking.push(last.clone());
     }
     lacking
+}
+
+/// What the other side saw of the session's directories. Where the log has no placement,
+/// [`lacking_facts`] gives all facts.
+fn lacking_sites(logged: &[&Event], archived: &[&Event]) -> Vec<Event> {
+    if placements(logged).is_empty() {
+        return Vec::new();
+    }
+    let is_lacking = |event: &&Event| {
+        matches!(event.change, Change::Seen(_))
+            && logged.iter().all(|known| known.change != event.change)
+    };
+    archived
+        .iter()
+        .copied()
+        .filter(is_lacking)
+        .cloned()
+        .collect()
 }
 
 /// Whether it only keeps the place of a record that the archive's own log had lost.
