@@ -84,17 +84,19 @@ pub const REASONIX: Agent = Agent {
         .described()
         .skip(NO_EVENT_LOGS)
         .sidecars(META)
-        .reader_version(1),
+        .related(&[logs::CONTEXT])
+        .reader_version(2),
         Store::new(
             "lines",
             &[at(&["projects/*/sessions/{id}.jsonl"])],
-            lines::read,
+            logs::transcript,
             FORMAT,
         )
         .described()
         .skip(NO_TRANSCRIPTS)
         .sidecars(META)
-        .reader_version(1)
+        .related(&[logs::CONTEXT])
+        .reader_version(2)
         .resume(BY_PATH),
         Store::new(
             "early-lines",
@@ -107,7 +109,8 @@ pub const REASONIX: Agent = Agent {
         .described()
         .skip(NO_TRANSCRIPTS)
         .sidecars(META)
-        .reader_version(1)
+        .related(&[logs::CONTEXT])
+        .reader_version(2)
         .resume(BY_PATH),
         Store::new(
             "early-events",

@@ -2,9 +2,13 @@
 
 use serde_json::{Value, json};
 
+use super::prompt;
 use crate::model::{Identity, SessionId, path};
 use crate::normalize::json::Json;
 use crate::normalize::markup;
+
+/// Of the ids that Reasonix 2 imports, in hexadecimal digits.
+const SHORTEST_ID: usize = 16;
 
 pub fn of(kind: &str, record: &Value) -> Identity {
     match kind {
@@ -37,7 +41,9 @@ pub fn of(kind: &str, record: &Value) -> Identity {
                 .first_of(&["custom_title", "topic_title", "name", "summary"])
                 .owned(),
             started: record["created_at"].time(),
-            supersedes: record["imported_from"].some().map(session_at),
+            supersedes: record
+                .get("imported_from")
+                .and_then(|_| original_of(record["id"].text())),
             copy_of: recovered_from(record),
             ..Identity::default()
         },
@@ -56,6 +62,20 @@ pub fn of(kind: &str, record: &Value) -> Identity {
             }
         }
     }
+}
+
+/// The session of 1.x that Reasonix 2 has copied under this id. The meta file's `imported_from` names none.
+fn original_of(import: &str) -> Option<SessionId> {
+    Some(SessionId::new("reasonix", import.strip_prefix("v4-")?))
+}
+
+/// The same by the id alone, which in 0.x may be any name that the person chose.
+pub fn imported_from(id: &str) -> Option<SessionId> {
+    let original = original_of(id)?;
+    let digits = original.local().trim_start_matches("desktop-");
+    let digits = digits.trim_start_matches("manual-");
+    let is_generated = digits.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    (is_generated && digits.len() >= SHORTEST_ID).then_some(original)
 }
 
 /// The session that a recovery file is a copy of. A fork names a parent too, and is no copy.
@@ -85,7 +105,7 @@ fn workspace(message: &Value) -> Option<String> {
     let context = match message["role"].text() {
         "system" => text,
         "user" if text.starts_with("<session-context") => text,
-        "user" if text.starts_with('<') => markup::inside(text, "workspace")?,
+        "user" => markup::inside(prompt::preamble(text), "workspace")?,
         _ => return None,
     };
     unquote(

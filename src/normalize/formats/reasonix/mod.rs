@@ -2,6 +2,7 @@
 //! frames, a log of whole lists, a graph, bare lines, and the events of 0.x.
 
 mod calls;
+mod compaction;
 mod identity;
 mod prompt;
 
@@ -11,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub use self::calls::unwrap_capability;
-pub use self::identity::{desktop_imports, desktop_workspaces};
+pub use self::compaction::Compaction;
+pub use self::identity::{desktop_imports, desktop_workspaces, imported_from};
 pub use self::prompt::typed;
 use crate::model::{Identity, Role, Time, digest};
 use crate::normalize::json::Json;
@@ -21,6 +23,8 @@ use crate::normalize::{Normalizer, Reading, Transcript, markup};
 pub const EVENT: &str = "event";
 /// The kind of the first line of an `.events.jsonl`, which starts anew whenever the file is rewritten.
 pub const OPENING: &str = "opening";
+/// The kind of a [`Compaction`]. It may come before the messages that it covers.
+pub const COMPACTION: &str = "compaction";
 
 /// Families of events that only repeat the messages, or keep the host's state.
 const BOOKKEEPING: &[&str] = &[
@@ -50,11 +54,18 @@ const EARLY_BOOKKEEPING: &[&str] = &[
 ];
 
 #[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Reasonix {
     /// The current list of messages, to tell what a new list adds.
     list: Vec<Listed>,
     /// The graph has several heads, so file order is no longer one conversation.
     has_forks: bool,
+    /// How many messages came as bare lines, which are in no list.
+    bare_lines: usize,
+    /// Those whose place among the messages has not been reached.
+    compactions: Vec<Compaction>,
+    /// A hash of each summary that was met.
+    summaries: Vec<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -102,12 +113,20 @@ impl Normalizer for Reasonix {
             // The pipeline matches a rewritten file's items with the earlier ones.
             self.list.clear();
         }
-        if kind == EVENT {
+        if kind == COMPACTION {
+            let Ok(compaction) = Compaction::deserialize(record) else {
+                return Reading::Unknown;
+            };
+            self.expect_compaction(compaction, out);
+            Reading::Known
+        } else if kind == EVENT {
             self.event(record, out)
         } else if record["schema_version"].is_number() {
             self.entry(record, out)
         } else if record["role"].is_string() {
             write(record, "", out);
+            self.bare_lines += 1;
+            self.place_compactions(out);
             Reading::Known
         } else {
             self.early_event(record, out)
@@ -215,6 +234,25 @@ impl Reasonix {
             out.forget_turn(id);
         }
         write(message, id, out);
+        self.place_compactions(out);
+    }
+
+    fn expect_compaction(&mut self, compaction: Compaction, out: &mut Transcript) {
+        // Trimming tool output later moves the count and keeps the summary.
+        let summary = digest(&[compaction.summary.as_bytes()]);
+        if !self.summaries.contains(&summary) {
+            self.summaries.push(summary);
+            self.compactions.push(compaction);
+            self.place_compactions(out);
+        }
+    }
+
+    fn place_compactions(&mut self, out: &mut Transcript) {
+        let messages = self.list.len() + self.bare_lines;
+        let is_reached = |compaction: &mut Compaction| compaction.covered_count <= messages;
+        for compaction in self.compactions.extract_if(.., is_reached) {
+            out.compaction(&compaction.summary);
+        }
     }
 
     /// Swaps the end of the list. Messages that it held are not said again, and a list that merely

@@ -23,12 +23,19 @@ const HOST_TURNS: &[&str] = &[
 ];
 const PLAN_APPROVAL: &str = "Plan approved — plan mode is off";
 const EARLY_SUMMARY: &str = "[CONVERSATION HISTORY SUMMARY";
+/// The blocks that are known to come before a prompt. Each release adds some; see [`Unknown`].
 #[rustfmt::skip]
 const LEADING_TAGS: &[&str] = &[
     "reasoning-language", "hook-context", "capability-route", "interrupted-turn-recovery", "response-language",
     "memory-update", "background-jobs", "active-goal", "autoresearch-runtime", "available-skills",
     "project-instructions", "execution-policy", "workspace", "scheduled-run", "mcp-prompt-failure", "current-date",
     "session-scratch", "project-rules", "scoped-rules", "refused-calls", "turn-narration",
+];
+/// Blocks that say what the whole turn is.
+const WHOLE_TURNS: &[&str] = &[
+    "<session-context",
+    "<compaction-summary>",
+    "<memory-compiler-execution>",
 ];
 const LEADING_NOTICES: &[&str] = &["[Plan mode — ", "[Mid-turn steer queued by the user."];
 const TRAILING_TAGS: &[&str] = &["memory-recall", "execution-policy", "delivery-runtime"];
@@ -40,10 +47,24 @@ const ATTACHMENT_ENDS: &[&str] = &[
     "</image>\n\n",
 ];
 
+/// Whose a leading block is that has the host's form and a name that deja does not know.
+#[derive(Clone, Copy, PartialEq)]
+enum Unknown {
+    /// In a turn as the model sees it.
+    Hosts,
+    /// In what the store keeps as typed.
+    Persons,
+}
+
 /// What the person typed in a composed user turn, without the host's blocks, attached files or
 /// deja's recall. None for a turn that the host made.
 pub fn typed(composed: &str) -> Option<String> {
-    bare(composed).filter(|text| !markup::starts_with_any(text, HOST_TURNS))
+    bare(composed, Unknown::Hosts).filter(|text| !markup::starts_with_any(text, HOST_TURNS))
+}
+
+/// What the host has put before the person's words in a composed turn.
+pub fn preamble(composed: &str) -> &str {
+    &composed[..composed.len() - after_preambles(composed, Unknown::Hosts).len()]
 }
 
 /// What the person typed in a stored message.
@@ -56,22 +77,19 @@ pub fn of(message: &Value) -> Option<String> {
         let (_, task) = pack.split_once("\n## Task\n")?;
         return Some(markup::before_any(task, &["\n## Evidence summary"]).to_owned());
     }
-    let text = message["raw_content"]
-        .some()
-        .map_or_else(|| message["content"].prose(), Into::into);
+    let text = match message["raw_content"].some() {
+        Some(raw) => bare(raw, Unknown::Persons),
+        None => bare(&message["content"].prose(), Unknown::Hosts),
+    };
     // A person may open with the words of one of the host's own turns.
-    if message["origin"] == "user" {
-        bare(&text)
-    } else {
-        typed(&text)
-    }
+    text.filter(|text| message["origin"] == "user" || !markup::starts_with_any(text, HOST_TURNS))
 }
 
 /// Whether the host says that the person approved the reply before it as a plan.
 pub fn approves_plan(message: &Value) -> bool {
     message["role"] == "user"
         && message["origin"] != "user"
-        && after_preambles(message["content"].text()).starts_with(PLAN_APPROVAL)
+        && after_preambles(message["content"].text(), Unknown::Hosts).starts_with(PLAN_APPROVAL)
 }
 
 pub fn is_by_host(message: &Value) -> bool {
@@ -97,13 +115,13 @@ pub fn summary(message: &Value) -> Option<&str> {
 }
 
 /// A composed turn without all that the host puts before and after the person's words.
-fn bare(composed: &str) -> Option<String> {
-    let mut text = after_preambles(composed);
+fn bare(composed: &str, unknown: Unknown) -> Option<String> {
+    let mut text = after_preambles(composed, unknown);
     let compiled: Value;
     if text.starts_with("<memory-compiler-execution>") {
         let block = markup::inside(text, "memory-compiler-execution")?;
         compiled = serde_json::from_str(block.get(block.find('{')?..=block.rfind('}')?)?).ok()?;
-        text = after_preambles(compiled["planner_ir"]["source_event"].text());
+        text = after_preambles(compiled["planner_ir"]["source_event"].text(), unknown);
     }
     if text.starts_with("# Skill: ") {
         // The arguments may hold such a line too, so one that opens a paragraph is preferred.
@@ -123,9 +141,9 @@ fn bare(composed: &str) -> Option<String> {
     (!text.is_empty()).then(|| text.to_owned())
 }
 
-fn after_preambles(mut text: &str) -> &str {
+fn after_preambles(mut text: &str, unknown: Unknown) -> &str {
     loop {
-        text = markup::after_leading(text, LEADING_TAGS);
+        text = after_blocks(text, unknown);
         let end = if markup::starts_with_any(text, LEADING_NOTICES) {
             text.find("]\n").map(|at| at + "]\n".len())
         } else if text.starts_with("Referenced context:") {
@@ -140,6 +158,37 @@ fn after_preambles(mut text: &str) -> &str {
         let Some(end) = end else { return text };
         text = &text[end..];
     }
+}
+
+/// `text` from the end of the host's last leading block. Whatever stands before that one is the host's too.
+///
+/// The host names its blocks with hyphenated words, and ends each with an empty line. Markup that a
+/// person pastes rarely does both.
+fn after_blocks(text: &str, unknown: Unknown) -> &str {
+    let mut words = text.trim_start();
+    let mut rest = words;
+    while let Some((name, after)) = leading_block(rest)
+        && !markup::starts_with_any(rest, WHOLE_TURNS)
+    {
+        rest = after.trim_start();
+        let looks_like_hosts = name.contains('-') && after.starts_with("\n\n");
+        if LEADING_TAGS.contains(&name) || looks_like_hosts && unknown == Unknown::Hosts {
+            words = rest;
+        }
+    }
+    words
+}
+
+/// The name of the element that `text` opens with, and what follows it.
+fn leading_block(text: &str) -> Option<(&str, &str)> {
+    let opened = text.strip_prefix('<')?;
+    let is_in_name = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_".contains(c);
+    let (name, rest) = opened.split_at(opened.find(|c| !is_in_name(c))?);
+    if !rest.starts_with(['>', ' ', '\n']) {
+        return None;
+    }
+    let (_, after) = rest.split_once(&format!("</{name}>"))?;
+    Some((name, after))
 }
 
 fn before_trailing<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
@@ -170,6 +219,31 @@ mod tests {
                 "{composed}"
             );
         }
+    }
+
+    #[test]
+    fn a_block_of_a_later_release_is_the_hosts() {
+        for blocks in [
+            "<moon-phase>\nwaxing\n</moon-phase>\n\n",
+            "<workspace>w</workspace>\n\n<moon-phase at=\"9\">x</moon-phase>\n\n[Plan mode — read.]\n\n",
+            "<weather>fair</weather>\n<workspace>w</workspace>\n\n",
+        ] {
+            assert_eq!(typed(&format!("{blocks}Why?")).as_deref(), Some("Why?"));
+        }
+    }
+
+    #[test]
+    fn markup_that_the_person_pasted_stays() {
+        for own in [
+            "<table>x</table>\n\nWhy?",
+            "<tide-chart>x</tide-chart> is blank.",
+        ] {
+            let composed = format!("<workspace>w</workspace>\n\n{own}");
+            assert_eq!(typed(&composed).as_deref(), Some(own));
+        }
+        let own = "<tide-chart>x</tide-chart>\n\nWhy?";
+        let stored = serde_json::json!({ "role": "user", "content": own, "raw_content": own });
+        assert_eq!(of(&stored).as_deref(), Some(own));
     }
 
     #[test]
