@@ -9,8 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::agents::wiring::{
-    Automatic, CONFIG_TOML, Dialect, HOOK_SECONDS, Hooks, Server, Shell, Summarizer, ToolReport,
-    Wiring, plain,
+    Automatic, CONFIG_TOML, Dialect, Hooks, Server, Shell, ToolReport, Wiring, plain,
 };
 use crate::agents::{Agent, Evidence};
 use crate::ingest::formats::{documents, lines, paths_in};
@@ -66,21 +65,14 @@ const CODEX_WIRING: Wiring = Wiring::new("codex", &["${CODEX_HOME:-~/.codex}"])
     .server(CONFIG_TOML)
     .shared_skills()
     .automatic(Automatic::Hooks(CODEX_HOOKS))
-    .dialect(Dialect {
-        tool_report: ToolReport::Bare,
-        summarizer: Summarizer::Unreachable,
-        start_joins_system_prompt: false,
-        needs_post_compact: false,
-    });
+    .dialect(Dialect::new(ToolReport::Bare));
 
 /// Its compaction hooks carry no text, and `SessionStart` follows a compaction.
+const EVENTS: &[&str] = &["SessionStart", "UserPromptSubmit", "PostToolUse"];
+
 const CODEX_HOOKS: Hooks = Hooks {
-    file: "hooks.json",
-    events: &["SessionStart", "UserPromptSubmit", "PostToolUse"],
-    timeout: HOOK_SECONDS,
-    windows_shell: Shell::Cmd,
-    off_switch: None,
     trust_file: Some("config.toml"),
+    ..Hooks::new(&["hooks.json"], EVENTS, Shell::Pwsh)
 };
 
 pub const TRAE: Agent = Agent {

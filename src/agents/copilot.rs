@@ -3,7 +3,9 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::agents::wiring::{Server, Wiring};
+use crate::agents::wiring::{
+    Automatic, Dialect, HookLayout, Hooks, Reply, Server, Shell, ToolReport, Wiring,
+};
 use crate::agents::{Agent, Evidence};
 use crate::ingest::formats::{documents, lines, read_json};
 use crate::ingest::{Location, RecordSink, Resume, Sidecar, Store};
@@ -62,7 +64,28 @@ const WIRING: Wiring = Wiring::new("copilot", &["${COPILOT_HOME:-~/.copilot}"])
         &["mcpServers"],
         server_entry,
     ))
-    .skills("skills");
+    .skills("skills")
+    .automatic(Automatic::Hooks(HOOKS))
+    .dialect(Dialect {
+        reply: Reply::Field("additionalContext"),
+        // Such text is not stored, and is gone after a resume.
+        takes_text_at_start: false,
+        compaction_event: Some("PreCompact"),
+        ..Dialect::new(ToolReport::ModelText)
+    });
+
+/// Under these names, unlike its own, the events come in Claude Code's shape. A failed command is a `PostToolUse`.
+const EVENTS: &[&str] = &[
+    "SessionStart",
+    "UserPromptSubmit",
+    "PostToolUse",
+    "PreCompact",
+];
+
+const HOOKS: Hooks = Hooks {
+    layout: HookLayout::Lists,
+    ..Hooks::new(&["hooks/deja.json"], EVENTS, Shell::Pwsh)
+};
 
 fn server_entry(deja: &str) -> Value {
     json!({ "type": "local", "command": deja, "args": ["mcp"], "tools": ["*"] })

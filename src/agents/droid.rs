@@ -1,6 +1,6 @@
 //! Factory Droid.
 
-use crate::agents::wiring::{Server, Wiring, typed};
+use crate::agents::wiring::{Automatic, Dialect, Hooks, Server, Shell, ToolReport, Wiring, typed};
 use crate::agents::{Agent, Evidence};
 use crate::ingest::formats::lines;
 use crate::ingest::{Location, Resume, Store};
@@ -27,4 +27,18 @@ pub const DROID: Agent = Agent {
 
 const WIRING: Wiring = Wiring::new("droid", &["~/.factory"])
     .server(Server::new(&["mcp.json"], &["mcpServers"], typed))
-    .skills("skills");
+    .skills("skills")
+    .automatic(Automatic::Hooks(HOOKS))
+    .dialect(Dialect::new(ToolReport::Bare));
+
+/// An event in one file hides the same event in the later ones, so deja joins the person's own hooks where they are.
+const HOOK_FILES: &[&str] = &["hooks.json", "hooks/hooks.json", "settings.json"];
+
+/// It has no event for a tool that failed.
+const EVENTS: &[&str] = &["SessionStart", "UserPromptSubmit", "PostToolUse"];
+
+const HOOKS: Hooks = Hooks {
+    bare_file: Some("hooks.json"),
+    off_switch: Some((&["hooksDisabled"], true)),
+    ..Hooks::new(HOOK_FILES, EVENTS, Shell::Cmd)
+};

@@ -71,21 +71,15 @@ const GEMINI_WIRING: Wiring = Wiring::new("gemini", &["${GEMINI_CLI_HOME:-~}/.ge
     .server(SETTINGS_JSON)
     .skills("${GEMINI_CLI_HOME:-~}/.agents/skills")
     .automatic(Automatic::Hooks(GEMINI_HOOKS))
-    .dialect(Dialect {
-        tool_report: ToolReport::Labelled,
-        summarizer: Summarizer::Unreachable,
-        start_joins_system_prompt: false,
-        needs_post_compact: false,
-    });
+    .dialect(Dialect::new(ToolReport::Labelled));
 
 /// `PreCompress` is left out: it carries no text, and also fires when nothing is compacted.
+const GEMINI_EVENTS: &[&str] = &["SessionStart", "BeforeAgent", "AfterTool"];
+
 const GEMINI_HOOKS: Hooks = Hooks {
-    file: "settings.json",
-    events: &["SessionStart", "BeforeAgent", "AfterTool"],
     timeout: HOOK_MILLISECONDS,
-    windows_shell: Shell::Pwsh,
     off_switch: Some((&["hooksConfig", "enabled"], false)),
-    trust_file: None,
+    ..Hooks::new(&["settings.json"], GEMINI_EVENTS, Shell::Pwsh)
 };
 
 const QWEN_HOMES: &[&str] = &["${QWEN_RUNTIME_DIR:-${QWEN_HOME:-~/.qwen}}"];
@@ -129,10 +123,10 @@ const QWEN_WIRING: Wiring = Wiring::new("qwen", &["${QWEN_HOME:-~/.qwen}"])
     .automatic(Automatic::Hooks(QWEN_HOOKS))
     .session_variable("QWEN_CODE_SESSION_ID")
     .dialect(Dialect {
-        tool_report: ToolReport::Labelled,
         summarizer: Summarizer::Json,
-        start_joins_system_prompt: true,
-        needs_post_compact: true,
+        takes_text_at_start: false,
+        compaction_event: Some("PostCompact"),
+        ..Dialect::new(ToolReport::Labelled)
     });
 
 /// Qwen Code has changed its unit to seconds, but still reads 1000 or more as milliseconds.
@@ -146,7 +140,8 @@ const QWEN_HOOKS: Hooks = Hooks {
         "PostCompact",
     ],
     timeout: HOOK_MILLISECONDS,
-    windows_shell: Shell::Cmd,
+    // It hands a command to cmd with the quotes escaped in a way that cmd does not know.
+    windows_shell: Shell::NamedPwsh,
     ..CLAUDE_HOOKS
 };
 

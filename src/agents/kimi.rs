@@ -2,7 +2,9 @@
 
 use anyhow::Result;
 
-use crate::agents::wiring::{MCP_JSON, Wiring};
+use crate::agents::wiring::{
+    Automatic, Dialect, HookLayout, Hooks, MCP_JSON, Reply, Shell, ToolReport, Wiring,
+};
 use crate::agents::{Agent, Evidence};
 use crate::ingest::formats::{documents, lines};
 use crate::ingest::{Location, RecordSink, Resume, Sidecar, Store};
@@ -43,7 +45,28 @@ pub const KIMI: Agent = Agent {
 
 const WIRING: Wiring = Wiring::new("kimi", &["${KIMI_CODE_HOME:-~/.kimi-code}"])
     .server(MCP_JSON)
-    .shared_skills();
+    .shared_skills()
+    .automatic(Automatic::Hooks(HOOKS))
+    .dialect(Dialect {
+        reply: Reply::PlainText,
+        takes_text_at_start: false,
+        compaction_event: Some("PostCompact"),
+        deaf_events: &["PostToolUse", "PostToolUseFailure"],
+        ..Dialect::new(ToolReport::Message)
+    });
+
+const EVENTS: &[&str] = &[
+    "SessionStart",
+    "UserPromptSubmit",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "PostCompact",
+];
+
+const HOOKS: Hooks = Hooks {
+    layout: HookLayout::Tables,
+    ..Hooks::new(&["config.toml"], EVENTS, Shell::Cmd)
+};
 
 /// Sub-agents are numbered within their session, so an id needs the session's too.
 fn read(sink: &mut RecordSink<'_>) -> Result<()> {

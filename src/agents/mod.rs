@@ -59,7 +59,7 @@ use crate::normalize::Format;
 use crate::normalize::formats::notes::Notes;
 use crate::platform::Environment;
 
-/// Those with automatic recall, and then the others by id.
+/// The most used hosts, and then the others by id.
 const AGENTS: &[Agent] = &[
     reasonix::REASONIX,
     claude::CLAUDE_CODE,

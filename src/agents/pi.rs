@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::agents::wiring::{COMMAND, MCP_JSON, SETTINGS_JSON, Wiring};
+use crate::agents::wiring::{Automatic, COMMAND, Dialect, MCP_JSON, Plugin, SETTINGS_JSON, Wiring};
 use crate::agents::{Agent, Evidence};
 use crate::ingest::formats::lines;
 use crate::ingest::{Location, RecordSink, Resume, Store};
@@ -19,6 +19,12 @@ const FORMAT: Format = Format::of::<Pi>();
 const BY_PROJECT: &[&str] = &["sessions/*/*.jsonl"];
 
 const WITH_CHILDREN: &[&str] = &["sessions/*/*.jsonl", "sessions/{folder}/{name}/**/*.jsonl"];
+
+const EXTENSION: Automatic = Automatic::Plugin(Plugin {
+    file: "extensions/deja.js",
+    source: include_str!("wiring/plugins/pi.js"),
+    registration: None,
+});
 
 pub const PI: Agent = Agent {
     id: "pi",
@@ -45,6 +51,8 @@ pub const PI: Agent = Agent {
 const PI_WIRING: Wiring = Wiring::new("pi", &["${PI_CODING_AGENT_DIR:-~/.pi/agent}"])
     .server(MCP_JSON)
     .shared_skills()
+    .automatic(EXTENSION)
+    .dialect(Dialect::PLUGIN)
     .by_hand("Before version 1, pi needs the package pi-mcp-adapter to use the server.");
 
 const OMP_HOMES: &[&str] = &["~/.omp/agent", "${XDG_DATA_HOME:-~/.local/share}/omp"];
@@ -95,7 +103,9 @@ pub const OMP: Agent = Agent {
 const OMP_WIRING: Wiring = Wiring::new("omp", &["~/.omp/agent"])
     .server(MCP_JSON)
     .shared_skills()
-    .command(COMMAND);
+    .command(COMMAND)
+    .automatic(EXTENSION)
+    .dialect(Dialect::PLUGIN);
 
 pub const PRIME: Agent = Agent {
     id: "prime",
@@ -134,7 +144,9 @@ const PRIME_WIRING: Wiring = Wiring::new(
     &["${PRIME_AGENT_CODING_AGENT_DIR:-~/.prime/agent}"],
 )
 .server(SETTINGS_JSON)
-.shared_skills();
+.shared_skills()
+.automatic(EXTENSION)
+.dialect(Dialect::PLUGIN);
 
 pub const SENPI: Agent = Agent {
     id: "senpi",
@@ -156,7 +168,9 @@ pub const SENPI: Agent = Agent {
 
 const SENPI_WIRING: Wiring = Wiring::new("senpi", &["${SENPI_CODING_AGENT_DIR:-~/.senpi/agent}"])
     .server(MCP_JSON)
-    .shared_skills();
+    .shared_skills()
+    .automatic(EXTENSION)
+    .dialect(Dialect::PLUGIN);
 
 pub const GJC: Agent = Agent {
     id: "gjc",

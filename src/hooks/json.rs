@@ -1,6 +1,6 @@
 //! Decoding the JSON that hosts send.
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -19,7 +19,13 @@ pub fn read_one(input: impl Read) -> serde_json::Result<Value> {
         input,
         bytes: Vec::new(),
     };
-    let mut parser = serde_json::Deserializer::from_reader(BufReader::new(&mut recorder));
+    let mut reader = BufReader::new(&mut recorder);
+    // Windows PowerShell puts a byte order mark before what it pipes.
+    let mark = "\u{feff}".as_bytes();
+    while reader.fill_buf().is_ok_and(|start| start.starts_with(mark)) {
+        reader.consume(mark.len());
+    }
+    let mut parser = serde_json::Deserializer::from_reader(reader);
     // Skipping a value finds its end without minding the broken characters that `decode` mends.
     IgnoredAny::deserialize(&mut parser)?;
     decode(&recorder.bytes)

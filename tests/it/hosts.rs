@@ -1,8 +1,10 @@
 //! deja as its hosts see it, with the tests playing the host.
 
+mod dialects;
 mod extension;
 mod hooks;
 mod mcp;
+mod reasonix_2;
 mod scope;
 
 use std::fs::{self, File};

@@ -1,5 +1,6 @@
 //! `deja install` and `deja uninstall` on people's own files.
 
+mod hosts;
 mod reasonix;
 mod settings;
 
@@ -156,7 +157,7 @@ fn auto_wires_the_agents_found_and_indexes_and_uninstall_leaves_the_data() {
     assert_eq!(shown["targets"], done["targets"]);
     assert_eq!(
         crate::support::strings(&done["targets"], "target"),
-        ["claude-code-auto", "codex-auto", "cursor"]
+        ["claude-code-auto", "codex-auto", "cursor-auto"]
     );
     assert!(
         done["targets"][1]["to_do"][0]

@@ -63,7 +63,7 @@ fn complete(message: Value) -> Value {
     event("message/complete", json!({"message": message}))
 }
 
-fn prompt(text: &str) -> Value {
+pub fn prompt(text: &str) -> Value {
     complete(json!({"role": "user", "origin": "user", "content": text}))
 }
 

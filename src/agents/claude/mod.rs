@@ -3,8 +3,7 @@
 mod history;
 
 use crate::agents::wiring::{
-    Automatic, COMMAND, Dialect, HOOK_SECONDS, Hooks, Server, Shell, Summarizer, ToolReport,
-    Wiring, typed,
+    Automatic, COMMAND, Dialect, Hooks, Server, Shell, Summarizer, ToolReport, Wiring, typed,
 };
 use crate::agents::{Agent, Evidence};
 use crate::ingest::formats::lines;
@@ -68,25 +67,22 @@ const WIRING: Wiring = Wiring::new("claude-code", &["${CLAUDE_CONFIG_DIR:-~/.cla
     .automatic(Automatic::Hooks(CLAUDE_HOOKS))
     .session_variable("CLAUDE_CODE_SESSION_ID")
     .dialect(Dialect {
-        tool_report: ToolReport::Streams,
         summarizer: Summarizer::PlainText,
-        start_joins_system_prompt: false,
-        needs_post_compact: false,
+        ..Dialect::new(ToolReport::Streams)
     });
 
+const EVENTS: &[&str] = &[
+    "SessionStart",
+    "UserPromptSubmit",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "PreCompact",
+];
+
+/// On Windows it uses Git Bash if that is installed, and else PowerShell. No quoting suits both.
 pub(super) const CLAUDE_HOOKS: Hooks = Hooks {
-    file: "settings.json",
-    events: &[
-        "SessionStart",
-        "UserPromptSubmit",
-        "PostToolUse",
-        "PostToolUseFailure",
-        "PreCompact",
-    ],
-    timeout: HOOK_SECONDS,
-    windows_shell: Shell::Posix,
     off_switch: Some((&["disableAllHooks"], true)),
-    trust_file: None,
+    ..Hooks::new(&["settings.json"], EVENTS, Shell::Exec)
 };
 
 pub const QODER: Agent = Agent {

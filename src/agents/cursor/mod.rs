@@ -8,7 +8,9 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::agents::wiring::{COMMAND, MCP_JSON, Wiring};
+use crate::agents::wiring::{
+    Automatic, COMMAND, Dialect, HookLayout, Hooks, MCP_JSON, Reply, Shell, ToolReport, Wiring,
+};
 use crate::agents::{Agent, Evidence};
 use crate::ingest::formats::databases::database;
 use crate::ingest::formats::{lines, read_json};
@@ -71,7 +73,27 @@ pub const CURSOR: Agent = Agent {
 const WIRING: Wiring = Wiring::new("cursor", &["${CURSOR_CONFIG_DIR:-~/.cursor}"])
     .server(MCP_JSON)
     .shared_skills()
-    .command(COMMAND);
+    .command(COMMAND)
+    .automatic(Automatic::Hooks(HOOKS))
+    .dialect(Dialect {
+        reply: Reply::Field("additional_context"),
+        compaction_event: Some("PreCompact"),
+        deaf_events: &["BeforeSubmitPrompt", "PostToolUseFailure"],
+        ..Dialect::new(ToolReport::Encoded)
+    });
+
+const EVENTS: &[&str] = &[
+    "sessionStart",
+    "beforeSubmitPrompt",
+    "postToolUse",
+    "postToolUseFailure",
+    "preCompact",
+];
+
+const HOOKS: Hooks = Hooks {
+    layout: HookLayout::Lists,
+    ..Hooks::new(&["hooks.json"], EVENTS, Shell::Pwsh)
+};
 
 /// The marker that the person trusts a directory is all that names it beside a transcript.
 fn trusted_directory(marker: &Path) -> Result<Vec<Value>> {

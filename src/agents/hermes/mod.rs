@@ -5,7 +5,9 @@ mod copies;
 use anyhow::Result;
 
 use super::folder_in;
-use crate::agents::wiring::{Server, Wiring, by_system, plain};
+use crate::agents::wiring::{
+    Automatic, Dialect, Plugin, Registration, Server, Wiring, by_system, plain,
+};
 use crate::agents::{Agent, Evidence};
 use crate::ingest::formats::databases::{
     Database, Listed, Records, Schema, Tables, Watch, database,
@@ -73,7 +75,19 @@ const WIRING: Wiring = Wiring::new(
     )],
 )
 .server(Server::new(&["config.yaml"], &["mcp_servers"], plain))
-.skills("skills");
+.skills("skills")
+.automatic(Automatic::Plugin(PLUGIN))
+.dialect(Dialect::PLUGIN);
+
+/// Its shell hooks cannot add to a tool's result.
+const PLUGIN: Plugin = Plugin {
+    file: "plugins/deja/__init__.py",
+    source: include_str!("../wiring/plugins/hermes.py"),
+    registration: Some(Registration {
+        manifest: "plugins/deja/plugin.yaml",
+        settings: "config.yaml",
+    }),
+};
 
 const SCHEMA: Schema = Schema {
     tables: Tables {

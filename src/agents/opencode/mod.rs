@@ -7,9 +7,7 @@ use anyhow::Result;
 use sha1::{Digest, Sha1};
 
 use super::cline;
-use crate::agents::wiring::{
-    Automatic, COMMAND, Dialect, Server, Summarizer, ToolReport, Wiring, local, plain,
-};
+use crate::agents::wiring::{Automatic, COMMAND, Dialect, Plugin, Server, Wiring, local, plain};
 use crate::agents::{Agent, Evidence};
 use crate::ingest::formats::databases::database;
 use crate::ingest::formats::{documents, lines};
@@ -78,13 +76,14 @@ const OPENCODE_WIRING: Wiring =
         ))
         .shared_skills()
         .command(COMMAND)
-        .automatic(Automatic::Plugin("plugins/deja.js"))
-        .dialect(Dialect {
-            tool_report: ToolReport::Fields,
-            summarizer: Summarizer::Json,
-            start_joins_system_prompt: false,
-            needs_post_compact: true,
-        });
+        .automatic(PLUGIN)
+        .dialect(Dialect::PLUGIN);
+
+const PLUGIN: Automatic = Automatic::Plugin(Plugin {
+    file: "plugins/deja.js",
+    source: include_str!("../wiring/plugins/opencode.js"),
+    registration: None,
+});
 
 pub const KILOCODE: Agent = Agent {
     id: "kilocode",
@@ -127,7 +126,9 @@ pub const KILOCODE: Agent = Agent {
 
 const KILOCODE_WIRING: Wiring = Wiring::new("kilocode", &["${XDG_CONFIG_HOME:-~/.config}/kilo"])
     .server(Server::new(&["kilo.json", "kilo.jsonc"], &["mcp"], local))
-    .shared_skills();
+    .shared_skills()
+    .automatic(PLUGIN)
+    .dialect(Dialect::PLUGIN);
 
 pub const MIMO: Agent = Agent {
     id: "mimo",
@@ -163,7 +164,9 @@ const MIMO_WIRING: Wiring = Wiring::new(
     local,
 ))
 .skills("skills")
-.command(COMMAND);
+.command(COMMAND)
+.automatic(PLUGIN)
+.dialect(Dialect::PLUGIN);
 
 pub const TELEAGENT: Agent = Agent {
     id: "teleagent",

@@ -1,14 +1,18 @@
 //! How an agent's row says where it takes an MCP server, a skill, a command and hooks, and the
 //! parts that many agents have in common.
 
+mod automatic;
+mod dialect;
 mod row;
 
 use serde_json::{Value, json};
 
-pub use self::row::{Automatic, Dialect, Hooks, Server, Shell, Summarizer, ToolReport, Wiring};
+pub use self::automatic::{Automatic, HookLayout, Hooks, Plugin, Registration, Shell};
+pub use self::dialect::{Dialect, Reply, Summarizer, ToolReport};
+pub use self::row::{Server, Wiring};
 use super::AGENTS;
 
-/// The agents with automatic recall, then the others by id.
+/// In the order of the list of agents.
 pub const WIRINGS: &[Wiring] = {
     const GATHERED: &([Wiring; AGENTS.len()], usize) = &gather();
     GATHERED.0.split_at(GATHERED.1).0
@@ -34,7 +38,7 @@ pub fn wiring(agent: &str) -> Option<&'static Wiring> {
 }
 
 /// Far above a hook's own deadline, so it only ends one that the system has stalled.
-pub(super) const HOOK_SECONDS: u32 = 5;
+const HOOK_SECONDS: u32 = 5;
 
 pub(super) const HOOK_MILLISECONDS: u32 = HOOK_SECONDS * 1000;
 

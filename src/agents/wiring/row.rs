@@ -5,6 +5,8 @@
 
 use serde_json::Value;
 
+use super::{Automatic, Dialect, Plugin};
+
 /// The skill folder that many agents read. Some report a clash if their own has the same skill.
 const SHARED_SKILLS: &str = "~/.agents/skills";
 
@@ -105,6 +107,13 @@ impl Wiring {
         }
     }
 
+    pub fn plugin(&self) -> Option<&Plugin> {
+        match &self.automatic {
+            Some(Automatic::Plugin(plugin)) => Some(plugin),
+            _ => None,
+        }
+    }
+
     /// The agent's name as people write it.
     pub fn name(&self) -> &'static str {
         crate::agents::agent(self.agent).map_or(self.agent, |agent| agent.name)
@@ -174,68 +183,4 @@ impl Server {
             ..self
         }
     }
-}
-
-/// The way in for recall that nobody asked for.
-#[derive(Clone, Copy)]
-pub enum Automatic {
-    Hooks(Hooks),
-    /// The file of opencode's JavaScript plugin.
-    Plugin(&'static str),
-    /// Reasonix's plugin package, which also holds the server, the skill and the command.
-    Package,
-}
-
-/// Command hooks in the shape that Claude Code began.
-#[derive(Clone, Copy)]
-pub struct Hooks {
-    pub file: &'static str,
-    pub events: &'static [&'static str],
-    /// In the host's own unit.
-    pub timeout: u32,
-    /// Elsewhere every host uses a POSIX shell.
-    pub windows_shell: Shell,
-    /// The keys of a setting in the file, and the value there that turns all hooks off.
-    pub off_switch: Option<(&'static [&'static str], bool)>,
-    /// The TOML file in which the host records the hooks that the person has trusted.
-    pub trust_file: Option<&'static str>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Shell {
-    Posix,
-    Pwsh,
-    Cmd,
-}
-
-/// How a host's hook payloads differ from Claude Code's, whose shape they all borrow.
-#[derive(Clone, Copy)]
-pub struct Dialect {
-    pub tool_report: ToolReport,
-    pub summarizer: Summarizer,
-    /// Text for a session's start would join the system prompt, and so spoil the prefix cache.
-    pub start_joins_system_prompt: bool,
-    /// It tells of a finished compaction by `PostCompact` alone. Others start the session anew, which can carry text.
-    pub needs_post_compact: bool,
-}
-
-/// How a tool's result is reported.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum ToolReport {
-    /// `stdout` and `stderr`, or an `error` that starts with the exit code.
-    Streams,
-    /// The output alone.
-    Bare,
-    /// Text with labels such as `Output:` and `Exit Code:`.
-    Labelled,
-    /// `output` and `exit_code`.
-    Fields,
-}
-
-/// How `PreCompact` reaches the model that writes the summary.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Summarizer {
-    Unreachable,
-    PlainText,
-    Json,
 }

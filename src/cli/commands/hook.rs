@@ -7,7 +7,7 @@ use crate::hooks::command_hook;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// claude-code, codex, gemini, qwen or opencode
+    /// The id of an agent with automatic recall, such as claude-code
     // Anything is accepted here, since hosts take the exit status of a wrong call as an order to block the turn.
     #[arg(
         value_name = "AGENT",

@@ -3,6 +3,7 @@
 //! All work happens on other threads, so that nothing which hangs or panics can hold up the host.
 
 mod payload;
+mod tool_result;
 
 use std::io::{Read, Write};
 use std::thread;
@@ -13,8 +14,8 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
 use serde_json::Value;
 use tracing::{debug, warn};
 
-use self::payload::Host;
-use super::injector::{self, HookEvent};
+use self::payload::{Host, workspace_roots};
+use super::injector::{self, HookEvent, Listener};
 use super::resident::Resident;
 use super::{json, traces};
 use crate::config::context::Context;
@@ -113,7 +114,12 @@ impl Call {
         // Read first: a host may take a closed pipe for a failure.
         let payload = json::read_one(std::io::stdin().lock().take(PAYLOAD_BYTES));
         let context = Context::load_for_host(env)?;
-        traces::mark_run(&context, host.agent);
+        if !payload
+            .as_ref()
+            .is_ok_and(|payload| host.is_borrowed(payload))
+        {
+            traces::mark_run(&context, host.agent);
+        }
         let payload = payload.context("The payload is not JSON of at most 64 MiB")?;
         ensure!(payload.is_object(), "The payload is not a JSON object.");
         Ok(Self {
@@ -126,17 +132,32 @@ impl Call {
 
     /// What to print, if anything.
     fn answer(&self, catch_up_until: Instant, deadline: Instant) -> Result<Option<String>> {
+        if self.host.is_borrowed(&self.payload) {
+            debug!(
+                "silent: Cursor runs this hook of another agent; `deja install cursor-auto` gives it its own"
+            );
+            return Ok(None);
+        }
+        if workspace_roots(&self.payload).any(|root| self.context.excludes(root)) {
+            debug!("silent: a folder of the workspace is excluded");
+            return Ok(None);
+        }
         let Some(event) = self.host.event(&self.payload) else {
             return Ok(None);
         };
         let listener = self.host.listener(&self.payload, &self.context.env)?;
         // The digest comes once, so it is worth a moment that it knows of the last session.
-        if !self.indexer_was_running && matches!(event, HookEvent::Start) {
+        if !self.indexer_was_running && self.opens_session(&event, &listener) {
             let resident = Resident::new();
             resident.begin_catch_up(&self.context);
             resident.wait(&self.context, catch_up_until);
         }
         let advice = injector::advise(&self.context, &listener, event, ViewReader::open)?;
+        if !self.host.hears(&self.payload) {
+            debug!("silent: the host drops this hook's answer, so it waits for another");
+            advice.hold(&self.context, &listener);
+            return Ok(None);
+        }
         if Instant::now() + DELIVERY >= deadline {
             debug!("silent: the answer was ready too close to the deadline");
             return Ok(None);
@@ -147,5 +168,15 @@ impl Call {
         Ok(advice
             .text()
             .map(|text| self.host.reply(&self.payload, text)))
+    }
+
+    fn opens_session(&self, event: &HookEvent, listener: &Listener) -> bool {
+        match event {
+            HookEvent::Start => true,
+            HookEvent::Prompt(_) => {
+                !self.host.takes_text_at_start() && !listener.is_greeted(&self.context.data)
+            }
+            _ => false,
+        }
     }
 }

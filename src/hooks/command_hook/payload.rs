@@ -6,12 +6,13 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use tracing::debug;
 
-use crate::agents::wiring::{self, Dialect, Summarizer, ToolReport, WIRINGS};
+use super::tool_result::ToolResult;
+use crate::agents::wiring::{self, Dialect, Reply, Summarizer, WIRINGS};
 use crate::error::UserError;
 use crate::hooks::injector::{HookEvent, Listener, ToolUse};
-use crate::model::{Outcome, SessionId};
+use crate::model::SessionId;
 use crate::normalize::json::Json;
-use crate::normalize::{markup, prompt};
+use crate::normalize::prompt;
 use crate::platform::Environment;
 
 /// Stands for a long paste in what Qwen Code says was submitted. Its `prompt` has the text.
@@ -42,14 +43,25 @@ impl Host {
         ))
     }
 
+    /// Cursor also runs the hooks of Claude Code's settings, beside its own.
+    pub fn is_borrowed(&self, payload: &Value) -> bool {
+        self.agent != "cursor" && payload.get("cursor_version").is_some()
+    }
+
+    pub fn takes_text_at_start(&self) -> bool {
+        self.dialect.takes_text_at_start
+    }
+
     pub fn listener(&self, payload: &Value, env: &Environment) -> Result<Listener> {
-        let id = payload["session_id"]
+        // In Copilot CLI a sub-agent's `session_id` is its own.
+        let id = payload
+            .first_of(&["parent_agent_id", "conversation_id", "session_id"])
             .some()
             .context("The payload has no session_id.")?;
-        let cwd = match payload["cwd"].owned() {
-            Some(cwd) => cwd,
-            None => env.cwd.to_string_lossy().into_owned(),
-        };
+        let cwd = payload["cwd"]
+            .some()
+            .or_else(|| workspace_roots(payload).next())
+            .map_or_else(|| env.cwd.to_string_lossy().into_owned(), str::to_owned);
         Ok(Listener {
             subagent: payload["agent_id"].owned(),
             transcript: payload["transcript_path"].owned(),
@@ -59,21 +71,22 @@ impl Host {
 
     /// None for an event that deja has no use for.
     pub fn event(&self, payload: &Value) -> Option<HookEvent> {
-        match payload["hook_event_name"].text() {
+        let form = self.dialect.tool_report;
+        match event_name(payload).as_str() {
             "SessionStart" => self.session_start(payload["source"].text()),
-            "UserPromptSubmit" | "BeforeAgent" => self.prompt(payload),
-            "PostToolUse" | "AfterTool" => {
-                Some(after_tool(payload, self.result(&payload["tool_response"])))
-            }
+            "UserPromptSubmit" | "BeforeAgent" | "BeforeSubmitPrompt" => self.prompt(payload),
+            "PostToolUse" | "AfterTool" => Some(after_tool(payload, ToolResult::of(form, payload))),
             "PostToolUseFailure" if payload["is_interrupt"].is_true() => {
                 debug!("silent: the person interrupted the tool");
                 None
             }
-            "PostToolUseFailure" => Some(after_tool(payload, self.failure(&payload["error"]))),
+            "PostToolUseFailure" => {
+                Some(after_tool(payload, ToolResult::of_failure(form, payload)))
+            }
             "PreCompact" if self.dialect.summarizer != Summarizer::Unreachable => {
                 Some(HookEvent::Compacting(None))
             }
-            "PostCompact" if self.dialect.needs_post_compact => {
+            name if self.dialect.compaction_event == Some(name) => {
                 Some(HookEvent::Compacted { can_speak: false })
             }
             other => {
@@ -89,8 +102,8 @@ impl Host {
     fn session_start(&self, source: &str) -> Option<HookEvent> {
         match source {
             "resume" | "fork" => Some(HookEvent::Resume),
-            _ if self.dialect.start_joins_system_prompt => {
-                debug!("silent: text at a session's start would join the system prompt");
+            _ if !self.dialect.takes_text_at_start => {
+                debug!("silent: the digest waits for the first prompt");
                 None
             }
             "compact" => Some(HookEvent::Compacted { can_speak: true }),
@@ -100,58 +113,20 @@ impl Host {
 
     fn prompt(&self, payload: &Value) -> Option<HookEvent> {
         let raw = match payload["submitted_prompt"].some() {
-            Some(submitted) if !submitted.contains(PASTE_PLACEHOLDER) => submitted,
-            _ => payload["prompt"].text(),
+            Some(submitted) if !submitted.contains(PASTE_PLACEHOLDER) => submitted.into(),
+            _ => payload["prompt"].prose(),
         };
-        let Some(request) = prompt::request(self.agent, raw) else {
+        let Some(request) = prompt::request(self.agent, &raw) else {
             debug!("silent: the prompt holds nothing that a person typed");
             return None;
         };
         Some(HookEvent::Prompt(request))
     }
 
-    fn result(&self, response: &Value) -> ToolResult {
-        match self.dialect.tool_report {
-            ToolReport::Streams => ToolResult {
-                output: format!(
-                    "{}\n{}",
-                    response["stdout"].text(),
-                    response["stderr"].text()
-                ),
-                failed: Some(false),
-            },
-            ToolReport::Bare => ToolResult {
-                output: response.prose().into_owned(),
-                failed: None,
-            },
-            ToolReport::Labelled => {
-                let report = response["llmContent"].prose();
-                let exit = markup::last_exit_code(&report, "\nExit Code:");
-                ToolResult {
-                    output: output_in(&report).to_owned(),
-                    failed: Some(has_failed(exit).unwrap_or(false)),
-                }
-            }
-            ToolReport::Fields => ToolResult {
-                output: response["output"].text().to_owned(),
-                failed: has_failed(response["exit_code"].exit()),
-            },
-        }
-    }
-
-    fn failure(&self, error: &Value) -> ToolResult {
-        let output = match self.dialect.tool_report {
-            ToolReport::Streams => match error.text().split_once('\n') {
-                Some((first, output)) if first.starts_with("Exit code ") => output.to_owned(),
-                _ => error.text().to_owned(),
-            },
-            ToolReport::Labelled => output_in(&error.prose()).to_owned(),
-            ToolReport::Bare | ToolReport::Fields => self.result(error).output,
-        };
-        ToolResult {
-            output,
-            failed: Some(true),
-        }
+    /// Whether an answer to this payload reaches the model.
+    pub fn hears(&self, payload: &Value) -> bool {
+        let event = event_name(payload);
+        !self.dialect.deaf_events.contains(&event.as_str())
     }
 
     /// What to print so that `text` reaches the model.
@@ -160,19 +135,35 @@ impl Host {
         if event == "PreCompact" && self.dialect.summarizer == Summarizer::PlainText {
             return text;
         }
-        let output = json!({ "hookEventName": event, "additionalContext": text });
-        json!({ "hookSpecificOutput": output }).to_string()
+        match self.dialect.reply {
+            Reply::Nested => {
+                let output = json!({ "hookEventName": event, "additionalContext": text });
+                json!({ "hookSpecificOutput": output }).to_string()
+            }
+            Reply::Field(name) => json!({ name: text }).to_string(),
+            Reply::PlainText => text,
+        }
     }
 }
 
-struct ToolResult {
-    output: String,
-    /// None if the host does not tell.
-    failed: Option<bool>,
+/// With a capital first letter, which Cursor's names lack.
+fn event_name(payload: &Value) -> String {
+    let mut name = payload["hook_event_name"].text().to_owned();
+    if let Some(first) = name.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    name
 }
 
-fn has_failed(outcome: Option<Outcome>) -> Option<bool> {
-    Some(outcome?.exit_code()? != 0)
+/// The folders that an editor has open. On Windows it writes them as in a URL: `/c:/work`.
+pub fn workspace_roots(payload: &Value) -> impl Iterator<Item = &str> {
+    let roots = payload["workspace_roots"].list().iter();
+    roots
+        .filter_map(Json::some)
+        .map(|root| match root.as_bytes() {
+            [b'/', _, b':', ..] => &root[1..],
+            _ => root,
+        })
 }
 
 fn after_tool(payload: &Value, ToolResult { output, failed }: ToolResult) -> HookEvent {
@@ -189,35 +180,4 @@ fn after_tool(payload: &Value, ToolResult { output, failed }: ToolResult) -> Hoo
         output,
         failed,
     })
-}
-
-/// A command's own output, out of a [labelled](ToolReport::Labelled) report.
-fn output_in(report: &str) -> &str {
-    let mut output = report
-        .split_once("Output: ")
-        .map_or(report, |(_, output)| output);
-    for label in ["\nProcess Group PGID:", "\nExit Code:", "\nError: (none)"] {
-        if let Some((before, _)) = output.rsplit_once(label) {
-            output = before;
-        }
-    }
-    output
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_reports_labels_are_not_output() {
-        let qwen = "Command: make\nDirectory: (root)\nOutput: no rule\nExit Code: 9\nError: (none)\nExit Code: 2\n\
-                    Signal: (none)\nProcess Group PGID: 7";
-        assert_eq!(output_in(qwen), "no rule\nExit Code: 9");
-        assert_eq!(
-            output_in(
-                "<untrusted_context>\nOutput: done\nProcess Group PGID: 7\n</untrusted_context>"
-            ),
-            "done"
-        );
-    }
 }

@@ -14,6 +14,10 @@ pub struct Advice {
     pub(super) injections: Vec<(InjectionKind, Injection)>,
     /// Stand for what joins the listener's context.
     pub(super) keys: Vec<u64>,
+    /// The texts of the held lines that this event has dealt with.
+    pub(super) released: Vec<String>,
+    /// A hash of the command that the event is about.
+    pub(super) command: Option<u64>,
     pub(super) is_for_prompt: bool,
     /// The moment for the digest passes with this event.
     pub(super) greets: bool,
@@ -51,6 +55,7 @@ impl Advice {
                 is_news = self.apply_to(state);
             });
         }
+        self.release(context, listener);
         if self.is_for_prompt {
             let was_recalled = self.of_kind(InjectionKind::Recall).is_some();
             traces::count_prompt(&context.data, was_recalled);

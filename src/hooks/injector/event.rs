@@ -3,9 +3,11 @@
 use serde_json::Value;
 
 use crate::analysis::run;
+use crate::hooks::traces::InjectionState;
 use crate::model::{Body, Item, SessionHash, SessionId, Time, digest};
 use crate::normalize::tools;
 use crate::query::render::injection::Injection;
+use crate::store::DataDir;
 
 pub enum HookEvent {
     /// A new session, before its first prompt.
@@ -41,6 +43,14 @@ impl ToolUse {
             _ => false,
         })
     }
+
+    /// A hash of the command line, if the call runs one.
+    pub(super) fn command(&self) -> Option<u64> {
+        match tools::interpret(&self.name, &self.arguments).first()? {
+            Body::Command(call) => Some(digest(&[call.command.as_bytes()])),
+            _ => None,
+        }
+    }
 }
 
 /// The running session that deja speaks to.
@@ -65,6 +75,11 @@ impl Listener {
             transcript: None,
             last_record: None,
         }
+    }
+
+    /// Whether the moment for its digest has passed.
+    pub fn is_greeted(&self, data: &DataDir) -> bool {
+        InjectionState::load(data, self.state_key()).is_greeted
     }
 
     /// Under which hash it is noted what this listener was told.

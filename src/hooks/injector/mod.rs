@@ -6,6 +6,7 @@
 
 mod advice;
 mod event;
+mod holding;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -16,7 +17,7 @@ use tracing::{debug, warn};
 pub use self::advice::Advice;
 pub use self::event::{HookEvent, Listener, ToolUse};
 use super::exclusion;
-use super::traces::{InjectionKind, InjectionState};
+use super::traces::{Held, InjectionKind, InjectionState};
 use crate::config::context::Context;
 use crate::model::{Body, Edit, Item, SessionHash, digest, path};
 use crate::normalize::tools;
@@ -40,7 +41,14 @@ pub fn advise(
     event: HookEvent,
     open_views: impl FnOnce(&DataDir) -> Result<ViewReader>,
 ) -> Result<Advice> {
+    let held = match event {
+        HookEvent::Prompt(_) | HookEvent::AfterTool(_) => {
+            Held::load(&context.data, listener.state_key())
+        }
+        _ => Vec::new(),
+    };
     if let HookEvent::AfterTool(tool) = &event
+        && held.is_empty()
         && !tool.may_get_a_line()
     {
         debug!("silent: the call is neither a failed command nor an edit");
@@ -57,7 +65,7 @@ pub fn advise(
     }
     let session = listener.session.hashed();
     let branch = git::branch_in(Path::new(&listener.cwd), &context.env.home);
-    let injector = Injector {
+    let mut injector = Injector {
         context,
         views: &views,
         listener,
@@ -72,6 +80,7 @@ pub fn advise(
         state: InjectionState::load(&context.data, listener.state_key()),
         advice: Advice::default(),
     };
+    injector.say_held(held, &event);
     Ok(injector.answer(event))
 }
 
@@ -195,6 +204,11 @@ impl Injector<'_> {
     }
 
     fn after_tool(&mut self, tool: &ToolUse) {
+        if !tool.may_get_a_line() {
+            return;
+        }
+        self.advice.command = tool.command();
+        let held_lines = self.advice.injections.len();
         let mut edits = Vec::new();
         for body in tools::interpret(&tool.name, &tool.arguments) {
             match body {
@@ -207,7 +221,7 @@ impl Injector<'_> {
             }
         }
         for edit in edits.iter().take(EDITS_LOOKED_UP) {
-            if self.advice.injections.len() >= FILE_LINES {
+            if self.advice.injections.len() >= held_lines + FILE_LINES {
                 break;
             }
             if self.context.excludes(&edit.path) {

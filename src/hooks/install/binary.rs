@@ -1,4 +1,4 @@
-//! The path by which hosts start deja, and how it is written for their shells.
+//! The path by which hosts start deja.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::edit::NAME;
-use crate::agents::wiring::Shell;
 use crate::platform::{Environment, launch, process};
 
 #[derive(Clone)]
@@ -61,63 +60,5 @@ fn is_same_file(one: &Path, other: &Path) -> bool {
     match (one.canonicalize(), other.canonicalize()) {
         (Ok(one), Ok(other)) => one == other,
         _ => false,
-    }
-}
-
-/// `program` as the first word of a command line.
-pub fn quote(program: &str, shell: Shell) -> String {
-    if program
-        .chars()
-        .all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c))
-    {
-        return program.to_owned();
-    }
-    match shell {
-        Shell::Posix => format!("'{}'", program.replace('\'', r"'\''")),
-        Shell::Pwsh => format!("& {}", launch::powershell_quote(program)),
-        Shell::Cmd => format!("\"{program}\""),
-    }
-}
-
-/// The inverse of [`quote`]. None if `written` is more than one word.
-pub fn unquote(written: &str, shell: Shell) -> Option<String> {
-    match shell {
-        Shell::Posix => {
-            let [word] = <[String; 1]>::try_from(shlex::split(written)?).ok()?;
-            Some(word)
-        }
-        Shell::Pwsh if written.starts_with("& '") => {
-            let mut program = written.strip_prefix("& '")?.strip_suffix('\'')?.to_owned();
-            for quote in launch::POWERSHELL_QUOTES.chars() {
-                program = program.replace(&format!("{quote}{quote}"), &quote.to_string());
-            }
-            Some(program)
-        }
-        Shell::Cmd if written.starts_with('"') => {
-            Some(written.strip_prefix('"')?.strip_suffix('"')?.to_owned())
-        }
-        _ if written.contains(' ') => None,
-        _ => Some(written.to_owned()),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_shell_gets_its_own_quoting() {
-        let program = "C:/Users/Jo O'Neil/deja.exe";
-        let expected = [
-            (Shell::Posix, r"'C:/Users/Jo O'\''Neil/deja.exe'"),
-            (Shell::Pwsh, "& 'C:/Users/Jo O''Neil/deja.exe'"),
-            (Shell::Cmd, "\"C:/Users/Jo O'Neil/deja.exe\""),
-        ];
-        for (shell, written) in expected {
-            assert_eq!(quote(program, shell), written);
-            assert_eq!(unquote(written, shell).as_deref(), Some(program));
-            assert_eq!(quote("/usr/bin/deja", shell), "/usr/bin/deja");
-            assert_eq!(unquote("nice deja", shell), None);
-        }
     }
 }

@@ -1,37 +1,48 @@
-//! deja's command hooks in a host's settings: `hooks.<event>[group].hooks[index].command`.
+//! deja's command hooks in a host's settings, in each [`HookLayout`].
+
+use std::path::Path;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::binary::{self, Binary};
+use super::command_line;
 use super::edit::json::Document;
 use super::edit::{Blanks, toml};
-use crate::agents::wiring::{Hooks, Shell};
+use crate::agents::wiring::{HookLayout, Hooks, Shell};
+use crate::normalize::json::Json;
+
+/// The field that [`HookLayout::Lists`] needs. It is in [`Blanks`] if deja added it.
+const VERSION: &str = "version";
 
 pub struct HookFile<'a> {
     pub hooks: &'a Hooks,
     pub agent: &'a str,
     pub binary: &'a Binary,
+    pub path: &'a Path,
 }
 
 /// One hook that starts deja.
 pub struct Registered {
     pub event: String,
-    group: String,
-    index: String,
     pub program: String,
-    is_alone: bool,
+    /// Only [`HookLayout::Groups`] has one.
+    group: Option<Group>,
+    index: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Group {
+    index: usize,
+    size: usize,
 }
 
 impl Registered {
-    fn place(&self) -> [&str; 5] {
-        ["hooks", &self.event, &self.group, "hooks", &self.index]
-    }
-
     /// Whether Codex's settings record a decision to trust this hook of `file`.
     pub fn is_trusted(&self, file: &str, settings: &str) -> bool {
         let event = snake_case(&self.event);
-        let key = format!("{file}:{event}:{}:{}", self.group, self.index);
+        let group = self.group.map_or(0, |group| group.index);
+        let key = format!("{file}:{event}:{group}:{}", self.index);
         let Ok(settings) = toml::parse(settings) else {
             return false;
         };
@@ -54,77 +65,138 @@ fn snake_case(name: &str) -> String {
 }
 
 impl HookFile<'_> {
-    fn shell(&self) -> Shell {
+    /// The fields that start deja.
+    fn launch(&self) -> Value {
         if cfg!(windows) {
-            self.hooks.windows_shell
+            // Every Windows shell takes forward slashes, and Git Bash takes nothing else unquoted.
+            let program = self.binary.path.replace('\\', "/");
+            command_line::fields(&program, self.agent, self.hooks.windows_shell)
         } else {
-            Shell::Posix
+            command_line::fields(&self.binary.path, self.agent, Shell::Posix)
         }
     }
 
+    /// For the person to read.
     pub fn command(&self) -> String {
-        // Every Windows shell takes forward slashes, and Git Bash takes nothing else unquoted.
-        let program = if cfg!(windows) {
-            self.binary.path.replace('\\', "/")
-        } else {
-            self.binary.path.clone()
-        };
-        format!(
-            "{} hook {}",
-            binary::quote(&program, self.shell()),
-            self.agent
-        )
+        let launch = self.launch();
+        let words = [&launch["command"]]
+            .into_iter()
+            .chain(launch["args"].list());
+        words.map(Json::text).collect::<Vec<_>>().join(" ")
     }
 
-    pub fn find(&self, document: &Document) -> Vec<Registered> {
-        let events = document.get(&["hooks"]).unwrap_or_default();
+    /// The keys that lead to the events.
+    fn root(&self) -> &'static [&'static str] {
+        match self.hooks.bare_file {
+            Some(name) if self.path.ends_with(name) => &[],
+            _ => &["hooks"],
+        }
+    }
+
+    pub fn find(&self, text: &str) -> Result<Vec<Registered>> {
+        if self.hooks.layout != HookLayout::Tables {
+            return Ok(self.find_in(&Document::parse(text, false)?));
+        }
+        let listed = toml::hooks::all(text)?;
+        let found = listed
+            .iter()
+            .enumerate()
+            .filter_map(|(index, hook)| self.registered(hook["event"].text(), None, index, hook));
+        Ok(found.collect())
+    }
+
+    fn find_in(&self, document: &Document) -> Vec<Registered> {
+        let events = document.get(self.root()).unwrap_or_default();
         let mut found = Vec::new();
-        for (event, groups) in events.as_object().into_iter().flatten() {
-            for (group, members) in groups.as_array().into_iter().flatten().enumerate() {
-                let hooks = members["hooks"]
-                    .as_array()
-                    .map(Vec::as_slice)
-                    .unwrap_or_default();
+        for (event, members) in events.fields() {
+            for (position, member) in members.list().iter().enumerate() {
+                found.extend(self.registered(event, None, position, member));
+                let hooks = member["hooks"].list();
+                let group = Group {
+                    index: position,
+                    size: hooks.len(),
+                };
                 for (index, hook) in hooks.iter().enumerate() {
-                    let Some(program) = self.program(hook) else {
-                        continue;
-                    };
-                    found.push(Registered {
-                        event: event.clone(),
-                        group: group.to_string(),
-                        index: index.to_string(),
-                        program,
-                        is_alone: hooks.len() == 1,
-                    });
+                    found.extend(self.registered(event, Some(group), index, hook));
                 }
             }
         }
         found
     }
 
-    fn program(&self, hook: &Value) -> Option<String> {
-        let written = hook["command"]
-            .as_str()?
-            .strip_suffix(self.agent)?
-            .strip_suffix(" hook ")?;
-        binary::unquote(written, self.shell())
-            .filter(|program| binary::has_name(program) || self.binary.is(program))
+    fn registered(
+        &self,
+        event: &str,
+        group: Option<Group>,
+        index: usize,
+        hook: &Value,
+    ) -> Option<Registered> {
+        let program = command_line::program(hook, self.agent)?;
+        let is_own = binary::has_name(&program) || self.binary.is(&program);
+        is_own.then(|| Registered {
+            event: event.to_owned(),
+            program,
+            group,
+            index,
+        })
     }
 
-    /// New groups go last, since Codex ties the trust in other hooks to their positions.
-    pub fn add(&self, text: &str, blanks: &mut Blanks) -> Result<String> {
-        let mut document = Document::parse(text, false)?;
-        let command = Value::from(self.command());
-        let found = self.find(&document);
-        for hook in &found {
-            document.set(&hook.place(), "command", &command, blanks)?;
+    /// The keys of a hook in a JSON file.
+    fn place(&self, hook: &Registered) -> Vec<String> {
+        let mut place: Vec<_> = self.root().iter().map(|key| key.to_string()).collect();
+        place.push(hook.event.clone());
+        if let Some(group) = hook.group {
+            place.extend([group.index.to_string(), "hooks".to_owned()]);
         }
-        let hook = json!({ "type": "command", "command": command, "timeout": self.hooks.timeout });
-        let group = json!({ "hooks": [hook] });
+        place.push(hook.index.to_string());
+        place
+    }
+
+    /// New hooks go last, since Codex ties the trust in other hooks to their positions.
+    pub fn add(&self, text: &str, blanks: &mut Blanks) -> Result<String> {
+        let found = self.find(text)?;
+        let launch = self.launch();
+        if self.hooks.layout == HookLayout::Tables {
+            return self.add_tables(text, &found, launch["command"].text());
+        }
+        let mut document = Document::parse(text, false)?;
+        let mut entry = json!({ "type": "command" });
+        for (key, value) in launch.fields() {
+            entry[key] = value.clone();
+        }
+        entry["timeout"] = self.hooks.timeout.into();
+        for hook in &found {
+            let place = self.place(hook);
+            let place: Vec<_> = place.iter().map(String::as_str).collect();
+            for (key, value) in launch.fields() {
+                document.set(&place, key, value, blanks)?;
+            }
+            if launch["args"].is_null() {
+                document.remove(&[&place[..], &["args"]].concat(), blanks)?;
+            }
+        }
+        if self.hooks.layout == HookLayout::Groups {
+            entry = json!({ "hooks": [entry] });
+        } else if document.get(&[VERSION]).is_none() {
+            document.set(&[], VERSION, &json!(1), blanks)?;
+            blanks.insert(VERSION.into(), String::new());
+        }
         for event in self.missing_events(&found) {
-            document.push(&["hooks", event], &group, blanks)?;
+            document.push(&[self.root(), &[event]].concat(), &entry, blanks)?;
         }
         Ok(document.text)
+    }
+
+    fn add_tables(&self, text: &str, found: &[Registered], command: &str) -> Result<String> {
+        let mut text = text.to_owned();
+        for hook in found {
+            text = toml::hooks::set_command(&text, hook.index, command)?;
+        }
+        for event in self.missing_events(found) {
+            let hook = json!({ "event": event, "command": command, "timeout": self.hooks.timeout });
+            text = toml::hooks::add(&text, &hook)?;
+        }
+        Ok(text)
     }
 
     pub fn missing_events(&self, found: &[Registered]) -> Vec<&'static str> {
@@ -134,17 +206,39 @@ impl HookFile<'_> {
     }
 
     pub fn remove(&self, text: &str, blanks: &mut Blanks) -> Result<String> {
+        if self.hooks.layout == HookLayout::Tables {
+            let mut text = text.to_owned();
+            for hook in self.find(&text)?.iter().rev() {
+                text = toml::hooks::remove(&text, hook.index)?;
+            }
+            return Ok(text);
+        }
         let mut document = Document::parse(text, false)?;
-        while let Some(hook) = self.find(&document).pop() {
-            let place = hook.place();
-            document.remove(if hook.is_alone { &place[..3] } else { &place }, blanks)?;
+        while let Some(hook) = self.find_in(&document).pop() {
+            let place = self.place(&hook);
+            let mut place: Vec<_> = place.iter().map(String::as_str).collect();
+            if hook.group.is_some_and(|group| group.size == 1) {
+                place.truncate(self.root().len() + 2);
+            }
+            document.remove(&place, blanks)?;
+        }
+        // Hooks that the person has added since need the version too.
+        let others = document.get(self.root()).unwrap_or_default();
+        let has_others = others.fields().any(|(_, hooks)| !hooks.list().is_empty());
+        if blanks.remove(VERSION).is_some() && !has_others {
+            document.remove(&[VERSION], blanks)?;
         }
         Ok(document.text)
     }
 
-    pub fn are_switched_off(&self, document: &Document) -> bool {
-        self.hooks
-            .off_switch
-            .is_some_and(|(place, off)| document.get(place) == Some(off.into()))
+    pub fn are_switched_off(&self, text: &str) -> Result<bool> {
+        let Some((place, off)) = self.hooks.off_switch else {
+            return Ok(false);
+        };
+        let document = Document::parse(text, false)?;
+        let beside_events = [self.root(), place].concat();
+        Ok([place, &beside_events]
+            .iter()
+            .any(|place| document.get(place) == Some(off.into())))
     }
 }

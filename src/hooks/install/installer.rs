@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result, anyhow, ensure};
 
 use super::binary::Binary;
 use super::change;
-use super::edit::{quoted, splice};
+use super::edit::{quoted, splice, yaml};
 use super::hooks::HookFile;
 use super::places::{self, Part, PlacedPart};
 use super::plan::{Overlay, Plan};
@@ -42,7 +42,11 @@ impl<'a> Installer<'a> {
         Plan::new(self.receipt.clone(), self.overlay.clone())
     }
 
-    pub(super) fn hook_file<'b>(&'b self, wiring: &'b Wiring) -> Option<HookFile<'b>> {
+    pub(super) fn hook_file<'b>(
+        &'b self,
+        wiring: &'b Wiring,
+        path: &'b Path,
+    ) -> Option<HookFile<'b>> {
         let Some(Automatic::Hooks(hooks)) = &wiring.automatic else {
             return None;
         };
@@ -50,6 +54,7 @@ impl<'a> Installer<'a> {
             hooks,
             agent: wiring.agent,
             binary: &self.binary,
+            path,
         })
     }
 
@@ -109,7 +114,16 @@ impl<'a> Installer<'a> {
         match part {
             Part::Server => self.add_server(plan, target.wiring, path, force)?,
             Part::Hooks => self.add_hooks(plan, target.wiring, path)?,
-            Part::Plugin => add_file(plan, path, "plugin", assets::plugin(binary), force)?,
+            Part::Plugin => {
+                if let Some(plugin) = target.wiring.plugin() {
+                    let source = assets::plugin(plugin, target.wiring.agent, binary);
+                    add_file(plan, path, "plugin", source, force)?;
+                }
+            }
+            Part::Manifest => add_file(plan, path, "plugin's manifest", assets::manifest(), force)?,
+            Part::Listing => {
+                plan.edit(path, "deja in plugins.enabled".into(), yaml::plugins::add)?
+            }
             Part::Skill => add_optional_file(plan, path, "skill", assets::skill(), force),
             Part::Command => add_optional_file(plan, path, "command", assets::command(), force),
             Part::Package => {
@@ -174,7 +188,7 @@ impl<'a> Installer<'a> {
     }
 
     fn add_hooks(&self, plan: &mut Plan, wiring: &Wiring, path: &Path) -> Result<()> {
-        let Some(file) = self.hook_file(wiring) else {
+        let Some(file) = self.hook_file(wiring, path) else {
             return Ok(());
         };
         let what = format!(

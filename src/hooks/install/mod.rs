@@ -7,6 +7,7 @@
 mod assets;
 mod binary;
 mod change;
+mod command_line;
 mod edit;
 mod hooks;
 mod inspect;

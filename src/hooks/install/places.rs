@@ -17,6 +17,10 @@ pub enum Part {
     Server,
     Hooks,
     Plugin,
+    /// The file that names a plugin.
+    Manifest,
+    /// A plugin's entry in the settings.
+    Listing,
     Skill,
     Command,
     /// Its path is Reasonix's home.
@@ -25,7 +29,10 @@ pub enum Part {
 
 impl Part {
     pub fn is_automatic(self) -> bool {
-        matches!(self, Self::Hooks | Self::Plugin)
+        matches!(
+            self,
+            Self::Hooks | Self::Plugin | Self::Manifest | Self::Listing
+        )
     }
 }
 
@@ -52,21 +59,29 @@ pub fn places(wiring: &Wiring, env: &Environment) -> BTreeSet<PlacedPart> {
                 places.insert(PlacedPart { part, path });
             }
         };
-        if let Some(server) = &wiring.server {
-            let files: Vec<_> = server
-                .files
+        let first_there = |files: &[&str]| {
+            let files: Vec<_> = files.iter().filter_map(|file| resolve(file)).collect();
+            files
                 .iter()
-                .filter_map(|file| resolve(file))
-                .collect();
-            let existing = files.iter().find(|file| file.exists());
-            add(Part::Server, existing.or(files.first()).cloned());
+                .find(|file| file.exists())
+                .or(files.first())
+                .cloned()
+        };
+        if let Some(server) = &wiring.server {
+            add(Part::Server, first_there(server.files));
         }
         let skills = wiring.skills.and_then(resolve);
         add(Part::Skill, skills.map(|folder| folder.join(SKILL_FILE)));
         add(Part::Command, wiring.command.and_then(resolve));
         match wiring.automatic {
-            Some(Automatic::Hooks(hooks)) => add(Part::Hooks, resolve(hooks.file)),
-            Some(Automatic::Plugin(file)) => add(Part::Plugin, resolve(file)),
+            Some(Automatic::Hooks(hooks)) => add(Part::Hooks, first_there(hooks.files)),
+            Some(Automatic::Plugin(plugin)) => {
+                add(Part::Plugin, resolve(plugin.file));
+                if let Some(registration) = plugin.registration {
+                    add(Part::Manifest, resolve(registration.manifest));
+                    add(Part::Listing, resolve(registration.settings));
+                }
+            }
             Some(Automatic::Package) => add(Part::Package, Some(home.clone())),
             None => {}
         }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::edit::yaml;
 use super::places::{Part, PlacedPart};
 use super::plan::Plan;
 use super::reasonix::Package;
@@ -17,13 +18,22 @@ impl Installer<'_> {
     pub fn plan_uninstall(&self, wiring: &Wiring) -> Result<Plan> {
         let mut plan = self.empty_plan();
         let was_recorded = plan.receipt.agents.remove(wiring.agent).is_some();
-        for PlacedPart { part, path } in self.known_places(wiring).iter().rev() {
+        let places = self.known_places(wiring);
+        let has_plugin = self.has_own_plugin(wiring);
+        for PlacedPart { part, path } in places.iter().rev() {
             let removed = match part {
                 Part::Server => self.remove_server(&mut plan, wiring, path),
                 Part::Hooks => self.remove_hooks(&mut plan, wiring, path),
                 Part::Skill if self.is_used_by_another(&plan, wiring, path) => Ok(()),
                 Part::Skill => remove_file(&mut plan, path, "skill"),
-                Part::Plugin => remove_file(&mut plan, path, "plugin"),
+                Part::Plugin => remove_plugin(&mut plan, path),
+                Part::Manifest => remove_file(&mut plan, path, "plugin's manifest"),
+                Part::Listing if !has_plugin => Ok(()),
+                Part::Listing => plan.edit(
+                    path,
+                    "without deja in plugins.enabled".into(),
+                    yaml::plugins::remove,
+                ),
                 Part::Command => remove_file(&mut plan, path, "command"),
                 Part::Package => Package::new(path, self.env).uninstall(&mut plan),
             };
@@ -58,7 +68,7 @@ impl Installer<'_> {
     }
 
     fn remove_hooks(&self, plan: &mut Plan, wiring: &Wiring, path: &Path) -> Result<()> {
-        let Some(file) = self.hook_file(wiring) else {
+        let Some(file) = self.hook_file(wiring, path) else {
             return Ok(());
         };
         plan.edit(path, "without deja's hooks".into(), |text, blanks| {
@@ -87,6 +97,18 @@ impl Installer<'_> {
 
 fn mentions_deja(path: &Path) -> bool {
     fs::read(path).is_ok_and(|bytes| memchr::memmem::find(&bytes, b"deja").is_some())
+}
+
+fn remove_plugin(plan: &mut Plan, path: &Path) -> Result<()> {
+    let planned = plan.changes.len();
+    remove_file(plan, path, "plugin")?;
+    if plan.changes.len() > planned && path.ends_with("__init__.py") {
+        plan.remove_folder(
+            &path.with_file_name("__pycache__"),
+            "what Python compiled of it",
+        );
+    }
+    Ok(())
 }
 
 fn remove_file(plan: &mut Plan, path: &Path, what: &str) -> Result<()> {

@@ -37,6 +37,8 @@ pub struct Conversation {
     listener: Listener,
     /// Reasonix has said which session this is. Until then the listener's id is a guess.
     is_named: bool,
+    /// Its sessions are `.jsonl` files, so it is Reasonix 2, which keeps only the head of a large result.
+    cuts_tail: bool,
     has_prompted: bool,
     /// What was appended to a prompt. Whose prompt it was, Reasonix says only afterwards.
     unsettled: Option<Decision>,
@@ -58,6 +60,7 @@ impl Conversation {
             started,
             listener: Listener::new(SessionId::new(AGENT, &unnamed), cwd),
             is_named: false,
+            cuts_tail: false,
             has_prompted: false,
             unsettled: None,
         }
@@ -136,8 +139,12 @@ impl Conversation {
             .advise(deadline, |_| HookEvent::AfterTool(tool))
             .await?;
         let text = decision.advice.text();
-        // Reasonix 1 keeps the tail of a large result, so the line is still worth adding.
         if output_bytes + text.as_ref().map_or(0, String::len) > WHOLE_RESULT_BYTES {
+            if self.cuts_tail {
+                self.hold(decision).await;
+                return Ok(None);
+            }
+            // Reasonix 1 keeps the tail, so the line is worth adding. But a host may not have said which it is.
             decision.advice.leave_untold();
         }
         self.deliver(decision).await;
@@ -163,10 +170,12 @@ impl Conversation {
 
     /// Follows `/new` and `/clear`. Some versions repeat these events, so only a change of id counts.
     pub async fn event(&mut self, params: &Value) {
-        let id = id_in_path(params["payload"]["sessionPath"].text());
+        let path = params["payload"]["sessionPath"].text();
+        let id = id_in_path(path);
         if id.is_empty() || !matches!(params["event"].text(), "session.start" | "session.load") {
             return;
         }
+        self.cuts_tail = path.ends_with(".jsonl");
         self.settle().await;
         if id != self.listener.session.local() {
             self.listener.last_record = None;
@@ -245,6 +254,16 @@ impl Conversation {
             Ok(Decision { context, advice })
         })
         .await
+    }
+
+    /// Keeps the advice for the next tool result or prompt.
+    async fn hold(&self, Decision { context, advice }: Decision) {
+        let listener = self.listener.clone();
+        note(move || {
+            advice.hold(&context, &listener);
+            Ok(())
+        })
+        .await;
     }
 
     /// Notes the advice as told.

@@ -1,20 +1,16 @@
 //! What one session has been told, so that it is not told again by a later process.
 
-use std::cmp::Reverse;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::warn_if_failed;
+use super::{make_room, warn_if_failed};
 use crate::model::SessionHash;
 use crate::platform::json_file;
 use crate::store::DataDir;
 
 /// More hints than fit in a context between two compactions.
 const KEPT_KEYS: usize = 1024;
-/// More sessions than anyone comes back to.
-const KEPT_SESSIONS: usize = 256;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct InjectionState {
@@ -55,26 +51,12 @@ impl InjectionState {
     }
 }
 
-/// Drops the older half at once, so that few calls pay for looking at every file.
-fn make_room(folder: &Path) {
-    let Ok(listing) = fs::read_dir(folder) else {
-        return;
-    };
-    let mut files: Vec<_> = listing.flatten().collect();
-    if files.len() < KEPT_SESSIONS {
-        return;
-    }
-    let modified = |file: &fs::DirEntry| file.metadata().ok()?.modified().ok();
-    files.sort_by_cached_key(|file| Reverse(modified(file)));
-    for old in &files[KEPT_SESSIONS / 2..] {
-        // Another hook, or `forget`, may have been quicker.
-        let _ = fs::remove_file(old.path());
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
+    use crate::hooks::traces::KEPT_SESSIONS;
 
     #[test]
     fn neither_sessions_nor_keys_pile_up() {

@@ -150,9 +150,16 @@ fn completed(id: &str, data: &Value, out: &mut Transcript) {
         id,
         stated,
         data["shellExecution"]["exitCode"].exit(),
-        text,
+        before_guidance(text),
         out,
     );
+}
+
+/// A tool's own output, without what hooks have added below a line of the host's.
+fn before_guidance(text: &str) -> &str {
+    text.rsplit_once(". Additional guidance from postToolUse hooks:\n")
+        .and_then(|(before, _)| before.rsplit_once("\n\nTool \""))
+        .map_or(text, |(output, _)| output)
 }
 
 fn timeline_entry(entry: &Value, out: &mut Transcript) -> Reading {

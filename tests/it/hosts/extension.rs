@@ -340,6 +340,35 @@ fn a_line_that_may_be_cut_off_is_said_again() {
 }
 
 #[test]
+fn reasonix_2_gets_the_line_on_a_large_result_with_the_next_one() {
+    let home = home_with_history();
+    let mut reasonix = Reasonix::start(&home, "one");
+    let start = json!({ "event": "session.start", "payload": { "sessionPath": "/state/sessions/one.jsonl" } });
+    reasonix.server.notify("extension/event", start);
+    let large = failed_check(&("   Compiling harmonics v0.1.0\n".repeat(1200) + FAILURE));
+    assert_eq!(reasonix.intercept("tool.after", large.clone()), large);
+    let read = json!({ "name": "read_file", "arguments": "{}", "result": "the rest" });
+    let after = reasonix.intercept("tool.after", read);
+    let result = after["result"].as_str().unwrap();
+    assert!(
+        result.starts_with("the rest\n[deja] ") && result.contains("predict.rs"),
+        "{result}"
+    );
+    assert_eq!(reasonix.fail(), "");
+}
+
+#[test]
+fn a_leading_block_that_deja_does_not_know_is_not_the_question() {
+    let home = home_with_history();
+    home.settings("inject.digest = false");
+    let mut reasonix = Reasonix::start(&home, "one");
+    let block = |inside: &str| format!("<moon-phase>\n{inside}\n</moon-phase>\n\n");
+    assert_eq!(reasonix.prompt(&(block(QUESTION) + UNRELATED)), "");
+    let recalled = reasonix.prompt(&(block(&UNRELATED.repeat(40)) + QUESTION));
+    assert!(recalled.contains("chart datum offset"), "{recalled}");
+}
+
+#[test]
 fn broken_settings_or_views_leave_the_turn_alone() {
     let home = home_with_history();
     home.settings("inject = [");

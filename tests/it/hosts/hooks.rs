@@ -5,7 +5,7 @@ use std::io::Read;
 use super::*;
 use crate::support::{eventually, files};
 
-fn spawn(home: &Home, agent: &str, input: &[u8]) -> Child {
+pub fn spawn(home: &Home, agent: &str, input: &[u8]) -> Child {
     let mut child = home
         .command(&["hook", agent])
         .stdin(Stdio::piped())
@@ -18,7 +18,7 @@ fn spawn(home: &Home, agent: &str, input: &[u8]) -> Child {
 }
 
 /// What the hook printed. Its stdin stays open until it has exited.
-fn finish(mut child: Child) -> String {
+pub fn finish(mut child: Child) -> String {
     let mut printed = String::new();
     child
         .stdout
@@ -30,7 +30,7 @@ fn finish(mut child: Child) -> String {
     printed
 }
 
-fn payload(home: &Home, session: &str, event: &str, mut fields: Value) -> Vec<u8> {
+pub fn payload(home: &Home, session: &str, event: &str, mut fields: Value) -> Vec<u8> {
     fields["hook_event_name"] = event.into();
     fields["session_id"] = session.into();
     if fields["cwd"].is_null() {

@@ -17,7 +17,7 @@ fn spellings(text: &str) -> [String; 4] {
 
 /// Each spelling as it is while deja is installed, without a BOM.
 #[track_caller]
-fn installed(target: &str, file: &str, text: &str) -> [String; 4] {
+pub fn installed(target: &str, file: &str, text: &str) -> [String; 4] {
     spellings(text).map(|text| {
         let home = Home::new();
         home.write(file, &text);

@@ -2,6 +2,8 @@
 //!
 //! Only one document in block style is understood. Anything else is refused rather than guessed at.
 
+pub mod plugins;
+
 use std::ops::Range;
 
 use anyhow::{Result, bail, ensure};
@@ -75,7 +77,8 @@ fn without_comment(line: &str) -> &str {
     line
 }
 
-fn lines<'a>(text: &'a str, server: &Server) -> Result<Vec<Line<'a>>> {
+/// Of a document that is a list, or else a map.
+fn lines(text: &str, is_list: bool) -> Result<Vec<Line<'_>>> {
     let mut lines = Vec::<Line<'_>>::new();
     let mut start = 0;
     for (index, whole) in text.split_inclusive('\n').enumerate() {
@@ -89,7 +92,7 @@ fn lines<'a>(text: &'a str, server: &Server) -> Result<Vec<Line<'a>>> {
         if line.content.is_empty() || (lines.is_empty() && line.content == "---") {
             continue;
         }
-        let is_plain = if server.at.is_empty() {
+        let is_plain = if is_list {
             line.is_item() || (lines.is_empty() && line.content == "[]")
         } else {
             let is_key = line.field().is_some() && !line.content.starts_with(['{', '[', '\t', '?']);
@@ -123,7 +126,7 @@ struct Block<'a> {
 
 impl<'a> Block<'a> {
     fn of(text: &'a str, server: &Server) -> Result<Self> {
-        let mut lines = lines(text, server)?;
+        let mut lines = lines(text, server.at.is_empty())?;
         if server.at.is_empty() {
             let is_empty_list = lines.first().is_some_and(|line| line.content == "[]");
             let head = if is_empty_list {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::edit::json::Document;
+use super::edit::yaml;
 use super::places::{Part, PlacedPart};
 use super::plan::Plan;
 use super::problem::{Staleness, WiringProblem};
@@ -139,7 +139,15 @@ impl Installer<'_> {
             Part::Server => self.examine_server(&plan, wiring, path),
             Part::Hooks => self.examine_hooks(&plan, wiring, path),
             Part::Package => self.examine_package(&plan, path),
-            Part::Plugin | Part::Skill | Part::Command => Ok(self.examine_file(&plan, *part, path)),
+            Part::Listing => plan
+                .look(path, yaml::plugins::has)
+                .map(|is_listed| Finding {
+                    is_present: is_listed && self.has_own_plugin(wiring),
+                    ..Finding::default()
+                }),
+            Part::Plugin | Part::Manifest | Part::Skill | Part::Command => {
+                Ok(self.examine_file(&plan, wiring, *part, path))
+            }
         };
         finding.unwrap_or_else(|error| Finding {
             obstacle: Some(WiringProblem::Unreadable(error)),
@@ -154,16 +162,28 @@ impl Installer<'_> {
         }
     }
 
-    fn examine_file(&self, plan: &Plan, part: Part, path: &Path) -> Finding {
+    /// An entry in the settings may be for another program's plugin of the same name.
+    pub(super) fn has_own_plugin(&self, wiring: &Wiring) -> bool {
+        let is_plugin = |place: &PlacedPart| place.part == Part::Plugin;
+        let recorded = self.receipt.agents.get(wiring.agent);
+        let mut plugins = self.known_places(wiring).into_iter().filter(is_plugin);
+        recorded.is_some_and(|places| places.iter().any(is_plugin))
+            || plugins.any(|place| self.examine(wiring, &place).is_present)
+    }
+
+    fn examine_file(&self, plan: &Plan, wiring: &Wiring, part: Part, path: &Path) -> Finding {
         let mut finding = Finding::default();
         let Ok(Some(content)) = plan.read(path) else {
             return finding;
         };
         finding.is_present = assets::is_own(&content);
-        if finding.is_present && part == Part::Plugin {
+        if finding.is_present
+            && part == Part::Plugin
+            && let Some(plugin) = wiring.plugin()
+        {
             finding.is_automatic = true;
-            finding.stale =
-                assets::plugin_program(&content).and_then(|program| self.if_moved(&program));
+            finding.stale = assets::plugin_program(plugin, &content)
+                .and_then(|program| self.if_moved(&program));
         }
         finding
     }
@@ -184,10 +204,10 @@ impl Installer<'_> {
     }
 
     fn examine_hooks(&self, plan: &Plan, wiring: &Wiring, path: &Path) -> Result<Finding> {
-        let Some(file) = self.hook_file(wiring) else {
+        let Some(file) = self.hook_file(wiring, path) else {
             return Ok(Finding::default());
         };
-        let found = plan.look(path, |text| Ok(file.find(&Document::parse(text, false)?)))?;
+        let found = plan.look(path, |text| file.find(text))?;
         if found.is_empty() {
             return Ok(Finding::default());
         }
@@ -209,11 +229,10 @@ impl Installer<'_> {
         path: &Path,
         are_changed: bool,
     ) -> Result<Option<WiringProblem>> {
-        let Some(file) = self.hook_file(wiring) else {
+        let Some(file) = self.hook_file(wiring, path) else {
             return Ok(None);
         };
-        let document = plan.look(path, |text| Document::parse(text, false))?;
-        if file.are_switched_off(&document) {
+        if plan.look(path, |text| file.are_switched_off(text))? {
             return Ok(Some(WiringProblem::HooksOff(path.to_owned())));
         }
         let Some(trust_file) = file.hooks.trust_file else {
@@ -221,7 +240,8 @@ impl Installer<'_> {
         };
         let settings = plan.look(&path.with_file_name(trust_file), |text| Ok(text.to_owned()))?;
         let spellings = [path.to_owned(), path.canonicalize().unwrap_or_default()];
-        let are_trusted = file.find(&document).iter().all(|hook| {
+        let found = plan.look(path, |text| file.find(text))?;
+        let are_trusted = found.iter().all(|hook| {
             spellings
                 .iter()
                 .any(|path| hook.is_trusted(&path.to_string_lossy(), &settings))
@@ -256,145 +276,4 @@ impl Installer<'_> {
 }
 
 #[cfg(all(test, unix))]
-mod tests {
-    use std::fs;
-
-    use super::*;
-    use crate::platform::Environment;
-
-    /// A home in which `target` was installed by a binary at `bin/deja`.
-    fn installed(target: &str) -> (tempfile::TempDir, Context) {
-        let home = tempfile::tempdir().unwrap();
-        let bin = home.path().join("bin");
-        fs::create_dir(&bin).unwrap();
-        std::os::unix::fs::symlink(std::env::current_exe().unwrap(), bin.join("deja")).unwrap();
-        let env = Environment::new(
-            home.path(),
-            home.path(),
-            [("PATH".into(), bin.display().to_string())],
-        );
-        let context = Context::load(env).unwrap();
-        install(&context, target);
-        (home, context)
-    }
-
-    fn install(context: &Context, target: &str) {
-        let mut installer = Installer::new(&context.env).unwrap();
-        installer
-            .apply(
-                &installer
-                    .plan_install(target.parse().unwrap(), false)
-                    .unwrap(),
-            )
-            .unwrap();
-    }
-
-    fn problem(context: &Context) -> String {
-        let [wired] = &inspect(context)[..] else {
-            panic!("exactly one agent is wired")
-        };
-        wired
-            .problem
-            .as_ref()
-            .map(WiringProblem::with_remedy)
-            .unwrap_or_default()
-    }
-
-    fn rewrite(path: &Path, old: &str, new: &str) {
-        fs::write(
-            path,
-            fs::read_to_string(path).unwrap().replacen(old, new, 1),
-        )
-        .unwrap();
-    }
-
-    #[test]
-    fn a_moved_binary_is_told_with_the_install_that_mends_it() {
-        for target in [
-            "reasonix-auto",
-            "reasonix",
-            "claude-code-auto",
-            "opencode-auto",
-            "codex",
-            "goose",
-        ] {
-            let (home, context) = installed(target);
-            assert_eq!(problem(&context), "");
-            fs::remove_file(home.path().join("bin/deja")).unwrap();
-            assert!(
-                problem(&context)
-                    .ends_with(&format!("no longer there. Run `deja install {target}`.")),
-                "{target}"
-            );
-            install(&context, target);
-            assert_eq!(problem(&context), "");
-        }
-    }
-
-    #[test]
-    fn what_was_switched_off_removed_or_broken_is_told() {
-        let cases = [
-            (
-                "reasonix-auto",
-                ".reasonix/plugin-packages.json",
-                "true",
-                "false",
-                "The plugin is disabled",
-            ),
-            (
-                "claude-code-auto",
-                ".claude/settings.json",
-                "{",
-                "{\"disableAllHooks\":true,",
-                "switched off",
-            ),
-            (
-                "claude-code-auto",
-                ".claude/settings.json",
-                "PreCompact",
-                "Stop",
-                "The PreCompact hook is missing",
-            ),
-            (
-                "cursor",
-                ".cursor/mcp.json",
-                "mcpServers",
-                "old",
-                "deja is missing from",
-            ),
-            ("cursor", ".cursor/mcp.json", "{", "", "not valid JSON"),
-            (
-                "goose",
-                ".config/goose/config.yaml",
-                "true",
-                "false",
-                "switched off",
-            ),
-        ];
-        for (target, file, old, new, expected) in cases {
-            let (home, context) = installed(target);
-            rewrite(&home.path().join(file), old, new);
-            assert!(
-                problem(&context).contains(expected),
-                "{}",
-                problem(&context)
-            );
-        }
-    }
-
-    #[test]
-    fn codex_hooks_are_a_problem_until_each_is_trusted() {
-        let (home, context) = installed("codex-auto");
-        let settings = home.path().join(".codex/config.toml");
-        let hooks = home.path().join(".codex/hooks.json");
-        for event in ["session_start", "user_prompt_submit", "post_tool_use"] {
-            assert!(problem(&context).contains("/hooks"));
-            let trust = format!(
-                "[hooks.state.\"{}:{event}:0:0\"]\ntrusted_hash = \"sha256:0\"\n",
-                hooks.display()
-            );
-            rewrite(&settings, "", &trust);
-        }
-        assert_eq!(problem(&context), "");
-    }
-}
+mod tests;

@@ -1,5 +1,7 @@
 //! deja's entry among the MCP servers of a TOML file.
 
+pub mod hooks;
+
 use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -57,17 +59,13 @@ pub fn find(text: &str, server: &Server) -> Result<Option<ServerEntry>> {
 pub fn add(text: &str, server: &Server, entry: &Value) -> Result<String> {
     let document = parse(text)?;
     let name = server.at.join(".");
-    // Strings and lists of strings are written the same way in JSON.
-    let fields = entry
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(key, value)| format!("{key} = {value}"));
-    let fields: Vec<_> = fields.collect();
-    let edited = match servers(&document, server) {
-        Some(servers) if is_inline(servers) => add_inline(text, server, servers, &fields)?,
-        _ => add_table(text, server, fields),
-    };
+    let edited = add_member(
+        text,
+        &name,
+        servers(&document, server),
+        server.is_list,
+        entry,
+    )?;
     ensure!(
         matches!(find(&edited, server), Ok(Some(_))),
         "`{name}` has a form to which deja cannot add a server"
@@ -82,30 +80,59 @@ fn is_inline(servers: &Item) -> bool {
     servers.is_value() && !is_dotted
 }
 
-/// Puts the entry first in servers that are written as `{ … }` or `[ … ]`.
-fn add_inline(text: &str, server: &Server, servers: &Item, fields: &[String]) -> Result<String> {
-    let (key, is_empty) = match (servers.as_array(), servers.as_inline_table()) {
-        (Some(list), _) if server.is_list => (String::new(), list.is_empty()),
-        (_, Some(table)) if !server.is_list => (format!("{NAME} = "), table.is_empty()),
-        _ => bail!("`{}` does not hold servers", server.at.join(".")),
+/// Adds `entry` to the list, or as deja's to the map, that is called `name`. It is `container` if the file has it.
+fn add_member(
+    text: &str,
+    name: &str,
+    container: Option<&Item>,
+    is_list: bool,
+    entry: &Value,
+) -> Result<String> {
+    // Strings, numbers and lists of strings are written the same way in JSON.
+    let fields = entry.as_object().into_iter().flatten();
+    let fields: Vec<_> = fields
+        .map(|(key, value)| format!("{key} = {value}"))
+        .collect();
+    match container {
+        Some(container) if is_inline(container) => {
+            add_inline(text, name, container, is_list, &fields)
+        }
+        _ => Ok(add_table(text, name, is_list, fields)),
+    }
+}
+
+/// Puts the entry first in a container that is written as `{ … }` or `[ … ]`.
+fn add_inline(
+    text: &str,
+    name: &str,
+    container: &Item,
+    is_list: bool,
+    fields: &[String],
+) -> Result<String> {
+    let (key, is_empty) = match (container.as_array(), container.as_inline_table()) {
+        (Some(list), _) if is_list => (String::new(), list.is_empty()),
+        (_, Some(table)) if !is_list => (format!("{NAME} = "), table.is_empty()),
+        _ => bail!(
+            "`{name}` is not {}",
+            if is_list { "a list" } else { "a table" }
+        ),
     };
     let separator = if is_empty { "" } else { ", " };
     let member = format!("{key}{{ {} }}{separator}", fields.join(", "));
-    let span = servers
+    let span = container
         .span()
-        .context("the servers have no place in the file")?;
+        .with_context(|| format!("`{name}` has no place in the file"))?;
     let after_bracket = span.start + 1;
     Ok(splice(text, after_bracket..after_bracket, &member))
 }
 
 /// Appends the entry as a table of its own.
-fn add_table(text: &str, server: &Server, fields: Vec<String>) -> String {
-    let name = server.at.join(".");
+fn add_table(text: &str, name: &str, is_list: bool, fields: Vec<String>) -> String {
     let mut lines = Vec::new();
     if !text.is_empty() {
         lines.push(String::new());
     }
-    if server.is_list {
+    if is_list {
         lines.push(format!("[[{name}]]"));
     } else {
         lines.push(format!("[{name}.{NAME}]"));
@@ -122,25 +149,29 @@ pub fn remove(text: &str, server: &Server) -> Result<String> {
     let Some(entry) = entry(servers, server) else {
         return Ok(text.to_owned());
     };
-    let edited = if servers.is_value() {
-        let key = servers
+    let edited = without_member(text, servers, &entry)?;
+    ensure!(
+        matches!(find(&edited, server), Ok(None)),
+        "the entry `{NAME}` has a form that deja cannot remove"
+    );
+    Ok(edited)
+}
+
+fn without_member(text: &str, container: &Item, entry: &Item) -> Result<String> {
+    Ok(if container.is_value() {
+        let key = container
             .as_inline_table()
             .and_then(|table| table.key(NAME)?.span());
         let span = entry.span().context("the entry has no place in the file")?;
         without_inline(text, key.map_or(span.start, |key| key.start)..span.end)
     } else {
         let mut lines = Vec::new();
-        lines_of(text, &entry, &mut lines);
+        lines_of(text, entry, &mut lines);
         lines.sort_by_key(|lines| std::cmp::Reverse(lines.start));
         lines.into_iter().fold(text.to_owned(), |text, lines| {
             remove_lines(&text, lines.start..lines.end.min(text.len()))
         })
-    };
-    ensure!(
-        matches!(find(&edited, server), Ok(None)),
-        "the entry `{NAME}` has a form that deja cannot remove"
-    );
-    Ok(edited)
+    })
 }
 
 fn without_inline(text: &str, member: Range<usize>) -> String {
