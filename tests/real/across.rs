@@ -1,17 +1,27 @@
 //! What one agent learned reaches another through its hooks.
 
+use serde_json::json;
+
 use crate::agents::Agent::{self, Claude, Codex, Reasonix};
-use crate::model::Step::{Fill, Say};
+use crate::model::Step::{self, Call, Fill, Say};
 use crate::world::*;
 
-/// `teacher` solves the problem, and `learner` then meets it. Gives the world for going on with that session.
-pub fn learn(teacher: Agent, learner: Agent) -> World {
+/// What the person has noted about the broken file.
+pub const NOTE: &str = "tides.js is read by the pilots";
+
+/// A world in which `teacher` has solved the problem, and `learner` has deja.
+pub fn taught(teacher: Agent, learner: Agent) -> World {
     let world = World::new();
     world.solve(teacher);
     world.install(learner);
-    let note = format!("{FILE} is read by the pilots");
-    world.home.deja(&["remember", "--project", "tides", &note]);
+    world.home.deja(&["remember", "--project", "tides", NOTE]);
     world.home.deja(&["index"]);
+    world
+}
+
+/// `teacher` solves the problem, and `learner` then meets it. Gives the world for going on with that session.
+pub fn learn(teacher: Agent, learner: Agent) -> World {
+    let world = taught(teacher, learner);
     let source = format!("{}:", teacher.id());
     let script = [
         vec![learner.check(), learner.check()],
@@ -25,7 +35,7 @@ pub fn learn(teacher: Agent, learner: Agent) -> World {
     assert_any(&requests[0].recalled(), &[&source, ANSWERS_WORDS]);
     assert_any(&requests[1].notes(), &[&source, FILE, "port.datum"]);
     assert_eq!(requests[2].notes(), requests[1].notes());
-    assert_any(&requests.last().unwrap().notes()[1..], &[&note]);
+    assert_any(&requests.last().unwrap().notes()[1..], &[NOTE]);
 
     let resumed = world.go_on(learner, ASKED_AGAIN, &[Say("As I said.")]);
     assert!(turns(&resumed)[0].recalled().len() <= requests[0].recalled().len());
@@ -87,4 +97,32 @@ fn a_fix_made_in_claude_code_reaches_codex() {
             "Carry on.",
         ],
     );
+}
+
+/// The parent meets the error, and then a sub-agent that `delegate` starts does.
+pub fn assert_sub_agent_is_told(agent: Agent, delegate: Step) {
+    let world = taught(Claude, agent);
+    let script = [
+        agent.check(),
+        delegate,
+        agent.check(),
+        Say("It fails."),
+        Say("So I hear."),
+    ];
+    let requests = world.ask(agent, UNRELATED, &script);
+    let requests = turns(&requests);
+    assert!(
+        !requests[3].text().contains(UNRELATED),
+        "the sub-agent has a context of its own"
+    );
+    for request in [requests[1], requests[3]] {
+        assert_any(&request.notes(), &[FILE, "port.datum"]);
+    }
+}
+
+#[test]
+#[ignore = "needs scripts/test-real"]
+fn a_sub_agent_of_claude_code_is_told_what_its_parent_was() {
+    let task = json!({ "description": "Test", "prompt": "Run it.", "subagent_type": "general-purpose", "run_in_background": false });
+    assert_sub_agent_is_told(Claude, Call("Agent", task));
 }

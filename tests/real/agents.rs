@@ -1,12 +1,9 @@
-//! Setting up and running each agent, with telemetry and update checks off.
+//! Each agent's tools, settings and command line, with telemetry and update checks off.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
+use serde_json::json;
 
-use serde_json::{Value, json};
-
-use crate::model::{Request, Step};
-use crate::world::{ANSWER, BUG, CHECK, CURE, QUESTION, World};
+use crate::model::Step;
+use crate::world::{BUG, CHECK, CURE, World};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Agent {
@@ -16,6 +13,14 @@ pub enum Agent {
     Gemini,
     Qwen,
     Opencode,
+    Opencode2,
+    Kilo,
+    Copilot,
+    Pi,
+    Omp,
+    Kimi,
+    Droid,
+    Hermes,
 }
 
 impl Agent {
@@ -26,19 +31,31 @@ impl Agent {
             Self::Codex => "codex",
             Self::Gemini => "gemini",
             Self::Qwen => "qwen",
-            Self::Opencode => "opencode",
+            Self::Opencode | Self::Opencode2 => "opencode",
+            Self::Kilo => "kilocode",
+            Self::Copilot => "copilot",
+            Self::Pi => "pi",
+            Self::Omp => "omp",
+            Self::Kimi => "kimi",
+            Self::Droid => "droid",
+            Self::Hermes => "hermes",
         }
     }
 
     /// Runs the repository's test.
     pub fn check(self) -> Step {
+        let command = json!({ "command": CHECK });
         match self {
-            Self::Reasonix | Self::Opencode => Step::Call("bash", json!({ "command": CHECK })),
-            Self::Claude => Step::Call("Bash", json!({ "command": CHECK })),
-            Self::Codex => Step::Call("exec_command", json!({ "cmd": CHECK, "login": false })),
-            Self::Gemini | Self::Qwen => {
-                Step::Call("run_shell_command", json!({ "command": CHECK }))
+            Self::Reasonix | Self::Opencode | Self::Pi | Self::Omp => Step::Call("bash", command),
+            Self::Copilot | Self::Kilo => {
+                Step::Call("bash", json!({ "command": CHECK, "description": "Test" }))
             }
+            Self::Claude | Self::Kimi => Step::Call("Bash", command),
+            Self::Codex => Step::Call("exec_command", json!({ "cmd": CHECK, "login": false })),
+            Self::Gemini | Self::Qwen => Step::Call("run_shell_command", command),
+            Self::Opencode2 => Step::Call("shell", command),
+            Self::Droid => Step::Call("Execute", json!({ "command": CHECK, "summary": "Test" })),
+            Self::Hermes => Step::Call("terminal", command),
         }
     }
 
@@ -50,9 +67,20 @@ impl Agent {
                 let call = json!({ "action": "call", "capability_id": "mcp-tool:deja/search", "arguments": arguments });
                 Step::Call("use_capability", call)
             }
-            Self::Claude | Self::Codex | Self::Qwen => Step::Call("mcp__deja__search", arguments),
             Self::Gemini => Step::Call("mcp_deja_search", arguments),
-            Self::Opencode => Step::Call("deja_search", arguments),
+            Self::Opencode | Self::Kilo => Step::Call("deja_search", arguments),
+            Self::Opencode2 => Step::Call(
+                "execute",
+                json!({ "code": format!("return await tools.deja.search({arguments})") }),
+            ),
+            Self::Pi => Step::Call(
+                "codemode",
+                json!({ "code": format!("return await tools.mcp__deja__search({arguments})") }),
+            ),
+            Self::Omp => Step::Call("mcp__deja_search", arguments),
+            Self::Copilot => Step::Call("deja-search", arguments),
+            Self::Droid => Step::Call("deja___search", arguments),
+            _ => Step::Call("mcp__deja__search", arguments),
         }
     }
 
@@ -76,7 +104,20 @@ impl Agent {
                 "edit",
                 ["file_path", "old_string", "new_string"],
             ),
-            Self::Opencode => ("read", "edit", ["filePath", "oldString", "newString"]),
+            Self::Opencode | Self::Kilo => ("read", "edit", ["filePath", "oldString", "newString"]),
+            Self::Opencode2 => ("read", "edit", ["path", "oldString", "newString"]),
+            Self::Copilot => ("view", "edit", ["path", "old_str", "new_str"]),
+            Self::Pi => ("read", "edit", ["path", "oldText", "newText"]),
+            Self::Kimi => ("Read", "Edit", ["path", "old_string", "new_string"]),
+            Self::Droid => ("Read", "Edit", ["file_path", "old_str", "new_str"]),
+            Self::Hermes => ("read_file", "patch", ["path", "old_string", "new_string"]),
+            Self::Omp => {
+                let content = std::fs::read_to_string(&path).unwrap().replace(BUG, CURE);
+                return vec![Step::Call(
+                    "write",
+                    json!({ "path": path, "content": content }),
+                )];
+            }
             Self::Codex => {
                 let line = std::fs::read_to_string(&path).unwrap();
                 let change = format!("-{line}+{}", line.replace(BUG, CURE));
@@ -97,8 +138,8 @@ impl Agent {
         ]
     }
 
-    /// Its settings file and what it holds.
-    fn settings(self, url: &str) -> (&'static str, String) {
+    /// Its settings file and what it holds, with `{url}` for the model's address.
+    pub fn settings(self) -> (&'static str, String) {
         let like_gemini = |auth: &str| {
             json!({
                 "security": { "auth": { "selectedType": auth } },
@@ -110,18 +151,40 @@ impl Agent {
         match self {
             Self::Reasonix => (
                 ".reasonix/config.toml",
-                include_str!("settings/reasonix.toml").replace("{url}", url),
+                include_str!("settings/reasonix.toml").into(),
             ),
             Self::Codex => (
                 ".codex/config.toml",
-                include_str!("settings/codex.toml").replace("{url}", url),
+                include_str!("settings/codex.toml").into(),
             ),
-            Self::Opencode => (
+            Self::Opencode | Self::Opencode2 => (
                 ".config/opencode/opencode.json",
-                include_str!("settings/opencode.json").replace("{url}", url),
+                include_str!("settings/opencode.json").into(),
+            ),
+            Self::Kilo => (
+                ".config/kilo/kilo.json",
+                include_str!("settings/opencode.json").into(),
+            ),
+            Self::Copilot => (".copilot/settings.json", "{}".into()),
+            Self::Pi => (
+                ".pi/agent/models.json",
+                include_str!("settings/pi.json").into(),
+            ),
+            Self::Omp => (
+                ".omp/agent/models.yml",
+                include_str!("settings/pi.json").into(),
+            ),
+            Self::Kimi => (".kimi-code/config.toml", "telemetry = false\n".into()),
+            Self::Droid => (
+                ".factory/settings.json",
+                include_str!("settings/droid.json").into(),
+            ),
+            Self::Hermes => (
+                ".hermes/config.yaml",
+                include_str!("settings/hermes.yaml").into(),
             ),
             Self::Claude => {
-                let permissions = json!({ "defaultMode": "acceptEdits", "allow": ["Bash", "Read", "Edit", "mcp__deja"] });
+                let permissions = json!({ "defaultMode": "acceptEdits", "allow": ["Bash", "Read", "Edit", "Agent", "mcp__deja"] });
                 (
                     ".claude/settings.json",
                     json!({ "permissions": permissions }).to_string(),
@@ -142,7 +205,7 @@ impl Agent {
     }
 
     /// Its variables, its command up to the prompt, and what that becomes for going on with the last session.
-    fn invocation(self) -> [&'static str; 3] {
+    pub fn invocation(self) -> [&'static str; 3] {
         match self {
             Self::Reasonix => [
                 "REASONIX_TELEMETRY=0",
@@ -172,107 +235,48 @@ impl Agent {
                 "opencode run",
                 "opencode run --continue",
             ],
-        }
-    }
-}
-
-impl World {
-    fn set_up(&self, agent: Agent) {
-        let (path, settings) = agent.settings(&self.model.url);
-        if !self.home.path(path).exists() {
-            self.home.write(path, settings);
-        }
-    }
-
-    /// Wires deja in as a person would.
-    pub fn install(&self, agent: Agent) {
-        self.set_up(agent);
-        self.home
-            .deja(&["install", &format!("{}-auto", agent.id())]);
-        if agent == Agent::Codex {
-            self.trust_codexs_hooks();
-        }
-    }
-
-    /// A new session with one prompt.
-    pub fn ask(&self, agent: Agent, prompt: &str, script: &[Step]) -> Vec<Request> {
-        self.run(agent, agent.invocation()[1], prompt, script)
-    }
-
-    /// One more prompt in the last session.
-    pub fn go_on(&self, agent: Agent, prompt: &str, script: &[Step]) -> Vec<Request> {
-        self.run(agent, agent.invocation()[2], prompt, script)
-    }
-
-    /// A session that meets the error, fixes it and explains it. Afterwards the bug is back.
-    pub fn solve(&self, agent: Agent) {
-        let script = [
-            vec![agent.check()],
-            agent.mend(self),
-            vec![agent.check(), Step::Say(ANSWER)],
-        ]
-        .concat();
-        let requests = self.ask(agent, QUESTION, &script);
-        assert!(
-            requests.last().unwrap().text().contains("pass 1"),
-            "{}",
-            requests.last().unwrap().text()
-        );
-        self.break_it();
-    }
-
-    fn run(&self, agent: Agent, words: &str, prompt: &str, script: &[Step]) -> Vec<Request> {
-        self.set_up(agent);
-        let variables = agent.invocation()[0].replace("{url}", &self.model.url);
-        let mut words = words.split(' ');
-        let mut command = self.command(words.next().unwrap());
-        command
-            .args(words)
-            .envs(variables.split(' ').filter_map(|pair| pair.split_once('=')));
-        if agent == Agent::Opencode {
-            // It would put an argument in quotes.
-            command.stdin(std::fs::File::open(self.home.write("prompt", prompt)).unwrap());
-        } else {
-            command.arg(prompt);
-        }
-        self.model.play(script, || self.finish(command))
-    }
-
-    /// What the person does on Codex's `/hooks` screen, which deja leaves to them.
-    fn trust_codexs_hooks(&self) {
-        let mut server = self
-            .command("codex")
-            .arg("app-server")
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let mut lines = BufReader::new(server.stdout.take().unwrap()).lines();
-        let mut call = |method: &str, params: Value| {
-            writeln!(
-                server.stdin.as_mut().unwrap(),
-                "{}",
-                json!({ "id": method, "method": method, "params": params })
-            )
-            .unwrap();
-            let mut frames = lines
-                .by_ref()
-                .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-            frames.find(|frame| frame["id"] == method).unwrap()
-        };
-        call(
-            "initialize",
-            json!({ "clientInfo": { "name": "tests", "version": "0" } }),
-        );
-        let listed = call("hooks/list", json!({ "cwds": [self.home.path("tides")] }));
-        server.wait().unwrap();
-        for hook in listed["result"]["data"][0]["hooks"].as_array().unwrap() {
-            assert_eq!(hook["trustStatus"], "untrusted");
-            let trust = format!(
-                "\n[hooks.state.{}]\ntrusted_hash = {}\n",
-                hook["key"], hook["currentHash"]
-            );
-            self.home.append(".codex/config.toml", trust);
+            Self::Opencode2 => [
+                Self::Opencode.invocation()[0],
+                "opencode2 run --standalone",
+                "opencode2 run --standalone --continue",
+            ],
+            Self::Kilo => [
+                "KILO_DISABLE_MODELS_FETCH=1 KILO_DISABLE_AUTOUPDATE=1 KILO_DISABLE_DEFAULT_PLUGINS=1 \
+                 KILO_DISABLE_LSP_DOWNLOAD=1 KILO_TELEMETRY_LEVEL=off npm_config_offline=true",
+                "kilo run --auto",
+                "kilo run --auto --continue",
+            ],
+            Self::Copilot => [
+                "COPILOT_OFFLINE=true COPILOT_AUTO_UPDATE=false COPILOT_PROVIDER_BASE_URL={url}/v1 COPILOT_MODEL=mock-model",
+                "copilot --allow-all -p",
+                "copilot --allow-all --continue -p",
+            ],
+            Self::Pi => [
+                "PI_OFFLINE=1 PI_TELEMETRY=0",
+                "pi --model mock/mock-model -p",
+                "pi --model mock/mock-model --continue -p",
+            ],
+            Self::Omp => [
+                Self::Pi.invocation()[0],
+                "omp --model mock/mock-model -p",
+                "omp --model mock/mock-model --continue -p",
+            ],
+            Self::Kimi => [
+                "KIMI_DISABLE_TELEMETRY=1 KIMI_CODE_NO_AUTO_UPDATE=1 KIMI_MODEL_PROVIDER_TYPE=openai KIMI_MODEL_NAME=mock-model \
+                 KIMI_MODEL_BASE_URL={url}/v1 KIMI_MODEL_API_KEY=dummy KIMI_MODEL_MAX_CONTEXT_SIZE=100000",
+                "kimi -p",
+                "kimi --continue -p",
+            ],
+            Self::Droid => [
+                "FACTORY_AIRGAP_ENABLED=true FACTORY_DROID_AUTO_UPDATE_ENABLED=false FACTORY_OTEL_ENABLED=false",
+                "droid exec --skip-permissions-unsafe -m custom:mock",
+                "droid exec --skip-permissions-unsafe -m custom:mock --session-id {session}",
+            ],
+            Self::Hermes => [
+                "",
+                "hermes chat --yolo -Q -q",
+                "hermes chat --yolo -Q --continue -q",
+            ],
         }
     }
 }

@@ -6,6 +6,7 @@ mod further;
 mod model;
 mod reasonix;
 mod sdk;
+mod sessions;
 // Public, since these tests use only a part of it.
 #[doc(hidden)]
 #[allow(clippy::new_without_default)]

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Value, json};
 
 /// What the summarizer makes of any conversation. It drops everything, as a real one may.
-const SUMMARY: &str = "<summary>Some work was done.</summary>";
+const SUMMARY: &str = "<summary>\n## Objective\nSome work was done.\n</summary>";
 
 #[derive(Clone)]
 pub enum Step {
@@ -157,6 +157,7 @@ fn serve(mut stream: &TcpStream, state: &Mutex<State>) -> io::Result<()> {
         "Compact the preceding conversation",
         "create a detailed summary of",
         "CONTEXT CHECKPOINT COMPACTION",
+        "You MUST summarize the conversation above",
     ];
     let has_tools = request.body["tools"]
         .as_array()

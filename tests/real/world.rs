@@ -41,9 +41,10 @@ impl World {
             home: Home::new(),
             model: Model::start(),
         };
+        // Both versions of opencode have a program of that name, and the first is meant.
         let path = format!(
-            "{}:/usr/bin:/bin",
-            installed().join("node_modules/.bin").display()
+            "{0}/node_modules/.bin:{0}/opencode-2/node_modules/.bin:{0}/forks/node_modules/.bin:/usr/bin:/bin:{0}/hermes/bin",
+            installed().display()
         );
         let scratch = world.home.path("tmp");
         fs::create_dir(&scratch).unwrap();
@@ -131,6 +132,7 @@ impl World {
                 "deja-recall",
                 "[deja]",
                 "Quoted from past sessions",
+                "Additional guidance",
                 ANSWERS_WORDS,
             ] {
                 assert!(!shown.to_string().contains(mark), "{mark} in {shown:#}");
