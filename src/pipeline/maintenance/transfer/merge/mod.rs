@@ -18,8 +18,6 @@ use crate::store::encode;
 
 /// As large as a batch of ingest, so that damage to one pack costs no more.
 const EVENT_BYTES: usize = 1 << 20;
-/// An event dates those of its records that carry no time, so it spans no more than this.
-const EVENT_SPAN: i64 = 10 * Time::MINUTE;
 
 pub fn lacking(logged: &[Event], archived: &[Event]) -> Result<Vec<Event>> {
     let stores: BTreeSet<&str> = archived.iter().map(|event| &*event.store).collect();
@@ -138,7 +136,11 @@ fn lacking_facts(logged: &[&Event], archived: &[&Event]) -> Vec<Event> {
         written: last_here.written.max(last_there.written),
         change: Change::Placed(Box::new(mended)),
     }];
-    // A placement says that the source is there.
+    // A placement says that the session is this machine's, and that the source is there.
+    let since_placed = logged.iter().rev();
+    let mut since_placed = since_placed.take_while(|it| !matches!(it.change, Change::Placed(_)));
+    let machine = since_placed.find(|it| matches!(it.change, Change::Machine(_)));
+    lacking.extend(machine.map(|&event| event.clone()));
     let is_of_source = |event: &&&Event| !matches!(event.change, Change::Seen(_));
     if let Some(&last) = logged.iter().rfind(is_of_source)
         && matches!(last.change, Change::SourceGone(_))
@@ -225,7 +227,8 @@ impl<'a> Mending<'a> {
         let mut batch_written = Time::default();
         for ((at, before), key) in self.missing().into_iter().zip(new_keys) {
             let held = &archived.records[at];
-            let is_apart = (held.written.0 - batch_written.0).abs() > EVENT_SPAN;
+            // An event's time dates records that carry none, and orders them at the next merge.
+            let is_apart = held.written != batch_written;
             if batch.is_empty() || batch_bytes > EVENT_BYTES || is_apart {
                 self.push(batch_written, std::mem::take(&mut batch));
                 batch_bytes = 0;
@@ -247,17 +250,23 @@ impl<'a> Mending<'a> {
     /// The position of each archived record that the log lacks, with the logged one that it precedes.
     fn missing(&self) -> Vec<(usize, Option<RecordKey>)> {
         let logged = &self.logged.records;
-        // Where the log went on after the archive was made, the archive's end goes before that.
-        let after_common = self.partners.iter().flatten().max().map_or(0, |at| at + 1);
-        let mut next = logged
-            .get(after_common)
-            .filter(|later| later.written >= self.archived.ending.0);
+        let paired: HashSet<usize> = self.partners.iter().flatten().copied().collect();
+        let mut next = logged.len();
         let mut missing = Vec::new();
         for (at, partner) in self.partners.iter().enumerate().rev() {
-            match partner {
-                Some(partner) => next = Some(&logged[*partner]),
-                None if is_stand_in(&self.archived.records[at].record) => {}
-                None => missing.push((at, next.map(|next| next.key))),
+            let held = &self.archived.records[at];
+            if let Some(partner) = partner {
+                next = *partner;
+            } else if !is_stand_in(&held.record) {
+                // Where both sides went on differently, what was written earlier comes first. So
+                // two machines that merge each other's records end with the same order.
+                while next > 0
+                    && !paired.contains(&(next - 1))
+                    && logged[next - 1].written > held.written
+                {
+                    next -= 1;
+                }
+                missing.push((at, logged.get(next).map(|next| next.key)));
             }
         }
         missing.reverse();
