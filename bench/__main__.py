@@ -3,8 +3,8 @@
     python3 bench HOME [PART...]
 
 HOME is any directory with agents' stores in it; it is only read. The parts are `history` (the
-default), `live`, `idle`, `small`, `large`, `sqlite` and `appends`, or `all`. All but `history` build
-their stores in a temporary directory, from the Claude Code transcripts in HOME.
+default), `live`, `idle`, `small`, `large`, `sqlite`, `appends` and `sync`, or `all`. All but `history`
+and `sync` build their stores in a temporary directory, from the Claude Code transcripts in HOME.
 It needs Linux, `zstd` and `rg`, and builds the release binary unless DEJA names one.
 """
 
@@ -18,6 +18,7 @@ from pathlib import Path
 import history
 import live
 import shapes
+import sync
 
 PARTS = {
     "history": history.run,
@@ -27,6 +28,7 @@ PARTS = {
     "large": shapes.large_session,
     "sqlite": shapes.database,
     "appends": live.appends,
+    "sync": sync.run,
 }
 
 
