@@ -110,7 +110,8 @@ impl AgentHealth {
                 .get_or_insert_with(|| session.id.clone());
         }
         let is_out_of_sight = !session.source.is_empty() && !Path::new(&session.source).exists();
-        self.only_copies += usize::from(session.source_gone || is_out_of_sight);
+        let is_elsewhere = session.machine.is_some();
+        self.only_copies += usize::from(session.source_gone || is_out_of_sight && !is_elsewhere);
         self.newest_turn = self.newest_turn.max(Some(session.updated));
     }
 }

@@ -43,6 +43,8 @@ pub struct Indexer {
     client_directories: BTreeSet<PathBuf>,
     roots: Vec<Root>,
     pub(super) stop: Arc<AtomicBool>,
+    /// The log may have changed since an exchange with the sync folder last began.
+    pub(super) has_written: bool,
     /// Last, so that it is released after everything is closed.
     lock: WriterLock,
 }
@@ -60,6 +62,7 @@ impl Indexer {
             client_directories: BTreeSet::new(),
             roots: Vec::new(),
             stop: Arc::default(),
+            has_written: true,
             lock,
             context,
         };
@@ -115,6 +118,7 @@ impl Indexer {
             None => self.open(false)?,
         };
         self.tenure().step();
+        self.has_written = true;
         let done = work(&mut writer);
         // Work that went into a directory which is gone must not be reported as done.
         self.tenure().step();

@@ -20,6 +20,7 @@ mod request;
 pub mod secrets;
 pub mod state;
 mod survey;
+pub mod sync;
 #[cfg(test)]
 mod tests;
 mod writer;

@@ -13,6 +13,7 @@ use super::maintenance::forget;
 use super::maintenance::transfer::{Exported, Imported};
 use super::maintenance::verify::Verified;
 use super::state::Progress;
+use super::sync::{self, Exchanged};
 use super::writer::Writer;
 use crate::agents::put_back::Logged;
 use crate::error::UserError;
@@ -35,6 +36,7 @@ pub enum Request {
     Logged(SessionHash),
     Export,
     Import(Enclosure),
+    Sync,
     Verify,
     SaveScan,
 }
@@ -50,6 +52,7 @@ pub enum Answer {
     Logged(Vec<Logged>),
     Exported(Exported),
     Imported(Imported),
+    Exchanged(Exchanged),
     Verified(Verified),
 }
 
@@ -67,6 +70,7 @@ impl Request {
             Self::Logged(_) => "read a session's records",
             Self::Export => "export",
             Self::Import(_) => "import",
+            Self::Sync => "sync",
             Self::Verify => "verify",
             Self::SaveScan => "save the scan",
         }
@@ -114,8 +118,9 @@ impl Indexer {
                 Answer::Done
             }
             Request::Allow(session) => {
-                self.scan.reset(&self.context.data)?;
-                Answer::Allowed(self.write(|writer| writer.log.keys().allow(*session))?)
+                let allowed = self.allow(*session)?;
+                sync::note_allowed(&self.context.data, &allowed)?;
+                Answer::Allowed(allowed.len())
             }
             Request::Remember(instruction) => {
                 Answer::Remembered(self.write(|writer| writer.remember(instruction))?)
@@ -133,6 +138,10 @@ impl Indexer {
                 self.recount_directories()?;
                 Answer::Imported(imported)
             }
+            Request::Sync => {
+                self.carry_out(&Request::Index, on_progress)?;
+                Answer::Exchanged(self.exchange()?)
+            }
             Request::Verify => Answer::Verified(self.write(Writer::verify)?),
             Request::SaveScan => {
                 self.save_scan()?;
@@ -140,6 +149,12 @@ impl Indexer {
             }
         };
         Ok(answer)
+    }
+
+    /// Lifts the tombstone of `session` and of all that went with it, and gives those sessions.
+    pub(super) fn allow(&mut self, session: SessionHash) -> Result<HashSet<SessionHash>> {
+        self.scan.reset(&self.context.data)?;
+        self.write(|writer| writer.log.keys().allow(session))
     }
 }
 

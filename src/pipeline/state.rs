@@ -15,7 +15,7 @@ use crate::model::{SourceHash, Time, digest};
 use crate::platform::files::{self, Durability};
 use crate::platform::json_file;
 use crate::query::view;
-use crate::store::{DataDir, decode, encode};
+use crate::store::{DataDir, decode_checked, encode_checked};
 
 /// Every source as it was when last read. It holds hashes only, and is saved after the log.
 #[derive(Default, Serialize, Deserialize)]
@@ -53,18 +53,11 @@ impl Scan {
         if !data.log().exists() {
             return None;
         }
-        let bytes = fs::read(data.scan()).ok()?;
-        let (checksum, body) = bytes.split_first_chunk()?;
-        if crc32fast::hash(body).to_be_bytes() != *checksum {
-            return None;
-        }
-        decode(body).ok()
+        decode_checked(&fs::read(data.scan()).ok()?)
     }
 
     pub fn save(&self, data: &DataDir) -> Result<()> {
-        let body = encode(self)?;
-        let bytes = [&crc32fast::hash(&body).to_be_bytes(), &body[..]].concat();
-        files::replace(&data.scan(), &bytes, Durability::BestEffort)?;
+        files::replace(&data.scan(), &encode_checked(self)?, Durability::BestEffort)?;
         Ok(())
     }
 

@@ -9,6 +9,7 @@ pub mod json_file;
 pub mod launch;
 pub mod owner;
 pub mod process;
+pub mod sharing;
 pub mod whole_file;
 pub mod zone;
 

@@ -7,7 +7,7 @@ pub mod log;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -43,6 +43,11 @@ impl DataDir {
         self.state().join("scan")
     }
 
+    /// The key to the sync folder, and what has been exchanged through it.
+    pub fn sync(&self) -> PathBuf {
+        self.0.join("sync")
+    }
+
     pub fn damaged(&self) -> PathBuf {
         self.0.join("damaged")
     }
@@ -50,6 +55,12 @@ impl DataDir {
     /// The part of the state that may tell of sessions, and that `forget` therefore clears.
     pub fn traces(&self) -> PathBuf {
         self.state().join("traces")
+    }
+
+    /// The traces that say what each running session has been told. Its files are named by their
+    /// session's hash and hold only hashes, so `forget` leaves those of other sessions.
+    pub fn injection_states(&self) -> PathBuf {
+        self.traces().join("told")
     }
 }
 
@@ -75,4 +86,26 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
         bytes.len() - used
     );
     Ok(value)
+}
+
+/// [`encode`] after a checksum, for a file whose loss costs only work.
+pub fn encode_checked(value: &impl Serialize) -> Result<Vec<u8>> {
+    let body = encode(value)?;
+    Ok([&crc32fast::hash(&body).to_be_bytes(), &body[..]].concat())
+}
+
+/// None if the bytes are damaged.
+pub fn decode_checked<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    let (checksum, body) = bytes.split_first_chunk()?;
+    if crc32fast::hash(body).to_be_bytes() != *checksum {
+        return None;
+    }
+    decode(body).ok()
+}
+
+pub fn random<const N: usize>() -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes)
+        .map_err(|error| anyhow!("The system gives no random numbers: {error}"))?;
+    Ok(bytes)
 }

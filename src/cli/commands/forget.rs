@@ -13,6 +13,7 @@ use crate::cli::options;
 use crate::error::UserError;
 use crate::model::{Session, SessionId, Time};
 use crate::pipeline::selection::{self, Plan, Selection};
+use crate::pipeline::sync::Pairing;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("which").required(true).multiple(true))]
@@ -46,14 +47,33 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     }
     app.context.note_data_in_use();
     let plan = plan(&args, app)?;
+    let pairing = Pairing::load(&app.context.data).unwrap_or_default();
+    let reach = pairing.map(|pairing| {
+        format!(
+            "Forgetting travels: it also erases from the sync folder {}, and on every other \
+             machine that syncs through it.",
+            app.tilde(pairing.folder())
+        )
+    });
     if !args.dry_run && !plan.erased.is_empty() {
-        if !args.yes && !confirm(app, &plan.erased)? {
+        if !args.yes && !confirm(app, &plan.erased, reach.as_deref())? {
             bail!("Nothing was erased.");
         }
         let hashes = plan.erased.iter().map(|session| session.id.hashed());
         app.client().forget(hashes.collect())?;
+        tell_other_machines(app);
     }
-    report(&plan, args.dry_run, app)
+    report(&plan, args.dry_run, reach.as_deref(), app)
+}
+
+fn tell_other_machines(app: &App) {
+    if matches!(Pairing::load(&app.context.data), Ok(Some(_)))
+        && let Err(error) = app.client().sync()
+    {
+        app.remark(format_args!(
+            "It is done here, and the sync folder follows at the next exchange. {error:#}"
+        ));
+    }
 }
 
 fn plan(args: &Args, app: &App) -> Result<Plan> {
@@ -82,7 +102,7 @@ fn plan(args: &Args, app: &App) -> Result<Plan> {
     Ok(plan)
 }
 
-fn report(plan: &Plan, is_dry_run: bool, app: &App) -> Result<()> {
+fn report(plan: &Plan, is_dry_run: bool, reach: Option<&str>, app: &App) -> Result<()> {
     let sources = plan.erased.iter().map(|session| session.source.as_str());
     let files: BTreeSet<_> = sources.filter(|file| Path::new(file).is_file()).collect();
     if app.wants_json {
@@ -92,6 +112,7 @@ fn report(plan: &Plan, is_dry_run: bool, app: &App) -> Result<()> {
             "forks": plan.forks,
             "agent_files": files,
             "dry_run": is_dry_run,
+            "travels": reach.is_some(),
         }));
     }
     if plan.erased.is_empty() {
@@ -100,6 +121,9 @@ fn report(plan: &Plan, is_dry_run: bool, app: &App) -> Result<()> {
     let verb = if is_dry_run { "Would erase" } else { "Erased" };
     let sessions = count(plan.erased.len(), "session");
     app.say(format_args!("{verb} {sessions}:\n{}", list(&plan.erased)))?;
+    if let Some(reach) = reach {
+        app.say(reach)?;
+    }
     if !plan.forks.is_empty() {
         app.say(
             "These forks hold copies of some of the turns, and stay unless you forget them too:",
@@ -125,15 +149,16 @@ fn list(sessions: &[Session]) -> String {
     sessions.iter().map(line).join("\n")
 }
 
-fn confirm(app: &App, sessions: &[Session]) -> Result<bool> {
+fn confirm(app: &App, sessions: &[Session], reach: Option<&str>) -> Result<bool> {
+    let reach = reach.map(|reach| format!("{reach}\n")).unwrap_or_default();
     if !std::io::stdin().is_terminal() {
         bail!(UserError::usage(
-            "Forgetting cannot be undone, and there is no terminal to ask on.",
+            format!("{reach}Forgetting cannot be undone, and there is no terminal to ask on."),
             "Add --yes, or --dry-run to look first."
         ));
     }
     app.remark(format_args!(
-        "{}\nErase {} for good? [y/N]",
+        "{}\n{reach}Erase {} for good? [y/N]",
         list(sessions),
         count(sessions.len(), "session")
     ));
@@ -158,6 +183,7 @@ fn allow(ids: &[String], app: &App) -> Result<()> {
         allowed += lifted;
     }
     app.index()?;
+    tell_other_machines(app);
     if app.wants_json {
         return app.json(&json!({ "allowed": allowed }));
     }

@@ -4,10 +4,11 @@ use anyhow::Result;
 use indicatif::HumanBytes;
 use serde_json::json;
 
-use super::sources;
+use super::{sources, sync};
 use crate::cli::app::{App, Style, count, local_time};
 use crate::config::context::Context;
 use crate::pipeline::state::{IndexerErrors, Shared, SourceFailure};
+use crate::pipeline::sync::{Pairing, Status};
 use crate::pipeline::{self, AgentHealth, client};
 use crate::platform::files;
 use crate::store::DataDir;
@@ -37,6 +38,11 @@ pub fn run(_: Args, app: &App) -> Result<()> {
     let unreadable = IndexerErrors::load(data).sources;
     let log_bytes = files::size(&data.log());
     let views_bytes = files::size(&data.views());
+    let pairing = Pairing::load(data).unwrap_or_else(|error| {
+        app.remark(format_args!("{error:#}"));
+        None
+    });
+    let exchanges = Status::load(data);
     if agents.is_empty() {
         sources::say_where_it_looked(app);
     }
@@ -53,6 +59,7 @@ pub fn run(_: Args, app: &App) -> Result<()> {
             "unknown": agents.iter().map(|agent| agent.unknown).sum::<u64>(),
             "unreadable_files": unreadable.len(),
             "agents": agents,
+            "sync": pairing.map(|pairing| sync::status_json(&pairing, &exchanges)),
         }));
     }
     app.say(format_args!(
@@ -62,6 +69,10 @@ pub fn run(_: Args, app: &App) -> Result<()> {
         HumanBytes(views_bytes)
     ))?;
     app.say(format_args!("Indexer  {}", indexer_state(data)))?;
+    if let Some(pairing) = pairing {
+        app.say(format_args!("Sync     {}", app.tilde(pairing.folder())))?;
+        sync::print_machines(app, &exchanges, "         ")?;
+    }
     print_table(app, &agents)?;
     for (path, reason) in agents.iter().flat_map(|agent| &agent.skips) {
         app.say(format_args!("Skipped in {}: {reason}", app.tilde(path)))?;

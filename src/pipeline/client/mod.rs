@@ -18,6 +18,7 @@ use super::instruction::Instruction;
 use super::lock::WriterLock;
 use super::request::{Answer, Request};
 use super::state::Progress;
+use super::sync::Exchanged;
 use super::{CaughtUp, Exported, Imported, Verified};
 use crate::agents::put_back::Logged;
 use crate::config::context::Context;
@@ -137,6 +138,14 @@ impl<'a> Client<'a> {
     pub fn import(&self, archive: Enclosure) -> Result<Imported> {
         match self.ask(Request::Import(archive))? {
             Answer::Imported(imported) => Ok(imported),
+            _ => Err(wrong_answer()),
+        }
+    }
+
+    /// Catches up with every store, and then makes one exchange with the sync folder.
+    pub fn sync(&self) -> Result<Exchanged> {
+        match self.ask(Request::Sync)? {
+            Answer::Exchanged(exchanged) => Ok(exchanged),
             _ => Err(wrong_answer()),
         }
     }

@@ -2,6 +2,7 @@
 
 mod control;
 pub mod protocol;
+mod syncing;
 
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
@@ -12,10 +13,12 @@ use crossbeam_channel::Receiver;
 
 use self::control::{Control, Notice};
 use self::protocol::Reply;
+use self::syncing::Syncing;
 use super::indexer::Indexer;
 use super::request::Request;
 use super::state::{IndexerErrors, Shared};
 use super::survey;
+use super::sync::courier::Errand;
 use crate::config::context::Context;
 use crate::ingest::{Found, Scope, Watcher};
 use crate::platform::process;
@@ -54,6 +57,7 @@ pub enum Lifetime {
 #[derive(Clone, Copy)]
 enum Chore {
     Work,
+    Exchange,
     Leave,
     Rest,
     Scan,
@@ -63,6 +67,7 @@ struct Daemon<'a> {
     indexer: Indexer,
     lifetime: Lifetime,
     watcher: Watcher,
+    syncing: Syncing,
     report: &'a dyn Fn(&str),
     /// Where something may have changed.
     due: BTreeSet<Scope>,
@@ -99,6 +104,7 @@ impl<'a> Daemon<'a> {
             indexer,
             lifetime,
             watcher: Watcher::new(),
+            syncing: Syncing::new(),
             report,
             due: BTreeSet::new(),
             not_before: now,
@@ -130,6 +136,10 @@ impl<'a> Daemon<'a> {
                     }
                     self.work();
                 }
+                Some((Chore::Exchange, _)) => {
+                    let settings = self.reload_settings();
+                    self.syncing.attend(&mut self.indexer, settings);
+                }
                 Some((Chore::Leave, _)) => break,
                 Some((Chore::Rest, _)) => {
                     self.last_work = now;
@@ -143,7 +153,9 @@ impl<'a> Daemon<'a> {
                 }
                 None => {
                     let wake = chores.iter().map(|(_, time)| *time).min().unwrap_or(now);
+                    let errands = self.syncing.errands();
                     crossbeam_channel::select! {
+                        recv(errands) -> errand => self.run_errand(errand?),
                         recv(notices) -> notice => self.hear(notice?),
                         recv(events) -> event => {
                             if self.due.is_empty() {
@@ -168,7 +180,8 @@ impl<'a> Daemon<'a> {
         if !self.due.is_empty() {
             chores.push((Chore::Work, self.not_before));
         }
-        if self.lifetime != Lifetime::UntilStopped && self.clients == 0 {
+        chores.extend(self.syncing.due().map(|time| (Chore::Exchange, time)));
+        if self.lifetime != Lifetime::UntilStopped && self.clients == 0 && !self.syncing.is_busy() {
             chores.push((Chore::Leave, self.needed_until));
         }
         if !self.indexer.is_resting() {
@@ -193,11 +206,28 @@ impl<'a> Daemon<'a> {
             Notice::Visited => self.stay_for(VISIT),
             Notice::Stopped => {}
             Notice::Asked(_, client) if client.is_closed() => {}
+            // The indexer goes on with its work while the folder is waited for.
+            Notice::Asked(Request::Sync, client) => {
+                match self.answer(&Request::Index) {
+                    Reply::Done(_) => self.syncing.ask(client),
+                    failed => _ = client.send(failed),
+                }
+                self.last_work = Instant::now();
+                self.stay_for(LINGER);
+            }
             Notice::Asked(request, client) => {
                 let _ = client.send(self.answer(&request));
                 self.last_work = Instant::now();
                 self.stay_for(LINGER);
             }
+        }
+    }
+
+    fn run_errand(&mut self, errand: Errand) {
+        let is_work = matches!(errand, Errand::Work(_));
+        self.syncing.run(errand, &mut self.indexer);
+        if is_work {
+            self.last_work = Instant::now();
         }
     }
 

@@ -14,10 +14,6 @@ use crate::query::ViewReader;
 use crate::store::DataDir;
 use crate::store::damage::Incident;
 
-/// The folder of traces that says what each running session has been told. Its files are named by
-/// their session's hash and hold only hashes, so those of other sessions can stay.
-const INJECTION_STATES: &str = "told";
-
 /// Sessions to forget, each with the one that it goes with. A named one goes with itself.
 pub type Covered = HashMap<SessionHash, SessionHash>;
 
@@ -122,7 +118,7 @@ impl Writer {
 
 /// Hooks write here at any moment, so it removes files and never a folder.
 fn clear_traces(data: &DataDir, sessions: &HashSet<SessionHash>) -> Result<()> {
-    let states = data.traces().join(INJECTION_STATES);
+    let states = data.injection_states();
     let stays = |file: &Path| {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         let session = u64::from_str_radix(&name, 16).map(SessionHash);

@@ -277,8 +277,8 @@ impl Keys {
         self.sync()
     }
 
-    /// Lifts the tombstone of `session` and of all that went with it. Gives their number.
-    pub fn allow(&mut self, session: SessionHash) -> Result<usize> {
+    /// Lifts the tombstone of `session` and of all that went with it. Gives those sessions.
+    pub fn allow(&mut self, session: SessionHash) -> Result<HashSet<SessionHash>> {
         let mut lifted = HashSet::new();
         loop {
             let before = lifted.len();
@@ -292,7 +292,7 @@ impl Keys {
             }
             if lifted.len() == before {
                 self.sync()?;
-                return Ok(before);
+                return Ok(lifted);
             }
         }
     }

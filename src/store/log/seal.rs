@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use chacha20poly1305::aead::{Aead, KeyInit, Payload};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
 use serde::de::DeserializeOwned;
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::LOG_VERSION;
 use super::keys::{KeyId, KeyName, Keys};
 use crate::model::{SessionHash, digest};
-use crate::store::{decode, encode};
+use crate::store::{decode, encode, random};
 
 pub const MAGIC: [u8; 4] = *b"\xd3\x1a\x9a\x01";
 const NONCE_BYTES: usize = 24;
@@ -41,13 +41,6 @@ pub struct Envelope {
     pub key: KeyId,
     nonce: [u8; NONCE_BYTES],
     length: u32,
-}
-
-fn random<const N: usize>() -> Result<[u8; N]> {
-    let mut bytes = [0; N];
-    getrandom::fill(&mut bytes)
-        .map_err(|error| anyhow!("The system gives no random numbers: {error}"))?;
-    Ok(bytes)
 }
 
 impl Key {

@@ -2,6 +2,7 @@
 
 mod damage;
 mod stores;
+mod sync;
 mod writer;
 
 use anyhow::{Result, bail};
@@ -85,6 +86,7 @@ impl Report {
         problems.extend(damage::problems(app));
         problems.extend(writer::noted_problems(app));
         problems.extend(stores::problems(app, &survey, &agents));
+        problems.extend(sync::problems(app));
 
         let mut wired = Vec::new();
         for found in install::inspect(&app.context) {
@@ -98,6 +100,7 @@ impl Report {
             });
         }
         let mut remarks = stores::remarks(app, &survey);
+        remarks.extend(sync::remark(app));
         remarks.extend(kept_warnings(app));
         Self {
             problems,

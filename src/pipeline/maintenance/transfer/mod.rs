@@ -5,7 +5,7 @@
 
 pub mod coverage;
 mod import;
-mod merge;
+pub mod merge;
 
 use std::io::{BufWriter, Read};
 
