@@ -14,6 +14,8 @@ const REFUSALS: &[&str] = &[
     "The user doesn't want to proceed with this tool use",
     "The user doesn't want to take this action",
     "Permission for this tool use was denied",
+    "Permission to run tool denied by user",
+    "Tool use was denied by the user",
     "The user rejected",
     "The user denied",
     "The user declined",
@@ -33,6 +35,7 @@ const REASON_LABELS: &[&str] = &[
     "with the following feedback:",
     "User feedback:",
     "Feedback:",
+    "denied by the user. Reason:",
 ];
 /// What hosts add after the reason.
 const REASON_ENDS: &[&str] = &[
@@ -157,6 +160,21 @@ pub fn answers(questions: &[Question], result: &str) -> Vec<String> {
 }
 
 fn answer_in_json(question: &Question, result: &Value) -> String {
+    // CodeWhale has a list, with an entry for each option that was chosen or typed.
+    if let Some(listed) = result["answers"].as_array()
+        && listed.iter().all(|answer| answer["id"].is_string())
+    {
+        let own = listed.iter().filter(|answer| {
+            question
+                .names
+                .first()
+                .is_some_and(|id| answer["id"] == **id)
+        });
+        let texts: Vec<_> = own
+            .map(|it| it.first_of(&["value", "label"]).text())
+            .collect();
+        return texts.join("\n");
+    }
     let named = question
         .names()
         .find_map(|name| result["answers"].get(name));

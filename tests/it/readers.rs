@@ -1,6 +1,8 @@
 //! Who said it and how it ended: dialogs, wrappers, rewinds, commands in the background, and sessions
 //! that only retell another. What is particular to one agent's schema is in its fixtures.
 
+mod endings;
+
 use serde_json::{Value, json};
 
 use crate::support::{Home, Transcript, strings};
@@ -133,6 +135,10 @@ fn other_hosts_answers_are_read_alike() {
             "User has provided the following answers:\n\n**Datum**: Chart datum",
         ),
         ("ask_user", "User selected: Chart datum"),
+        (
+            "request_user_input",
+            r#"{"answers": [{"id": "d", "label": "Other", "value": "Chart datum"}]}"#,
+        ),
     ] {
         let shown = shown(
             claude()

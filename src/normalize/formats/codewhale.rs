@@ -147,6 +147,14 @@ fn judge<'a>(result: &Value, text: &'a str) -> (Outcome, &'a str) {
     if !result["is_error"].is_true() {
         return (Outcome::Passed, text);
     }
+    let complaint = text.strip_prefix("Error: ").unwrap_or(text);
+    if let Some((_, rest)) = complaint
+        .strip_prefix("Tool '")
+        .and_then(|it| it.split_once('\''))
+        && rest.starts_with(" was denied")
+    {
+        return (Outcome::Refused, text);
+    }
     let exit = text
         .rsplit_once(shapes::EXIT_LINE)
         .and_then(|(output, code)| Some((markup::exit_code(code)?, output)));

@@ -12,6 +12,11 @@ const SILENT_PAYLOADS: &[&str] = &[
     "session_start", "session_event", "session_metadata", "pending_interaction", "interaction_resolved", "usage_summary",
     "turn_start", "turn_end", "system",
 ];
+/// The CLI writes these in the model's name.
+const INTERRUPTIONS: &[&str] = &[
+    "Response was interrupted by the user",
+    "Tool uses were interrupted, waiting for the next user prompt",
+];
 
 /// Every store has a header of its own spelling.
 fn identity(header: &Value) -> Identity {
@@ -70,6 +75,9 @@ pub struct KiroCli {
     /// The id of the reply being written, and its pieces so far.
     reply_id: String,
     reply: String,
+    /// The number of the next line, by which a rewind names its target.
+    entries: u64,
+    ends_in_prompt: bool,
 }
 
 impl Normalizer for KiroCli {
@@ -88,8 +96,15 @@ impl Normalizer for KiroCli {
         };
         let texts: Vec<_> = of_kind("text").map(Json::text).collect();
         out.at(data["meta"]["timestamp"].time());
-        match record["kind"].text() {
+        let kind = record["kind"].text();
+        let follows_prompt = std::mem::replace(&mut self.ends_in_prompt, kind == "Prompt");
+        if !kind.is_empty() {
+            out.mark(&self.entries.to_string());
+            self.entries += 1;
+        }
+        match kind {
             "Prompt" => out.user(&texts.join("\n")),
+            "AssistantMessage" if INTERRUPTIONS.contains(&texts.concat().as_str()) => {}
             "AssistantMessage" => {
                 let id = data["message_id"].text();
                 if id.is_empty() || self.reply_id != id {
@@ -114,7 +129,9 @@ impl Normalizer for KiroCli {
                 }
             }
             "Compaction" => out.compaction(data["summary"].text()),
-            "Clear" | "ResetTo" | "CancelledPrompt" => {}
+            "ResetTo" => out.return_to(&data["target_index"].to_string()),
+            "CancelledPrompt" if follows_prompt => out.rewind_to(&(self.entries - 2).to_string()),
+            "Clear" | "CancelledPrompt" => {}
             _ => return Reading::Unknown,
         }
         Reading::Known

@@ -272,6 +272,8 @@ impl Claude {
         let (outcome, output) = match results::judge(result, &text) {
             (Outcome::Passed, output) if record.excuses_status => (Outcome::Exit(1), output),
             (Outcome::Passed, output) if self.doubts_success => (Outcome::Ran, output),
+            // An edit that does not apply was tried. What the person refused is told by its words.
+            (Outcome::Refused, output) if !out.is_command(id) => (Outcome::Failed, output),
             judged => judged,
         };
         out.result(id, outcome, results::preview(output));

@@ -7,6 +7,8 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+use crate::normalize::prompt::Prompt;
+
 /// More prompts than anyone queues. It bounds the state that is saved.
 const MAX_WAITING: usize = 32;
 
@@ -31,12 +33,19 @@ impl Queue {
             "dequeue" => {
                 self.waiting.pop_front();
             }
-            "remove" if content.is_empty() => return self.waiting.pop_front(),
+            "remove" if content.is_empty() => return self.take_next(),
             // The versions that name the prompt here also write it as an attachment.
             "remove" => self.waiting.retain(|waiting| waiting != content),
             _ => self.waiting.clear(),
         }
         None
+    }
+
+    /// What the person typed goes ahead of the notifications that wait.
+    fn take_next(&mut self) -> Option<String> {
+        let is_typed = |text: &String| !text.is_empty() && Prompt::read(text) != Prompt::FromHost;
+        let next = self.waiting.iter().position(is_typed);
+        self.waiting.remove(next.unwrap_or(0))
     }
 
     /// Notes a prompt that was slipped in, and is written now.
