@@ -1,25 +1,72 @@
 //! What a person's query finds: the sessions that it names, and then those that its words match.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::app::App;
 use crate::model::Session;
 use crate::query::search::{self, Hit, Results};
-use crate::query::{Filter, ViewReader};
+use crate::query::{Filter, ViewReader, authorship};
+use crate::text;
 
 /// A start that more ids share, such as a year, names none of them.
 const MAX_NAMESAKES: usize = 5;
+/// Among other words, fewer hexadecimal digits are more likely a number or a word than a hash.
+const HASH_DIGITS: usize = 7;
+/// Each hash costs a call of git, and a pasted log may hold hundreds.
+const MAX_HASHES: usize = 3;
 
-pub fn find(reader: &ViewReader, query: &str, filter: &Filter, limit: usize) -> Result<Results> {
+pub fn find(
+    app: &App,
+    reader: &ViewReader,
+    query: &str,
+    filter: &Filter,
+    limit: usize,
+) -> Result<Results> {
     let results = search::search(reader, query, filter, limit)?;
-    let word = query.trim();
+    let query = query.trim();
+    let mut named = by_hash(app, reader, query, filter)?;
     // An id can be any word, which then leaves the lead to the sessions that say it.
-    if !is_id_like(word) && !results.hits.is_empty() && results.corrected.is_empty() {
-        return Ok(results);
+    if is_id_like(query) || results.hits.is_empty() || !results.corrected.is_empty() {
+        named.extend(by_id(reader, query, filter)?);
     }
-    Ok(led_by(by_id(reader, word, filter)?, results, limit))
+    Ok(led_by(named, results, limit))
+}
+
+/// The sessions that wrote the commits whose hashes the query gives.
+fn by_hash(app: &App, reader: &ViewReader, query: &str, filter: &Filter) -> Result<Vec<Hit>> {
+    let env = &app.context.env;
+    let project = filter.project.as_ref();
+    let directory = project.map_or(env.cwd.as_path(), |project| Path::new(project.as_str()));
+    // `git blame` puts a caret before the hash of a boundary commit.
+    let words = query.split_whitespace();
+    let words: Vec<_> = words
+        .map(|word| word.trim_matches(|c| "^(),.:?".contains(c)))
+        .collect();
+    let hashes = words.iter().filter(|word| {
+        word.bytes().all(|byte| byte.is_ascii_hexdigit())
+            && (words.len() == 1 || word.len() >= HASH_DIGITS)
+    });
+    let mut hits = Vec::new();
+    for hash in hashes.take(MAX_HASHES) {
+        for commit in authorship::of_hash(reader, env, filter, directory, hash)? {
+            let short = text::head(&commit.commit, HASH_DIGITS);
+            for author in &commit.sessions {
+                // The item of a sub-agent is no position in the session that it worked for.
+                let is_own = author.read_session == author.session;
+                hits.push(Hit {
+                    session: reader.session(author.session.hashed())?,
+                    ordinal: if is_own { author.item } else { 0 },
+                    time: author.time,
+                    snippet: format!("commit {short} {}", commit.subject),
+                });
+            }
+        }
+    }
+    Ok(hits)
 }
 
 /// Neither a word nor a small number.

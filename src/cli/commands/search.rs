@@ -46,11 +46,11 @@ pub fn run(args: Args, app: &App) -> Result<()> {
 pub fn search(app: &App, query: &str, narrowing: &Narrowing, limit: Option<usize>) -> Result<()> {
     let answer = app.query(|reader| {
         let filter = narrowing.filter(app, reader)?;
-        let results = lookup::find(reader, query, &filter, limit.unwrap_or(HITS))?;
+        let results = lookup::find(app, reader, query, &filter, limit.unwrap_or(HITS))?;
         let mut blame = None;
         if results.hits.is_empty() && limit != Some(0) {
             blame = Narrowing::blame(app, &filter, |wider| {
-                Ok(!lookup::find(reader, query, wider, 1)?.hits.is_empty())
+                Ok(!lookup::find(app, reader, query, wider, 1)?.hits.is_empty())
             })?;
         }
         let ids = results.hits.iter();

@@ -125,7 +125,7 @@ impl<'a> Screen<'a> {
 
     fn find_within(&self, filter: &Filter) -> Result<Results> {
         if !self.query().is_empty() {
-            return lookup::find(&self.views, self.query(), filter, HITS);
+            return lookup::find(self.app, &self.views, self.query(), filter, HITS);
         }
         let mut results = Results::default();
         let listed = self.views.list(filter).into_iter();

@@ -174,3 +174,24 @@ fn uninstalling_everything_ends_the_indexer() {
     assert!(home.deja(&["uninstall", "--all"]).contains("has stopped"));
     assert!(indexer.0.wait().unwrap().success());
 }
+
+#[test]
+fn a_hash_leads_to_the_session_that_made_the_commit() {
+    let home = Home::new();
+    Transcript::new("author", "/srv/tides")
+        .user("Commit the gauge")
+        .command(
+            "git commit -m 'Add the gauge'",
+            0,
+            "[main 4e1f0c2] Add the gauge\n 1 file changed",
+        )
+        .save(&home);
+    let hash = "4e1f0c2a9b7d4e1f0c2a9b7d4e1f0c2a9b7d4e1f";
+    for query in [hash, "^4e1f0c2a", "what was 4e1f0c2a9b for?"] {
+        let hits = &home.json(&["search", query])["hits"];
+        assert_eq!(
+            hits[0]["snippet"], "commit 4e1f0c2 Add the gauge",
+            "{query}"
+        );
+    }
+}

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::layout::verdict;
 use crate::cli::commands::sessions;
 use crate::model::{Body, Item, Outcome, Session};
 
@@ -43,6 +44,7 @@ fn describe_body(body: &Body) -> (&'static str, Value) {
             let fields = json!({
                 "command": call.command,
                 "ok": ok,
+                "passed": verdict(call),
                 "exit_code": call.outcome.exit_code(),
                 "output": call.output,
             });

@@ -3,11 +3,12 @@
 use itertools::Itertools;
 
 use crate::agents;
-use crate::analysis::run;
+use crate::analysis::run::{Run, Verdict};
 use crate::cli::app::{App, Style, count, local_time};
 use crate::cli::wrap::{self, Line};
-use crate::model::{Body, Command, Edit, Item, Outcome, Role, Session, Turn, path};
-use crate::query::search;
+use crate::model::{Body, Command, Edit, Item, Outcome, Role, Session, Turn, TurnKind, path};
+use crate::query::authorship::WorkFate;
+use crate::query::{names, search};
 
 /// How many rows are shown of the start and the end of a text. Rows that match are shown as well.
 #[derive(Clone, Copy)]
@@ -43,11 +44,14 @@ pub struct Layout<'a> {
 }
 
 impl Layout<'_> {
-    pub fn heading(&self, app: &App) -> Vec<Line> {
+    pub fn heading(&self, app: &App, fate: Option<&WorkFate>) -> Vec<Line> {
         let session = self.session;
         let mut facts = vec![session.id.to_string()];
         facts.extend(session.cwd.as_ref().map(|cwd| app.tilde(cwd)));
-        facts.extend(session.branch.clone());
+        let branches = names::branches(session);
+        if !branches.is_empty() {
+            facts.push(branches.join(", "));
+        }
         facts.push(format!(
             "{} to {}",
             local_time(session.started),
@@ -66,6 +70,10 @@ impl Layout<'_> {
             "",
             self.width,
         ));
+        if let Some(fate) = fate {
+            let work = format!("Work: {fate}");
+            lines.extend(wrap::lines(&work, Style::Plain, "", self.width));
+        }
         lines
     }
 
@@ -76,12 +84,17 @@ impl Layout<'_> {
             Body::Command(command) => {
                 let ok = verdict(command);
                 let excerpt = if ok == Some(false) { TROUBLE } else { ENDING };
-                lines = self.call(item, ok, command.outcome, &format!("$ {}", command.command));
+                lines = self.call(
+                    item,
+                    ok,
+                    command_trouble(command),
+                    &format!("$ {}", command.command),
+                );
                 lines.extend(self.output(&command.output, excerpt));
             }
             Body::Edit(edit) => {
                 let what = format!("{} {}", verb(edit), file(self.session, edit));
-                lines = self.call(item, edit.ok(), edit.outcome, &what);
+                lines = self.call(item, edit.ok(), trouble(edit.outcome), &what);
                 let sides = [
                     ((Style::Bad, "    - "), &edit.old),
                     ((Style::Good, "    + "), &edit.new),
@@ -91,10 +104,19 @@ impl Layout<'_> {
                     lines.extend(self.block(gutter, text, Style::Faint, OPENING));
                 }
             }
+            // A skill that the person called without a word is no prompt, but they did type it.
+            Body::Tool(tool) if tool.name.starts_with('/') => {
+                let turn = Turn {
+                    role: Role::User,
+                    text: tool.name.clone(),
+                    kind: TurnKind::Plain,
+                };
+                lines = self.turn(ordinal, item, &turn);
+            }
             Body::Tool(tool) => {
                 let ok = (tool.outcome == Outcome::Failed).then_some(false);
                 let what = format!("{} {}", tool.name, tool.input);
-                lines = self.call(item, ok, tool.outcome, &what);
+                lines = self.call(item, ok, trouble(tool.outcome), &what);
                 lines.extend(self.output(&tool.output, ENDING));
             }
             Body::Compaction(summary) => {
@@ -107,7 +129,13 @@ impl Layout<'_> {
     }
 
     /// What was called, marked with how it went.
-    fn call(&self, item: &Item, ok: Option<bool>, outcome: Outcome, what: &str) -> Vec<Line> {
+    fn call(
+        &self,
+        item: &Item,
+        ok: Option<bool>,
+        trouble: Option<String>,
+        what: &str,
+    ) -> Vec<Line> {
         let (mark, mark_style, remark_style) = match ok {
             Some(true) => ("✓", Style::Good, Style::Faint),
             Some(false) => ("✗", Style::Bad, Style::Bad),
@@ -117,7 +145,7 @@ impl Layout<'_> {
         if let Some(gutter) = lines.first_mut().and_then(|line| line.first_mut()) {
             *gutter = (mark_style, format!("  {mark} "));
         }
-        let mut remarks = Vec::from_iter(trouble(outcome));
+        let mut remarks = Vec::from_iter(trouble);
         if item.abandoned {
             remarks.push("abandoned".to_owned());
         }
@@ -272,16 +300,22 @@ pub fn file<'a>(session: &Session, edit: &'a Edit) -> &'a str {
         .unwrap_or(&edit.path)
 }
 
-/// Whether it passed. Its output can tell of a failure that a pipe kept out of the exit code.
+/// Whether it passed. Behind a pipe or an `echo`, an exit code of 0 is another program's, so there
+/// the output has to tell.
 pub fn verdict(command: &Command) -> Option<bool> {
-    let has_failed = run::has_failed(
-        &command.command,
-        &command.output,
-        command.ok().map(|ok| !ok),
-    );
-    if has_failed {
-        Some(false)
-    } else {
-        command.ok()
+    match Run::of(command).verdict {
+        Verdict::Passed => command.ok(),
+        Verdict::Failed => Some(false),
+        Verdict::Unknown => command.ok().filter(|ok| !ok),
     }
+}
+
+/// What went wrong with a command, if anything did.
+pub fn command_trouble(command: &Command) -> Option<String> {
+    // The person's refusal leaves no output. A host that holds a command back says why.
+    if command.outcome == Outcome::Refused && !command.output.is_empty() {
+        return Some("not run".to_owned());
+    }
+    let has_failed = verdict(command) == Some(false);
+    trouble(command.outcome).or(has_failed.then(|| "failed, by its output".to_owned()))
 }

@@ -1,9 +1,9 @@
 //! A session as Markdown. A turn keeps its lists, emphasis and code inside a quotation, but no text
 //! of a transcript can leave its quotation or fence, become HTML or load an image.
 
-use super::layout::{file, is_abandoned, speaker, trouble, verb, verdict};
+use super::layout::{command_trouble, file, is_abandoned, speaker, trouble, verb, verdict};
 use crate::cli::app::local_time;
-use crate::model::{Body, Edit, Item, Outcome, Session};
+use crate::model::{Body, Edit, Item, Session};
 use crate::text::{self, printable};
 use itertools::Itertools;
 
@@ -36,20 +36,23 @@ fn label(session: &Session, item: &Item) -> String {
             local_time(item.time)
         ),
         Body::Command(command) => {
-            format!("**Command**{}", ending(verdict(command), command.outcome))
+            format!(
+                "**Command**{}",
+                ending(verdict(command), command_trouble(command))
+            )
         }
         Body::Edit(edit) => {
             let file = literal(file(session, edit));
             format!(
                 "**File {}** {file}{}",
                 verb(edit),
-                ending(None, edit.outcome)
+                ending(None, trouble(edit.outcome))
             )
         }
         Body::Tool(tool) => format!(
             "**Tool** {}{}",
             literal(&tool.name),
-            ending(None, tool.outcome)
+            ending(None, trouble(tool.outcome))
         ),
         Body::Compaction(_) => return "## Compacted".to_owned(),
     };
@@ -63,8 +66,8 @@ fn label(session: &Session, item: &Item) -> String {
 }
 
 /// How a call went, as the end of its label.
-fn ending(ok: Option<bool>, outcome: Outcome) -> String {
-    match trouble(outcome) {
+fn ending(ok: Option<bool>, trouble: Option<String>) -> String {
+    match trouble {
         Some(trouble) => format!(": {trouble}"),
         None if ok == Some(true) => ": passed".to_owned(),
         None => String::new(),

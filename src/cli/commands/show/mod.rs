@@ -12,6 +12,7 @@ use crate::cli::app::{App, Style, count};
 use crate::cli::wrap::Line;
 use crate::error::UserError;
 use crate::model::{Item, Session};
+use crate::query::authorship::Fates;
 use crate::query::{Filter, ViewReader, search};
 
 /// Among the sessions of one project, agent and time, the one that is asked for ranks within this many.
@@ -39,7 +40,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     let asked = args.at.as_deref().unwrap_or("");
     let number = asked.trim_start_matches('#').parse::<usize>().ok();
     let words = if number.is_some() { "" } else { asked };
-    let (session, mut items, hit) = app.query(|views| {
+    let (session, mut items, hit, fate) = app.query(|views| {
         let session = views.find(&args.session)?;
         let items = views.items(session.id.hashed(), 0..session.counts.items)?;
         let hit = if words.is_empty() {
@@ -47,7 +48,8 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         } else {
             best_match(views, &session, &items, words)?
         };
-        Ok((session, items, hit))
+        let fate = Fates::new(views, &app.context.env).of_session(&session.id)?;
+        Ok((session, items, hit, fate))
     })?;
     if number.is_some_and(|number| number >= items.len()) {
         bail!(UserError::new(
@@ -66,7 +68,9 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     }
     let at = number.or(hit);
     if app.wants_json {
-        return app.json(&json::describe(&session, &items, at));
+        let mut described = json::describe(&session, &items, at);
+        described["fate"] = serde_json::to_value(&fate)?;
+        return app.json(&described);
     }
     if args.markdown {
         let shown = items.get(at.unwrap_or(0)..).unwrap_or_default();
@@ -80,12 +84,14 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     };
     // Item 0 by number is the session's start, with its heading.
     let opening = at.filter(|at| *at > 0 || hit.is_some());
-    print(app, &layout, &items, opening, !args.no_pager)
+    let heading = layout.heading(app, fate.as_ref());
+    print(app, &heading, &layout, &items, opening, !args.no_pager)
 }
 
 /// A pager gets all of the session and opens at the item `opening`. Without one, earlier items are left out.
 fn print(
     app: &App,
+    heading: &[Line],
     layout: &Layout<'_>,
     items: &[Item],
     opening: Option<usize>,
@@ -93,7 +99,7 @@ fn print(
 ) -> Result<()> {
     let height = app.size.rows;
     let styled = |line: &Line| app.styled(std::slice::from_ref(line));
-    let mut lines: Vec<_> = layout.heading(app).iter().map(styled).collect();
+    let mut lines: Vec<_> = heading.iter().map(styled).collect();
     let mut earlier = lines.len()..lines.len();
     let mut focus = 0;
     for (ordinal, item) in items.iter().enumerate() {
