@@ -7,7 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::claims::Claim;
+use super::claims::{Claim, Source};
 use crate::analysis::lexicon::lessons::NARRATING;
 use crate::analysis::statements::{self, lessons, prose};
 use crate::model::{Item, Role, SessionHash, SessionId, Time, Turn};
@@ -37,6 +37,8 @@ pub enum Evidence {
     /// It ran the `git commit`.
     Committed,
     Both,
+    /// It wrote the text into a plan or a scratch file.
+    Drafted,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -62,7 +64,7 @@ impl fmt::Display for Author {
         writeln!(f, "{cited}  {}", self.deed())?;
         writeln!(f, "  Task: {}", self.why)?;
         if let Some(reason) = &self.reason {
-            writeln!(f, "  Reason: {reason}")?;
+            writeln!(f, "  Said: {reason}")?;
         }
         let id = short_id(&self.read_session);
         write!(f, "  Read on: deja show {id} --at {}", self.item)
@@ -90,11 +92,16 @@ impl Author {
         })
     }
 
+    pub(super) fn has_only_drafted(&self) -> bool {
+        self.evidence == Evidence::Drafted
+    }
+
     /// `wrote 3 lines`, and the like.
     pub fn deed(&self) -> String {
         let lines = counted(self.lines, "line");
         match self.evidence {
             Evidence::Wrote => format!("wrote {lines}"),
+            Evidence::Drafted => format!("drafted {lines} in another file"),
             Evidence::Committed => "ran the commit".to_owned(),
             Evidence::Both => format!("wrote {lines}, ran the commit"),
         }
@@ -111,21 +118,30 @@ pub fn main_session(reader: &ViewReader, session: SessionHash) -> SessionHash {
     ancestors.take(GENERATIONS).last().unwrap_or(session)
 }
 
-/// One author for each session with a claim, the one with the most lines first.
+/// One author for each session with a claim, the one with the most lines first. Those that only
+/// drafted come last.
 pub fn of_claims(reader: &ViewReader, claims: &[Claim]) -> Result<Vec<Author>> {
-    let writes = claims.iter().map(|claim| claim.write);
+    let session_of = |claim: &&Claim| main_session(reader, claim.write.session);
     let mut authors = Vec::new();
-    for (_, rows) in writes.into_group_map_by(|row| main_session(reader, row.session)) {
-        let lines = rows.iter().counts_by(|row| (row.session, row.ordinal));
-        let chief = rows.iter().max_by_key(|row| {
-            let item = (row.session, row.ordinal);
-            (lines[&item], row.time, item)
+    for claims in claims.iter().into_group_map_by(session_of).into_values() {
+        let item_of = |claim: &Claim| (claim.write.session, claim.write.ordinal);
+        let lines = claims.iter().copied().counts_by(item_of);
+        let chief = claims.iter().max_by_key(|claim| {
+            let item = item_of(claim);
+            let is_written = claim.source != Source::Draft;
+            (is_written, lines[&item], claim.write.time, item)
         });
-        if let Some(chief) = chief {
-            authors.push(Author::at(reader, chief, rows.len(), Evidence::Wrote)?);
-        }
+        let Some(chief) = chief else { continue };
+        let evidence = match chief.source {
+            Source::Draft => Evidence::Drafted,
+            Source::Moved | Source::SameFile => Evidence::Wrote,
+        };
+        authors.push(Author::at(reader, &chief.write, claims.len(), evidence)?);
     }
-    authors.sort_by_key(|it| (Reverse((it.lines, it.time)), it.session.hashed()));
+    authors.sort_by_key(|author| {
+        let weight = Reverse((author.lines, author.time));
+        (author.has_only_drafted(), weight, author.session.hashed())
+    });
     Ok(authors)
 }
 

@@ -44,13 +44,27 @@ pub enum Side {
     Removed,
 }
 
+/// Where a line was written. A later one is the better evidence.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Source {
+    /// In a plan or a scratch file, from which somebody took it.
+    Draft,
+    /// In a file that it has since left.
+    Moved,
+    SameFile,
+}
+
+/// That a write may have written one line.
 #[derive(Clone, Copy)]
 pub struct Claim {
     pub write: WriteRow,
     /// The number of the line's file, in the order of [`Sought::add`].
     pub file: usize,
+    pub source: Source,
     pub is_firm: bool,
-    is_same_file: bool,
+    line: usize,
+    /// The telling words of the stretch that the line is a part of.
+    words: usize,
     manner: Manner,
 }
 
@@ -61,7 +75,7 @@ impl Claim {
         let order = (self.write.time.0, i64::from(self.write.ordinal));
         let is_replacement = self.manner == Manner::Replaced;
         (
-            self.is_same_file,
+            self.source,
             !self.write.columns.is_rewound,
             self.is_firm,
             is_replacement,
@@ -113,8 +127,8 @@ impl Sought {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(room) => room.insert(reader.session(row.session)?),
             };
-            for (line, claim) in comparison.claims_of(row, session, write) {
-                let held = holding.entry(line).or_insert(claim);
+            for claim in comparison.claims_of(row, session, write) {
+                let held = holding.entry(claim.line).or_insert(claim);
                 if claim.rank() > held.rank() {
                     *held = claim;
                 }
@@ -133,13 +147,8 @@ struct Comparison<'a> {
 }
 
 impl Comparison<'_> {
-    /// The numbers of the lines that one write may have written, each with its claim.
-    fn claims_of(
-        &mut self,
-        row: &WriteRow,
-        session: &Session,
-        mut write: Write,
-    ) -> Vec<(usize, Claim)> {
+    /// The claims of one write on the sought lines.
+    fn claims_of(&mut self, row: &WriteRow, session: &Session, mut write: Write) -> Vec<Claim> {
         let mut written = std::mem::take(match self.side {
             Side::Added => &mut write.diff.new,
             Side::Removed => &mut write.diff.old,
@@ -148,23 +157,19 @@ impl Comparison<'_> {
         if claims.is_empty() {
             return claims;
         }
-        // A scratch file has no place, and nothing is known of it.
-        let Some(below) = place_in(self.project, session, write.path()) else {
-            return claims;
-        };
+        let place = place_in(self.project, session, write.path());
         if write.manner != Manner::Replaced
-            && let Some(earlier) = self.surroundings.earlier(&below, row.time)
+            && let Some(below) = &place
+            && let Some(earlier) = self.surroundings.earlier(below, row.time)
         {
             fingerprint::mark_missing(&mut written, &earlier);
             claims = self.candidates(row, session, &write, &written);
         }
-        // Text that still stands where it was written has not moved. It is a copy, as a licence is.
-        if claims.iter().any(|(_, claim)| !claim.is_same_file)
-            && let Some(source) = self.surroundings.file(&below)
-        {
-            let source = Phrases::of(&source);
-            let has_moved = |line| !source.hold(self.finder.line(line));
-            claims.retain(|(line, claim)| claim.is_same_file || has_moved(*line));
+        let (mut claims, elsewhere): (Vec<_>, Vec<_>) = claims
+            .into_iter()
+            .partition(|claim| claim.source == Source::SameFile);
+        if !elsewhere.is_empty() {
+            claims.extend(self.carried_over(elsewhere, place.as_deref(), row.time));
         }
         claims
     }
@@ -176,18 +181,8 @@ impl Comparison<'_> {
         session: &Session,
         write: &Write,
         written: &[Token],
-    ) -> Vec<(usize, Claim)> {
+    ) -> Vec<Claim> {
         let matches = self.finder.matches(written);
-        let whole = matches.iter().filter(|found| found.is_whole);
-        let lines = whole.map(|found| found.line).unique();
-        let shared: usize = lines.map(|line| self.finder.line(line).len()).sum();
-        // In another file it takes a long stretch, or most of the write.
-        let least_words_elsewhere = if 2 * shared >= written.len() {
-            LEAST_WORDS + 1
-        } else {
-            LineMatch::MOST_WORDS
-        };
-
         let mut same_files = FxHashMap::default();
         let mut claims = Vec::new();
         for found in matches.iter().filter(|it| self.is_evidence(it, write)) {
@@ -196,25 +191,29 @@ impl Comparison<'_> {
                 let mut paths = self.sought.files[file].iter();
                 paths.any(|below| write.is_to(self.project, session, below))
             });
-            let may_have_moved =
-                write.manner != Manner::Scripted && found.words >= least_words_elsewhere;
-            if is_same_file || may_have_moved {
-                let claim = Claim {
-                    write: *row,
-                    file,
-                    is_firm: found.words >= FIRM_WORDS || found.is_all_of_other,
-                    is_same_file,
-                    manner: write.manner,
-                };
-                claims.push((found.line, claim));
-            }
+            let is_firm = found.words >= FIRM_WORDS || found.is_all_of_other;
+            let source = if is_same_file {
+                Source::SameFile
+            } else if is_firm && found.words > 1 && write.manner != Manner::Scripted {
+                Source::Moved
+            } else {
+                continue;
+            };
+            claims.push(Claim {
+                write: *row,
+                file,
+                source,
+                is_firm,
+                line: found.line,
+                words: found.words,
+                manner: write.manner,
+            });
         }
         claims
     }
 
     /// Whether the write brought a sought line in, and that is more than chance.
     fn is_evidence(&self, found: &LineMatch, write: &Write) -> bool {
-        let is_replacement = write.manner == Manner::Replaced;
         let least_words = match write.manner {
             Manner::Replaced if found.is_all_of_other => 1,
             Manner::Written if found.is_all_of_other => 2,
@@ -223,6 +222,50 @@ impl Comparison<'_> {
         self.finder.line(found.line)[0].is_marked()
             && found.is_marked_there
             && found.words >= least_words
-            && (found.is_whole || is_replacement)
+            && (found.has_start || write.may_start_in_line)
+            && (found.has_end || write.may_end_in_line)
     }
+
+    /// Of the claims of a write to another file, those on text that came from there. That file is
+    /// at `place`, or else outside the repository.
+    fn carried_over(&mut self, claims: Vec<Claim>, place: Option<&str>, time: Time) -> Vec<Claim> {
+        let origin = place.and_then(|below| self.surroundings.file(below));
+        let origin = origin.map(|tokens| Phrases::of(&tokens));
+        let mut earlier = FxHashMap::default();
+        let mut carried = Vec::new();
+        for mut claim in claims {
+            let line = self.finder.line(claim.line);
+            let target = self.sought.files[claim.file]
+                .last()
+                .map_or("", String::as_str);
+            let is_draft = place.is_none_or(|below| is_prose(below) && !is_prose(target));
+            let is_shown = match &origin {
+                _ if is_draft => claim.words == LineMatch::MOST_WORDS,
+                // Text that still stands where it was written is a copy here, as a licence is.
+                Some(origin) => claim.words >= FIRM_WORDS && !origin.hold(line),
+                None => true,
+            };
+            if !is_shown {
+                continue;
+            }
+            // A plan also quotes the code that is there already.
+            let earlier = earlier.entry(claim.file).or_insert_with(|| {
+                let tokens = self.surroundings.earlier(target, time);
+                tokens.map(|tokens| Phrases::of(&tokens))
+            });
+            if earlier.as_ref().is_none_or(|earlier| !earlier.hold(line)) {
+                claim.source = if is_draft {
+                    Source::Draft
+                } else {
+                    Source::Moved
+                };
+                carried.push(claim);
+            }
+        }
+        carried
+    }
+}
+
+fn is_prose(path: &str) -> bool {
+    path.ends_with(".md")
 }

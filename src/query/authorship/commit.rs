@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::author::{self, Author, Evidence};
-use super::claims::{Claim, Side, Sought, Surroundings};
+use super::claims::{Claim, Side, Sought, Source, Surroundings};
 use super::committing::{self, is_hash};
 use super::git::{Commit, Git};
 use super::tree::root_of;
@@ -21,6 +21,8 @@ use crate::text::fingerprint;
 
 /// Fewer lines may be a session's by chance, unless they are much of their file's change.
 const FIRM_LINES: usize = 3;
+/// A plan that has less of a commit may only have quoted the same idioms.
+const DRAFTED_ONE_IN: usize = 10;
 /// Git prints so much of a hash. Less is more often a word or a number.
 const USUAL_HASH: usize = 7;
 /// In how many of the latest projects a hash is looked for, if it is shorter and if it is not.
@@ -161,8 +163,13 @@ impl Changed {
 
     /// Whether these claims on its lines show that sessions had a hand in the commit.
     fn is_shown_by(&self, claims: &[Claim]) -> bool {
-        let mut by_file = claims.iter().counts_by(|claim| claim.file).into_iter();
-        claims.iter().filter(|claim| claim.is_firm).count() >= FIRM_LINES
+        let (drafted, written): (Vec<&Claim>, Vec<&Claim>) = claims
+            .iter()
+            .partition(|claim| claim.source == Source::Draft);
+        let lines: usize = self.counts.iter().sum();
+        let mut by_file = written.iter().counts_by(|claim| claim.file).into_iter();
+        written.iter().filter(|claim| claim.is_firm).count() >= FIRM_LINES
+            || drafted.len() >= FIRM_LINES.max(lines / DRAFTED_ONE_IN)
             || by_file.any(|(file, claimed)| 2 * claimed >= self.counts[file])
     }
 }
@@ -204,6 +211,7 @@ fn authors(
             Some(writer) => writer.evidence = Evidence::Both,
             None => sessions.push(maker),
         }
+        sessions.sort_by_key(Author::has_only_drafted);
     }
     Ok(CommitAuthors {
         commit: commit.hash.clone(),

@@ -117,6 +117,8 @@ fn scripted(command: &str, script: &Script, cwd: Option<&str>) -> Option<Write> 
     Some(Write {
         paths: paths.into_iter().unique().take(SCRIPT_PATHS).collect(),
         manner: Manner::Scripted,
+        may_start_in_line: false,
+        may_end_in_line: false,
         diff: fingerprint::of_edit(None, Some(&text)),
     })
 }

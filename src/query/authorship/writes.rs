@@ -33,6 +33,9 @@ pub struct Write {
     /// Only a script has more than one.
     pub paths: Vec<String>,
     pub manner: Manner,
+    /// A replacement need not be of whole lines.
+    pub may_start_in_line: bool,
+    pub may_end_in_line: bool,
     pub diff: TokenDiff,
 }
 
@@ -43,12 +46,18 @@ impl Write {
             Some(diff) => TokenDiff::clone(diff),
             None => fingerprint::of_edit(edit.old.as_deref(), edit.new.as_deref()),
         };
+        let replaces = edit.old.as_deref().is_some_and(|old| !old.is_empty());
+        let new = edit.new.as_deref().unwrap_or_default();
+        let is_indented = new.starts_with(['\n', '\t']) || new.starts_with("  ");
         Self {
             paths: vec![edit.path.clone()],
-            manner: match edit.old.as_deref() {
-                None | Some("") => Manner::Written,
-                Some(_) => Manner::Replaced,
+            manner: if replaces {
+                Manner::Replaced
+            } else {
+                Manner::Written
             },
+            may_start_in_line: replaces && !is_indented,
+            may_end_in_line: replaces && !new.ends_with(['\n', ';', '{', '}']),
             diff,
         }
     }

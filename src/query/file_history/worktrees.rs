@@ -18,6 +18,9 @@ pub fn below_root<'a>(project: &ProjectId, file: &'a str) -> Option<&'a str> {
 /// The path from the top of the repository of a `file` that `session` edited, in whichever
 /// checkout. None for a file outside the project.
 pub fn place_in(project: &ProjectId, session: &Session, file: &str) -> Option<String> {
+    if let Some(below) = session.below_root(file) {
+        return Some(without_worktree(below).to_owned());
+    }
     let roots = file.rmatch_indices('/').map(|(at, _)| file.split_at(at));
     let places: Vec<_> = roots
         .filter(|(root, _)| is_worktree(project, root, session.cwd.as_deref()))
@@ -38,12 +41,24 @@ pub fn place_in(project: &ProjectId, session: &Session, file: &str) -> Option<St
 
 /// Whether a `file` that `session` edited is the one at `below` in each checkout of `project`.
 pub fn is_same_file(project: &ProjectId, session: &Session, file: &str, below: &str) -> bool {
+    if let Some(recorded) = session.below_root(file) {
+        return without_worktree(recorded) == below;
+    }
     match file.strip_suffix(below) {
         Some("") => true,
         Some(root) => root
             .strip_suffix('/')
             .is_some_and(|root| is_worktree(project, root, session.cwd.as_deref())),
         None => false,
+    }
+}
+
+/// `src/a.rs` for `.claude/worktrees/fix/src/a.rs`.
+fn without_worktree(below: &str) -> &str {
+    let inside = below.split_once("worktrees/");
+    match inside.and_then(|(_, rest)| rest.split_once('/')) {
+        Some((_, rest)) if below.starts_with('.') || below.starts_with("worktrees/") => rest,
+        _ => below,
     }
 }
 

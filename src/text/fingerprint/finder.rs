@@ -29,8 +29,9 @@ fn phrase_key(phrase: &[Token]) -> u64 {
 pub struct LineMatch {
     /// Its number among the [lines](super::lines), from 0.
     pub line: usize,
-    /// Otherwise the other text starts or ends within the line, as a small edit does.
-    pub is_whole: bool,
+    /// Where these are false, the other text starts or ends within the line, as a small edit does.
+    pub has_start: bool,
+    pub has_end: bool,
     /// Whether the other text has it on a marked line.
     pub is_marked_there: bool,
     /// The telling words of the whole shared stretch, as far as [`LineMatch::MOST_WORDS`].
@@ -132,7 +133,8 @@ impl<'a> Finder<'a> {
                 let part = start.max(own.start) - own.start..end.min(own.end) - own.start;
                 matches.push(LineMatch {
                     line,
-                    is_whole: has_start && has_end,
+                    has_start,
+                    has_end,
                     is_marked_there: shared[part].iter().any(|token| token.is_marked()),
                     words,
                     is_all_of_other: shared.len() == other.len(),

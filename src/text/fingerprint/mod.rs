@@ -152,7 +152,8 @@ pub fn mark_missing(tokens: &mut [Token], other: &[Token]) {
     let mut rewrapped = FxHashSet::default();
     if !other.is_empty() {
         let matches = Finder::new(tokens).matches(other).into_iter();
-        rewrapped.extend(matches.filter(|it| it.is_whole).map(|it| it.line));
+        let whole = matches.filter(|found| found.has_start && found.has_end);
+        rewrapped.extend(whole.map(|found| found.line));
     }
     for (number, line) in tokens
         .chunk_by_mut(|_, next| !next.starts_line())

@@ -57,7 +57,9 @@ fn a_common_line_is_found_only_where_its_neighbours_are() {
 fn a_small_edit_is_found_within_its_line() {
     let file = of("return height - port.datum + surge");
     let matches = Finder::new(&file).matches(&of("height - port.datum"));
-    assert!(matches!(&matches[..], [found] if !found.is_whole && found.is_all_of_other));
+    assert!(
+        matches!(&matches[..], [found] if !found.has_start && !found.has_end && found.is_all_of_other)
+    );
 }
 
 #[test]

@@ -91,6 +91,38 @@ fn a_session_that_only_repeats_a_line_or_fails_to_write_it_is_not_its_author() {
 }
 
 #[test]
+fn a_small_edit_is_known_after_a_rename_but_not_once_a_person_has_added_to_its_line() {
+    let harbour = Harbour::new();
+    let pin = "almanac = { version = 4, features = [moon] }";
+    harbour
+        .session("small", 2, "Keep the millimetres of the Dover gauge")
+        .edit("tide.py", "offset, 2)", "offset, DIGITS_KEPT + 1)")
+        .edit("pins.toml", "almanac = 3", pin)
+        .save(&harbour.home);
+    harbour.write("datum.py", &DATUM.replace("2)", "DIGITS_KEPT + 1)"));
+    harbour.write("pins.toml", &pin.replace("moon", "moon, sun"));
+    assert_eq!(harbour.blame("datum.py:3"), ["small"]);
+    assert_eq!(harbour.blame("datum.py:2"), NOBODY);
+    assert_eq!(harbour.blame("pins.toml:1"), NOBODY);
+}
+
+#[test]
+fn a_plan_has_drafted_its_new_code_but_not_what_it_quotes() {
+    let harbour = Harbour::new();
+    let present = format!("{BY_HAND}SLACK_THRESHOLD = settings.lowest_drift(harbour, season)\n");
+    harbour.write("slack.py", &present);
+    harbour.commit(2, "Slack water");
+    let plan = format!("We have:\n```\n{present}```\nAdd:\n```\n{DATUM}{NEAP}```\n");
+    harbour.writes("planner", 3, "docs/plan.md", &plan);
+    harbour.commit(3, "Plan");
+    harbour.write("tide.py", &format!("{DATUM}{NEAP}"));
+    let sessions = &harbour.ask("commit", &harbour.commit(4, "Tides"))["sessions"];
+    assert_eq!(strings(sessions, "evidence"), ["drafted"]);
+    assert_eq!(harbour.blame("tide.py:2"), ["planner"]);
+    assert_eq!(harbour.blame("slack.py:1-6"), NOBODY);
+}
+
+#[test]
 fn shell_commands_and_sub_agents_write_too() {
     let harbour = Harbour::new();
     let echo = "echo 'SPRING_RANGE = chart.mean_range * 2' >> tide.py";
