@@ -23,7 +23,6 @@ use self::commands::Command;
 use crate::config::context::Context;
 use crate::error::UserError;
 use crate::platform::{Environment, files};
-use crate::query::moment;
 
 /// One memory for every coding agent on this machine.
 ///

@@ -4,6 +4,7 @@ mod across;
 mod agents;
 mod further;
 mod model;
+mod put_back;
 mod reasonix;
 mod sdk;
 mod sessions;

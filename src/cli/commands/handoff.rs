@@ -45,7 +45,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         }));
     }
     match launch {
-        Some(launch) if args.print => app.say(launch.shell_command()?),
+        Some(launch) if args.print => app.say_command(&launch.shell_command()?),
         _ => handoff.give(app, args.to.as_deref()),
     }
 }
@@ -87,13 +87,13 @@ impl Handoff {
     pub fn give(&self, app: &App, agent: Option<&str>) -> Result<()> {
         let env = &app.context.env;
         let Some(agent) = agent else {
-            return app.say(&self.prompt);
+            return app.say_exact(&self.prompt);
         };
         let Some(launch) = self.launch(env, agent) else {
             app.remark(format_args!(
                 "deja cannot start {agent} on a prompt. Paste this into it:\n"
             ));
-            return app.say(&self.prompt);
+            return app.say_exact(&self.prompt);
         };
         launch
             .locate(env)

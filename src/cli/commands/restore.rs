@@ -268,7 +268,7 @@ fn print(app: &App, version: &Version, text: &str) -> Result<()> {
                 "Control and invisible characters are not shown. Redirect to a file to keep them.",
             );
         }
-        return app.say(text.strip_suffix('\n').unwrap_or(text));
+        return app.say_exact(text.strip_suffix('\n').unwrap_or(text));
     }
     stdout.write_all(text.as_bytes())?;
     Ok(stdout.flush()?)

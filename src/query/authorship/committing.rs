@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::git::Commit;
 use super::writes::CLOCK_SLACK;
+use crate::analysis::run::Run;
 use crate::analysis::shell::Step;
-use crate::model::{ProjectId, Time};
+use crate::model::{Command, ProjectId, Time};
 use crate::query::evidence;
 use crate::query::reader::ViewReader;
 use crate::query::view::{ItemContext, View};
@@ -78,21 +79,8 @@ impl View for Committing {
         let (Some(call), Some(run)) = (context.item.command(), context.run()) else {
             return Ok(Vec::new());
         };
-        let steps = run.script.steps.iter();
-        let mut steps = steps.filter(|step| commits(step)).peekable();
-        if steps.peek().is_none() {
-            return Ok(Vec::new());
-        }
-        let mut all: Vec<_> = call.output.lines().filter_map(printed).collect();
-        if all.is_empty() && call.ok() == Some(true) {
-            let subjects = steps.filter_map(given_subject);
-            all.extend(subjects.map(|subject| Made {
-                hash: None,
-                subject: subject.to_owned(),
-            }));
-        }
         let mut documents = Vec::new();
-        for (number, mut made) in (0..).zip(all) {
+        for (number, mut made) in (0..).zip(made_by(call, run)) {
             let mut document = context
                 .document(COMMITTING)
                 .about(number)
@@ -104,6 +92,24 @@ impl View for Committing {
         }
         Ok(documents)
     }
+}
+
+/// The commits that one command made.
+pub fn made_by(call: &Command, run: &Run) -> Vec<Made> {
+    let steps = run.script.steps.iter();
+    let mut steps = steps.filter(|step| commits(step)).peekable();
+    if steps.peek().is_none() {
+        return Vec::new();
+    }
+    let mut all: Vec<_> = call.output.lines().filter_map(printed).collect();
+    if all.is_empty() && call.ok() == Some(true) {
+        let subjects = steps.filter_map(given_subject);
+        all.extend(subjects.map(|subject| Made {
+            hash: None,
+            subject: subject.to_owned(),
+        }));
+    }
+    all
 }
 
 /// With `git -C DIR commit`, the subcommand is among the arguments.

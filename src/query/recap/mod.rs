@@ -36,7 +36,9 @@ pub struct Work {
     /// Of the first of those sessions, in the same order.
     pub summaries: Vec<Summary>,
     pub one_shots: Vec<Session>,
-    pub has_real_work: bool,
+    has_real_work: bool,
+    /// A branch of its own is one piece of work, but on the trunk each session may be another.
+    pub is_one_piece: bool,
 }
 
 /// The work of the sessions that `filter` admits and that are `wanted`, the latest first.
@@ -55,10 +57,14 @@ pub fn recap(
     let mut all = Vec::new();
     for session in sessions(reader, &filter, now) {
         let session = session?;
-        if wanted(&session) {
-            all.extend(stints::of(reader, session)?);
+        if !wanted(&session) {
+            continue;
+        }
+        for stint in stints::of(reader, session)? {
+            all.extend(stint.within(reader, filter.project.as_ref())?);
         }
     }
+    all.retain(|stint| Some(stint.time) >= filter.since);
     all.sort_by_key(|stint| recency(stint.time, now));
 
     let place = |stint: &Stint| (stint.session.project.clone(), stint.branch.clone());
@@ -148,7 +154,6 @@ impl Work {
             std::mem::swap(&mut stints, &mut one_shots);
         }
 
-        // A branch of its own is one piece of work, but on the trunk each session may be another.
         let is_one_piece = branch.as_deref().is_some_and(|name| !is_trunk(name));
         let mut sequel = Sequel::new(is_one_piece);
         let mut summaries = Vec::new();
@@ -163,6 +168,7 @@ impl Work {
             summaries,
             one_shots: sessions(one_shots),
             has_real_work,
+            is_one_piece,
         })
     }
 }

@@ -6,7 +6,9 @@ use std::ops::Range;
 use anyhow::Result;
 
 use crate::analysis::lexicon::Words;
-use crate::model::{Item, Session, Time};
+use crate::analysis::run::Run;
+use crate::model::{Item, ProjectId, Session, Time};
+use crate::query::authorship;
 use crate::query::reader::ViewReader;
 
 const TRUNKS: Words = Words(&["main", "master", "trunk", "develop", "dev", "HEAD"]);
@@ -32,6 +34,33 @@ impl Stint {
             time: session.updated,
             session,
         }
+    }
+
+    /// The last part of it that ran in `project`, since a session may move to another repository.
+    pub fn within(
+        mut self,
+        reader: &ViewReader,
+        project: Option<&ProjectId>,
+    ) -> Result<Option<Self>> {
+        let Some(project) = project.filter(|_| !self.session.moves.is_empty()) else {
+            return Ok(Some(self));
+        };
+        let hash = self.session.id.hashed();
+        let mut starts = vec![self.items.start];
+        let moves = self.session.moves.iter().map(|it| it.first_item);
+        starts.extend(moves.filter(|item| self.items.contains(item)));
+        starts.dedup();
+        for start in starts.into_iter().rev() {
+            if reader.is_item_in(project, hash, start)? {
+                self.items.start = start;
+                let last = reader.item(hash, self.items.end.saturating_sub(1))?;
+                self.time = last.map_or(self.time, |item| item.time);
+                self.session.project = Some(project.clone());
+                return Ok(Some(self));
+            }
+            self.items.end = start;
+        }
+        Ok(None)
     }
 }
 
@@ -79,12 +108,22 @@ pub fn of(reader: &ViewReader, session: Session) -> Result<Vec<Stint>> {
 /// Whether these items, which a session had while on `branch`, were for that branch.
 fn is_work(branch: &str, items: &[Item], is_last: bool) -> bool {
     let has_edits = items.iter().any(|item| item.edit().is_some());
-    let mut commands = items.iter().filter_map(Item::command);
-    let has_commit = commands.any(|call| call.command.contains("git commit"));
+    let has_commit = items.iter().any(|item| !commits(item).is_empty());
     if is_trunk(branch) {
         // Edits that were not committed went along to the next branch.
         has_commit || has_edits && is_last
     } else {
         has_commit || has_edits || is_last
+    }
+}
+
+/// The subjects of the commits that an item made.
+pub fn commits(item: &Item) -> Vec<String> {
+    match item.command() {
+        Some(call) if call.command.contains("commit") => {
+            let made = authorship::made_by(call, &Run::of(call));
+            made.into_iter().map(|made| made.subject).collect()
+        }
+        _ => Vec::new(),
     }
 }

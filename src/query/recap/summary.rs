@@ -1,13 +1,14 @@
 //! What a stint was for, how it ended, and what it left open. All of it is quoted.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::stints::Stint;
+use super::stints::{Stint, commits};
 use crate::analysis::run::{Run, Verdict};
 use crate::analysis::statements::{self, prose};
-use crate::model::{Item, Role, SessionId, Time, Turn, path};
+use crate::model::{Item, ProjectId, Role, Session, SessionId, Time, Turn, path};
 use crate::query::compaction_record;
 use crate::query::facts::TextKind;
 use crate::query::reader::ViewReader;
@@ -19,6 +20,8 @@ const FIRST_PROMPTS: usize = 6;
 /// Two lines of a terminal, and three.
 const TASK_BYTES: usize = 140;
 const ENDING_BYTES: usize = 210;
+/// An answer such as "All done!".
+const NOD_BYTES: usize = 32;
 /// How many of the commands that passed in later sessions may settle a failure.
 const LATER_PASSES: usize = 200;
 
@@ -34,6 +37,8 @@ pub struct Summary {
     pub ending: Option<String>,
     /// The number of that answer, or else of the last item.
     pub at: u32,
+    /// The subjects of its commits, the latest first.
+    pub commits: Vec<String>,
     pub open: Vec<String>,
 }
 
@@ -48,6 +53,13 @@ pub(super) struct Sequel {
 }
 
 impl Summary {
+    /// Of a session on all its branches, whatever came after it.
+    pub fn of(reader: &ViewReader, session: Session, project: Option<&ProjectId>) -> Result<Self> {
+        let stint = Stint::whole(session).within(reader, project)?;
+        let stint = stint.context("The session did not run in this project")?;
+        Self::before(reader, &stint, &mut Sequel::default())
+    }
+
     /// Of a stint that came before `sequel`, which then takes it in.
     pub(super) fn before(reader: &ViewReader, stint: &Stint, sequel: &mut Sequel) -> Result<Self> {
         let session = &stint.session;
@@ -59,6 +71,7 @@ impl Summary {
 
         let purpose = purpose(reader, stint)?;
         let answer = closing_answer(&items);
+        let commits = items.iter().flat_map(commits).rev();
         let summary = Self {
             session: session.id.clone(),
             time: stint.time,
@@ -68,8 +81,12 @@ impl Summary {
                 .find_map(task)
                 .filter(|it| *it != purpose),
             purpose,
-            ending: answer.and_then(|(_, turn)| statements::opening(&turn.text, ENDING_BYTES)),
+            ending: answer.and_then(|(_, turn)| opening(&turn.text)),
             at: answer.map_or(end.saturating_sub(1), |(at, _)| ordinals[at]),
+            commits: commits
+                .unique()
+                .map(|subject| text::line(&subject, TASK_BYTES))
+                .collect(),
             open: sequel.leaves_open(&items, session.cwd.as_deref()),
         };
         sequel.add(items);
@@ -95,9 +112,11 @@ impl Sequel {
         if was_taken_over {
             return Vec::new();
         }
-        let mut open = compaction_record::still_open(items, cwd);
+        let unsettled = unsettled(items);
+        let mut open = compaction_record::still_open(&unsettled, cwd);
         if !open.is_empty() && !self.passes.is_empty() {
-            let in_the_end = compaction_record::still_open(&[items, &self.passes].concat(), cwd);
+            let in_the_end =
+                compaction_record::still_open(&[&unsettled[..], &self.passes].concat(), cwd);
             open.retain(|line| in_the_end.contains(line));
         }
         // A question is answered by whatever the person did next.
@@ -122,20 +141,51 @@ impl Sequel {
     }
 }
 
+/// The items without the edits that were committed, and without what the model said between two
+/// calls. "This still fails" is then no more than the reason for the next step.
+fn unsettled(items: &[Item]) -> Vec<Item> {
+    let last_commit = items.iter().rposition(|item| !commits(item).is_empty());
+    let last_answer = items.iter().rposition(|item| answer(item).is_some());
+    let mut kept = Vec::new();
+    for (at, item) in items.iter().enumerate() {
+        let is_committed = item.edit().is_some() && Some(at) < last_commit;
+        let is_narration = answer(item).is_some()
+            && Some(at) != last_answer
+            && items.get(at + 1).is_some_and(|next| next.turn().is_none());
+        if !is_committed && !is_narration {
+            kept.push(item.clone());
+        }
+    }
+    kept
+}
+
 /// The first prompt that names a piece of work, or else the session's title.
 fn purpose(reader: &ViewReader, stint: &Stint) -> Result<String> {
     let mut rows = reader.item_rows(stint.session.id.hashed(), stint.items.clone())?;
     rows.retain(|row| row.columns.kind == TextKind::Prompt && !row.columns.is_abandoned);
     for row in rows.iter().take(FIRST_PROMPTS) {
         let item: Item = reader.views().body(row.address)?;
-        if let Some(task) = item
-            .turn()
-            .and_then(|it| statements::task(&it.text, TASK_BYTES))
-        {
+        // The first prompt has nothing to follow up, however it is worded.
+        let task = match item.turn() {
+            Some(turn) if row.ordinal == 0 => statements::task(&turn.text, TASK_BYTES),
+            _ => task(&item),
+        };
+        if let Some(task) = task {
             return Ok(task);
         }
     }
-    Ok(stint.session.title.clone())
+    // The title is of the session's start.
+    if stint.items.start == 0 {
+        return Ok(stint.session.title.clone());
+    }
+    let Some(first) = rows.first() else {
+        return Ok("what the session had been asked before".to_owned());
+    };
+    let prompt: Item = reader.views().body(first.address)?;
+    Ok(text::line(
+        prompt.turn().map_or("", |turn| &turn.text),
+        TASK_BYTES,
+    ))
 }
 
 /// What a prompt asks for, unless it only steers the work in hand.
@@ -152,16 +202,43 @@ fn answer(item: &Item) -> Option<&Turn> {
 }
 
 /// Of the last answers in a row the longest, since a report is often followed by a remark or two.
+/// If those are only a nod, the report came before the last calls.
 fn closing_answer(items: &[Item]) -> Option<(usize, &Turn)> {
     let latest_first = items.iter().enumerate().rev();
-    latest_first
-        .skip_while(|(_, item)| answer(item).is_none())
-        .map_while(|(at, item)| Some((at, answer(item)?)))
-        .max_by_key(|(_, turn)| turn.text.len())
+    let from_last = latest_first.skip_while(|(_, item)| answer(item).is_none());
+    let in_a_row = from_last
+        .clone()
+        .map_while(|(at, item)| Some((at, answer(item)?)));
+    let longest = in_a_row.max_by_key(|(_, turn)| turn.text.len())?;
+    if longest.1.text.len() > NOD_BYTES {
+        return Some(longest);
+    }
+    let since_prompt = from_last.take_while(|(_, item)| !item.is_prompt());
+    let mut answers = since_prompt.filter_map(|(at, item)| Some((at, answer(item)?)));
+    answers
+        .find(|(_, turn)| turn.text.len() > ENDING_BYTES)
+        .or(Some(longest))
+}
+
+/// The start of an answer, without Markdown's rules.
+fn opening(answer: &str) -> Option<String> {
+    let text = answer
+        .lines()
+        .filter(|line| line.trim() != "---")
+        .join("\n");
+    statements::opening(&text, ENDING_BYTES)
 }
 
 /// A line on a session that ended with a question to the person, or in the middle of its work.
 fn last_word(items: &[Item]) -> Option<String> {
+    // A prompt without an answer is among the open lines already.
+    if items
+        .iter()
+        .rfind(|item| item.turn().is_some())?
+        .is_prompt()
+    {
+        return None;
+    }
     let last = items.last()?;
     if let Some(call) = last.command() {
         let command = text::line(&call.command, TASK_BYTES / 2);

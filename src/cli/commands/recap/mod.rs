@@ -1,26 +1,26 @@
 //! `deja recap`.
 
 mod chosen;
+mod entry;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::json;
 
 pub use self::chosen::Chosen;
+use self::entry::{Entry, Line};
 use super::resume;
-use crate::cli::app::{App, Style, count, local_time};
-use crate::cli::moment::Moment;
+use crate::cli::app::App;
 use crate::hooks::exclusion::excludes_session;
-use crate::model::{Session, SessionId};
-use crate::query::recap::{self, Summary, Work};
-use crate::query::render::injection::short_id;
-use crate::query::{Filter, ViewReader};
+use crate::model::Session;
+use crate::query::authorship::Fates;
+use crate::query::moment::Moment;
+use crate::query::{Filter, ViewReader, recap};
 
-/// How many of a branch's earlier sessions are named, beside those that left something open.
-const EARLIER_SESSIONS: usize = 3;
-const OPEN_LINES: usize = 4;
+/// Without `--since`, any further branch gets one line unless something is open on it.
+const BRANCHES_IN_FULL: usize = 4;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,17 +35,6 @@ pub struct Args {
     all_projects: bool,
 }
 
-/// A branch's work, and what only this machine can tell about it.
-struct Entry {
-    work: Work,
-    /// The command that carries the latest session on.
-    resume: String,
-    /// The project, where there may be several.
-    place: Option<String>,
-}
-
-struct Line(Style, String);
-
 pub fn run(args: Args, app: &App) -> Result<()> {
     let entries = app.query(|views| entries(&args, app, views))?;
     if app.wants_json {
@@ -58,13 +47,25 @@ pub fn run(args: Args, app: &App) -> Result<()> {
             (None, true) => "No session is on record. `deja sources` says where deja looks.",
         });
     }
+    let mut others = Vec::new();
     for (at, entry) in entries.iter().enumerate() {
+        if at >= BRANCHES_IN_FULL && args.since.is_none() && !entry.is_unfinished() {
+            others.push(entry);
+            continue;
+        }
         if at > 0 {
             app.say("")?;
         }
         for Line(style, text) in entry.lines() {
             app.say_styled(&[(style, &text)])?;
         }
+    }
+    if !others.is_empty() {
+        app.say("\nNothing was left open on these. `--since` prints them in full.")?;
+    }
+    for entry in others {
+        let Line(style, text) = entry.in_one_line();
+        app.say_row(&[(style, &text)])?;
     }
     Ok(())
 }
@@ -78,110 +79,21 @@ fn entries(args: &Args, app: &App, views: &ViewReader) -> Result<Vec<Entry>> {
         filter.project = Some(app.project(views, args.project.as_deref())?);
     }
     let wanted = |session: &Session| !excludes_session(&app.context, session);
+    let mut fates = Fates::new(views, &app.context.env);
     let mut entries = Vec::new();
     for work in recap::recap(views, &filter, app.now(), wanted)? {
-        let place = match &work.project {
-            Some(project) if args.all_projects => Some(app.tilde(project.as_str())),
-            _ => None,
-        };
+        let mut heading = work.branch.clone().unwrap_or("No branch on record".into());
+        if args.all_projects
+            && let Some(project) = &work.project
+        {
+            heading += &format!(" in {}", app.tilde(project.as_str()));
+        }
         entries.push(Entry {
-            resume: resume::command_for(app, &work.sessions[0]),
-            place,
+            heading,
+            fate: fates.of_sessions(&entry::ids(&work.sessions))?,
+            resume: resume::command_for(app, views, &work.sessions[0])?,
             work,
         });
     }
     Ok(entries)
-}
-
-fn ids(sessions: &[Session]) -> Vec<SessionId> {
-    sessions.iter().map(|session| session.id.clone()).collect()
-}
-
-impl Entry {
-    fn json(&self) -> Value {
-        let work = &self.work;
-        json!({
-            "branch": work.branch,
-            "project": work.project,
-            "sessions": ids(&work.sessions),
-            "one_shots": ids(&work.one_shots),
-            "summaries": work.summaries,
-            "resume": self.resume,
-            "text": self.lines().into_iter().map(|Line(_, text)| text).join("\n"),
-        })
-    }
-
-    fn lines(&self) -> Vec<Line> {
-        let Some((latest, earlier)) = self.work.summaries.split_first() else {
-            return Vec::new();
-        };
-        let mut lines = vec![Line(Style::Heading, self.heading())];
-        lines.extend(in_brief(latest));
-        let details = [("Then", &latest.last_task), ("Ended", &latest.ending)];
-        for (label, quote) in details {
-            lines.extend(
-                quote
-                    .iter()
-                    .map(|quote| Line(Style::Plain, format!("    {label}: {quote}"))),
-            );
-        }
-        lines.extend(open_lines(latest));
-        lines.push(Line(Style::Good, format!("    {}", self.resume)));
-
-        let mut unnamed = self.work.sessions.len() - 1;
-        for (at, summary) in earlier.iter().enumerate() {
-            // The first session often says best what the branch is for.
-            let is_first = at + 2 == self.work.sessions.len();
-            if at < EARLIER_SESSIONS || is_first || !summary.open.is_empty() {
-                lines.extend(in_brief(summary));
-                lines.extend(open_lines(summary));
-                unnamed -= 1;
-            }
-        }
-        let one_shots = self.work.one_shots.len();
-        let others = [(unnamed, "more session"), (one_shots, "one-shot run")];
-        let others = others.into_iter().filter(|(number, _)| *number > 0);
-        let others = others
-            .map(|(number, noun)| count(number, noun))
-            .join(" and ");
-        if !others.is_empty() {
-            lines.push(Line(Style::Faint, format!("  And {others}.")));
-        }
-        lines
-    }
-
-    fn heading(&self) -> String {
-        let branch = self.work.branch.as_deref().unwrap_or("No branch on record");
-        match &self.place {
-            Some(project) => format!("{branch} in {project}"),
-            None => branch.to_owned(),
-        }
-    }
-}
-
-fn in_brief(summary: &Summary) -> [Line; 2] {
-    let time = local_time(summary.time);
-    [
-        Line(
-            Style::Faint,
-            format!("  {time}  {}", short_id(&summary.session)),
-        ),
-        Line(Style::Plain, format!("    For: {}", summary.purpose)),
-    ]
-}
-
-fn open_lines(summary: &Summary) -> Vec<Line> {
-    let shown = summary.open.iter().take(OPEN_LINES);
-    let mut lines: Vec<_> = shown
-        .map(|open| Line(Style::Bad, format!("    Open: {open}")))
-        .collect();
-    if summary.open.len() > OPEN_LINES {
-        let more = summary.open.len() - OPEN_LINES;
-        let id = short_id(&summary.session);
-        lines.push(Line(
-            Style::Bad,
-            format!("    Open: {more} more, in `deja record {id}`"),
-        ));
-    }
-    lines
 }

@@ -13,6 +13,7 @@ use crate::cli::app::App;
 use crate::error::UserError;
 use crate::model::Session;
 use crate::platform::launch::Launch;
+use crate::query::ViewReader;
 use crate::query::render::injection::short_id;
 
 #[derive(clap::Args)]
@@ -38,7 +39,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         let command: Vec<_> = launch.words().collect();
         app.json(&json!({ "session": session.id, "command": command, "cwd": launch.directory, "put_back": written }))
     } else if args.print {
-        app.say(plan(app, &session)?.shell_command()?)
+        app.say_command(&plan(app, &session)?.shell_command()?)
     } else {
         runnable(app, &session)?.take_over(&app.context.env)
     }
@@ -54,7 +55,7 @@ pub fn runnable(app: &App, session: &Session) -> Result<Launch> {
 }
 
 /// The command of deja's that carries the session on: by resuming it, if that can be done.
-pub fn command_for(app: &App, session: &Session) -> String {
+pub fn command_for(app: &App, views: &ViewReader, session: &Session) -> Result<String> {
     let command = if launch(app, session).is_err() {
         "handoff"
     } else if has_transcript(session) {
@@ -64,11 +65,8 @@ pub fn command_for(app: &App, session: &Session) -> String {
     } else {
         "handoff"
     };
-    let id = short_id(&session.id);
-    format!(
-        "deja {command} {}",
-        shlex::try_quote(&id).unwrap_or_default()
-    )
+    let id = views.short_id(&session.id)?;
+    Ok(format!("deja {command} {}", shlex::try_quote(&id)?))
 }
 
 /// A session that cannot be resumed can still be handed off.
@@ -85,13 +83,17 @@ fn has_transcript(session: &Session) -> bool {
 }
 
 fn plan(app: &App, session: &Session) -> Result<Launch, UserError> {
-    let launch = launch(app, session)?;
-    if has_transcript(session) {
-        return Ok(launch);
+    let launch = launch(app, session);
+    // Another machine's session lacks its directory too, which is not the reason to give.
+    if has_transcript(session) || launch.is_err() && session.machine.is_none() {
+        return launch;
     }
     let agent = agents::agent(session.id.agent()).map_or("Its agent", |agent| agent.name);
-    let problem = format!("{agent} no longer has the transcript.");
-    if !agents::put_back::is_possible(session) {
+    let problem = match &session.machine {
+        Some(machine) => format!("It ran on {machine}, and its transcript is there."),
+        None => format!("{agent} no longer has the transcript."),
+    };
+    if launch.is_err() || !agents::put_back::is_possible(session) {
         return Err(refusal(session, problem));
     }
     let hint = format!(
