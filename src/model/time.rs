@@ -42,11 +42,6 @@ impl Time {
     pub fn timestamp(self) -> Timestamp {
         Timestamp::from_millisecond(self.0).unwrap_or(Timestamp::UNIX_EPOCH)
     }
-
-    /// `2026-03-14`, in UTC.
-    pub fn date(self) -> String {
-        self.timestamp().strftime("%Y-%m-%d").to_string()
-    }
 }
 
 impl From<SystemTime> for Time {

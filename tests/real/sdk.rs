@@ -16,6 +16,7 @@ fn the_official_client_lists_and_calls_every_tool() {
     };
     let arguments = json!({
         "search": { "query": "datum offset" },
+        "sessions": { "since": "1d" },
         "read": { "session": session },
         "fix": { "error": "error: 'chartDatum is not defined'" },
         "how": { "words": "test" },
@@ -32,6 +33,7 @@ fn the_official_client_lists_and_calls_every_tool() {
     let answers: Value = serde_json::from_str(&world.finish(node)).unwrap();
     let expected = [
         ("search", ANSWERS_WORDS),
+        ("sessions", QUESTION),
         ("read", ANSWER),
         ("fix", FILE),
         ("how", CHECK),

@@ -1,6 +1,10 @@
 //! The MCP server: history for a model that asks for it.
 
+mod advice;
+mod authors;
+mod finding;
 mod pages;
+mod position;
 mod question;
 mod reading;
 mod tools;
@@ -96,11 +100,10 @@ impl Server {
         for tool in &tools::ALL {
             let mut definition = tool.definition();
             if self.version >= ANNOTATIONS_SINCE {
-                definition["annotations"] = json!({ "readOnlyHint": true, "openWorldHint": false });
+                definition["annotations"] = json!({ "readOnlyHint": true });
             }
             if self.workspace.is_none() {
-                let project = json!({ "type": "string", "description": "The project's directory" });
-                definition["inputSchema"]["properties"]["project"] = project;
+                definition["inputSchema"]["properties"]["project"] = json!({ "type": "string" });
             }
             definitions.push(definition);
         }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use serde_json::Value;
 
 use super::pages;
@@ -48,8 +48,12 @@ impl<'a> Question<'a> {
             projects.push(project);
         }
         // A call may choose among the host's workspaces, or name any if the host has none.
+        let mut names_other_project = false;
         if let Some(named) = named_directory(context, arguments) {
             let project = views.project(env, Path::new(&named))?;
+            names_other_project = !projects.is_empty()
+                && !projects.contains(&project)
+                && arguments["project"].some().is_some();
             if projects.is_empty() || projects.len() > 1 && projects.contains(&project) {
                 is_excluded |= context.excludes(&named) || context.excludes(project.as_str());
                 workspaces.insert(0, named);
@@ -59,6 +63,12 @@ impl<'a> Question<'a> {
         ensure!(
             !is_excluded,
             "deja's settings exclude this directory, so it says nothing here."
+        );
+
+        ensure!(
+            !names_other_project,
+            "`project` names another project than the one that is open. Leave it out; \
+             `search`, `read` and `fix` look further with all_projects=true."
         );
 
         let project = projects.into_iter().next();
@@ -102,12 +112,61 @@ impl<'a> Question<'a> {
         !exclusion::excludes_id(self.context, self.views, session)
     }
 
-    /// ` in <project>` for a session of another project, and else nothing.
-    pub fn if_elsewhere(&self, session: &Session) -> String {
-        match &session.project {
-            Some(project) if Some(project) != self.project.as_ref() => format!(" in {project}"),
-            _ => String::new(),
+    pub fn may_quote_session(&self, session: &Session) -> bool {
+        !exclusion::excludes_session(self.context, session)
+    }
+
+    /// False for what a session did before it came to this project, or after it left.
+    pub fn may_quote_item(&self, session: &Session, ordinal: u32) -> Result<bool> {
+        match self.scope() {
+            Some(project) if !session.moves.is_empty() => {
+                self.views.is_item_in(project, session.id.hashed(), ordinal)
+            }
+            _ => Ok(true),
         }
+    }
+
+    /// A title is made of a session's first words, which may be another project's.
+    pub fn title<'s>(&self, session: &'s Session) -> Result<&'s str> {
+        let is_own = self.may_quote_item(session, 0)?;
+        Ok(if is_own {
+            &session.title
+        } else {
+            "(begun elsewhere)"
+        })
+    }
+
+    /// ` in <project>` for a session of another project, and ` on <machine>` for one of another machine.
+    pub fn if_elsewhere(&self, session: &Session) -> String {
+        let mut place = String::new();
+        if let Some(project) = &session.project
+            && Some(project) != self.project.as_ref()
+            && self.scope().is_none()
+        {
+            place += &format!(" in {project}");
+        }
+        if let Some(machine) = &session.machine {
+            place += &format!(" on {machine}");
+        }
+        place
+    }
+
+    /// None if it is missing or blank, as models leave what they do not need.
+    pub fn text(&self, name: &str) -> Result<Option<&str>> {
+        match &self.arguments[name] {
+            Value::Null => Ok(None),
+            Value::String(text) => Ok(Some(text.trim()).filter(|text| !text.is_empty())),
+            _ => bail!("Give `{name}` as a string."),
+        }
+    }
+
+    pub fn flag(&self, name: &str) -> Result<bool> {
+        let given = self.arguments[name].decoded();
+        ensure!(
+            given.is_null() || given.is_boolean() || *given == 0 || *given == 1,
+            "Give `{name}` as true or false."
+        );
+        Ok(given.is_true())
     }
 
     /// Models often put a number in quotes.
@@ -124,22 +183,47 @@ impl<'a> Question<'a> {
         self.page(entries.iter().map(|entry| Ok(entry.to_string())))
     }
 
-    /// The page that was asked for, framed as data.
+    /// The page that was asked for, of pages that are as full as they may be.
     pub fn page(&self, entries: impl Iterator<Item = Result<String>>) -> Result<Option<String>> {
-        let number = self.number("page")?.unwrap_or(1).max(1);
+        let number = self.page_number()?;
         let page = pages::page(entries, number)?;
-        if page.text.is_empty() {
-            return Ok(match number {
-                1 => None,
-                _ => Some("There are no more pages.".into()),
-            });
-        }
-        let mut text = frame::block(&page.text);
-        if page.has_more {
-            text += &format!("\nThere is more: page={}.", number + 1);
-        }
-        Ok(Some(text))
+        let more = page.has_more.then(|| "There is more".to_owned());
+        Ok(framed(&page.text, number, more))
     }
+
+    /// The page that was asked for, of pages with `count` short entries. Only those are described.
+    pub fn few<T>(
+        &self,
+        all: &[T],
+        count: usize,
+        describe: impl FnMut(&T) -> Result<String>,
+    ) -> Result<Option<String>> {
+        let number = self.page_number()?;
+        let mut pages = all
+            .chunks(count)
+            .skip(usize::try_from(number - 1).unwrap_or(usize::MAX));
+        let entries = pages.next().unwrap_or_default().iter().map(describe);
+        let text = entries.collect::<Result<Vec<_>>>()?.join("\n\n");
+        let left: usize = pages.map(<[T]>::len).sum();
+        let more = (left > 0).then(|| format!("{left} more"));
+        Ok(framed(&text, number, more))
+    }
+
+    fn page_number(&self) -> Result<u64> {
+        Ok(self.number("page")?.unwrap_or(1).max(1))
+    }
+}
+
+/// A page framed as data, and then what follows it.
+fn framed(text: &str, number: u64, more: Option<String>) -> Option<String> {
+    if text.is_empty() {
+        return (number > 1).then(|| "There are no more pages.".into());
+    }
+    let block = frame::block(text);
+    Some(match more {
+        Some(more) => format!("{block}\n{more}: page={}.", number + 1),
+        None => block,
+    })
 }
 
 /// The argument `project`, or else the folder of an absolute `path`.

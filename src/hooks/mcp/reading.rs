@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
+use super::position;
 use super::question::Question;
 use crate::error::UserError;
 use crate::model::{Body, Item, Role, Session, SessionHash};
-use crate::query::ViewReader;
+use crate::platform::zone;
 use crate::query::render::injection::citation;
+use crate::query::{ViewReader, compaction_record};
 use crate::text;
 
 /// Enough to show the question that a hit answers.
@@ -21,20 +23,37 @@ const BATCH: u32 = 64;
 pub fn read(question: &Question<'_>, prefix: &str) -> Result<Option<String>> {
     let session = find(question, prefix)?;
     let last = session.counts.items.saturating_sub(1);
+    if question.flag("record")? {
+        return record(question, &session, last);
+    }
     let at = question.number("at")?.unwrap_or(0);
     let at = u32::try_from(at).unwrap_or(last).min(last);
     let heading = format!(
         "{}{}: {} (at=0 to {last})",
         citation(&session.id, session.started),
         question.if_elsewhere(&session),
-        session.title
+        question.title(&session)?
     );
     let first = at.saturating_sub(ITEMS_BEFORE);
     let entries = items_from(question.views, session.id.hashed(), first).map(|loaded| {
         let (ordinal, item) = loaded?;
+        if !question.may_quote_item(&session, ordinal)? {
+            return Ok(String::new());
+        }
         Ok(describe(ordinal, &item))
     });
     question.page(std::iter::once(Ok(heading)).chain(entries))
+}
+
+fn record(question: &Question<'_>, session: &Session, last: u32) -> Result<Option<String>> {
+    for start in session.moves.iter().map(|it| it.first_item).chain([0]) {
+        ensure!(
+            question.may_quote_item(session, start)?,
+            "Part of that session ran in another project, so its record needs all_projects=true."
+        );
+    }
+    let record = compaction_record::record(question.views, session.id.hashed())?;
+    Ok(record.map(|record| position::added_to(&record.text, &session.id, last)))
 }
 
 /// No error names a session, since a list of candidates could hold excluded ones.
@@ -102,7 +121,7 @@ fn describe(ordinal: u32, item: &Item) -> String {
         }
         Body::Compaction(_) => "The context was compacted.".to_owned(),
     };
-    let date = item.time.date();
+    let date = zone::date(item.time);
     match item.mark() {
         Some(mark) => format!("[{ordinal} {date}, {mark}] {body}"),
         None => format!("[{ordinal} {date}] {body}"),

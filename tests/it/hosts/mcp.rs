@@ -43,13 +43,15 @@ fn it_greets_as_hosts_expect_with_small_definitions() {
     let listed = server.call("tools/list", json!({}))["result"].take();
     assert_eq!(
         crate::support::strings(&listed["tools"], "name"),
-        ["search", "read", "fix", "how", "file", "digest"]
+        ["search", "sessions", "read", "fix", "how", "file", "digest"]
     );
-    assert!(
-        listed.to_string().len() <= 1800,
-        "{} bytes",
-        listed.to_string().len()
-    );
+    // Where the host names no project, each tool has one more argument.
+    let mut unplaced = Server::start(home.command(&["mcp"]));
+    let longest = unplaced.call("tools/list", json!({}))["result"].to_string();
+    assert!(longest.contains(r#""project""#));
+    for bytes in [listed.to_string().len(), longest.len()] {
+        assert!(bytes < 2000, "{bytes} bytes");
+    }
     assert!(
         tool(&mut server, "digest", json!({}))
             .unwrap_err()
@@ -62,11 +64,11 @@ fn it_keeps_to_the_agreed_version_and_answers_every_request() {
     let home = Home::new();
     home.settings("background = [");
     let mut server = start(&home);
-    for (version, hint) in [("2024-11-05", json!(null)), ("2025-03-26", json!(false))] {
+    for (version, hint) in [("2024-11-05", json!(null)), ("2025-03-26", json!(true))] {
         server.call("initialize", json!({ "protocolVersion": version }));
         let listed = server.call("tools/list", json!({}));
         assert_eq!(
-            listed["result"]["tools"][0]["annotations"]["openWorldHint"],
+            listed["result"]["tools"][0]["annotations"]["readOnlyHint"],
             hint
         );
     }
@@ -104,6 +106,12 @@ fn each_tool_answers_inside_the_frame() {
             "claude-code:earlier at=4",
         ),
         ("read", json!({ "session": "earl", "at": "4" }), ANSWER),
+        (
+            "read",
+            json!({ "session": "earl", "record": true }),
+            "Objective:",
+        ),
+        ("sessions", json!({}), QUESTION),
         ("fix", json!({ "error": FAILURE }), "predict.rs"),
         ("how", json!({ "words": "test" }), CHECK),
         ("file", json!({ "path": "src/predict.rs" }), EARLIER),
@@ -115,6 +123,11 @@ fn each_tool_answers_inside_the_frame() {
             "{name}: {text}"
         );
         assert!(text.contains(expected), "{name}: {text}");
+        let position = format!("{EARLIER} at=");
+        assert!(
+            text.contains(&position) || text.contains("(at=0 to 4)"),
+            "{name}: {text}"
+        );
     }
 }
 
@@ -162,6 +175,149 @@ fn a_wrong_call_says_what_to_give() {
         )
         .unwrap(),
         "There are no more pages."
+    );
+}
+
+#[test]
+fn an_argument_that_would_be_passed_over_is_an_error() {
+    let home = home_with_history();
+    let mut server = start(&home);
+    for (name, arguments, expected) in [
+        (
+            "search",
+            json!({ "query": "tide", "since": "7d" }),
+            "no argument `since`. It takes: query,",
+        ),
+        (
+            "search",
+            json!({ "query": "tide", "all_projects": "sure" }),
+            "true or false",
+        ),
+        (
+            "search",
+            json!({ "query": "tide", "project": "/srv/orchard" }),
+            "another project",
+        ),
+        ("digest", json!({ "page": 2 }), "It takes: none."),
+        ("digest", json!(["page"]), "as an object"),
+        (
+            "sessions",
+            json!({ "since": "lately" }),
+            "`since`: expected a date",
+        ),
+        ("sessions", json!({ "branch": 7 }), "`branch` as a string"),
+        ("file", json!({}), "either `path`"),
+        (
+            "file",
+            json!({ "path": "a.rs", "commit": "HEAD" }),
+            "either `path`",
+        ),
+    ] {
+        let why = tool(&mut server, name, arguments).unwrap_err();
+        assert!(why.contains(expected), "{name}: {why}");
+    }
+    let by_gemini =
+        json!({ "query": "tide", "project": project(&home), "wait_for_previous": true });
+    assert!(
+        tool(&mut server, "search", by_gemini)
+            .unwrap()
+            .contains(EARLIER)
+    );
+}
+
+#[test]
+fn sessions_are_listed_by_time_and_branch_a_few_to_a_page() {
+    let home = home_with_history();
+    for day in 1..=9 {
+        let mut session = Transcript::new(&format!("day-{day}"), &project(&home))
+            .at(&format!("2026-04-0{day}T09:00:00Z"))
+            .user("Draw the spring tide curve.")
+            .command(CHECK, 101, FAILURE);
+        let branch = format!(r#"{{"gitBranch":"curve-{}","#, day % 2);
+        session.lines[0] = session.lines[0].replacen('{', &branch, 1);
+        session.save(&home);
+    }
+    Transcript::new("day-0", "/srv/orchard")
+        .at("2026-04-05T09:00:00Z")
+        .user("Prune them.")
+        .save(&home);
+    home.deja(&["index"]);
+    let mut server = start(&home);
+    let mut days = |arguments: Value| -> String {
+        let text = tool(&mut server, "sessions", arguments).unwrap();
+        let ids = text.split("claude-code:day-").skip(1);
+        ids.map(|rest| &rest[..1]).collect()
+    };
+    assert_eq!(days(json!({})), "98765432");
+    assert_eq!(days(json!({ "page": 2 })), "1");
+    assert_eq!(
+        days(json!({ "since": "2026-04-04", "until": "2026-04-06" })),
+        "654"
+    );
+    assert_eq!(
+        days(json!({ "branch": "curve-0", "since": "2026-04-03" })),
+        "864"
+    );
+    let text = tool(&mut server, "sessions", json!({})).unwrap();
+    assert!(
+        text.contains("Left open: `cargo test` failed") && text.ends_with("2 more: page=2."),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_line_or_a_commit_leads_to_its_session_but_only_within_the_project() {
+    const LINE: &str = "let predicted = harmonic_sum(constituents) + port.chart_datum_offset;";
+    let home = patient_home();
+    let git = |arguments: &[&str]| {
+        let mut git = home.command_of(
+            "git".as_ref(),
+            &["-c", "user.name=A", "-c", "user.email=a@example.org"],
+        );
+        git.env("PATH", std::env::var_os("PATH").unwrap());
+        let output = git
+            .args(arguments)
+            .current_dir(project(&home))
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    home.write(
+        "tides/predict.rs",
+        format!("{LINE}\nlet by_hand = measured_level(gauge) - 1;\n"),
+    );
+    home.write("orchard/predict.rs", LINE);
+    git(&["init", "--quiet"]);
+    git(&["add", "."]);
+    git(&["commit", "--quiet", "--message", "Add the offset"]);
+    let hash = git(&["rev-parse", "HEAD"]);
+    Transcript::new("earlier", &project(&home))
+        .at(&(jiff::Timestamp::now() - jiff::SignedDuration::from_mins(5)).to_string())
+        .user(QUESTION)
+        .edit("predict.rs", "todo!()", LINE)
+        .save(&home);
+    home.deja(&["index"]);
+    let mut command = home.command(&["mcp", "--project", "tides"]);
+    command.env("PATH", std::env::var_os("PATH").unwrap());
+    let mut server = Server::start(command);
+    for (name, arguments) in [
+        ("file", json!({ "path": "predict.rs:1" })),
+        ("file", json!({ "commit": "HEAD" })),
+        ("search", json!({ "query": format!("why {}?", &hash[..9]) })),
+    ] {
+        let text = tool(&mut server, name, arguments).unwrap();
+        assert!(
+            text.contains("claude-code:earlier at=1") && text.contains(QUESTION),
+            "{text}"
+        );
+    }
+    let mut file = |path: &str| tool(&mut server, "file", json!({ "path": path }));
+    assert!(file("predict.rs:2").unwrap().starts_with("No session"));
+    assert!(
+        file("../orchard/predict.rs:1")
+            .unwrap_err()
+            .contains("not in this project")
     );
 }
 
