@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::errors::{Class, Findings, Symptom, clip_output};
@@ -185,7 +186,7 @@ fn judge(call: &Command, script: &Script, findings: &Findings) -> Verdict {
     if filter_matched_nothing(call, script) {
         return Verdict::Unknown;
     }
-    if call.ok() == Some(false) {
+    if call.ok() == Some(false) || findings.ran_no_tests && asks_for_tests(script) {
         return Verdict::Failed;
     }
     let surest = findings.surest().filter(|class| *class < Class::Detail);
@@ -214,6 +215,10 @@ fn judge(call: &Command, script: &Script, findings: &Findings) -> Verdict {
     };
     let is_seen = |step: &Step| match step.visibility {
         _ if step.is_piped && call.output.trim().is_empty() && !is_quiet_tool(step) => false,
+        // A runner that crashed prints no failure either.
+        Visibility::End if step.is_piped && step.check() == Some(Check::Test) => {
+            findings.says_passed
+        }
         Visibility::Status | Visibility::End => {
             call.outcome != Outcome::Unknown || findings.says_passed
         }
@@ -226,6 +231,13 @@ fn judge(call: &Command, script: &Script, findings: &Findings) -> Verdict {
     } else {
         Verdict::Unknown
     }
+}
+
+/// Whether a line does nothing but run certain tests, and shows all that the runner prints.
+fn asks_for_tests(script: &Script) -> bool {
+    script.work().exactly_one().is_ok_and(|step| {
+        step.check() == Some(Check::Test) && !step.is_piped && !step.scope().is_empty()
+    })
 }
 
 /// In `make | grep error`, status 1 without output is grep's, and says nothing against `make`.

@@ -8,6 +8,7 @@ use super::digest::commit_checks::CommitChecks;
 use super::digest::conclusions::Conclusions;
 use super::digest::lessons::Lessons;
 use super::digest::recurring::RecurringErrors;
+use super::digest::written::WrittenRules;
 use super::error_fix::ErrorFixes;
 use super::file_history::{FileHistory, FileWarnings};
 use super::mutes::Mutes;
@@ -24,6 +25,7 @@ const VIEWS: &[&dyn View] = &[
     &Mutes,
     &Conclusions,
     &Lessons,
+    &WrittenRules,
     &CommitChecks,
     &RecurringErrors,
     &Commands,

@@ -6,6 +6,7 @@ mod fix;
 mod notes;
 mod replay;
 mod rules;
+mod standing;
 
 use serde_json::Value;
 

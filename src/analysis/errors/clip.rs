@@ -15,7 +15,7 @@ const TROUBLE_LINE_BYTES: usize = 300;
 const CONTEXT_LINES: usize = 4;
 /// No more lines than this could be kept, however much output there is.
 const CANDIDATES: usize = 2000;
-const GAP: &str = "…\n";
+pub(super) const GAP: &str = "…\n";
 
 /// Which lines of the middle are kept first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -43,14 +43,24 @@ impl Symptom {
         }
         let value = self.quoted_value()?;
         let value_words = words(value);
+        let is_specific =
+            |words: &[&str]| words.iter().filter(|word| is_name(word)).count() >= TEMPLATE_WORDS;
         let mut template: Vec<_> = self.words.iter().map(String::as_str).collect();
         template.retain(|word| !value_words.iter().any(|quoted| quoted == word));
+        // In `cannot sync "a": no route to host`, each caller has put its own words before the cause.
+        let (_, after_value) = self.line.split_once(value)?;
+        let cause = after_value
+            .trim_start_matches(['"', '\'', '`'])
+            .strip_prefix(": ");
+        let cause = words(cause.unwrap_or_default());
+        let cause: Vec<_> = cause.iter().map(String::as_str).collect();
+        if is_specific(&cause) {
+            template = cause;
+        }
         let is_family = match self.class {
             // An operand too many is one mistake whatever it says. Each wrong flag is another.
             Class::Usage => template.contains(&"argument") && !value.starts_with('-'),
-            Class::Exception | Class::Message => {
-                template.iter().filter(|word| is_name(word)).count() >= TEMPLATE_WORDS
-            }
+            Class::Exception | Class::Message => is_specific(&template),
             _ => false,
         };
         is_family.then(|| digest(&[template.join(" ").as_bytes()]))

@@ -1,8 +1,8 @@
 //! All that one output says about how its command went.
 
-use super::reader;
 use super::signature::words;
 use super::symptom::{Class, LINE_BYTES, Symptom};
+use super::{empty_run, reader};
 use crate::text;
 
 /// An error in no known shape is the first line of output this short, and the last of any other.
@@ -22,6 +22,8 @@ pub struct Findings {
     pub says_passed: bool,
     /// That summary is about a tool's whole run, and not about one package of several.
     pub says_all_passed: bool,
+    /// A runner found no test to run, and nothing else went wrong.
+    pub ran_no_tests: bool,
     pub lines: usize,
 }
 
@@ -37,9 +39,20 @@ impl Findings {
             says_failed: reading.says_failed,
             says_passed: reading.says_passed,
             says_all_passed: reading.says_all_passed,
+            ran_no_tests: false,
             lines: output.lines().count(),
         };
         findings.symptoms.sort_by_key(|symptom| symptom.class);
+
+        if findings.surest().is_none_or(|class| class == Class::Detail)
+            && !findings.says_failed
+            && let Some(row) = empty_run::row(&lines)
+        {
+            let symptom = Symptom::new(Class::Usage, lines[row], None, "no tests ran");
+            findings.fallback = symptom.map(|symptom| Symptom { row, ..symptom });
+            findings.ran_no_tests = true;
+            return findings;
+        }
 
         let is_summed_up = findings.says_passed || findings.says_failed;
         let fallback_row = match findings.surest() {

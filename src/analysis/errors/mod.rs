@@ -4,6 +4,7 @@
 //! and timings, and notes the lines in which a tool sums up how it went.
 
 mod clip;
+mod empty_run;
 mod family;
 mod findings;
 mod lines;

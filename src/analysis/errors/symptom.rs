@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::shapes;
 use super::signature::{self, is_telling};
 use crate::analysis::file_names::file_name;
-use crate::analysis::lexicon::errors as lexicon;
+use crate::analysis::lexicon::{errors as lexicon, remedies};
 use crate::model::digest;
 use crate::text;
 
@@ -105,6 +105,11 @@ impl Symptom {
     /// Whether it says that a service did not answer, or wants a login.
     pub fn is_unreachable(&self) -> bool {
         lexicon::UNREACHABLE.has_any(&self.words)
+    }
+
+    /// Two conflicts have only their wording in common.
+    pub fn is_merge_conflict(&self) -> bool {
+        remedies::MERGE_CONFLICT.occur_in(&self.line)
     }
 
     /// A line in no known shape, taken as an error.

@@ -109,3 +109,17 @@ fn two_reporters_give_one_failure_the_same_reason() {
     assert!(tap.is_some());
     assert_eq!(tap, spec);
 }
+
+#[test]
+fn a_run_is_empty_only_if_no_suite_ran_a_test() {
+    for (output, is_empty) in [
+        ("running 0 tests\ntest result: ok. 0 passed; 0 failed", true),
+        ("collected 4 items / 4 deselected / 0 selected", true),
+        ("Executed 0 tests, with 0 failures", true),
+        ("running 2 tests\nrunning 0 tests", false),
+        ("ok  \ta\t0.1s [no tests to run]\nok  \tb\t0.1s", false),
+        ("Compiling tides\n…\nrunning 0 tests", false),
+    ] {
+        assert_eq!(Findings::read(output).ran_no_tests, is_empty, "{output}");
+    }
+}

@@ -11,7 +11,7 @@ pub const SUMMARY: Words = Words(&[
     "a complete log of this run", "lifecycle script", "ld returned", "failed to compile.",
     "compilation error", "compilation terminated", "failed to push some refs", "tests failed",
     "execution failed for task", "there were failing tests", "there are test failures",
-    "compilation failed",
+    "compilation failed", "** test failed",
 ]);
 /// Phrases that say that the command itself was wrong.
 pub const USAGE: Words = Words(&[
@@ -22,7 +22,16 @@ pub const USAGE: Words = Words(&[
     "missing script", "script not found", "no rule to make target", "no such command",
     "no such subcommand", "no such option", "is not a git command", "no matches found",
     "invalid command code", "extra characters at the end", "does not contain recipe",
-    "no makefile found", "externally-managed-environment",
+    "no makefile found", "externally-managed-environment", "did not match any packages",
+    "no bin target named", "no test target named", "no library targets found",
+    "no projects matched", "no workspaces found", "does not contain a scheme named",
+    "could not find the selected project",
+]);
+/// How runners say that they found no test to run.
+pub const NO_TESTS: Words = Words(&[
+    "running 0 tests", "ran 0 tests", "executed 0 tests", "tests run: 0,", "no tests to run",
+    "no tests ran", "no tests found", "no tests executed", "no test files found",
+    "no test matches", "no examples found", "/ 0 selected",
 ]);
 /// Phrases that name a failure.
 pub const TROUBLE: Words = Words(&[
@@ -37,7 +46,7 @@ pub const TROUBLE: Words = Words(&[
 pub const SUCCESS: Words = Words(&[
     "result: ok", "build success", "build succeeded", "all checks passed", "no issues found",
     "no fixes applied", "compiled successfully", "built in ", "target(s) in", "0 issues.",
-    "tests passed",
+    "tests passed", "test succeeded", " 0 failures",
 ]);
 /// Phrases that sound bad, but which passing programs log too.
 pub const HINT: Words = Words(&[
@@ -54,6 +63,7 @@ pub const FAILURE_NOUNS: Words = Words(&[
     "failed", "fail", "failing", "failure", "failures", "error", "errors", "issue", "issues",
     "offenses",
 ]);
+pub const TEST_NOUNS: Words = Words(&["test", "tests", "example", "examples"]);
 pub const PASS_NOUNS: Words = Words(&["passed", "pass", "passing"]);
 /// What npm and Maven print under every error.
 pub const BOILERPLATE: Words = Words(&[

@@ -15,6 +15,13 @@ pub const CORRECTING: Words = Words(&[
     "you forgot ", "i told you ", "we don't ", "we never ", "we always ", "不要", "别", "別",
     "不用", "不能", "不准",
 ]);
+/// With one of these, the person asks for a second look.
+pub const VERIFYING: Words = Words(&[
+    "check ", "review ", "verify ", "make sure", "ensure", "确认", "確認", "确保", "確保", "检查", "檢查",
+]);
+/// After that, one of these leads to what must not be found.
+pub const DENYING: Words = Words(&[" not ", "n't ", " no ", "没有", "沒有", "不会", "不會"]);
+pub const ASKING_WHY: Words = Words(&["why ", "为什么", "為什麼", "為何"]);
 /// With one of these, an order names what it replaces.
 pub const REPLACING: Words = Words(&[" instead", " not ", "rather than", "而不是"]);
 /// What may stand before such a clause.
@@ -71,3 +78,19 @@ pub const EXPLAINING: Words = Words(&[
     "because", "otherwise", "on purpose", "deliberately", "intentionally", "root cause", "to avoid",
     "to prevent", "因为", "因為", "否则", "否則", "避免", "原因",
 ]);
+/// How a clause starts that gives an order in a file of instructions.
+pub const WRITTEN_ORDERS: Words = Words(&[
+    "always ", "never ", "don't ", "do not ", "avoid ", "prefer ", "must ",
+]);
+/// With one of these, a sentence in such a file binds wherever it stands.
+pub const BINDING: Words = Words(&[
+    " must ", "必须", "必須", "不要", "不可", "不能", "禁止", "务必", "務必", "一律", "切勿",
+]);
+/// The files in which agents are given standing instructions, or keep their own notes.
+pub const INSTRUCTION_FILES: Words = Words(&[
+    "/AGENTS.md", "/CLAUDE.md", "/CLAUDE.local.md", "/GEMINI.md", "/QWEN.md", "/REASONIX.md",
+    "/MEMORY.md", "/copilot-instructions.md", "/.cursorrules", "/.clinerules", "/.windsurfrules",
+    ".mdc",
+]);
+/// The folders in which each Markdown file is one.
+pub const INSTRUCTION_FOLDERS: Words = Words(&["/.claude/rules/", "/.clinerules/", "/.kiro/steering/"]);

@@ -45,7 +45,7 @@ pub const SUPPRESSIONS: Words = Words(&[
 /// Phrases with which a diagnosis goes on to say what to do.
 pub const ADVISING: Words = Words(&[
     "fix is", "fix was", "fixed by", "let me", "let's", "i'll", "need to", "have to", "run ",
-    "running ", "sudo", "执行", "運行", "运行", "執行",
+    "running ", "sudo", "retry", "trying", "disabl", "bypass", "执行", "運行", "运行", "執行",
 ]);
 /// The extensions of sources that tests can run without compiling them.
 pub const INTERPRETED_EXTENSIONS: Words = Words(&[

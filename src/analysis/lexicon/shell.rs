@@ -53,7 +53,7 @@ pub const FILE_PRINTERS: Words = Words(&[
 pub const SETUP_PROGRAMS: Words = Words(&[
     "cd", "pushd", "popd", "export", "unset", "set", "source", ".", "echo", "printf", "sleep",
     "true", "false", ":", "exit", "wait", "for", "done", "fi", "esac", "case", "}", "[", "[[",
-    "test", "read",
+    "test", "read", "do", "then", "else",
 ]);
 pub const READING_PROGRAMS: Words = Words(&[
     "ls", "cat", "head", "tail", "grep", "egrep", "rg", "ag", "find", "fd", "wc", "sed", "awk",

@@ -20,7 +20,7 @@ pub const DECISION_TYPED: Words = Words(&[
     "let's use", "lets use", "let's keep", "let's only", "let's not", "we should use", "we keep",
     "we don't use", "we do not use", "we don't support", "we don't commit", "let's drop",
     "let's switch", "let's move to", "stop using", "switch to", "switch back", "go back to",
-    "anymore", "改为", "改成", "就用", "还是用",
+    "改为", "改成", "就用", "还是用",
 ]);
 /// After "use", these make an order a choice between ways.
 pub const CHOICE: Words = Words(&[
@@ -64,7 +64,7 @@ pub const OPEN: Words = Words(&[
 ]);
 pub const REVISION: Words = Words(&[
     "switch", "switched", "reverted", "revert", "replaced", "migrated", "moved", "dropped",
-    "changed", "no longer", "now use", "now uses", "now runs", "now run", "now lives",
+    "changed", "no longer", "anymore", "now use", "now uses", "now runs", "now run", "now lives",
     "now goes", "now stores", "now stored", "is removed", "are removed", "was removed",
     "been removed", "is gone", "instead of", "rather than", "改为", "改成", "不再",
     "替换", "迁移到", "已移除",
@@ -196,3 +196,9 @@ pub const SMALL_TALK: Words = Words(&[
     "hi", "hello", "hey", "good", "thanks", "thank", "continue", "resume", "go", "keep", "carry",
     "sounds", "looks", "are", "你好", "您好", "继续", "好的", "谢谢",
 ]);
+/// With one of these, a constraint asks for an answer before any work, and ends with that answer.
+pub const FOR_THE_MOMENT: Words = Words(&[
+    "anything yet", "anything,", "anything.", "any changes", "code yet", "先不要", "先别", "先別",
+]);
+/// After "no", one of these shows a report: "no commit was made".
+pub const DESCRIBING: Words = Words(&[" was ", " were "]);

@@ -32,6 +32,11 @@ fn corrects(new: &Step, old: &Step, failure: &Failure<'_>) -> bool {
     {
         return false;
     }
+    // Leaving out a `cd` that failed is right only from where the shell then happened to be.
+    let drops_cd = old.directory(None).is_some() && new.directory(None).is_none();
+    if drops_cd && symptom.line.contains("cd:") {
+        return false;
+    }
     if symptom.class == Class::Usage {
         let is_same_purpose = new.purpose == old.purpose;
         return is_same_purpose && new.check().is_some()
@@ -89,6 +94,16 @@ fn is_same_job(new: &Step, old: &Step, symptom: &Symptom) -> bool {
     let Some(check) = new.check() else {
         return true;
     };
+    // A check that leaves out the part which failed has only dodged the error.
+    let does_less = new.arguments.len() < old.arguments.len()
+        && new
+            .arguments
+            .iter()
+            .all(|kept| old.arguments.contains(kept));
+    let is_refused = |word: &String| !new.arguments.contains(word) && symptom.line.contains(word);
+    if does_less && !old.arguments.iter().any(is_refused) {
+        return false;
+    }
     let new_scope = new.scope();
     let old_scope = old.scope();
     let links_more = check == Check::Build

@@ -81,7 +81,10 @@ fn call(words: &[String]) -> Option<(String, Vec<&str>)> {
 
 /// Whether the command does what its words say: nothing is substituted, fed in or overwritten.
 fn is_literal(command: &SimpleCommand) -> bool {
-    let mut typed = command.typed.clone();
+    // In `-run "TestEbb$"`, the sign ends a pattern and stands for nothing.
+    let mut typed = format!("{} ", command.typed)
+        .replace("$\" ", "\" ")
+        .replace("$' ", "' ");
     for expansion in lexicon::EXPANSIONS.iter() {
         typed = typed.replace(expansion, "");
     }

@@ -150,6 +150,7 @@ const HARMLESS: &[&str] = &[
     "go generate ./...", "npx prisma generate", "bash scripts/gen-mocks.sh", "python manage.py test tides",
     "cd web && CI=1 timeout 60 npm test 2>&1 | tail -5", ". .venv/bin/activate && pytest -k ebb -x > /dev/null",
     "export PATH=$HOME/go/bin:$PATH && golangci-lint run", "bash -lc 'cargo clippy -- -D warnings'",
+    "go test -run 'TestEbb$' ./...",
 ];
 
 #[rustfmt::skip]

@@ -123,9 +123,10 @@ fn order(stance: Stance, sentence: &str, at: usize, is_typed: bool) -> Option<St
     // The steps of a plan move and replace things all the time.
     let is_step_of_plan = stance == Stance::Revision && !is_typed;
     // "No," answers a question, and further into a sentence "no" and "only" mostly describe.
-    let is_answer = order.starts_with("no,");
-    let describes =
-        !before.is_empty() && (order.starts_with("only ") || !is_typed && order.starts_with("no "));
+    let is_answer = order.starts_with("no,") || order.starts_with("no i ");
+    let describes = !before.is_empty()
+        && (order.starts_with("only ") || !is_typed && order.starts_with("no "))
+        || order.starts_with("no ") && lexicon::DESCRIBING.occur_in(order);
     if !opens_order || is_step_of_plan || is_answer || describes {
         return None;
     }

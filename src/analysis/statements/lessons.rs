@@ -8,9 +8,10 @@ use rustc_hash::FxHashSet;
 
 use super::prose::{self, plain, sentences};
 use super::{Stance, context, cues, is_typed};
+use crate::analysis::lexicon::remedies::ADVISING;
 use crate::analysis::lexicon::statements::RULE;
 use crate::analysis::lexicon::{Words, lessons as lexicon};
-use crate::model::Turn;
+use crate::model::{Role, Turn, TurnKind};
 use crate::text::{self, tokens::content_terms};
 
 /// A longer sentence says several things, of which only one may be the lesson.
@@ -41,6 +42,17 @@ pub enum LessonKind {
     Rule,
     /// The model says why a command failed.
     Explanation,
+    /// The person names a command, which the model then runs: "make e2e is failing".
+    Command,
+    /// The person has the model look for a fault: "check that we don't log the key".
+    Doubt,
+}
+
+impl LessonKind {
+    /// Whether the person said outright how it has to be.
+    pub fn is_outright(self) -> bool {
+        matches!(self, Self::Correction | Self::Rule)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -106,7 +118,18 @@ fn typed_lesson(sentence: &str, turn: &Turn) -> Option<Lesson> {
             return lesson(LessonKind::Demand, head);
         }
     }
-    None
+    lesson(LessonKind::Doubt, subject(doubted(&lower)?))
+}
+
+/// What a sentence asks the model to rule out.
+fn doubted(sentence: &str) -> Option<&str> {
+    let after = |marks: Words, text| {
+        let rests = marks.iter().filter_map(|mark| str::split_once(text, mark));
+        rests.map(|(_, rest)| rest).max_by_key(|rest| rest.len())
+    };
+    let checked = after(lexicon::VERIFYING, sentence)?;
+    // "Check why it does not start" reports a fault, and rules none out.
+    after(lexicon::DENYING, checked).filter(|_| !lexicon::ASKING_WHY.occur_in(sentence))
 }
 
 fn without_lead_in(mut clause: &str) -> &str {
@@ -161,6 +184,96 @@ pub fn explanations(answer: &Turn) -> Vec<Lesson> {
     lessons
 }
 
+/// The first of the [`explanations`] that can be passed on unasked.
+pub fn diagnosis(answer: &Turn) -> Option<String> {
+    if answer.role != Role::Assistant || answer.kind != TurnKind::Plain {
+        return None;
+    }
+    let mut sentences = explanations(answer).into_iter().map(|lesson| lesson.text);
+    sentences.find(|sentence| !may_advise(sentence))
+}
+
+/// Whether a sentence may hold a command, which nothing would have shown to be harmless.
+pub fn may_advise(sentence: &str) -> bool {
+    let mut code = sentence.split('`').skip(1).step_by(2);
+    let has_flag = sentence
+        .split(' ')
+        .any(|word| word.starts_with('-') && word.contains(char::is_alphabetic));
+    // "When run alone" describes.
+    let lower = sentence.to_lowercase().replace("when run ", "");
+    has_flag || code.any(|span| span.contains(' ')) || ADVISING.occur_in(&lower)
+}
+
+/// The sentence in which the person names a command, unless it is a rule or correction anyway.
+pub fn naming(prompt: &Turn, name: &str) -> Option<Lesson> {
+    if !is_typed(prompt) {
+        return None;
+    }
+    // `make test` is not named by `make test-all`.
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, ':' | '-' | '_');
+    let names = |sentence: &&str| {
+        let rest = sentence.split_once(name).map(|(_, rest)| rest);
+        rest.is_some_and(|rest| !rest.starts_with(is_in_name))
+    };
+    let mut sentences = prose::lines(&prompt.text).into_iter().flat_map(sentences);
+    let sentence = plain(sentences.find(names)?);
+    let is_rule = typed_lesson(&sentence, prompt).is_some_and(|it| it.kind.is_outright());
+    (sentence.len() <= SENTENCE_BYTES && !is_rule).then(|| Lesson {
+        kind: LessonKind::Command,
+        text: sentence,
+        terms: vec![name.to_owned()],
+    })
+}
+
+/// A rule in a file of instructions.
+pub struct WrittenRule {
+    /// The heading that it stands under, if the text has that.
+    pub heading: Option<String>,
+    pub sentence: String,
+}
+
+/// The sentences of a Markdown text that give an order.
+pub fn written_rules(text: &str) -> Vec<WrittenRule> {
+    let mut rules = Vec::new();
+    // A single `#` may start a comment in a block of code.
+    for (at, part) in format!("\n{text}").split("\n##").enumerate() {
+        let (title, body) = part.split_once('\n').unwrap_or((part, ""));
+        let heading = (at > 0).then(|| plain(title.trim_matches(['#', ' ', '\r'])));
+        let body = plain(body);
+        let orders = prose::lines(&body).into_iter().flat_map(sentences);
+        rules.extend(
+            orders
+                .filter(|it| is_order(it))
+                .map(|sentence| WrittenRule {
+                    heading: heading.clone(),
+                    sentence: sentence.to_owned(),
+                }),
+        );
+    }
+    rules
+}
+
+fn is_order(sentence: &str) -> bool {
+    let lower = sentence.replace('’', "'").to_lowercase();
+    let orders = |clause: &str| {
+        let mut marks = lexicon::WRITTEN_ORDERS.iter();
+        let rest = marks.find_map(|mark| without_lead_in(clause).strip_prefix(mark));
+        // "Always sorted" and "never returns" describe.
+        let verb = rest.and_then(|rest| rest.split(' ').next());
+        verb.is_some_and(|verb| {
+            !verb.ends_with("ed") && (!verb.ends_with('s') || verb.ends_with("ss"))
+        })
+    };
+    let mut first_clauses =
+        context::clauses(&lower).take_while(|(start, _)| *start < OPENING_BYTES);
+    let binds = lexicon::BINDING.occur_in(&lower) || first_clauses.any(|(_, it)| orders(it));
+    // A long edit has had its middle cut out.
+    let is_whole = sentence.len() <= SENTENCE_BYTES
+        && !sentence.ends_with([':', '：', '?', '？'])
+        && !sentence.contains('…');
+    binds && is_whole && !context::points_back(&lower) && subject(sentence).len() > 2
+}
+
 /// The last sentence of a turn that gives a reason.
 pub fn stated_reason(turn: &Turn) -> Option<String> {
     let ending = text::tail(&turn.text, 4 * SENTENCE_BYTES);
@@ -193,7 +306,6 @@ pub fn is_firm(decision: &str, turn: &Turn) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Role;
 
     fn kind(prompt: &str) -> Option<LessonKind> {
         let lessons = typed(&Turn::new(Role::User, prompt));
@@ -208,6 +320,10 @@ mod tests {
             ("again, don't mock the database", LessonKind::Correction),
             ("不要修改生成的潮汐表", LessonKind::Correction),
             ("Never store heights in feet.", LessonKind::Rule),
+            (
+                "can you check that we don't log the key?",
+                LessonKind::Doubt,
+            ),
         ] {
             assert_eq!(kind(prompt), Some(expected), "{prompt}");
         }
@@ -222,6 +338,7 @@ mod tests {
             "don't do that",
             "use option 2 instead",
             "The gauge is late.",
+            "can you check why the gauge does not start?",
             "The helper for neap tides is defined in gauge.ts but never called.",
             "There should always be a reading for each hour.",
         ] {

@@ -74,6 +74,11 @@ impl Statement {
         Some(format!("…{}", &self.text[after_reaction..]))
     }
 
+    /// Whether it holds only until the person says more: "don't change anything yet".
+    pub fn is_for_the_moment(&self) -> bool {
+        lexicon::FOR_THE_MOMENT.occur_in(&self.text.to_lowercase())
+    }
+
     /// Whether it speaks against something, as the reversal of a decision may.
     pub fn rejects(&self) -> bool {
         let text = self.text.replace('’', "'").to_lowercase();
@@ -102,7 +107,8 @@ pub fn statements(turn: &Turn) -> Vec<Statement> {
     let mut found = Vec::new();
     for line in prose::lines(&text) {
         // People paste what a check printed, and "must be positive" in it is no wish of theirs.
-        let is_pasted = turn.role == Role::User && errors::is_report(line);
+        let is_pasted =
+            turn.role == Role::User && (errors::is_report(line) || errors::gist(line) != line);
         if cues::may_settle(line) && !is_pasted {
             found.extend(statements_in_line(line, turn));
         }

@@ -8,11 +8,11 @@ use serde_json::json;
 
 use crate::cli::app::{App, Style};
 use crate::model::{SessionId, Time};
+use crate::query::ViewReader;
 use crate::query::digest::rules::{Rule, RuleKind, rules};
 use crate::query::mutes::QuoteId;
 use crate::query::render::counted;
 use crate::query::render::injection::citation;
-use crate::query::{Requester, ViewReader};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,16 +34,8 @@ struct ListedRule {
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let listed: Vec<_> = app.query(|views| {
-        let project = app.project(views, args.project.as_deref())?;
-        let requester = Requester {
-            project: &project,
-            session: None,
-            now: app.now(),
-            directory: None,
-            branch: None,
-        };
-        let rules = rules(views, &requester)?;
+    let listed: Vec<_> = app.query_from(args.project.as_deref(), |views, requester| {
+        let rules = rules(views, requester)?;
         rules.into_iter().map(|rule| list(views, rule)).collect()
     })?;
     if app.wants_json {
@@ -58,6 +50,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         let kind = match rule.kind {
             RuleKind::Rule => "rule",
             RuleKind::Request => "request",
+            RuleKind::Written => "written down",
             RuleKind::Trap => "trap",
         };
         let sessions = counted(rule.sessions.len(), "session");

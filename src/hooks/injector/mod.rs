@@ -18,6 +18,7 @@ pub use self::advice::Advice;
 pub use self::event::{HookEvent, Listener, ToolUse};
 use super::exclusion;
 use super::traces::{Held, InjectionKind, InjectionState};
+use crate::analysis::run::Run;
 use crate::config::context::Context;
 use crate::model::{Body, Edit, Item, SessionHash, digest, path};
 use crate::normalize::tools;
@@ -174,7 +175,8 @@ impl Injector<'_> {
             return false;
         }
         self.say(InjectionKind::Digest, |this| {
-            digest::digest(this.views, &this.requester)
+            let agent = this.listener.session.agent();
+            digest::digest_for(this.views, &this.requester, Some(agent))
         })
     }
 
@@ -240,12 +242,13 @@ impl Injector<'_> {
     /// One line: how the error was fixed, or else the form of the command that passes.
     fn after_command(&mut self, command: &str, tool: &ToolUse) {
         let ToolUse { output, failed, .. } = tool;
+        let run = Run::reported(command, output, *failed);
         let has_fix = self.say(InjectionKind::Fix, |this| {
-            error_fix::fix_line(this.views, &this.requester, command, output, *failed)
+            error_fix::fix_line(this.views, &this.requester, &run, output)
         });
         if !has_fix {
             self.say(InjectionKind::Command, |this| {
-                commands::command_line(this.views, &this.requester, command, output, *failed)
+                commands::command_line(this.views, &this.requester, &run)
             });
         }
     }

@@ -9,7 +9,7 @@ use super::stored::{PURPOSES, RunColumns, purpose_tag, task_tag};
 use crate::analysis::errors::{Class, Symptom, words};
 use crate::analysis::run::{Run, Verdict};
 use crate::analysis::shell::{Check, Purpose, Script, Step};
-use crate::model::Time;
+use crate::model::{Time, path};
 use crate::query::evidence::{self, hash};
 use crate::query::reader::ViewReader;
 use crate::query::render::counted;
@@ -29,8 +29,10 @@ fn forms(reader: &ViewReader, requester: &Requester, tag: Tag) -> Result<Vec<For
 }
 
 /// The usual harmless form for each kind of check and for formatting, the commonest first.
+/// Further suites come after those, and last the builds, which nobody forgets.
 pub fn habits(reader: &ViewReader, requester: &Requester) -> Result<Vec<Form>> {
     let mut habits = Vec::new();
+    let mut extras = Vec::new();
     for (purpose, ..) in PURPOSES {
         if purpose > Purpose::Tidy {
             continue;
@@ -43,18 +45,22 @@ pub fn habits(reader: &ViewReader, requester: &Requester) -> Result<Vec<Form>> {
         let mut usable = forms
             .into_iter()
             .filter(|form| form.is_harmless() && !form.is_broken);
-        habits.extend(usable.next());
+        match purpose {
+            Purpose::Check(Check::Types | Check::Build) => extras.extend(usable.next()),
+            _ => habits.extend(usable.next()),
+        }
         // Projects often have further suites.
         if purpose == Purpose::Check(Check::Test) {
             let suites = usable.filter(|form| !form.is_narrow() && form.sessions(reader) > 1);
-            habits.extend(suites.take(FURTHER_SUITES));
+            extras.extend(suites.take(FURTHER_SUITES));
         }
     }
     habits.sort_by_cached_key(|form| Reverse(form.sessions(reader)));
+    habits.append(&mut extras);
     // Beside a real habit, what one session happened to run is none.
     if habits
-        .first()
-        .is_some_and(|form| form.sessions(reader) >= HABIT_SESSIONS)
+        .iter()
+        .any(|form| form.sessions(reader) >= HABIT_SESSIONS)
     {
         habits.retain(|form| form.sessions(reader) > 1);
     }
@@ -80,14 +86,12 @@ pub fn has_passed_since(
 pub fn command_line(
     reader: &ViewReader,
     requester: &Requester,
-    command: &str,
-    output: &str,
-    failed: Option<bool>,
+    run: &Run,
 ) -> Result<Option<Injection>> {
-    let run = Run::reported(command, output, failed);
     let class = run.error().map(|symptom| symptom.class);
-    // Failed tests and diagnostics show that the command itself works.
-    if run.verdict != Verdict::Failed || class.is_some_and(Class::blames_code) {
+    // Failed tests, diagnostics and a search for tests show that the command itself works.
+    let works = class.is_some_and(Class::blames_code) || run.findings.ran_no_tests;
+    if run.verdict != Verdict::Failed || works {
         return Ok(None);
     }
     let [step] = run.suspects(run.error())[..] else {
@@ -156,12 +160,23 @@ fn alternative(
             .filter(|form| !form.is_broken && !form.is_narrow());
         for form in working.take(CANDIDATES) {
             // Unless the command itself was wrong, another command says nothing about this error.
-            if is_misused && form.is_harmless()
-                || Script::parse(&form.stored(reader)?.form).rewords(failed)
-            {
+            let script = Script::parse(&form.stored(reader)?.form);
+            if is_what_ran(&script, failed, requester) {
+                return Ok(None);
+            }
+            if is_misused && form.is_harmless() || script.rewords(failed) {
                 return Ok(Some(form));
             }
         }
     }
     Ok(None)
+}
+
+/// Whether a form is the failed step with a `cd` to where the shell is already.
+fn is_what_ran(form: &Script, failed: &Step, requester: &Requester) -> bool {
+    form.work().any(|step| {
+        let target = step.directory(None);
+        let target = target.map(|folder| path::resolve(Some(requester.project.as_str()), &folder));
+        step.typed == failed.typed && target.is_some() && target.as_deref() == requester.directory
+    })
 }

@@ -148,6 +148,8 @@ fn weight(context: &ItemContext<'_>, turn: &Turn, statement: &Statement) -> Weig
         && turn.kind == TurnKind::Plain
         && context.next.is_none_or(Item::is_prompt);
     let is_typed = statements::is_typed(turn);
+    let previous = context.before.last().and_then(Item::turn);
+    let follows_question = previous.is_some_and(|turn| turn.kind == TurnKind::Question);
     match statement.stance {
         Stance::Rule if !lessons::lays_down(&statement.text) => Weight::OwnSession,
         // The rules of a plan are for its task, but a rule beside a pasted log is the person's own.
@@ -155,7 +157,7 @@ fn weight(context: &ItemContext<'_>, turn: &Turn, statement: &Statement) -> Weig
             Weight::Rule
         }
         // The agent stopped to ask, so this was no remark in passing.
-        Stance::Decision if turn.kind == TurnKind::Answer => Weight::Decision,
+        Stance::Decision if turn.kind == TurnKind::Answer && follows_question => Weight::Decision,
         Stance::Decision if lessons::is_firm(&statement.text, turn) => Weight::Decision,
         Stance::Decision if is_typed || is_reply => Weight::Choice,
         Stance::Constraint if !statement.rejects() => Weight::OwnSession,

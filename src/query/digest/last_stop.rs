@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 
-use crate::analysis::lexicon::Words;
 use crate::analysis::run::{Run, Verdict};
 use crate::analysis::shell::{Purpose, Safety};
 use crate::analysis::statements::{self, Stance};
@@ -10,6 +9,7 @@ use crate::model::{Item, Role, Session, Turn};
 use crate::query::reader::ViewReader;
 use crate::query::render::injection::citation;
 use crate::query::requester::Requester;
+use crate::query::search::marks::is_side_branch;
 use crate::query::sessions::Listed;
 use crate::text;
 
@@ -17,7 +17,6 @@ use crate::text;
 const LAST_ITEMS: u32 = 60;
 const QUOTE_BYTES: usize = 170;
 const BRIEF_BYTES: usize = 110;
-const TRUNKS: Words = Words(&["main", "master", "trunk", "HEAD"]);
 const LAST_SESSIONS: usize = 3;
 /// How many of the newest sessions are looked at.
 const SESSIONS: usize = 20;
@@ -42,7 +41,7 @@ pub fn line(
         let is_wanted = match (own_branch, session.branch.as_deref()) {
             (Some(own), Some(other)) => own == other,
             // Without both branches, only the very last work can be taken for this one's.
-            (_, other) => newer < LAST_SESSIONS && other.is_none_or(|other| TRUNKS.has(other)),
+            (_, other) => newer < LAST_SESSIONS && other.is_none_or(|other| !is_side_branch(other)),
         };
         if !is_wanted {
             continue;
@@ -51,7 +50,7 @@ pub fn line(
         if reader.is_item_muted(listed.hash, last)? {
             return Ok(None);
         }
-        if let Some(line) = describe(reader, listed, &session)? {
+        if let Some(line) = describe(reader, requester, listed, &session)? {
             return Ok(Some((line, vec![(session.id, last)])));
         }
     }
@@ -59,11 +58,20 @@ pub fn line(
 }
 
 /// None if nothing but prompts happened in the session.
-fn describe(reader: &ViewReader, listed: &Listed, session: &Session) -> Result<Option<String>> {
-    let mut items = reader.items(
-        listed.hash,
-        listed.items.saturating_sub(LAST_ITEMS)..listed.items,
-    )?;
+fn describe(
+    reader: &ViewReader,
+    requester: &Requester,
+    listed: &Listed,
+    session: &Session,
+) -> Result<Option<String>> {
+    // What a session did in another repository stays there.
+    let is_here = |ordinal| reader.is_item_in(requester.project, listed.hash, ordinal);
+    let mut start = listed.items;
+    while start > listed.items.saturating_sub(LAST_ITEMS) && is_here(start - 1)? {
+        start -= 1;
+    }
+    let title = if is_here(0)? { &session.title } else { "" };
+    let mut items = reader.items(listed.hash, start..listed.items)?;
     items.retain(|item| !item.abandoned);
     if items.iter().all(Item::is_prompt) {
         return Ok(None);
@@ -72,8 +80,8 @@ fn describe(reader: &ViewReader, listed: &Listed, session: &Session) -> Result<O
         .iter()
         .rev()
         .find_map(request)
-        .or_else(|| statements::request(&session.title, BRIEF_BYTES))
-        .unwrap_or_else(|| session.title.clone());
+        .or_else(|| statements::request(title, BRIEF_BYTES))
+        .unwrap_or_else(|| title.to_owned());
     let mut line = format!(
         "{}. Asked: \"{asked}\"",
         citation(&session.id, listed.updated)

@@ -6,7 +6,9 @@ use anyhow::Result;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::analysis::file_names::is_file;
 use crate::analysis::run::{Run, Verdict, script_of};
+use crate::analysis::shell::Purpose;
 use crate::analysis::statements::lessons::{self, Lesson, LessonKind};
 use crate::model::{Item, Role, TurnKind};
 use crate::query::evidence::{self, hash};
@@ -16,6 +18,7 @@ use crate::query::view::{ItemContext, View};
 use crate::store::index::{Columns, Document, Kind, Row};
 
 const LESSON: Kind = Kind("lesson");
+const NOTE: Kind = Kind("note as a lesson");
 /// As many of a sentence's terms as fit into the columns beside its kind and length.
 const TERMS: usize = 7;
 /// Two corrections are compared by this many of their first terms, in any order.
@@ -52,7 +55,9 @@ impl Columns for LessonColumns {
             0 => LessonKind::Demand,
             1 => LessonKind::Correction,
             2 => LessonKind::Rule,
-            _ => LessonKind::Explanation,
+            3 => LessonKind::Explanation,
+            4 => LessonKind::Command,
+            _ => LessonKind::Doubt,
         };
         Self {
             kind,
@@ -73,13 +78,15 @@ enum Likeness {
     Demands(Term, Term),
     /// Two terms in a row of an explanation.
     Explains(Term, Term),
+    /// The command that the person named.
+    Names(Term),
 }
 
 impl Likeness {
     /// In how many sessions it has to come up. The weaker the likeness, the more.
     fn sessions_needed(self) -> usize {
         match self {
-            Self::Corrects(..) => 2,
+            Self::Corrects(..) | Self::Names(_) => 2,
             Self::Concerns(_) | Self::Demands(..) | Self::Explains(..) => 3,
         }
     }
@@ -107,7 +114,8 @@ impl LessonColumns {
         match self.kind {
             LessonKind::Demand => in_a_row.map(|(a, b)| Likeness::Demands(a, b)).collect(),
             LessonKind::Explanation => in_a_row.map(|(a, b)| Likeness::Explains(a, b)).collect(),
-            LessonKind::Correction | LessonKind::Rule => {
+            LessonKind::Command => vec![Likeness::Names(self.terms[0])],
+            LessonKind::Correction | LessonKind::Rule | LessonKind::Doubt => {
                 let pairs = self.terms().take(CORRECTION_TERMS).tuple_combinations();
                 pairs
                     .map(|(a, b): (Term, Term)| Likeness::Corrects(a.min(b), a.max(b)))
@@ -124,12 +132,17 @@ pub struct Lessons;
 
 impl View for Lessons {
     fn of_item(&self, context: &ItemContext<'_>) -> Result<Vec<Document>> {
+        let kind = if context.origin.is_note() {
+            NOTE
+        } else {
+            LESSON
+        };
         let mut documents = Vec::new();
         for lesson in lessons_of(context) {
             let document = context
-                .document(LESSON)
+                .document(kind)
                 .about(hash(&lesson.text))
-                .with_tag(LESSON.tag(&[context.project()]))
+                .with_tag(kind.tag(&[context.project()]))
                 .with_columns(LessonColumns::of(&lesson))
                 .with_body(&lesson.text)?;
             documents.push(document);
@@ -139,11 +152,15 @@ impl View for Lessons {
 }
 
 fn lessons_of(context: &ItemContext<'_>) -> Vec<Lesson> {
-    let Some(turn) = context.item.turn() else {
-        return Vec::new();
+    let Some(turn) = context.item.turn().filter(|_| !context.item.abandoned) else {
+        return Vec::from_iter(named_command(context));
     };
-    if context.item.abandoned || context.origin.is_note() {
-        return Vec::new();
+    if context.origin.is_note() {
+        return vec![Lesson {
+            kind: LessonKind::Rule,
+            text: turn.text.clone(),
+            terms: lessons::subject(&turn.text),
+        }];
     }
     match turn.role {
         // A sub-agent's prompt is its parent's words.
@@ -153,6 +170,30 @@ fn lessons_of(context: &ItemContext<'_>) -> Vec<Lesson> {
         }
         _ => Vec::new(),
     }
+}
+
+/// The person's words, if their last prompt named a check or a way to start things that now runs.
+fn named_command(context: &ItemContext<'_>) -> Option<Lesson> {
+    let run = context.run().filter(|_| !context.origin.is_subagent)?;
+    let asked = context.before.iter().rposition(Item::is_prompt)?;
+    let (prompt, since) = context.before[asked..].split_first()?;
+    run.script.work().find_map(|step| {
+        let starts_things = step.purpose == Purpose::Run && step.prepares();
+        if step.is_destructive() || step.purpose > Purpose::Tidy && !starts_things {
+            return None;
+        }
+        let name = if is_file(&step.task) {
+            &step.task
+        } else {
+            &step.typed
+        };
+        let mut earlier = since.iter().filter_map(Item::command);
+        // A single word such as `make` is in many sentences by chance.
+        if !name.contains([' ', '.']) || earlier.any(|call| call.command.contains(name.as_str())) {
+            return None;
+        }
+        lessons::naming(prompt.turn()?, name)
+    })
 }
 
 /// Whether the command before the item failed, or is tried in another form right after it.
@@ -181,6 +222,13 @@ pub fn rows(reader: &ViewReader, requester: &Requester) -> Result<Vec<LessonRow>
     let tag = LESSON.tag(&[requester.project.as_str()]);
     let mut rows = evidence::rows(reader, tag, requester.session)?;
     rows.truncate(COMPARED);
+    Ok(rows)
+}
+
+/// The notes of the project, and then the global ones.
+pub fn note_rows(reader: &ViewReader, requester: &Requester) -> Result<Vec<LessonRow>> {
+    let mut rows = evidence::rows(reader, NOTE.tag(&[requester.project.as_str()]), None)?;
+    rows.extend(evidence::rows(reader, NOTE.tag(&[""]), None)?);
     Ok(rows)
 }
 
@@ -216,29 +264,37 @@ pub fn repeated(reader: &ViewReader, rows: &[LessonRow]) -> Vec<Repeated> {
         // If many of its sentences are taken, the rest only say the same in other words.
         let is_own_subject = 3 * rows.len() > 2 * count;
         if is_own_subject && evidence::sessions_in(reader, &rows) >= likeness.sessions_needed() {
+            let Some(quoted) = representative(likeness, &rows) else {
+                continue;
+            };
             taken.extend(rows.iter().map(|row| row.identity));
-            let quoted = representative(likeness, &rows);
             repeated.push(Repeated { rows, quoted });
         }
     }
     repeated
 }
 
-fn representative(likeness: Likeness, rows: &[LessonRow]) -> LessonRow {
-    let newest = rows[0];
+/// None if the sentences turn out to share no more than a name of the project's.
+fn representative(likeness: Likeness, rows: &[LessonRow]) -> Option<LessonRow> {
     let chosen = match likeness {
         // The person may have changed their mind, so their last word counts.
-        Likeness::Corrects(..) | Likeness::Concerns(_) => None,
+        Likeness::Corrects(..) | Likeness::Concerns(_) => rows.first(),
         // The shortest has least of its own occasion in it.
-        Likeness::Demands(..) => rows.iter().min_by_key(|row| row.columns.bytes),
-        // The one with most of the terms that the others have.
+        Likeness::Demands(..) | Likeness::Names(_) => {
+            rows.iter().min_by_key(|row| row.columns.bytes)
+        }
+        // The one with most of the terms that the others have, if those make most of it.
         Likeness::Explains(..) => {
             let counts = rows.iter().flat_map(|row| row.columns.terms()).counts();
-            rows.iter().min_by_key(|row| {
+            let is_typical = |row: &&LessonRow| {
+                let shared = row.columns.terms().filter(|term| counts[term] > 1);
+                2 * shared.count() > row.columns.terms().count()
+            };
+            rows.iter().filter(is_typical).min_by_key(|row| {
                 let shared: usize = row.columns.terms().map(|term| counts[&term] - 1).sum();
                 (Reverse(shared), row.columns.bytes)
             })
         }
     };
-    chosen.copied().unwrap_or(newest)
+    chosen.copied()
 }

@@ -2,7 +2,8 @@
 //!
 //! Repetition and survival are the evidence. [`rules`] come from the [`lessons`] that recur, and
 //! decisions from the [`conclusions`] that no later one replaced. [`commit_checks`] and
-//! [`recurring`] errors count sessions too. A section without such evidence is left out.
+//! [`recurring`] errors count sessions too, and [`written`] rules were thought worth a line in an
+//! instruction file. A section without such evidence is left out.
 
 pub mod commit_checks;
 pub mod conclusions;
@@ -12,7 +13,9 @@ pub mod notes;
 pub mod recurring;
 mod reminder;
 pub mod rules;
+mod setbacks;
 mod threads;
+pub mod written;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -26,23 +29,24 @@ use super::reader::ViewReader;
 use super::render::budget::{self, Section};
 use super::render::injection::{Injection, citation};
 use super::requester::Requester;
+use super::search::marks::is_side_branch;
 use super::sessions::{Filter, Listed};
 use crate::model::{Role, SessionId, Time};
 use crate::text;
 
 /// It is paid for on every turn of the session. Notes come on top of this.
-const DIGEST_BYTES: usize = 1300;
+const DIGEST_BYTES: usize = 1500;
 const COMMANDS: usize = 4;
 const COMMANDS_BYTES: usize = 200;
 const RULES: usize = 5;
+const WRITTEN_RULES: usize = 3;
 const TRAPS: usize = 2;
 const DECISIONS: usize = 3;
 /// A decision that is cut may lose its point.
 const DECISION_BYTES: usize = 240;
 const BRIEF_BYTES: usize = 110;
-const ERRORS: usize = 2;
-/// An error that has stayed away for this long before the last session has stopped recurring.
-const ERROR_AGE: i64 = 30 * Time::DAY;
+/// An error or trap that no session has met for this long before the last one is taken to be gone.
+const TRAP_AGE: i64 = 30 * Time::DAY;
 
 /// The items that a line quotes.
 type Grounds = Vec<(SessionId, u32)>;
@@ -57,24 +61,49 @@ fn section(heading: &'static str, share: usize, lines: Vec<Line>) -> Section<Gro
 }
 
 pub fn digest(reader: &ViewReader, requester: &Requester) -> Result<Option<Injection>> {
+    digest_for(reader, requester, None)
+}
+
+/// The digest without what `agent` reads in its own instruction files.
+pub fn digest_for(
+    reader: &ViewReader,
+    requester: &Requester,
+    agent: Option<&str>,
+) -> Result<Option<Injection>> {
+    let sessions = sessions(reader, requester);
+    let since = traps_since(&sessions);
     let threads = threads::threads(reader, requester)?;
-    let rules = rules::gather(reader, requester, &threads)?;
-    let traps = rule_lines(&rules, |kind| kind == RuleKind::Trap, TRAPS);
-    let stop = last_stop::line(reader, requester, &sessions(reader, requester))?;
-    let sections = vec![
+    let rules = rules::gather(reader, &lessons::rows(reader, requester)?, &threads, since)?;
+    let written = written::rules(reader, requester, agent)?;
+    let written = rule_lines(&written, |_| true, WRITTEN_RULES);
+    let setbacks = setbacks::setbacks(reader, requester, since)?;
+    let is_trap = |rule: &Rule| {
+        rule.kind == RuleKind::Trap && !setbacks.iter().any(|setback| setback.explains(rule))
+    };
+    let traps = rule_lines(&rules, is_trap, TRAPS);
+    let errors = setbacks.into_iter().map(|setback| setback.line).collect();
+    let stop = last_stop::line(reader, requester, &sessions)?;
+    let mut sections = vec![
         rules_section(&rules),
         commands_section(reader, requester)?,
-        section("Traps, as the assistant explained them:", 1, traps),
-        section("Where the last session stopped:", 1, Vec::from_iter(stop)),
         section("Decisions:", 1, decision_lines(reader, &threads, &rules)),
-        section("Errors that recur:", 1, error_lines(reader, requester)?),
+        section("Written into instruction files:", 2, written),
+        section("Errors that recur:", 3, errors),
+        section("Traps, as the assistant explained them:", 1, traps),
     ];
+    // The last work on a trunk is seldom what the next session is about.
+    let is_own_work = requester.branch.is_some_and(is_side_branch);
+    sections.insert(
+        if is_own_work { 0 } else { sections.len() },
+        section("Where the last session stopped:", 1, Vec::from_iter(stop)),
+    );
     with_notes(reader, requester, "digest", sections)
 }
 
 /// The notes and rules alone, for a session whose context has lost them in a compaction.
 pub fn standing(reader: &ViewReader, requester: &Requester) -> Result<Option<Injection>> {
-    let sections = vec![rules_section(&rules::rules(reader, requester)?)];
+    let rules = rules::laid_down(reader, requester, &lessons::rows(reader, requester)?)?;
+    let sections = vec![rules_section(&rules)];
     with_notes(reader, requester, "standing", sections)
 }
 
@@ -124,21 +153,21 @@ fn sessions<'a>(reader: &'a ViewReader, requester: &Requester) -> Vec<&'a Listed
     sessions
 }
 
-/// Ages count from here, so that nothing expires while a project rests.
-fn last_activity(reader: &ViewReader, requester: &Requester) -> Time {
-    let newest = sessions(reader, requester).first().copied();
-    newest.map(|listed| listed.updated).unwrap_or_default()
+/// Ages count from the newest of `sessions`, so that nothing expires while a project rests.
+fn traps_since(sessions: &[&Listed]) -> Time {
+    let last_activity = sessions.first().map(|listed| listed.updated);
+    Time(last_activity.unwrap_or_default().0.saturating_sub(TRAP_AGE))
 }
 
 fn rules_section(rules: &[Rule]) -> Section<Grounds> {
-    let lines = rule_lines(rules, |kind| kind != RuleKind::Trap, RULES);
+    let lines = rule_lines(rules, |rule| rule.kind != RuleKind::Trap, RULES);
     section("What the user laid down, or had to say again:", 3, lines)
 }
 
-fn rule_lines(rules: &[Rule], is_wanted: fn(RuleKind) -> bool, limit: usize) -> Vec<Line> {
+fn rule_lines(rules: &[Rule], is_wanted: impl Fn(&Rule) -> bool, limit: usize) -> Vec<Line> {
     rules
         .iter()
-        .filter(|rule| is_wanted(rule.kind) && !rule.is_muted)
+        .filter(|rule| is_wanted(rule) && !rule.is_muted)
         .take(limit)
         .map(|rule| (rule.quotation(), vec![(rule.session.clone(), rule.ordinal)]))
         .collect()
@@ -218,31 +247,4 @@ fn quote(conclusion: &Conclusion, bytes: usize) -> String {
     };
     let source = citation(&conclusion.session, conclusion.row.time);
     format!("\"{words}\" ({speaker}, {source})")
-}
-
-fn error_lines(reader: &ViewReader, requester: &Requester) -> Result<Vec<Line>> {
-    let since = Time(last_activity(reader, requester).0 - ERROR_AGE);
-    let mut lines = Vec::new();
-    for error in recurring::of_the_setup(reader, requester, since, 2 * ERRORS)? {
-        // What an edit cured was a slip in the code, whatever its wording.
-        if error.fix.as_ref().is_some_and(|fix| !fix.files.is_empty()) {
-            continue;
-        }
-        let mut line = String::new();
-        if let Some(command) = &error.command
-            && error.is_command_harmless
-            && command.len() <= BRIEF_BYTES / 2
-        {
-            line += &format!("`{command}` gives ");
-        }
-        let words = text::line(&error.error, BRIEF_BYTES);
-        let source = citation(&error.session, error.last);
-        line += &format!("\"{words}\" ({} sessions, last {source})", error.sessions);
-        if let Some(fix) = &error.fix {
-            line += &format!("; fixed by {}", text::line(&fix.remedy(), BRIEF_BYTES));
-        }
-        lines.push((line, vec![(error.session, error.ordinal)]));
-    }
-    lines.truncate(ERRORS);
-    Ok(lines)
 }

@@ -40,7 +40,7 @@ pub fn notes(reader: &ViewReader, project: Option<&ProjectId>) -> Result<Vec<Not
     let mut notes = Vec::new();
     for listed in reader.list(&filter) {
         let global = listed.project_hash() == 0;
-        if !global && project.map(ProjectId::hashed) != Some(listed.project_hash()) {
+        if !global && !project.is_some_and(|project| reader.is_in(project, listed.hash)) {
             continue;
         }
         let item = reader.item(listed.hash, 0)?;

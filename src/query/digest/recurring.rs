@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::fmt;
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::errors::{self, Class};
-use crate::analysis::run::Verdict;
-use crate::analysis::shell::Safety;
+use crate::analysis::errors::{self, Class, Symptom};
+use crate::analysis::lexicon::remedies::PRESCRIBING;
+use crate::analysis::run::{Run, Verdict};
+use crate::analysis::shell::{Check, Safety, Step};
+use crate::analysis::statements::lessons::{diagnosis, subject};
 use crate::model::{ProjectId, SessionHash, SessionId, Time};
 use crate::query::commands;
 use crate::query::error_fix::{self, Fix};
@@ -29,42 +30,118 @@ const ERRORS_OF_A_RUN: usize = 3;
 const ERROR_BYTES: usize = 200;
 
 #[derive(Clone, Copy)]
-struct ErrorColumns {
-    signature: u64,
+pub(super) struct ErrorColumns {
+    pub signature: u64,
+    /// That of its family, or else its signature.
+    pub family: u64,
     /// The hash of the project.
     project: u64,
-    /// The code was at fault, and not the command or the machine.
-    blames_code: bool,
+    pub fault: Fault,
 }
 
-impl Columns for ErrorColumns {
-    fn pack(self) -> [u64; 4] {
-        [self.signature, self.project, self.blames_code.into(), 0]
-    }
+/// What an error lays the blame on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fault {
+    /// The program, flag or task does not exist.
+    Command,
+    /// A program gave up, for a reason that may lie anywhere.
+    Circumstances,
+    Test,
+    /// A linter's rule, where the message does not say what to do.
+    Rule,
+    /// A slip in the code or a merge conflict. It explains itself when it is made.
+    Slip,
+}
 
-    fn unpack([signature, project, blames_code, _]: [u64; 4]) -> Self {
-        Self {
-            signature,
-            project,
-            blames_code: blames_code != 0,
+impl Fault {
+    fn of(symptom: &Symptom, run: &Run) -> Self {
+        // Behind `grep`, a compiler's message has lost its place.
+        let reads_code = |step: &&Step| matches!(step.check(), Some(Check::Lint | Check::Types));
+        match symptom.class {
+            _ if symptom.is_merge_conflict() => Self::Slip,
+            Class::Usage => Self::Command,
+            Class::Message if run.suspects(Some(symptom)).iter().all(reads_code) => Self::Slip,
+            Class::Exception | Class::Message => Self::Circumstances,
+            Class::Test => Self::Test,
+            _ if symptom.rule().is_some() && !PRESCRIBING.occur_in(&symptom.line) => Self::Rule,
+            Class::Diagnostic | Class::Detail => Self::Slip,
         }
     }
 }
 
+impl Columns for ErrorColumns {
+    fn pack(self) -> [u64; 4] {
+        [self.signature, self.family, self.project, self.fault as u64]
+    }
+
+    fn unpack([signature, family, project, fault]: [u64; 4]) -> Self {
+        let fault = match fault {
+            0 => Fault::Command,
+            1 => Fault::Circumstances,
+            2 => Fault::Test,
+            3 => Fault::Rule,
+            _ => Fault::Slip,
+        };
+        Self {
+            signature,
+            family,
+            project,
+            fault,
+        }
+    }
+}
+
+pub(super) type ErrorRow = Row<ErrorColumns>;
+
 #[derive(Serialize, Deserialize)]
-struct StoredError {
-    session: SessionId,
+pub(super) struct StoredError {
+    pub session: SessionId,
     project: String,
-    error: String,
-    /// Set if the command was at fault, and not the code.
-    culprit: Option<Culprit>,
+    pub error: String,
+    /// The step that failed, if the code was not at fault.
+    pub culprit: Option<Culprit>,
+    /// What the model made of it.
+    pub diagnosis: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Culprit {
+pub(super) struct Culprit {
     task: String,
-    form: String,
-    is_harmless: bool,
+    pub form: String,
+    pub is_harmless: bool,
+}
+
+impl StoredError {
+    /// `asked` is the project as the asker knows it, whose directory may be another by now.
+    pub fn load(reader: &ViewReader, row: &ErrorRow, asked: Option<&ProjectId>) -> Result<Self> {
+        let mut stored: Self = reader.views().body(row.address)?;
+        if let Some(project) = asked {
+            stored.project = project.as_str().to_owned();
+        }
+        Ok(stored)
+    }
+
+    /// Whether the command was at fault, and has worked since.
+    pub fn is_over(&self, reader: &ViewReader, row: &ErrorRow) -> Result<bool> {
+        match &self.culprit {
+            Some(Culprit { task, form, .. }) if row.columns.fault == Fault::Command => {
+                commands::has_passed_since(reader, &self.project, task, form, row.time)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    pub fn fix(
+        &self,
+        reader: &ViewReader,
+        row: &ErrorRow,
+        asking: Option<SessionHash>,
+    ) -> Result<Option<Fix>> {
+        let ErrorColumns {
+            signature, family, ..
+        } = row.columns;
+        error_fix::harmless_fix(reader, &self.project, signature, family, asking)
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -78,10 +155,6 @@ pub struct RecurringError {
     pub session: SessionId,
     /// Only one that is known to be harmless.
     pub fix: Option<Fix>,
-    #[serde(skip)]
-    pub(super) ordinal: u32,
-    #[serde(skip)]
-    pub(super) is_command_harmless: bool,
 }
 
 impl fmt::Display for RecurringError {
@@ -94,7 +167,7 @@ impl fmt::Display for RecurringError {
             citation(&self.session, self.last)
         )?;
         if let Some(fix) = &self.fix {
-            write!(f, "; fixed by {}", fix.remedy())?;
+            write!(f, "; {}", fix.remedy())?;
         }
         Ok(())
     }
@@ -119,7 +192,7 @@ impl View for RecurringErrors {
         let mut documents = Vec::new();
         for symptom in symptoms.take(ERRORS_OF_A_RUN) {
             let mut culprit = None;
-            if symptom.class == Class::Usage
+            if !symptom.class.blames_code()
                 && let Some(step) = run.suspects(Some(symptom)).last()
             {
                 culprit = Some(Culprit {
@@ -133,11 +206,13 @@ impl View for RecurringErrors {
                 project: context.project().to_owned(),
                 error: text::line(errors::gist(&symptom.line), ERROR_BYTES),
                 culprit,
+                diagnosis: diagnosis_of(symptom, context),
             };
             let columns = ErrorColumns {
                 signature: symptom.signature,
                 project: hash(context.project()),
-                blames_code: symptom.class.blames_code(),
+                family: symptom.family().unwrap_or(symptom.signature),
+                fault: Fault::of(symptom, run),
             };
             let document = context
                 .document(ERROR)
@@ -151,6 +226,15 @@ impl View for RecurringErrors {
     }
 }
 
+/// What the model said next, if that has a word of the error or the command.
+fn diagnosis_of(symptom: &Symptom, context: &ItemContext<'_>) -> Option<String> {
+    let sentence = diagnosis(context.next?.turn()?)?;
+    let command = text::head(&context.item.command()?.command, ERROR_BYTES);
+    let failure = subject(&format!("{} {command}", symptom.line));
+    let is_about_it = subject(&sentence).iter().any(|term| failure.contains(term));
+    is_about_it.then_some(sentence)
+}
+
 /// Those that most sessions met first. A command that has worked since is no longer an error.
 pub fn recurring_errors(
     reader: &ViewReader,
@@ -158,78 +242,66 @@ pub fn recurring_errors(
     limit: usize,
 ) -> Result<Vec<RecurringError>> {
     let tag = ERROR.tag(project.map(ProjectId::as_str).as_slice());
-    commonest(
-        reader,
-        evidence::rows(reader, tag, None)?,
-        None,
-        Time::default(),
-        limit,
-    )
-}
-
-/// The same, of the errors of a command or the machine that last appeared at `time` or later. A
-/// slip in the code explains itself when it is made, and is no use to know beforehand.
-pub(super) fn of_the_setup(
-    reader: &ViewReader,
-    requester: &Requester,
-    time: Time,
-    limit: usize,
-) -> Result<Vec<RecurringError>> {
-    let tag = ERROR.tag(&[requester.project.as_str()]);
-    let mut rows = evidence::rows::<ErrorColumns>(reader, tag, requester.session)?;
-    let muted: FxHashSet<_> = rows
-        .iter()
-        .filter(|row| reader.is_row_muted(row))
-        .map(|row| row.columns.signature)
-        .collect();
-    rows.retain(|row| !row.columns.blames_code && !muted.contains(&row.columns.signature));
-    commonest(reader, rows, requester.session, time, limit)
-}
-
-fn commonest(
-    reader: &ViewReader,
-    rows: Vec<Row<ErrorColumns>>,
-    asking: Option<SessionHash>,
-    time: Time,
-    limit: usize,
-) -> Result<Vec<RecurringError>> {
-    let mut recurring = Vec::new();
-    for appearances in evidence::grouped(rows, |row| (row.columns.signature, row.columns.project)) {
-        let sessions = evidence::sessions_in(reader, &appearances);
-        let last = appearances[0];
-        if sessions > 1 && last.time >= time {
-            recurring.push((sessions, last));
-        }
-    }
-    recurring.sort_by_key(|(sessions, _)| Reverse(*sessions));
-    recurring.truncate(limit.saturating_add(PASSED_OVER));
-
+    let rows = evidence::rows::<ErrorColumns>(reader, tag, None)?;
+    // One project may have had several directories.
+    let place = |row: &ErrorRow| project.is_none().then_some(row.columns.project);
+    let groups = evidence::grouped(rows, |row| (row.columns.signature, place(row)));
     let mut errors = Vec::new();
-    for (sessions, last) in recurring {
+    for recurrence in commonest(reader, groups)
+        .iter()
+        .take(limit.saturating_add(PASSED_OVER))
+    {
         if errors.len() == limit {
             break;
         }
-        let StoredError {
-            session,
-            project,
-            error,
-            culprit,
-        } = reader.views().body(last.address)?;
-        if let Some(Culprit { task, form, .. }) = &culprit
-            && commands::has_passed_since(reader, &project, task, form, last.time)?
-        {
+        let last = &recurrence.rows[0];
+        let stored = StoredError::load(reader, last, project)?;
+        if stored.is_over(reader, last)? {
             continue;
         }
+        let fix = stored.fix(reader, last, None)?;
+        let culprit = stored
+            .culprit
+            .filter(|_| last.columns.fault == Fault::Command);
         errors.push(RecurringError {
-            error,
-            is_command_harmless: culprit.as_ref().is_some_and(|culprit| culprit.is_harmless),
+            error: stored.error,
             command: culprit.map(|culprit| culprit.form),
-            sessions,
+            sessions: recurrence.sessions,
             last: last.time,
-            session,
-            fix: error_fix::harmless_fix(reader, &project, last.columns.signature, asking)?,
-            ordinal: last.ordinal,
+            session: stored.session,
+            fix,
         });
     }
     Ok(errors)
+}
+
+/// The appearances of one error in several sessions.
+pub(super) struct Recurrence {
+    /// Newest first.
+    pub rows: Vec<ErrorRow>,
+    pub sessions: usize,
+}
+
+/// The families of errors that recur in the requester's project, without slips.
+pub(super) fn families(reader: &ViewReader, requester: &Requester) -> Result<Vec<Recurrence>> {
+    let tag = ERROR.tag(&[requester.project.as_str()]);
+    let mut rows = evidence::rows::<ErrorColumns>(reader, tag, requester.session)?;
+    rows.retain(|row| row.columns.fault != Fault::Slip);
+    Ok(commonest(
+        reader,
+        evidence::grouped(rows, |row| row.columns.family),
+    ))
+}
+
+/// The groups that span several sessions, those of most sessions first.
+fn commonest(reader: &ViewReader, groups: Vec<Vec<ErrorRow>>) -> Vec<Recurrence> {
+    let mut recurring = Vec::new();
+    for rows in groups {
+        let sessions = evidence::sessions_in(reader, &rows);
+        if sessions > 1 {
+            recurring.push(Recurrence { rows, sessions });
+        }
+    }
+    recurring.sort_by_key(|recurrence| Reverse(recurrence.sessions));
+    recurring
 }

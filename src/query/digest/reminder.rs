@@ -3,10 +3,9 @@
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use super::lessons::{self, Term, term};
-use super::notes::notes;
-use super::rules::{RuleKind, rules};
-use crate::analysis::statements::lessons::{LessonKind, subject, typed};
+use super::lessons::{self, LessonRow, Term, term};
+use super::rules::{RuleKind, laid_down};
+use crate::analysis::statements::lessons::{subject, typed};
 use crate::model::{Role, SessionId, Turn};
 use crate::platform::zone;
 use crate::query::evidence::hash;
@@ -40,7 +39,7 @@ pub fn reminder(
     let mut asked: FxHashSet<_> = terms(prompt).into_iter().collect();
     // A prompt that gives the rule itself, or takes it back, needs no reminder.
     for lesson in typed(&Turn::new(Role::User, prompt)) {
-        if lesson.kind != LessonKind::Demand {
+        if lesson.kind.is_outright() {
             for text in &lesson.terms {
                 asked.remove(&term(text));
             }
@@ -55,25 +54,27 @@ pub fn reminder(
         Some(Injection::line(&body, session, ordinal, key))
     };
 
-    for note in notes(reader, Some(requester.project))? {
-        if reader.is_muted(note.session.hashed(), note.time) {
+    // The columns show which sentences are worth loading.
+    let may_fit = |row: &LessonRow| calls_for(&asked, row.columns.terms());
+    for row in lessons::note_rows(reader, requester)? {
+        if !may_fit(&row) || reader.is_row_muted(&row) {
             continue;
         }
-        let quotation = format!("\"{}\" (a note of {})", note.text, zone::date(note.time));
-        if let Some(line) = line(&note.text, quotation, note.session, 0) {
+        let note: String = reader.views().body(row.address)?;
+        let quotation = format!("\"{note}\" (a note of {})", zone::date(row.time));
+        if let Some(line) = line(&note, quotation, reader.session(row.session)?.id, 0) {
             return Ok(Some(line));
         }
     }
 
-    // Gathering the rules loads many sentences, so the columns first show whether one may fit.
-    let may_fit = lessons::rows(reader, requester)?.iter().any(|row| {
-        matches!(row.columns.kind, LessonKind::Rule | LessonKind::Correction)
-            && calls_for(&asked, row.columns.terms())
-    });
-    if !may_fit {
+    let rows = lessons::rows(reader, requester)?;
+    if !rows
+        .iter()
+        .any(|row| row.columns.kind.is_outright() && may_fit(row))
+    {
         return Ok(None);
     }
-    for rule in rules(reader, requester)? {
+    for rule in laid_down(reader, requester, &rows)? {
         if rule.kind == RuleKind::Rule
             && !rule.is_muted
             && let Some(line) = line(&rule.text, rule.quotation(), rule.session, rule.ordinal)

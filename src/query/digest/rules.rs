@@ -6,16 +6,14 @@ use serde::Serialize;
 
 use super::conclusions::Weight;
 use super::lessons::{self, LessonRow};
-use super::threads::Thread;
+use super::threads::{Thread, threads};
+use super::written;
 use crate::analysis::statements::lessons::LessonKind;
 use crate::model::{SessionHash, SessionId, Time};
 use crate::query::mutes::QuoteId;
 use crate::query::reader::ViewReader;
 use crate::query::render::injection::citation;
 use crate::query::requester::Requester;
-
-/// A trap that no session has met for this long before the project's last one is taken to be gone.
-const TRAP_AGE: i64 = 30 * Time::DAY;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -24,6 +22,8 @@ pub enum RuleKind {
     Rule,
     /// The person asked for it in several sessions.
     Request,
+    /// A session wrote it into an agent's instruction or memory file.
+    Written,
     /// The model explained a failure so in several sessions.
     Trap,
 }
@@ -32,6 +32,8 @@ pub enum RuleKind {
 pub struct Rule {
     pub kind: RuleKind,
     pub text: String,
+    /// The file and heading of one that was written down.
+    pub place: Option<String>,
     /// Where those words stand.
     pub session: SessionId,
     pub ordinal: u32,
@@ -47,41 +49,60 @@ impl Rule {
     /// Its words, how often it came up, and where.
     pub fn quotation(&self) -> String {
         let source = citation(&self.session, self.time);
-        match self.sessions.len() {
+        let quotation = match self.sessions.len() {
             1 => format!("\"{}\" ({source})", self.text),
             count => format!("\"{}\" ({count} sessions; {source})", self.text),
+        };
+        match &self.place {
+            Some(place) => format!("{place}: {quotation}"),
+            None => quotation,
         }
     }
 }
 
 /// The rules, muted ones too: those that came up most often first, and traps last.
 pub fn rules(reader: &ViewReader, requester: &Requester) -> Result<Vec<Rule>> {
-    gather(
-        reader,
-        requester,
-        &super::threads::threads(reader, requester)?,
-    )
+    let rows = lessons::rows(reader, requester)?;
+    let threads = threads(reader, requester)?;
+    let traps_since = super::traps_since(&super::sessions(reader, requester));
+    let mut rules = gather(reader, &rows, &threads, traps_since)?;
+    rules.extend(written::rules(reader, requester, None)?);
+    // The sort is stable, and keeps rules and requests in their common order.
+    rules.sort_by_key(|rule| rule.kind.max(RuleKind::Request));
+    Ok(rules)
 }
 
-pub(super) fn gather(
+/// The person's rules and requests alone.
+pub(super) fn laid_down(
     reader: &ViewReader,
     requester: &Requester,
-    threads: &[Thread],
+    rows: &[LessonRow],
 ) -> Result<Vec<Rule>> {
-    let rows = lessons::rows(reader, requester)?;
-    let traps_since = super::last_activity(reader, requester).0 - TRAP_AGE;
-    let mut rules = Vec::new();
+    let mut rules = gather(reader, rows, &threads(reader, requester)?, Time::default())?;
+    rules.retain(|rule| rule.kind != RuleKind::Trap);
+    Ok(rules)
+}
+
+/// What came up often, and then what was said for good. A trap lapses before `traps_since`.
+pub(super) fn gather(
+    reader: &ViewReader,
+    rows: &[LessonRow],
+    threads: &[Thread],
+    traps_since: Time,
+) -> Result<Vec<Rule>> {
+    let mut rules: Vec<Rule> = Vec::new();
     let mut repeated_rows: Vec<LessonRow> = Vec::new();
-    for repeated in lessons::repeated(reader, &rows) {
+    for repeated in lessons::repeated(reader, rows) {
         let quoted = repeated.quoted;
         let kind = match quoted.columns.kind {
             LessonKind::Rule | LessonKind::Correction => RuleKind::Rule,
-            LessonKind::Demand => RuleKind::Request,
-            LessonKind::Explanation if repeated.rows[0].time.0 < traps_since => continue,
+            LessonKind::Demand | LessonKind::Command | LessonKind::Doubt => RuleKind::Request,
+            LessonKind::Explanation if repeated.rows[0].time < traps_since => continue,
             LessonKind::Explanation => RuleKind::Trap,
         };
         let text: String = reader.views().body(quoted.address)?;
-        if threads.iter().any(|thread| thread.overrules(&text)) {
+        let is_listed = rules.iter().any(|rule| rule.text == text);
+        if is_listed || threads.iter().any(|thread| thread.overrules(&text)) {
             continue;
         }
         let muted = repeated.rows.iter().find(|row| reader.is_row_muted(row));
@@ -90,6 +111,7 @@ pub(super) fn gather(
         rules.push(Rule {
             kind,
             text,
+            place: None,
             session: reader.session(quoted.session)?.id,
             ordinal: quoted.ordinal,
             time: quoted.time,
@@ -117,6 +139,7 @@ pub(super) fn gather(
             rules.push(Rule {
                 kind: RuleKind::Rule,
                 text: stated.text.clone(),
+                place: None,
                 session: stated.session.clone(),
                 ordinal: row.ordinal,
                 time: row.time,
@@ -126,7 +149,5 @@ pub(super) fn gather(
             });
         }
     }
-    // The sort is stable, and each kind is in order already.
-    rules.sort_by_key(|rule| rule.kind == RuleKind::Trap);
     Ok(rules)
 }

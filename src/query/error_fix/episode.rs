@@ -2,13 +2,15 @@
 
 use std::cmp::Reverse;
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::remedy::Remedy;
 use crate::analysis::errors::Symptom;
 use crate::analysis::file_names::file_name;
-use crate::model::SessionId;
+use crate::model::{SessionId, path};
 use crate::query::evidence::{self, hash};
+use crate::query::reader::ViewReader;
 use crate::store::index::{Columns, Kind, Row, Tag, pack_flags, unpack_flags};
 
 pub const EPISODE: Kind = Kind("fix");
@@ -34,6 +36,27 @@ pub struct Episode {
     pub is_check_harmless: bool,
 }
 
+impl Episode {
+    /// With its files where they lie in `project`, which may have been moved or cloned since.
+    pub fn load(
+        reader: &ViewReader,
+        row: &Row<EpisodeColumns>,
+        project: Option<&str>,
+    ) -> Result<Self> {
+        let mut episode: Self = reader.views().body(row.address)?;
+        if let Some(project) = project.filter(|project| *project != episode.project) {
+            let session = reader.session(row.session)?;
+            for file in &mut episode.remedy.files {
+                if let Some(below) = session.below_root(file) {
+                    *file = path::resolve(Some(project), below);
+                }
+            }
+            episode.project = project.to_owned();
+        }
+        Ok(episode)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct EpisodeColumns {
     pub signature: u64,
@@ -41,6 +64,7 @@ pub struct EpisodeColumns {
     pub words: u64,
     /// The [`file_key`] of the error.
     pub file: u64,
+    pub is_diagnostic: bool,
     /// These three are those of the [`Remedy`].
     pub is_tied: bool,
     pub is_general: bool,
@@ -53,16 +77,22 @@ impl Columns for EpisodeColumns {
             self.signature,
             self.words,
             self.file,
-            pack_flags([self.is_tied, self.is_general, self.is_evident]),
+            pack_flags([
+                self.is_diagnostic,
+                self.is_tied,
+                self.is_general,
+                self.is_evident,
+            ]),
         ]
     }
 
     fn unpack([signature, words, file, flags]: [u64; 4]) -> Self {
-        let [is_tied, is_general, is_evident] = unpack_flags(flags);
+        let [is_diagnostic, is_tied, is_general, is_evident] = unpack_flags(flags);
         Self {
             signature,
             words,
             file,
+            is_diagnostic,
             is_tied,
             is_general,
             is_evident,

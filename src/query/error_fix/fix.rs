@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::clues::Change;
 use super::episode::Episode;
+use super::remedy::Workaround;
 use super::tree;
 use crate::analysis::errors;
 use crate::analysis::shell::Safety;
@@ -50,9 +51,14 @@ pub struct Fix {
     #[serde(skip)]
     is_check_harmless: bool,
     #[serde(skip)]
-    is_rerun: bool,
+    workaround: Option<Workaround>,
+    #[serde(skip)]
+    cwd: Option<String>,
     #[serde(skip)]
     has_passed: bool,
+    /// The change shows a way, wherever it is now.
+    #[serde(skip)]
+    is_example: bool,
 }
 
 impl fmt::Display for Fix {
@@ -83,8 +89,10 @@ impl Fix {
             project: episode.project,
             error: episode.error,
             cause: episode.cause,
-            is_rerun: remedy.is_rerun(),
+            workaround: remedy.workaround,
+            cwd: episode.cwd,
             has_passed: episode.has_passed,
+            is_example: remedy.travels,
             command: remedy.command,
             files,
             check: episode.check,
@@ -133,12 +141,11 @@ impl Fix {
     }
 
     fn outcome(&self) -> &'static str {
-        if self.is_rerun {
-            "passed with nothing changed"
-        } else if self.has_passed {
-            "passed"
-        } else {
-            "got past it"
+        match self.workaround {
+            Some(Workaround::Rerun) => "passed with nothing changed",
+            Some(Workaround::Retry) => "passed at the next try",
+            _ if self.has_passed => "passed",
+            _ => "got past it",
         }
     }
 
@@ -154,8 +161,16 @@ impl Fix {
         format!("  ({harm}: check before {doing} it)")
     }
 
-    /// The remedy as a part of a sentence: "running `x` and editing a".
+    /// How the error went away, as a part of a sentence: "fixed by running `x` and editing a".
     pub fn remedy(&self) -> String {
+        match self.workaround {
+            Some(Workaround::Rerun) => return "gone on a rerun".to_owned(),
+            Some(Workaround::Retry) => return "gone at the next try".to_owned(),
+            Some(Workaround::Returned(_)) => {
+                return "fixed by changing back to the session's directory".to_owned();
+            }
+            Some(Workaround::Replaced(_)) | None => {}
+        }
         let mut parts = Vec::new();
         if let Some(command) = &self.command {
             let verb = if self.check.is_some() {
@@ -172,7 +187,17 @@ impl Fix {
         if let Some(decisive) = self.files.first() {
             parts.push(format!("editing {decisive}"));
         }
-        parts.join(" and ")
+        format!("fixed by {}", parts.join(" and "))
+    }
+
+    pub fn is_retry(&self) -> bool {
+        self.workaround == Some(Workaround::Retry)
+    }
+
+    /// The code that the decisive edit added, if it removed none.
+    pub fn addition(&self) -> Option<String> {
+        let (removed, added) = self.change.brief(LINE_SNIPPET_BYTES);
+        (removed.is_empty() && !added.is_empty()).then_some(added)
     }
 
     /// The body of the line on a tool result.
@@ -189,23 +214,27 @@ impl Fix {
     fn line_without_cause(&self) -> String {
         let source = citation(&self.session, self.time);
         let error = text::line(errors::gist(&self.error), LINE_ERROR_BYTES);
-        let mut line = format!("{FROM_HISTORY} ({source}): \"{error}\" ");
-        if self.is_rerun {
-            line += "went away on a rerun";
-        } else {
-            line += &format!("was fixed by {}", self.remedy());
-        }
+        let mut line = format!(
+            "{FROM_HISTORY} ({source}): \"{error}\" was {}",
+            self.remedy()
+        );
         let outcome = self.outcome();
-        match &self.check {
-            Some(check) if self.is_check_harmless => {
-                line += &format!("; `{check}` then {outcome}.")
+        line += &match (&self.workaround, &self.check) {
+            // The arguments were those of another occasion.
+            (Some(Workaround::Returned(task)), _) => {
+                let cwd = self.cwd.as_deref().unwrap_or(&self.project);
+                format!(" (`cd {cwd} && {task} …`).")
             }
-            Some(_) if self.is_rerun => line += ", with nothing changed.",
+            (Some(Workaround::Retry), _) => {
+                ", for which the host may have allowed more.".to_owned()
+            }
+            (_, Some(check)) if self.is_check_harmless => format!("; `{check}` then {outcome}."),
+            (Some(Workaround::Rerun), _) => ", with nothing changed.".to_owned(),
             // A model may run any command that it reads here.
-            Some(_) => line += "; the error then stayed away.",
-            None => line += &format!(", which {outcome}."),
-        }
-        if self.in_working_tree == Some(false) {
+            (_, Some(_)) => "; the error then stayed away.".to_owned(),
+            (_, None) => format!(", which {outcome}."),
+        };
+        if self.in_working_tree == Some(false) && !self.is_example {
             line += &format!(" {GONE}");
         }
         let (removed, added) = self.change.brief(LINE_SNIPPET_BYTES);

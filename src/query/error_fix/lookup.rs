@@ -44,7 +44,7 @@ pub fn fixes(reader: &ViewReader, project: Option<&ProjectId>, error: &str) -> R
     let mut fixes: Vec<Fix> = Vec::new();
     for row in found {
         let fix = Fix::new(
-            reader.views().body(row.address)?,
+            Episode::load(reader, &row, project.map(ProjectId::as_str))?,
             row.time,
             project.is_none(),
         );

@@ -24,5 +24,6 @@ mod view;
 pub use self::fix::Fix;
 pub use self::lookup::fixes;
 pub use self::offer::fix_line;
-pub(super) use self::offer::harmless_fix;
+pub(super) use self::offer::{harmless_fix, sessions_excepting};
+pub(super) use self::tree::read_small_file;
 pub(super) use self::view::ErrorFixes;

@@ -6,12 +6,13 @@ use anyhow::Result;
 
 use super::episode::{Episode, EpisodeColumns, family_tag, rank, signature_tag};
 use super::fix::Fix;
-use crate::analysis::errors::{Class, Symptom};
+use super::remedy::Workaround;
+use crate::analysis::errors::{Class, Symptom, is_telling, words};
 use crate::analysis::file_names::file_name;
 use crate::analysis::lexicon::remedies as lexicon;
 use crate::analysis::run::{Run, Verdict};
-use crate::analysis::shell::{Safety, Script};
-use crate::model::SessionHash;
+use crate::analysis::shell::{Safety, Script, Step};
+use crate::model::{SessionHash, path};
 use crate::query::evidence::{self, hash};
 use crate::query::reader::ViewReader;
 use crate::query::render::injection::Injection;
@@ -32,27 +33,33 @@ struct Current<'a> {
     symptom: &'a Symptom,
     output: &'a str,
     project: &'a str,
+    /// Where the session began, if its shell is now in a folder below that.
+    left_directory: Option<&'a str>,
 }
 
 /// A line for the result of a command that shows an error which was fixed here before.
 pub fn fix_line(
     reader: &ViewReader,
     requester: &Requester,
-    command: &str,
+    run: &Run,
     output: &str,
-    failed: Option<bool>,
 ) -> Result<Option<Injection>> {
-    let run = Run::reported(command, output, failed);
     if run.verdict != Verdict::Failed {
         return Ok(None);
     }
+    let left_directory = left_directory(reader, requester)?;
     let mut offers = Vec::new();
-    for symptom in run.findings.leading().take(LOOKUPS) {
+    // Where the code does not compile, all else that goes wrong follows from that.
+    let has_diagnostic = run.findings.surest() == Some(Class::Diagnostic);
+    let causes = run.findings.leading();
+    let causes = causes.filter(|symptom| !has_diagnostic || symptom.class == Class::Diagnostic);
+    for symptom in causes.take(LOOKUPS) {
         let current = Current {
-            run: &run,
+            run,
             symptom,
             output,
             project: requester.project.as_str(),
+            left_directory: left_directory.as_deref(),
         };
         offers.extend(current.best_offer(reader, requester.session)?);
     }
@@ -67,6 +74,20 @@ pub fn fix_line(
     let key = hash(&format!("fix {} {}", row.session.0, row.ordinal));
     let line = fix.line();
     Ok(Some(Injection::line(&line, fix.session, row.ordinal, key)))
+}
+
+fn left_directory(reader: &ViewReader, requester: &Requester) -> Result<Option<String>> {
+    let began_in = match requester.session.and_then(|own| reader.listed(own)) {
+        Some(own) => reader.session(own.hash)?.cwd,
+        None => Some(requester.project.as_str().to_owned()),
+    };
+    Ok(began_in.filter(|start| {
+        let below = requester
+            .directory
+            .and_then(|now| path::relative(start, now));
+        // A session goes into a worktree on purpose.
+        below.is_some_and(|below| !below.is_empty() && !below.contains("worktree"))
+    }))
 }
 
 /// The episodes with `tag` that may be told unasked, newest first.
@@ -87,7 +108,7 @@ impl Current<'_> {
         reader: &ViewReader,
         asking: Option<SessionHash>,
     ) -> Result<Option<Offer>> {
-        if is_merge_conflict(self.symptom) {
+        if self.symptom.is_merge_conflict() {
             return Ok(None);
         }
         let mut tags = vec![signature_tag(self.project, self.symptom.signature)];
@@ -96,10 +117,13 @@ impl Current<'_> {
         }
         for tag in tags {
             let mut rows = evident_rows(reader, tag, asking)?;
-            rows.sort_by_key(|row| rank(row, self.symptom));
+            // Of a test, the last that was learnt counts: it may have been mended, and be flaky now.
+            if self.symptom.class != Class::Test {
+                rows.sort_by_key(|row| rank(row, self.symptom));
+            }
             let mut offers = Vec::new();
             for row in rows.into_iter().take(LOOKUPS) {
-                let episode = reader.views().body(row.address)?;
+                let episode = Episode::load(reader, &row, Some(self.project))?;
                 let offer = Offer { row, episode };
                 match self.objection(&offer) {
                     Some(objection) => tracing::debug!("a fix is not offered: {objection}"),
@@ -110,7 +134,8 @@ impl Current<'_> {
                 Some(command) => offer.episode.check.is_none() && !self.has_task_of(command),
                 None => false,
             };
-            if let Some(best) = offers.into_iter().min_by_key(is_for_other_task) {
+            let drawbacks = |offer: &Offer| (is_for_other_task(offer), lacks_cause(&offer.episode));
+            if let Some(best) = offers.into_iter().min_by_key(drawbacks) {
                 return Ok(Some(best));
             }
         }
@@ -134,6 +159,11 @@ impl Current<'_> {
     /// A correction is compared with the command that has just failed, and not with the one that it
     /// corrected then: the same error comes from many commands.
     fn is_harmless(&self, episode: &Episode) -> bool {
+        if let Some(Workaround::Returned(task)) = &episode.remedy.workaround {
+            let suspects = self.run.suspects(Some(self.symptom));
+            let is_failed_task = |failed: &&Step| failed.task == *task && !failed.is_destructive();
+            return suspects.iter().any(is_failed_task);
+        }
         match (episode.remedy.safety, &episode.remedy.command) {
             (Safety::Harmless, _) => true,
             (Safety::Unknown, Some(command)) if episode.check.is_none() => {
@@ -152,16 +182,30 @@ impl Current<'_> {
             // A test fails for a new reason each time that the code under it changes.
             return match (self.symptom.reason, episode.reason) {
                 (Some(now), Some(then)) => now == then,
-                _ => remedy.is_rerun(),
+                _ => remedy.workaround == Some(Workaround::Rerun),
             };
+        }
+        match (&remedy.workaround, &remedy.command) {
+            (Some(Workaround::Returned(_)), _) => {
+                let has_cd = |step: &Step| step.directory(None).is_some();
+                return self.left_directory.is_some()
+                    && self.left_directory == episode.cwd.as_deref()
+                    && !self.run.script.steps.iter().any(has_cd);
+            }
+            (Some(Workaround::Replaced(failed)), Some(command))
+                if self.run.findings.ran_no_tests =>
+            {
+                return self.misses_the_same_tests(failed, command);
+            }
+            _ => {}
         }
         if let Some(command) = &remedy.command {
             return row.columns.signature == self.symptom.signature || self.has_task_of(command);
         }
         // An edit for an error with no name of its own says nothing about the same words from
-        // another file. Nor does one for a slip that a compiler finds in any program.
-        let is_slip =
-            self.symptom.class == Class::Diagnostic && !self.symptom.is_lint() && !remedy.is_named;
+        // another file. Nor does one for a slip that a compiler or linter finds in any program.
+        let is_diagnostic = self.symptom.class == Class::Diagnostic || row.columns.is_diagnostic;
+        let is_slip = is_diagnostic && !remedy.is_named && !remedy.travels;
         if !self.symptom.is_nameless() && !is_slip || row.columns.is_in_file_of(self.symptom) {
             return true;
         }
@@ -172,6 +216,30 @@ impl Current<'_> {
         self.output
             .split(['/', '\\', ' ', '(', ':', '"', '\n', '\t'])
             .any(|word| word == file_name(edited))
+    }
+
+    /// A run also finds no tests when a name is misspelt. So the correction must have changed the
+    /// flags, and this run must have the old ones and ask for tests of a like name.
+    fn misses_the_same_tests(&self, failed: &str, correction: &str) -> bool {
+        let scripts = [Script::parse(failed), Script::parse(correction)];
+        let [Some(then), Some(mended), Some(now)] =
+            [&scripts[0], &scripts[1], &*self.run.script].map(|script| script.work().next_back())
+        else {
+            return false;
+        };
+        let has = |step: &Step, flag: &str| step.flags().any(|own| own == flag);
+        let flags = then.flags().chain(mended.flags());
+        let changed: Vec<_> = flags
+            .filter(|flag| !lexicon::VERBOSITY_FLAGS.has(flag))
+            .filter(|flag| has(then, flag) != has(mended, flag))
+            .collect();
+        let names = |step: &Step| words(&step.scope().join(" "));
+        let earlier_names = names(then);
+        let is_shared = |name: &String| is_telling(name) && earlier_names.contains(name);
+        now.task == then.task
+            && !changed.is_empty()
+            && changed.iter().all(|flag| has(now, flag) == has(then, flag))
+            && names(now).iter().any(is_shared)
     }
 
     fn has_task_of(&self, command: &str) -> bool {
@@ -209,24 +277,49 @@ impl Current<'_> {
     }
 }
 
-/// Two conflicts have only their wording in common.
-fn is_merge_conflict(symptom: &Symptom) -> bool {
-    lexicon::MERGE_CONFLICT.occur_in(&symptom.line)
+/// Another form of a command is hard to adapt without the reason for it.
+fn lacks_cause(episode: &Episode) -> bool {
+    matches!(episode.remedy.workaround, Some(Workaround::Replaced(_))) && episode.cause.is_none()
 }
 
-/// The newest fix of an error that is harmless whatever command ran into it.
+/// The newest fix of an error's family, or else of the error, that can be told whatever command ran into it.
 pub fn harmless_fix(
     reader: &ViewReader,
     project: &str,
     signature: u64,
+    family: u64,
     asking: Option<SessionHash>,
 ) -> Result<Option<Fix>> {
-    let rows = evident_rows(reader, signature_tag(project, signature), asking)?;
-    for row in rows.iter().take(LOOKUPS) {
-        let episode: Episode = reader.views().body(row.address)?;
-        if episode.remedy.safety == Safety::Harmless {
-            return Ok(Some(Fix::new(episode, row.time, false)));
+    for tag in [
+        family_tag(project, family),
+        signature_tag(project, signature),
+    ] {
+        let mut fixes = Vec::new();
+        for row in evident_rows(reader, tag, asking)?.iter().take(LOOKUPS) {
+            let episode = Episode::load(reader, row, Some(project))?;
+            let remedy = &episode.remedy;
+            let names_no_command = matches!(remedy.workaround, Some(Workaround::Returned(_)));
+            if remedy.safety == Safety::Harmless || names_no_command {
+                fixes.push((episode, row.time));
+            }
+        }
+        let best = fixes
+            .into_iter()
+            .min_by_key(|(episode, _)| lacks_cause(episode));
+        if let Some((episode, time)) = best {
+            return Ok(Some(Fix::new(episode, time, false)));
         }
     }
     Ok(None)
+}
+
+/// In how many sessions the code got an exception from the linter's rule `family`.
+pub fn sessions_excepting(
+    reader: &ViewReader,
+    project: &str,
+    family: u64,
+    asking: Option<SessionHash>,
+) -> Result<usize> {
+    let rows = evident_rows(reader, family_tag(project, family), asking)?;
+    Ok(evidence::sessions_in(reader, &rows))
 }

@@ -15,7 +15,7 @@ use crate::model::Edit;
 use crate::text;
 
 const FILES: usize = 6;
-const COMMAND_BYTES: usize = 300;
+pub const COMMAND_BYTES: usize = 300;
 /// With more files than this and none that the error points to, any of them may be the fix.
 const UNTIED_FILES: usize = 5;
 
@@ -35,8 +35,22 @@ impl<'a> Action<'a> {
     }
 }
 
+/// How an error went away without a change to any file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Workaround {
+    /// The command took the place of this one.
+    Replaced(String),
+    /// The shell had been left elsewhere, and went back to the session's directory for this task.
+    Returned(String),
+    /// A failed test passed when it ran again.
+    Rerun,
+    /// The command passed at the next try. The host may have run it with other permissions.
+    Retry,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Remedy {
+    pub workaround: Option<Workaround>,
     pub command: Option<String>,
     /// As the session named them, the decisive one first.
     pub files: Vec<String>,
@@ -80,11 +94,6 @@ impl Remedy {
         }
     }
 
-    /// Whether the error went away by itself.
-    pub fn is_rerun(&self) -> bool {
-        self.command.is_none() && self.files.is_empty()
-    }
-
     /// `actions` are in order.
     pub fn choose(actions: &[Action<'_>], case: &Case<'_>) -> Option<Self> {
         let Failure { symptom, cwd, .. } = case.failure;
@@ -120,7 +129,8 @@ impl Remedy {
                 remedy.files.push(file.path.to_owned());
             }
         }
-        if remedy.is_rerun() || !remedy.is_tied && remedy.files.len() > UNTIED_FILES {
+        let is_nothing = remedy.command.is_none() && remedy.files.is_empty();
+        if is_nothing || !remedy.is_tied && remedy.files.len() > UNTIED_FILES {
             return None;
         }
         remedy.change = files.first().and_then(|file| clues.change(file.edit?));

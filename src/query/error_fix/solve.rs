@@ -120,7 +120,8 @@ impl<'a> Case<'a> {
         let Some(mut remedy) = self.remedy(pass, proof) else {
             return self
                 .correction(pass.run, pass.between)
-                .or_else(|| self.rerun(pass.run, proof, pass.between));
+                .or_else(|| self.rerun(pass.run, proof, pass.between))
+                .or_else(|| self.retry(pass.run, proof, pass.between));
         };
         // The pass may be owed to a safeguard that the check itself switched off.
         let failed_steps = &self.failure.run.script.steps;

@@ -1,4 +1,5 @@
 use super::*;
+use crate::analysis::run::Run;
 use crate::model::Item;
 use crate::query::testing::{self, command, edit, project, prompt, requester, views};
 use crate::query::view::View;
@@ -20,9 +21,8 @@ fn offered_and_shown(history: Vec<Item>, failing: &str, error: &str) -> (Option<
     let line = fix_line(
         &reader,
         &requester(&project(), "b"),
-        failing,
+        &Run::reported(failing, error, Some(true)),
         error,
-        Some(true),
     )
     .unwrap();
     let mut shown = fixes(&reader, Some(&project()), error).unwrap();

@@ -1,5 +1,4 @@
-//! Whether a change is still in the working tree. This is the only file of a project that a view
-//! reads.
+//! Whether a change is still in the working tree.
 
 use std::path::Path;
 
@@ -31,18 +30,26 @@ pub fn holds(episode: &Episode) -> Option<bool> {
     );
     let mut answer = Some(false);
     for candidate in [file, &merged] {
-        match std::fs::metadata(candidate) {
-            Ok(found) if found.is_file() && found.len() <= FILE_BYTES => {
+        match read_small_file(candidate) {
+            Some(content) => {
                 // A formatter may have moved line ends and spaces.
                 let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-                let content = std::fs::read_to_string(candidate).ok()?;
                 if squeezed(&content).contains(&squeezed(line)) == should_be_there {
                     return Some(true);
                 }
             }
-            Ok(_) => answer = None,
-            Err(_) => {}
+            None if Path::new(candidate).exists() => answer = None,
+            None => {}
         }
     }
     answer
+}
+
+/// The text of a file of the project. Views read one only to see whether a quotation still holds.
+pub fn read_small_file(file: &str) -> Option<String> {
+    let found = std::fs::metadata(file).ok()?;
+    if !found.is_file() || found.len() > FILE_BYTES {
+        return None;
+    }
+    std::fs::read_to_string(file).ok()
 }

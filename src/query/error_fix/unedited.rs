@@ -1,11 +1,12 @@
 //! Remedies that change no file: another form of the command, another directory, or a rerun.
 
-use super::remedy::Remedy;
+use super::remedy::{COMMAND_BYTES, Remedy, Workaround};
 use super::solve::{Case, Event, Solution};
 use crate::analysis::errors::Class;
-use crate::analysis::proof::{self, Proof, Strength};
+use crate::analysis::proof::{self, Failure, Proof, Strength};
 use crate::analysis::run::Run;
-use crate::analysis::shell::{Safety, Script};
+use crate::analysis::shell::{Safety, Script, Step};
+use crate::text;
 
 /// A command is put right within this many commands or not at all.
 pub const CORRECTION_COMMANDS: usize = 3;
@@ -35,17 +36,48 @@ impl<'a> Case<'a> {
         {
             return None;
         }
+        if let Some(remedy) = self.return_to_directory(later, between) {
+            return Some(Solution {
+                remedy,
+                check: None,
+            });
+        }
         let remedy = match proof::correction(later, &self.failure) {
             Some(step) => Remedy::of_step(step, self.failure.cwd),
             None => self.change_of_directory(later, between)?,
         };
+        let failed = self.failure.run.suspects(Some(symptom)).pop()?;
+        let failed = text::head(&failed.typed, COMMAND_BYTES);
         Some(Solution {
             remedy: Remedy {
+                workaround: Some(Workaround::Replaced(failed.to_owned())),
                 is_tied: true,
                 travels: symptom.class == Class::Usage,
                 ..remedy
             },
             check: None,
+        })
+    }
+
+    /// The failed step as it was, after a `cd` to where the session began.
+    fn return_to_directory(&self, later: &Run, between: &[Event<'_>]) -> Option<Remedy> {
+        let Failure {
+            run, symptom, cwd, ..
+        } = self.failure;
+        if symptom.class.blames_code() || !between.iter().all(Event::only_looks) {
+            return None;
+        }
+        let failed = run.suspects(Some(symptom));
+        let step = later.script.work().find(|step| {
+            let is_at_start = step.directory(None).is_some() && step.directory(cwd).is_none();
+            let repeats = |old: &&Step| old.typed == step.typed && old.directory(None).is_none();
+            is_at_start && failed.iter().any(repeats)
+        })?;
+        Some(Remedy {
+            workaround: Some(Workaround::Returned(step.task.clone())),
+            is_tied: true,
+            travels: true,
+            ..Remedy::of_step(step, None)
         })
     }
 
@@ -76,6 +108,35 @@ impl<'a> Case<'a> {
         Some(Remedy::of_step(step, self.failure.cwd))
     }
 
+    /// The solution in which the failed line passed as it was, with no other call in between.
+    pub fn retry(
+        &self,
+        passed: &Run,
+        proof: Proof<'a>,
+        between: &[Event<'_>],
+    ) -> Option<Solution<'a>> {
+        let forms = |run: &Run| -> Vec<String> {
+            run.script
+                .steps
+                .iter()
+                .map(|step| step.form(None))
+                .collect()
+        };
+        let is_retry = self.failure.symptom.class == Class::Message
+            && between.is_empty()
+            && forms(passed) == forms(self.failure.run);
+        is_retry.then(|| Solution {
+            remedy: Remedy {
+                workaround: Some(Workaround::Retry),
+                safety: Safety::Harmless,
+                is_evident: true,
+                travels: true,
+                ..Remedy::default()
+            },
+            check: Some(proof.check),
+        })
+    }
+
     /// The solution in which a failed test passed although nothing was done.
     pub fn rerun(
         &self,
@@ -95,6 +156,7 @@ impl<'a> Case<'a> {
             && self.failure.is_repeated_by(proof.check);
         is_rerun.then(|| Solution {
             remedy: Remedy {
+                workaround: Some(Workaround::Rerun),
                 safety: Safety::Harmless,
                 is_evident: true,
                 ..Remedy::default()

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::cause;
 use super::episode::{EPISODE, Episode, EpisodeColumns, family_tag, file_key, signature_tag};
+use super::remedy::Workaround;
 use super::solve::{Case, Event, Solution};
 use super::unedited::CORRECTION_COMMANDS;
 use crate::analysis::errors::Class;
@@ -44,7 +45,7 @@ impl View for ErrorFixes {
                 case.correction_that_fails(run)
             };
             if let Some(solution) = solution {
-                documents.push(document(context, &case, solution, has_passed)?);
+                documents.extend(document(context, &case, solution, has_passed)?);
             }
         }
         Ok(documents)
@@ -124,13 +125,20 @@ fn document(
     case: &Case<'_>,
     solution: Solution<'_>,
     has_passed: bool,
-) -> Result<Document> {
+) -> Result<Option<Document>> {
     let Solution { remedy, check } = solution;
+    let cause = cause::stated(context, case, &remedy);
+    // That a second try worked teaches nothing without the reason.
+    if remedy.workaround == Some(Workaround::Retry) && cause.is_none() {
+        return Ok(None);
+    }
     let symptom = case.failure.symptom;
     let columns = EpisodeColumns {
         signature: symptom.signature,
         words: sketch(&symptom.words),
         file: file_key(symptom),
+        // Behind `grep`, only its code shows that a message is a compiler's.
+        is_diagnostic: symptom.class == Class::Diagnostic || symptom.line.starts_with("error["),
         is_tied: remedy.is_tied,
         is_general: remedy.is_general,
         is_evident: remedy.is_evident,
@@ -150,7 +158,7 @@ fn document(
         words: symptom.words.clone(),
         passage: passage(context, case),
         reason: symptom.reason,
-        cause: cause::stated(context.before, case),
+        cause,
         remedy,
         has_passed,
         check: check.map(|step| describe_check(step, context.cwd())),
@@ -162,6 +170,7 @@ fn document(
         .with_tag(signature_tag(context.project(), symptom.signature))
         .with_columns(columns)
         .with_body(&episode)
+        .map(Some)
 }
 
 fn describe_check(step: &Step, cwd: Option<&str>) -> String {

@@ -23,6 +23,8 @@ const NAME_BYTES: usize = 80;
 const CODE_BYTES: usize = 90;
 /// Two files belong together if at least so many sessions changed them, and none only the first.
 const TOGETHER_SESSIONS: usize = 3;
+/// In a session that changed more files than this, any two of them meet by chance.
+const FOCUSED_FILES: usize = 6;
 /// A file that more sessions changed is changed for all sorts of reasons.
 const MAX_TOGETHER_SESSIONS: usize = 20;
 
@@ -176,12 +178,17 @@ fn companion(
     };
     let mut others: Vec<EditRow> = reader.views().rows(session_tag(sessions[0]))?;
     others.retain(|other| other.columns.path != rows[0].columns.path);
-    for session in &sessions[1..] {
+    let mut focused = 0;
+    for session in &sessions {
         let changed = changed_by(*session)?;
+        focused += usize::from(changed.len() <= FOCUSED_FILES);
         others.retain(|other| changed.contains(&other.columns.path));
         if others.is_empty() {
             return Ok(None);
         }
+    }
+    if focused < TOGETHER_SESSIONS {
+        return Ok(None);
     }
     // Several companions only show that the same piece of work went on for several sessions.
     others.sort_unstable_by_key(evidence::recency);

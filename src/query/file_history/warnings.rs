@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use crate::analysis::file_names::{file_name, is_file};
-use crate::analysis::statements::lessons::{self, LessonKind};
+use crate::analysis::statements::lessons;
 use crate::model::Role;
 use crate::query::evidence::{self, hash};
 use crate::query::reader::ViewReader;
@@ -48,7 +48,7 @@ fn standing_sentences(context: &ItemContext<'_>) -> Vec<String> {
     }
     let lessons = lessons::typed(turn).into_iter();
     lessons
-        .filter(|lesson| lesson.kind != LessonKind::Demand)
+        .filter(|lesson| lesson.kind.is_outright())
         .map(|lesson| lesson.text)
         .collect()
 }

@@ -86,6 +86,22 @@ fn a_file_that_always_changed_along_is_named_until_it_is_changed() {
 }
 
 #[test]
+fn files_that_met_in_sweeping_changes_are_no_companions() {
+    let home = Home::new();
+    for (id, day) in [("a", 1), ("b", 2), ("c", 3)] {
+        let both = session(id, day)
+            .edit("ports.sql", "old", id)
+            .edit("docs/schema.md", "old", id);
+        (0..8)
+            .fold(both, |work, file| {
+                work.edit(&format!("{id}{file}.py"), "old", id)
+            })
+            .save(&home);
+    }
+    assert_eq!(after_edit(&home, "d", "ports.sql", "a", "b"), "");
+}
+
+#[test]
 fn a_task_is_not_named_by_a_chore() {
     let home = Home::new();
     session("a", 1)

@@ -161,6 +161,10 @@ fn nothing_is_offered_without_evidence() {
             edited().command("pytest | grep -v FAILED", 0, ""),
         ),
         (
+            "the runner never gave its verdict",
+            edited().command("pytest | tail", 0, "collecting ..."),
+        ),
+        (
             "the work was stashed",
             edited().command("git stash && pytest", 0, "2 passed"),
         ),

@@ -9,7 +9,10 @@ use crate::support::{Home, Transcript};
 
 pub fn told(home: &Home, asker: &str, mut event: Value) -> String {
     home.deja(&["index"]);
-    (event["session_id"], event["cwd"]) = (asker.into(), PROJECT.into());
+    event["session_id"] = asker.into();
+    if event["cwd"].is_null() {
+        event["cwd"] = PROJECT.into();
+    }
     let payload = File::open(home.write("payload", event.to_string())).unwrap();
     let reply = home
         .command(&["hook", "claude-code"])

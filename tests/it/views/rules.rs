@@ -57,6 +57,13 @@ fn what_the_person_had_to_say_again_is_a_rule() {
             "please add a benchmark",
         ),
         (
+            &[
+                "can you check that we don't log station keys?",
+                "make sure we are not logging the station key",
+            ],
+            "make sure we are not logging the station key",
+        ),
+        (
             &["不要修改潮汐表。", "别修改潮汐表，那是生成的。"],
             "别修改潮汐表，那是生成的。",
         ),
@@ -105,7 +112,10 @@ fn an_explanation_that_several_sessions_needed_is_a_trap() {
             .command(
                 "./chart",
                 1,
-                &format!("error: connection refused on day {day}"),
+                &format!(
+                    "error: connection refused by {}",
+                    ["Dover", "Leith", "Cork"][usize::from(day) - 1]
+                ),
             )
             .assistant(explanation)
             .command("npm test", 1, &format!("FAIL day{day}.test.ts"))
@@ -173,7 +183,7 @@ fn a_muted_rule_stays_muted_in_a_replay_and_an_archive_until_that_is_undone() {
     home.deja(&["mute", "--undo", &id]);
     assert!(digest(&home).contains("almanac"));
     assert_eq!(home.run(&["mute", "0000000000"]).code, Some(1));
-    assert_eq!(home.run(&["mute", "almanac"]).code, Some(2));
+    assert_eq!(home.run(&["mute", "12345"]).code, Some(2));
 }
 
 #[test]

@@ -214,3 +214,71 @@ fn another_directory_or_form_of_the_command_is_a_remedy() {
     let [line] = lines(with_tests, [("go build ./rig", UNDEFINED)]);
     assert_says(&line, "using `go test -c ./rig`");
 }
+
+#[test]
+fn a_run_that_found_no_tests_gets_the_flags_that_found_them() {
+    let runners = [
+        (
+            ["cargo test --lib NAME", "cargo test --bin tides NAME"],
+            "running 0 tests\n\ntest result: ok. 0 passed; 0 failed; 9 filtered out",
+        ),
+        (
+            [
+                "go test ./... -run NAME",
+                "go test -tags=slow ./... -run NAME",
+            ],
+            "ok  \ttides/rig\t0.1s [no tests to run]",
+        ),
+    ];
+    for (forms, nothing) in runners {
+        let [wrong, right] = forms.map(|form| form.replace("NAME", "gauge::ebb"));
+        let history = session("a", 1)
+            .command(&wrong, 0, nothing)
+            .assistant("The gauge suite belongs to another target. Let me run that.")
+            .command(&right, 0, "3 passed");
+        let alike = forms[0].replace("NAME", "gauge::flood");
+        let misspelt = forms[0].replace("NAME", "wnid");
+        let [alike, misspelt] = lines(history, [(&alike, nothing), (&misspelt, nothing)]);
+        assert_says(&alike, &format!("using `{right}`"));
+        assert_says(&alike, "belongs to another target");
+        assert_eq!(misspelt, "");
+    }
+}
+
+#[test]
+fn a_shell_that_was_left_in_a_folder_is_sent_back_only_from_a_folder() {
+    let unknown = |file| format!("fatal: pathspec '{file}' did not match any files");
+    let home = Home::new();
+    session("a", 1)
+        .command("git add src/ebb.ts", 128, &unknown("src/ebb.ts"))
+        .command("cd /srv/tides && git add src/ebb.ts", 0, "")
+        .save(&home);
+    let line = |asker, cwd| {
+        let event = json!({
+            "hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "cwd": cwd,
+            "tool_input": { "command": "git add src/flood.ts" }, "error": unknown("src/flood.ts"),
+        });
+        told(&home, asker, event)
+    };
+    assert_says(&line("b", "/srv/tides/web"), "`cd /srv/tides && git add …`");
+    assert_eq!(line("c", "/srv/tides"), "");
+}
+
+#[test]
+fn a_second_try_is_told_with_its_cause_under_any_wrapping_and_never_with_a_bypass() {
+    let refused = |what| format!("error: {what}: dial almanac socket: blocked by host policy");
+    let fetch = refused("cannot fetch \"neap\"");
+    let sync = refused("sync stopped: cannot list \"ports\"");
+    let line = |remark| {
+        let history = session("a", 1)
+            .command("almanac fetch", 1, &fetch)
+            .assistant(remark)
+            .command("almanac fetch", 0, "");
+        let [line] = lines(history, [("almanac sync", &sync)]);
+        line
+    };
+    let explained = line("The almanac socket lies outside the container. Trying with sudo.");
+    assert_says(&explained, "lies outside the container");
+    assert!(!explained.contains("sudo"), "{explained}");
+    assert_eq!(line("Let me try that again."), "");
+}
