@@ -4,6 +4,7 @@ mod decisions;
 mod edits;
 mod fix;
 mod notes;
+mod record;
 mod replay;
 mod rules;
 mod standing;

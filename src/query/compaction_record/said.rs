@@ -2,19 +2,17 @@
 
 use itertools::Itertools;
 
-use crate::analysis::errors;
+use super::objective::{BEFORE_THAT, requests};
 use crate::analysis::lexicon::statements as lexicon;
 use crate::analysis::statements::{self, Stance, Statement};
 use crate::model::{Body, Item, Role, Turn, TurnKind};
 use crate::text::{self, frame};
 
-const OBJECTIVE_BYTES: usize = 360;
-const LINE_BYTES: usize = 220;
+pub const OBJECTIVE_BYTES: usize = 360;
+pub const LINE_BYTES: usize = 220;
 const EARLIER_ANSWERS: usize = 2;
-const EARLIER_TASKS: usize = 2;
 /// The constraints of the first prompts frame the whole task; after them the newest matter most.
 const FIRST_CONSTRAINTS: usize = 3;
-const BEFORE_THAT: &str = "Before that: ";
 
 /// Each list has its most important line first.
 #[derive(Default)]
@@ -29,14 +27,16 @@ pub struct Said {
 }
 
 /// A turn without what deja added to it.
-struct Spoken {
-    turn: Turn,
-    is_prompt: bool,
+pub struct Spoken {
+    pub turn: Turn,
+    pub is_prompt: bool,
+    /// A file was edited after it, and before the next prompt.
+    pub led_to_edits: bool,
 }
 
 impl Said {
     pub fn of(items: &[&Item]) -> Self {
-        let turns: Vec<_> = items.iter().filter_map(|item| spoken(item)).collect();
+        let turns = turns(items);
         let mut said = Self {
             requests: requests(&turns),
             summarized: summarized(items),
@@ -91,6 +91,7 @@ impl Said {
             (Stance::Open, Role::User) if !statements::is_typed(turn) => None,
             (Stance::Open, _) => Some(&mut self.open),
             (Stance::DeadEnd, _) => Some(&mut self.dead_ends),
+            (Stance::Constraint, _) if !is_current && statement.is_for_the_moment() => None,
             (_, Role::User) => Some(&mut self.constraints),
             (_, Role::Assistant) => Some(&mut self.conclusions),
         }
@@ -133,16 +134,26 @@ impl Said {
     }
 }
 
-fn spoken(item: &Item) -> Option<Spoken> {
-    let turn = item.turn()?;
-    let text = frame::strip(&turn.text).trim().to_owned();
-    if text.is_empty() {
-        return None;
+fn turns(items: &[&Item]) -> Vec<Spoken> {
+    let mut turns = Vec::new();
+    let mut led_to_edits = false;
+    for item in items.iter().rev() {
+        led_to_edits |= item.edit().is_some_and(|edit| edit.ok() != Some(false));
+        let Some(turn) = item.turn() else {
+            continue;
+        };
+        let text = frame::strip(&turn.text).trim().to_owned();
+        if !text.is_empty() {
+            turns.push(Spoken {
+                turn: Turn { text, ..*turn },
+                is_prompt: item.is_prompt(),
+                led_to_edits,
+            });
+            led_to_edits &= !item.is_prompt();
+        }
     }
-    Some(Spoken {
-        turn: Turn { text, ..*turn },
-        is_prompt: item.is_prompt(),
-    })
+    turns.reverse();
+    turns
 }
 
 /// Whether `whole` says what `line` does, which may have been cut.
@@ -174,70 +185,6 @@ fn earlier_answers(turns: &[Spoken], known: &[String]) -> Vec<String> {
         }
     }
     lines
-}
-
-/// The task at hand, then the latest request if that is another, then the earlier tasks back to the
-/// first.
-fn requests(turns: &[Spoken]) -> Vec<String> {
-    let prompts: Vec<_> = turns.iter().filter(|spoken| spoken.is_prompt).collect();
-    let mut tasks = Vec::new();
-    let mut latest = None;
-    for Spoken { turn, .. } in &prompts {
-        let is_task = tasks.is_empty() || sets_new_task(turn);
-        if is_task && let Some(task) = objective(&turn.text) {
-            tasks.push(task);
-            latest = None;
-        } else if let Some(request) = statements::request(&turn.text, LINE_BYTES) {
-            latest = Some(request);
-        }
-    }
-    let Some(current) = tasks.pop() else {
-        let first = prompts.iter().take(1);
-        return first
-            .map(|first| text::line(&first.turn.text, LINE_BYTES))
-            .collect();
-    };
-    let mut lines = vec![current];
-    lines.extend(latest.map(|request| format!("Latest request: {request}")));
-    if let Some((first, between)) = tasks.split_first() {
-        lines.push(format!("Began with: {first}"));
-        for task in between.iter().rev().unique().take(EARLIER_TASKS) {
-            lines.push(format!("{BEFORE_THAT}{}", text::line(task, LINE_BYTES)));
-        }
-    }
-    lines
-}
-
-/// Whether a later prompt names work of its own, and does not just steer the work in hand.
-fn sets_new_task(prompt: &Turn) -> bool {
-    if prompt.kind == TurnKind::ApprovedPlan {
-        return true;
-    }
-    let Some(task) = statements::task(&prompt.text, LINE_BYTES) else {
-        return false;
-    };
-    let only_limits = statements::statements(prompt)
-        .first()
-        .is_some_and(|statement| task.starts_with(&statement.text));
-    let is_question = task.ends_with(['?', '？']) && !statements::asks_for_work(&task);
-    let is_pasted = prompt.text.lines().take(3).any(errors::is_report);
-    !only_limits && !is_question && !is_pasted && !statements::is_follow_up(&task)
-}
-
-fn objective(prompt: &str) -> Option<String> {
-    let objective = statements::objective(prompt, OBJECTIVE_BYTES)?;
-    // A plan's title alone does not say what it is for.
-    let is_title = !prompt.starts_with(text::head(&objective, 8));
-    let from_heading = prompt
-        .strip_prefix('#')
-        .or_else(|| Some(prompt.split_once("\n#")?.1));
-    if is_title
-        && let Some((_, plan)) = from_heading.and_then(|heading| heading.split_once('\n'))
-        && let Some(purpose) = statements::opening(plan, OBJECTIVE_BYTES)
-    {
-        return Some(format!("{objective}: {purpose}"));
-    }
-    Some(objective)
 }
 
 /// A host hands over only what follows its last summary, which is then the one witness of the

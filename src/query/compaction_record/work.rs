@@ -104,8 +104,12 @@ impl Work {
             let is_done_otherwise = passed
                 .iter()
                 .any(|later| later.task == tally.task || later.purpose == tally.purpose);
-            if newer.is_empty() || is_check && !is_done_otherwise {
+            let is_tried_again = newer.iter().any(|later| later.task == tally.task);
+            if newer.is_empty() || is_check && !is_done_otherwise && !is_tried_again {
                 self.open.push(line);
+            } else if tally.error().is_none_or(Symptom::is_merge_conflict) {
+                // Nothing shows that this was the wrong way.
+                self.commands.push(line);
             } else {
                 self.dead_ends.push(line);
             }
@@ -143,7 +147,10 @@ fn count(tallies: &mut FxHashMap<String, Tally>, run: &Run, at: usize, cwd: Opti
             continue;
         };
         let is_chore = matches!(last.task.as_str(), "git add" | "mkdir" | "touch");
-        if is_chore && verdict == Verdict::Passed {
+        let is_elsewhere = last
+            .directory(cwd)
+            .is_some_and(|it| it.starts_with("/tmp/"));
+        if (is_chore || is_elsewhere) && verdict == Verdict::Passed {
             continue;
         }
         let parts: Vec<_> = steps.iter().map(|step| form(step, cwd)).collect();

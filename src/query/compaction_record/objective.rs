@@ -1,0 +1,104 @@
+//! What a session is working on, among all that its prompts asked.
+
+use itertools::Itertools;
+
+use super::said::{LINE_BYTES, OBJECTIVE_BYTES, Spoken};
+use crate::analysis::errors;
+use crate::analysis::statements::{self, prose};
+use crate::model::{Role, Turn, TurnKind};
+use crate::text;
+
+pub const BEFORE_THAT: &str = "Before that: ";
+const EARLIER_TASKS: usize = 2;
+/// The task at hand is often a list, whose last points are the ones still to do.
+const CURRENT_TASK_BYTES: usize = 700;
+
+/// The task at hand, then the latest request if that is another, then the earlier tasks back to the
+/// first.
+pub fn requests(turns: &[Spoken]) -> Vec<String> {
+    let last_prompt = turns.iter().rposition(|spoken| spoken.is_prompt);
+    let has_edits = turns.iter().any(|spoken| spoken.led_to_edits);
+    let mut tasks = Vec::new();
+    let mut agreed = None;
+    let mut latest = None;
+    for (at, prompt) in turns.iter().enumerate().filter(|(_, it)| it.is_prompt) {
+        // Where the work is editing, a prompt that was answered without an edit only asked.
+        let only_asked = has_edits && !prompt.led_to_edits && Some(at) != last_prompt;
+        let is_task = tasks.is_empty() || !only_asked && sets_new_task(prompt);
+        if is_task && let Some(task) = objective(&prompt.turn.text) {
+            tasks.push(task);
+            (agreed, latest) = (None, None);
+        } else if let Some(line) = agreement(&turns[..at], prompt) {
+            (agreed, latest) = (Some(line), None);
+        } else if let Some(request) = statements::request(&prompt.turn.text, LINE_BYTES) {
+            latest = Some(format!("Latest request: {request}"));
+        }
+    }
+    let Some(current) = tasks.pop() else {
+        let first = turns.iter().find(|spoken| spoken.is_prompt);
+        return Vec::from_iter(first.map(|first| text::line(&first.turn.text, LINE_BYTES)));
+    };
+    let mut lines = vec![current];
+    lines.extend(agreed);
+    lines.extend(latest);
+    if let Some((first, between)) = tasks.split_first() {
+        lines.push(format!(
+            "Began with: {}",
+            text::line(first, OBJECTIVE_BYTES)
+        ));
+        for task in between.iter().rev().unique().take(EARLIER_TASKS) {
+            lines.push(format!("{BEFORE_THAT}{}", text::line(task, LINE_BYTES)));
+        }
+    }
+    lines
+}
+
+/// What the model had offered, if a mere reply to that set it editing: "Shall I …?" "Yes."
+fn agreement(before: &[Spoken], prompt: &Spoken) -> Option<String> {
+    let reply = &prompt.turn.text;
+    let is_reply =
+        statements::is_follow_up(reply) || statements::request(reply, LINE_BYTES).is_none();
+    let offer = &before.last()?.turn;
+    if !prompt.led_to_edits || !is_reply || offer.role != Role::Assistant {
+        return None;
+    }
+    let ending = prose::plain(prose::lines(&offer.text).pop()?);
+    ending.contains(['?', '？']).then(|| {
+        let [ending, reply] = [&ending, reply].map(|words| text::line(words, LINE_BYTES));
+        format!("Agreed since: {ending} → {reply}")
+    })
+}
+
+/// Whether a later prompt names work of its own, and does not just steer the work in hand.
+fn sets_new_task(spoken: &Spoken) -> bool {
+    let prompt: &Turn = &spoken.turn;
+    if prompt.kind == TurnKind::ApprovedPlan {
+        return true;
+    }
+    let Some(task) = statements::task(&prompt.text, LINE_BYTES) else {
+        return false;
+    };
+    let only_limits = statements::statements(prompt)
+        .first()
+        .is_some_and(|statement| task.starts_with(&statement.text));
+    let is_question =
+        task.ends_with(['?', '？']) && !statements::asks_for_work(&task) && !spoken.led_to_edits;
+    let is_pasted = prompt.text.lines().take(3).any(errors::is_report);
+    !only_limits && !is_question && !is_pasted && !statements::is_follow_up(&task)
+}
+
+fn objective(prompt: &str) -> Option<String> {
+    let objective = statements::objective(prompt, CURRENT_TASK_BYTES)?;
+    // A plan's title alone does not say what it is for.
+    let is_title = !prompt.starts_with(text::head(&objective, 8));
+    let from_heading = prompt
+        .strip_prefix('#')
+        .or_else(|| Some(prompt.split_once("\n#")?.1));
+    if is_title
+        && let Some((_, plan)) = from_heading.and_then(|heading| heading.split_once('\n'))
+        && let Some(purpose) = statements::opening(plan, OBJECTIVE_BYTES)
+    {
+        return Some(format!("{objective}: {purpose}"));
+    }
+    Some(objective)
+}
