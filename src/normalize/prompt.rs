@@ -129,7 +129,7 @@ pub fn request(agent: &str, prompt: &str) -> Option<String> {
         _ => prompt.to_owned(),
     };
     let request = match Prompt::read(&own) {
-        Prompt::Typed(text) => text.trim().to_owned(),
+        Prompt::Typed(text) => without_host_blocks(&text).trim().to_owned(),
         Prompt::ApprovedPlan(plan) => plan.to_owned(),
         _ => return None,
     };
@@ -137,6 +137,22 @@ pub fn request(agent: &str, prompt: &str) -> Option<String> {
         return None;
     }
     Some(request)
+}
+
+/// Hosts put what they add in elements with names like `<system-reminder>` and `<ide_selection>`,
+/// at the start of a line.
+fn without_host_blocks(prompt: &str) -> Cow<'_, str> {
+    const MAX_BLOCKS: usize = 16;
+    let is_hosts = |name: &&str| {
+        name.contains(['-', '_']) && !name.starts_with(['/', '!']) && !name.starts_with("user")
+    };
+    let names: Vec<_> = prompt
+        .lines()
+        .filter_map(|line| line.strip_prefix('<')?.split(['>', ' ']).next())
+        .filter(is_hosts)
+        .take(MAX_BLOCKS)
+        .collect();
+    markup::without(prompt, &names)
 }
 
 /// Whether a line, as it was typed, is a slash command that holds no request.

@@ -162,6 +162,13 @@ fn names_are_found_whole_in_part_unfinished_and_misspelt() {
 }
 
 #[test]
+fn in_a_question_an_unknown_word_is_matched_by_its_characters() {
+    let home = harbour();
+    assert_eq!(found(&home, "铁锚"), [""; 0]);
+    assert_eq!(found(&home, "铁锚 风浪 码头 灯塔 船长"), ["neap"]);
+}
+
+#[test]
 fn a_search_says_which_words_matched_nothing() {
     let home = harbour();
     let answer = search(&home, "zeppelin sonuder buoy");

@@ -1,6 +1,6 @@
 //! The words by which a prompt or query shows what it wants.
 //!
-//! In the first five lists, a space stands for the edge of a word.
+//! In the first six lists, a space stands for the edge of a word.
 
 use super::Words;
 
@@ -10,6 +10,20 @@ pub const RESUMING: Words = Words(&[
     " last session ", " previous session ", "做到哪", "进行到哪", "進行到哪", "前回の続き",
     "どこまで", "어디까지", " на чём мы остановились", " на чем мы остановились",
     " wo waren wir ", " dónde nos quedamos", " où en étions ", " onde paramos ",
+]);
+/// How people point at the work that was just done, without naming it.
+pub const POINTING: Words = Words(&[
+    " this branch ", " the branch ", " current branch ", " local branch ", " this pr ", " the pr ",
+    " this mr ", " the mr ", " pull request ", " merge request ", " this change ", " the change ",
+    " these changes ", " the changes ", " my changes ", " local changes ", " recent changes ",
+    " last change ", " last commit", " latest commit", " recent commit", " uncommitted ",
+    " the diff ", " so far ", " we just ", " you just ", " continue ", " carry on ",
+    " keep going ", " previous ", " yesterday ", "刚刚", "剛剛", "刚才", "剛才", "最近", "继续",
+    "繼續", "上一个", "上一個", "前一个", "前一個", "个分支", "個分支", "前分支", "さっき", "先ほど",
+    "続き", "直前", "このブランチ", "방금", "아까", "계속", "이어서", "이 브랜치", " продолж",
+    " этой ветке ", " последний коммит ", " weiter ", " diesem branch ", " letzten commit ",
+    " continúa ", " continua ", " esta rama ", " último commit ", " cette branche ",
+    " dernier commit ", " devam ",
 ]);
 /// How people refer to other sessions. `before` counts only at the end of a question.
 pub const OTHER_TIMES: Words = Words(&[

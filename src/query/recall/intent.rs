@@ -1,8 +1,11 @@
 //! What a prompt wants, as far as its wording shows.
 
 use crate::analysis::lexicon::Words;
-use crate::analysis::lexicon::prompts::{ASKING, OTHER_TIMES, PAST, REQUESTING, RESUMING};
+use crate::analysis::lexicon::prompts::{
+    ASKING, OTHER_TIMES, PAST, POINTING, REQUESTING, RESUMING,
+};
 use crate::query::search::marks;
+use crate::text;
 
 /// In a longer prompt only the first and last sentence are the person's own for certain.
 const TYPED_BYTES: usize = 400;
@@ -60,6 +63,11 @@ impl Intent {
     pub fn looks_back(self) -> bool {
         self.looks_beyond_conversation() || self == Self::Past
     }
+}
+
+/// Whether a prompt points at what was done last: "review this branch", "the last commit".
+pub fn points_at_last_work(prompt: &str) -> bool {
+    !is_document(prompt) && Wording::of(text::head(prompt, TYPED_BYTES)).says(POINTING)
 }
 
 /// Whether a prompt is a plan or an issue, whose words are not addressed to anyone.

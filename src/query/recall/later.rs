@@ -7,9 +7,10 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::quotation::{Part, Quoter};
+use super::sentences::Focus;
 use crate::analysis::statements::{Reversal, is_musing};
-use crate::query::facts::Facts;
-use crate::query::search::excerpt::{held, sentences};
+use crate::query::facts::{Facts, TextKind};
+use crate::query::search::excerpt::held;
 use crate::query::search::matches::Matches;
 use crate::query::search::terms::{self, MAX_TERMS};
 use crate::query::sessions::Listed;
@@ -40,10 +41,15 @@ pub fn revision<'a>(quoter: &Quoter<'_, 'a>, answer: &Part) -> Result<Option<(&'
         let pieces = if is_short {
             vec![text.as_str()]
         } else {
-            sentences(&text).collect()
+            part.sentences()
         };
         let signs = usize::from(is_short) + usize::from(row.session == answer.row.session);
+        // A model reports every ordinary change with "removed" and "instead".
+        let is_model = row.columns.kind == TextKind::Answer;
         for piece in pieces {
+            if is_model && Reversal::in_text(piece) != Some(Reversal::Clear) {
+                continue;
+            }
             if takes_back(quoter.matches, &subject, piece, session, signs) {
                 return Ok(Some((session, quoter.part_from(&part, piece)?)));
             }
@@ -57,7 +63,7 @@ fn subject<'a>(quoter: &Quoter<'_, 'a>, answer: &Part) -> Result<Matches<'a>> {
     let asked = quoter.matches;
     let known = asked.terms.iter().filter(|found| !found.talk.is_empty());
     let mut subject: Vec<_> = known.map(|found| found.term.clone()).collect();
-    let gist = answer.stretch(asked, SUBJECT_BYTES).text;
+    let gist = answer.stretch(&Focus::on(asked), SUBJECT_BYTES).text;
     for term in terms::of(quoter.scope, &gist, None, false)? {
         if asked.index_of(&term.spellings[0]).is_none() {
             subject.push(term);

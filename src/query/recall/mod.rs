@@ -11,6 +11,7 @@ mod exchange;
 mod handover;
 mod intent;
 mod later;
+mod later_word;
 mod prompt;
 mod quotation;
 mod relevance;
@@ -19,6 +20,7 @@ mod sentences;
 #[cfg(test)]
 mod tests;
 mod threshold;
+mod turns;
 
 use std::collections::HashSet;
 
@@ -27,6 +29,7 @@ use tracing::debug;
 
 use self::conversation::Conversation;
 use self::intent::Intent;
+pub use self::later_word::{LaterWord, later_word};
 use self::prompt::{Prompt, telling_words};
 use self::quotation::Quoter;
 use self::relevance::{Candidate, Tie};
@@ -40,11 +43,11 @@ use super::search::scope::{Posting, Scope};
 use super::search::{marks, terms};
 use super::sessions::Filter;
 use crate::model::digest;
+use crate::text::frame;
 
-/// The [`relevance`] at which a session is handed over on a first prompt, at which it is then named
-/// beside a better one, and at which its answer may interrupt later.
-const OPENING_SCORE: f32 = 3.0;
-const NAMED_SCORE: f32 = 2.0;
+/// The [`relevance`] at which a session is handed over on a first prompt, and at which its answer
+/// may interrupt later.
+const OPENING_SCORE: f32 = 3.5;
 const LATER_SCORE: f32 = 6.0;
 /// What a passage that answers the prompt adds to its session's relevance.
 const ANSWERS: f32 = 2.0;
@@ -65,7 +68,8 @@ pub fn for_prompt(
     raw: &str,
     told: &HashSet<u64>,
 ) -> Result<Option<Injection>> {
-    let typed = prompt::typed(raw);
+    // A prompt that is sent again may still have deja's own block.
+    let typed = frame::strip(raw).trim().to_owned();
     if typed.is_empty() {
         return Ok(None);
     }
@@ -176,6 +180,7 @@ impl<'a> Recall<'_, 'a> {
             self.conversation,
             self.prompt,
             &matches,
+            self.is_opening,
         )?;
 
         // Reading passages costs most, and most later prompts are decided without.
@@ -218,22 +223,16 @@ impl<'a> Recall<'_, 'a> {
     fn at_opening(&self, findings: &Findings<'a>) -> Result<Option<Injection>> {
         let intent = self.prompt.intent;
         let quoter = self.quoter(&findings.matches);
-        // "Where were we?" has said that it goes on with something.
-        let resumes = intent == Intent::Resume
-            || intent.looks_beyond_conversation() && telling_words(&self.prompt.subject) == 0;
-        let mut continued: Vec<&Candidate<'_>> = Vec::new();
-        for candidate in &findings.candidates {
-            let is_worth_it = match continued.first() {
-                None => resumes || candidate.score >= OPENING_SCORE,
-                Some(_) => candidate.score >= NAMED_SCORE,
-            };
-            if !candidate.session.is_subagent && (is_worth_it || candidate.tie.is_some()) {
-                continued.push(candidate);
-            }
-        }
+        let least_score = if self.prompt.resumes() {
+            f32::MIN
+        } else {
+            OPENING_SCORE
+        };
+        let candidates = findings.candidates.iter();
+        let begun: Vec<_> = candidates.filter(|it| !it.session.is_subagent).collect();
 
         if let Some(best) = findings.answers.first() {
-            let is_wanted = match continued.first() {
+            let is_wanted = match begun.first().filter(|it| it.score >= least_score) {
                 Some(leader) => findings.is_asked && findings.answers_in(leader),
                 None => intent != Intent::Request,
             };
@@ -244,7 +243,7 @@ impl<'a> Recall<'_, 'a> {
                 }
             }
         }
-        handover::quote(&quoter, &continued)
+        handover::quote(&quoter, &begun, least_score)
     }
 
     fn later_on(&self, mut findings: Findings<'a>) -> Result<Option<Injection>> {
@@ -256,8 +255,9 @@ impl<'a> Recall<'_, 'a> {
             let everything = Scope::new(self.scope.reader, &filter, Box::new(|_| true))?;
             let known = self.conversation.share(&everything, &findings.matches)?;
             answers.retain(|answer| {
-                let is_continued =
-                    findings.score(answer) >= LATER_SCORE && known < NEARLY * answer.share;
+                let score = findings.score(answer);
+                debug!(score, answer.share, known, "weighed an answer");
+                let is_continued = score >= LATER_SCORE && known < NEARLY * answer.share;
                 let is_new_question =
                     findings.is_asked && answer.share >= MOST && known < HARDLY * answer.share;
                 // What a compaction folded away, its summary mostly still tells.
@@ -276,7 +276,7 @@ impl<'a> Recall<'_, 'a> {
             !candidate.session.is_subagent
                 && matches!(&candidate.tie, Some(Tie::Reference(number, _)) if number.len() > 1)
         });
-        handover::quote(&quoter, referenced.as_slice())
+        handover::quote(&quoter, referenced.as_slice(), f32::MIN)
     }
 
     fn quoter<'q>(&'q self, matches: &'q Matches<'a>) -> Quoter<'q, 'a> {

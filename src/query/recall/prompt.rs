@@ -1,21 +1,18 @@
 //! Reading a prompt: its subject, and what it names exactly.
 
-use std::borrow::Cow;
-
 use anyhow::Result;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::intent::{Intent, is_document};
+use super::intent::{Intent, is_document, points_at_last_work};
 use crate::analysis::file_names::{file_name, is_file};
 use crate::model::SessionHash;
-use crate::normalize::markup;
 use crate::query::requester::Requester;
 use crate::query::search::marks::{self, Mark};
 use crate::query::search::scope::Scope;
 use crate::query::search::syntax;
+use crate::text;
 use crate::text::tokens::{Form, Sense, tokenize};
-use crate::text::{self, frame};
 
 /// A sentence that this many other sessions were prompted with is a template.
 const TEMPLATE_SESSIONS: usize = 3;
@@ -24,6 +21,7 @@ const SUBJECT_BYTES: usize = 3000;
 /// How much of a long paste is searched for names and echoes.
 const READ_BYTES: usize = 16_000;
 const MAX_FILES: usize = 6;
+const TERSE_WORDS: usize = 2;
 /// Fewer sentences in common are a habit of speech.
 const MIN_COPIED_SENTENCES: usize = 3;
 
@@ -78,31 +76,26 @@ impl<'a> Prompt<'a> {
         })
     }
 
+    /// Whether it asks where earlier work stopped, and so has said that it goes on with something.
+    pub fn resumes(&self) -> bool {
+        self.intent == Intent::Resume
+            || self.intent.looks_beyond_conversation() && telling_words(&self.subject) == 0
+    }
+
+    /// Whether it is about the work that was done last, whatever that was.
+    pub fn points_back(&self) -> bool {
+        self.resumes() || points_at_last_work(&self.subject)
+    }
+
+    /// Whether it has too few words to name a task, so that the situation has to supply one.
+    pub fn is_terse(&self) -> bool {
+        telling_words(&self.subject) <= TERSE_WORDS
+    }
+
     /// Whether the prompt has this very sentence.
     pub fn has(&self, sentence: &str) -> bool {
         marks::sentence_key(sentence).is_some_and(|key| self.letters.contains(&key))
     }
-}
-
-/// What the person typed, without deja's own blocks and those of a host.
-pub fn typed(raw: &str) -> String {
-    without_host_blocks(&frame::strip(raw)).trim().to_owned()
-}
-
-/// Hosts put what they add in elements with names like `<system-reminder>` and `<ide_selection>`,
-/// at the start of a line.
-fn without_host_blocks(prompt: &str) -> Cow<'_, str> {
-    const MAX_BLOCKS: usize = 16;
-    let is_hosts = |name: &&str| {
-        name.contains(['-', '_']) && !name.starts_with(['/', '!']) && !name.starts_with("user")
-    };
-    let names: Vec<_> = prompt
-        .lines()
-        .filter_map(|line| line.strip_prefix('<')?.split(['>', ' ']).next())
-        .filter(is_hosts)
-        .take(MAX_BLOCKS)
-        .collect();
-    markup::without(prompt, &names)
 }
 
 /// How many words of a text say something about its subject.

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::conversation::Conversation;
 use super::prompt::{self, Prompt};
-use super::sentences::{Sentences, Stretch};
-use crate::model::{Body, Item, Role, SessionId, Time, Turn, TurnKind};
+use super::sentences::{Focus, Sentences, Stretch};
+use crate::model::{Body, Item, Role, Session, SessionId, Time, Turn, TurnKind};
 use crate::query::facts::Facts;
 use crate::query::render::injection::{Injection, citation};
 use crate::query::requester::Requester;
@@ -37,15 +38,32 @@ enum Content {
 
 impl Part {
     /// What it says about the prompt in at most `bytes` bytes: whole sentences, if any is so short.
-    pub fn stretch(&self, matches: &Matches<'_>, bytes: usize) -> Stretch {
+    pub fn stretch(&self, focus: &Focus<'_, '_>, bytes: usize) -> Stretch {
         if let Content::Prose(sentences) = &self.content
-            && let Some(stretch) = sentences.best(matches, bytes)
+            && let Some(stretch) = sentences.best(focus, bytes)
         {
             return stretch;
         }
-        Stretch {
-            text: excerpt(matches, &self.whole(), bytes),
-            worth: 0.0,
+        Stretch::cut(excerpt(focus.matches, &self.whole(), bytes))
+    }
+
+    /// What a quote of it takes apart from the quoted words.
+    pub fn overhead(&self) -> usize {
+        self.speaker.len() + ": \n".len()
+    }
+
+    pub fn quote(&self, text: &str) -> Quote {
+        Quote {
+            row: self.row,
+            line: format!("{}: {text}\n", self.speaker),
+        }
+    }
+
+    /// Its sentences, and the items of its lists.
+    pub fn sentences(&self) -> Vec<&str> {
+        match &self.content {
+            Content::Prose(sentences) => sentences.each().collect(),
+            Content::Output(_) => Vec::new(),
         }
     }
 
@@ -174,66 +192,66 @@ impl Quoter<'_, '_> {
     }
 }
 
+/// One line of a block.
+pub struct Quote {
+    row: Row<Facts>,
+    line: String,
+}
+
 /// What is quoted from one session.
 pub struct Quotation {
-    pub session: SessionId,
-    pub time: Time,
+    session: SessionId,
+    updated: Time,
+    machine: Option<String>,
     /// Follows the citation: why it is here, or what the session was about.
     pub label: String,
-    /// Each with its claim on the budget.
-    pub parts: Vec<(Part, usize)>,
+    pub quotes: Vec<Quote>,
 }
 
 impl Quotation {
+    pub fn of(session: &Session, label: String) -> Self {
+        Self {
+            session: session.id.clone(),
+            updated: session.updated,
+            machine: session.machine.clone(),
+            label,
+            quotes: Vec::new(),
+        }
+    }
+
     fn heading(&self) -> String {
-        let heading = format!("[{}] {}", citation(&self.session, self.time), self.label);
+        let last = self.quotes.iter().map(|quote| quote.row.time).max();
+        let mut source = citation(&self.session, last.unwrap_or(self.updated));
+        if let Some(machine) = &self.machine {
+            source += &format!(" on {machine}");
+        }
+        let heading = format!("[{source}] {}", self.label);
         format!("{}\n", heading.trim_end())
     }
 }
 
-/// A framed block of at most `bytes` bytes.
-pub fn block(matches: &Matches<'_>, quotations: &[Quotation], bytes: usize) -> Injection {
-    let parts: Vec<_> = quotations.iter().flat_map(|each| &each.parts).collect();
+/// What a block of `bytes` bytes has left for quotes, after its frame and its headings.
+pub fn room(quotations: &[Quotation], bytes: usize) -> usize {
     let headings: usize = quotations.iter().map(|each| each.heading().len()).sum();
-    let speakers: usize = parts
-        .iter()
-        .map(|(part, _)| part.speaker.len() + ": \n".len())
-        .sum();
-    let room = bytes.saturating_sub(frame::BLOCK_OVERHEAD + headings + speakers);
-    let mut texts = share_out(matches, &parts, room).into_iter();
+    bytes.saturating_sub(frame::BLOCK_OVERHEAD + headings)
+}
 
+/// A framed block, with each session's quotes in the order in which they were said.
+pub fn block(quotations: &[Quotation]) -> Injection {
     let mut injection = Injection::default();
     let mut body = String::new();
     for quotation in quotations {
         body += &quotation.heading();
-        if quotation.parts.is_empty() {
+        if quotation.quotes.is_empty() {
             injection.cite(&quotation.session, 0);
         }
-        for ((part, _), text) in quotation.parts.iter().zip(&mut texts) {
-            body += &format!("{}: {text}\n", part.speaker);
-            injection.cite(&quotation.session, part.row.ordinal);
-            injection.keys.push(part.row.identity);
+        let quotes = quotation.quotes.iter();
+        for quote in quotes.sorted_by_key(|quote| quote.row.ordinal) {
+            body += &quote.line;
+            injection.cite(&quotation.session, quote.row.ordinal);
+            injection.keys.push(quote.row.identity);
         }
     }
     injection.text = frame::block(&body);
     injection
-}
-
-/// The text of each part. Those that need least of their claim go first, and leave the rest of the
-/// room to the others.
-fn share_out(matches: &Matches<'_>, parts: &[&(Part, usize)], mut room: usize) -> Vec<String> {
-    let mut order: Vec<_> = (0..parts.len()).collect();
-    order.sort_by_cached_key(|at| {
-        let (part, claim) = parts[*at];
-        part.whole().len() / claim
-    });
-    let mut texts = vec![String::new(); parts.len()];
-    let mut claims: usize = parts.iter().map(|(_, claim)| claim).sum();
-    for at in order {
-        let (part, claim) = parts[at];
-        texts[at] = part.stretch(matches, room * claim / claims).text;
-        room = room.saturating_sub(texts[at].len());
-        claims -= claim;
-    }
-    texts
 }

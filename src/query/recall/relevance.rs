@@ -14,19 +14,28 @@ use crate::query::requester::Requester;
 use crate::query::search::marks::{Mark, is_side_branch};
 use crate::query::search::matches::{Held, Matches};
 use crate::query::search::scope::Scope;
+use crate::query::search::terms;
 use crate::query::sessions::Listed;
 
-/// For a [`Tie`].
-const TIED: f32 = 5.0;
-/// For a session that edited a file that the prompt names, or began in the same worktree or folder.
-const NEAR: f32 = 2.0;
+/// For a session that names the same issue, or has the prompt's own text.
+const SAME_TASK: f32 = 6.0;
+/// For a session that was on the requester's side branch.
+const SAME_BRANCH: f32 = 3.0;
+/// If the prompt points at the work that was done last: for the branch's sessions, or else for the
+/// latest.
+const POINTED_AT: f32 = 2.5;
+const LATEST: f32 = 2.0;
+/// For a session that edited a file that the prompt names, if no other did.
+const SAME_FILE: f32 = 3.5;
+/// For a session that began in the same worktree or folder.
+const SAME_FOLDER: f32 = 2.0;
 /// Against a session that ended on a side branch which is not the requester's.
-const ELSEWHERE: f32 = 1.5;
-/// Times the [`aboutness`].
-const ABOUT: f32 = 8.5;
-/// Against a session, times the logarithm of the sessions since, and of the hours since.
-const SESSIONS_SINCE: f32 = 0.6;
-const HOURS_SINCE: f32 = 0.3;
+const ELSEWHERE: f32 = 1.0;
+/// Times the [`aboutness`] of the prompt, and of the name of a new branch.
+const ABOUT: f32 = 10.0;
+const ABOUT_BRANCH: f32 = 5.0;
+/// Against a session, times the logarithm of the hours since.
+const HOURS_SINCE: f32 = 0.2;
 
 /// A session is half about a word that it uses this often, and once more in every so many bytes.
 const USUAL_USES: f32 = 2.0;
@@ -44,6 +53,8 @@ pub enum Tie {
     Reference(String, Vec<u32>),
     /// It has the prompt's own text.
     Source,
+    /// It is the latest, and the prompt points at the work that was done last.
+    Latest,
 }
 
 pub struct Candidate<'a> {
@@ -59,6 +70,7 @@ pub fn candidates<'a>(
     conversation: &Conversation,
     prompt: &Prompt<'_>,
     matches: &Matches<'_>,
+    is_opening: bool,
 ) -> Result<Vec<Candidate<'a>>> {
     let mut sessions = scope.sessions.clone();
     sessions.retain(|session| {
@@ -74,41 +86,49 @@ pub fn candidates<'a>(
     let mut signs = Signs {
         scope,
         requester,
-        sessions: sessions.iter().filter(|other| !other.is_subagent).count(),
+        sessions: &sessions,
+        begun: sessions.iter().filter(|other| !other.is_subagent).count(),
         scores: FxHashMap::default(),
         ties: FxHashMap::default(),
     };
-    signs.add_place()?;
+    let branch = signs.add_branch()?;
+    if is_opening {
+        signs.add_start(prompt, branch)?;
+    }
+    signs.add_folder()?;
     signs.add_names(prompt, conversation)?;
-    let about = aboutness(matches, prompt, sessions.len());
+    signs.add_words(matches, ABOUT, prompt.intent.looks_back());
 
     let mut candidates = Vec::with_capacity(sessions.len());
-    let mut sessions_since = 0.0_f32;
-    for session in sessions {
+    for &session in &sessions {
         let hours_since = age(session).max(0) as f32 / (60 * Time::MINUTE) as f32;
-        let tie = signs.ties.remove(&session.hash);
-        let score = signs.scores.get(&session.hash).unwrap_or(&0.0)
-            + ABOUT * about.get(&session.hash).unwrap_or(&0.0)
-            - SESSIONS_SINCE * sessions_since.ln_1p()
-            - HOURS_SINCE * hours_since.ln_1p();
+        let score = signs.scores.get(&session.hash).unwrap_or(&0.0);
         candidates.push(Candidate {
             session,
-            score,
-            tie,
+            score: score - HOURS_SINCE * hours_since.ln_1p(),
+            tie: signs.ties.remove(&session.hash),
         });
-        if !session.is_subagent {
-            sessions_since += 1.0;
-        }
     }
     Ok(candidates)
 }
 
-/// What speaks for each session apart from its words and its age.
+/// The kind of branch that the requester is on.
+enum Branch {
+    /// One that all work returns to, or an unknown one.
+    Trunk,
+    /// A side branch that these sessions were on.
+    Shared(FxHashSet<SessionHash>),
+    /// A side branch that no other session was on, by its name.
+    New(String),
+}
+
+/// What speaks for each session apart from its age.
 struct Signs<'s, 'a> {
     scope: &'s Scope<'a>,
     requester: &'s Requester<'s>,
-    /// How many other sessions people began in the project.
-    sessions: usize,
+    /// The project's other sessions, the latest first, and how many of them people began.
+    sessions: &'s [&'a Listed],
+    begun: usize,
     scores: FxHashMap<SessionHash, f32>,
     ties: FxHashMap<SessionHash, Tie>,
 }
@@ -120,8 +140,8 @@ impl Signs<'_, '_> {
         }
     }
 
-    fn tie(&mut self, session: SessionHash, tie: Tie) {
-        self.add([session], TIED);
+    fn tie(&mut self, session: SessionHash, tie: Tie, weight: f32) {
+        self.add([session], weight);
         self.ties.insert(session, tie);
     }
 
@@ -135,27 +155,77 @@ impl Signs<'_, '_> {
             .collect())
     }
 
-    fn add_place(&mut self) -> Result<()> {
-        if let Some(branch) = self.branch()? {
-            let on_branch = self.marked(Mark::Branch(&branch))?;
-            let elsewhere = &self.marked(Mark::SideBranch)? - &on_branch;
-            // A branch that most work is done on is a trunk, whatever its name.
-            let is_trunk = !is_side_branch(&branch)
-                || self.sessions >= MANY_SESSIONS && 3 * on_branch.len() > 2 * self.sessions;
-            self.add(elsewhere, -ELSEWHERE);
-            if !is_trunk {
-                for session in on_branch {
-                    self.tie(session, Tie::Branch(branch.clone()));
-                }
-            }
+    fn add_branch(&mut self) -> Result<Branch> {
+        let Some(name) = self.branch()? else {
+            return Ok(Branch::Trunk);
+        };
+        let on_branch = self.marked(Mark::Branch(&name))?;
+        let elsewhere = &self.marked(Mark::SideBranch)? - &on_branch;
+        self.add(elsewhere, -ELSEWHERE);
+        // A branch that most work is done on is a trunk, whatever its name.
+        let has_most = self.begun >= MANY_SESSIONS && 3 * on_branch.len() > 2 * self.begun;
+        if has_most || !is_side_branch(&name) {
+            return Ok(Branch::Trunk);
         }
+        if on_branch.is_empty() {
+            return Ok(Branch::New(name));
+        }
+        for &session in &on_branch {
+            self.tie(session, Tie::Branch(name.clone()), SAME_BRANCH);
+        }
+        Ok(Branch::Shared(on_branch))
+    }
+
+    /// A first prompt often leaves its subject to the situation. A later one leaves it to the
+    /// conversation.
+    fn add_start(&mut self, prompt: &Prompt<'_>, branch: Branch) -> Result<()> {
+        match branch {
+            Branch::Shared(sessions) => {
+                if prompt.points_back() || prompt.is_terse() {
+                    self.add(sessions, POINTED_AT);
+                }
+                return Ok(());
+            }
+            // Work is often begun on the trunk, and then put on a branch that is named after it.
+            Branch::New(name) => {
+                let subject = name.rsplit('/').next().unwrap_or_default();
+                let words = terms::of(self.scope, subject, None, false)?;
+                self.add_words(&Matches::in_talk(self.scope, words)?, ABOUT_BRANCH, false);
+            }
+            Branch::Trunk => {}
+        }
+        let latest = self.sessions.iter().find(|session| !session.is_subagent);
+        if let Some(latest) = latest.filter(|_| prompt.points_back()) {
+            self.tie(latest.hash, Tie::Latest, LATEST);
+        }
+        Ok(())
+    }
+
+    fn add_folder(&mut self) -> Result<()> {
         if let Some(directory) = self.requester.directory {
             let began = self.marked(Mark::Directory(directory))?;
-            if 2 * began.len() < self.sessions {
-                self.add(began, NEAR);
+            if 2 * began.len() < self.begun {
+                self.add(began, SAME_FOLDER);
             }
         }
         Ok(())
+    }
+
+    /// Only what sets a session apart from the others counts: a prompt in the project's everyday
+    /// words is a little about all of them.
+    fn add_words(&mut self, matches: &Matches<'_>, weight: f32, needs_subject: bool) {
+        let about = aboutness(matches, self.sessions.len());
+        let of = |session: &Listed| about.get(&session.hash).copied().unwrap_or_default();
+        let sum: f32 = self.sessions.iter().map(|session| of(session).degree).sum();
+        let mean = sum / self.sessions.len().max(MANY_SESSIONS) as f32;
+        for session in self.sessions {
+            let About { degree, held } = of(session);
+            // Who asks about one thing in the past is not helped by work on the things around it.
+            let is_beside =
+                needs_subject && (lacks_subject(matches, held) || lacks_name(matches, held));
+            let degree = if is_beside { 0.0 } else { degree };
+            self.add([session.hash], weight * (degree - mean));
+        }
     }
 
     /// The branch that is checked out, or else the one that the requester's transcript names.
@@ -175,9 +245,11 @@ impl Signs<'_, '_> {
         for name in &prompt.files {
             editors.extend(self.marked(Mark::File(name))?);
         }
-        self.add(editors, NEAR);
+        // A file that every session edits, such as a changelog, ties none.
+        let others = editors.len().saturating_sub(1) as f32 / self.begun.max(1) as f32;
+        self.add(editors, SAME_FILE * (1.0 - others));
         for session in &prompt.sources {
-            self.tie(*session, Tie::Source);
+            self.tie(*session, Tie::Source, SAME_TASK);
         }
 
         let mut mentions = FxHashMap::<SessionHash, (&str, Vec<u32>)>::default();
@@ -196,23 +268,34 @@ impl Signs<'_, '_> {
             }
         }
         for (session, (reference, ordinals)) in mentions {
-            self.tie(session, Tie::Reference(reference.to_owned(), ordinals));
+            let tie = Tie::Reference(reference.to_owned(), ordinals);
+            self.tie(session, tie, SAME_TASK);
         }
         Ok(())
     }
 }
 
-/// How much each session is about the prompt's words, where 1 is a great deal.
+/// Other words may have been paraphrased; names are not.
+fn lacks_name(matches: &Matches<'_>, held: Held) -> bool {
+    let mut terms = matches.terms.iter().enumerate();
+    terms.any(|(term, found)| found.term.is_name && !held.has(term))
+}
+
+#[derive(Clone, Copy, Default)]
+struct About {
+    /// 1 is a great deal.
+    degree: f32,
+    /// The words that the session uses at all.
+    held: Held,
+}
+
+/// How much each session is about some words.
 ///
 /// Search asks whether a session has a word. This asks whether it keeps using one that most
 /// sessions do without, so the words of conversation and of the whole project weigh next to
 /// nothing, in any language.
-fn aboutness(
-    matches: &Matches<'_>,
-    prompt: &Prompt<'_>,
-    sessions: usize,
-) -> FxHashMap<SessionHash, f32> {
-    let mut sums = FxHashMap::<SessionHash, (f32, Held)>::default();
+fn aboutness(matches: &Matches<'_>, sessions: usize) -> FxHashMap<SessionHash, About> {
+    let mut sums = FxHashMap::<SessionHash, About>::default();
     let mut uses = FxHashMap::<SessionHash, (&Listed, u32)>::default();
     let mut total = PRIOR_WEIGHT;
     for (term, found) in matches.terms.iter().enumerate() {
@@ -225,16 +308,13 @@ fn aboutness(
         for (hash, (session, count)) in uses.drain() {
             let count = count as f32;
             let usual = USUAL_USES + session.talk_bytes as f32 / BYTES_PER_USE;
-            let (sum, held) = sums.entry(hash).or_default();
-            *sum += weight * count / (count + usual);
-            *held = held.with(term);
+            let sum = sums.entry(hash).or_default();
+            sum.degree += weight * count / (count + usual);
+            sum.held = sum.held.with(term);
         }
     }
-    // Who asks about one thing in the past is not helped by work on the things around it.
-    if prompt.intent.looks_back() {
-        sums.retain(|_, (_, held)| !lacks_subject(matches, *held));
+    for sum in sums.values_mut() {
+        sum.degree /= total.sqrt();
     }
-    sums.into_iter()
-        .map(|(session, (sum, _))| (session, sum / total.sqrt()))
-        .collect()
+    sums
 }

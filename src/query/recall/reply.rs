@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::later;
 use super::quotation::{self, Part, Quotation, Quoter};
+use super::sentences::Focus;
 use super::threshold::Answer;
 use crate::query::render::injection::Injection;
 use crate::query::sessions::Listed;
@@ -16,6 +17,14 @@ const MAX_SESSIONS: usize = 3;
 const ANSWER_CLAIM: usize = 6;
 const LEAD_CLAIM: usize = 3;
 const FURTHER_CLAIM: usize = 4;
+
+/// A session to quote.
+struct Source<'a> {
+    session: &'a Listed,
+    label: &'static str,
+    /// Each with its claim on the budget.
+    parts: Vec<(Part, usize)>,
+}
 
 /// The first of `answers` in full, any later change of mind, and a turn of each of the others.
 pub fn quote(quoter: &Quoter<'_, '_>, answers: &[Answer<'_>]) -> Result<Option<Injection>> {
@@ -39,40 +48,61 @@ pub fn quote(quoter: &Quoter<'_, '_>, answers: &[Answer<'_>]) -> Result<Option<I
     *claim = ANSWER_CLAIM;
     let revision = later::revision(quoter, answer)?;
 
-    let mut quotations = vec![quotation(quoter, best.session, "", parts)?];
+    let mut sources = vec![Source {
+        session: best.session,
+        label: "",
+        parts,
+    }];
     let revised_in = revision.as_ref().map(|(session, _)| session.hash);
     if let Some((session, part)) = revision {
-        let revision = quotation(quoter, session, "(later)", vec![(part, FURTHER_CLAIM)])?;
+        let revision = Source {
+            session,
+            label: "(later)",
+            parts: vec![(part, FURTHER_CLAIM)],
+        };
         // The person's own note comes first.
-        quotations.insert(usize::from(!session.is_note), revision);
+        sources.insert(usize::from(!session.is_note), revision);
     }
     for other in others {
         // There is room for one turn: the last that says something.
         let telling = other.rows.iter().rfind(|row| !row.columns.is_remark);
         if let Some(row) = telling.or(other.rows.first())
             && Some(other.session.hash) != revised_in
-            && quotations.len() < MAX_SESSIONS
+            && sources.len() < MAX_SESSIONS
             && let Some(part) = quoter.part(other.session, *row)?
         {
-            let parts = vec![(part, FURTHER_CLAIM)];
-            quotations.push(quotation(quoter, other.session, "", parts)?);
+            sources.push(Source {
+                session: other.session,
+                label: "",
+                parts: vec![(part, FURTHER_CLAIM)],
+            });
         }
     }
-    let bytes = BUDGET_BYTES + FURTHER_BYTES * (quotations.len() - 1);
-    Ok(Some(quotation::block(quoter.matches, &quotations, bytes)))
+    share_out(quoter, &sources).map(Some)
 }
 
-fn quotation(
-    quoter: &Quoter<'_, '_>,
-    session: &Listed,
-    label: &str,
-    parts: Vec<(Part, usize)>,
-) -> Result<Quotation> {
-    let last = parts.last().map(|(part, _)| part.row.time);
-    Ok(Quotation {
-        session: quoter.scope.reader.session(session.hash)?.id,
-        time: last.unwrap_or(session.updated),
-        label: label.to_owned(),
-        parts,
-    })
+/// The block. The parts that need least of their claim go first, and leave the rest of the room
+/// to the others.
+fn share_out(quoter: &Quoter<'_, '_>, sources: &[Source<'_>]) -> Result<Injection> {
+    let mut quotations = Vec::new();
+    let mut parts = Vec::new();
+    for (at, source) in sources.iter().enumerate() {
+        let session = quoter.scope.reader.session(source.session.hash)?;
+        quotations.push(Quotation::of(&session, source.label.to_owned()));
+        parts.extend(source.parts.iter().map(|(part, claim)| (at, part, claim)));
+    }
+    parts.sort_by_cached_key(|(_, part, claim)| part.whole().len() / *claim);
+
+    let bytes = BUDGET_BYTES + FURTHER_BYTES * (sources.len() - 1);
+    let speakers: usize = parts.iter().map(|(_, part, _)| part.overhead()).sum();
+    let mut room = quotation::room(&quotations, bytes).saturating_sub(speakers);
+    let mut claims: usize = parts.iter().map(|(.., claim)| *claim).sum();
+    let focus = Focus::on(quoter.matches);
+    for (at, part, claim) in parts {
+        let text = part.stretch(&focus, room * claim / claims).text;
+        quotations[at].quotes.push(part.quote(&text));
+        room = room.saturating_sub(text.len());
+        claims -= claim;
+    }
+    Ok(quotation::block(&quotations))
 }

@@ -5,6 +5,7 @@
 
 use anyhow::Result;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use crate::analysis::statements::prose;
 use crate::query::search::matches::{Held, Matches};
@@ -17,9 +18,12 @@ const MAX_SENTENCES: usize = 120;
 /// prompt. A sentence that names something in the code is one that can be acted on.
 const BASE_WORTH: f32 = 0.1;
 const NAME_WORTH: f32 = 0.1;
+/// What a word of the prompt counts for when an earlier quote has it too.
+const SAID_AGAIN: f32 = 0.3;
 /// A turn opens with its gist, and the middle of a list or paragraph lacks its context.
 const FROM_START: f32 = 1.3;
 const FROM_MIDDLE: f32 = 0.8;
+const FILLER_BYTES: usize = 50;
 /// The most that stands between two sentences.
 const GAP: &str = " … ";
 
@@ -38,11 +42,66 @@ impl Sentence {
     fn is_lead_in(&self) -> bool {
         self.text.ends_with([':', '：'])
     }
+
+    /// Whether it is short, and has neither a word of the prompt nor a name: "Done.", "Summary:".
+    fn is_filler(&self) -> bool {
+        self.text.len() <= FILLER_BYTES && self.held == Held::default() && self.names.is_empty()
+    }
 }
 
+#[derive(Default)]
 pub struct Stretch {
     pub text: String,
     pub worth: f32,
+    held: Held,
+    names: Vec<String>,
+}
+
+impl Stretch {
+    /// A piece of a text that has no sentences, or none that is short enough.
+    pub fn cut(text: String) -> Self {
+        Self {
+            text,
+            ..Self::default()
+        }
+    }
+}
+
+/// What quotes are chosen for: the prompt's words, and whatever the block does not say yet.
+pub struct Focus<'m, 'a> {
+    pub matches: &'m Matches<'a>,
+    said: Held,
+    names: FxHashSet<String>,
+}
+
+impl<'m, 'a> Focus<'m, 'a> {
+    pub fn on(matches: &'m Matches<'a>) -> Self {
+        Self {
+            matches,
+            said: Held::default(),
+            names: FxHashSet::default(),
+        }
+    }
+
+    /// Notes that the block has this stretch.
+    pub fn take(&mut self, stretch: &Stretch) {
+        self.said = self.said.and(stretch.held);
+        self.names.extend(stretch.names.iter().cloned());
+    }
+
+    fn worth(&self, stretch: &[Sentence]) -> f32 {
+        let held = held_in(stretch);
+        let mut weight = 0.0;
+        for (term, found) in self.matches.terms.iter().enumerate() {
+            if held.has(term) {
+                weight += found.weight * if self.said.has(term) { SAID_AGAIN } else { 1.0 };
+            }
+        }
+        let new_names = names_in(stretch).filter(|name| !self.names.contains(*name));
+        BASE_WORTH
+            + weight / (self.matches.total() + self.matches.rarest())
+            + NAME_WORTH * (new_names.count() as f32).sqrt()
+    }
 }
 
 /// The sentences of one turn that may be quoted.
@@ -55,15 +114,13 @@ impl Sentences {
         matches: &Matches<'_>,
         mut is_quotable: impl FnMut(&str) -> Result<bool>,
     ) -> Result<Self> {
-        let mut sentences = Vec::new();
+        let mut sentences: Vec<Sentence> = Vec::new();
         let mut follows_gap = false;
         for line in lines(markdown) {
             let (text, is_item) = match line {
                 Line::Text { text, is_item } => (text, is_item),
                 Line::Code => {
-                    // What announces code says nothing without it.
-                    sentences.pop_if(|last: &mut Sentence| !follows_gap && last.is_lead_in());
-                    follows_gap = true;
+                    leave_gap(&mut sentences, &mut follows_gap);
                     continue;
                 }
                 Line::TableRule => {
@@ -77,17 +134,24 @@ impl Sentences {
                     return Ok(Self(sentences));
                 }
                 if text.is_empty() || !is_quotable(text)? {
-                    follows_gap = true;
+                    leave_gap(&mut sentences, &mut follows_gap);
                     continue;
                 }
                 let (held, names) = terms_in(text, matches);
-                sentences.push(Sentence {
+                let mut sentence = Sentence {
                     text: text::line(text, usize::MAX),
                     held,
                     names,
                     opens_paragraph: at == 0 && !is_item,
                     follows_gap: std::mem::take(&mut follows_gap),
-                });
+                };
+                // A heading that only announces another is not needed.
+                if sentence.is_lead_in()
+                    && let Some(outer) = sentences.pop_if(|it| it.is_lead_in() && it.is_filler())
+                {
+                    sentence.follows_gap |= outer.follows_gap;
+                }
+                sentences.push(sentence);
             }
         }
         Ok(Self(sentences))
@@ -98,23 +162,28 @@ impl Sentences {
         joined(&self.0)
     }
 
+    pub fn each(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|sentence| sentence.text.as_str())
+    }
+
     /// The stretch of at most `bytes` bytes that says most about the prompt. None if no sentence
     /// is that short.
-    pub fn best(&self, matches: &Matches<'_>, bytes: usize) -> Option<Stretch> {
+    pub fn best(&self, focus: &Focus<'_, '_>, bytes: usize) -> Option<Stretch> {
         let mut best: Option<(f32, &[Sentence])> = None;
+        let gist = self.0.iter().position(|it| !it.is_filler()).unwrap_or(0);
         for start in 0..self.0.len() {
             let stretch = fitting(&self.0[start..], bytes);
             let Some(first) = stretch.first() else {
                 continue;
             };
-            let start_factor = if start == 0 {
+            let start_factor = if start <= gist {
                 FROM_START
             } else if first.opens_paragraph {
                 1.0
             } else {
                 FROM_MIDDLE
             };
-            let worth = start_factor * worth(matches, stretch);
+            let worth = start_factor * focus.worth(stretch);
             if best.is_none_or(|(most, _)| worth > most) {
                 best = Some((worth, stretch));
             }
@@ -123,8 +192,18 @@ impl Sentences {
         Some(Stretch {
             text: joined(stretch),
             worth,
+            held: held_in(stretch),
+            names: names_in(stretch).cloned().collect(),
         })
     }
+}
+
+/// Notes that something is left out here. What announces it says nothing without it.
+fn leave_gap(sentences: &mut Vec<Sentence>, follows_gap: &mut bool) {
+    if !*follows_gap {
+        sentences.pop_if(|last| last.is_lead_in());
+    }
+    *follows_gap = true;
 }
 
 fn terms_in(text: &str, matches: &Matches<'_>) -> (Held, Vec<String>) {
@@ -165,15 +244,13 @@ fn fitting(sentences: &[Sentence], bytes: usize) -> &[Sentence] {
     &sentences[..end]
 }
 
-fn worth(matches: &Matches<'_>, stretch: &[Sentence]) -> f32 {
-    let held = stretch
-        .iter()
-        .fold(Held::default(), |held, sentence| held.and(sentence.held));
-    let weight: f32 = matches.among(held).map(|found| found.weight).sum();
-    let names = stretch.iter().flat_map(|sentence| &sentence.names);
-    BASE_WORTH
-        + weight / (matches.total() + matches.rarest())
-        + NAME_WORTH * (names.unique().count() as f32).sqrt()
+fn held_in(stretch: &[Sentence]) -> Held {
+    let held = stretch.iter().map(|sentence| sentence.held);
+    held.fold(Held::default(), Held::and)
+}
+
+fn names_in(stretch: &[Sentence]) -> impl Iterator<Item = &String> {
+    stretch.iter().flat_map(|sentence| &sentence.names).unique()
 }
 
 fn joined(sentences: &[Sentence]) -> String {

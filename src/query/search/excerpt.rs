@@ -34,12 +34,6 @@ fn sentence_start(text: &str, at: usize, reach: usize) -> Option<usize> {
         .or((before.len() == at).then_some(0))
 }
 
-/// The sentences and lines of `text`.
-pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
-    text.split_inclusive(['\n', '。', '？', '！'])
-        .flat_map(|part| part.split_inclusive(". "))
-}
-
 /// One line of at most `bytes` bytes. It starts at the sentence where most of the question is
 /// said, since an answer follows its subject, or at the beginning if that is nearly as good.
 pub fn excerpt(matches: &Matches<'_>, text: &str, bytes: usize) -> String {

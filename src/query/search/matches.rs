@@ -121,13 +121,11 @@ impl<'a> Matches<'a> {
         Ok(self)
     }
 
-    /// Lets terms that match nothing match what they start, or a near spelling.
+    /// Lets terms that match nothing match what they start, a near spelling, or in a question
+    /// either of their two characters.
     pub fn guess(&mut self, scope: &Scope<'a>) -> Result<()> {
-        let fields: &[TextField] = if self.terms.len() <= NAME_TERMS {
-            &FIELDS
-        } else {
-            &[TextField::Talk]
-        };
+        let is_name = self.terms.len() <= NAME_TERMS;
+        let fields: &[TextField] = if is_name { &FIELDS } else { &[TextField::Talk] };
         for (tried, found) in self
             .terms
             .iter_mut()
@@ -140,6 +138,9 @@ impl<'a> Matches<'a> {
                     spellings.extend(spelling::corrected(scope, &found.term, field)?);
                     found.is_corrected = !spellings.is_empty();
                 }
+            }
+            if spellings.is_empty() && !is_name {
+                spellings = spelling::characters(&found.term);
             }
             if !spellings.is_empty() {
                 found.talk = scope.postings(TextField::Talk, &spellings)?;

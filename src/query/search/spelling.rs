@@ -8,7 +8,7 @@ use super::scope::{FIELDS, Scope};
 use super::terms::Term;
 use crate::analysis::lexicon::prompts as lexicon;
 use crate::store::index::TextField;
-use crate::text::tokens::tokenize;
+use crate::text::tokens::{Form, Sense, tokenize};
 
 /// A shorter word is one slip away from too many others.
 pub const MIN_SLIP_BYTES: usize = 5;
@@ -60,6 +60,17 @@ pub fn completed(scope: &Scope<'_>, term: &Term) -> Result<Vec<String>> {
         }
     }
     Ok(used)
+}
+
+/// The telling characters of a word in a script without spaces. Its synonyms mostly share one.
+pub fn characters(term: &Term) -> Vec<String> {
+    let mut characters = Vec::new();
+    tokenize(&term.written, |token| {
+        if token.form == Form::Character && token.sense == Sense::Content {
+            characters.push(token.term.to_owned());
+        }
+    });
+    characters
 }
 
 /// The term most used in `field` among those of the words one letter away.

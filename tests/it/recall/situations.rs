@@ -257,3 +257,59 @@ fn the_persons_answer_is_quoted_with_the_question() {
     let quote = format!("user, asked \"{question}\": Lowest tide\n");
     assert!(said.contains(&quote), "{said}");
 }
+
+#[test]
+fn a_new_branch_goes_on_with_the_work_that_it_is_named_after() {
+    let ferry = Ferry::new();
+    let mut session = ferry.gangway();
+    for deck in 0..6 {
+        let answer = format!("The gangway lock of deck {deck} holds.");
+        session = session.user("next").assistant(&answer);
+    }
+    ferry.save(session.user("sum up").assistant(REPORT), "main");
+    ferry.check_out("ann/paint-funnel");
+    assert_eq!(ferry.preview("review the changes in this branch"), "");
+    ferry.check_out("ann/gangway-lock");
+    let said = ferry.preview("review the changes in this branch");
+    assert!(said.contains(REPORT), "{said}");
+}
+
+#[test]
+fn a_branch_alone_does_not_speak_to_a_prompt_on_another_subject() {
+    let ferry = Ferry::new();
+    ferry.save(ferry.gangway(), "feat/lock");
+    ferry.check_out("feat/lock");
+    assert_eq!(ferry.preview("Which planet has the longest solar day?"), "");
+    let said = ferry.preview("Draft release notes and screenshots from this branch");
+    assert!(said.contains(REPORT), "{said}");
+}
+
+#[test]
+fn a_handover_quotes_each_session_that_adds_something() {
+    const SECOND: &str = "The gangway lock has a heater now, since it froze shut in January. \
+        The thermostat is set in heaterLimit, and the bridge is warned through frostAlarm \
+        whenever the deck is colder than that.";
+    let ferry = Ferry::new();
+    ferry.save(ferry.gangway(), "feat/lock");
+    let heater = ferry.session("heater").at("2026-03-14T20:00:00Z");
+    ferry.save(heater.user("It froze shut").assistant(SECOND), "feat/lock");
+    ferry.check_out("feat/lock");
+    let said = ferry.preview("Document the gangway lock of this branch");
+    assert!(said.contains(REPORT) && said.contains(SECOND), "{said}");
+}
+
+#[test]
+fn a_models_report_of_an_ordinary_change_is_no_reversal() {
+    let later = |answer: &str| {
+        let ferry = Ferry::new();
+        let session = ferry.gangway().user("Tidy the sources before the release");
+        ferry.save(session.assistant(answer), "main");
+        let said = ferry.preview("at how many degrees of roll did we lock the gangway?");
+        assert!(said.contains("five degrees"), "{said}");
+        said.contains("(later)")
+    };
+    assert!(!later(
+        "Removed a stale remark on the ferry's gangway sensor."
+    ));
+    assert!(later("The ferry's gangway sensor is no longer read."));
+}
