@@ -11,7 +11,11 @@ use crate::query::render::injection::Injection;
 pub fn excludes_session(context: &Context, session: &Session) -> bool {
     let project = session.project.as_ref().map(ProjectId::as_str);
     let mut directories = session.cwd.as_deref().into_iter().chain(project);
-    directories.any(|directory| context.excludes(directory))
+    let exclusions = context.settings.exclusions(&context.env);
+    let mut sites = session.sites.iter();
+    !exclusions.is_empty()
+        && (directories.any(|directory| exclusions.covering(directory, None).is_some())
+            || sites.any(|site| exclusions.covering_site(site).is_some()))
 }
 
 /// Whether a session of the index is excluded. One that is not in the index is the listener's own.

@@ -1,10 +1,12 @@
 //! What ingest hands to the log, and what it asks back in order to go on where it stopped.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use anyhow::Result;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::model::{
-    Identity, Placement, ProjectId, Record, SessionHash, SessionId, SourceHash, Time, digest,
+    Identity, Placement, ProjectId, Record, SessionHash, SessionId, Site, SourceHash, Time, digest,
 };
 use crate::redact::Masker;
 
@@ -47,6 +49,18 @@ pub struct ReaderState {
     pub subagents: usize,
     /// What the records before the offset mean for the masking of those after it.
     pub masker: Masker,
+    pub trail: Trail,
+}
+
+/// Where a session has been, as far as it has been read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trail {
+    /// The directory that it is in, once it has left its first.
+    pub current: Option<String>,
+    /// The fingerprints of the exclusions for which records were left out.
+    pub exclusions: BTreeSet<u64>,
+    /// By the hash of each checkout's path, a hash of what was last logged of it.
+    pub sites: BTreeMap<u64, u64>,
 }
 
 fn default_if_absent<'de, D: Deserializer<'de>>(from: D) -> Result<ReaderState, D::Error> {
@@ -89,6 +103,8 @@ pub struct Batch {
     pub written: Time,
     /// Set when it is new or has changed.
     pub placement: Option<Placement>,
+    /// What was newly seen of the session's directories.
+    pub sites: Vec<Site>,
     pub extent: Extent,
     pub records: Vec<Record>,
     pub is_last: bool,

@@ -95,7 +95,8 @@ impl Seq {
     }
 }
 
-/// The main directory of a git repository (for all its worktrees), else a working directory.
+/// The main directory of a git repository (for all its worktrees), else a working directory. In the
+/// log it is where that lay at the time. From a query it is the name that the project has now.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ProjectId(String);
 

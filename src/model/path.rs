@@ -7,12 +7,20 @@ fn has_drive(path: &str) -> bool {
     }
 }
 
+fn is_wsl(host: &str) -> bool {
+    host.eq_ignore_ascii_case("wsl.localhost") || host.eq_ignore_ascii_case("wsl$")
+}
+
 pub fn is_absolute(path: &str) -> bool {
     path.starts_with('/') || path.starts_with("\\\\") || has_drive(path)
 }
 
 /// One spelling for each path: forward slashes, a capital drive letter, no `.`, `..` or final slash.
+/// A folder of WSL, `\\wsl.localhost\Ubuntu\srv`, is spelled as inside it.
 pub fn normalize(path: &str) -> String {
+    if let Some(share) = path.strip_prefix("\\\\?\\UNC\\") {
+        return normalize(&format!("//{share}"));
+    }
     let path = path.strip_prefix("\\\\?\\").unwrap_or(path);
     let is_share = path.starts_with("\\\\") || path.starts_with("//");
     let is_windows = is_share || has_drive(path);
@@ -29,6 +37,10 @@ pub fn normalize(path: &str) -> String {
             ".." if is_absolute(path) => {}
             _ => parts.push(part),
         }
+    }
+    // Only Windows reaches the files of WSL by that name.
+    if is_share && !cfg!(windows) && parts.first().is_some_and(|host| is_wsl(host)) {
+        return format!("/{}", parts.get(2..).unwrap_or_default().join("/"));
     }
     let mut joined = parts.join("/");
     if has_drive(path) {
@@ -71,6 +83,23 @@ pub fn passes_through(path: &str, folders: &str) -> bool {
     path.replace('\\', "/").contains(folders)
 }
 
+/// Whether `name` may be an MD5 or a SHA-256 in hex.
+pub fn is_hash(name: &str) -> bool {
+    matches!(name.len(), 32 | 64) && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// The folders above a transcript whose names may be a slug or a hash of its session's directory.
+pub fn naming_folders(transcript: &str) -> impl Iterator<Item = &str> {
+    /// No store keeps a transcript deeper in such a folder.
+    const DEPTH: usize = 5;
+    let folders = transcript.rsplit(['/', '\\']).skip(1);
+    let with_parents = folders.clone().zip(folders.skip(1)).take(DEPTH);
+    with_parents.filter_map(|(name, parent)| {
+        let is_slug = parent == "projects" || name.starts_with(['-', '%']);
+        (is_slug || is_hash(name)).then_some(name)
+    })
+}
+
 /// The path of a `file://` URI. Any other text is taken to be a path already.
 pub fn from_uri(uri: &str) -> String {
     let Some(rest) = uri.strip_prefix("file://") else {
@@ -79,6 +108,7 @@ pub fn from_uri(uri: &str) -> String {
     let path = percent_encoding::percent_decode_str(rest).decode_utf8_lossy();
     match path.strip_prefix('/') {
         Some(windows) if has_drive(windows) => windows.to_owned(),
+        None if path.split('/').next().is_some_and(is_wsl) => format!("//{path}"),
         _ => path.into_owned(),
     }
 }
@@ -93,9 +123,22 @@ mod tests {
         assert_eq!(normalize("c:\\Users\\李\\my app\\"), "C:/Users/李/my app");
         assert_eq!(normalize("\\\\?\\C:\\work"), "C:/work");
         assert_eq!(normalize(&normalize("\\\\nas\\code")), "//nas/code");
+        assert_eq!(normalize("\\\\?\\UNC\\nas\\code"), "//nas/code");
         assert_eq!(normalize("/.."), "/");
         assert_eq!(resolve(Some("C:\\work"), "src\\a.rs"), "C:/work/src/a.rs");
         assert_eq!(from_uri("file:///c%3A/my%20app"), "c:/my app");
+    }
+
+    #[test]
+    #[cfg(not(windows))]
+    fn a_folder_of_wsl_is_spelled_as_inside_it() {
+        for spelling in [
+            "\\\\wsl.localhost\\Ubuntu\\srv\\app",
+            "\\\\?\\UNC\\WSL$\\Ubuntu-24.04\\srv\\app",
+            &from_uri("file://wsl.localhost/Ubuntu/srv/app"),
+        ] {
+            assert_eq!(normalize(spelling), "/srv/app");
+        }
     }
 
     #[test]

@@ -52,6 +52,12 @@ pub struct Session {
 impl Session {
     pub const TITLE_BYTES: usize = 120;
 
+    /// Where it was when it came to the item with this number.
+    pub fn site_of(&self, ordinal: u32) -> Option<&Site> {
+        let last = self.moves.iter().rfind(|it| it.first_item <= ordinal);
+        self.sites.get(last.map_or(0, |last| last.site))
+    }
+
     /// A normalized path from the top of the checkout that it lay in when the session ran.
     pub fn below_root<'a>(&self, file: &'a str) -> Option<&'a str> {
         let roots = self.sites.iter().filter_map(Site::root);

@@ -26,4 +26,5 @@ mod transcript;
 pub use self::clean::Detail;
 pub use self::format::{Format, Normalizer, Reader, Reading};
 pub use self::salvage::glued_record;
+pub use self::summary::Stay;
 pub use self::transcript::{Setting, Transcript};

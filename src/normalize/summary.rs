@@ -9,6 +9,14 @@ use crate::text;
 const MAX_PLACES: usize = 32;
 const DETACHED: &str = "HEAD";
 
+/// A stretch of a session in one directory.
+#[derive(Serialize, Deserialize)]
+pub struct Stay {
+    pub directory: String,
+    /// The number of the next item when the session came there.
+    pub first_item: u32,
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Summary {
     pub title: Option<String>,
@@ -21,8 +29,9 @@ pub struct Summary {
     pub counts: Counts,
     pub(super) calls: Calls,
     pub(super) branches: Vec<BranchSpan>,
+    pub stays: Vec<Stay>,
     pub(super) directories: Vec<String>,
-    pub(super) repository: Option<String>,
+    pub repository: Option<String>,
     pub(super) went_on: bool,
     pub(super) is_retelling: bool,
 }
@@ -80,10 +89,15 @@ impl Summary {
         self.branch = Some(name);
     }
 
-    pub(super) fn enter_directory(&mut self, directory: String) {
+    pub(super) fn enter_directory(&mut self, directory: String, first_item: u32) {
         if self.directories.len() < MAX_PLACES && !self.directories.contains(&directory) {
-            self.directories.push(directory);
+            self.directories.push(directory.clone());
         }
+        self.stays.pop_if(|last| last.first_item == first_item);
+        self.stays.push(Stay {
+            directory,
+            first_item,
+        });
     }
 
     /// A turn that was rewritten, or redacted, leaves none of its earlier words in the title.

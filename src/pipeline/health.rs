@@ -51,7 +51,7 @@ pub fn health(context: &Context, reader: &ViewReader) -> Result<Vec<AgentHealth>
         health.count_source(source, scan.has_read(source));
     }
 
-    let mut sessions = reader.load_all()?;
+    let mut sessions = reader.stored_sessions()?;
     sessions.sort_unstable_by(|a, b| (b.updated, &b.id).cmp(&(a.updated, &a.id)));
     let mut by_store: BTreeMap<(&str, &str), Vec<&Session>> = BTreeMap::new();
     for session in &sessions {

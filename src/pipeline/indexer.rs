@@ -16,6 +16,7 @@ use super::state::{
     Directories, IndexerErrors, Progress, Remembered, Scan, Seen, Shared, SourceFailure,
 };
 use super::survey::{self, Whereabouts, root_hash};
+use super::unseen;
 use super::writer::Writer;
 use crate::config::context::Context;
 use crate::ingest::{Found, Root, Scope, SessionFilter, Source};
@@ -160,7 +161,7 @@ impl Indexer {
         let data = self.context.data.clone();
         // Few passes need it.
         let reader = LazyCell::new(move || ViewReader::open(&data).unwrap_or_default());
-        filter.look_up_indexed_with(Box::new(move |id| reader.session(id.hashed()).ok()));
+        filter.look_up_indexed_with(Box::new(move |id| reader.stored_session(id.hashed()).ok()));
         Ok(filter)
     }
 
@@ -179,7 +180,7 @@ impl Indexer {
     /// Takes the directories from the views, after sessions came or went other than by a pass.
     pub(super) fn recount_directories(&mut self) -> Result<()> {
         let mut directories = BTreeSet::new();
-        for session in ViewReader::open(&self.context.data)?.load_all()? {
+        for session in ViewReader::open(&self.context.data)?.stored_sessions()? {
             directories.extend(session.cwd.map(PathBuf::from));
             directories.extend(session.project.map(|project| project.as_str().into()));
         }
@@ -252,13 +253,18 @@ impl Indexer {
         }
         let mut caught_up = CaughtUp::default();
         let mut retries_failures = is_full;
+        let mut has_new_directories = false;
         loop {
             let known_before = self.directories.0.clone();
             let due = self.due_sources(&found, retries_failures);
             self.read(&due, &mut caught_up, on_progress)?;
             if self.directories.0 == known_before {
+                if is_full || has_new_directories {
+                    self.look_at_unseen()?;
+                }
                 return Ok(caught_up);
             }
+            has_new_directories = true;
             // A project that has just become known may hold a store of its own.
             self.directories.save(&self.context.data)?;
             self.find_roots();
@@ -268,6 +274,29 @@ impl Indexer {
             look(&in_projects, &found);
             retries_failures = false;
         }
+    }
+
+    /// Logs what has come to light of directories in which sessions ran earlier.
+    pub(super) fn look_at_unseen(&mut self) -> Result<()> {
+        let views = ViewReader::open(&self.context.data)?;
+        let events = unseen::events(&views, &self.known_directories(), &self.context.env.home)?;
+        if events.is_empty() {
+            return Ok(());
+        }
+        let (stop, tenure) = (Arc::clone(&self.stop), Arc::clone(self.tenure()));
+        self.write(|writer| {
+            for (session, event) in events {
+                if stop.load(Ordering::Relaxed) {
+                    break;
+                }
+                tenure.step();
+                // The views may still show a session that the log has lost.
+                if !writer.log.outline(session)?.is_empty() {
+                    writer.append(session, vec![event], None)?;
+                }
+            }
+            writer.commit()
+        })
     }
 
     /// The sources that have to be read, the most wanted first.

@@ -1,4 +1,4 @@
-//! What the person tells deja itself. Each note and mute is logged as a session of one record.
+//! What the person tells deja itself. Each note, mute and correction is logged as a session of one record.
 
 use std::time::SystemTime;
 
@@ -8,33 +8,38 @@ use serde_json::json;
 
 use super::writer::Writer;
 use crate::model::{
-    Added, Change, Event, Identity, Placement, ProjectId, Record, Records, SessionId, Time, digest,
+    Added, Change, Event, Identity, Placement, Record, Records, SessionId, Site, Time, digest,
 };
+use crate::query::projects::Correction;
 use crate::{agents, redact};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Instruction {
-    /// One without a project holds in all of them.
+    /// One without a site holds in all of them.
     Note {
-        project: Option<ProjectId>,
+        site: Option<Box<Site>>,
         text: String,
     },
     Mute {
         id: String,
         is_muted: bool,
     },
+    Correction(Correction),
 }
 
 impl Writer {
     pub(super) fn remember(&mut self, instruction: &Instruction) -> Result<SessionId> {
-        let (kind, project, json) = match instruction {
-            Instruction::Note { project, text } => (
-                "note",
-                project.clone(),
-                json!({ "text": redact::text(text) }),
-            ),
+        let (kind, site, json) = match instruction {
+            Instruction::Note { site, text } => {
+                ("note", site.clone(), json!({ "text": redact::text(text) }))
+            }
             Instruction::Mute { id, is_muted } => {
                 ("mute", None, json!({ "quote": id, "muted": is_muted }))
+            }
+            Instruction::Correction(correction) => {
+                let action = correction.action.name();
+                let json = json!({ "correction": action, "projects": correction.anchors() });
+                (action, None, json)
             }
         };
         let written = Time::from(SystemTime::now());
@@ -45,10 +50,10 @@ impl Writer {
         let placement = Placement {
             session: session.clone(),
             identity: Identity {
-                cwd: project.as_ref().map(ProjectId::to_string),
+                cwd: site.as_ref().map(|site| site.directory.clone()),
                 ..Identity::default()
             },
-            project,
+            project: site.as_ref().map(|site| site.project.clone()),
             ..Placement::default()
         };
         let record = Record {
@@ -67,10 +72,9 @@ impl Writer {
             written,
             change,
         };
-        let events = vec![
-            event(Change::Placed(Box::new(placement))),
-            event(Change::Records(records)),
-        ];
+        let mut events = vec![event(Change::Placed(Box::new(placement)))];
+        events.extend(site.map(|site| event(Change::Seen(site))));
+        events.push(event(Change::Records(records)));
         self.append(session.hashed(), events, None)?;
         self.commit()?;
         Ok(session)

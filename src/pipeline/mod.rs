@@ -23,6 +23,7 @@ mod survey;
 pub mod sync;
 #[cfg(test)]
 mod tests;
+mod unseen;
 mod writer;
 
 pub use self::client::Client;

@@ -166,6 +166,9 @@ impl<'w, 'a> Logging<'w, 'a> {
             directories.extend(placement.identity.cwd.as_ref().map(PathBuf::from));
             directories.extend(placement.project.as_ref().map(|it| it.as_str().into()));
         }
+        for site in &batch.sites {
+            self.passed.directories.push(site.project.as_str().into());
+        }
         self.writer.take(batch)
     }
 

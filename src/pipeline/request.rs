@@ -136,6 +136,7 @@ impl Indexer {
                 let mut filter = self.session_filter()?;
                 let imported = self.write(|writer| writer.import(archive, &mut filter))?;
                 self.recount_directories()?;
+                self.look_at_unseen()?;
                 Answer::Imported(imported)
             }
             Request::Sync => {

@@ -156,6 +156,9 @@ impl Writer {
         if let Some(placement) = batch.placement {
             events.push(event(Change::Placed(Box::new(placement))));
         }
+        for site in batch.sites {
+            events.push(event(Change::Seen(Box::new(site))));
+        }
         // The cursor moves only once the records before it are in the log.
         let Some(mut records) = settled else {
             return self.append(session, events, None);

@@ -6,11 +6,11 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::facts::Facts;
 use super::mutes::QuoteId;
 use super::reader::ViewReader;
-use super::sessions::Listed;
 use super::view::ItemContext;
 use crate::model::{Body, Item, SessionHash};
 use crate::store::index::{Document, Kind, Row, Tag};
@@ -74,16 +74,18 @@ impl ViewReader {
             .rows::<Facts>(ITEM.tag(&[]))?
             .into_iter()
             .partition(|row| sessions.contains(&row.session));
-        let project = |row: &Row<Facts>| self.listed(row.session).map(Listed::project_hash);
-        let identities: HashSet<_> = own
-            .iter()
-            .filter(|row| row.columns.is_turn())
-            .map(|row| (row.identity, project(row)))
-            .collect();
-        Ok(others
-            .iter()
-            .filter(|row| identities.contains(&(row.identity, project(row))))
-            .map(|row| row.session)
+        let turns = own.iter().filter(|row| row.columns.is_turn());
+        let originals = turns.map(|row| (row.identity, row.session));
+        let originals = originals.into_group_map();
+        let pairs = others.iter().flat_map(|row| {
+            let originals = originals.get(&row.identity).into_iter().flatten();
+            originals.map(|original| (*original, row.session))
+        });
+        let project = |session| Some(self.session(session).ok()?.project);
+        Ok(pairs
+            .unique()
+            .filter(|(original, holder)| project(*original) == project(*holder))
+            .map(|(_, holder)| holder)
             .collect())
     }
 

@@ -12,6 +12,7 @@ use super::digest::written::WrittenRules;
 use super::error_fix::ErrorFixes;
 use super::file_history::{FileHistory, FileWarnings};
 use super::mutes::Mutes;
+use super::projects::Sites;
 use super::search::Search;
 use super::sessions::Sessions;
 use super::view::{ItemContext, View};
@@ -21,6 +22,7 @@ use crate::store::index::Document;
 /// Every view that stores something. Recall and the compaction record only read what these store.
 const VIEWS: &[&dyn View] = &[
     &Sessions,
+    &Sites,
     &Search,
     &Mutes,
     &Conclusions,

@@ -2,20 +2,18 @@
 //! writer.
 
 use std::cmp::Reverse;
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mutes::{self, QuoteId};
+use super::projects::Projects;
 use super::render::injection::short_id;
 use super::sessions::{self, Filter, Listed};
 use super::view;
 use crate::error::UserError;
-use crate::model::{ProjectId, Session, SessionHash, SessionId, Time, digest, path};
-use crate::platform::Environment;
-use crate::platform::git::project_of;
+use crate::model::{ProjectId, Session, SessionHash, SessionId, Time, digest};
 use crate::store::DataDir;
 use crate::store::index::{Row, Snapshot};
 
@@ -28,6 +26,7 @@ pub struct ViewReader {
     views: Snapshot,
     sessions: Arc<FxHashMap<SessionHash, Listed>>,
     muted: Arc<FxHashSet<QuoteId>>,
+    projects: Projects,
 }
 
 impl ViewReader {
@@ -66,6 +65,7 @@ impl ViewReader {
             views,
             sessions,
             muted,
+            projects: Projects::default(),
         }))
     }
 
@@ -97,13 +97,19 @@ impl ViewReader {
 
     /// The sessions that `filter` admits, sub-agents and notes among them, newest first.
     pub fn list(&self, filter: &Filter) -> Vec<&Listed> {
-        let admits = filter.admits();
+        let admits = filter.admits(self);
         let mut list: Vec<_> = self.all().filter(|listed| admits(listed)).collect();
         list.sort_unstable_by_key(|listed| (Reverse(listed.updated), listed.hash));
         list
     }
 
+    /// Its project has the name that [`Self::project`] gives.
     pub fn session(&self, session: SessionHash) -> Result<Session> {
+        self.with_project(self.stored_session(session)?)
+    }
+
+    /// Its project is the directory that it had at the time.
+    pub fn stored_session(&self, session: SessionHash) -> Result<Session> {
         let Some(listed) = self.listed(session) else {
             let problem = "That session is not in the index.";
             return Err(UserError::new(problem, "`deja sessions` lists those that are.").into());
@@ -113,6 +119,12 @@ impl ViewReader {
 
     /// Every session in full, shown or not, in no particular order.
     pub fn load_all(&self) -> Result<Vec<Session>> {
+        let sessions = self.stored_sessions()?.into_iter();
+        sessions.map(|session| self.with_project(session)).collect()
+    }
+
+    /// The same as [`Self::stored_session`] gives them.
+    pub fn stored_sessions(&self) -> Result<Vec<Session>> {
         let mut addresses: Vec<_> = self.all().map(|listed| listed.address).collect();
         addresses.sort_unstable_by_key(|address| (address.segment, address.doc));
         addresses
@@ -131,7 +143,7 @@ impl ViewReader {
     /// are then neither found nor named in an error.
     pub fn find_within(&self, project: Option<&ProjectId>, prefix: &str) -> Result<Session> {
         let is_within =
-            |session: &Session| project.is_none() || session.project.as_ref() == project;
+            |session: &Session| project.is_none_or(|it| self.is_in(it, session.id.hashed()));
         let exact = SessionHash(digest(&[prefix.as_bytes()]));
         if self.listed(exact).is_some() {
             let session = self.session(exact)?;
@@ -140,8 +152,8 @@ impl ViewReader {
             }
         }
 
-        let mut candidates = self.load_all()?;
-        candidates.retain(|session| is_within(session) && starts_id(prefix, &session.id));
+        let mut candidates = self.stored_sessions()?;
+        candidates.retain(|session| starts_id(prefix, &session.id) && is_within(session));
         prefer(&mut candidates, |session| session.id.local() == prefix);
         prefer(&mut candidates, |session| short_id(&session.id) == prefix);
         prefer(&mut candidates, |session| {
@@ -151,7 +163,7 @@ impl ViewReader {
             return Err(ambiguous_id(prefix, &candidates).into());
         }
         match candidates.pop() {
-            Some(session) => Ok(session),
+            Some(session) => self.with_project(session),
             None => Err(unknown_id(prefix).into()),
         }
     }
@@ -161,38 +173,8 @@ impl ViewReader {
         self.listed(session).is_some_and(|listed| listed.is_shown)
     }
 
-    /// The project of a directory. For one that is gone, it is the project that its sessions had.
-    pub fn project(&self, env: &Environment, directory: &Path) -> Result<ProjectId> {
-        let written = directory.to_string_lossy();
-        let directory = if path::is_absolute(&written) {
-            directory.to_owned()
-        } else {
-            env.path(&written)
-        };
-        for gone in directory
-            .ancestors()
-            .take_while(|ancestor| !ancestor.exists())
-        {
-            let Some(project) = self.last_project_in(gone)? else {
-                continue;
-            };
-            // A session in the home directory says nothing about the folders below it.
-            if gone == directory || Path::new(project.as_str()) != env.home {
-                return Ok(project);
-            }
-        }
-        Ok(project_of(&directory.to_string_lossy(), &env.home))
-    }
-
-    /// The project of the newest session that ran in exactly this directory.
-    fn last_project_in(&self, directory: &Path) -> Result<Option<ProjectId>> {
-        let rows: Vec<Row> = self
-            .views
-            .rows(sessions::directory_tag(&directory.to_string_lossy()))?;
-        match rows.iter().max_by_key(|row| (row.time, row.session)) {
-            Some(newest) => Ok(self.session(newest.session)?.project),
-            None => Ok(None),
-        }
+    pub(super) fn derived(&self) -> &Projects {
+        &self.projects
     }
 }
 

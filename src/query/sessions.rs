@@ -6,11 +6,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::reader::ViewReader;
 use super::view::View;
 use crate::agents;
-use crate::model::{ProjectId, Session, SessionHash, Time, digest, path};
+use crate::model::{ProjectId, Session, SessionHash, Time, digest};
 use crate::store::index::{
-    Address, Columns, Document, Kind, Row, Snapshot, Tag, pack_flags, unpack_flags,
+    Address, Columns, Document, Kind, Row, Snapshot, pack_flags, unpack_flags,
 };
 
 /// The identity of such a document is the hash of the session's project.
@@ -103,18 +104,11 @@ impl View for Sessions {
             is_retelling: session.is_retelling,
         };
         let project = session.project.as_ref().map_or(0, ProjectId::hashed);
-        let mut document = Document::new(SESSION, session.updated, project)
+        let document = Document::new(SESSION, session.updated, project)
             .with_columns(columns)
             .with_body(session)?;
-        document
-            .tags
-            .extend(session.cwd.as_deref().map(directory_tag));
         Ok(vec![document])
     }
-}
-
-pub(super) fn directory_tag(directory: &str) -> Tag {
-    SESSION.tag(&["directory", &path::normalize(directory)])
 }
 
 fn agent_hash(agent: &str) -> u64 {
@@ -144,6 +138,7 @@ pub struct Listed {
 }
 
 impl Listed {
+    /// Of the directory that its project had at the time, or 0. One project may have had several.
     pub fn project_hash(&self) -> u64 {
         self.project
     }
@@ -255,14 +250,14 @@ impl Filter {
     }
 
     /// The test for a session, all but `until`, which its last activity cannot decide.
-    pub fn admits(&self) -> impl Fn(&Listed) -> bool + use<> {
-        let project = self.project.as_ref().map(ProjectId::hashed);
+    pub fn admits(&self, reader: &ViewReader) -> impl Fn(&Listed) -> bool + use<> {
+        let project = self.project.as_ref().map(|it| reader.membership(it));
         let agent = self.agent.as_deref().map(agent_hash);
         let on_branch = self.branch.as_ref().map(|it| Arc::clone(&it.sessions));
         let since = self.since;
         move |listed| {
             listed.is_shown
-                && project.is_none_or(|project| project == listed.project)
+                && project.as_ref().is_none_or(|it| it.has(listed.hash))
                 && on_branch
                     .as_ref()
                     .is_none_or(|it| it.contains(&listed.hash))

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 
+use super::projects::Hint;
 use crate::cli::app::App;
 use crate::query::digest;
+use crate::query::render::injection::Injection;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,17 +18,22 @@ pub struct Args {
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
-    let digest = app.query_from(args.project.as_deref(), |reader, requester| {
-        Ok(digest::digest(reader, requester)?.unwrap_or_default())
+    let (digest, homes) = app.query_from(args.project.as_deref(), |reader, requester| {
+        let digest = digest::digest(reader, requester)?.unwrap_or_default();
+        Ok((digest, reader.earlier_homes(requester.project)?))
     })?;
+    let hints = Hint::all(app, &homes);
     if app.wants_json {
-        return app.json(&json!({ "text": digest.text, "sessions": digest.sessions }));
+        let hints: Vec<_> = hints.iter().map(Hint::line).collect();
+        let Injection { text, sessions, .. } = digest;
+        return app.json(&json!({ "text": text, "sessions": sessions, "hints": hints }));
     }
-    if digest.text.is_empty() {
+    if !digest.text.is_empty() {
+        app.say(digest.text)?;
+    } else if hints.is_empty() {
         app.remark(
             "There is nothing to tell of this project yet. `deja sessions` shows its history.",
         );
-        return Ok(());
     }
-    app.say(digest.text)
+    hints.iter().try_for_each(|hint| hint.print(app))
 }

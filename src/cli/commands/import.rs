@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::projects::Hint;
 use crate::cli::app::{App, count};
 use crate::error::UserError;
 use crate::pipeline::Imported;
 use crate::pipeline::enclosure::{self, Enclosure};
+use crate::query::ViewReader;
 use crate::store::archive::{ArchiveError, ArchiveReader};
 
 #[derive(clap::Args)]
@@ -21,8 +23,12 @@ pub struct Args {
 pub fn run(args: Args, app: &App) -> Result<()> {
     let archive = Enclosure::new(open_checked(app, &args.file)?)?;
     let imported = app.client().import(archive)?;
+    let views = ViewReader::open(&app.context.data)?;
+    let hints = Hint::all(app, &views.all_earlier_homes(&app.context.env)?);
     if app.wants_json {
-        return app.json(&imported);
+        let mut answer = serde_json::to_value(&imported)?;
+        answer["hints"] = hints.iter().map(Hint::line).collect();
+        return app.json(&answer);
     }
     let Imported {
         new,
@@ -33,7 +39,8 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     app.say(format_args!(
         "Imported {}; {extended} extended, {unchanged} already here, {refused} forgotten or excluded.",
         count(new, "new session")
-    ))
+    ))?;
+    hints.iter().try_for_each(|hint| hint.print(app))
 }
 
 /// A regular file with the archive, which has been read through and found whole.

@@ -46,14 +46,18 @@ impl Projects {
 
 /// The folders called `name` in the home's folders and in theirs, for an agent that lists its projects nowhere.
 pub fn near_home(env: &Environment, name: &str) -> Vec<PathBuf> {
-    let first = folders_in(&env.home);
-    let second: Vec<_> = first.iter().flat_map(|folder| folders_in(folder)).collect();
-    first
+    folders_near(&env.home)
         .iter()
-        .chain(&second)
         .map(|folder| folder.join(name))
         .filter(|found| found.is_dir())
         .collect()
+}
+
+/// The home's folders, and theirs.
+pub fn folders_near(home: &Path) -> Vec<PathBuf> {
+    let first = folders_in(home);
+    let second = first.iter().flat_map(|folder| folders_in(folder)).collect();
+    [first, second].concat()
 }
 
 /// Links are not followed, since they may lead to a slow disk.

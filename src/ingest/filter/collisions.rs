@@ -67,6 +67,12 @@ impl IdCollisions {
         let (Some(store), Some(directory)) = (agent.store(&holder.store), &holder.cwd) else {
             return false;
         };
+        // Another machine has the same paths, so only the start tells its session from this one.
+        if holder.machine.is_some() {
+            let is_apart = |started: Time| (started.0 - holder.started.0).abs() > Time::MINUTE;
+            let is_other = claimant.directory != *directory || started.is_some_and(is_apart);
+            return store.reuses_ids && is_other;
+        }
         let may_have_moved = !Path::new(&holder.source).exists() && started <= Some(holder.updated);
         store.reuses_ids && claimant.is_unrelated_to(&holder.source, directory) && !may_have_moved
     }

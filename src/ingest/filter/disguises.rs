@@ -8,14 +8,13 @@ use md5::Md5;
 use percent_encoding::percent_decode_str;
 use sha2::{Digest, Sha256};
 
-/// The lengths of MD5 and SHA-256 in hex.
-const HASH_DIGITS: &[usize] = &[32, 64];
+use crate::ingest::slugs::{SHORTEST_CUT_SLUG, is_hash_of_cut, letters};
+use crate::model::path;
+
 /// A hash tells nothing of the directory above, so each folder is hashed, the shallowest first.
 const HASHED_FOLDERS: usize = 50_000;
 /// Large, and no place in which a session starts.
 const NOT_HASHED: &[&str] = &[".git", ".venv", "node_modules", "target"];
-/// A slug with fewer letters than this was not cut short.
-const SHORTEST_CUT_SLUG: usize = 32;
 
 /// Whether `name` may be the slug of `directory` or of one below it. Agents differ in what they make
 /// of punctuation and of other scripts, so only ASCII letters and digits are compared.
@@ -24,9 +23,8 @@ pub fn is_slug_within(name: &str, directory: &str) -> bool {
     let name = percent_decode_str(name).decode_utf8_lossy();
     let mut so_far = String::new();
     for word in name.split(|c: char| !c.is_ascii_alphanumeric()) {
-        // A long slug is cut, and ends in a hash.
-        let is_hash = word.len() >= 6 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
-        if is_hash && so_far.len() >= SHORTEST_CUT_SLUG && wanted.starts_with(&so_far) {
+        if is_hash_of_cut(word) && so_far.len() >= SHORTEST_CUT_SLUG && wanted.starts_with(&so_far)
+        {
             return true;
         }
         so_far += &word.to_ascii_lowercase();
@@ -50,7 +48,7 @@ pub fn is_last_name(name: &str, directory: &str) -> bool {
 /// The parts of `name` that look like hashes.
 pub fn hashes_in(name: &str) -> impl Iterator<Item = String> {
     name.split(|c: char| !c.is_ascii_hexdigit())
-        .filter(|digits| HASH_DIGITS.contains(&digits.len()))
+        .filter(|digits| path::is_hash(digits))
         .map(str::to_ascii_lowercase)
 }
 
@@ -77,13 +75,6 @@ pub fn hashes(directories: &[String]) -> HashSet<String> {
         }
     }
     hashes
-}
-
-fn letters(text: &str) -> String {
-    text.chars()
-        .filter(char::is_ascii_alphanumeric)
-        .map(|letter| letter.to_ascii_lowercase())
-        .collect()
 }
 
 #[cfg(test)]

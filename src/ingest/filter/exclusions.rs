@@ -9,7 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::disguises;
-use crate::model::{digest, path};
+use crate::model::{Origin, Site, digest, path};
 use crate::platform::files::canonical;
 use crate::platform::git::{self, Checkout};
 
@@ -24,6 +24,33 @@ const NAME_SEPARATORS: &[char] = &['-', '.', '_'];
 
 /// The position of an entry in the setting.
 pub type Exclusion = usize;
+
+/// Stands for one folder of a repository by the repository's remote or mark, and so outlasts a move.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct RepositoryKey(pub u64);
+
+impl RepositoryKey {
+    /// Those of the directory of `site`, and of each folder above it in its checkout.
+    pub fn around(site: &Site) -> Vec<Self> {
+        let root = site.root().unwrap_or(&site.directory);
+        let folder = path::relative(root, &site.directory).unwrap_or_default();
+        let folders = Path::new(folder).ancestors().filter_map(Path::to_str);
+        folders.flat_map(|folder| Self::of(site, folder)).collect()
+    }
+
+    fn of(site: &Site, folder: &str) -> Vec<Self> {
+        let mut names = Vec::from_iter(site.url.clone());
+        if let Some(repository) = &site.repository {
+            names.push(repository.mark.0.to_string());
+            names.extend(repository.origin.as_ref().map(|origin| match origin {
+                Origin::Url(url) => url.clone(),
+                Origin::Local(source) => source.0.to_string(),
+            }));
+        }
+        let key = |name: &String| Self(digest(&[name.as_bytes(), folder.as_bytes()]));
+        names.iter().map(key).collect()
+    }
+}
 
 pub struct Exclusions {
     home: PathBuf,
@@ -42,6 +69,7 @@ struct Reach {
     /// Normalized, and each with all below it.
     directories: Vec<String>,
     repositories: Vec<Repository>,
+    keys: Vec<RepositoryKey>,
 }
 
 /// A repository that is excluded in whole or in part.
@@ -73,14 +101,31 @@ impl Exclusions {
         &self.home
     }
 
-    /// The entry that covers `directory`, which need not exist. `remote` is the URL that an agent recorded there.
+    /// The entry that covers `directory`, which need not exist. `remote` is the URL that an agent
+    /// recorded there, normalized.
     pub fn covering(&self, directory: &str, remote: Option<&str>) -> Option<Exclusion> {
         if self.is_empty() {
             return None;
         }
-        let asked = Asked::about(directory, remote, &self.home);
+        let asked = Asked::about(&path::normalize(directory), remote, &self.home);
         let mut entries = self.entries.iter();
         entries.position(|entry| self.reach(entry).covers(&asked))
+    }
+
+    /// The same for a directory as it was seen earlier, or on another machine.
+    pub fn covering_site(&self, site: &Site) -> Option<Exclusion> {
+        let keys = RepositoryKey::around(site);
+        let by_key = self.keys().find(|(key, _)| keys.contains(key));
+        by_key
+            .map(|(_, exclusion)| exclusion)
+            .or_else(|| self.covering(&site.directory, site.remote()))
+            .or_else(|| self.covering(site.project.as_str(), None))
+    }
+
+    /// Those of the excluded repositories as they are now, each with its entry.
+    pub(super) fn keys(&self) -> impl Iterator<Item = (RepositoryKey, Exclusion)> {
+        let entries = self.entries.iter().enumerate();
+        entries.flat_map(|(at, entry)| self.reach(entry).keys.iter().map(move |key| (*key, at)))
     }
 
     /// The entry that covers the directory which `name` may be a slug or a hash of.
@@ -131,7 +176,7 @@ impl Reach {
             let folder = below(&real_path(&checkout.root), &real).unwrap_or_default();
             // To exclude one linked worktree is not to exclude the others.
             if !folder.is_empty() || checkout.root == checkout.main {
-                reach.add_repository(&checkout, folder);
+                reach.add_repository(&checkout, folder, home);
             }
         }
         reach.search(Path::new(&real), home);
@@ -160,7 +205,7 @@ impl Reach {
                 }
                 match Checkout::at(&found) {
                     Some(checkout) if checkout.root == checkout.main => {
-                        self.add_repository(&checkout, String::new());
+                        self.add_repository(&checkout, String::new(), home);
                     }
                     None if depth < SEARCHED_DEPTH => waiting.push_back((found, depth + 1)),
                     _ => {}
@@ -177,7 +222,9 @@ impl Reach {
         }
     }
 
-    fn add_repository(&mut self, checkout: &Checkout, folder: String) {
+    fn add_repository(&mut self, checkout: &Checkout, folder: String, home: &Path) {
+        let site = git::look_at(&checkout.root.to_string_lossy(), home);
+        self.keys.extend(RepositoryKey::of(&site, &folder));
         self.add_directory(&checkout.main.join(&folder));
         for worktree in checkout.worktrees() {
             self.add_directory(&worktree.join(&folder));
@@ -196,6 +243,7 @@ impl Reach {
         };
         self.directories.iter().any(holds)
             || self.repositories.iter().any(|found| found.covers(asked))
+            || asked.keys.iter().any(|key| self.keys.contains(key))
     }
 }
 
@@ -209,6 +257,7 @@ struct Asked {
     /// That checkout's first remote. The others may be a template that unrelated repositories share.
     own_remote: Option<String>,
     recorded_remote: Option<String>,
+    keys: Vec<RepositoryKey>,
 }
 
 impl Asked {
@@ -219,7 +268,8 @@ impl Asked {
             exists: Path::new(directory).exists(),
             in_checkout: None,
             own_remote: None,
-            recorded_remote: remote.map(git::normalize_remote),
+            recorded_remote: remote.map(str::to_owned),
+            keys: RepositoryKey::around(&git::look_at(&real, home)),
         };
         if let Some(checkout) = Checkout::around(Path::new(&real), home) {
             let folder = below(&real_path(&checkout.root), &real).unwrap_or_default();

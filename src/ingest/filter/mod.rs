@@ -8,15 +8,18 @@ mod remembered;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
 pub(super) use self::collisions::Claimant;
 use self::collisions::{IdCollisions, Lookup};
-use self::exclusions::Exclusion;
 pub use self::exclusions::Exclusions;
+use self::exclusions::{Exclusion, RepositoryKey};
 use self::remembered::{Refused, Remembered};
-use super::Source;
-use crate::model::{Change, Event, Identity, Placement, ProjectId, SessionHash, SessionId};
+use super::{DirectoryFinder, Source};
+use crate::model::{
+    Change, Event, Identity, Placement, ProjectId, SessionHash, SessionId, Site, path,
+};
 use crate::platform::git;
 
 /// Deeper than sub-agents nest, and the end of a circle of parents.
@@ -30,6 +33,9 @@ pub struct SessionFilter {
     forgotten: HashSet<SessionHash>,
     /// The directories in which sessions are known to have run, by the hex SHA-256 of each.
     directories: HashMap<String, String>,
+    /// What was seen of each directory in this pass.
+    sites: HashMap<String, Site>,
+    finder: Option<DirectoryFinder>,
     /// The parent of each session that was found not to be excluded itself.
     parents: HashMap<SessionId, Option<SessionId>>,
     /// The agents and roots whose sessions have all been [previewed](Self::preview).
@@ -51,6 +57,8 @@ pub(super) struct Clues<'a> {
     pub source: Option<&'a Source>,
     /// The URL of the repository, as the agent recorded it.
     pub remote: Option<&'a str>,
+    /// What was seen of the directory.
+    pub site: Option<&'a Site>,
 }
 
 impl SessionFilter {
@@ -67,6 +75,8 @@ impl SessionFilter {
             remembered: Remembered::default(),
             forgotten,
             directories: directories.map(by_sha256).collect(),
+            sites: HashMap::new(),
+            finder: None,
             parents: HashMap::new(),
             previewed: HashSet::new(),
             namesakes: IdCollisions::default(),
@@ -76,6 +86,11 @@ impl SessionFilter {
     /// Keeps refusals in `file`, so that they stand when what showed their reason is gone.
     pub fn remembering_in(mut self, file: PathBuf) -> Self {
         self.remembered = Remembered::load(file, &self.exclusions);
+        // An excluded repository stays out when it is moved, though the setting names its old path.
+        for (key, reason) in self.exclusions.keys() {
+            self.remembered
+                .add_refusal(Refused::repository(key), reason, &self.exclusions);
+        }
         self
     }
 
@@ -94,14 +109,23 @@ impl SessionFilter {
 
     /// Judges one session that comes from another log, by its events.
     pub fn admits_facts(&mut self, facts: &[Event]) -> bool {
-        facts.iter().all(|fact| match &fact.change {
-            Change::Placed(placement) => self.admits(placement),
-            _ => true,
+        let mut sites = vec![None];
+        let mut placements = Vec::new();
+        for fact in facts {
+            match &fact.change {
+                Change::Placed(placement) => placements.push(placement),
+                Change::Seen(site) if self.has_exclusions() => sites.push(Some(&**site)),
+                _ => {}
+            }
+        }
+        let mut pairs = placements.into_iter().cartesian_product(sites);
+        pairs.all(|(placement, site)| {
+            let clues = Clues {
+                site,
+                ..Clues::default()
+            };
+            matches!(self.judge(placement, clues), Verdict::Admit)
         })
-    }
-
-    pub fn admits(&mut self, placement: &Placement) -> bool {
-        matches!(self.judge(placement, Clues::default()), Verdict::Admit)
     }
 
     pub(super) fn judge(&mut self, placement: &Placement, clues: Clues<'_>) -> Verdict {
@@ -165,6 +189,11 @@ impl SessionFilter {
             && let Some(project) = &placement.project
         {
             reason = self.covering(project.as_str(), None);
+        }
+        if reason.is_none()
+            && let Some(site) = clues.site
+        {
+            reason = self.covering_site(site);
         }
         let parent = parent_of(session, identity);
         let origins = [&parent, &identity.supersedes, &identity.copy_of];
@@ -260,6 +289,25 @@ impl SessionFilter {
         answer
     }
 
+    fn covering_site(&mut self, site: &Site) -> Option<Exclusion> {
+        let mut keys = RepositoryKey::around(site).into_iter();
+        keys.find_map(|key| self.remembered.reason_for(Refused::repository(key)))
+            .or_else(|| self.covering(&site.directory, site.remote()))
+    }
+
+    /// Stands for the entry that covers `site`, for as long as that is in the settings.
+    pub(super) fn fingerprint_covering(&mut self, site: &Site) -> Option<u64> {
+        if !self.has_exclusions() {
+            return None;
+        }
+        let reason = self.covering_site(site)?;
+        self.exclusions.fingerprints(reason).next()
+    }
+
+    pub(super) fn has_fingerprint(&self, fingerprint: u64) -> bool {
+        self.exclusions.with_fingerprint(fingerprint).is_some()
+    }
+
     fn refusal_of(&self, session: &SessionId) -> Option<Exclusion> {
         self.remembered.reason_for(Refused::session(session, None))
     }
@@ -284,7 +332,22 @@ impl SessionFilter {
     /// The project of a directory in which a session ran.
     pub(super) fn project(&mut self, directory: &str) -> ProjectId {
         self.directories.extend([by_sha256(directory)]);
-        git::project_of(directory, self.exclusions.home())
+        self.look_at(directory).project
+    }
+
+    pub(super) fn look_at(&mut self, directory: &str) -> Site {
+        let look = || git::look_at(directory, self.exclusions.home());
+        let known = self.sites.entry(directory.to_owned());
+        known.or_insert_with(look).clone()
+    }
+
+    /// The directory whose slug or hash is in the path of a transcript.
+    pub(super) fn directory_named_by(&mut self, transcript: &str) -> Option<String> {
+        let finder = self.finder.get_or_insert_with(|| {
+            let known = self.directories.values().cloned().collect();
+            DirectoryFinder::new(self.exclusions.home(), known)
+        });
+        path::naming_folders(transcript).find_map(|name| finder.named(name))
     }
 
     pub(super) fn directory_with_sha256(&self, hash: &str) -> Option<String> {

@@ -1,5 +1,5 @@
-//! What the filter has to know later and cannot find out again: which sessions and directories it
-//! refused, and the marks in ids that were made from paths. The file holds only hashes, a fact a line.
+//! What the filter has to know later and cannot find out again: which sessions, directories and
+//! repositories it refused, and the marks in ids that were made from paths. The file holds only hashes, a fact a line.
 
 use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Write};
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::exclusions::{Exclusion, Exclusions};
+use super::exclusions::{Exclusion, Exclusions, RepositoryKey};
 use crate::model::{SessionId, digest};
 use crate::platform::files;
 
@@ -27,6 +27,11 @@ impl Refused {
 
     pub fn directory(directory: &str) -> Self {
         Self(digest(&[directory.as_bytes()]))
+    }
+
+    /// A folder of a repository, wherever that lies.
+    pub fn repository(key: RepositoryKey) -> Self {
+        Self(key.0)
     }
 }
 

@@ -2,14 +2,15 @@
 //! are, asks the filter, and sends them on in batches with their cursor.
 //!
 //! A reader first opens a session ([`opening`]) and then pushes its records. [`placing`] works out
-//! the session's id and project, [`subagents`] sets apart what is not its own, and [`sending`] makes
-//! the batches. [`queries`] is what a reader may ask about earlier reads.
+//! the session's id, [`trail`] where it runs, [`subagents`] sets apart what is not its own, and
+//! [`sending`] makes the batches. [`queries`] is what a reader may ask about earlier reads.
 
 mod opening;
 mod placing;
 mod queries;
 mod sending;
 mod subagents;
+mod trail;
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -21,7 +22,8 @@ use serde_json::Value;
 
 use self::subagents::{Sorted, Subagents};
 use super::{Cursor, Extent, MAX_RECORD_BYTES, Message, SessionFilter, Sidecars, Source, repair};
-use crate::model::{Identity, Record, SessionId, Time};
+use crate::model::{Identity, Record, SessionId, Site, Time};
+use crate::platform::git;
 use crate::redact::Masker;
 use crate::text;
 
@@ -55,8 +57,12 @@ struct OpenSession {
     session_version: Option<u64>,
     unfinished: bool,
     last_active: Option<Time>,
-    /// The repository's URL, if the records tell it.
+    /// The repository's URL, normalized, if the records tell it.
     remote: Option<String>,
+    /// Whether the directory that it has moved to is excluded, once that has been looked up.
+    is_in_excluded: Option<bool>,
+    /// The repositories that it has come to since the last batch.
+    visited: Vec<Site>,
     /// The records that are not sent yet, and their size.
     records: Vec<Record>,
     bytes: usize,
@@ -246,6 +252,9 @@ impl<'a> RecordSink<'a> {
             return Ok(());
         };
         open.learn_from(&record, self.source);
+        if !open.follow(&record, self.source, self.filter) {
+            return Ok(());
+        }
         if let Some(author) = subagents::author(self.source, &open.cursor.identity, &record) {
             let reads_from_start = open.extent != Extent::Appended;
             match open.subagents.sort(author, record, reads_from_start) {
@@ -279,6 +288,8 @@ impl OpenSession {
             unfinished: false,
             last_active: None,
             remote: None,
+            is_in_excluded: None,
+            visited: Vec::new(),
             records: Vec::new(),
             bytes: 0,
             subagents: Subagents::default(),
@@ -319,7 +330,7 @@ impl OpenSession {
             && let Ok(json) = serde_json::from_str::<Value>(&record.json)
             && let Some(Value::String(remote)) = json.pointer(pointer)
         {
-            self.remote = Some(remote.clone());
+            self.remote = (!remote.is_empty()).then(|| git::normalize_remote(remote));
         }
         let identity = &mut self.cursor.identity;
         *identity = std::mem::take(identity).or(said);

@@ -25,6 +25,7 @@ impl RecordSink<'_> {
         let resumable = self.cursors.iter().find(|cursor| {
             self.was_only_appended_to(&mut file, cursor)
                 && !self.lacks_subagents(cursor)
+                && !self.lacks_turns(cursor)
                 && !cursor.state.awaited.is_some_and(&has_come)
         });
         let mut open = match resumable {
@@ -65,7 +66,7 @@ impl RecordSink<'_> {
                 Some(_) => cursor.session_version == version,
                 None => cursor.stamp == self.source.stamp.content,
             };
-            is_same && !self.lacks_subagents(cursor)
+            is_same && !self.lacks_subagents(cursor) && !self.lacks_turns(cursor)
         };
         match id {
             Some(id) => self.cursor(&self.session_id(id)).filter(is_unchanged),

@@ -5,18 +5,19 @@ use anyhow::{Result, bail};
 use super::{OpenSession, RecordSink};
 use crate::ingest::filter::{Claimant, Clues, Verdict};
 use crate::ingest::{Cursor, Found, Message, Root, Scope};
-use crate::model::{Identity, Placement, Record, SessionId};
+use crate::model::{Identity, Placement, Record, SessionId, Site};
 
 impl RecordSink<'_> {
-    /// `remote` is the repository's URL, if the records tell it.
-    pub(super) fn admits(&mut self, placement: &Placement, remote: Option<&str>) -> Result<bool> {
+    /// `site` is what was seen of the session's directory.
+    pub(super) fn admits(&mut self, placement: &Placement, site: Option<&Site>) -> Result<bool> {
         let is_new = self.cursor(&placement.session).is_none();
         if is_new && self.filter.start_preview(placement, self.source) {
             self.preview_root();
         }
         let clues = Clues {
             source: Some(self.source),
-            remote,
+            remote: site.and_then(|site| site.url.as_deref()),
+            site,
         };
         match self.filter.judge(placement, clues) {
             Verdict::Admit if self.awaits_directory(placement) => {
@@ -63,6 +64,7 @@ impl RecordSink<'_> {
         let clues = Clues {
             source: Some(self.source),
             remote: open.remote.as_deref(),
+            site: None,
         };
         self.filter.preview(&session, &identity, clues);
     }
@@ -179,6 +181,7 @@ impl RecordSink<'_> {
             cursor.placed = earlier.placed;
             cursor.project = earlier.project.clone();
             cursor.unfinished = earlier.unfinished;
+            cursor.state.trail.sites = earlier.state.trail.sites.clone();
         }
     }
 

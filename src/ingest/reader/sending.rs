@@ -62,16 +62,18 @@ impl RecordSink<'_> {
         let placement = self.place(open);
         let records = std::mem::take(&mut open.records);
         open.bytes = 0;
-        if !self.admits(&placement, open.remote.as_deref())? {
+        let own_site = self.own_site(&placement, open);
+        if !self.admits(&placement, own_site.as_ref())? {
             open.is_dropped = true;
             return Ok(());
         }
         if open.is_first_batch() && self.cursor(&placement.session).is_none() {
             open.last_active = self.last_active(&placement, &records);
         }
+        let sites = self.sites(own_site, open);
         let mut subagents = Vec::new();
         if is_last {
-            subagents = self.subagent_batches(open, &placement)?;
+            subagents = self.subagent_batches(open, &placement, &sites)?;
         }
         let placement = open.cursor.update_placement(placement)?;
         // It was opened only to see whether its placement has changed.
@@ -79,6 +81,12 @@ impl RecordSink<'_> {
         if is_unchanged && placement.is_none() {
             return Ok(());
         }
+        // What is there today says little of a session that has not gone on.
+        let sites = if records.is_empty() {
+            Vec::new()
+        } else {
+            open.cursor.update_sites(&sites)?
+        };
         self.advance_cursor(open, is_last)?;
         let ending_changed = !is_unchanged && open.cursor.unfinished != open.unfinished;
         if ending_changed {
@@ -87,6 +95,7 @@ impl RecordSink<'_> {
         let batch = Batch {
             written: open.last_active.unwrap_or(self.source.stat.modified),
             placement,
+            sites,
             extent: open.extent,
             records,
             is_last,
@@ -152,6 +161,7 @@ impl RecordSink<'_> {
             store: self.source.store.name,
             written: self.source.stat.modified,
             placement: None,
+            sites: Vec::new(),
             extent: Extent::Appended,
             records: Vec::new(),
             is_last: true,

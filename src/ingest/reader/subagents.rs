@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::{OpenSession, RecordSink};
 use crate::ingest::{Batch, Cursor, Extent, Source};
-use crate::model::{Author, Identity, Placement, Record, SessionId, digest};
+use crate::model::{Author, Identity, Placement, Record, SessionId, Site, digest};
 
 const ID_PREFIX: &str = "agent-";
 
@@ -96,6 +96,7 @@ impl RecordSink<'_> {
         &mut self,
         open: &mut OpenSession,
         parent: &Placement,
+        sites: &[Site],
     ) -> Result<Vec<Batch>> {
         let mut sessions = BTreeMap::new();
         for logged in self.set_apart.get(&parent.session).into_iter().flatten() {
@@ -112,6 +113,7 @@ impl RecordSink<'_> {
             if !self.admits(&placement, None)? {
                 continue;
             }
+            let is_new = self.cursor(&placement.session).is_none();
             let mut cursor = Cursor {
                 session: placement.session.clone(),
                 source: placement.source.clone(),
@@ -130,6 +132,7 @@ impl RecordSink<'_> {
             };
             batches.push(Batch {
                 placement,
+                sites: if is_new { sites.to_vec() } else { Vec::new() },
                 extent,
                 records,
                 ..self.cursor_batch(cursor)

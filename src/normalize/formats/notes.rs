@@ -1,4 +1,5 @@
-//! What a person tells deja to remember. A note is a session of one turn, and a mute one of one call.
+//! What a person tells deja to remember. A note is a session of one turn. A mute, or a correction of
+//! projects, is a session of one call.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -16,6 +17,15 @@ impl Normalizer for Notes {
     }
 
     fn read(&mut self, _: &str, record: &Value, out: &mut Transcript) -> Reading {
+        if let Some(action) = record["correction"].owned() {
+            let call = Tool {
+                name: action,
+                input: record["projects"].text().to_owned(),
+                ..Tool::default()
+            };
+            out.work("", vec![Body::Tool(call)]);
+            return Reading::Known;
+        }
         match record["muted"].as_bool() {
             None => out.verbatim(record["text"].text()),
             Some(is_muted) => {

@@ -118,7 +118,8 @@ impl Transcript {
     pub fn directory(&mut self, directory: &str) {
         if !directory.is_empty() && self.directory != directory {
             directory.clone_into(&mut self.directory);
-            self.summary.enter_directory(clean::text(directory));
+            self.summary
+                .enter_directory(clean::text(directory), self.len());
         }
     }
 

@@ -139,6 +139,9 @@ impl Transcript {
         for branch in &mut self.summary.branches {
             branch.first_item = moved(branch.first_item);
         }
+        for stay in &mut self.summary.stays {
+            stay.first_item = moved(stay.first_item);
+        }
         for fork in &mut self.forks {
             fork.first_item = moved(fork.first_item);
             fork.origin.first = moved(fork.origin.first);

@@ -23,8 +23,10 @@ use super::{CaughtUp, Exported, Imported, Verified};
 use crate::agents::put_back::Logged;
 use crate::config::context::Context;
 use crate::model::{Item, ProjectId, SessionHash, SessionId};
+use crate::platform::git;
 use crate::platform::owner::Process;
 use crate::query::mutes::QuoteId;
+use crate::query::projects::Correction;
 use crate::store::damage::Incident;
 
 /// What a person may want to be told while a request is carried out.
@@ -94,7 +96,15 @@ impl<'a> Client<'a> {
 
     /// Keeps a note for one project or for all, and gives its id.
     pub fn remember(&self, project: Option<ProjectId>, text: String) -> Result<SessionId> {
-        self.instruct(Instruction::Note { project, text })
+        let look = |project: ProjectId| git::look_at(project.as_str(), &self.context.env.home);
+        let site = project.map(look).map(Box::new);
+        self.instruct(Instruction::Note { site, text })
+    }
+
+    /// Joins or splits projects.
+    pub fn correct(&self, correction: Correction) -> Result<()> {
+        self.instruct(Instruction::Correction(correction))?;
+        Ok(())
     }
 
     pub fn mute(&self, id: QuoteId, is_muted: bool) -> Result<()> {

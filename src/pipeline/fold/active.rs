@@ -13,8 +13,8 @@ use crate::model::{Event, Seq, SessionHash};
 use crate::normalize::Detail;
 use crate::panics::lock;
 use crate::platform::files::{self, Durability};
-use crate::query::materialize;
 use crate::query::view::{ItemContext, LOOKBACK};
+use crate::query::{materialize, projects};
 use crate::store::index::{Document, SESSION_ORDINAL, Tag, ViewWriter};
 use crate::store::log::{Events, Log};
 
@@ -196,6 +196,7 @@ impl Indexed {
         let Some(origin) = fold.origin() else {
             return Ok(true);
         };
+        let later_origins = fold.later_origins();
         let transcript = fold.transcript();
         let changed = transcript.take_changed();
         let (first, items) = transcript.items();
@@ -208,15 +209,18 @@ impl Indexed {
         }
         for (at, item) in items.iter().enumerate().skip(from) {
             let ordinal = first + at as u32;
+            let moved = later_origins.iter().rfind(|(from, _)| *from <= ordinal);
+            let origin = moved.map_or(&origin, |(_, origin)| origin);
             let place = ItemContext::new(
-                &origin,
+                origin,
                 ordinal,
                 &items[at.saturating_sub(LOOKBACK)..at],
                 item,
                 items.get(at + 1),
             );
             let known = self.items.get(ordinal as usize).copied();
-            let documents = materialize::of_item(&place)?;
+            let mut documents = materialize::of_item(&place)?;
+            projects::file(&mut documents, origin.project.as_ref());
             let hash = replace(target, session, ordinal, known, documents)?;
             match self.items.get_mut(ordinal as usize) {
                 Some(known) => *known = hash,
@@ -238,7 +242,8 @@ impl Indexed {
         }
         self.items.truncate(count as usize);
         if let Some(described) = fold.session() {
-            let documents = materialize::of_session(&described)?;
+            let mut documents = materialize::of_session(&described)?;
+            projects::file(&mut documents, described.project.as_ref());
             let hash = replace(target, session, SESSION_ORDINAL, self.session, documents)?;
             self.session = Some(hash);
         }

@@ -3,6 +3,7 @@
 
 pub mod active;
 pub mod cache;
+mod sites;
 pub mod stream;
 pub mod workers;
 
@@ -11,11 +12,15 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use self::sites::{Route, Sightings};
 use self::stream::{Rewritten, Stream};
 use crate::agents::{self, Store};
-use crate::model::{Change, Counts, Event, Identity, Item, Placement, Seq, Session, SessionId};
+use crate::model::{
+    Change, Counts, Event, Identity, Item, Placement, Seq, Session, SessionId, Site, path,
+};
 use crate::normalize::{Detail, Setting, Transcript};
 use crate::panics::contain;
+use crate::platform::git;
 use crate::query::view::SessionContext;
 use crate::store::log::{Events, Outline, Shape};
 use crate::text;
@@ -25,6 +30,7 @@ pub struct Fold {
     /// By the name of each store that holds the session.
     holders: BTreeMap<String, Holder>,
     stream: Stream,
+    sightings: Sightings,
     machine: Option<String>,
     /// Some event has brought records, whether or not they could be read.
     has_records: bool,
@@ -136,6 +142,7 @@ impl Fold {
         let copies =
             |fold: &Self| -> Vec<bool> { fold.holders.values().map(|it| it.has_copies).collect() };
         let origin_before = self.origin();
+        let moved_before = self.later_origins();
         let copies_before = copies(self);
         self.learn(event);
         // Records come before their placement only where damage took the first one.
@@ -144,7 +151,10 @@ impl Fold {
             && let Some(store) = self.best_stores().first()
         {
             self.start(store, Detail::Clipped);
-        } else if origin_before != self.origin() || copies_before != copies(self) {
+        } else if origin_before != self.origin()
+            || moved_before != self.later_origins()
+            || copies_before != copies(self)
+        {
             return Applied::MustRestart;
         }
         Applied::Done
@@ -168,24 +178,60 @@ impl Fold {
         let (_, best) = self.stores().next()?;
         let session = best.placement.session.clone();
         let identity = self.identity();
-        let project = self
-            .stores()
-            .find_map(|(_, holder)| holder.placement.project.clone());
         Some(SessionContext {
             session,
-            cwd: identity.cwd,
-            project,
+            cwd: self.directory(),
+            project: self.first_site().map(|site| site.project),
             is_subagent: identity.parent.is_some(),
         })
+    }
+
+    /// The same from each item on at which the session passed to another repository.
+    pub fn later_origins(&self) -> Vec<(u32, SessionContext)> {
+        let Route { sites, moves } = self.route();
+        let mut origins = Vec::new();
+        for moved in moves {
+            let Some(mut origin) = self.origin() else {
+                break;
+            };
+            if moved.site > 0 {
+                origin.cwd = Some(sites[moved.site].directory.clone());
+                origin.project = Some(sites[moved.site].project.clone());
+            }
+            origins.push((moved.first_item, origin));
+        }
+        origins
+    }
+
+    /// As the agent recorded it, or else as it was found by its slug or hash.
+    fn directory(&self) -> Option<String> {
+        let found = || Some(self.sightings.first_directory()?.to_owned());
+        self.identity().cwd.or_else(found)
+    }
+
+    fn first_site(&self) -> Option<Site> {
+        let project = self
+            .stores()
+            .find_map(|(_, holder)| holder.placement.project.as_ref());
+        let directory = self.directory().or_else(|| Some(project?.to_string()))?;
+        let url = self.stream.transcript.summary().repository.as_deref();
+        let url = url.map(git::normalize_remote);
+        Some(self.sightings.start(&directory, project, url))
+    }
+
+    fn route(&self) -> Route {
+        let stays = &self.stream.transcript.summary().stays;
+        let route = self.first_site().map(|it| self.sightings.route(it, stays));
+        route.unwrap_or_default()
     }
 
     pub fn session(&self) -> Option<Session> {
         let SessionContext {
             session: id,
-            cwd,
             project,
             ..
         } = self.origin()?;
+        let Route { sites, moves } = self.route();
         let identity = self.identity();
         let stream = &self.stream;
         let summary = stream.transcript.summary();
@@ -202,8 +248,10 @@ impl Fold {
             store: stream.store.clone(),
             source: holder.placement.source.clone(),
             source_gone: holder.is_gone,
-            cwd,
+            cwd: identity.cwd,
             project,
+            sites,
+            moves,
             machine: self.machine.clone(),
             branch: summary.branch.clone(),
             title: summary
@@ -286,7 +334,8 @@ impl Fold {
                 }
             }
             Change::Machine(name) => self.machine = Some(name.clone()),
-            Change::Seen(_) | Change::Records(_) => {}
+            Change::Seen(site) => self.sightings.learn(site),
+            Change::Records(_) => {}
         }
     }
 
@@ -303,8 +352,16 @@ impl Fold {
         }
         // A sidecar that was deleted takes nothing with it.
         let known = &mut holder.placement;
+        let has_stayed = earlier.identity.cwd == placement.identity.cwd;
         known.identity = placement.identity.clone().or(earlier.identity);
-        known.project = placement.project.clone().or(earlier.project);
+        // Nor does a worktree: once it is gone, its directory is all that is found of its project.
+        let directory = known.identity.cwd.as_deref().map(path::normalize);
+        let is_bare = placement.project.as_ref().map(ToString::to_string) == directory;
+        known.project = if has_stayed && is_bare {
+            earlier.project.or(placement.project.clone())
+        } else {
+            placement.project.clone().or(earlier.project)
+        };
 
         // Today's reader may find links in the sidecars that the one which logged them did not.
         let sidecars = std::mem::take(&mut known.sidecars);
@@ -327,7 +384,7 @@ impl Fold {
     fn start(&mut self, store: &Store, detail: Detail) {
         let identity = self.identity();
         let setting = Setting {
-            cwd: identity.cwd,
+            cwd: self.directory(),
             is_subagent: identity.parent.is_some(),
             detail,
         };

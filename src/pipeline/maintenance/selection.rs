@@ -8,9 +8,10 @@ use anyhow::{Result, bail};
 use super::forget::{self, Covered, Link};
 use crate::agents::earlier_id;
 use crate::error::UserError;
-use crate::model::{Session, SessionHash, SessionId, Time, path};
+use crate::model::{ProjectId, Session, SessionHash, SessionId, Time, path};
 use crate::platform::files;
 use crate::query::ViewReader;
+use crate::query::projects::Membership;
 use crate::store::DataDir;
 use crate::store::damage::Incident;
 
@@ -18,7 +19,8 @@ use crate::store::damage::Incident;
 pub struct Selection<'a> {
     /// Whole ids, or unique starts.
     pub ids: &'a [String],
-    /// An absolute path. It means the project that has exactly this root, and what ran exactly there.
+    /// An absolute path. It means the project that has, or had, exactly this root, and those of a
+    /// project's sessions that ran exactly there.
     pub folder: Option<PathBuf>,
     /// The same for every folder below it.
     pub includes_below: bool,
@@ -76,13 +78,13 @@ impl Selection<'_> {
 
     /// The sessions that the folder and the age admit, and how many more lie below the folder.
     fn choose(&self, views: &ViewReader, lost: &Lost) -> Result<(Vec<SessionHash>, usize)> {
-        let mut folder = self.folder.as_deref().map(Folder::new);
+        let mut folder = self.folder.as_deref().map(|it| Folder::new(it, views));
         let mut is_folder_known = false;
         let mut chosen = Vec::new();
         let mut left_below = 0;
         for session in views.load_all()?.iter().chain(lost.values()) {
             let relation = match &mut folder {
-                Some(folder) => folder.relation(session),
+                Some(folder) => folder.relation(session, views),
                 None => Relation::Same,
             };
             is_folder_known |= relation != Relation::Outside;
@@ -144,7 +146,7 @@ fn find(start: &str, views: &ViewReader, lost: &Lost) -> Result<SessionHash> {
     if named.is_empty() {
         return Ok(views.find(start)?.id.hashed());
     }
-    let indexed = views.load_all()?.into_iter().map(|session| session.id);
+    let indexed = views.stored_sessions()?.into_iter().map(|it| it.id);
     named.extend(indexed.filter(is_named));
     let is_whole = |id: &SessionId| id.as_str() == start || id.local() == start;
     if named.iter().any(is_whole) {
@@ -190,23 +192,45 @@ enum Relation {
 /// Compares directories with one folder, both as they are written and with links followed.
 struct Folder {
     spellings: Vec<String>,
+    /// The sessions of the project that the folder is in.
+    project: Membership,
+    /// It is the main directory of a clone of that project, and so stands for all of it.
+    is_root: bool,
     /// Many sessions share a directory, and following its links takes system calls.
     judged: HashMap<String, Relation>,
 }
 
 impl Folder {
-    fn new(folder: &Path) -> Self {
+    fn new(folder: &Path, views: &ViewReader) -> Self {
+        let folder = folder.to_string_lossy();
+        let spellings = spellings(&folder);
+        let project = views.membership_at(&folder);
         Self {
-            spellings: spellings(&folder.to_string_lossy()),
+            is_root: spellings.iter().any(|it| project.has_root(it)),
+            spellings,
+            project,
             judged: HashMap::new(),
         }
     }
 
-    fn relation(&mut self, session: &Session) -> Relation {
-        let project = session.project.as_ref().map(|project| project.as_str());
-        let directories = [project, session.cwd.as_deref()].into_iter().flatten();
-        let relations = directories.map(|directory| self.relation_of(directory));
-        relations.max().unwrap_or(Relation::Outside)
+    fn relation(&mut self, session: &Session, views: &ViewReader) -> Relation {
+        let hash = session.id.hashed();
+        let is_in_project = self.project.has(hash);
+        if is_in_project && self.is_root {
+            return Relation::Same;
+        }
+        let mut directories = Vec::from_iter(session.cwd.as_deref());
+        directories.extend(session.project.as_ref().map(ProjectId::as_str));
+        for site in &session.sites {
+            directories.extend([site.directory.as_str(), site.top(), site.project.as_str()]);
+        }
+        let relations = directories.into_iter().map(|it| self.relation_of(it));
+        let relation = relations.max().unwrap_or(Relation::Outside);
+        // Another repository that once had the path is not what was named.
+        if !is_in_project && views.listed(hash).is_some() {
+            return relation.min(Relation::Below);
+        }
+        relation
     }
 
     fn relation_of(&mut self, directory: &str) -> Relation {

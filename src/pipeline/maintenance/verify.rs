@@ -41,7 +41,7 @@ impl Writer {
             let outline = self.log.outline(session)?;
             let mut fold = Fold::default();
             fold.restart(&mut self.log, &outline, Detail::Clipped, |_| Ok(true))?;
-            let is_same = fold.session() == views.session(session).ok()
+            let is_same = fold.session() == views.stored_session(session).ok()
                 && (fold.origin().is_none()
                     || views.items(session, 0..u32::MAX)? == fold.transcript().items().1);
             unmatched.remove(&session);

@@ -67,7 +67,7 @@ pub fn of_hash(
         return Ok(Vec::new());
     }
     let hash = word.to_ascii_lowercase();
-    let admits = filter.admits();
+    let admits = filter.admits(reader);
     let is_admitted = |author: &Author| {
         reader.listed(author.session.hashed()).is_some_and(&admits)
             && filter.since.is_none_or(|since| author.time >= since)

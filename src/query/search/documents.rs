@@ -21,7 +21,7 @@ const PASSAGE: Kind = Kind("passage");
 const REMARK_BYTES: usize = 80;
 
 pub fn project_tag(project: &str) -> Tag {
-    PASSAGE.tag(&["project", project])
+    PASSAGE.tag(&[project, "project"])
 }
 
 pub fn compaction_tag(session: SessionHash) -> Tag {

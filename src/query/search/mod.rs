@@ -166,13 +166,14 @@ fn hit(reader: &ViewReader, matches: &Matches<'_>, ranked: &Ranked<'_>) -> Resul
     else {
         return Ok(None);
     };
-    let session = reader.session(ranked.session.hash)?;
+    let mut session = reader.stored_session(ranked.session.hash)?;
     let row: Row = reader.views().row(passage.address);
     let (ordinal, snippet) = if row.ordinal == SESSION_ORDINAL {
         (0, excerpt::excerpt(matches, &session.title, SNIPPET_BYTES))
     } else {
         (row.ordinal, snippet(reader, matches, &row)?)
     };
+    session.project = reader.project_of_item(&session, ordinal)?;
     Ok(Some(Hit {
         session,
         ordinal,

@@ -14,7 +14,7 @@ use tantivy::schema::IndexRecordOption;
 use tantivy::{DocId, DocSet, InvertedIndexReader, TERMINATED};
 
 use super::documents::project_tag;
-use crate::model::SessionHash;
+use crate::model::{ProjectId, SessionHash};
 use crate::query::evidence::CopyOrder;
 use crate::query::facts::Facts;
 use crate::query::reader::ViewReader;
@@ -79,12 +79,14 @@ impl ScopedSegment<'_> {
 
 impl<'a> Scope<'a> {
     pub fn new(reader: &'a ViewReader, filter: &Filter, test: PostingFilter<'a>) -> Result<Self> {
-        let admits = filter.admits();
+        let admits = filter.admits(reader);
+        let lookup = |id: &ProjectId| reader.views().aliases().lookup(project_tag(id.as_str()));
+        let lookup = filter.project.as_ref().map(lookup);
         let mut parts = Vec::new();
         for (number, segment) in reader.views().segments() {
             let mut project = None;
-            if let Some(id) = &filter.project {
-                let members = segment.members(project_tag(id.as_str()))?;
+            if let Some(lookup) = &lookup {
+                let members = segment.members(lookup)?;
                 if members.sessions.is_empty() {
                     continue;
                 }
@@ -178,9 +180,10 @@ impl<'a> Scope<'a> {
 
     /// Search's documents with a tag in the scope's sessions, copies too, whatever the further test.
     pub fn tagged(&self, tag: Tag) -> Result<Vec<Posting<'a>>> {
+        let lookup = self.reader.views().aliases().lookup(tag);
         let mut found = Vec::new();
         for part in &self.parts {
-            for doc in part.segment.tagged(tag)? {
+            for doc in lookup.in_segment(part.segment)? {
                 if let Some(session) = self.reader.listed(part.segment.session(doc))
                     && (self.admits)(session)
                 {
@@ -368,14 +371,19 @@ impl<'a> Scope<'a> {
                 posting.count,
             )
         };
+        // A fork may have been made in another of the project's clones.
+        let is_one_project = self.parts.iter().any(|part| part.project.is_some());
         // The originals are gathered at the front of the same list.
         let mut slots = FxHashMap::with_capacity_and_hasher(postings.len(), Default::default());
         for at in 0..postings.len() {
             let posting = postings[at];
             let next_slot = slots.len();
-            let slot = *slots
-                .entry(posting.facts.copy_key(posting.identity))
-                .or_insert(next_slot);
+            let key = if is_one_project {
+                posting.identity
+            } else {
+                posting.facts.copy_key(posting.identity)
+            };
+            let slot = *slots.entry(key).or_insert(next_slot);
             if slot == next_slot || order(&posting) < order(&postings[slot]) {
                 postings[slot] = posting;
             }

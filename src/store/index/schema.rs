@@ -53,15 +53,32 @@ pub struct Kind(pub &'static str);
 
 /// An exact label by which documents are looked up. Only its hash is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Tag(u64);
+pub struct Tag {
+    rest: u64,
+    subject: Subject,
+}
+
+/// A tag's first part, such as a project. An [`Alias`](super::Alias) makes it stand for others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Subject(pub(super) u64);
+
+impl Subject {
+    pub fn of(part: &str) -> Self {
+        Self(quick_digest(&[part.as_bytes()]))
+    }
+}
 
 impl Kind {
     /// A label among the documents of this kind. All of them have the one with no parts.
     pub fn tag(self, parts: &[&str]) -> Tag {
         let kind = quick_digest(&[self.0.as_bytes()]);
-        Tag(parts.iter().fold(kind, |tag, part| {
+        let Some((first, others)) = parts.split_first() else {
+            return Tag::plain(kind);
+        };
+        let rest = others.iter().fold(kind, |tag, part| {
             quick_digest(&[&tag.to_le_bytes(), part.as_bytes()])
-        }))
+        });
+        Tag::plain(rest).about(Subject::of(first))
     }
 }
 
@@ -142,7 +159,7 @@ impl Document {
             Tag::of_unit(session, ordinal),
         ];
         for tag in self.tags.into_iter().chain(standard_tags) {
-            document.add_u64(FIELDS.tag, tag.0);
+            document.add_u64(FIELDS.tag, tag.value());
         }
         for (field, text) in self.texts {
             document.add_text(field.field(), text);
@@ -157,16 +174,34 @@ impl Document {
 impl Tag {
     /// On every document of a session.
     pub fn of_session(session: SessionHash) -> Self {
-        Self(session.0)
+        Self::plain(session.0)
     }
 
     /// On every document that one item gave rise to. They are replaced together.
     pub fn of_unit(session: SessionHash, ordinal: u32) -> Self {
-        Self(session.0.wrapping_add(u64::from(ordinal) + 1))
+        Self::plain(session.0.wrapping_add(u64::from(ordinal) + 1))
     }
 
     pub(super) fn term(self) -> Term {
-        Term::from_field_u64(FIELDS.tag, self.0)
+        Term::from_field_u64(FIELDS.tag, self.value())
+    }
+
+    pub fn subject(self) -> Subject {
+        self.subject
+    }
+
+    /// The same tag with another first part.
+    pub fn about(self, subject: Subject) -> Self {
+        Self { subject, ..self }
+    }
+
+    fn plain(rest: u64) -> Self {
+        let subject = Subject::default();
+        Self { rest, subject }
+    }
+
+    fn value(self) -> u64 {
+        self.rest.wrapping_add(self.subject.0)
     }
 }
 

@@ -12,7 +12,7 @@ use tantivy::{DocId, DocSet, Index, SegmentReader, TERMINATED, TantivyDocument};
 
 use super::read_only::ReadOnly;
 use super::schema::{COLUMNS, Columns, FIELDS};
-use super::{Generation, Members, Position, Tag};
+use super::{Aliases, Generation, Lookup, Members, Position, Tag};
 use crate::model::{SessionHash, Time};
 use crate::panics::lock;
 use crate::store::{DataDir, decode};
@@ -84,7 +84,7 @@ impl Segment {
     }
 
     /// The live documents with a tag, in order.
-    pub fn tagged(&self, tag: Tag) -> Result<Vec<DocId>> {
+    pub(super) fn tagged(&self, tag: Tag) -> Result<Vec<DocId>> {
         let term = tag.term();
         let mut docs = Vec::new();
         let postings = self
@@ -103,14 +103,15 @@ impl Segment {
         Ok(docs)
     }
 
-    pub fn members(&self, tag: Tag) -> Result<Arc<Members>> {
+    pub fn members(&self, lookup: &Lookup) -> Result<Arc<Members>> {
+        let tag = lookup.key();
         let mut kept = lock(&self.members);
         if let Some((known, members)) = &*kept
             && *known == tag
         {
             return Ok(Arc::clone(members));
         }
-        let members = Arc::new(Members::of(self, self.tagged(tag)?));
+        let members = Arc::new(Members::of(self, lookup.in_segment(self)?));
         *kept = Some((tag, Arc::clone(&members)));
         Ok(members)
     }
@@ -152,6 +153,7 @@ pub struct Snapshot {
     position: Position,
     /// The generation and its list of segments, as text, to see at a glance whether they changed.
     opened: Option<(Generation, Vec<u8>)>,
+    aliases: Aliases,
 }
 
 impl Snapshot {
@@ -196,6 +198,7 @@ impl Snapshot {
             segments,
             position: Position::of(&meta)?,
             opened,
+            aliases: Aliases::default(),
         }))
     }
 
@@ -212,12 +215,18 @@ impl Snapshot {
         &self.segments[address.segment as usize]
     }
 
+    pub fn aliases(&self) -> &Aliases {
+        &self.aliases
+    }
+
     /// The live documents with a tag, in no particular order.
     pub fn tagged(&self, tag: Tag) -> Result<Vec<Address>> {
+        let lookup = self.aliases.lookup(tag);
         let mut addresses = Vec::new();
         for (segment, open) in self.segments() {
             addresses.extend(
-                open.tagged(tag)?
+                lookup
+                    .in_segment(open)?
                     .into_iter()
                     .map(|doc| Address { segment, doc }),
             );

@@ -7,6 +7,7 @@ use super::Home;
 #[derive(Clone)]
 pub struct Transcript {
     id: String,
+    began_in: String,
     cwd: String,
     clock: jiff::Timestamp,
     pub lines: Vec<String>,
@@ -16,6 +17,7 @@ impl Transcript {
     pub fn new(id: &str, cwd: &str) -> Self {
         Self {
             id: id.into(),
+            began_in: cwd.into(),
             cwd: cwd.into(),
             clock: jiff::Timestamp::UNIX_EPOCH,
             lines: Vec::new(),
@@ -29,6 +31,12 @@ impl Transcript {
             clock: time.parse().unwrap(),
             ..self
         }
+    }
+
+    /// Sets the directory of the next records. The file stays where the session began.
+    pub fn in_directory(self, cwd: &str) -> Self {
+        let cwd = cwd.into();
+        Self { cwd, ..self }
     }
 
     pub fn user(self, text: &str) -> Self {
@@ -86,7 +94,8 @@ impl Transcript {
     pub fn path(&self) -> String {
         format!(
             ".claude/projects/{}/{}.jsonl",
-            self.cwd.replace(|c: char| !c.is_ascii_alphanumeric(), "-"),
+            self.began_in
+                .replace(|c: char| !c.is_ascii_alphanumeric(), "-"),
             self.id
         )
     }

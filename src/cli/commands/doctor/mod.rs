@@ -10,11 +10,13 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::json;
 
+use super::projects::Hint;
 use super::status;
 use crate::cli::app::{App, Style, count, local_time};
 use crate::hooks::install;
 use crate::model::Time;
 use crate::pipeline::{AgentHealth, Survey, Verified};
+use crate::query::ViewReader;
 use crate::{hooks, logging};
 
 #[derive(clap::Args)]
@@ -52,6 +54,8 @@ struct Report {
     agents: Vec<AgentHealth>,
     /// What looks like a problem and is none.
     remarks: Vec<String>,
+    /// Where the current directory's history may lie, if it has none.
+    hints: Vec<Hint>,
     wired: Vec<WiredAgent>,
     /// When each agent's hooks last ran.
     hook_runs: Vec<(String, Time)>,
@@ -107,6 +111,7 @@ impl Report {
             verified,
             agents,
             remarks,
+            hints: hints(app).unwrap_or_default(),
             wired,
             hook_runs: hooks::last_runs(&app.context.data),
         }
@@ -121,6 +126,7 @@ impl Report {
             "hooks": hooks.collect_vec(),
             "verified": self.verified,
             "remarks": self.remarks,
+            "hints": self.hints.iter().map(Hint::line).collect_vec(),
         }))
     }
 
@@ -146,6 +152,9 @@ impl Report {
         for remark in &self.remarks {
             app.say(remark)?;
         }
+        for hint in &self.hints {
+            hint.print(app)?;
+        }
         self.print_wiring(app)
     }
 
@@ -170,6 +179,13 @@ impl Report {
         }
         Ok(())
     }
+}
+
+/// Views that cannot be read are reported as a problem of their own.
+fn hints(app: &App) -> Result<Vec<Hint>> {
+    let views = ViewReader::open(&app.context.data)?;
+    let homes = views.earlier_homes(&app.project(&views, None)?)?;
+    Ok(Hint::all(app, &homes))
 }
 
 fn kept_warnings(app: &App) -> Option<String> {

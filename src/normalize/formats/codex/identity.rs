@@ -60,8 +60,11 @@ fn imported_from(import: &Value) -> Option<SessionId> {
     Some(SessionId::new("claude-code", file.strip_suffix(".jsonl")?))
 }
 
-/// The oldest files name a directory only in their context, or in their calls.
+/// Each turn names its directory. The oldest files do so only in their context, or in their calls.
 fn directory_in(record: &Value) -> Option<String> {
+    if record["type"] == "turn_context" {
+        return record["payload"]["cwd"].owned();
+    }
     let text = record["content"].prose();
     if text.starts_with("<environment_context>") {
         let in_line = || {

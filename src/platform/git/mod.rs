@@ -1,9 +1,12 @@
 //! What deja reads of git's own files: a checkout's repository, its remotes and its worktrees.
 //! It never runs `git`.
 
+mod sight;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
+pub use self::sight::{compare_age, continues, look_at};
 use super::files::canonical;
 use crate::model::{ProjectId, path};
 
@@ -82,7 +85,13 @@ impl Checkout {
 
     /// The repository's remotes as [`normalize_remote`] spells them, `origin` first.
     pub fn remotes(&self) -> Vec<String> {
-        remotes_in(&read(&self.common.join("config")).unwrap_or_default())
+        let remotes = self.named_remotes().into_iter();
+        remotes.map(|it| normalize_remote(&it.url)).collect()
+    }
+
+    fn named_remotes(&self) -> Vec<Remote> {
+        let config = read(&self.common.join("config")).unwrap_or_default();
+        remotes_in(&config, &self.main)
     }
 
     /// The roots of the linked worktrees that git lists. Some may be gone.
@@ -101,14 +110,46 @@ impl Checkout {
     }
 }
 
+struct Remote {
+    name: String,
+    /// As it is written, credentials too. A path is made absolute.
+    url: String,
+}
+
+impl Remote {
+    fn new(name: &str, url: &str, main: &Path) -> Self {
+        let is_path = path::is_absolute(url) || url.starts_with("file://") || !url.contains(':');
+        let url = if is_path {
+            path::resolve(main.to_str(), &path::from_uri(url))
+        } else {
+            url.to_owned()
+        };
+        let name = name.to_owned();
+        Self { name, url }
+    }
+}
+
 /// The main directory of the repository around `directory`, else `directory`, which need not exist.
 pub fn project_of(directory: &str, home: &Path) -> ProjectId {
+    let (project, _) = locate(&path::normalize(directory), home);
+    project
+}
+
+/// The same for a normalized directory, with its checkout.
+fn locate(directory: &str, home: &Path) -> (ProjectId, Option<Checkout>) {
     let path = Path::new(directory);
     if !path.is_absolute() {
-        return ProjectId::new(directory);
+        return (ProjectId::new(directory), None);
     }
-    let root = Checkout::around(path, home).map_or_else(|| path.to_owned(), |found| found.main);
-    ProjectId::new(&canonical(&root).unwrap_or_else(|| root.to_string_lossy().into_owned()))
+    // A link may lead into the middle of a repository.
+    let through_link = || {
+        let real = canonical(path).filter(|real| real != directory)?;
+        Checkout::around(Path::new(&real), Path::new(&canonical(home)?))
+    };
+    let checkout = Checkout::around(path, home).or_else(through_link);
+    let root = checkout.as_ref().map_or(path, |found| &found.main);
+    let real = canonical(root).unwrap_or_else(|| root.to_string_lossy().into_owned());
+    (ProjectId::new(&real), checkout)
 }
 
 /// The branch that is checked out in `directory`.
@@ -118,17 +159,33 @@ pub fn branch_in(directory: &Path, home: &Path) -> Option<String> {
 
 /// One spelling for a remote: `host/path` in lower case, without scheme, credentials, port or `.git`.
 pub fn normalize_remote(url: &str) -> String {
-    let url = url.trim();
+    let url = url.trim().to_lowercase();
+    // A password may hold a slash or a colon, and a token may follow the path.
     let (authority, repository) = match url.split_once("://") {
-        Some((_, rest)) => rest.split_once('/').unwrap_or((rest, "")),
-        None if path::is_absolute(url) => ("", url),
-        None => url.split_once(':').unwrap_or(("", url)),
+        Some((_, rest)) => {
+            let rest = rest.rsplit('@').next().unwrap_or_default();
+            let rest = rest.split(['?', '#']).next().unwrap_or_default();
+            rest.split_once('/').unwrap_or((rest, ""))
+        }
+        None if path::is_absolute(&url) => ("", url.as_str()),
+        None => {
+            let rest = url.rsplit('@').next().unwrap_or_default();
+            rest.split_once(':').unwrap_or(("", rest))
+        }
     };
-    let host = authority.rsplit('@').next().unwrap_or_default();
-    let host = host.split(':').next().unwrap_or_default();
+    let host = authority.split(':').next().unwrap_or_default();
+    let doors = ["www.", "ssh.", "altssh."];
+    let plain_host = doors.iter().find_map(|door| host.strip_prefix(door));
+    let host = plain_host.unwrap_or(host);
     let repository = repository.trim_matches('/');
     let repository = repository.strip_suffix(".git").unwrap_or(repository);
-    format!("{host}/{}", repository.trim_end_matches('/')).to_lowercase()
+    let repository = repository.trim_end_matches('/');
+    // Azure DevOps has one path for SSH and another for HTTPS.
+    if host == "dev.azure.com" {
+        let repository = repository.trim_start_matches("v3/");
+        return format!("{host}/{}", repository.replace("/_git/", "/"));
+    }
+    format!("{host}/{repository}")
 }
 
 /// Only a regular file is read, since a pipe would never end.
@@ -144,7 +201,8 @@ fn common_directory(private: &Path) -> Option<PathBuf> {
     private.join(written.trim()).canonicalize().ok()
 }
 
-fn remotes_in(config: &str) -> Vec<String> {
+/// `origin` first.
+fn remotes_in(config: &str, main: &Path) -> Vec<Remote> {
     let mut remotes = Vec::new();
     let mut section = "";
     for line in config.lines().map(str::trim) {
@@ -154,12 +212,12 @@ fn remotes_in(config: &str) -> Vec<String> {
             && let Some((key, url)) = line.split_once('=')
             && key.trim().eq_ignore_ascii_case("url")
         {
-            let remote = normalize_remote(url.trim().trim_matches('"'));
-            remotes.push((!section.contains("\"origin\""), remote));
+            let name = section.split('"').nth(1).unwrap_or_default();
+            remotes.push(Remote::new(name, url.trim().trim_matches('"'), main));
         }
     }
-    remotes.sort_by_key(|(is_other, _)| *is_other);
-    remotes.into_iter().map(|(_, remote)| remote).collect()
+    remotes.sort_by_key(|remote| remote.name != "origin");
+    remotes
 }
 
 #[cfg(test)]
@@ -208,6 +266,7 @@ mod tests {
     fn a_remote_has_one_spelling() {
         for url in [
             "https://ann:dummy@Example.org:8443/sea/Tides.git/",
+            "https://ann:dum/my@www.example.org/sea/tides?token=dummy",
             "git@example.org:sea/tides.git",
             "ssh://git@example.org/sea/tides",
         ] {
@@ -218,6 +277,8 @@ mod tests {
     #[test]
     fn origin_is_the_first_remote() {
         let config = "[remote \"fork\"]\n url = h:b\n[submodule \"s\"]\n url = h:s\n[remote \"origin\"]\n\turl = h:a\n";
-        assert_eq!(remotes_in(config), ["h/a", "h/b"]);
+        let remotes = remotes_in(config, Path::new("/srv/tides"));
+        let urls: Vec<_> = remotes.iter().map(|remote| &remote.url).collect();
+        assert_eq!(urls, ["h:a", "h:b"]);
     }
 }
