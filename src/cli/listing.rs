@@ -1,13 +1,11 @@
 //! How a session is named in a list, by `deja sessions` and `deja search` alike.
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::app::{App, Style, local_time};
 use super::wrap::{self, Line};
 use crate::model::{Session, Time};
-
-/// However little room is left, the end of a project's path is shown.
-const LEAST_PROJECT_COLUMNS: usize = 12;
 
 pub struct Heading<'a> {
     pub session: &'a Session,
@@ -48,21 +46,28 @@ impl Heading<'_> {
         wrap::cut(&spans, app.size.columns)
     }
 
-    /// The project and the branch, each after a gap. The project gives way to fit them into `room`.
+    /// The project, the machine and the branch, each after a gap. The project gives way to fit them
+    /// into `room`.
     fn place(&self, app: &App, room: usize) -> String {
-        let branch = self
-            .branch
-            .map_or(String::new(), |name| format!("  {name}"));
-        let Some(project) = &self.session.project else {
-            return branch;
-        };
-        let mut project = app.tilde(project.as_str());
-        let room = room.saturating_sub(wrap::columns(&branch) + 2);
-        let room = room.max(LEAST_PROJECT_COLUMNS);
-        if wrap::columns(&project) > room {
-            project = wrap::fit_end(&project, room);
+        let mut rest = String::new();
+        if let Some(machine) = &self.session.machine {
+            rest += &format!("  on {machine}");
         }
-        format!("  {}{branch}", project.trim_end())
+        if let Some(branch) = self.branch {
+            rest += &format!("  {branch}");
+        }
+        let Some(project) = &self.session.project else {
+            return rest;
+        };
+        let path = app.tilde(project.as_str());
+        let room = room.saturating_sub(wrap::columns(&rest) + 2);
+        if wrap::columns(&path) <= room {
+            return format!("  {path}{rest}");
+        }
+        // Its last name is shown however little room there is.
+        let ends = path.match_indices('/').map(|(at, _)| &path[at..]);
+        let end = ends.find_or_last(|end| wrap::columns(end) < room);
+        format!("  …{}{rest}", end.unwrap_or(&path))
     }
 }
 

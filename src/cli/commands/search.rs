@@ -112,6 +112,7 @@ fn describe(hit: &Hit) -> serde_json::Value {
     json!({
         "session": session.id,
         "project": session.project,
+        "machine": session.machine,
         "time": hit.time,
         "snippet": hit.snippet,
         "title": session.title,

@@ -105,6 +105,7 @@ pub fn describe(session: &Session) -> Value {
         "id": session.id.local(),
         "cwd": session.cwd,
         "project": session.project,
+        "machine": session.machine,
         "branch": session.branch,
         "branches": names::branches(session),
         "title": session.title,

@@ -282,6 +282,7 @@ fn preview(pen: Pen, frame: &mut Frame, area: Rect, screen: &mut Screen<'_>) {
     let session = &reader.session;
     let id = screen.views.short_id(&session.id);
     let mut facts = vec![id.unwrap_or_else(|_| session.id.to_string())];
+    facts.extend(session.machine.as_ref().map(|name| format!("on {name}")));
     if session.source_gone {
         facts.push("deleted by its agent".to_owned());
     }

@@ -47,6 +47,7 @@ impl Layout<'_> {
     pub fn heading(&self, app: &App, fate: Option<&WorkFate>) -> Vec<Line> {
         let session = self.session;
         let mut facts = vec![session.id.to_string()];
+        facts.extend(session.machine.as_ref().map(|name| format!("on {name}")));
         facts.extend(session.cwd.as_ref().map(|cwd| app.tilde(cwd)));
         let branches = names::branches(session);
         if !branches.is_empty() {
