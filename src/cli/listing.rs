@@ -65,7 +65,7 @@ impl Heading<'_> {
             return format!("  {path}{rest}");
         }
         // Its last name is shown however little room there is.
-        let ends = path.match_indices('/').map(|(at, _)| &path[at..]);
+        let ends = path.match_indices(['/', '\\']).map(|(at, _)| &path[at..]);
         let end = ends.find_or_last(|end| wrap::columns(end) < room);
         format!("  …{}{rest}", end.unwrap_or(&path))
     }
