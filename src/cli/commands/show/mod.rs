@@ -69,7 +69,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     let at = number.or(hit);
     if app.wants_json {
         let mut described = json::describe(&session, &items, at);
-        described["fate"] = serde_json::to_value(&fate)?;
+        described["fate"] = serde_json::to_value(fate)?;
         return app.json(&described);
     }
     if args.markdown {
