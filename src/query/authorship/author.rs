@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::claims::{Claim, Source};
 use crate::analysis::lexicon::lessons::NARRATING;
 use crate::analysis::statements::{self, lessons, prose};
-use crate::model::{Item, Role, SessionHash, SessionId, Time, Turn};
+use crate::model::{Item, ProjectId, Role, SessionHash, SessionId, Time, Turn};
 use crate::query::facts::TextKind;
 use crate::query::file_history;
 use crate::query::reader::ViewReader;
@@ -62,7 +62,9 @@ impl fmt::Display for Author {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let cited = citation(&self.session, self.time);
         writeln!(f, "{cited}  {}", self.deed())?;
-        writeln!(f, "  Task: {}", self.why)?;
+        if !self.why.is_empty() {
+            writeln!(f, "  Task: {}", self.why)?;
+        }
         if let Some(reason) = &self.reason {
             writeln!(f, "  Said: {reason}")?;
         }
@@ -72,16 +74,23 @@ impl fmt::Display for Author {
 }
 
 impl Author {
-    /// The author of the item at `row`.
+    /// The author of the item at `row`. If a project asks, nothing is quoted that the session was
+    /// asked in another one.
     pub(super) fn at<C>(
         reader: &ViewReader,
+        project: Option<&ProjectId>,
         row: &Row<C>,
         lines: usize,
         evidence: Evidence,
     ) -> Result<Self> {
         let main = reader.session(main_session(reader, row.session))?;
+        let why = match task(reader, project, main.id.hashed(), row)? {
+            Some(task) => task,
+            None if is_quotable(reader, project, main.id.hashed(), 0)? => main.title,
+            None => String::new(),
+        };
         Ok(Self {
-            why: task(reader, main.id.hashed(), row)?.unwrap_or(main.title),
+            why,
             session: main.id,
             time: row.time,
             reason: reason(reader, row.session, row.ordinal)?,
@@ -120,7 +129,11 @@ pub fn main_session(reader: &ViewReader, session: SessionHash) -> SessionHash {
 
 /// One author for each session with a claim, the one with the most lines first. Those that only
 /// drafted come last.
-pub fn of_claims(reader: &ViewReader, claims: &[Claim]) -> Result<Vec<Author>> {
+pub fn of_claims(
+    reader: &ViewReader,
+    project: &ProjectId,
+    claims: &[Claim],
+) -> Result<Vec<Author>> {
     let session_of = |claim: &&Claim| main_session(reader, claim.write.session);
     let mut authors = Vec::new();
     for claims in claims.iter().into_group_map_by(session_of).into_values() {
@@ -136,7 +149,13 @@ pub fn of_claims(reader: &ViewReader, claims: &[Claim]) -> Result<Vec<Author>> {
             Source::Draft => Evidence::Drafted,
             Source::Moved | Source::SameFile => Evidence::Wrote,
         };
-        authors.push(Author::at(reader, &chief.write, claims.len(), evidence)?);
+        authors.push(Author::at(
+            reader,
+            Some(project),
+            &chief.write,
+            claims.len(),
+            evidence,
+        )?);
     }
     authors.sort_by_key(|author| {
         let weight = Reverse((author.lines, author.time));
@@ -146,7 +165,12 @@ pub fn of_claims(reader: &ViewReader, claims: &[Claim]) -> Result<Vec<Author>> {
 }
 
 /// What the person had asked of `main` when it, or its sub-agent, did what is at `row`.
-fn task<C>(reader: &ViewReader, main: SessionHash, row: &Row<C>) -> Result<Option<String>> {
+fn task<C>(
+    reader: &ViewReader,
+    project: Option<&ProjectId>,
+    main: SessionHash,
+    row: &Row<C>,
+) -> Result<Option<String>> {
     let is_own = main == row.session;
     let end = if is_own { row.ordinal } else { u32::MAX };
     let rows = reader.item_rows(main, 0..end)?;
@@ -155,11 +179,22 @@ fn task<C>(reader: &ViewReader, main: SessionHash, row: &Row<C>) -> Result<Optio
             && !prompt.columns.is_abandoned
             && (is_own || prompt.time <= row.time)
     });
-    let prompts = prompts.take(file_history::TASK_PROMPTS);
-    let prompts: Vec<Item> = prompts
-        .map(|prompt| reader.views().body(prompt.address))
-        .try_collect()?;
-    Ok(file_history::task_among(prompts.iter()))
+    let mut items: Vec<Item> = Vec::new();
+    for prompt in prompts.take(file_history::TASK_PROMPTS) {
+        if is_quotable(reader, project, main, prompt.ordinal)? {
+            items.push(reader.views().body(prompt.address)?);
+        }
+    }
+    Ok(file_history::task_among(items.iter()))
+}
+
+pub fn is_quotable(
+    reader: &ViewReader,
+    project: Option<&ProjectId>,
+    session: SessionHash,
+    ordinal: u32,
+) -> Result<bool> {
+    project.map_or(Ok(true), |it| reader.is_item_in(it, session, ordinal))
 }
 
 /// What the model said of the item with this number: before it, or else when it had finished.
@@ -181,8 +216,9 @@ fn reason(reader: &ViewReader, session: SessionHash, ordinal: u32) -> Result<Opt
     let after = reader.items(session, ordinal..end)?;
     let exchange = after.iter().take_while(|item| !item.is_prompt());
     // A turn that an edit follows is about that edit.
-    let next = exchange.skip_while(|item| item.turn().is_none());
-    let closing = next.collect_vec();
+    let closing = exchange
+        .skip_while(|item| item.turn().is_none())
+        .collect_vec();
     let is_last_edit = closing.iter().all(|item| item.edit().is_none());
     let mut turns = closing.iter().filter_map(|item| item.turn());
     if is_last_edit && let Some(reason) = turns.find_map(explanation) {

@@ -21,8 +21,8 @@ use crate::text::fingerprint;
 
 /// Fewer lines may be a session's by chance, unless they are much of their file's change.
 const FIRM_LINES: usize = 3;
-/// A plan that has less of a commit may only have quoted the same idioms.
-const DRAFTED_ONE_IN: usize = 10;
+/// A plan that has fewer lines of a commit, and less than one in so many, may only share its idioms.
+const DRAFTED_LINES: usize = 10;
 /// Git prints so much of a hash. Less is more often a word or a number.
 const USUAL_HASH: usize = 7;
 /// In how many of the latest projects a hash is looked for, if it is shorter and if it is not.
@@ -92,8 +92,9 @@ pub fn of_hash(
     // The commit is in no repository here: that is elsewhere, or a rebase has replaced it.
     let mut found = Vec::new();
     for (row, made) in committing::printing(reader, &hash)? {
-        let author = Author::at(reader, &row, 0, Evidence::Committed)?;
-        if is_admitted(&author) {
+        let project = filter.project.as_ref();
+        let author = Author::at(reader, project, &row, 0, Evidence::Committed)?;
+        if is_admitted(&author) && author::is_quotable(reader, project, row.session, row.ordinal)? {
             found.push(CommitAuthors {
                 commit: made.hash.unwrap_or_default(),
                 subject: made.subject,
@@ -169,7 +170,7 @@ impl Changed {
         let lines: usize = self.counts.iter().sum();
         let mut by_file = written.iter().counts_by(|claim| claim.file).into_iter();
         written.iter().filter(|claim| claim.is_firm).count() >= FIRM_LINES
-            || drafted.len() >= FIRM_LINES.max(lines / DRAFTED_ONE_IN)
+            || drafted.len() >= (lines / DRAFTED_LINES).clamp(FIRM_LINES, DRAFTED_LINES)
             || by_file.any(|(file, claimed)| 2 * claimed >= self.counts[file])
     }
 }
@@ -203,10 +204,10 @@ fn authors(
         is_shown |= changed.is_shown_by(&found);
         claims.extend(found);
     }
-    let mut sessions = author::of_claims(reader, if is_shown { &claims } else { &[] })?;
+    let mut sessions = author::of_claims(reader, project, if is_shown { &claims } else { &[] })?;
 
     if let Some(row) = committing::maker(reader, project, &commit)? {
-        let maker = Author::at(reader, &row, 0, Evidence::Committed)?;
+        let maker = Author::at(reader, Some(project), &row, 0, Evidence::Committed)?;
         match sessions.iter_mut().find(|it| it.session == maker.session) {
             Some(writer) => writer.evidence = Evidence::Both,
             None => sessions.push(maker),

@@ -178,6 +178,7 @@ impl<'a> Fates<'a> {
             for row in rows {
                 let write: Write = self.reader.views().body(row.address)?;
                 if write.manner != Manner::Scripted
+                    && self.reader.is_item_in(project, row.session, row.ordinal)?
                     && let Some(below) = place_in(project, &writer, write.path())
                 {
                     let root = write.path().strip_suffix(&below).map(PathBuf::from);
@@ -192,7 +193,7 @@ impl<'a> Fates<'a> {
             let mut lines = self.lines_of(&main, &below, start, writes);
             for root in &roots {
                 let file = self.history(root).now(&below);
-                settle(&mut lines, &mut fates, Fate::InTree, &file);
+                settle(&mut lines, &mut fates, Fate::InTree, file);
             }
             lines.retain(|line| !line.is_draft);
             self.trace(project, &below, lines, &mut fates)?;
@@ -260,7 +261,7 @@ impl<'a> Fates<'a> {
             let file = history.now(&file);
             let held = lines.iter().filter(|line| file.hold(&line.tokens)).count();
             if 2 * held > lines.len() {
-                settle(&mut lines, fates, Fate::InTree, &file);
+                settle(&mut lines, fates, Fate::InTree, file);
             }
         }
         let mut rest = Fate::NeverLanded;
@@ -268,9 +269,15 @@ impl<'a> Fates<'a> {
             (Reach::CheckedOut, Fate::Rewritten),
             (Reach::OtherBranches, Fate::OnBranch),
         ] {
-            match history.committed(below, first..=last, reach) {
-                Some(committed) => settle(&mut lines, fates, fate, &committed),
-                None => rest = Fate::Gone,
+            let Some(blobs) = history.committed(below, first..=last, reach) else {
+                rest = Fate::Gone;
+                break;
+            };
+            for blob in blobs {
+                settle(&mut lines, fates, fate, history.blob(&blob));
+                if lines.is_empty() {
+                    return Ok(());
+                }
             }
         }
         if !lines.is_empty() {

@@ -1,9 +1,9 @@
 //! What has happened to a checkout's files since some time. It keeps what it has read, since the
 //! sessions of one project ask much the same.
 
+use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 use std::path::Path;
-use std::rc::Rc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -27,7 +27,8 @@ const LOG_MARGIN: i64 = 14 * Time::DAY;
 
 pub struct History {
     pub tree: Tree,
-    files: FxHashMap<String, Rc<Phrases>>,
+    files: FxHashMap<String, Phrases>,
+    blobs: FxHashMap<String, Phrases>,
     /// One for each [`Reach`].
     logs: [Option<Log>; 2],
     uncommitted: Option<Vec<String>>,
@@ -43,15 +44,16 @@ impl History {
         Self {
             tree: Tree::at(env, root.to_owned()),
             files: FxHashMap::default(),
+            blobs: FxHashMap::default(),
             logs: [None, None],
             uncommitted: None,
         }
     }
 
     /// What a file holds on the disk, which is nothing if it is gone.
-    pub fn now(&mut self, below: &str) -> Rc<Phrases> {
-        let read = || Rc::new(Phrases::of(&self.tree.now(below).unwrap_or_default()));
-        Rc::clone(self.files.entry(below.to_owned()).or_insert_with(read))
+    pub fn now(&mut self, below: &str) -> &Phrases {
+        let read = || Phrases::of(&self.tree.now(below).unwrap_or_default());
+        self.files.entry(below.to_owned()).or_insert_with(read)
     }
 
     /// The versions of all files since `time`, oldest first.
@@ -68,26 +70,29 @@ impl History {
         Some(versions.iter().filter(move |version| version.time >= time))
     }
 
-    /// What commits put into a file during some work and soon after it. None if git cannot tell.
+    /// The blobs that commits made of a file soon after some work and during it, the likeliest to
+    /// hold that work first. None if git cannot tell.
     pub fn committed(
         &mut self,
         below: &str,
         work: RangeInclusive<Time>,
         reach: Reach,
-    ) -> Option<Phrases> {
+    ) -> Option<Vec<String>> {
         let versions = self.versions(*work.start(), reach)?;
         let (meanwhile, later): (Vec<_>, Vec<_>) = versions
             .filter(|version| version.path == below)
             .partition(|version| version.time < *work.end());
         let meanwhile = meanwhile.into_iter().rev().take(VERSIONS_MEANWHILE);
-        let chosen = meanwhile.chain(later.into_iter().take(LATER_VERSIONS));
-        let blobs = chosen.map(|version| version.blob.clone()).collect_vec();
-        let mut committed = Phrases::default();
-        for blob in blobs {
-            let text = self.tree.git.as_mut()?.blob(&blob).unwrap_or_default();
-            committed.add(&fingerprint::of(&text));
-        }
-        Some(committed)
+        let chosen = later.into_iter().take(LATER_VERSIONS).chain(meanwhile);
+        Some(chosen.map(|version| version.blob.clone()).collect())
+    }
+
+    pub fn blob(&mut self, hash: &str) -> &Phrases {
+        let read = || {
+            let text = self.tree.git.as_mut().and_then(|git| git.blob(hash));
+            Phrases::of(&fingerprint::of(&text.unwrap_or_default()))
+        };
+        self.blobs.entry(hash.to_owned()).or_insert_with(read)
     }
 
     /// The files of the same type as `below` that have appeared since `time`, its namesakes and
@@ -105,7 +110,7 @@ impl History {
         files.sort_by_key(|file| {
             let shared = file.bytes().zip(below.bytes()).take_while(|(a, b)| a == b);
             let is_namesake = file_name(file) == file_name(below);
-            std::cmp::Reverse((is_namesake, shared.count()))
+            Reverse((is_namesake, shared.count()))
         });
         files.into_iter().unique().take(NEW_FILES).collect()
     }

@@ -89,7 +89,7 @@ pub fn of_lines(
     let mut tree = Tree::at(env, tree::root_of(env, project, file));
     let writes = writes::of_project(reader, project)?;
     let claims = sought.claims(reader, project, &writes, Side::Added, &mut tree)?;
-    author::of_claims(reader, &claims)
+    author::of_claims(reader, project, &claims)
 }
 
 /// The text of a file that has the line with this number.

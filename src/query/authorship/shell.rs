@@ -35,8 +35,9 @@ pub fn writes(command: &str, cwd: Option<&str>) -> Vec<Write> {
     if command.contains("<<") {
         for heredoc in heredocs(command) {
             for mut edit in heredoc.edits() {
-                let step = script.steps.iter().find(|step| names(step, &edit.path));
-                edit.path = resolve(step.or(script.steps.first()), cwd, &edit.path);
+                let readers = || script.steps.iter().filter(|step| step.is_one_off);
+                let step = readers().find(|step| step.writes.as_ref() == Some(&edit.path));
+                edit.path = resolve(step.or(readers().next()), cwd, &edit.path);
                 writes.push(Write::of_edit(&edit));
             }
         }
@@ -46,10 +47,6 @@ pub fn writes(command: &str, cwd: Option<&str>) -> Vec<Write> {
     }
     writes.retain(|write| !write.path().starts_with("/dev/"));
     writes
-}
-
-fn names(step: &Step, file: &str) -> bool {
-    step.writes.as_deref() == Some(file) || step.arguments.iter().any(|word| word == file)
 }
 
 /// `file` as an absolute path, after any `cd` that came before `step`.

@@ -46,7 +46,8 @@ impl Write {
             Some(diff) => TokenDiff::clone(diff),
             None => fingerprint::of_edit(edit.old.as_deref(), edit.new.as_deref()),
         };
-        let replaces = edit.old.as_deref().is_some_and(|old| !old.is_empty());
+        // Of a long insertion, clipping leaves an old side that is empty.
+        let replaces = edit.old.is_some();
         let new = edit.new.as_deref().unwrap_or_default();
         let is_indented = new.starts_with(['\n', '\t']) || new.starts_with("  ");
         Self {

@@ -17,6 +17,10 @@ fn a_squash_names_its_writers_by_their_shares_whatever_its_message_says() {
 
     assert_eq!(harbour.authors(&own[..4]), ["most"]);
     assert_eq!(harbour.authors(&squash), ["most", "less"]);
+    for hash in [&squash[..4], &squash[..9].to_uppercase(), &squash] {
+        let hits = &harbour.home.json(&["search", hash])["hits"];
+        assert_eq!(names(hits), ["most", "less"], "{hash}");
+    }
     assert_eq!(harbour.authors("HEAD~1"), NOBODY);
 }
 

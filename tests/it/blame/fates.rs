@@ -27,6 +27,8 @@ fn work_is_in_the_tree_or_rewritten_or_never_landed() {
     harbour.write("tide.py", BY_HAND);
     harbour.commit(4, "Slack water instead");
     assert_eq!(harbour.fates("tide.py"), ["never_landed", "rewritten"]);
+    let shown = harbour.home.json(&["show", "dropped"]);
+    assert_eq!(shown["fate"]["never_landed"], 3);
     let printed = harbour.home.deja(&["file", "tides/tide.py"]);
     assert!(printed.contains("never landed") && printed.contains("since rewritten"));
 }

@@ -107,6 +107,24 @@ fn a_small_edit_is_known_after_a_rename_but_not_once_a_person_has_added_to_its_l
 }
 
 #[test]
+fn a_long_insertion_has_written_even_the_lines_that_the_file_had_elsewhere() {
+    let harbour = Harbour::new();
+    harbour.write("tide.py", &format!("{DATUM}{BY_HAND}"));
+    harbour.commit(2, "Heights");
+    let table: String = (0..80)
+        .map(|n| format!("port_{n} = gauge({n})\n"))
+        .collect();
+    let inserted = format!("{table}{}{BY_HAND}", DATUM.replace("height_", "depth_"));
+    let session = harbour.session("inserter", 3, "Add the depths of all ports");
+    session
+        .edit("tide.py", BY_HAND, &inserted)
+        .save(&harbour.home);
+    harbour.write("tide.py", &format!("{DATUM}{inserted}"));
+    assert_eq!(harbour.blame("tide.py:85"), ["inserter"]);
+    assert_eq!(harbour.blame("tide.py:1-3"), NOBODY);
+}
+
+#[test]
 fn a_plan_has_drafted_its_new_code_but_not_what_it_quotes() {
     let harbour = Harbour::new();
     let present = format!("{BY_HAND}SLACK_THRESHOLD = settings.lowest_drift(harbour, season)\n");
