@@ -22,6 +22,6 @@ mod writes;
 pub use self::author::Author;
 pub use self::commit::{CommitAuthors, of_commit, of_hash};
 pub(super) use self::committing::{Committing, made_by};
-pub use self::fate::{Fate, Fates, WorkFate};
+pub use self::fate::{Fates, WorkFate};
 pub use self::lines::{Target, of_lines};
 pub(super) use self::writes::Writes;
