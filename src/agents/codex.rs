@@ -106,6 +106,7 @@ const fn rollouts(locations: &'static [Location], format: Format) -> Store {
         .related(&["{dir}/rollout-{twin}.jsonl"])
         .sidecars(SIDECARS)
         .remote_at("/payload/git/repository_url")
+        .commit_at("/payload/git/commit_hash")
         .reader_version(1)
 }
 

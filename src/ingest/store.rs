@@ -63,6 +63,8 @@ pub struct Store {
     pub identifying_mark: Option<&'static str>,
     /// A JSON pointer to the repository's URL, in the records that tell the directory.
     pub remote_at: Option<&'static str>,
+    /// The same to the hash of the commit that was checked out.
+    pub commit_at: Option<&'static str>,
     /// Set where a sub-agent's file may have its parent's id. Tells whether another file has this one's.
     pub shares_id: Option<fn(&Source) -> bool>,
     /// Gives the id that a session had before its agent renamed it.
@@ -99,6 +101,7 @@ impl Store {
             authors: None,
             identifying_mark: None,
             remote_at: None,
+            commit_at: None,
             shares_id: None,
             earlier_id: None,
             reuses_ids: false,
@@ -119,6 +122,13 @@ impl Store {
     pub const fn remote_at(self, pointer: &'static str) -> Self {
         Self {
             remote_at: Some(pointer),
+            ..self
+        }
+    }
+
+    pub const fn commit_at(self, pointer: &'static str) -> Self {
+        Self {
+            commit_at: Some(pointer),
             ..self
         }
     }

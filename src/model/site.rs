@@ -31,7 +31,7 @@ pub struct Repository {
     /// Of git's common directory.
     pub mark: Mark,
     pub origin: Option<Origin>,
-    /// Its other remotes, and the one that it was cloned from. Unrelated repositories share these.
+    /// Its other remotes, and those that it is known to have had. Unrelated repositories share these.
     pub other_remotes: Vec<String>,
     pub reflog: Option<Reflog>,
     /// It was made after the session had ended, so the session may have run in an earlier one.
@@ -133,10 +133,27 @@ impl Repository {
         let Some(recorded) = recorded else {
             return true;
         };
-        if self.url() == Some(recorded) || self.other_remotes.iter().any(|it| it == recorded) {
+        // Git's settings may give a host another name, which only the agent has expanded.
+        let is_same = |own: &str| without_host(own) == without_host(recorded);
+        if self.url().is_some_and(is_same) || self.other_remotes.iter().any(|it| it == recorded) {
             return true;
         }
         // Its remote may have been removed since, unless it has a later history of its own.
         self.origin.is_none() && !(self.is_newer && self.reflog.is_some())
+    }
+
+    /// Notes a remote that it has or had, unless that is its origin.
+    pub fn add_remote(&mut self, url: &str) {
+        if self.url() != Some(url) && !self.other_remotes.iter().any(|it| it == url) {
+            self.other_remotes.push(url.to_owned());
+        }
+    }
+}
+
+/// The owner and the name. A name alone says too little, and keeps its host.
+fn without_host(remote: &str) -> &str {
+    match remote.split_once('/') {
+        Some((_, repository)) if repository.contains('/') => repository,
+        _ => remote,
     }
 }

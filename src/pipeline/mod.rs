@@ -23,7 +23,7 @@ mod survey;
 pub mod sync;
 #[cfg(test)]
 mod tests;
-mod unseen;
+pub mod unseen;
 mod writer;
 
 pub use self::client::Client;

@@ -8,15 +8,25 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::state::{Directories, Shared};
+use super::survey::Whereabouts;
+use crate::config::context::Context;
 use crate::ingest::{DirectoryFinder, folders_near};
 use crate::model::{Change, Event, SessionHash, Site};
 use crate::platform::git::{self, Checkout};
 use crate::query::ViewReader;
 use crate::query::projects::Unseen;
 
+/// Whether the indexer would learn anything, though no source has changed.
+pub fn has_news(context: &Context, views: &ViewReader) -> bool {
+    let Directories(mut known) = Directories::load(&context.data);
+    known.extend(Whereabouts::of(&context.env).directories);
+    events(views, &known, &context.env.home).is_ok_and(|events| !events.is_empty())
+}
+
 /// The events to log, each with its session. `known` are the directories in which deja has met
 /// sessions or clients.
-pub fn events(
+pub(super) fn events(
     views: &ViewReader,
     known: &BTreeSet<PathBuf>,
     home: &Path,

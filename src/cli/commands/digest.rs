@@ -8,7 +8,6 @@ use serde_json::json;
 use super::projects::Hint;
 use crate::cli::app::App;
 use crate::query::digest;
-use crate::query::render::injection::Injection;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,9 +23,8 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     })?;
     let hints = Hint::all(app, &homes);
     if app.wants_json {
-        let hints: Vec<_> = hints.iter().map(Hint::line).collect();
-        let Injection { text, sessions, .. } = digest;
-        return app.json(&json!({ "text": text, "sessions": sessions, "hints": hints }));
+        let answer = json!({ "text": digest.text, "sessions": digest.sessions });
+        return app.json(&Hint::add_to(answer, &hints));
     }
     if !digest.text.is_empty() {
         app.say(digest.text)?;

@@ -26,9 +26,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     let views = ViewReader::open(&app.context.data)?;
     let hints = Hint::all(app, &views.all_earlier_homes(&app.context.env)?);
     if app.wants_json {
-        let mut answer = serde_json::to_value(&imported)?;
-        answer["hints"] = hints.iter().map(Hint::line).collect();
-        return app.json(&answer);
+        return app.json(&Hint::add_to(serde_json::to_value(&imported)?, &hints));
     }
     let Imported {
         new,

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::sources;
 use crate::cli::app::{App, count};
 use crate::pipeline::state::{IndexerErrors, Shared, SourceFailure};
-use crate::pipeline::{CaughtUp, client};
+use crate::pipeline::{CaughtUp, client, unseen};
 use crate::query::{Filter, ViewReader};
 
 #[derive(clap::Args)]
@@ -44,6 +44,7 @@ fn catch_up(app: &App) -> Result<(CaughtUp, ViewReader)> {
     let data = &app.context.data;
     if IndexerErrors::load(data).sources.is_empty()
         && let Some(reader) = client::up_to_date(&app.context)
+        && !unseen::has_news(&app.context, &reader)
     {
         return Ok((CaughtUp::default(), reader));
     }

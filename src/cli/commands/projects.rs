@@ -29,27 +29,27 @@ pub struct Args {
 
 pub fn run(args: Args, app: &App) -> Result<()> {
     let env = &app.context.env;
-    let mut about: Vec<&Path> = Vec::new();
+    let mut about: Option<&Path> = None;
     if let [first, second] = args.join.as_slice() {
-        about.push(second);
+        about = Some(second);
         match app.query(|views| views.join(env, [first.as_path(), second.as_path()]))? {
             Some(correction) => app.client().correct(correction)?,
             None => app.remark("They are one project already."),
         }
     } else if let Some(directory) = &args.split {
-        about.push(directory);
+        about = Some(directory);
         let correction = app.query(|views| views.split(env, directory))?;
         app.client().correct(correction)?;
     }
     let (projects, named) = app.query(|views| {
         // The current directory may be where a repository has moved to.
-        let named = app.project(views, about.first().copied())?;
+        let named = app.project(views, about)?;
         Ok((views.projects()?, named))
     })?;
     if app.wants_json {
         return app.json(&json!({ "projects": projects.iter().map(to_json).collect_vec() }));
     }
-    if about.is_empty() {
+    if about.is_none() {
         if projects.is_empty() {
             app.remark("No session has a project yet. `deja sources` shows where deja looks.");
         }
@@ -114,8 +114,8 @@ fn print(project: &Overview, lists_all: bool, app: &App) -> Result<()> {
 
 /// Says that a directory's history may lie under another name.
 pub struct Hint {
-    pub text: String,
-    pub command: String,
+    text: String,
+    command: String,
 }
 
 impl Hint {
@@ -147,7 +147,12 @@ impl Hint {
         app.say_exact(format_args!("  {}", self.command))
     }
 
-    pub fn line(&self) -> String {
-        format!("{} `{}`", self.text, self.command)
+    /// Gives a JSON object the field `hints`, if there are any.
+    pub fn add_to(mut answer: Value, hints: &[Self]) -> Value {
+        if !hints.is_empty() {
+            let line = |hint: &Self| format!("{} `{}`", hint.text, hint.command);
+            answer["hints"] = hints.iter().map(line).collect();
+        }
+        answer
     }
 }

@@ -59,6 +59,8 @@ struct OpenSession {
     last_active: Option<Time>,
     /// The repository's URL, normalized, if the records tell it.
     remote: Option<String>,
+    /// The commit that was checked out, if they tell that beside it.
+    commit: Option<String>,
     /// Whether the directory that it has moved to is excluded, once that has been looked up.
     is_in_excluded: Option<bool>,
     /// The repositories that it has come to since the last batch.
@@ -288,6 +290,7 @@ impl OpenSession {
             unfinished: false,
             last_active: None,
             remote: None,
+            commit: None,
             is_in_excluded: None,
             visited: Vec::new(),
             records: Vec::new(),
@@ -331,6 +334,8 @@ impl OpenSession {
             && let Some(Value::String(remote)) = json.pointer(pointer)
         {
             self.remote = (!remote.is_empty()).then(|| git::normalize_remote(remote));
+            let commit = store.commit_at.and_then(|pointer| json.pointer(pointer));
+            self.commit = commit.and_then(Value::as_str).map(str::to_owned);
         }
         let identity = &mut self.cursor.identity;
         *identity = std::mem::take(identity).or(said);

@@ -1,5 +1,6 @@
 //! Following a session from directory to directory, and noting what is seen of each.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::Result;
@@ -72,6 +73,15 @@ impl RecordSink<'_> {
         let mut sites: Vec<Site> = own.into_iter().chain(visited).collect();
         for site in &mut sites {
             git::compare_age(site, self.source.stat.modified);
+            // The remote was changed before the session was read, if its commit was checked out here.
+            if let (Some(repository), Some(url)) = (&mut site.repository, &site.url)
+                && let Some(commit) = &open.commit
+                && !repository.is_newer
+                && !repository.accounts_for(Some(url))
+                && git::has_been_at(Path::new(site.project.as_str()), commit)
+            {
+                repository.add_remote(url);
+            }
         }
         sites
     }

@@ -25,7 +25,14 @@ impl Sightings {
             Some(known) if site.repository.is_none() => known.folder = known.folder.or(site.folder),
             Some(known) => {
                 known.project = site.project.clone();
-                known.repository = site.repository.clone();
+                let earlier = std::mem::replace(&mut known.repository, site.repository.clone());
+                // The agent may have recorded a remote that has been changed since.
+                if let (Some(earlier), Some(now)) = (&earlier, &mut known.repository) {
+                    let others = earlier.other_remotes.iter().map(String::as_str);
+                    for url in others.chain(earlier.url()) {
+                        now.add_remote(url);
+                    }
+                }
             }
             None => self.0.push(site.clone()),
         }

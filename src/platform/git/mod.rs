@@ -6,7 +6,7 @@ mod sight;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use self::sight::{compare_age, continues, look_at};
+pub use self::sight::{compare_age, continues, has_been_at, look_at};
 use super::files::canonical;
 use crate::model::{ProjectId, path};
 
@@ -62,6 +62,18 @@ impl Checkout {
             root: root.to_owned(),
             main,
             common,
+        })
+    }
+
+    /// A bare repository names the project of its worktrees, so it has to lead to that.
+    fn bare(directory: &Path) -> Option<Self> {
+        let is_bare = !directory.ends_with(".git")
+            && directory.join("HEAD").is_file()
+            && directory.join("objects").is_dir();
+        is_bare.then(|| Self {
+            root: directory.to_owned(),
+            main: directory.to_owned(),
+            common: directory.to_owned(),
         })
     }
 
@@ -146,7 +158,8 @@ fn locate(directory: &str, home: &Path) -> (ProjectId, Option<Checkout>) {
         let real = canonical(path).filter(|real| real != directory)?;
         Checkout::around(Path::new(&real), Path::new(&canonical(home)?))
     };
-    let checkout = Checkout::around(path, home).or_else(through_link);
+    let around = || Checkout::around(path, home);
+    let checkout = Checkout::bare(path).or_else(around).or_else(through_link);
     let root = checkout.as_ref().map_or(path, |found| &found.main);
     let real = canonical(root).unwrap_or_else(|| root.to_string_lossy().into_owned());
     (ProjectId::new(&real), checkout)

@@ -37,11 +37,19 @@ pub fn compare_age(site: &mut Site, time: Time) {
 
 /// Whether the repository at `main` went through the state that `reflog` ended in.
 pub fn continues(main: &Path, reflog: Reflog) -> bool {
-    let Some(file) = Checkout::at(main).and_then(|checkout| checkout.open_reflog()) else {
-        return false;
-    };
-    let mut lines = BufReader::new(file).split(b'\n').map_while(Result::ok);
-    lines.any(|line| digest(&[&line]) == reflog.last)
+    reflog_lines(main).any(|line| digest(&[&line]) == reflog.last)
+}
+
+/// Whether the repository at `main` has had the commit with this hash checked out.
+pub fn has_been_at(main: &Path, commit: &str) -> bool {
+    let mut lines = reflog_lines(main);
+    lines.any(|line| line.split(|byte| *byte == b' ').nth(1) == Some(commit.as_bytes()))
+}
+
+fn reflog_lines(main: &Path) -> impl Iterator<Item = Vec<u8>> {
+    let file = Checkout::at(main).and_then(|checkout| checkout.open_reflog());
+    let lines = file.map(|file| BufReader::new(file).split(b'\n'));
+    lines.into_iter().flatten().map_while(Result::ok)
 }
 
 impl Checkout {
@@ -66,10 +74,7 @@ impl Checkout {
             is_newer: false,
         };
         for remote in remotes {
-            let url = normalize_remote(&remote.url);
-            if repository.url() != Some(&url) && !repository.other_remotes.contains(&url) {
-                repository.other_remotes.push(url);
-            }
+            repository.add_remote(&normalize_remote(&remote.url));
         }
         Some(repository)
     }

@@ -7,12 +7,16 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::anchor::{name, name_key};
-use super::atlas::Atlas;
+use super::atlas::{Atlas, Group};
 use super::corrections::Action;
-use super::members::{Project, exists};
-use crate::model::{ProjectId, Site, path};
+use super::members::{Member, Project, exists};
+use crate::model::{Item, ProjectId, Site, path};
 use crate::platform::Environment;
 use crate::query::reader::ViewReader;
+
+/// How much of the start of a session is searched for the files that it edited.
+const SEARCHED_ITEMS: u32 = 200;
+const SEARCHED_SESSIONS: usize = 5;
 
 /// A project whose sessions were likely held in what is now `directory`.
 pub struct EarlierHome {
@@ -68,7 +72,10 @@ impl ViewReader {
                 let is_away = !exists(project.name.as_str())
                     || is_at_home(directory) && !is_at_home(project.name.as_str());
                 let mut members = project.members.iter();
-                if !is_away || !members.any(|member| is_likely(&member.group.site, &here)) {
+                let fits = |member: &Member| {
+                    is_likely(&member.group.site, &here) || self.has_files_of(&member.group, &here)
+                };
+                if !is_away || !members.any(fits) {
                     continue;
                 }
                 let sessions = self.persons_sessions(project);
@@ -85,6 +92,26 @@ impl ViewReader {
             }
         }
         Ok(homes)
+    }
+
+    /// Whether a folder that was gone before deja saw it lay beside `here`, and most of the files
+    /// that were edited in it are there now.
+    fn has_files_of(&self, earlier: &Group, here: &Site) -> bool {
+        let [old, new] = [&earlier.site, here].map(|site| site.project.as_str());
+        let site = &earlier.site;
+        let is_unseen = site.folder.is_none() && site.remote().is_none();
+        if !is_unseen || Path::new(old).parent() != Path::new(new).parent() {
+            return false;
+        }
+        let sessions = earlier.sessions.iter().k_smallest(SEARCHED_SESSIONS);
+        let items = sessions.flat_map(|session| self.items(*session, 0..SEARCHED_ITEMS));
+        let items = items.flatten().collect_vec();
+        let edits = items.iter().filter_map(Item::edit);
+        let files = edits.filter_map(|edit| path::relative(old, &edit.path));
+        let (there, missing): (Vec<&str>, Vec<&str>) = files
+            .unique()
+            .partition(|file| Path::new(new).join(file).is_file());
+        there.len() > missing.len()
     }
 
     fn persons_sessions(&self, project: &Project) -> usize {

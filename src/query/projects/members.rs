@@ -234,6 +234,12 @@ impl Atlas {
                 anchors.push(self.place(&group.site, group.updated)?.anchor);
             }
         }
+        for asked in self.asked.clone() {
+            let main = self.look(asked.project.as_str());
+            if main.folder == Some(mark) {
+                anchors.push(self.place(&main, NOW)?.anchor);
+            }
+        }
         Ok(anchors)
     }
 

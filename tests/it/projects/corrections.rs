@@ -136,6 +136,17 @@ fn digest_and_doctor_name_the_likely_earlier_home_of_a_moved_folder() {
 }
 
 #[test]
+fn a_repository_that_was_renamed_before_it_was_seen_is_hinted_at_by_its_files() {
+    let machine = Machine::new();
+    machine.claude("first", "tides");
+    machine.repository("waters", None);
+    assert_eq!(machine.ask("digest", "waters", &[])["hints"], Value::Null);
+    machine.home.write("waters/src/phase.rs", "");
+    follow_hint(&machine, &machine.piped(&["digest"], "waters", ""));
+    assert!(machine.is_told("waters"));
+}
+
+#[test]
 fn import_names_the_likely_home_of_what_no_fact_places() {
     let laptop = Machine::new();
     laptop.repository("code/tides", None);
@@ -156,5 +167,8 @@ fn another_remote_at_the_same_path_is_no_earlier_home() {
     machine.index();
     machine.remove("workspace");
     machine.repository("workspace", Some(ORCHARD));
-    assert_eq!(machine.ask("digest", "workspace", &[])["hints"], json!([]));
+    assert_eq!(
+        machine.ask("digest", "workspace", &[])["hints"],
+        Value::Null
+    );
 }

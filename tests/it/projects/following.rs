@@ -96,6 +96,41 @@ fn through_a_changed_remote_with_the_worktrees_that_recorded_the_old_one() {
 }
 
 #[test]
+fn through_a_remote_that_was_changed_before_or_while_a_session_was_read() {
+    let machine = Machine::new();
+    machine.repository("tides", Some(TIDES));
+    machine.codex("during", "tides", TIDES);
+    machine.index();
+    machine.git("tides", &["remote", "set-url", "origin", ORCHARD]);
+    let prompt = json!({"type": "user_message", "message": "Go on."});
+    let line = json!({"type": "event_msg", "payload": prompt});
+    let home = &machine.home;
+    home.append(".codex/sessions/rollout-during.jsonl", format!("{line}\n"));
+
+    let reflog = fs::read_to_string(home.path("tides/.git/logs/HEAD")).unwrap();
+    let git = json!({"repository_url": TEMPLATE, "commit_hash": reflog.split(' ').nth(1)});
+    let header = json!({"id": "before", "cwd": machine.at("tides"), "git": git});
+    let header = json!({"type": "session_meta", "payload": header});
+    let lines = format!("{header}\n{line}\n");
+    home.write(".codex/sessions/rollout-before.jsonl", lines);
+    assert_eq!(machine.sessions("tides"), ["before", "during"]);
+}
+
+#[test]
+fn among_the_worktrees_of_a_bare_repository() {
+    let machine = Machine::new();
+    machine.repository("source", None);
+    machine.git(".", &["clone", "--quiet", "--bare", "source", "tides.git"]);
+    machine.remove("source");
+    machine.worktree("tides.git", "one");
+    machine.worktree("tides.git", "two");
+    machine.claude("first", "one");
+    machine.ask("remember", "one", &[NOTE]);
+    assert_follows(&machine, "two");
+    assert_eq!(machine.projects()[0]["project"], machine.at("tides.git"));
+}
+
+#[test]
 fn from_worktrees_that_were_gone_before_they_were_read() {
     let machine = Machine::new();
     machine.repository("code/tides", Some(TIDES));

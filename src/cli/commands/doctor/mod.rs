@@ -120,14 +120,14 @@ impl Report {
     fn print_json(&self, app: &App) -> Result<()> {
         let hooks = self.hook_runs.iter();
         let hooks = hooks.map(|(hook, time)| json!({ "hook": hook, "last_ran": time }));
-        app.json(&json!({
+        let answer = json!({
             "problems": self.problems,
             "agents": self.agents,
             "hooks": hooks.collect_vec(),
             "verified": self.verified,
             "remarks": self.remarks,
-            "hints": self.hints.iter().map(Hint::line).collect_vec(),
-        }))
+        });
+        app.json(&Hint::add_to(answer, &self.hints))
     }
 
     fn print(&self, app: &App) -> Result<()> {
