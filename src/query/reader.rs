@@ -2,18 +2,21 @@
 //! writer.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::mutes::{self, QuoteId};
 use super::projects::Projects;
 use super::render::injection::short_id;
-use super::sessions::{self, Filter, Listed};
+use super::sessions::{self, Filter, Listed, Table};
 use super::view;
+use crate::agents::NOTES;
 use crate::error::UserError;
 use crate::model::{ProjectId, Session, SessionHash, SessionId, Time, digest};
+use crate::platform::Environment;
 use crate::store::DataDir;
 use crate::store::index::{Row, Snapshot};
 
@@ -24,7 +27,9 @@ const NAMED_CANDIDATES: usize = 5;
 #[derive(Clone, Default)]
 pub struct ViewReader {
     views: Snapshot,
-    sessions: Arc<FxHashMap<SessionHash, Listed>>,
+    /// Every session. [`Self::open_for`] leaves it unread until one is missed in `near`.
+    sessions: Arc<OnceLock<Table>>,
+    near: Arc<Table>,
     muted: Arc<FxHashSet<QuoteId>>,
     projects: Projects,
 }
@@ -37,9 +42,32 @@ impl ViewReader {
         Ok(reader)
     }
 
+    /// The same for one question about the project of a directory. It answers alike, but at a cost
+    /// that follows the size of that project and not the history's.
+    pub fn open_for(data: &DataDir, env: &Environment, directory: &Path) -> Result<Self> {
+        let mut reader = Self::default();
+        reader.advance(data, |newer| {
+            let project = newer.project(env, directory)?;
+            newer.near = Arc::new(sessions::table_in(&newer.views, &project)?);
+            Ok(())
+        })?;
+        Ok(reader)
+    }
+
     /// Moves on to the newest commit. It costs two small reads when there is none.
     pub fn refresh(&mut self, data: &DataDir) -> Result<()> {
-        let newer = crate::panics::contain(|| self.newer(data))
+        self.advance(data, |newer| {
+            newer.sessions = Arc::new(sessions::table(&newer.views)?.into());
+            Ok(())
+        })
+    }
+
+    fn advance(
+        &mut self,
+        data: &DataDir,
+        read_sessions: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let newer = crate::panics::contain(|| self.newer(data, read_sessions))
             .unwrap_or_else(|| Err(anyhow!("they are damaged")));
         if let Some(newer) =
             newer.context("The views cannot be read; `deja replay` rebuilds them")?
@@ -49,7 +77,11 @@ impl ViewReader {
         Ok(())
     }
 
-    fn newer(&self, data: &DataDir) -> Result<Option<Self>> {
+    fn newer(
+        &self,
+        data: &DataDir,
+        read_sessions: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Option<Self>> {
         let Some(views) = self.views.newer(data)? else {
             return Ok(None);
         };
@@ -59,14 +91,23 @@ impl ViewReader {
                 "they were made by another version of deja"
             );
         }
-        let sessions = Arc::new(sessions::table(&views)?);
-        let muted = Arc::new(mutes::muted(&views)?);
-        Ok(Some(Self {
+        let mut newer = Self {
+            muted: Arc::new(mutes::muted(&views)?),
             views,
-            sessions,
-            muted,
-            projects: Projects::default(),
-        }))
+            ..Self::default()
+        };
+        read_sessions(&mut newer)?;
+        Ok(Some(newer))
+    }
+
+    fn table(&self) -> &Table {
+        self.sessions.get_or_init(|| {
+            tracing::debug!("reading the list of all sessions");
+            sessions::table(&self.views).unwrap_or_else(|error| {
+                tracing::warn!("cannot list the sessions: {error:#}");
+                Table::default()
+            })
+        })
     }
 
     pub fn views(&self) -> &Snapshot {
@@ -87,18 +128,40 @@ impl ViewReader {
     }
 
     pub fn listed(&self, session: SessionHash) -> Option<&Listed> {
-        self.sessions.get(&session)
+        if let Some(table) = self.sessions.get() {
+            return table.get(&session);
+        }
+        if let Some(listed) = self.near.get(&session) {
+            return Some(listed);
+        }
+        // A session that has just begun asks about itself.
+        let is_unknown = matches!(sessions::exists(&self.views, session), Ok(false));
+        if is_unknown {
+            return None;
+        }
+        self.table().get(&session)
     }
 
     /// Every session in the views, shown or not, in no particular order.
     pub fn all(&self) -> impl Iterator<Item = &Listed> {
-        self.sessions.values()
+        self.table().values()
     }
 
     /// The sessions that `filter` admits, sub-agents and notes among them, newest first.
     pub fn list(&self, filter: &Filter) -> Vec<&Listed> {
         let admits = filter.admits(self);
-        let mut list: Vec<_> = self.all().filter(|listed| admits(listed)).collect();
+        let mut list: Vec<&Listed> = if let Some(project) = &filter.project {
+            let members = self.membership(project);
+            members
+                .sessions()
+                .filter_map(|it| self.listed(it))
+                .collect()
+        } else if filter.agent.as_deref() == Some(NOTES.id) && self.sessions.get().is_none() {
+            self.near.values().collect()
+        } else {
+            self.all().collect()
+        };
+        list.retain(|listed| admits(listed));
         list.sort_unstable_by_key(|listed| (Reverse(listed.updated), listed.hash));
         list
     }

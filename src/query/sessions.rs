@@ -11,11 +11,15 @@ use super::view::View;
 use crate::agents;
 use crate::model::{ProjectId, Session, SessionHash, Time, digest};
 use crate::store::index::{
-    Address, Columns, Document, Kind, Row, Snapshot, pack_flags, unpack_flags,
+    Address, Columns, Document, Kind, Row, SESSION_ORDINAL, Snapshot, Tag, pack_flags, unpack_flags,
 };
 
 /// The identity of such a document is the hash of the session's project.
 const SESSION: Kind = Kind("session");
+/// Tags on the sessions that a question about any project may need: deja's own, and those that may
+/// stand for another.
+const OWN: Kind = Kind("session of deja");
+const STAND_IN: Kind = Kind("session that stands in");
 
 #[derive(Clone, Copy)]
 struct SessionColumns {
@@ -104,9 +108,18 @@ impl View for Sessions {
             is_retelling: session.is_retelling,
         };
         let project = session.project.as_ref().map_or(0, ProjectId::hashed);
-        let document = Document::new(SESSION, session.updated, project)
+        let mut document = Document::new(SESSION, session.updated, project)
             .with_columns(columns)
             .with_body(session)?;
+        if let Some(project) = &session.project {
+            document.tags.push(SESSION.tag(&[project.as_str()]));
+        }
+        if session.id.agent() == agents::NOTES.id {
+            document.tags.push(OWN.tag(&[]));
+        }
+        if columns.supersedes_link || columns.copies_link {
+            document.tags.push(STAND_IN.tag(&[]));
+        }
         Ok(vec![document])
     }
 }
@@ -149,11 +162,46 @@ impl Listed {
     }
 }
 
-pub(super) fn table(views: &Snapshot) -> Result<FxHashMap<SessionHash, Listed>> {
-    let rows: Vec<Row<SessionColumns>> = views.rows(SESSION.tag(&[]))?;
+pub(super) type Table = FxHashMap<SessionHash, Listed>;
+
+/// Every session.
+pub(super) fn table(views: &Snapshot) -> Result<Table> {
+    Ok(table_of(&views.rows(SESSION.tag(&[]))?))
+}
+
+/// The part of [`table`] with the sessions that began in a project, and deja's own. A copy is left
+/// out if its original is neither, since that decides whether it is shown.
+pub(super) fn table_in(views: &Snapshot, project: &ProjectId) -> Result<Table> {
+    let mut rows: Vec<Row<SessionColumns>> = views.rows(SESSION.tag(&[project.as_str()]))?;
+    rows.extend(views.rows(OWN.tag(&[]))?);
+    let mut wanted: FxHashSet<_> = rows.iter().map(|row| row.session).collect();
+    rows.extend(views.rows(STAND_IN.tag(&[]))?);
+    rows.sort_unstable_by_key(|row| row.session);
+    rows.dedup_by_key(|row| row.session);
+
+    let mut table = table_of(&rows);
+    for row in rows.iter().filter(|row| row.columns.copies_link) {
+        if let Some(original) = row.columns.link
+            && wanted.contains(&row.session)
+            && !table.contains_key(&original)
+            && exists(views, original)?
+        {
+            wanted.remove(&row.session);
+        }
+    }
+    table.retain(|session, _| wanted.contains(session));
+    Ok(table)
+}
+
+pub(super) fn exists(views: &Snapshot, session: SessionHash) -> Result<bool> {
+    let documents = views.tagged(Tag::of_unit(session, SESSION_ORDINAL))?;
+    Ok(!documents.is_empty())
+}
+
+fn table_of(rows: &[Row<SessionColumns>]) -> Table {
     let notes = agent_hash(agents::NOTES.id);
     let mut table = FxHashMap::with_capacity_and_hasher(rows.len(), Default::default());
-    for row in &rows {
+    for row in rows {
         let listed = Listed {
             hash: row.session,
             updated: row.time,
@@ -170,19 +218,16 @@ pub(super) fn table(views: &Snapshot) -> Result<FxHashMap<SessionHash, Listed>> 
         };
         table.insert(row.session, listed);
     }
-    for hash in redundant(&rows, &table) {
+    for hash in redundant(rows, &table) {
         if let Some(listed) = table.get_mut(&hash) {
             listed.is_shown = false;
         }
     }
-    Ok(table)
+    table
 }
 
 /// The sessions that another one stands for.
-fn redundant(
-    rows: &[Row<SessionColumns>],
-    table: &FxHashMap<SessionHash, Listed>,
-) -> Vec<SessionHash> {
+fn redundant(rows: &[Row<SessionColumns>], table: &Table) -> Vec<SessionHash> {
     let mut redundant = Vec::new();
     // By original, the copies that its own agent made. The original itself may be unknown.
     let mut copies = FxHashMap::<SessionHash, Vec<&Listed>>::default();

@@ -1,9 +1,11 @@
 //! Which sessions the views show, find and draw on.
 
 use super::testing::{self, answer, id, project, prompt, requester, views_of};
-use super::{Filter, recall, search};
+use super::{Filter, ViewReader, recall, search};
 use crate::error::UserError;
 use crate::model::{ProjectId, Session, SessionId};
+use crate::platform::Environment;
+use crate::store::DataDir;
 
 /// Which of these sessions are shown. Each comes with its number of turns.
 fn shown(sessions: Vec<(Session, u64)>) -> Vec<bool> {
@@ -12,11 +14,18 @@ fn shown(sessions: Vec<(Session, u64)>) -> Vec<bool> {
         session.counts.talk_bytes = 50 * turns;
         indexed.push((session, vec![prompt("Moor the ferry")]));
     }
-    let (reader, _directory) = views_of(&indexed);
-    indexed
-        .iter()
-        .map(|(session, _)| reader.is_shown(session.id.hashed()))
-        .collect()
+    let (whole, directory) = views_of(&indexed);
+    let data = DataDir::new(directory.path().to_owned());
+    let env = Environment::new(directory.path(), directory.path(), []);
+    let mut shown = Vec::new();
+    for (session, _) in &indexed {
+        let hash = session.id.hashed();
+        // A hook's reader has read only one project's sessions, and has to agree.
+        let partial = ViewReader::open_for(&data, &env, project().as_str().as_ref()).unwrap();
+        assert_eq!(partial.is_shown(hash), whole.is_shown(hash));
+        shown.push(whole.is_shown(hash));
+    }
+    shown
 }
 
 fn copy(name: &str) -> Session {
@@ -32,6 +41,20 @@ fn of_an_agents_own_copies_the_longest_is_shown() {
     assert_eq!(shown(vec![(original(), 2), (copy("a"), 2)]), [true, false]);
     assert_eq!(shown(vec![(original(), 2), (copy("a"), 3)]), [false, true]);
     assert_eq!(shown(vec![(copy("a"), 1), (copy("b"), 2)]), [false, true]);
+}
+
+#[test]
+fn a_copy_and_its_original_may_be_in_different_projects() {
+    let moved = |session: Session| Session {
+        cwd: Some("/srv/ledger".into()),
+        project: Some(ProjectId::new("/srv/ledger")),
+        ..session
+    };
+    let original = || testing::session("original", &[]);
+    let copy_here = vec![(moved(original()), 3), (copy("a"), 2)];
+    assert_eq!(shown(copy_here), [true, false]);
+    let copy_there = vec![(original(), 2), (moved(copy("a")), 3)];
+    assert_eq!(shown(copy_there), [false, true]);
 }
 
 #[test]

@@ -152,7 +152,9 @@ impl Call {
             resident.begin_catch_up(&self.context);
             resident.wait(&self.context, catch_up_until);
         }
-        let advice = injector::advise(&self.context, &listener, event, ViewReader::open)?;
+        let advice = injector::advise(&self.context, &listener, event, |data| {
+            ViewReader::open_for(data, &self.context.env, listener.cwd.as_ref())
+        })?;
         if !self.host.hears(&self.payload) {
             debug!("silent: the host drops this hook's answer, so it waits for another");
             advice.hold(&self.context, &listener);

@@ -61,7 +61,7 @@ pub fn advise(
         debug!("silent: {} is excluded", listener.cwd);
         return Ok(Advice::default());
     }
-    if views.all().next().is_none() {
+    if views.views().segments().next().is_none() {
         debug!("there are no views yet, since nothing has been indexed");
     }
     let session = listener.session.hashed();

@@ -52,6 +52,12 @@ impl Membership {
         project.is_some_and(|project| project.sessions.contains(&session))
     }
 
+    /// In no particular order.
+    pub fn sessions(&self) -> impl Iterator<Item = SessionHash> + '_ {
+        let project = self.0.iter();
+        project.flat_map(|project| project.sessions.iter().copied())
+    }
+
     /// Whether a normalized directory names the project, or was the main one of any of its clones.
     pub fn has_root(&self, directory: &str) -> bool {
         self.0.as_ref().is_some_and(|project| {
