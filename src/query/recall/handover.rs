@@ -23,7 +23,7 @@ const QUOTE_BYTES: usize = 300;
 const TITLE_BYTES: usize = 70;
 const BRANCH_BYTES: usize = 40;
 /// The relevance at which a session is named beside a better one.
-const NAMED_SCORE: f32 = 1.0;
+const NAMED_SCORE: f32 = 2.0;
 /// Each point of relevance that a session is behind the best takes about this share off its turns.
 const BEHIND: f32 = 0.3;
 /// What the end of the work counts for against a turn on the way, which may have been overtaken.
@@ -32,6 +32,8 @@ const ENDING_FACTOR: f32 = 1.5;
 const PROMPT_FACTOR: f32 = 0.5;
 /// A further quote that is worth less is padding.
 const LEAST_WORTH: f32 = 0.2;
+/// So is one of another session than the best that holds less of the prompt.
+const LEAST_SHARE: f32 = 0.15;
 
 /// A turn that competes for the block.
 struct Entry {
@@ -64,7 +66,7 @@ pub fn quote(
         let behind = leader.get_or_insert(candidate).score - candidate.score;
         for turn in turns {
             let place = match turn.part.row.columns {
-                _ if turn.is_ending => ENDING_FACTOR,
+                _ if turn.is_ending && quotations.is_empty() => ENDING_FACTOR,
                 facts if facts.kind == TextKind::Prompt && !facts.is_dialog => PROMPT_FACTOR,
                 _ => 1.0,
             };
@@ -74,7 +76,12 @@ pub fn quote(
                 factor: place * (-BEHIND * behind).exp(),
             });
         }
-        quotations.push(Quotation::of(&session, label(quoter, &session, tie)));
+        let mut label = reason(tie);
+        // The title is that of the first item.
+        if quoter.is_here(candidate.session, 0)? {
+            label += &title(quoter, &session);
+        }
+        quotations.push(Quotation::of(&session, label));
     }
     let Some(leader) = leader else {
         return Ok(None);
@@ -105,7 +112,8 @@ fn fill(
             let bytes = room.saturating_sub(entry.turn.part.overhead());
             let stretch = entry.turn.part.stretch(&focus, bytes.min(QUOTE_BYTES));
             let worth = entry.factor * stretch.worth;
-            let is_padding = count > 0 && worth < LEAST_WORTH;
+            let is_aside = entry.source > 0 && quoter.matches.share(stretch.held) < LEAST_SHARE;
+            let is_padding = count > 0 && worth < LEAST_WORTH || is_aside;
             if !is_padding && best.as_ref().is_none_or(|(most, ..)| worth > *most) {
                 best = Some((worth, entry, stretch));
             }
@@ -124,17 +132,21 @@ fn fill(
     }
 }
 
-/// Why the session is here, and what it set out to do.
-fn label(quoter: &Quoter<'_, '_>, session: &Session, tie: Option<&Tie>) -> String {
-    let reason = match tie {
+/// Why the session is here.
+fn reason(tie: Option<&Tie>) -> String {
+    match tie {
         Some(Tie::Branch(name)) => format!("(on {}) ", line(name, BRANCH_BYTES)),
         Some(Tie::Reference(number, _)) if number.contains('-') => format!("(names {number}) "),
         Some(Tie::Reference(number, _)) => format!("(names #{number}) "),
         Some(Tie::Latest) => "(the last session) ".to_owned(),
         Some(Tie::Source) | None => String::new(),
-    };
-    if telling_words(&session.title) < 2 || quoter.prompt.has(&session.title) {
-        return reason;
     }
-    format!("{reason}\"{}\"", line(&session.title, TITLE_BYTES))
+}
+
+/// What the session set out to do. It is empty if that says nothing, or is the prompt again.
+fn title(quoter: &Quoter<'_, '_>, session: &Session) -> String {
+    if telling_words(&session.title) < 2 || quoter.prompt.has(&session.title) {
+        return String::new();
+    }
+    format!("\"{}\"", line(&session.title, TITLE_BYTES))
 }

@@ -67,7 +67,7 @@ impl<'a> Prompt<'a> {
         };
         Ok(Self {
             intent: Intent::of(&subject),
-            subject: text::head(&subject, SUBJECT_BYTES).to_owned(),
+            subject: without_folders(text::head(&subject, SUBJECT_BYTES)),
             error,
             references: references(typed, &own),
             files: files(&own),
@@ -96,6 +96,25 @@ impl<'a> Prompt<'a> {
     pub fn has(&self, sentence: &str) -> bool {
         marks::sentence_key(sentence).is_some_and(|key| self.letters.contains(&key))
     }
+}
+
+/// `text` with only the last part of each long path or address. The folders before it are the same
+/// in every prompt.
+fn without_folders(text: &str) -> String {
+    let mut plain = String::new();
+    for piece in text.split_inclusive(|c| !is_in_path(c)) {
+        let path = piece.trim_end_matches(|c| c == '/' || !is_in_path(c));
+        let start = match path.rfind('/') {
+            Some(last) if path[..last].contains('/') => last + 1,
+            _ => 0,
+        };
+        plain += &piece[start..];
+    }
+    plain
+}
+
+fn is_in_path(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "._-/\\".contains(c)
 }
 
 /// How many words of a text say something about its subject.
@@ -142,13 +161,24 @@ fn references<'a>(typed: &'a str, own: &[&'a str]) -> Vec<&'a str> {
 }
 
 fn files<'a>(sentences: &[&'a str]) -> Vec<&'a str> {
-    let is_in_path = |c: char| c.is_ascii_alphanumeric() || "._-/\\".contains(c);
     sentences
         .iter()
-        .flat_map(|sentence| sentence.split(move |c| !is_in_path(c)))
+        .flat_map(|sentence| sentence.split(|c| !is_in_path(c)))
         .map(|word| file_name(word.trim_end_matches('.')))
         .filter(|name| is_file(name))
         .unique()
         .take(MAX_FILES)
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_path_counts_by_its_last_part() {
+        let prompt = "看/srv/ferry/src/winch.rs和 docs/deck/plans/, and/or src/gauge.rs";
+        let plain = "看winch.rs和 plans/, and/or src/gauge.rs";
+        assert_eq!(without_folders(prompt), plain);
+    }
 }

@@ -44,7 +44,7 @@ impl Part {
         {
             return stretch;
         }
-        Stretch::cut(excerpt(focus.matches, &self.whole(), bytes))
+        Stretch::cut(excerpt(focus.matches, &self.whole(), bytes), focus.matches)
     }
 
     /// What a quote of it takes apart from the quoted words.
@@ -91,12 +91,18 @@ impl Quoter<'_, '_> {
         self.told.contains(&row.identity)
     }
 
+    /// Whether an item is the project's. A session may have moved to another repository.
+    pub fn is_here(&self, session: &Listed, ordinal: u32) -> Result<bool> {
+        let reader = self.scope.reader;
+        reader.is_item_in(self.requester.project, session.hash, ordinal)
+    }
+
     /// The item of `row`, unless nothing of it is left to quote.
     pub fn part(&self, session: &Listed, row: Row<Facts>) -> Result<Option<Part>> {
         let is_news = self
             .conversation
             .may_be_told(session, row.columns, row.identity);
-        if !is_news || self.is_told(&row) {
+        if !is_news || self.is_told(&row) || !self.is_here(session, row.ordinal)? {
             return Ok(None);
         }
         let item: Item = self.scope.reader.views().body(row.address)?;

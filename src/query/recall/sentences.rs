@@ -53,14 +53,15 @@ impl Sentence {
 pub struct Stretch {
     pub text: String,
     pub worth: f32,
-    held: Held,
+    pub held: Held,
     names: Vec<String>,
 }
 
 impl Stretch {
     /// A piece of a text that has no sentences, or none that is short enough.
-    pub fn cut(text: String) -> Self {
+    pub fn cut(text: String, matches: &Matches<'_>) -> Self {
         Self {
+            held: terms_in(&text, matches).0,
             text,
             ..Self::default()
         }
@@ -200,8 +201,8 @@ impl Sentences {
 
 /// Notes that something is left out here. What announces it says nothing without it.
 fn leave_gap(sentences: &mut Vec<Sentence>, follows_gap: &mut bool) {
-    if !*follows_gap {
-        sentences.pop_if(|last| last.is_lead_in());
+    while !*follows_gap && let Some(lead_in) = sentences.pop_if(|last| last.is_lead_in()) {
+        *follows_gap = lead_in.follows_gap;
     }
     *follows_gap = true;
 }
@@ -302,6 +303,7 @@ fn lines(markdown: &str) -> impl Iterator<Item = Line> {
 }
 
 fn text_line(line: &str) -> Line {
+    let line = line.trim_start_matches(['>', ' ']);
     let (text, is_item) = if let Some(heading) = line.trim_start_matches('#').strip_prefix(' ') {
         let heading = prose::bullet(heading).unwrap_or(heading);
         (format!("{}:", heading.trim_end_matches([':', '：'])), false)

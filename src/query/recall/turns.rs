@@ -143,7 +143,8 @@ fn on_subject(
     let mut turns = Vec::new();
     for (_, row) in matched.into_iter().take(MATCHED_TURNS) {
         let is_telling = if row.columns.kind == TextKind::Prompt {
-            quoter.scope.length(row.address)? <= TYPED_WORDS
+            // The heading has the first.
+            row.ordinal > 0 && quoter.scope.length(row.address)? <= TYPED_WORDS
         } else if row.columns.is_dialog {
             true
         } else {

@@ -1,7 +1,7 @@
 //! What recall makes of a prompt's situation: first or later, the branch, names and templates.
 
 use std::io::Write;
-use std::process::Stdio;
+use std::process::{Output, Stdio};
 
 use serde_json::{Value, json};
 
@@ -75,8 +75,16 @@ impl Ferry {
 
     /// What the hook adds to a prompt in the session "own".
     fn ask(&self, prompt: &str) -> String {
+        let printed = self.hook(prompt).stdout;
+        let reply: Value = serde_json::from_slice(&printed).unwrap_or_default();
+        let said = reply["hookSpecificOutput"]["additionalContext"].as_str();
+        said.unwrap_or_default().to_owned()
+    }
+
+    fn hook(&self, prompt: &str) -> Output {
         self.home.deja(&["index"]);
         let mut command = self.home.command(&["hook", "claude-code"]);
+        command.env("DEJA_LOG", "debug").stderr(Stdio::piped());
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut hook = command.spawn().unwrap();
         let payload = json!({
@@ -84,10 +92,7 @@ impl Ferry {
             "cwd": self.directory(), "prompt": prompt,
         });
         write!(hook.stdin.take().unwrap(), "{payload}").unwrap();
-        let printed = hook.wait_with_output().unwrap().stdout;
-        let reply: Value = serde_json::from_slice(&printed).unwrap_or_default();
-        let said = reply["hookSpecificOutput"]["additionalContext"].as_str();
-        said.unwrap_or_default().to_owned()
+        hook.wait_with_output().unwrap()
     }
 
     /// What `deja recall` says, which is what a first prompt would get.
@@ -312,4 +317,23 @@ fn a_models_report_of_an_ordinary_change_is_no_reversal() {
         "Removed a stale remark on the ferry's gangway sensor."
     ));
     assert!(later("The ferry's gangway sensor is no longer read."));
+}
+
+#[test]
+fn a_prompt_does_not_read_the_sessions_of_other_projects() {
+    let ferry = Ferry::new();
+    ferry.home.settings("");
+    ferry.save(ferry.gangway(), "main");
+    let other = Transcript::new("ledger", "/srv/ledger").user("Round the totals");
+    other.save(&ferry.home);
+    ferry
+        .home
+        .deja(&["remember", "--global", "Write dates in full."]);
+    let ran = ferry.hook("Where did we leave off?");
+    let [said, logged] = [ran.stdout, ran.stderr].map(|it| String::from_utf8(it).unwrap());
+    assert!(said.contains(REPORT) && said.contains("in full"), "{said}");
+    assert!(
+        logged.contains("looked a prompt up") && !logged.contains("list of all sessions"),
+        "{logged}"
+    );
 }
