@@ -209,7 +209,7 @@ impl<'a> Daemon<'a> {
             // The indexer goes on with its work while the folder is waited for.
             Notice::Asked(Request::Sync, client) => {
                 match self.answer(&Request::Index) {
-                    Reply::Done(_) => self.syncing.ask(client),
+                    Reply::Done(_) => self.syncing.ask(client, &self.indexer),
                     failed => _ = client.send(failed),
                 }
                 self.last_work = Instant::now();

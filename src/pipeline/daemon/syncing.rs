@@ -8,6 +8,7 @@ use tokio::sync::oneshot;
 
 use super::protocol::Reply;
 use crate::pipeline::indexer::Indexer;
+use crate::pipeline::lock::Working;
 use crate::pipeline::request::Answer;
 use crate::pipeline::sync::courier::{Courier, Errand, Occasion, PATIENCE};
 use crate::pipeline::sync::{Exchanged, Pairing};
@@ -25,11 +26,15 @@ pub struct Syncing {
     next: Option<Instant>,
     /// The clients that wait for the next exchange.
     askers: Vec<oneshot::Sender<Reply>>,
+    /// Keeps the pulse going while a client waits, so that it blames the folder and not the indexer.
+    pulse: Option<Working>,
 }
 
 struct Running {
     courier: Courier,
     began: Instant,
+    /// It has had work for the writer, and did not only look at the folder.
+    has_worked: bool,
     /// None once the folder is taken to hang.
     last_heard: Option<Instant>,
     askers: Vec<oneshot::Sender<Reply>>,
@@ -41,6 +46,7 @@ impl Syncing {
             running: None,
             next: Some(Instant::now() + FIRST_DELAY),
             askers: Vec::new(),
+            pulse: None,
         }
     }
 
@@ -66,13 +72,15 @@ impl Syncing {
     }
 
     /// Has `client` told the outcome of an exchange that starts as soon as one can.
-    pub fn ask(&mut self, client: oneshot::Sender<Reply>) {
+    pub fn ask(&mut self, client: oneshot::Sender<Reply>, indexer: &Indexer) {
         self.askers.push(client);
         self.next = Some(Instant::now());
         if let Some(running) = &self.running
             && running.last_heard.is_none()
         {
             tell(&mut self.askers, &Err(running.courier.silence()));
+        } else {
+            self.pulse = Some(indexer.tenure().begin_work());
         }
     }
 
@@ -91,6 +99,7 @@ impl Syncing {
         indexer.note_exchange(&silence);
         tell(&mut running.askers, &silence);
         tell(&mut self.askers, &silence);
+        self.pulse = None;
     }
 
     fn start(&mut self, indexer: &mut Indexer, settings: Result<()>) {
@@ -110,6 +119,7 @@ impl Syncing {
                 self.running = Some(Running {
                     courier,
                     began: Instant::now(),
+                    has_worked: false,
                     last_heard: Some(Instant::now()),
                     askers: std::mem::take(&mut self.askers),
                 });
@@ -123,6 +133,9 @@ impl Syncing {
     }
 
     pub fn run(&mut self, errand: Errand, indexer: &mut Indexer) {
+        if let Some(running) = &mut self.running {
+            running.has_worked |= matches!(errand, Errand::Work(_));
+        }
         match errand {
             Errand::Work(work) => {
                 let _working = indexer.tenure().begin_work();
@@ -132,11 +145,17 @@ impl Syncing {
                 indexer.has_written = has_written;
             }
             // An idle indexer leaves its pulse alone.
-            Errand::Alive if !self.has_askers() => {}
+            Errand::Alive if self.pulse.is_none() => {}
             Errand::Alive => indexer.tenure().step(),
             Errand::Done(done) => {
                 if let Some(mut running) = self.running.take() {
-                    self.finish(&done, running.began.elapsed() * INTERVAL_FACTOR, indexer);
+                    let pause = match (running.has_worked, &done) {
+                        (false, _) => running.began.elapsed() * INTERVAL_FACTOR,
+                        (true, Ok(_)) => MIN_INTERVAL,
+                        // A folder that is full must not keep the log open for good.
+                        (true, Err(_)) => MAX_INTERVAL,
+                    };
+                    self.finish(&done, pause, indexer);
                     tell(&mut running.askers, &done);
                 }
             }
@@ -146,16 +165,13 @@ impl Syncing {
         }
     }
 
-    fn has_askers(&self) -> bool {
-        let mut running = self.running.iter();
-        !self.askers.is_empty() || running.any(|running| !running.askers.is_empty())
-    }
-
     fn finish(&mut self, done: &Result<Exchanged>, pause: Duration, indexer: &mut Indexer) {
         indexer.note_exchange(done);
         indexer.has_written |= done.is_err();
-        self.next = Some(Instant::now() + pause.clamp(MIN_INTERVAL, MAX_INTERVAL));
-        if !self.askers.is_empty() {
+        if self.askers.is_empty() {
+            self.next = Some(Instant::now() + pause.clamp(MIN_INTERVAL, MAX_INTERVAL));
+            self.pulse = None;
+        } else {
             self.next = Some(Instant::now());
         }
     }

@@ -152,7 +152,11 @@ impl<'a> Exchange<'a> {
         let folder = &self.pairing.folder;
         for machine in machines {
             if self.keyring.of(machine).is_none() {
-                self.locked.push(folder.of(machine));
+                // A carrier may leave an empty folder behind.
+                let mut unread = Listing::default();
+                if folder.list(machine, &mut unread).is_err() || !unread.files.is_empty() {
+                    self.locked.push(folder.of(machine));
+                }
             } else if let Err(error) = folder.list(machine, &mut self.listing) {
                 if machine == self.me {
                     return Err(error);

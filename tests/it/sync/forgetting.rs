@@ -78,3 +78,22 @@ fn an_excluded_project_neither_leaves_nor_arrives() {
     pair.sync();
     assert!(pair.bytes() < SMALL);
 }
+
+#[test]
+fn a_clone_of_an_excluded_repository_does_not_arrive() {
+    let pair = Pair::new();
+    let Pair { desk, laptop, .. } = &pair;
+    let clone = |home: &Home, folder: &str, url: &str| {
+        home.write(&format!("{folder}/.git/HEAD"), "ref: refs/heads/main\n");
+        let config = format!("[remote \"origin\"]\n\turl = {url}\n");
+        home.write(&format!("{folder}/.git/config"), config);
+        home.path(folder).display().to_string()
+    };
+    let there = clone(desk, "src/billing", "git@git.example:acme/billing.git");
+    Transcript::new("a1", &there).user("Invoices").save(desk);
+    let open = tides("b2").save(desk);
+    clone(laptop, "clients/acme", "https://git.example/acme/billing");
+    laptop.settings("exclude = ['~/clients/acme']");
+    pair.sync();
+    assert_eq!(laptop.sessions(), [open.session()]);
+}

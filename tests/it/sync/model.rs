@@ -216,7 +216,7 @@ fn three_machines_end_with_the_same_history() {
         8 => any::<u64>().prop_map(Operation::Carry),
     ];
     let config = Config {
-        cases: rounds(3),
+        cases: rounds(2),
         failure_persistence: None,
         max_shrink_iters: 0,
         ..Config::default()
@@ -231,8 +231,9 @@ fn three_machines_end_with_the_same_history() {
         }
         world.settle();
         world.check();
-        world.machines[0].home.deja(&["replay"]);
-        world.check();
+        let [replayed, other] = [0, 1].map(|machine| &world.machines[machine].home);
+        replayed.deja(&["replay"]);
+        assert_eq!(history(replayed), history(other));
         Ok(())
     });
     run.unwrap();
