@@ -103,7 +103,8 @@ fn plan(args: &Args, app: &App) -> Result<Plan> {
 }
 
 fn report(plan: &Plan, is_dry_run: bool, reach: Option<&str>, app: &App) -> Result<()> {
-    let sources = plan.erased.iter().map(|session| session.source.as_str());
+    let local = plan.erased.iter().filter(|it| it.machine.is_none());
+    let sources = local.map(|session| session.source.as_str());
     let files: BTreeSet<_> = sources.filter(|file| Path::new(file).is_file()).collect();
     if app.wants_json {
         let ids: Vec<_> = plan.erased.iter().map(|session| &session.id).collect();
@@ -137,6 +138,10 @@ fn report(plan: &Plan, is_dry_run: bool, reach: Option<&str>, app: &App) -> Resu
     }
     for file in files {
         app.say(format_args!("  {}", app.tilde(file)))?;
+    }
+    let machines = plan.erased.iter().filter_map(|it| it.machine.as_ref());
+    for machine in machines.unique() {
+        app.say(format_args!("The agents' own files on {machine} remain."))?;
     }
     Ok(())
 }
