@@ -112,7 +112,7 @@ pub const SUBCOMMANDS: &[(Words, &[&[&str]])] = &[
     (Words(&["playwright"]), &[&["test"], &["install"]]),
     (Words(&["cypress"]), &[&["run"]]),
     (Words(&["prisma"]), &[&["generate"], &["format"], &["validate"]]),
-    (Words(&["buf", "sqlc", "templ"]), &[&["generate"]]),
+    (Words(&["buf", "sqlc", "templ", "xcodegen", "tuist"]), &[&["generate"]]),
     (Words(&["terraform"]), &[&["fmt"], &["validate"]]),
     (Words(&["manage.py", "artisan", "rails"]), &[&["test"]]),
     (Words(&["meson"]), &[&["compile"], &["test"]]),
@@ -123,7 +123,7 @@ pub const PACKAGE_MANAGERS: Words = Words(&["npm", "pnpm", "yarn", "bun"]);
 /// Programs whose every plain argument is a target that the project defines.
 pub const TARGET_RUNNERS: Words = Words(&[
     "make", "gmake", "just", "task", "mise", "rake", "ninja", "tox", "nox", "poe", "turbo", "nx",
-    "lerna", "sbt", "lein",
+    "lerna", "sbt", "lein", "xcodebuild",
 ]);
 /// The same, but their `install` only fills a local cache and a target may follow a project's path.
 pub const JVM_RUNNERS: Words = Words(&["mvn", "mvnw", "gradle", "gradlew"]);
@@ -188,7 +188,8 @@ pub const VALUE_FLAGS: Words = Words(&[
 ]);
 /// Those of them that take a value from a runner of targets too.
 pub const RUNNER_VALUE_FLAGS: Words = Words(&[
-    "-C", "-pl", "--filter", "--tests", "--console", "--directory",
+    "-C", "-pl", "--filter", "--tests", "--console", "--directory", "-project", "-workspace",
+    "-scheme", "-configuration", "-destination", "-sdk",
 ]);
 /// What shows that an argument fetches from, or works on, another machine.
 pub const ADDRESSES: Words = Words(&["://", "git@", "git+", "github:"]);
@@ -197,6 +198,10 @@ pub const PROGRAM_FLAGS: &[(Words, Words)] = &[
     (Words(&["pip", "pip3", "uv"]), Words(&["-e", "--editable"])),
     (Words(&["ctest", "golangci-lint"]), Words(&["-E"])),
     (Words(&["cmake"]), Words(&["-S"])),
+    (Words(&["xcodebuild"]), Words(&[
+        "-project", "-workspace", "-scheme", "-configuration", "-destination", "-sdk", "-quiet",
+        "-only-testing",
+    ])),
     (Words(&["clang-format"]), Words(&["-i"])),
     (Words(&["cmake", "mvn", "mvnw"]), Words(&["-B"])),
     (Words(&[

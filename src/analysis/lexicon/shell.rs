@@ -25,7 +25,7 @@ pub const SHELLS: Words = Words(&["bash", "sh", "zsh"]);
 pub const VALUE_FLAGS: Words = Words(&[
     "-j", "-n", "-C", "-c", "-f", "--config", "--timeout", "-timeout", "-count", "--reporter",
     "--tb", "--prefix", "--cwd", "--dir", "--color", "-o", "-out", "--output", "--tag",
-    "--test-dir",
+    "--test-dir", "-project", "-workspace", "-scheme", "-configuration", "-destination", "-sdk",
 ]);
 /// Words whose value picks a package of a workspace.
 pub const PACKAGE_SELECTORS: Words = Words(&[
@@ -84,7 +84,7 @@ pub const TYPE_CHECKERS: Words = Words(&[
 ]);
 pub const COMPILERS: Words = Words(&[
     "gcc", "g++", "cc", "c++", "clang", "clang++", "rustc", "javac", "kotlinc", "swiftc",
-    "cmake", "ninja", "meson", "webpack", "esbuild", "rollup", "xcodebuild", "msbuild",
+    "cmake", "ninja", "meson", "webpack", "esbuild", "rollup", "msbuild",
 ]);
 pub const FORMATTERS: Words = Words(&[
     "prettier", "black", "isort", "gofmt", "gofumpt", "goimports", "rustfmt", "clang-format",
@@ -114,7 +114,7 @@ pub const RUNNERS: &[(&str, Words)] = &[
     ("other", Words(&[
         "dotnet", "swift", "mix", "composer", "artisan", "flutter", "dart", "zig", "stack",
         "cabal", "apt", "apt-get", "brew", "dnf", "yum", "apk", "terraform", "docker", "podman",
-        "docker-compose",
+        "docker-compose", "xcodebuild", "xcodegen", "tuist",
     ])),
 ];
 

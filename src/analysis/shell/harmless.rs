@@ -265,9 +265,11 @@ fn is_harmless_flag(program: &str, flag: &str) -> bool {
         return false;
     }
     let is_jobs = name.strip_prefix("-j").is_some_and(is_number);
+    // Xcode puts a value after a colon.
+    let before_colon = name.split(':').next().unwrap_or(name);
     let is_for_program = lexicon::PROGRAM_FLAGS
         .iter()
-        .any(|(programs, flags)| programs.has(program) && flags.has(name));
+        .any(|(programs, flags)| programs.has(program) && flags.has(before_colon));
     let is_for_compiler = shell::COMPILERS.has(program) && lexicon::COMPILER_FLAGS.start(name);
     // Nothing is known of the flags of a project's own script.
     if is_script(program) && program != "manage.py" {

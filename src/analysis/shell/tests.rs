@@ -150,7 +150,7 @@ const HARMLESS: &[&str] = &[
     "go generate ./...", "npx prisma generate", "bash scripts/gen-mocks.sh", "python manage.py test tides",
     "cd web && CI=1 timeout 60 npm test 2>&1 | tail -5", ". .venv/bin/activate && pytest -k ebb -x > /dev/null",
     "export PATH=$HOME/go/bin:$PATH && golangci-lint run", "bash -lc 'cargo clippy -- -D warnings'",
-    "go test -run 'TestEbb$' ./...",
+    "go test -run 'TestEbb$' ./...", "xcodebuild test -scheme Tides -destination 'platform=macOS' -only-testing:Ebb",
 ];
 
 #[rustfmt::skip]
@@ -159,6 +159,7 @@ const NOT_HARMLESS: &[&str] = &[
     "tidectl wipe", "git rebase --skip", "git stash", "cargo run", "cargo clean", "npm publish", "npm uninstall ebb",
     "npx tide-nuke", "ruff clean", "docker compose down", "python manage.py flush", "go run ./cmd/test",
     // Scripts and targets.
+    "xcodebuild -scheme Tides build install", "xcodebuild -allowProvisioningUpdates build",
     "make test-db-reset", "make build deploy", "make -k deploy test", "make install", "make test DB=live", "just run",
     "npm run build:release", "npm run test:prod", "./gradlew testAndPublish", "mvn -q deploy", "./test.sh teardown",
     "./build.sh -r", "python fix.py", "/opt/ci/build.sh", "make -f teardown.mk", "yarn workspace api seed",

@@ -93,7 +93,9 @@ pub fn of_task(program: &str, task: &str) -> Purpose {
     match (program, task) {
         ("cargo", "check") => return Purpose::Check(Types),
         ("npm", "ci") | ("yarn" | "bundle", "") | ("go", "mod") => return Purpose::Install,
-        ("make" | "gmake", "") | ("mvn" | "mvnw", "install") | ("terraform", "plan") => {
+        ("make" | "gmake" | "xcodebuild", "")
+        | ("mvn" | "mvnw", "install")
+        | ("terraform", "plan") => {
             return Purpose::Check(Build);
         }
         _ => {}

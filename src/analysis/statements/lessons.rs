@@ -152,6 +152,14 @@ fn demanded(clause: &str) -> Option<Vec<String>> {
         None if lexicon::ORDERING.start(without_lead_in(clause)) => clause,
         None => return None,
     };
+    // Work on one file is a task, however many sessions it takes.
+    if order
+        .split(' ')
+        .nth(1)
+        .is_some_and(|object| object.contains('/'))
+    {
+        return None;
+    }
     let mut head = content_terms(order);
     head.truncate(2);
     let [verb, object] = &head[..] else {
@@ -338,6 +346,7 @@ mod tests {
             "don't do that",
             "use option 2 instead",
             "The gauge is late.",
+            "update @specs/gauge.md",
             "can you check why the gauge does not start?",
             "The helper for neap tides is defined in gauge.ts but never called.",
             "There should always be a reading for each hour.",

@@ -29,7 +29,7 @@ fn forms(reader: &ViewReader, requester: &Requester, tag: Tag) -> Result<Vec<For
 }
 
 /// The usual harmless form for each kind of check and for formatting, the commonest first.
-/// Further suites come after those, and last the builds, which nobody forgets.
+/// A generator and further suites come after those, and last the builds, which nobody forgets.
 pub fn habits(reader: &ViewReader, requester: &Requester) -> Result<Vec<Form>> {
     let mut habits = Vec::new();
     let mut extras = Vec::new();
@@ -56,6 +56,11 @@ pub fn habits(reader: &ViewReader, requester: &Requester) -> Result<Vec<Form>> {
         }
     }
     habits.sort_by_cached_key(|form| Reverse(form.sessions(reader)));
+    // Of the commands that change files, only those that generate code are harmless.
+    let changes = purpose_tag(requester.project.as_str(), Purpose::Change);
+    let generators = forms(reader, requester, changes)?.into_iter();
+    let is_habit = |form: &Form| form.is_harmless() && !form.is_broken && form.sessions(reader) > 1;
+    habits.extend(generators.filter(is_habit).take(1));
     habits.append(&mut extras);
     // Beside a real habit, what one session happened to run is none.
     if habits

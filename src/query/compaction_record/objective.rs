@@ -62,11 +62,25 @@ fn agreement(before: &[Spoken], prompt: &Spoken) -> Option<String> {
     if !prompt.led_to_edits || !is_reply || offer.role != Role::Assistant {
         return None;
     }
-    let ending = prose::plain(prose::lines(&offer.text).pop()?);
-    ending.contains(['?', '？']).then(|| {
-        let [ending, reply] = [&ending, reply].map(|words| text::line(words, LINE_BYTES));
-        format!("Agreed since: {ending} → {reply}")
-    })
+    let offered = picked(&offer.text, reply).or_else(|| {
+        let ending = prose::lines(&offer.text).pop()?;
+        ending.contains(['?', '？']).then(|| ending.to_owned())
+    })?;
+    let [offered, reply] = [&prose::plain(&offered), reply].map(|it| text::line(it, LINE_BYTES));
+    Some(format!("Agreed since: {offered} → {reply}"))
+}
+
+/// The points of the offer's last list, if the reply is nothing but their numbers.
+fn picked(offer: &str, reply: &str) -> Option<String> {
+    if reply.contains(char::is_alphabetic) {
+        return None;
+    }
+    let digits = reply.chars().filter(char::is_ascii_digit).unique();
+    let mut points = digits.filter_map(|digit| {
+        let start = format!("{digit}. ");
+        offer.lines().rfind(|line| line.starts_with(&start))
+    });
+    Some(points.join(" ")).filter(|points| !points.is_empty())
 }
 
 /// Whether a later prompt names work of its own, and does not just steer the work in hand.

@@ -37,7 +37,7 @@ use crate::text;
 /// It is paid for on every turn of the session. Notes come on top of this.
 const DIGEST_BYTES: usize = 1500;
 const COMMANDS: usize = 4;
-const COMMANDS_BYTES: usize = 200;
+const COMMANDS_BYTES: usize = 240;
 const RULES: usize = 5;
 const WRITTEN_RULES: usize = 3;
 const TRAPS: usize = 2;

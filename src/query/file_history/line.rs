@@ -8,6 +8,8 @@ use super::history::{EditRow, FileChange, edits};
 use super::stored::{Grounds, StoredEdit, line_key, lines_only_in, name_tag, session_tag};
 use super::warnings;
 use crate::analysis::file_names::file_name;
+use crate::analysis::lexicon::lessons::INSTRUCTION_FILES;
+use crate::analysis::lexicon::remedies::{COMMENT_STARTS, PROSE_EXTENSIONS};
 use crate::model::{Edit, SessionHash, Time};
 use crate::query::evidence::{self, hash};
 use crate::query::reader::ViewReader;
@@ -52,7 +54,15 @@ fn name(file: &str) -> String {
 
 /// The edit removes a line that another session put there as a fix, or for a reason that it gave.
 fn undone(reader: &ViewReader, rows: &[EditRow], edit: &Edit) -> Result<Option<Injection>> {
-    let removed = lines_only_in(edit.old.as_deref(), edit.new.as_deref());
+    // Prose is reworded all the time.
+    if PROSE_EXTENSIONS.end(&edit.path) {
+        return Ok(None);
+    }
+    let mut removed = lines_only_in(edit.old.as_deref(), edit.new.as_deref());
+    let added = lines_only_in(edit.new.as_deref(), edit.old.as_deref());
+    if let [only] = added[..] {
+        removed.retain(|line| !has_grown_into(line, only));
+    }
     let keys: FxHashSet<_> = removed.iter().map(|line| line_key(line)).collect();
     let wrote_one = |row: &&EditRow| row.columns.added.iter().any(|key| keys.contains(key));
     let Some(row) = rows.iter().find(wrote_one) else {
@@ -85,6 +95,15 @@ fn undone(reader: &ViewReader, rows: &[EditRow], edit: &Edit) -> Result<Option<I
         row.ordinal,
         key,
     )))
+}
+
+/// Whether `new` is `old` with more words, and no comment.
+fn has_grown_into(old: &str, new: &str) -> bool {
+    let mut words = new.split_whitespace();
+    !COMMENT_STARTS.start(new)
+        && old
+            .split_whitespace()
+            .all(|word| words.any(|it| it == word))
 }
 
 /// Whether `edit` writes what the edit at `row` replaced. A line that is only reworked keeps its fix.
@@ -212,7 +231,8 @@ fn companion(
     let mut its_edits: Vec<EditRow> = reader.views().rows(name_tag(project, &stored.path))?;
     its_edits.retain(|edit| edit.columns.path == other.columns.path);
     // A file that changes with everything is no companion, and a model knows of a file's own tests.
-    let is_common = evidence::sessions_in(reader, &its_edits) > 2 * sessions.len();
+    let is_common = evidence::sessions_in(reader, &its_edits) > 2 * sessions.len()
+        || INSTRUCTION_FILES.end(&stored.path);
     if is_common || is_test_of(file, &stored.path) || is_test_of(&stored.path, file) {
         return Ok(None);
     }

@@ -57,6 +57,8 @@ fn a_line_with_a_stated_reason_brings_its_reason() {
         .edit("gauge.py", NAIVE, CAREFUL)
         .save(&home);
     assert!(after_edit(&home, "b", "gauge.py", CAREFUL, "height = row[2]").contains(reason));
+    let grown = format!("{CAREFUL} * scale");
+    assert_eq!(after_edit(&home, "c", "gauge.py", CAREFUL, &grown), "");
 }
 
 #[test]

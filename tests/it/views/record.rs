@@ -43,3 +43,12 @@ fn reports_pasted_output_and_a_lapsed_wait_are_no_constraints() {
     assert_eq!(section(&record, "The user's"), "- Keep the Dover fixture.");
     assert!(!record.contains("`do`"), "{record}");
 }
+
+#[test]
+fn a_reply_of_numbers_brings_the_points_that_it_picks() {
+    let history = session("a", 1)
+        .assistant("1. Cache the tables\n2. Drop Calais\n3. Round the heights\n\nWhich ones?")
+        .user("1+3")
+        .edit("cache.py", "off", "on");
+    assert!(record(history).contains("1. Cache the tables 3. Round the heights → 1+3"));
+}
