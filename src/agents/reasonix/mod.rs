@@ -195,7 +195,14 @@ fn resume_where_it_started(session: &Session, launch: &mut Launch) -> Result<(),
 
 /// The folder at or below `directory` that has this slug.
 fn with_slug(directory: &Path, slug: &str) -> Option<PathBuf> {
-    let rest = slug.strip_prefix(&directory.to_str()?.replace(['/', '\\', ':'], "-"))?;
+    let own = directory.to_str()?.replace(['/', '\\', ':'], "-");
+    // On Windows, Reasonix writes a slug in small letters.
+    let own = if cfg!(windows) {
+        own.to_lowercase()
+    } else {
+        own
+    };
+    let rest = slug.strip_prefix(&own)?;
     if rest.is_empty() {
         return Some(directory.to_owned());
     }

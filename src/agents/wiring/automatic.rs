@@ -13,7 +13,7 @@ pub enum Automatic {
 /// Commands that a host runs at its events.
 #[derive(Clone, Copy)]
 pub struct Hooks {
-    /// The first that exists counts, or else the first.
+    /// The first that exists counts, or else the last, which hides no other.
     pub files: &'static [&'static str],
     pub layout: HookLayout,
     /// The name of a file that has its events at the top, and not under `hooks`.

@@ -2,17 +2,22 @@
 
 use super::{Advice, HookEvent, Injector, Listener};
 use crate::config::context::Context;
-use crate::hooks::traces::{Held, InjectionKind};
+use crate::hooks::traces::{self, Held, InjectionKind};
 
 impl Advice {
     /// In place of [`Self::deliver`], where the answer would not reach the model.
     pub fn hold(mut self, context: &Context, listener: &Listener) {
+        if std::mem::take(&mut self.is_for_prompt) {
+            let was_recalled = self.of_kind(InjectionKind::Recall).is_some();
+            traces::count_prompt(&context.data, was_recalled);
+        }
         let injections = std::mem::take(&mut self.injections);
-        let outdated = std::mem::take(&mut self.released);
+        let released = std::mem::take(&mut self.released);
         let is_kept = |text: &String| injections.iter().any(|(_, it)| it.text == *text);
-        if !injections.is_empty() || !outdated.is_empty() {
+        if !injections.is_empty() || !released.is_empty() {
             Held::update(&context.data, listener.state_key(), |held| {
-                held.retain(|it| is_kept(&it.text) || !outdated.contains(&it.text));
+                // What was held before and is still to be said keeps its place.
+                held.retain(|it| is_kept(&it.text) || !released.contains(&it.text));
                 for (kind, injection) in &injections {
                     if held.iter().all(|it| it.text != injection.text) {
                         held.push(Held::new(*kind, injection.clone(), self.command));

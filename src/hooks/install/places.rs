@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::agents::wiring::{Automatic, Wiring};
+use crate::agents::wiring::{Automatic, Hooks, Server, Wiring};
 use crate::ingest::expand;
 use crate::platform::{Environment, launch};
 
@@ -59,22 +59,22 @@ pub fn places(wiring: &Wiring, env: &Environment) -> BTreeSet<PlacedPart> {
                 places.insert(PlacedPart { part, path });
             }
         };
-        let first_there = |files: &[&str]| {
-            let files: Vec<_> = files.iter().filter_map(|file| resolve(file)).collect();
-            files
-                .iter()
-                .find(|file| file.exists())
-                .or(files.first())
-                .cloned()
+        let first_there = |files: &[&str], default: Option<&&str>| {
+            let mut paths = files.iter().filter_map(|file| resolve(file));
+            paths
+                .find(|path| path.exists())
+                .or_else(|| resolve(default?))
         };
-        if let Some(server) = &wiring.server {
-            add(Part::Server, first_there(server.files));
+        if let Some(Server { files, .. }) = wiring.server {
+            add(Part::Server, first_there(files, files.first()));
         }
         let skills = wiring.skills.and_then(resolve);
         add(Part::Skill, skills.map(|folder| folder.join(SKILL_FILE)));
         add(Part::Command, wiring.command.and_then(resolve));
         match wiring.automatic {
-            Some(Automatic::Hooks(hooks)) => add(Part::Hooks, first_there(hooks.files)),
+            Some(Automatic::Hooks(Hooks { files, .. })) => {
+                add(Part::Hooks, first_there(files, files.last()));
+            }
             Some(Automatic::Plugin(plugin)) => {
                 add(Part::Plugin, resolve(plugin.file));
                 if let Some(registration) = plugin.registration {

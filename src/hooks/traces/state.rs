@@ -24,12 +24,8 @@ pub struct InjectionState {
     pub is_notified: bool,
 }
 
-fn folder(data: &DataDir) -> PathBuf {
-    data.traces().join("told")
-}
-
 fn path(data: &DataDir, session: SessionHash) -> PathBuf {
-    folder(data).join(format!("{:016x}", session.0))
+    data.injection_states().join(format!("{:016x}", session.0))
 }
 
 impl InjectionState {
@@ -40,7 +36,7 @@ impl InjectionState {
     pub fn update(data: &DataDir, session: SessionHash, change: impl FnOnce(&mut Self)) {
         let path = path(data, session);
         if !path.exists() {
-            make_room(&folder(data));
+            make_room(&data.injection_states());
         }
         let written = json_file::update(&path, |state: &mut Self| {
             change(state);
@@ -65,7 +61,7 @@ mod tests {
         for session in 0..2 * KEPT_SESSIONS as u64 {
             InjectionState::update(&data, SessionHash(session), |state| state.is_greeted = true);
         }
-        assert!(fs::read_dir(folder(&data)).unwrap().count() <= KEPT_SESSIONS);
+        assert!(fs::read_dir(data.injection_states()).unwrap().count() <= KEPT_SESSIONS);
         InjectionState::update(&data, SessionHash(7), |state| state.keys.extend(0..5000));
         let keys = InjectionState::load(&data, SessionHash(7)).keys;
         assert_eq!((keys.len(), keys.last()), (KEPT_KEYS, Some(&4999)));

@@ -19,10 +19,8 @@ const ask = (payload) =>
     .then((printed) => JSON.parse(printed).hookSpecificOutput.additionalContext)
     .catch(() => "")
 
-/** @param {string} cwd */
-const teller = (cwd) => /** @type {(event: string, session: string, fields?: object) => Promise<string>} */ (
-  (event, session, fields) => ask({ hook_event_name: event, session_id: session, cwd, ...fields })
-)
+/** @type {(cwd: string) => (event: string, session: string, fields?: object) => Promise<string>} */
+const teller = (cwd) => (event, session, fields) => ask({ hook_event_name: event, session_id: session, cwd, ...fields })
 
 /**
  * What version 1 calls.

@@ -6,6 +6,7 @@ use super::edits;
 use crate::model::{Edit, Outcome};
 use crate::normalize::json::Json;
 use crate::normalize::{Transcript, markup, shapes};
+use crate::text::frame;
 
 pub fn call(call: &Value, out: &mut Transcript) {
     start(
@@ -37,7 +38,9 @@ fn shell_cell(code: &str) -> Option<&str> {
 pub fn result(message: &Value, out: &mut Transcript) {
     let id = message["toolCallId"].text();
     let details = &message["details"];
-    let text = message["content"].prose();
+    let content = message["content"].prose();
+    // deja's line would stand after the one with the exit code.
+    let text = frame::strip(&content);
     let ok = !message["isError"].is_true();
     match message["toolName"].text() {
         "ipython" => python_cell(id, ok, &text, details, out),
