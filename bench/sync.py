@@ -34,7 +34,10 @@ def one_line(desk: Any, laptop: Any, transcript: Path, folder: Path, label: str)
         if not laptop.json("search", "--", f'"{word}"')["hits"]:
             raise SystemExit(f"{word} did not arrive")
     for what, times in (("send", sending), ("receive", receiving)):
-        report(f"One line, {label}: {what}, median / worst", f"{duration(statistics.median(times))} / {duration(max(times))}")
+        report(
+            f"One line, {label}: {what}, median / worst",
+            f"{duration(statistics.median(times))} / {duration(max(times))}",
+        )
     report("Bytes written for it, median / worst", f"{statistics.median(written)} / {max(written)}")
 
 
@@ -50,13 +53,18 @@ def run(home: Path, scratch: Path) -> None:
 
     desk.run("index")
     size = sum(source["bytes"] for source in desk.json("sources")["sources"])
-    report("Transcripts", f"{size / 2**20:.0f} MiB; the session that grows has {transcript.stat().st_size / 2**20:.1f} MiB")
+    report(
+        "Transcripts", f"{size / 2**20:.0f} MiB; the session that grows has {transcript.stat().st_size / 2**20:.1f} MiB"
+    )
     for label, deja in (("send", desk), ("receive", laptop)):
         took, peak = deja.measure("sync", str(folder))
         report(f"First exchange: {label}", f"{duration(took)}, {peak:.0f} MB")
     if laptop.json("status")["sessions"] != desk.json("status")["sessions"]:
         raise SystemExit("the machines have different sessions")
-    report("The folder", f"{len(list(folder.glob('*/*')))} files, {100 * disk_bytes(folder) / size:.1f}% of the transcripts")
+    report(
+        "The folder",
+        f"{len(list(folder.glob('*/*')))} files, {100 * disk_bytes(folder) / size:.1f}% of the transcripts",
+    )
     report("deja sync with nothing new", duration(median_seconds(lambda: desk.run("sync"), ROUNDS)))
 
     one_line(desk, laptop, transcript, folder, "no indexer")

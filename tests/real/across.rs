@@ -37,6 +37,14 @@ pub fn learn(teacher: Agent, learner: Agent) -> World {
     assert_eq!(requests[2].notes(), requests[1].notes());
     assert_any(&requests.last().unwrap().notes()[1..], &[NOTE]);
 
+    // The line has not hidden how the first run ended.
+    world.home.deja(&["index"]);
+    let listed = world.home.json(&["sessions", "--agent", learner.id()]);
+    let session = listed["sessions"][0]["session"].as_str().unwrap();
+    let commands = world.home.json(&["show", session])["commands"].take();
+    assert_eq!(commands[0]["ok"], false, "{commands}");
+    assert_eq!(commands[0]["exit"], commands[1]["exit"]);
+
     let resumed = world.go_on(learner, ASKED_AGAIN, &[Say("As I said.")]);
     assert!(turns(&resumed)[0].recalled().len() <= requests[0].recalled().len());
 

@@ -77,7 +77,10 @@ impl Agent {
                 "codemode",
                 json!({ "code": format!("return await tools.mcp__deja__search({arguments})") }),
             ),
-            Self::Omp => Step::Call("mcp__deja_search", arguments),
+            Self::Omp => Step::Call(
+                "write",
+                json!({ "path": "xd://mcp__deja_search", "content": arguments.to_string() }),
+            ),
             Self::Copilot => Step::Call("deja-search", arguments),
             Self::Droid => Step::Call("deja___search", arguments),
             _ => Step::Call("mcp__deja__search", arguments),

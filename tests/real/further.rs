@@ -7,12 +7,12 @@ use serde_json::json;
 
 use crate::across::{NOTE, RECORD, assert_sub_agent_is_told, learn, taught};
 use crate::agents::Agent::{self, *};
-use crate::model::Step::{Call, Fill, Say};
+use crate::model::Step::{self, Call, Fill, Say};
 use crate::world::*;
 
 /// Fills the context of the session that [`learn`] left, so that the agent compacts it by its next turn.
-fn assert_record_follows_compaction(world: &World, agent: Agent, tokens: u64) {
-    world.go_on(agent, "Say more.", &[Fill("More.", tokens)]);
+fn assert_record_follows_compaction(world: &World, agent: Agent, fill: Step) {
+    world.go_on(agent, "Say more.", &[fill]);
     let mut requests = world.go_on(agent, "Carry on.", &[Say("Yes.")]);
     requests.extend(world.go_on(agent, "And on.", &[Say("Yes.")]));
     assert_any(&turns(&requests).last().unwrap().recalled(), &RECORD);
@@ -64,7 +64,7 @@ fn a_fix_and_the_record_reach_opencode() {
 #[test]
 #[ignore = "needs scripts/test-real --all"]
 fn a_fix_and_the_record_reach_opencode_2() {
-    assert_record_follows_compaction(&learn(Claude, Opencode2), Opencode2, 99_000);
+    assert_record_follows_compaction(&learn(Claude, Opencode2), Opencode2, Fill("More.", 99_000));
 }
 
 #[test]
@@ -76,7 +76,9 @@ fn a_fix_reaches_kilo() {
 #[test]
 #[ignore = "needs scripts/test-real --all"]
 fn a_fix_and_the_record_reach_copilot_cli() {
-    assert_record_follows_compaction(&learn(Claude, Copilot), Copilot, 900_000);
+    // It counts tokens itself.
+    let fill = Say("tide water moon ".repeat(45_000).leak());
+    assert_record_follows_compaction(&learn(Claude, Copilot), Copilot, fill);
 }
 
 #[test]
@@ -87,7 +89,7 @@ fn a_fix_and_the_record_reach_pi() {
     world
         .home
         .write(".pi/agent/settings.json", settings.to_string());
-    assert_record_follows_compaction(&world, Pi, 99_000);
+    assert_record_follows_compaction(&world, Pi, Fill("More.", 99_000));
 }
 
 #[test]
@@ -104,14 +106,14 @@ fn a_fix_reaches_hermes() {
 
 #[test]
 #[ignore = "needs scripts/test-real --all"]
-fn a_fix_reaches_kimi_with_the_next_prompt() {
+fn a_fix_and_the_record_reach_kimi_with_the_next_prompt() {
     let world = taught(Claude, Kimi);
     // Kimi does not wait for the hooks of its tools, and ends them as it exits.
     let wait_for = |words: &str| {
-        let held = world.home.data().join("state/traces/held");
+        let traces = world.home.data().join("state/traces");
         let wait = format!(
             "until grep -rq '{words}' {}; do sleep 0.1; done",
-            held.display()
+            traces.display()
         );
         vec![Call("Bash", json!({ "command": wait }))]
     };
@@ -135,6 +137,14 @@ fn a_fix_reaches_kimi_with_the_next_prompt() {
         notes
     );
     world.assert_no_feedback("kimi", &[ASKED_AGAIN, UNRELATED, UNRELATED]);
+
+    world.go_on(Kimi, "Say more.", &[Fill("More.", 99_000)]);
+    let script = [wait_for(r#""is_record_due":true"#), vec![Say("Yes.")]];
+    world.go_on(Kimi, "Carry on.", &script.concat());
+    assert_any(
+        &world.go_on(Kimi, "And on.", &[Say("Yes.")])[0].recalled(),
+        &RECORD,
+    );
 }
 
 #[test]
@@ -197,4 +207,11 @@ fn prompt_droid(world: &World) -> String {
 fn a_sub_agent_of_copilot_cli_is_told_what_its_parent_was() {
     let task = json!({ "agent_type": "general-purpose", "name": "tester", "description": "Test", "prompt": "Run it." });
     assert_sub_agent_is_told(Copilot, Call("task", task));
+}
+
+#[test]
+#[ignore = "needs scripts/test-real --all"]
+fn a_sub_agent_of_qwen_code_is_told_what_its_parent_was() {
+    let task = json!({ "description": "Test", "prompt": "Run it.", "subagent_type": "general-purpose", "run_in_background": false });
+    assert_sub_agent_is_told(Qwen, Call("agent", task));
 }

@@ -157,6 +157,7 @@ fn serve(mut stream: &TcpStream, state: &Mutex<State>) -> io::Result<()> {
         "Compact the preceding conversation",
         "create a detailed summary of",
         "CONTEXT CHECKPOINT COMPACTION",
+        "Create a handoff summary",
         "You MUST summarize the conversation above",
     ];
     let has_tools = request.body["tools"]
