@@ -61,7 +61,7 @@ pub fn run(args: Args, app: &App) -> Result<()> {
     }
     app.remark(format_args!(
         "\n{} in plain text, masked in deja's own copy. Rotate any that is live: \
-         the model's provider has seen it too. `deja show SESSION --at redacted` shows what it was for.",
+         the model's provider has seen it too.",
         count(secrets.len(), "credential")
     ));
     Ok(())

@@ -14,6 +14,8 @@ use crate::query::file_history;
 use crate::text;
 
 const CHANGES_IN_PAGE: usize = 8;
+/// As git prints it. Among other words, a shorter one is more likely a number or a word.
+pub const SHORT_HASH_DIGITS: usize = 7;
 const SUBJECT_BYTES: usize = 120;
 
 pub fn file(question: &Question<'_>, _: &str) -> Result<Option<String>> {
@@ -82,7 +84,10 @@ fn of_commit(question: &Question<'_>, revision: &str) -> Result<Option<String>> 
     )?;
     let mut entries = described(question, &commit.sessions);
     if entries.is_empty() {
-        return Ok(Some("No session on record wrote that commit.".into()));
+        let hash = text::head(&commit.commit, SHORT_HASH_DIGITS);
+        return Ok(Some(format!(
+            "No session on record wrote that commit. `search` for {hash} finds any that mention it."
+        )));
     }
     entries.insert(0, commit_line(&commit));
     question.list(&entries)
@@ -90,7 +95,10 @@ fn of_commit(question: &Question<'_>, revision: &str) -> Result<Option<String>> 
 
 pub fn commit_line(commit: &authorship::CommitAuthors) -> String {
     let subject = text::line(&commit.subject, SUBJECT_BYTES);
-    format!("Commit {}: {subject}", text::head(&commit.commit, 12))
+    format!(
+        "Commit {}: {subject}",
+        text::head(&commit.commit, SHORT_HASH_DIGITS)
+    )
 }
 
 pub fn described(question: &Question<'_>, authors: &[Author]) -> Vec<String> {

@@ -11,7 +11,7 @@ use crate::model::Session;
 use crate::query::moment::Moment;
 use crate::query::recap::{self, Summary};
 use crate::query::search::{self, Hit};
-use crate::query::{Filter, authorship, names};
+use crate::query::{Filter, authorship, names, recall};
 use crate::text;
 
 /// Past these a better query helps more than a further page.
@@ -20,8 +20,6 @@ const HITS_IN_PAGE: usize = 5;
 const SESSIONS_IN_PAGE: usize = 8;
 /// For the list of a query's words that match nothing.
 const UNMATCHED_BYTES: usize = 200;
-/// Among other words, a shorter one is more likely a number or a word than a hash.
-const HASH_DIGITS: usize = 7;
 const QUOTE_BYTES: usize = 200;
 const OPEN_LINES: usize = 2;
 
@@ -56,7 +54,7 @@ fn commits(question: &Question<'_>, filter: &Filter, query: &str) -> Result<Vec<
     let is_hex = |word: &&str| word.bytes().all(|byte| byte.is_ascii_hexdigit());
     let mut words = query.split(|c: char| !c.is_alphanumeric()).filter(is_hex);
     let hash = words
-        .find(|word| word.len() >= HASH_DIGITS)
+        .find(|word| word.len() >= authors::SHORT_HASH_DIGITS)
         .unwrap_or(query);
     let mut entries = Vec::new();
     for commit in authorship::of_hash(question.views, env, filter, directory, hash)? {
@@ -70,17 +68,30 @@ fn commits(question: &Question<'_>, filter: &Filter, query: &str) -> Result<Vec<
     Ok(entries)
 }
 
-fn describe_hit(question: &Question<'_>, _query: &str, hit: &Hit) -> Result<String> {
+fn describe_hit(question: &Question<'_>, query: &str, hit: &Hit) -> Result<String> {
     let Hit {
         session, ordinal, ..
     } = hit;
-    let entry = format!(
+    let mut entry = format!(
         "{}{}: {}\n{}",
         position::cited(&session.id, hit.time, *ordinal),
         question.if_elsewhere(session),
         question.title(session)?,
         hit.snippet
     );
+    // It is looked for where the session began, which for one that moved is another project.
+    if let Some(later) = recall::later_word(question.views, query, session, *ordinal)?
+        && question.may_quote(&later.session)
+        && question
+            .scope()
+            .is_none_or(|own| session.project.as_ref() == Some(own))
+    {
+        let source = position::cited(&later.session, later.time, later.ordinal);
+        entry += &format!(
+            "\nLater, {source}: {}",
+            text::line(&later.text, QUOTE_BYTES)
+        );
+    }
     Ok(entry)
 }
 
@@ -140,6 +151,9 @@ fn describe_session(question: &Question<'_>, session: &Session) -> Result<String
     }
     for open in summary.open.iter().take(OPEN_LINES) {
         entry += &format!("\nLeft open: {}", text::line(open, QUOTE_BYTES * 3 / 4));
+    }
+    if summary.open.len() > OPEN_LINES {
+        entry += &format!(" (and {} more)", summary.open.len() - OPEN_LINES);
     }
     Ok(entry)
 }

@@ -1,7 +1,5 @@
 //! The tool `read`: a session as text, loaded only as far as the page that is asked for.
 
-use std::borrow::Cow;
-
 use anyhow::{Result, bail, ensure};
 
 use super::position;
@@ -16,7 +14,9 @@ use crate::text;
 /// Enough to show the question that a hit answers.
 const ITEMS_BEFORE: u32 = 3;
 /// Turns are read whole, but of commands and edits only enough to follow them.
-const WORK_BYTES: usize = 500;
+const WORK_BYTES: usize = 200;
+/// For the item that was asked for, since what matched may lie anywhere in it.
+const ASKED_WORK_BYTES: usize = 2000;
 /// How many items are loaded at a time.
 const BATCH: u32 = 64;
 
@@ -40,7 +40,12 @@ pub fn read(question: &Question<'_>, prefix: &str) -> Result<Option<String>> {
         if !question.may_quote_item(&session, ordinal)? {
             return Ok(String::new());
         }
-        Ok(describe(ordinal, &item))
+        let bytes = if ordinal == at {
+            ASKED_WORK_BYTES
+        } else {
+            WORK_BYTES
+        };
+        Ok(describe(ordinal, &item, bytes))
     });
     question.page(std::iter::once(Ok(heading)).chain(entries))
 }
@@ -94,7 +99,8 @@ fn items_from(
     })
 }
 
-fn describe(ordinal: u32, item: &Item) -> String {
+fn describe(ordinal: u32, item: &Item, work_bytes: usize) -> String {
+    let short = |work: &str| text::middle_out(work, work_bytes).into_owned();
     let body = match &item.body {
         Body::Turn(turn) => {
             let speaker = match turn.role {
@@ -108,7 +114,13 @@ fn describe(ordinal: u32, item: &Item) -> String {
         }
         Body::Command(call) => {
             let command = short(&call.command);
-            let output = short(&call.output);
+            // What went wrong is most often why the turns around it are read.
+            let bytes = if call.ok() == Some(false) {
+                2 * WORK_BYTES
+            } else {
+                0
+            };
+            let output = text::middle_out(&call.output, work_bytes.max(bytes));
             format!("ran{}: {command}\n{output}", if_failed(call.ok()))
         }
         Body::Edit(edit) => {
@@ -117,7 +129,7 @@ fn describe(ordinal: u32, item: &Item) -> String {
         }
         Body::Tool(tool) => {
             let output = short(&tool.output);
-            format!("called {}: {}\n{output}", tool.name, tool.input)
+            format!("called {}: {}\n{output}", tool.name, short(&tool.input))
         }
         Body::Compaction(_) => "The context was compacted.".to_owned(),
     };
@@ -126,10 +138,6 @@ fn describe(ordinal: u32, item: &Item) -> String {
         Some(mark) => format!("[{ordinal} {date}, {mark}] {body}"),
         None => format!("[{ordinal} {date}] {body}"),
     }
-}
-
-fn short(work: &str) -> Cow<'_, str> {
-    text::middle_out(work, WORK_BYTES)
 }
 
 fn if_failed(ok: Option<bool>) -> &'static str {

@@ -1,8 +1,9 @@
 //! Coming back to a project: its recent work by branch, and what of that is unfinished.
 //!
 //! A session is cut into [`stints`], one for each branch that it worked on, and each has a
-//! [`summary`]. Nothing is stored for this.
+//! [`summary`] with what it left [`open`]. Nothing is stored for this.
 
+mod open;
 mod stints;
 mod summary;
 
@@ -11,8 +12,8 @@ use std::cmp::Reverse;
 use anyhow::Result;
 use itertools::Itertools;
 
+use self::open::Sequel;
 use self::stints::{Stint, is_trunk};
-use self::summary::Sequel;
 pub use self::summary::Summary;
 use super::reader::ViewReader;
 use super::sessions::Filter;

@@ -2,14 +2,12 @@
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 use serde::Serialize;
 
+use super::open::{Sequel, answer};
 use super::stints::{Stint, commits};
-use crate::analysis::run::{Run, Verdict};
-use crate::analysis::statements::{self, prose};
-use crate::model::{Item, ProjectId, Role, Session, SessionId, Time, Turn, path};
-use crate::query::compaction_record;
+use crate::analysis::statements;
+use crate::model::{Item, ProjectId, Session, SessionId, Time, Turn};
 use crate::query::facts::TextKind;
 use crate::query::reader::ViewReader;
 use crate::text;
@@ -20,10 +18,9 @@ const FIRST_PROMPTS: usize = 6;
 /// Two lines of a terminal, and three.
 const TASK_BYTES: usize = 140;
 const ENDING_BYTES: usize = 210;
+const FOLDERS_BYTES: usize = 48;
 /// An answer such as "All done!".
 const NOD_BYTES: usize = 32;
-/// How many of the commands that passed in later sessions may settle a failure.
-const LATER_PASSES: usize = 200;
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -40,16 +37,6 @@ pub struct Summary {
     /// The subjects of its commits, the latest first.
     pub commits: Vec<String>,
     pub open: Vec<String>,
-}
-
-/// What the later sessions on a branch did, as far as it may have finished an earlier one's work.
-#[derive(Default)]
-pub(super) struct Sequel {
-    /// Any later session that changed something took over all that was open.
-    is_one_piece: bool,
-    has_sessions: bool,
-    files: FxHashSet<String>,
-    passes: Vec<Item>,
 }
 
 impl Summary {
@@ -94,80 +81,15 @@ impl Summary {
     }
 }
 
-impl Sequel {
-    pub fn new(is_one_piece: bool) -> Self {
-        Self {
-            is_one_piece,
-            ..Self::default()
-        }
-    }
-
-    fn leaves_open(&self, items: &[Item], cwd: Option<&str>) -> Vec<String> {
-        let mut edits = items.iter().filter_map(Item::edit);
-        let was_taken_over = if self.is_one_piece {
-            !self.files.is_empty()
-        } else {
-            edits.any(|edit| self.files.contains(&edit.path))
-        };
-        if was_taken_over {
-            return Vec::new();
-        }
-        let unsettled = unsettled(items);
-        let mut open = compaction_record::still_open(&unsettled, cwd);
-        if !open.is_empty() && !self.passes.is_empty() {
-            let in_the_end =
-                compaction_record::still_open(&[&unsettled[..], &self.passes].concat(), cwd);
-            open.retain(|line| in_the_end.contains(line));
-        }
-        // A question is answered by whatever the person did next.
-        if !self.has_sessions {
-            open.extend(last_word(items));
-        }
-        open
-    }
-
-    fn add(&mut self, items: Vec<Item>) {
-        self.has_sessions = true;
-        for item in items.into_iter().rev() {
-            if let Some(edit) = item.edit() {
-                self.files.insert(edit.path.clone());
-            } else if self.passes.len() < LATER_PASSES
-                && let Some(command) = item.command()
-                && Run::of(command).verdict == Verdict::Passed
-            {
-                self.passes.push(item);
-            }
-        }
-    }
-}
-
-/// The items without the edits that were committed, and without what the model said between two
-/// calls. "This still fails" is then no more than the reason for the next step.
-fn unsettled(items: &[Item]) -> Vec<Item> {
-    let last_commit = items.iter().rposition(|item| !commits(item).is_empty());
-    let last_answer = items.iter().rposition(|item| answer(item).is_some());
-    let mut kept = Vec::new();
-    for (at, item) in items.iter().enumerate() {
-        let is_committed = item.edit().is_some() && Some(at) < last_commit;
-        let is_narration = answer(item).is_some()
-            && Some(at) != last_answer
-            && items.get(at + 1).is_some_and(|next| next.turn().is_none());
-        if !is_committed && !is_narration {
-            kept.push(item.clone());
-        }
-    }
-    kept
-}
-
 /// The first prompt that names a piece of work, or else the session's title.
 fn purpose(reader: &ViewReader, stint: &Stint) -> Result<String> {
     let mut rows = reader.item_rows(stint.session.id.hashed(), stint.items.clone())?;
     rows.retain(|row| row.columns.kind == TextKind::Prompt && !row.columns.is_abandoned);
-    for row in rows.iter().take(FIRST_PROMPTS) {
+    for (at, row) in rows.iter().enumerate().take(FIRST_PROMPTS) {
         let item: Item = reader.views().body(row.address)?;
         // The first prompt has nothing to follow up, however it is worded.
         let task = match item.turn() {
-            Some(turn) if row.ordinal == 0 => statements::task(&turn.text, TASK_BYTES),
+            Some(turn) if at == 0 => asked(turn),
             _ => task(&item),
         };
         if let Some(task) = task {
@@ -188,17 +110,23 @@ fn purpose(reader: &ViewReader, stint: &Stint) -> Result<String> {
     ))
 }
 
+/// A file that was dragged into a prompt would fill the line with its folders.
+fn asked(prompt: &Turn) -> Option<String> {
+    let task = statements::task(&prompt.text, 4 * TASK_BYTES)?;
+    let mut words = task.split(' ').map(|word| match word.rsplit_once('/') {
+        Some((folders, name)) if folders.len() > FOLDERS_BYTES => format!("…/{name}"),
+        _ => word.to_owned(),
+    });
+    Some(text::line(&words.join(" "), TASK_BYTES))
+}
+
 /// What a prompt asks for, unless it only steers the work in hand.
 fn task(item: &Item) -> Option<String> {
     if !item.is_prompt() {
         return None;
     }
-    let task = statements::task(&item.turn()?.text, TASK_BYTES)?;
+    let task = asked(item.turn()?)?;
     (!statements::is_follow_up(&task)).then_some(task)
-}
-
-fn answer(item: &Item) -> Option<&Turn> {
-    item.turn().filter(|turn| turn.role == Role::Assistant)
 }
 
 /// Of the last answers in a row the longest, since a report is often followed by a remark or two.
@@ -227,31 +155,4 @@ fn opening(answer: &str) -> Option<String> {
         .filter(|line| line.trim() != "---")
         .join("\n");
     statements::opening(&text, ENDING_BYTES)
-}
-
-/// A line on a session that ended with a question to the person, or in the middle of its work.
-fn last_word(items: &[Item]) -> Option<String> {
-    // A prompt without an answer is among the open lines already.
-    if items
-        .iter()
-        .rfind(|item| item.turn().is_some())?
-        .is_prompt()
-    {
-        return None;
-    }
-    let last = items.last()?;
-    if let Some(call) = last.command() {
-        let command = text::line(&call.command, TASK_BYTES / 2);
-        return Some(format!("Broke off after `{command}`"));
-    }
-    if let Some(edit) = last.edit() {
-        return Some(format!(
-            "Broke off while editing {}",
-            path::file_name(&edit.path)
-        ));
-    }
-    let line = prose::lines(&answer(last)?.text).pop()?;
-    let sentence = prose::plain(prose::sentences(line).last()?);
-    let is_question = sentence.ends_with(['?', '？']);
-    is_question.then(|| format!("Asked you: {}", text::line(&sentence, TASK_BYTES)))
 }

@@ -322,6 +322,22 @@ fn a_line_or_a_commit_leads_to_its_session_but_only_within_the_project() {
 }
 
 #[test]
+fn a_hit_comes_with_the_later_word_on_it() {
+    let home = home_with_history();
+    Transcript::new("later", &project(&home))
+        .at("2026-03-20T09:00:00Z")
+        .user("We no longer add the chart datum offset in predict_height. The loader applies it instead.")
+        .save(&home);
+    home.deja(&["index"]);
+    let query = json!({ "query": "Brest harmonic table mean sea level" });
+    let text = tool(&mut start(&home), "search", query).unwrap();
+    assert!(
+        text.contains("Later, 2026-03-20 claude-code:later at=0: We no longer"),
+        "{text}"
+    );
+}
+
+#[test]
 fn a_long_session_is_read_whole_in_bounded_pages_and_cannot_close_the_frame() {
     let home = home_with_history();
     let table: String = (0..2000).map(|row| format!("ebb{row} ")).collect();

@@ -125,6 +125,53 @@ fn what_was_left_open_stays_so_until_a_later_session_deals_with_it() {
 }
 
 #[test]
+fn the_end_of_a_session_is_open_and_not_what_it_met_on_the_way() {
+    let home = home();
+    session(&home, "curve", "03-14")
+        .user("Draw the spring tide curve in the harbour report.")
+        .command("cargo test", 0, "test result: ok. 4 passed; 0 failed")
+        .assistant("The harbour report still needs the spring curve and its legend.")
+        .edit("src/report.rs", "line", "curve")
+        .command("gh pr view 7", 1, "error: no pull requests found")
+        .command("git commit -am 'Draw the curve'", 0, "[main 1a2b3c4] Draw the curve")
+        .assistant("The curve is drawn.\n\n## Next steps\n\n1. Label the **neap** tides\n2. Print it\n\nBye.")
+        .user("exit")
+        .save(&home);
+    let summary = &work(&home, &[])[0]["summaries"][0];
+    assert_eq!(summary["commits"], json!(["Draw the curve"]));
+    assert_eq!(summary["open"], json!(["Label the neap tides", "Print it"]));
+}
+
+#[test]
+fn a_session_that_moved_shows_each_project_only_its_own_part() {
+    let home = home();
+    let [tides, orchard] = ["tides", "orchard"].map(|name| {
+        home.write(&format!("{name}/.git/HEAD"), "ref: refs/heads/main\n");
+        home.path(name).to_str().unwrap().to_owned()
+    });
+    let mut moved = Transcript::new("moved", &tides)
+        .user("Draw the spring tide curve in the harbour report.")
+        .edit("report.rs", "line", "curve")
+        .assistant("The harbour report draws the spring curve now.");
+    let later = Transcript::new("later", &orchard)
+        .at("2026-03-14T10:00:00Z")
+        .user("Work out when we prune the quinces this winter.")
+        .edit("quinces.rs", "march", "february")
+        .assistant("The quinces are pruned in February now.");
+    moved.lines.extend(
+        later
+            .lines
+            .iter()
+            .map(|line| line.replace("call-", "later-call-")),
+    );
+    moved.save(&home);
+    for (project, own, other) in [(&tides, "curve", "quinces"), (&orchard, "quinces", "curve")] {
+        let text = home.deja(&["recap", "--project", project]);
+        assert!(text.contains(own) && !text.contains(other), "{text}");
+    }
+}
+
+#[test]
 fn a_session_counts_for_the_branches_that_it_worked_on_and_not_those_it_passed() {
     let home = home();
     let started = session(&home, "two", "03-14")
