@@ -50,6 +50,7 @@ pub enum Origin {
 /// Hashes of the first and the last line of the reflog of `HEAD`. They survive a move to another disk.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reflog {
+    /// With the time of `git init`, since a script may write the same line in many repositories.
     pub first: u64,
     pub last: u64,
 }

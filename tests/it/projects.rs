@@ -93,7 +93,10 @@ impl Machine {
         for file in crate::support::files(&from) {
             let copy = to.join(file.strip_prefix(&from).unwrap());
             fs::create_dir_all(copy.parent().unwrap()).unwrap();
-            fs::copy(&file, copy).unwrap();
+            fs::write(&copy, fs::read(&file).unwrap()).unwrap();
+            let written = file.metadata().unwrap().modified().unwrap();
+            let copy = fs::File::options().write(true).open(copy).unwrap();
+            copy.set_modified(written).unwrap();
         }
     }
 

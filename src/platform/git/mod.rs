@@ -6,7 +6,7 @@ mod sight;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use self::sight::{compare_age, continues, has_been_at, look_at};
+pub use self::sight::{compare_age, has_been_at, length_at, look_at};
 use super::files::canonical;
 use crate::model::{ProjectId, path};
 

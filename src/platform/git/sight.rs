@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
-use std::time::UNIX_EPOCH;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::{Checkout, Remote, locate, normalize_remote};
 use crate::model::{Mark, Origin, Reflog, Repository, Site, Time, digest, path};
@@ -35,9 +35,11 @@ pub fn compare_age(site: &mut Site, time: Time) {
     }
 }
 
-/// Whether the repository at `main` went through the state that `reflog` ended in.
-pub fn continues(main: &Path, reflog: Reflog) -> bool {
-    reflog_lines(main).any(|line| digest(&[&line]) == reflog.last)
+/// How many lines the reflog of the repository at `main` had when it ended as `reflog` does. None
+/// if it never did.
+pub fn length_at(main: &Path, reflog: Reflog) -> Option<usize> {
+    let index = reflog_lines(main).position(|line| digest(&[&line]) == reflog.last)?;
+    Some(index + 1)
 }
 
 /// Whether the repository at `main` has had the commit with this hash checked out.
@@ -62,13 +64,14 @@ impl Checkout {
         {
             remotes.push(Remote::new("", url, &self.main));
         }
+        let initialized = initialized(&self.common).unwrap_or_default();
         let mut repository = Repository {
             root: path::normalize(&self.root.to_string_lossy()),
             mark: mark(&self.common)?,
             origin,
             other_remotes: Vec::new(),
             reflog: ends.map(|(first, last)| Reflog {
-                first: digest(&[&first]),
+                first: digest(&[&first, &initialized.to_le_bytes()]),
                 last: digest(&[&last]),
             }),
             is_newer: false,
@@ -139,16 +142,20 @@ fn mark(folder: &Path) -> Option<Mark> {
     Some(Mark(digest(&[&inode.to_le_bytes(), &birth.to_le_bytes()])))
 }
 
-/// In nanoseconds since 1970. Where the file system keeps no such time, a git directory still has a
-/// file that only `git init` writes.
+/// In nanoseconds since 1970. Not every file system keeps that time.
 fn birth(folder: &Path) -> Option<u128> {
     let created = fs::metadata(folder).and_then(|folder| folder.created());
-    let made = match created {
-        Ok(time) if time > UNIX_EPOCH => time,
-        _ => {
-            let description = fs::metadata(folder.join("description")).ok()?;
-            description.modified().ok()?
-        }
-    };
-    Some(made.duration_since(UNIX_EPOCH).ok()?.as_nanos())
+    let known = created.ok().and_then(nanoseconds);
+    known.or_else(|| initialized(folder))
+}
+
+/// When `git init` wrote a file that nothing writes again. A move to another disk keeps this time.
+fn initialized(git_directory: &Path) -> Option<u128> {
+    let description = fs::metadata(git_directory.join("description")).ok()?;
+    nanoseconds(description.modified().ok()?)
+}
+
+fn nanoseconds(time: SystemTime) -> Option<u128> {
+    let since = time.duration_since(UNIX_EPOCH).ok()?;
+    (!since.is_zero()).then_some(since.as_nanos())
 }

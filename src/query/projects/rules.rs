@@ -196,15 +196,21 @@ impl Atlas {
         for group in self.labelled(Label::Reflog(reflog.first))? {
             candidates.push(self.look(group.site.project.as_str()));
         }
-        let continuing = candidates
-            .into_iter()
-            .filter(|candidate| {
-                let own = candidate.repository.as_ref().and_then(|it| it.reflog);
-                own.is_some_and(|own| own.first == reflog.first)
-            })
-            .unique_by(Site::mark)
-            .filter(|candidate| git::continues(Path::new(candidate.project.as_str()), reflog));
-        Ok(continuing.exactly_one().ok())
+        let mut continuing = Vec::new();
+        for candidate in candidates.into_iter().unique_by(Site::mark) {
+            let own = candidate.repository.as_ref().and_then(|it| it.reflog);
+            if own.is_none_or(|own| own.first != reflog.first) {
+                continue;
+            }
+            if let Some(lines) = git::length_at(Path::new(candidate.project.as_str()), reflog) {
+                continuing.push((candidate, lines));
+            }
+        }
+        let Ok((moved, lines)) = continuing.into_iter().exactly_one() else {
+            return Ok(None);
+        };
+        // A template that is copied to one path again and again has only its first line.
+        Ok((lines > 1 || moved.project != site.project).then_some(moved))
     }
 
     /// A URL that no repository has any more is that of the only one which had it.

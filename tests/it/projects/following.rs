@@ -218,6 +218,26 @@ fn to_another_machine_with_notes_and_mutes() {
 }
 
 #[test]
+fn to_another_machine_by_sync_with_what_was_joined() {
+    let laptop = machine_with_history(Some(TIDES));
+    laptop.folder("sketches");
+    laptop.claude("sketch", "sketches");
+    let join = ["projects", "--join", "sketches", "tides"];
+    laptop.home.deja(&join);
+    let desktop = Machine::new();
+    desktop.repository("code/waters", Some(TIDES));
+    laptop.folder("shared");
+    for machine in [&laptop, &desktop] {
+        let mut sync = machine.home.command(&["sync", &laptop.at("shared")]);
+        sync.env("DEJA_SYNC_PASSPHRASE", "dummy words for a test");
+        let output = sync.output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+    assert_follows(&desktop, "code/waters");
+    assert_eq!(desktop.sessions("code/waters"), ["first", "sketch"]);
+}
+
+#[test]
 fn history_that_was_stored_without_facts_gets_them_when_it_can() {
     let machine = Machine::new();
     machine.repository("away/tides", None);

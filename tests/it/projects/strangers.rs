@@ -78,16 +78,41 @@ fn not_from_one_template_even_if_both_worked_under_its_remote() {
 
 #[test]
 fn not_as_copies_of_a_template_without_remotes() {
-    let machine = Machine::new();
-    machine.repository("starter", None);
-    machine.copy("starter", "workspace");
-    machine.commit("workspace");
+    for has_own_commit in [true, false] {
+        let machine = Machine::new();
+        machine.repository("starter", None);
+        machine.copy("starter", "workspace");
+        if has_own_commit {
+            machine.commit("workspace");
+        }
+        machine.claude("first", "workspace");
+        machine.index();
+        machine.remove("workspace");
+        machine.copy("starter", "workspace");
+        assert!(!machine.is_told("workspace"));
+        assert!(!machine.is_told("starter"));
+    }
+}
+
+#[test]
+fn not_when_a_script_has_made_both_with_the_same_commits() {
+    let mut machine = Machine::new();
+    for name in ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"] {
+        let date = (name.into(), "2026-03-01T09:00:00Z".into());
+        machine.home.variables.push(date);
+    }
+    let scaffold = || {
+        machine.git(".", &["init", "--quiet", "workspace"]);
+        for subject in ["Begin", "Add the scaffold"] {
+            machine.git("workspace", &["commit", "--allow-empty", "-m", subject]);
+        }
+    };
+    scaffold();
     machine.claude("first", "workspace");
     machine.index();
     machine.remove("workspace");
-    machine.copy("starter", "workspace");
+    scaffold();
     assert!(!machine.is_told("workspace"));
-    assert!(!machine.is_told("starter"));
 }
 
 #[test]
@@ -129,6 +154,27 @@ pub fn wanderer(machine: &Machine) -> Transcript {
         .in_directory(&machine.at("orchard/src"))
         .user("Now work out when we prune the quinces.")
         .assistant("We decided to prune the quinces in February, before the sap rises.")
+}
+
+#[test]
+fn a_move_is_found_in_what_was_stored_before_either_repository_was_seen() {
+    let machine = Machine::new();
+    let transcript = wanderer(&machine).save(&machine.home);
+    for folder in ["tides", "orchard"] {
+        machine.rename(folder, &format!("away/{folder}"));
+    }
+    machine.index();
+    fs::remove_file(machine.home.path(&transcript.path())).unwrap();
+    for folder in ["tides", "orchard"] {
+        machine.rename(&format!("away/{folder}"), folder);
+    }
+    machine.index();
+    let hits = machine.home.json(&["search", "quinces"]);
+    assert_eq!(hits["hits"][0]["project"], machine.at("orchard"));
+    assert_eq!(
+        machine.ask("search", "tides", &["quinces"])["hits"],
+        json!([])
+    );
 }
 
 #[test]
