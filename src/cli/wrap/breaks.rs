@@ -23,7 +23,7 @@ pub fn columns(text: &str) -> usize {
     text.chars().map(columns_of).sum()
 }
 
-/// What becomes of a word that is wider than a row.
+/// What becomes of a word that is wider than a row, and has no slash or the like to break after.
 #[derive(Clone, Copy, PartialEq)]
 pub enum LongWords {
     Broken,
@@ -93,8 +93,8 @@ fn breaks(text: &str, width: usize, long_words: LongWords) -> Vec<Range<usize>> 
         while used + own > width && at > start {
             let end = match long_words {
                 _ if gap > start => gap,
+                _ if seam > start => seam,
                 LongWords::Whole => break,
-                LongWords::Broken if seam > start => seam,
                 LongWords::Broken => at,
             };
             rows.push(start..end);
@@ -104,7 +104,7 @@ fn breaks(text: &str, width: usize, long_words: LongWords) -> Vec<Range<usize>> 
         used += own;
         match c {
             ' ' => gap = at + 1,
-            '/' | ',' | '&' | '|' | ';' if used > width / 2 => seam = at + 1,
+            '/' | ',' | '&' | '|' | ';' if used > width / 4 => seam = at + 1,
             _ => {}
         }
     }

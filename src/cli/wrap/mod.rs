@@ -124,7 +124,7 @@ pub fn lines(text: &str, style: Style, query: &str, width: usize) -> Vec<Line> {
         .collect()
 }
 
-/// Rows to print. A path or an id that is wider than any row stays whole, so that it can be copied.
+/// Rows to print. An id or a name that is wider than any row stays whole, so that it can be copied.
 pub fn flow(spans: &[(Style, &str)], width: usize) -> Vec<Line> {
     if width == usize::MAX {
         let owned = |(style, text): &(Style, &str)| (*style, (*text).to_owned());
@@ -209,7 +209,7 @@ mod tests {
     }
 
     #[test]
-    fn further_rows_hang_under_the_text_and_a_long_path_stays_whole() {
+    fn further_rows_hang_under_the_text_and_a_long_path_breaks_at_a_slash() {
         let flowed = |text| plain(&flow(&[(Style::Plain, text)], 21));
         assert_eq!(
             flowed("ran:  make the tide tables again"),
@@ -220,11 +220,14 @@ mod tests {
             [
                 "",
                 "  - see",
-                "/srv/tides/tables/harbour.csv",
-                "    first",
+                "    /srv/tides/",
+                "    tables/",
+                "    harbour.csv first",
                 ""
             ]
         );
+        let id = "claude-code:5f3a9c1e-77b2";
+        assert_eq!(flowed(id), [id]);
     }
 
     #[test]
