@@ -1,5 +1,6 @@
 //! One exchange, from the look at the folder to the card that tells the others of it.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
@@ -109,9 +110,8 @@ impl<'a> Exchange<'a> {
         let mut memory = Memory::load(data);
         let mut keyring = Keyring::load(data, pairing.secret);
         for &machine in machines.iter().chain(&memory.machine) {
-            if !keyring.keys.contains_key(&machine) {
-                let key = pairing.secret.key_of(machine)?;
-                keyring.keys.insert(machine, key);
+            if let Entry::Vacant(unknown) = keyring.keys.entry(machine) {
+                unknown.insert(pairing.secret.key_of(machine)?);
                 keyring.save(data)?;
                 line.alive()?;
             }
