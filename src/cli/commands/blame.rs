@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::file::{self, Options};
 use crate::cli::app::App;
+use crate::error::UserError;
 use crate::query::authorship::{self, Author, Target};
 
 #[derive(clap::Args)]
@@ -25,6 +26,12 @@ pub fn run(Args { target, options }: Args, app: &App) -> Result<()> {
     }
     let Target { path, lines } = Target::parse(&target)?;
     let Some(lines) = lines else {
+        if let Some((file, rest)) = target.rsplit_once(':')
+            && Path::new(&options.resolve(app, file)).is_file()
+        {
+            let problem = format!("\"{rest}\" is no line or range of lines.");
+            bail!(UserError::usage(problem, "Write PATH:120 or PATH:10-20."));
+        }
         return file::list(&path, &options, app);
     };
     let file = options.resolve(app, &path);

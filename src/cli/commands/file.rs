@@ -38,7 +38,12 @@ impl Options {
     /// A path as the person wrote it, made absolute.
     pub fn resolve(&self, app: &App, written: &str) -> String {
         let start = app.directory(self.project.as_deref());
-        path::resolve(Some(&start.to_string_lossy()), written)
+        let file = if written.starts_with("~/") {
+            app.context.env.path(written)
+        } else {
+            written.into()
+        };
+        path::resolve(Some(&start.to_string_lossy()), &file.to_string_lossy())
     }
 
     /// The project that is asked about `file`.

@@ -170,6 +170,28 @@ fn shell_commands_and_sub_agents_write_too() {
 }
 
 #[test]
+fn work_from_a_worktree_that_is_gone_is_known_in_the_main_checkout() {
+    for worktree in ["fix", "tides/.claude/worktrees/fix"] {
+        let harbour = Harbour::new();
+        let worktree = harbour.home.path(worktree);
+        let worktree = worktree.to_str().unwrap();
+        harbour.git(2, &["worktree", "add", "--quiet", worktree]);
+        let session = Transcript::new("away", worktree).user("Keep the gauge's millimetres");
+        let new = "DIGITS_KEPT = gauge.precision";
+        let session = session.edit("src/tide.py", "DIGITS_KEPT = 2", new);
+        session.save(&harbour.home);
+        harbour.home.deja(&["index"]);
+        harbour.git(15, &["worktree", "remove", worktree]);
+        harbour.write("src/tide.py", &format!("{BY_HAND}{new}\n"));
+
+        assert_eq!(harbour.blame("src/tide.py:4"), ["away"], "{worktree}");
+        let changes = &harbour.ask("file", "src")["changes"];
+        assert_eq!(changes[0]["files"], json!(["tide.py"]), "{worktree}");
+        assert_eq!(changes[0]["fate"]["fate"], "in_tree", "{worktree}");
+    }
+}
+
+#[test]
 fn another_projects_session_and_a_forgotten_one_are_not_named() {
     let harbour = Harbour::new();
     let other = Transcript::new("other", "/srv/orchard").user("Tell when to pick quinces");
@@ -191,7 +213,9 @@ fn lines_that_are_not_there_are_a_mistake() {
         ("tides/README.md:2", 1, "has 1 line"),
         ("tides/absent.py:2", 1, "no file"),
         ("tides:2", 1, "no file that can be read"),
+        ("~/tides/README.md:3", 1, "has 1 line"),
         ("tides/README.md:0", 2, "count from 1"),
+        ("tides/README.md:1-", 2, "no line or range"),
     ] {
         let ran = harbour.home.run(&["blame", lines]);
         assert!(
