@@ -139,7 +139,7 @@ impl Git {
     fn resolve(&self, revision: &str) -> Result<String> {
         let unknown = UserError::new(
             format!("\"{revision}\" names no single commit in {}.", self.place()),
-            "Give a hash, a branch, a tag, or a form such as HEAD~2.",
+            "Give a hash, a branch, a tag, or a form such as HEAD~2. `deja search commit WORD` searches.",
         );
         ensure!(!revision.starts_with('-'), unknown);
         let commit = format!("{revision}^{{commit}}");
