@@ -6,12 +6,12 @@ use anyhow::{Result, anyhow, ensure};
 use itertools::Itertools;
 
 use super::question::Question;
-use super::{authors, position, reading};
+use super::{authors, later, position, reading};
 use crate::model::Session;
 use crate::query::moment::Moment;
 use crate::query::recap::{self, Summary};
 use crate::query::search::{self, Hit};
-use crate::query::{Filter, authorship, names, recall};
+use crate::query::{Filter, authorship, names};
 use crate::text;
 
 /// Past these a better query helps more than a further page.
@@ -41,10 +41,19 @@ pub fn search(question: &Question<'_>, query: &str) -> Result<Option<String>> {
         let unmatched = format!("Nothing matches: {}", results.unmatched.join(", "));
         opening.push(text::line(&unmatched, UNMATCHED_BYTES));
     }
-    question.few(&results.hits, HITS_IN_PAGE, |hit| {
-        opening.push(describe_hit(question, query, hit)?);
-        Ok(opening.drain(..).join("\n\n"))
-    })
+    // Many sessions print the same file or log, and it says nothing new the second time.
+    let hits = results
+        .hits
+        .iter()
+        .unique_by(|hit| (&hit.snippet, &hit.session.project));
+    question.few(
+        &hits.enumerate().collect_vec(),
+        HITS_IN_PAGE,
+        |(rank, hit)| {
+            opening.push(describe_hit(question, query, hit, *rank == 0)?);
+            Ok(opening.drain(..).join("\n\n"))
+        },
+    )
 }
 
 /// The authors of the commit whose hash is in the query, if one is.
@@ -68,7 +77,7 @@ fn commits(question: &Question<'_>, filter: &Filter, query: &str) -> Result<Vec<
     Ok(entries)
 }
 
-fn describe_hit(question: &Question<'_>, query: &str, hit: &Hit) -> Result<String> {
+fn describe_hit(question: &Question<'_>, query: &str, hit: &Hit, is_first: bool) -> Result<String> {
     let Hit {
         session, ordinal, ..
     } = hit;
@@ -79,13 +88,12 @@ fn describe_hit(question: &Question<'_>, query: &str, hit: &Hit) -> Result<Strin
         question.title(session)?,
         hit.snippet
     );
-    // It is looked for where the session began, which for one that moved is another project.
-    if let Some(later) = recall::later_word(question.views, query, session, *ordinal)?
-        && question.may_quote(&later.session)
-        && question
-            .scope()
-            .is_none_or(|own| session.project.as_ref() == Some(own))
-    {
+    let mut later = later::reversal(question, query, hit)?;
+    // It takes reading the rest of a session, which is worth it for the hit that will be believed.
+    if later.is_none() && is_first {
+        later = later::last_mention(question, query, hit)?;
+    }
+    if let Some(later) = later {
         let source = position::cited(&later.session, later.time, later.ordinal);
         entry += &format!(
             "\nLater, {source}: {}",

@@ -3,6 +3,7 @@
 mod advice;
 mod authors;
 mod finding;
+mod later;
 mod pages;
 mod position;
 mod question;

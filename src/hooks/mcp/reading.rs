@@ -85,7 +85,7 @@ pub fn is_compacted_after(views: &ViewReader, session: SessionHash, ordinal: u32
 }
 
 /// A session's items from `first` on, loaded as they are needed.
-fn items_from(
+pub fn items_from(
     views: &ViewReader,
     session: SessionHash,
     first: u32,

@@ -338,6 +338,22 @@ fn a_hit_comes_with_the_later_word_on_it() {
 }
 
 #[test]
+fn the_best_hit_comes_with_what_its_session_last_said_on_the_subject() {
+    let home = home_with_history();
+    Transcript::new("gauge", &project(&home))
+        .user("Poll the radar gauge over the serial bridge.")
+        .assistant("That is set up.")
+        .command("ls", 0, "poll.rs")
+        .assistant("Two things.\nThe radar gauge drops every third serial reading.\nThat is all.")
+        .save(&home);
+    home.deja(&["index"]);
+    let query = json!({ "query": "poll radar gauge serial bridge" });
+    let text = tool(&mut start(&home), "search", query).unwrap();
+    let later = "Later, 2026-03-14 claude-code:gauge at=3: The radar gauge drops every third serial reading.\n";
+    assert!(text.contains(later), "{text}");
+}
+
+#[test]
 fn a_long_session_is_read_whole_in_bounded_pages_and_cannot_close_the_frame() {
     let home = home_with_history();
     let table: String = (0..2000).map(|row| format!("ebb{row} ")).collect();

@@ -12,7 +12,9 @@ use serde_json::json;
 pub use self::chosen::Chosen;
 use self::entry::{Entry, Line};
 use super::resume;
-use crate::cli::app::App;
+use super::show::pager;
+use crate::cli::app::{App, Style};
+use crate::cli::wrap;
 use crate::hooks::exclusion::excludes_session;
 use crate::model::Session;
 use crate::query::authorship::Fates;
@@ -33,6 +35,9 @@ pub struct Args {
     /// Every project
     #[arg(long, conflicts_with = "project")]
     all_projects: bool,
+    /// Print straight to the terminal
+    #[arg(long)]
+    no_pager: bool,
 }
 
 pub fn run(args: Args, app: &App) -> Result<()> {
@@ -47,27 +52,37 @@ pub fn run(args: Args, app: &App) -> Result<()> {
             (None, true) => "No session is on record. `deja sources` says where deja looks.",
         });
     }
+    let rows = rows(&entries, args.since.is_some(), app.size.columns);
+    let lines = rows.chunks(1).map(|row| app.styled(row)).collect_vec();
+    if !args.no_pager && lines.len() >= app.size.rows && pager::page(app, &lines, 0)? {
+        return Ok(());
+    }
+    Ok(pager::write(std::io::stdout().lock(), &lines)?)
+}
+
+fn rows(entries: &[Entry], is_all_in_full: bool, width: usize) -> Vec<wrap::Line> {
+    let mut rows = Vec::new();
     let mut others = Vec::new();
     for (at, entry) in entries.iter().enumerate() {
-        if at >= BRANCHES_IN_FULL && args.since.is_none() && !entry.is_unfinished() {
-            others.push(entry);
+        if at >= BRANCHES_IN_FULL && !is_all_in_full && !entry.is_unfinished() {
+            let Line(style, text) = entry.in_one_line();
+            others.push(wrap::cut(&[(style, &text)], width));
             continue;
         }
         if at > 0 {
-            app.say("")?;
+            rows.push(wrap::Line::new());
         }
         for Line(style, text) in entry.lines() {
-            app.say_styled(&[(style, &text)])?;
+            rows.extend(wrap::flow(&[(style, &text)], width));
         }
     }
     if !others.is_empty() {
-        app.say("\nNothing was left open on these. `--since` prints them in full.")?;
+        let heading = "Nothing was left open on these. `--since` prints them in full.";
+        rows.push(wrap::Line::new());
+        rows.extend(wrap::flow(&[(Style::Plain, heading)], width));
+        rows.extend(others);
     }
-    for entry in others {
-        let Line(style, text) = entry.in_one_line();
-        app.say_row(&[(style, &text)])?;
-    }
-    Ok(())
+    rows
 }
 
 fn entries(args: &Args, app: &App, views: &ViewReader) -> Result<Vec<Entry>> {

@@ -79,7 +79,8 @@ fn refusal(session: &Session, problem: impl Into<String>) -> UserError {
 }
 
 fn has_transcript(session: &Session) -> bool {
-    !session.source_gone && Path::new(&session.source).exists()
+    // A database may lie at the same path on every machine.
+    session.machine.is_none() && !session.source_gone && Path::new(&session.source).exists()
 }
 
 fn plan(app: &App, session: &Session) -> Result<Launch, UserError> {

@@ -50,7 +50,7 @@ struct Restorer<'a> {
 
 impl Restorer<'_> {
     fn restore(&mut self, session: &mut Session) -> Result<()> {
-        if is_taken(Path::new(&session.source)) {
+        if session.machine.is_none() && is_taken(Path::new(&session.source)) {
             return Ok(());
         }
         let agent = agents::agent(session.id.agent());
@@ -71,6 +71,7 @@ impl Restorer<'_> {
             {
                 session.source = path.to_string_lossy().into_owned();
                 session.source_gone = false;
+                session.machine = None;
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 mod json;
 pub mod layout;
 mod markdown;
-mod pager;
+pub mod pager;
 
 use anyhow::{Result, bail};
 
