@@ -7,8 +7,9 @@ use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reader::ViewReader;
+use super::render::injection::citation;
 use super::sessions::Listed;
-use crate::model::{SessionHash, Time, digest};
+use crate::model::{SessionHash, SessionId, Time, digest};
 use crate::store::index::{Columns, Row, Tag};
 
 /// Orders the copies that forks hold of one item. The least is most likely the original.
@@ -104,6 +105,16 @@ pub fn sessions_in<C>(reader: &ViewReader, rows: &[Row<C>]) -> usize {
         sessions.insert(parent.unwrap_or(row.session));
     }
     sessions.len()
+}
+
+/// A citation, with the other machine on which it happened. That has a working tree of its own,
+/// and perhaps another system.
+pub fn citation_on(session: &SessionId, time: Time, machine: Option<&str>) -> String {
+    let source = citation(session, time);
+    match machine {
+        Some(machine) => format!("{source} on {machine}"),
+        None => source,
+    }
 }
 
 /// A text as a column or a key.

@@ -10,10 +10,10 @@ use crate::analysis::errors::{Class, Symptom, words};
 use crate::analysis::run::{Run, Verdict};
 use crate::analysis::shell::{Check, Purpose, Script, Step};
 use crate::model::{Time, path};
-use crate::query::evidence::{self, hash};
+use crate::query::evidence::{self, citation_on, hash};
 use crate::query::reader::ViewReader;
 use crate::query::render::counted;
-use crate::query::render::injection::{FROM_HISTORY, Injection, citation};
+use crate::query::render::injection::{FROM_HISTORY, Injection};
 use crate::query::requester::Requester;
 use crate::store::index::Tag;
 
@@ -112,15 +112,15 @@ pub fn command_line(
         return Ok(None);
     };
     let usage = form.usage(reader)?;
-    let session = reader.session(pass.session)?.id;
+    let session = reader.session(pass.session)?;
     let body = format!(
         "{FROM_HISTORY}: the form that passes in this project is `{}` ({}, last {}).",
         usage.command,
         counted(usage.passed, "time"),
-        citation(&session, pass.time)
+        citation_on(&session.id, pass.time, session.machine.as_deref())
     );
     let key = hash(&format!("command {}", usage.command));
-    Ok(Some(Injection::line(&body, session, pass.ordinal, key)))
+    Ok(Some(Injection::line(&body, session.id, pass.ordinal, key)))
 }
 
 /// Whether the error says that the step's own program or task is not there. The usual form is no

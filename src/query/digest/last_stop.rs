@@ -6,8 +6,8 @@ use crate::analysis::run::{Run, Verdict};
 use crate::analysis::shell::{Purpose, Safety};
 use crate::analysis::statements::{self, Stance};
 use crate::model::{Item, Role, Session, Turn};
+use crate::query::evidence::citation_on;
 use crate::query::reader::ViewReader;
-use crate::query::render::injection::citation;
 use crate::query::requester::Requester;
 use crate::query::search::marks::is_side_branch;
 use crate::query::sessions::Listed;
@@ -84,7 +84,7 @@ fn describe(
         .unwrap_or_else(|| title.to_owned());
     let mut line = format!(
         "{}. Asked: \"{asked}\"",
-        citation(&session.id, listed.updated)
+        citation_on(&session.id, listed.updated, session.machine.as_deref())
     );
     match last_answer(&items) {
         Some(answer) => line += &describe_answer(answer),

@@ -108,6 +108,8 @@ fn lesson(
             let project = requester.project.as_str();
             let sessions =
                 error_fix::sessions_excepting(reader, project, columns.family, requester.session)?;
+            // Only a run's first errors are counted as met, but any of them may have been fixed.
+            let sessions = sessions.min(recurrence.sessions);
             let exception = fix.addition().filter(|_| sessions > 1);
             exception.map(|code| format!("; {sessions} made an exception, the last with `{code}`"))
         }

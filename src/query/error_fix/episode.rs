@@ -34,6 +34,9 @@ pub struct Episode {
     /// What passed afterwards. None if that is the remedy itself.
     pub check: Option<String>,
     pub is_check_harmless: bool,
+    /// The other machine that its session ran on. It is filled in when the episode is loaded.
+    #[serde(skip)]
+    pub machine: Option<String>,
 }
 
 impl Episode {
@@ -44,8 +47,9 @@ impl Episode {
         project: Option<&str>,
     ) -> Result<Self> {
         let mut episode: Self = reader.views().body(row.address)?;
+        let session = reader.session(row.session)?;
+        episode.machine = session.machine.clone();
         if let Some(project) = project.filter(|project| *project != episode.project) {
-            let session = reader.session(row.session)?;
             for file in &mut episode.remedy.files {
                 if let Some(below) = session.below_root(file) {
                     *file = path::resolve(Some(project), below);

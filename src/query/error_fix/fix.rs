@@ -11,7 +11,8 @@ use super::tree;
 use crate::analysis::errors;
 use crate::analysis::shell::Safety;
 use crate::model::{SessionId, Time};
-use crate::query::render::injection::{FROM_HISTORY, citation};
+use crate::query::evidence::citation_on;
+use crate::query::render::injection::FROM_HISTORY;
 use crate::query::render::shortened;
 use crate::text;
 
@@ -29,6 +30,9 @@ pub struct Fix {
     pub session: SessionId,
     pub time: Time,
     pub project: String,
+    /// The other machine that it happened on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub machine: Option<String>,
     /// As it read then.
     pub error: String,
     /// The cause, as the model stated it then.
@@ -87,6 +91,7 @@ impl Fix {
             session: episode.session,
             time,
             project: episode.project,
+            machine: episode.machine,
             error: episode.error,
             cause: episode.cause,
             workaround: remedy.workaround,
@@ -108,7 +113,7 @@ impl Fix {
     }
 
     fn describe(&self, names_project: bool) -> String {
-        let mut heading = citation(&self.session, self.time);
+        let mut heading = citation_on(&self.session, self.time, self.machine.as_deref());
         if names_project {
             heading += &format!(" in {}", self.project);
         }
@@ -212,7 +217,7 @@ impl Fix {
     }
 
     fn line_without_cause(&self) -> String {
-        let source = citation(&self.session, self.time);
+        let source = citation_on(&self.session, self.time, self.machine.as_deref());
         let error = text::line(errors::gist(&self.error), LINE_ERROR_BYTES);
         let mut line = format!(
             "{FROM_HISTORY} ({source}): \"{error}\" was {}",

@@ -162,6 +162,7 @@ fn document(
         remedy,
         has_passed,
         check: check.map(|step| describe_check(step, context.cwd())),
+        machine: None,
         is_check_harmless: check.is_some_and(|step| step.safety == Safety::Harmless),
     };
     document
