@@ -7,7 +7,6 @@ use super::quotation::{self, Part, Quotation, Quoter};
 use super::sentences::Focus;
 use super::threshold::Answer;
 use crate::query::render::injection::Injection;
-use crate::query::search::matches::Held;
 use crate::query::sessions::Listed;
 
 /// The frame included. Each further session that is quoted adds the second.
@@ -18,10 +17,8 @@ const MAX_SESSIONS: usize = 3;
 const ANSWER_CLAIM: usize = 6;
 const LEAD_CLAIM: usize = 3;
 const FURTHER_CLAIM: usize = 4;
-/// The share of the prompt that a session's quotes have to hold. Words that lie scattered over a
-/// long passage match by chance, and no quote of it is then on the subject.
-const QUOTED_SHARE: f32 = 0.35;
-const QUOTE_BYTES: usize = 300;
+/// The share of the prompt that the one quote of a further session has to hold.
+const FURTHER_SHARE: f32 = 0.3;
 
 /// A session to quote.
 struct Source<'a> {
@@ -46,9 +43,6 @@ pub fn quote(quoter: &Quoter<'_, '_>, answers: &[Answer<'_>]) -> Result<Option<I
             parts.retain(|(known, _)| known.row.address != part.row.address);
             parts.push((part, LEAD_CLAIM));
         }
-    }
-    if !is_on_subject(quoter, best.session, parts.iter().map(|(part, _)| part)) {
-        return Ok(None);
     }
     let Some((answer, claim)) = parts.last_mut() else {
         return Ok(None);
@@ -78,7 +72,7 @@ pub fn quote(quoter: &Quoter<'_, '_>, answers: &[Answer<'_>]) -> Result<Option<I
             && Some(other.session.hash) != revised_in
             && sources.len() < MAX_SESSIONS
             && let Some(part) = quoter.part(other.session, *row)?
-            && is_on_subject(quoter, other.session, [&part])
+            && is_on_subject(quoter, other.session, &part)
         {
             sources.push(Source {
                 session: other.session,
@@ -91,19 +85,12 @@ pub fn quote(quoter: &Quoter<'_, '_>, answers: &[Answer<'_>]) -> Result<Option<I
 }
 
 /// Who asks about the past uses their own words for it, and a note is short.
-fn is_on_subject<'p>(
-    quoter: &Quoter<'_, '_>,
-    session: &Listed,
-    parts: impl IntoIterator<Item = &'p Part>,
-) -> bool {
+fn is_on_subject(quoter: &Quoter<'_, '_>, session: &Listed, part: &Part) -> bool {
     if quoter.prompt.intent.looks_back() || session.is_note {
         return true;
     }
-    let focus = Focus::on(quoter.matches);
-    let held = parts
-        .into_iter()
-        .map(|part| part.stretch(&focus, QUOTE_BYTES).held);
-    quoter.matches.share(held.fold(Held::default(), Held::and)) >= QUOTED_SHARE
+    let stretch = part.stretch(&Focus::on(quoter.matches), FURTHER_BYTES);
+    quoter.matches.share(stretch.held) >= FURTHER_SHARE
 }
 
 /// The block. The parts that need least of their claim go first, and leave the rest of the room
