@@ -53,6 +53,9 @@ pub const REQUESTING: Words = Words(&[
     "주세요",
 ]);
 
+/// A model's sentence that starts so only says what it will look at next.
+pub const NARRATING: Words = Words(&["Let me ", "Now let me ", "让我", "讓我"]);
+
 /// The words of chores that come up in every project. They match well, and history has nothing to
 /// add to them.
 pub const CHORES: Words = Words(&[

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::conversation::Conversation;
 use super::prompt::{self, Prompt};
 use super::sentences::{Focus, Sentences, Stretch};
+use crate::analysis::lexicon::prompts::NARRATING;
 use crate::model::{Body, Item, Role, Session, SessionId, Time, Turn, TurnKind};
 use crate::query::facts::Facts;
 use crate::query::render::injection::{Injection, citation};
@@ -144,7 +145,7 @@ impl Quoter<'_, '_> {
                 Ok(!prompt::is_template(self.scope, self.requester, sentence)?)
             } else {
                 // An offer to do more was made to another conversation.
-                Ok(!sentence.ends_with(['?', '？']))
+                Ok(!sentence.ends_with(['?', '？']) && !NARRATING.start(sentence))
             }
         };
         Ok(Part {

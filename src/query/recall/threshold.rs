@@ -34,7 +34,7 @@ const MISSING_NAMES: f32 = 2.0;
 /// A question about the past may hang on one rare word, if the passage lacks none of its subject.
 const WHOLE_EVIDENCE: f32 = 0.7;
 /// See [`lacks_subject`].
-const SUBJECT_WEIGHT: f32 = 0.55;
+const SUBJECT_WEIGHT: f32 = 0.58;
 
 static CHORES: LazyLock<Vec<String>> =
     LazyLock::new(|| content_terms(&lexicon::CHORES.0.join(" ")));
