@@ -190,6 +190,27 @@ fn the_extension_recalls_and_forgetting_succeeds_beside_it() {
     }
 }
 
+#[cfg(windows)]
+#[test]
+fn forgetting_does_not_claim_success_while_a_file_cannot_be_removed() {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    const FILE_SHARE_READ: u32 = 1;
+    let home = home();
+    home.deja(&["index"]);
+    let mut views = files(&home.data().join("views")).into_iter();
+    let store = views.find(|file| file.extension().is_some_and(|it| it == "store"));
+    let store = store.unwrap();
+    let mut options = File::options();
+    let reader = options.read(true).share_mode(FILE_SHARE_READ).open(&store);
+
+    let refused = home.run(&["forget", "first", "--yes"]);
+    assert!(refused.stderr.contains("Cannot remove"), "{refused:?}");
+    drop(reader.unwrap());
+    home.deja(&["replay"]);
+    assert!(!store.exists() && home.sessions().is_empty());
+}
+
 #[test]
 fn installing_names_the_binary_and_uninstalling_gives_the_files_back() {
     let home = home();

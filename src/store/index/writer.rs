@@ -1,8 +1,9 @@
 //! Adding, replacing and erasing documents.
 
 use std::collections::HashSet;
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use tantivy::TantivyError;
 use tantivy::directory::error::{LockError, OpenWriteError};
 use tantivy::index::SegmentId;
@@ -23,6 +24,9 @@ const MAX_MERGED_DOCUMENTS: usize = 20_000;
 const MIN_LAYER_DOCUMENTS: u32 = 100;
 /// A segment with this share of replaced documents is rewritten without them.
 const MAX_DELETED_SHARE: f32 = 0.3;
+/// How long an erasure waits for queries to let go of the old files.
+const READER_PATIENCE: Duration = Duration::from_secs(10);
+const READER_POLL: Duration = Duration::from_millis(20);
 
 pub struct ViewWriter {
     generation: Generation,
@@ -148,10 +152,27 @@ impl ViewWriter {
         if holds_any {
             self.rewrite_without(&terms)?;
         }
-        // Only now is every handle on the old segments gone, and a writer's start removes their files.
-        self.writer()?;
-        self.rest()?;
+        // Only now is every handle of this process on the old segments gone.
+        self.remove_unused_files()?;
         Ok(holds_any)
+    }
+
+    /// Windows keeps a file while a query has it mapped, and tantivy takes that for no error.
+    fn remove_unused_files(&mut self) -> Result<()> {
+        let began = Instant::now();
+        loop {
+            let collected = self.writer()?.garbage_collect_files().wait();
+            let Some(kept) = collected.map_err(explained)?.failed_to_delete_files.pop() else {
+                return self.rest();
+            };
+            ensure!(
+                began.elapsed() < READER_PATIENCE,
+                "Cannot remove {}, which may hold what is to be erased. Close any other deja, \
+                 such as the search screen, and run `deja replay` to finish.",
+                self.generation.path().join(kept).display()
+            );
+            std::thread::sleep(READER_POLL);
+        }
     }
 
     fn rewrite_without(&mut self, terms: &[Term]) -> Result<()> {
