@@ -22,7 +22,11 @@ jobs:
       - run: rustup toolchain install stable --profile minimal --component clippy,rustfmt
       - run: cargo +stable fmt --check
       - run: cargo +stable clippy --locked --all-targets -- -D warnings
+      # The other tests spell paths as Unix does.
+      - run: cargo +stable test --locked --test platform
+        if: runner.os == 'Windows'
       - run: cargo +stable test --locked
+        if: runner.os != 'Windows'
 
   oldest-rust:
     runs-on: ubuntu-latest
