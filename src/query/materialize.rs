@@ -96,6 +96,7 @@ mod tests {
             command("make", 2, "error: the cache at .tides/index is corrupt"),
             command("rm -rf .tides && make", 0, ""),
             command("npm test && git commit -m gauge", 0, ""),
+            edit("AGENTS.md", "", "- Never store a tide's height in feet."),
             item(Body::Tool(fetch)),
             answer(
                 "The root cause is that the Dover gauge reports feet. We no longer trust its unit.",

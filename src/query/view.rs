@@ -10,11 +10,11 @@ use crate::model::{Item, ProjectId, Session, SessionId, path, quick_digest};
 use crate::store::index::{Document, Kind};
 
 /// Raise this when a normalizer or a view changes its output.
-const VERSION: u32 = 7;
+const VERSION: u32 = 8;
 /// A digest of what the views make of a fixed session, and the normalizers of the fixtures. A test
 /// fails when that changes, and says what to put here. It is a part of [`version`], so it cannot
 /// change without a rebuild.
-pub(super) const SAMPLE_DIGEST: u64 = 0x9bd4_a4b6_6d76_9a2a;
+pub(super) const SAMPLE_DIGEST: u64 = 0x0e70_4ba7_883e_c6ba;
 
 /// How many earlier items a view may look at. It bounds the memory and the work for one more item.
 pub const LOOKBACK: usize = 200;

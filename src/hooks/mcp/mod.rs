@@ -99,12 +99,9 @@ impl Server {
     fn list_tools(&self) -> Value {
         let mut definitions = Vec::new();
         for tool in &tools::ALL {
-            let mut definition = tool.definition();
+            let mut definition = tool.definition(self.workspace.is_some() || self.has_roots);
             if self.version >= ANNOTATIONS_SINCE {
-                definition["annotations"] = json!({ "readOnlyHint": true });
-            }
-            if self.workspace.is_none() {
-                definition["inputSchema"]["properties"]["project"] = json!({ "type": "string" });
+                definition["annotations"] = json!({ "readOnlyHint": true, "openWorldHint": false });
             }
             definitions.push(definition);
         }

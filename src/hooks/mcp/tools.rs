@@ -10,9 +10,10 @@ use crate::normalize::json::Json;
 
 const PAGE: Argument = Argument::of("page", "integer");
 const ALL_PROJECTS: Argument = Argument::of("all_projects", "boolean");
+const PROJECT: Argument = Argument::text("project");
 /// Every tool takes these. `project` is listed only where the host names none, and Gemini CLI adds
 /// the other to every tool for its own use.
-const UNLISTED: [&str; 2] = ["project", "wait_for_previous"];
+const UNLISTED: [&str; 2] = [PROJECT.name, "wait_for_previous"];
 
 #[derive(Clone, Copy, PartialEq)]
 struct Argument {
@@ -43,7 +44,7 @@ pub struct Tool {
 pub static ALL: [Tool; 7] = [
     Tool {
         name: "search",
-        description: "Search this project's past sessions.",
+        description: "Search past sessions.",
         required: Some("query"),
         optional: &[ALL_PROJECTS, PAGE],
         ask: finding::search,
@@ -95,7 +96,7 @@ pub static ALL: [Tool; 7] = [
     },
     Tool {
         name: "digest",
-        description: "This project's rules and decisions.",
+        description: "The project's rules and traps.",
         required: None,
         optional: &[],
         ask: advice::digest,
@@ -108,9 +109,15 @@ impl Tool {
         required.into_iter().chain(self.optional.iter().copied())
     }
 
-    pub fn definition(&self) -> Value {
+    /// Where the host names no project, a call covers all of them unless it names one itself.
+    pub fn definition(&self, host_names_project: bool) -> Value {
+        let mut arguments: Vec<_> = self.arguments().collect();
+        if !host_names_project {
+            arguments.retain(|argument| *argument != ALL_PROJECTS);
+            arguments.push(PROJECT);
+        }
         let mut properties = Map::new();
-        for Argument { name, json_type } in self.arguments() {
+        for Argument { name, json_type } in arguments {
             properties.insert(name.to_owned(), json!({ "type": json_type }));
         }
         let mut schema = json!({ "type": "object", "properties": properties });

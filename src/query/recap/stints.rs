@@ -5,13 +5,11 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use crate::analysis::lexicon::Words;
+use crate::analysis::lexicon::prompts::TRUNKS;
 use crate::analysis::run::Run;
 use crate::model::{Item, ProjectId, Session, Time};
 use crate::query::authorship;
 use crate::query::reader::ViewReader;
-
-const TRUNKS: Words = Words(&["main", "master", "trunk", "develop", "dev", "HEAD"]);
 
 /// The part of a session that was for one branch.
 pub struct Stint {

@@ -64,13 +64,11 @@ fn it_keeps_to_the_agreed_version_and_answers_every_request() {
     let home = Home::new();
     home.settings("background = [");
     let mut server = start(&home);
-    for (version, hint) in [("2024-11-05", json!(null)), ("2025-03-26", json!(true))] {
+    let hints = json!({ "readOnlyHint": true, "openWorldHint": false });
+    for (version, hint) in [("2024-11-05", json!(null)), ("2025-03-26", hints)] {
         server.call("initialize", json!({ "protocolVersion": version }));
         let listed = server.call("tools/list", json!({}));
-        assert_eq!(
-            listed["result"]["tools"][0]["annotations"]["readOnlyHint"],
-            hint
-        );
+        assert_eq!(listed["result"]["tools"][0]["annotations"], hint);
     }
     server.write(r#"[{"method":"notifications/initialized"}]"#);
     server.write(r#"[{"id":"a","method":"ping"},{"method":"ping"},7,{"id":"b","method":"other"}]"#);
