@@ -42,8 +42,10 @@ pub fn run(args: Args, app: &App) -> Result<()> {
         lately.retain(|entry| {
             entry.into.as_str().starts_with(prefix) || entry.into.local().starts_with(prefix)
         });
-        // `deja why slow` asks about the history, unless that is the name of a session.
+        // `deja why slow` asks about the history, unless that is the name of a session. A
+        // script counts on the shape of the JSON.
         if lately.is_empty()
+            && !app.wants_json
             && implied::is_word(prefix)
             && app.query(|views| views.with_id(prefix))?.is_empty()
         {

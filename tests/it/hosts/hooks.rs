@@ -390,7 +390,7 @@ fn why_shows_the_evidence_keeps_no_text_and_forgets() {
     );
     assert_eq!(told["evidence"][0]["session"], EARLIER);
     assert!(home.deja(&["why", "ask"]).contains("tide heights at Brest"));
-    assert_eq!(home.deja(&["why", "another"]), "");
+    assert_eq!(home.json(&["why", "another"])["injections"], json!([]));
     let holds = |word: &str| {
         let state = files(&home.data().join("state"));
         state
