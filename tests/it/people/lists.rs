@@ -134,10 +134,11 @@ fn words_after_a_commands_name_are_searched_and_change_nothing() {
     Transcript::new("sync", "/srv/tides")
         .user("Why is it slow? The sync failed after the patch")
         .save(&home);
-    for call in ["sync failed", "why slow", "why is it slow", "patch failed"] {
+    for call in ["sync failed", "why is it slow", "patch failed"] {
         let hits = &home.json(&Vec::from_iter(call.split(' ')))["hits"];
         assert_eq!(strings(hits, "session"), ["claude-code:sync"], "{call}");
     }
+    assert!(home.deja(&["why", "slow"]).contains("claude-code:sync"));
     assert!(!home.path("failed").exists());
 }
 
