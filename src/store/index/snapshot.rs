@@ -17,7 +17,7 @@ use crate::model::{SessionHash, Time};
 use crate::panics::lock;
 use crate::store::{DataDir, decode};
 
-/// The writer may remove a merged segment between a reader's listing and opening it.
+/// How often opening may fail on one list of segments before that counts as damage.
 const OPEN_ATTEMPTS: usize = 5;
 const CACHED_BLOCKS: usize = 8;
 
@@ -147,6 +147,28 @@ fn open_column(reader: &SegmentReader, name: &str) -> Result<Column> {
     Ok(column.first_or_default_col(0))
 }
 
+/// The writer may remove a merged segment between a reader's listing and opening it, and on a busy
+/// machine many times in a row. So a failure counts only while the listing stays the same.
+fn outlast_writer<T, L: PartialEq>(
+    mut open: impl FnMut() -> Result<T>,
+    mut listing: impl FnMut() -> L,
+) -> Result<T> {
+    let mut failed_on = None;
+    let mut failures = 0;
+    loop {
+        let error = match open() {
+            Ok(opened) => return Ok(opened),
+            Err(error) => error,
+        };
+        let now = Some(listing());
+        failures = if now == failed_on { failures + 1 } else { 1 };
+        if failures == OPEN_ATTEMPTS {
+            return Err(error);
+        }
+        failed_on = now;
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Snapshot {
     segments: Vec<Arc<Segment>>,
@@ -159,12 +181,8 @@ pub struct Snapshot {
 impl Snapshot {
     /// The newest commit, if it is not this one. Segments that are already open are kept.
     pub fn newer(&self, data: &DataDir) -> Result<Option<Self>> {
-        for _ in 1..OPEN_ATTEMPTS {
-            if let Ok(newer) = self.try_newer(data) {
-                return Ok(newer);
-            }
-        }
-        self.try_newer(data)
+        let listing = || std::fs::read(Generation::current(data)?.path().join("meta.json")).ok();
+        outlast_writer(|| self.try_newer(data), listing)
     }
 
     fn try_newer(&self, data: &DataDir) -> Result<Option<Self>> {
@@ -274,5 +292,21 @@ impl Snapshot {
             .get_first(FIELDS.body)
             .and_then(|body| body.as_bytes());
         decode(body.context("a document of the views has no body")?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_to_open_is_damage_only_if_the_writer_has_changed_nothing() {
+        let after_fifty_failures = || {
+            let mut left = (0..50).map(|_| anyhow::anyhow!("a segment is gone"));
+            move || left.next().map_or(Ok(()), Err)
+        };
+        let mut commits = 0..;
+        assert!(outlast_writer(after_fifty_failures(), || commits.next()).is_ok());
+        assert!(outlast_writer(after_fifty_failures(), || 0).is_err());
     }
 }
