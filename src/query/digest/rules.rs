@@ -15,6 +15,9 @@ use crate::query::reader::ViewReader;
 use crate::query::render::injection::citation;
 use crate::query::requester::Requester;
 
+/// "make e2e is failing" would otherwise read as news, and not as the reason to run that check.
+const NAMED_COMMAND: &str = "A command that they had to point to";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum RuleKind {
@@ -32,8 +35,8 @@ pub enum RuleKind {
 pub struct Rule {
     pub kind: RuleKind,
     pub text: String,
-    /// The file and heading of one that was written down.
-    pub place: Option<String>,
+    /// What its words need to make sense alone, such as the file that they were written into.
+    pub label: Option<String>,
     /// Where those words stand.
     pub session: SessionId,
     pub ordinal: u32,
@@ -53,8 +56,8 @@ impl Rule {
             1 => format!("\"{}\" ({source})", self.text),
             count => format!("\"{}\" ({count} sessions; {source})", self.text),
         };
-        match &self.place {
-            Some(place) => format!("{place}: {quotation}"),
+        match &self.label {
+            Some(label) => format!("{label}: {quotation}"),
             None => quotation,
         }
     }
@@ -111,7 +114,7 @@ pub(super) fn gather(
         rules.push(Rule {
             kind,
             text,
-            place: None,
+            label: (quoted.columns.kind == LessonKind::Command).then(|| NAMED_COMMAND.to_owned()),
             session: reader.session(quoted.session)?.id,
             ordinal: quoted.ordinal,
             time: quoted.time,
@@ -139,7 +142,7 @@ pub(super) fn gather(
             rules.push(Rule {
                 kind: RuleKind::Rule,
                 text: stated.text.clone(),
-                place: None,
+                label: None,
                 session: stated.session.clone(),
                 ordinal: row.ordinal,
                 time: row.time,

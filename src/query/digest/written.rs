@@ -152,7 +152,7 @@ pub(super) fn rules(
             None => {
                 let rule = Rule {
                     kind: RuleKind::Written,
-                    place: Some(stored.place()),
+                    label: Some(stored.place()),
                     text: stored.sentence,
                     session: stored.session,
                     ordinal: row.ordinal,

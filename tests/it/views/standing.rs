@@ -94,7 +94,9 @@ fn a_check_that_the_person_had_to_name_twice_is_a_request() {
     );
     let rules = section(&digest(&home), "What the user");
     assert!(
-        rules.starts_with("- \"make test-slow is red\" (2 sessions"),
+        rules.starts_with(
+            "- A command that they had to point to: \"make test-slow is red\" (2 sessions"
+        ),
         "{rules}"
     );
 }
