@@ -214,7 +214,7 @@ impl TextField {
 pub(super) struct Fields {
     pub schema: Schema,
     pub body: Field,
-    tag: Field,
+    pub tag: Field,
     columns: [Field; COLUMNS.len()],
     texts: [Field; 2],
 }

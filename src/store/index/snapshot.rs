@@ -61,6 +61,8 @@ pub struct Segment {
 impl Segment {
     fn open(segment: &tantivy::Segment) -> Result<Self> {
         let reader = SegmentReader::open(segment)?;
+        // tantivy passes over a file of positions that a merge has just removed, and fails only here.
+        reader.inverted_index(FIELDS.tag)?;
         let [
             session,
             ordinal,
@@ -298,6 +300,29 @@ impl Snapshot {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::store::index::{Document, Kind, ViewWriter};
+
+    #[test]
+    fn a_segment_that_has_lost_its_positions_fails_while_opening_is_still_tried_again() {
+        let directory = tempfile::tempdir().unwrap();
+        let data = DataDir::new(directory.path().to_owned());
+        let generation = Generation::create(&data).unwrap();
+        let mut views = ViewWriter::create(generation.clone(), Position::default()).unwrap();
+        let document = Document::new(Kind("tide"), Time(0), 1);
+        views.add(SessionHash(1 << 8), 0, document).unwrap();
+        views.commit(Position::default()).unwrap();
+        views.rest().unwrap();
+        generation.publish().unwrap();
+        assert!(Snapshot::default().try_newer(&data).is_ok());
+
+        for entry in std::fs::read_dir(generation.path()).unwrap() {
+            let path = entry.unwrap().path();
+            if path.extension().is_some_and(|extension| extension == "pos") {
+                std::fs::remove_file(path).unwrap();
+            }
+        }
+        assert!(Snapshot::default().try_newer(&data).is_err());
+    }
 
     #[test]
     fn a_failure_to_open_is_damage_only_if_the_writer_has_changed_nothing() {
