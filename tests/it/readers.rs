@@ -310,6 +310,8 @@ fn a_prompt_typed_while_the_model_is_busy_counts_once() {
             node("a", None, "user", "Plot it"),
             queue("enqueue", Some("in blue")),
             queue("remove", None),
+            queue("enqueue", Some(r#"{"task_id":"j1","description":"make"}"#)),
+            queue("remove", None),
             queue("enqueue", Some("with a grid")),
             queue("remove", None),
             json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "with a grid"}}),

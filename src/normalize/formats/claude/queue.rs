@@ -11,10 +11,12 @@ use crate::normalize::prompt::Prompt;
 
 /// More prompts than anyone queues. It bounds the state that is saved.
 const MAX_WAITING: usize = 32;
+/// How the entry starts that the host queues for itself when a task goes into the background.
+const TASK_ENTRY: &str = "{\"task_id\":";
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Queue {
-    /// A prompt that a record has already given keeps its place, empty.
+    /// A task's entry, and a prompt that a record has already given, keep their place, empty.
     waiting: VecDeque<String>,
     /// Those that were written since the model's last reply, and may come once more.
     delivered: Vec<String>,
@@ -28,7 +30,9 @@ impl Queue {
                 if self.waiting.len() >= MAX_WAITING {
                     self.waiting.pop_front();
                 }
-                self.waiting.push_back(content.to_owned());
+                let is_task = content.starts_with(TASK_ENTRY);
+                let prompt = if is_task { "" } else { content };
+                self.waiting.push_back(prompt.to_owned());
             }
             "dequeue" => {
                 self.waiting.pop_front();
