@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::marks;
 use crate::agents::NOTES;
 use crate::analysis::run::script_of;
-use crate::analysis::statements::Reversal;
+use crate::analysis::statements::{Reversal, hands_in};
 use crate::model::{Body, Command, Item, ProjectId, Session, SessionHash, TurnKind, digest};
 use crate::query::facts::{Facts, TextKind};
 use crate::query::view::{ItemContext, View};
@@ -110,6 +110,7 @@ fn facts(context: &ItemContext<'_>, kind: TextKind) -> Facts {
         // A longer one that ends in a colon only announces a tool call.
         let announces = turn.text.len() < 2 * REMARK_BYTES && turn.text.ends_with(':');
         facts.is_dialog = matches!(turn.kind, TurnKind::Question | TurnKind::Answer);
+        facts.hands_in = kind == TextKind::Prompt && hands_in(&turn.text);
         facts.is_remark = !facts.is_dialog && (turn.text.len() < REMARK_BYTES || announces);
     }
     facts

@@ -4,12 +4,14 @@
 use std::cmp::{Ordering, Reverse};
 
 use anyhow::Result;
+use itertools::izip;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dates::NamedDate;
 use super::matches::Matches;
 use super::passage::{self, Occurrence, Passage};
 use super::scope::{FIELDS, Posting, Scope};
+use super::terms::MAX_TERMS;
 use crate::model::SessionHash;
 use crate::query::sessions::Listed;
 use crate::store::index::{Address, TextField};
@@ -26,6 +28,11 @@ const SKIPPED_ITEM_WORDS: u32 = 20;
 /// Talk is scored against the best talk, which has to hold this share of the question to count in
 /// full.
 const FULL_SHARE: f32 = 0.5;
+/// The usual length of an exchange's turns that match.
+const EXCHANGE_WORDS: f32 = 150.0;
+/// What word order and output count for against talk.
+const ORDER_WEIGHT: f32 = 0.5;
+const WORK_WEIGHT: f32 = 0.5;
 /// A named day outweighs all but a much better match.
 const DATE_WEIGHT: f32 = 0.8;
 /// More than all other parts of a score together.
@@ -87,14 +94,16 @@ impl<'a> Ranker<'_, 'a> {
         let mut work = work?;
 
         let mut ranked = Vec::new();
+        let mut exchanges = Vec::new();
         for tally in &candidates {
             let talk = self.joined(&tally.items[TextField::Talk as usize], &mut talk)?;
+            exchanges.push(self.best_exchange(&talk)?);
             let outputs = tally.items[TextField::Work as usize]
                 .iter()
                 .filter_map(|(_, address)| self.output(&work.remove(address)?));
             let (work_score, in_work) = outputs.rev().max_by(|a, b| a.0.total_cmp(&b.0)).unzip();
-            let score = work_score.unwrap_or(0.0)
-                + passage::order(self.matches, &talk)
+            let score = WORK_WEIGHT * work_score.unwrap_or(0.0)
+                + ORDER_WEIGHT * passage::order(self.matches, &talk)
                 + DATE_WEIGHT * tally.date_fit;
             let in_talk = passage::best(self.matches, &talk, TALK_WORDS);
             ranked.push(Ranked {
@@ -111,9 +120,11 @@ impl<'a> Ranker<'_, 'a> {
                 .filter_map(|ranked| Some(ranked.in_talk?.strength)),
         );
         let confidence = (strongest / self.matches.total() / FULL_SHARE).min(1.0);
-        for (ranked, tally) in ranked.iter_mut().zip(&candidates) {
+        let best_exchange = greatest(exchanges.iter().copied());
+        for (ranked, tally, exchange) in izip!(&mut ranked, &candidates, exchanges) {
             let strength = ranked.in_talk.map_or(0.0, |passage| passage.strength) / strongest;
-            ranked.score += confidence * (tally.bm25 / best_bm25 + strength) / 2.0;
+            let whole_and_passage = (tally.bm25 / best_bm25 + strength) / 2.0;
+            ranked.score += confidence * (whole_and_passage + exchange / best_exchange) / 2.0;
             if ranked.session.is_note
                 && ranked
                     .in_talk
@@ -224,7 +235,10 @@ impl<'a> Ranker<'_, 'a> {
                 0.0
             };
             let work = (tally.heaviest(TextField::Work) / total).powi(2);
-            (tally.bm25 / best_bm25 + talk) / 2.0 + work + note + DATE_WEIGHT * tally.date_fit
+            (tally.bm25 / best_bm25 + talk) / 2.0
+                + WORK_WEIGHT * work
+                + note
+                + DATE_WEIGHT * tally.date_fit
         };
         let mut promising: Vec<_> = tallies
             .into_iter()
@@ -314,6 +328,31 @@ impl<'a> Ranker<'_, 'a> {
             previous = Some(ordinal);
         }
         Ok(joined)
+    }
+
+    /// BM25 of the best exchange: a prompt with all that was said until the next.
+    fn best_exchange(&self, talk: &[Occurrence]) -> Result<f32> {
+        let mut exchanges = FxHashMap::<u32, (u32, [f32; MAX_TERMS])>::default();
+        for turn in talk.chunk_by(|a, b| a.address == b.address) {
+            let address = turn[0].address;
+            let prompt = self
+                .scope
+                .facts(address)
+                .prompt(self.scope.ordinal(address));
+            let (words, counts) = exchanges.entry(prompt).or_default();
+            *words += self.scope.length(address)?;
+            for occurrence in turn {
+                counts[occurrence.term] += 1.0;
+            }
+        }
+        let bm25 = |(words, counts): &(u32, [f32; MAX_TERMS])| {
+            let length = 1.0 - LENGTH_EFFECT + LENGTH_EFFECT * *words as f32 / EXCHANGE_WORDS;
+            let terms = self.matches.terms.iter().zip(counts);
+            let parts =
+                terms.map(|(found, count)| found.weight * count / (count + SATURATION * length));
+            parts.sum::<f32>()
+        };
+        Ok(exchanges.values().map(bm25).fold(0.0, f32::max))
     }
 
     /// Output holds a few words of any question, so its share is squared: it counts when it holds
