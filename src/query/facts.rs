@@ -25,6 +25,8 @@ pub struct Facts {
     pub is_remark: bool,
     /// It is a question in one of the host's dialogs, or the person's answer.
     pub is_dialog: bool,
+    /// It is a prompt that only asks to commit or push.
+    pub hands_in: bool,
     /// How many items lie between it and its prompt.
     pub since_prompt: u8,
     /// Some bits of the project's hash.
@@ -40,6 +42,7 @@ impl Facts {
             revises: false,
             is_remark: false,
             is_dialog: false,
+            hands_in: false,
             since_prompt: 0,
             project,
         }
@@ -48,7 +51,7 @@ impl Facts {
     /// They all fit into the first column, since ranking reads them for every posting.
     pub fn from_first_column(column: u64) -> Self {
         let [kind_and_flags, since_prompt, low, high, ..] = column.to_le_bytes();
-        let [is_abandoned, revises, is_remark, is_dialog] =
+        let [is_abandoned, revises, is_remark, is_dialog, hands_in] =
             unpack_flags(u64::from(kind_and_flags >> 3));
         let kind = match kind_and_flags & 0b111 {
             0 => TextKind::Prompt,
@@ -63,6 +66,7 @@ impl Facts {
             revises,
             is_remark,
             is_dialog,
+            hands_in,
             since_prompt,
             project: u16::from_le_bytes([low, high]),
         }
@@ -91,6 +95,7 @@ impl Columns for Facts {
             self.revises,
             self.is_remark,
             self.is_dialog,
+            self.hands_in,
         ]);
         let first = self.kind as u64
             | flags << 3

@@ -10,7 +10,7 @@ use crate::model::{Item, ProjectId, Session, SessionId, path, quick_digest};
 use crate::store::index::{Document, Kind};
 
 /// Raise this when a normalizer or a view changes its output.
-const VERSION: u32 = 8;
+const VERSION: u32 = 9;
 /// A digest of what the views make of a fixed session, and the normalizers of the fixtures. A test
 /// fails when that changes, and says what to put here. It is a part of [`version`], so it cannot
 /// change without a rebuild.

@@ -416,3 +416,24 @@ fn a_hosts_block_is_not_the_prompt() {
     let block = "<system-reminder>\nGulls nest on cranes, winches, bollards, funnels, davits and masts.\n</system-reminder>";
     assert_eq!(recall(&home, &format!("{block}\n{QUESTION}")).1, ["store"]);
 }
+
+#[test]
+fn words_in_one_exchange_outrank_the_same_words_all_over_a_session() {
+    let home = Home::new();
+    let filler = "Paint was scraped from one more rail. ".repeat(12);
+    session("one")
+        .user("The bilge is full")
+        .assistant(&format!(
+            "{filler}The pump is jammed. {filler}A rag did it."
+        ))
+        .save(&home);
+    let mut spread = session("spread").at("2026-04-02T09:00:00Z");
+    for word in ["bilge", "pump", "rag"] {
+        let answer = format!("{filler}The {word} is listed, and the {word} is tagged.");
+        spread = spread
+            .user(&format!("List item {}", word.len()))
+            .assistant(&answer);
+    }
+    spread.save(&home);
+    assert_eq!(found(&home, "rag pump bilge"), ["one", "spread"]);
+}

@@ -5,15 +5,21 @@ use super::Words;
 /// What stands before the verb of a demand.
 pub const ASKING: Words = Words(&[
     "can you ", "can we ", "could you ", "could we ", "would you ", "please ", "let's ", "lets ",
-    "remember to ", "you should ", "you need to ", "请", "請", "记得", "記得",
+    "do we need to ", "should we ", "forget to ", "make sure to ", "remember to ", "you should ", "you need to ", "请", "請", "记得", "記得",
 ]);
 /// Orders that say how to work, and need no such word before them.
 pub const ORDERING: Words = Words(&["use ", "using ", "add ", "write ", "update ", "用", "使用"]);
+/// Verbs that all ask for the thing itself.
+pub const SUPPLYING: Words = Words(&["add", "write", "update"]);
+/// How a sentence ends that puts the agent right, where the verb comes last.
+pub const CORRECTING_AT_END: Words = Words(&[
+    "ないでください", "ないで下さい", "ないで", "やめてください", "지 마세요", "지 마", "지 말아 주세요",
+]);
 /// How a clause starts that puts the agent right.
 pub const CORRECTING: Words = Words(&[
     "don't ", "dont ", "do not ", "never ", "always ", "stop ", "avoid ", "no more ", "no ",
     "you forgot ", "i told you ", "we don't ", "we never ", "we always ", "不要", "别", "別",
-    "不用", "不能", "不准",
+    "不用", "不能", "不准", "nunca ", "não ", "nie ", "niemals ", "никогда ",
 ]);
 /// With one of these, the person asks for a second look.
 pub const VERIFYING: Words = Words(&[
@@ -54,12 +60,30 @@ pub const OF_ANY_FAILURE: Words = Words(&[
     "test", "fail", "failure", "error", "issue", "problem", "warning", "lint", "linter", "build",
     "compile", "compilation", "pass", "fix", "expect", "because", "see", "found", "still", "show",
     "run", "output", "few", "remaining", "missing", "unused", "import", "function", "call",
+    "succeed", "clean", "actual", "likely", "line", "エラー",
     "测试", "測試", "失败", "失敗", "错误", "錯誤", "问题", "問題", "编译", "編譯", "需要", "修正",
 ]);
 /// How a sentence starts in which a model announces a step or cheers.
 pub const NARRATING: Words = Words(&[
     "let me", "let's", "now ", "i'll", "i need", "i will", "i see", "i can see", "next", "good",
     "great", "perfect", "excellent", "done", "all ", "让我", "讓我", "现在", "現在", "我来", "我來",
+]);
+/// How such a sentence ends, where the verb comes last.
+pub const ANNOUNCING: Words = Words(&["します。", "しました。", "겠습니다."]);
+/// With one of these, a model finds that nothing is wrong.
+pub const FALSE_ALARM: Words = Words(&[
+    "false positive", "false alarm", "stale", "spurious", "误报", "誤報", "假阳性", "假陽性", "誤検知",
+    "誤検出", "오탐",
+]);
+/// With one of these, it finds that the fault is not of this work.
+pub const NOT_OURS: Words = Words(&[
+    "pre-existing", "preexisting", "unrelated", "not related", "leftover", "无关", "無關", "無関係",
+    "既存", "무관",
+]);
+/// What it says so of.
+pub const FAULTS: Words = Words(&[
+    "error", "warning", "diagnostic", "fail", "false positive", "错误", "錯誤", "警告", "误报", "誤報",
+    "报错", "報錯", "エラー", "오류", "경고",
 ]);
 /// How a clause starts that lays a rule down.
 pub const LAYING_DOWN: Words = Words(&[
@@ -80,11 +104,13 @@ pub const EXPLAINING: Words = Words(&[
 ]);
 /// How a clause starts that gives an order in a file of instructions.
 pub const WRITTEN_ORDERS: Words = Words(&[
-    "always ", "never ", "don't ", "do not ", "avoid ", "prefer ", "must ",
+    "always ", "never ", "don't ", "do not ", "avoid ", "prefer ", "must ", "siempre ", "sempre ", "nunca ",
+    "toujours ", "ne jamais ", "immer ", "niemals ", "всегда ", "никогда ",
 ]);
 /// With one of these, a sentence in such a file binds wherever it stands.
 pub const BINDING: Words = Words(&[
     " must ", "必须", "必須", "不要", "不可", "不能", "禁止", "务必", "務必", "一律", "切勿",
+    "必ず", "てはならない", "てはいけ", "ないこと", "すること", "반드시", "금지",
 ]);
 /// The files in which agents are given standing instructions, or keep their own notes.
 pub const INSTRUCTION_FILES: Words = Words(&[

@@ -1,6 +1,6 @@
 //! The words by which a prompt or query shows what it wants.
 //!
-//! In the first six lists, a space stands for the edge of a word.
+//! In the first seven lists, a space stands for the edge of a word.
 
 use super::Words;
 
@@ -51,6 +51,10 @@ pub const REQUESTING: Words = Words(&[
     " can you ", " could you ", " would you ", " will you ", " can we ", " could we ",
     " shall we ", " please ", " let s ", "帮我", "幫我", "能不能", "ください",
     "주세요",
+]);
+/// And a question as a request.
+pub const TELLING: Words = Words(&[
+    " tell me ", "告诉我", "告訴我", "教えて", "알려",
 ]);
 
 /// A model's sentence that starts so only says what it will look at next.

@@ -1,4 +1,4 @@
-//! The words by which a sentence shows what it settles, in English and Chinese.
+//! The words by which a sentence shows what it settles, mostly in English and Chinese.
 
 use super::Words;
 
@@ -28,7 +28,9 @@ pub const CHOICE: Words = Words(&[
 ]);
 pub const RULE: Words = Words(&[
     "from now on", "going forward", "as a rule", "in this repo", "in this project", "一律",
-    "禁止", "永远", "始终", "以后都", "今后", "统一", "绝不",
+    "禁止", "永远", "始终", "以后都", "今后", "统一", "绝不", "永遠", "以後都", "絕不", "今後は",
+    "これからは", "앞으로는", "ab jetzt", "ab sofort", "désormais", "dorénavant", "de ahora en adelante",
+    "de agora em diante", "впредь",
 ]);
 /// These count only where they open an order: "never push", but not "it never returns".
 pub const RULE_ORDER: Words = Words(&["always", "never"]);
@@ -145,6 +147,16 @@ pub const UNDECIDED: Words = Words(&["pen ", "ending ", "待"]);
 /// How the sentences start that only lead into an answer.
 pub const PREAMBLES: Words = Words(&[
     "Here", "Let me ", "You're right", "You're absolutely",
+]);
+/// The words in which a model says that it has finished, and that the checks pass.
+pub const STATUS: Words = Words(&[
+    "done", "complete", "completed", "summary", "pass", "passed", "clean", "green", "succeed",
+    "success", "successfully", "verification", "verified", "perfect", "excellent", "lint", "linter",
+    "typecheck", "build", "zero", "failure", "完成", "完了", "成功", "通过", "通過", "パス", "완료",
+]);
+/// With one of these, a chore hands finished work in.
+pub const HANDING_IN: Words = Words(&[
+    "commit", "push", "pr", "提交", "推送", "コミット", "プッシュ", "커밋", "푸시",
 ]);
 /// A full stop after one of these ends no sentence.
 pub const ABBREVIATIONS: Words = Words(&["e.g", "i.e", "vs", "etc", "."]);

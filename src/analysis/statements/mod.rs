@@ -6,6 +6,7 @@ mod cues;
 pub mod lessons;
 pub mod prose;
 mod reversal;
+mod routine;
 #[cfg(test)]
 mod tests;
 
@@ -13,6 +14,7 @@ pub use self::context::{asks_for_work, is_follow_up};
 pub use self::cues::Stance;
 use self::prose::{bullet, plain, sentences};
 pub use self::reversal::{Reversal, is_musing, tells_of_change};
+pub use self::routine::{hands_in, is_status};
 use super::errors;
 use super::lexicon::statements as lexicon;
 use crate::model::{Role, Turn, TurnKind};
@@ -232,10 +234,8 @@ pub fn objective(prompt: &str, bytes: usize) -> Option<String> {
 
 /// The start of an answer, without "Done." and the like.
 pub fn opening(answer: &str, bytes: usize) -> Option<String> {
-    let is_filler = |sentence: &&str| {
-        content_terms(sentence).len() < REQUEST_TERMS
-            || sentence.starts_with("All ") && sentence.contains(" pass")
-    };
+    let is_filler =
+        |sentence: &&str| content_terms(sentence).len() < REQUEST_TERMS || is_status(sentence);
     let kept = prose::lines(text::head(answer, TURN_BYTES))
         .into_iter()
         .flat_map(sentences)

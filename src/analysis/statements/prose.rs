@@ -13,6 +13,8 @@ pub fn lines(text: &str) -> Vec<&str> {
         }
         let is_other = line.starts_with(['|', '#', '>', '<', '{', '}', '/', '+', '$']);
         if !is_code && !is_other && !line.is_empty() {
+            // Some hosts take a backslash at the end for "more follows".
+            let line = line.trim_end_matches(['\\', ' ']);
             lines.push(bullet(line).unwrap_or(line));
         }
     }
@@ -40,17 +42,25 @@ pub fn sentences(mut line: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Where the first sentence ends. A full stop in an abbreviation or in backticks ends none.
+/// Where the first sentence ends. A full stop in an abbreviation, in backticks or in corner brackets
+/// ends none.
 fn sentence_end(line: &str) -> usize {
     let mut is_code = false;
-    for (at, mark) in line.match_indices(['`', '.', '!', '?', '。', '！', '？']) {
+    let mut is_quoted = false;
+    for (at, mark) in line.match_indices(['`', '.', '!', '?', '。', '！', '？', '「', '」']) {
         let end = at + mark.len();
-        if mark == "`" {
-            is_code = !is_code;
-        } else if !mark.is_ascii()
-            || !is_code && line[end..].starts_with(' ') && !lexicon::ABBREVIATIONS.end(&line[..at])
-        {
-            return end;
+        match mark {
+            "`" => is_code = !is_code,
+            "「" | "」" => is_quoted = mark == "「",
+            "。" | "！" | "？" if !is_quoted => return end,
+            "." | "!" | "?"
+                if !is_code
+                    && line[end..].starts_with(' ')
+                    && !lexicon::ABBREVIATIONS.end(&line[..at]) =>
+            {
+                return end;
+            }
+            _ => {}
         }
     }
     line.len()
@@ -68,5 +78,31 @@ pub fn plain(text: &str) -> String {
         rest = after;
     }
     plain.push_str(rest);
-    plain.replace("**", "")
+    // In backticks the stars belong to a pattern or a power.
+    let pieces = plain.split_inclusive('`').enumerate();
+    pieces
+        .map(|(at, piece)| match at % 2 {
+            0 => piece.replace("**", ""),
+            _ => piece.to_owned(),
+        })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stars_in_code_are_no_emphasis() {
+        assert_eq!(
+            plain("**Watch `src/**/*.ts`** too"),
+            "Watch `src/**/*.ts` too"
+        );
+    }
+
+    #[test]
+    fn a_quoted_mark_ends_no_sentence() {
+        let found: Vec<_> = sentences("見出しの「？」を消しました。次は表です。").collect();
+        assert_eq!(found, ["見出しの「？」を消しました。", "次は表です。"]);
+    }
 }

@@ -86,9 +86,13 @@ fn describe(
         "{}. Asked: \"{asked}\"",
         citation_on(&session.id, listed.updated, session.machine.as_deref())
     );
-    match last_answer(&items) {
-        Some(answer) => line += &describe_answer(answer),
-        None => line += " No answer yet.",
+    // "Committed" says less of the work than the report before it.
+    let report = before_handing_in(&items).and_then(last_answer);
+    let report = report.and_then(|report| statements::opening(&report.text, QUOTE_BYTES));
+    match (report, last_answer(&items)) {
+        (Some(said), _) => line += &format!(" Said before it was to commit or push: \"{said}\""),
+        (None, Some(answer)) => line += &describe_answer(answer),
+        (None, None) => line += " No answer yet.",
     }
     if let Some(check) = failing_check(&items) {
         line += &format!(" {check} was failing.");
@@ -112,6 +116,20 @@ fn last_answer(items: &[Item]) -> Option<&Turn> {
     since_request
         .filter_map(Item::turn)
         .find(|turn| turn.role == Role::Assistant)
+}
+
+/// The items without the last exchanges, if those only committed or pushed.
+fn before_handing_in(items: &[Item]) -> Option<&[Item]> {
+    let prompts = items
+        .iter()
+        .enumerate()
+        .filter(|(_, item)| item.is_prompt());
+    let hands_in = |item: &Item| item.turn().is_some_and(|it| statements::hands_in(&it.text));
+    let (first, _) = prompts
+        .rev()
+        .take_while(|(_, item)| hands_in(item))
+        .last()?;
+    Some(&items[..first])
 }
 
 fn describe_answer(answer: &Turn) -> String {

@@ -18,6 +18,8 @@ use crate::query::view::{ItemContext, View};
 use crate::store::index::{Columns, Document, Kind, Row};
 
 const LESSON: Kind = Kind("lesson");
+/// They are many, and only a digest needs them.
+const RIDER: Kind = Kind("rider");
 const NOTE: Kind = Kind("note as a lesson");
 /// As many of a sentence's terms as fit into the columns beside its kind and length.
 const TERMS: usize = 7;
@@ -57,7 +59,9 @@ impl Columns for LessonColumns {
             2 => LessonKind::Rule,
             3 => LessonKind::Explanation,
             4 => LessonKind::Command,
-            _ => LessonKind::Doubt,
+            5 => LessonKind::Doubt,
+            6 => LessonKind::FalseAlarm,
+            _ => LessonKind::Rider,
         };
         Self {
             kind,
@@ -80,6 +84,10 @@ enum Likeness {
     Explains(Term, Term),
     /// The command that the person named.
     Names(Term),
+    /// A term of a false alarm.
+    Dismisses(Term),
+    /// All words of a rider.
+    Repeats(Term),
 }
 
 impl Likeness {
@@ -87,7 +95,11 @@ impl Likeness {
     fn sessions_needed(self) -> usize {
         match self {
             Self::Corrects(..) | Self::Names(_) => 2,
-            Self::Concerns(_) | Self::Demands(..) | Self::Explains(..) => 3,
+            Self::Concerns(_)
+            | Self::Demands(..)
+            | Self::Explains(..)
+            | Self::Dismisses(_)
+            | Self::Repeats(_) => 3,
         }
     }
 }
@@ -114,6 +126,8 @@ impl LessonColumns {
         match self.kind {
             LessonKind::Demand => in_a_row.map(|(a, b)| Likeness::Demands(a, b)).collect(),
             LessonKind::Explanation => in_a_row.map(|(a, b)| Likeness::Explains(a, b)).collect(),
+            LessonKind::FalseAlarm => self.terms().map(Likeness::Dismisses).collect(),
+            LessonKind::Rider => vec![Likeness::Repeats(self.terms[0])],
             LessonKind::Command => vec![Likeness::Names(self.terms[0])],
             LessonKind::Correction | LessonKind::Rule | LessonKind::Doubt => {
                 let pairs = self.terms().take(CORRECTION_TERMS).tuple_combinations();
@@ -132,13 +146,13 @@ pub struct Lessons;
 
 impl View for Lessons {
     fn of_item(&self, context: &ItemContext<'_>) -> Result<Vec<Document>> {
-        let kind = if context.origin.is_note() {
-            NOTE
-        } else {
-            LESSON
-        };
         let mut documents = Vec::new();
         for lesson in lessons_of(context) {
+            let kind = match lesson.kind {
+                _ if context.origin.is_note() => NOTE,
+                LessonKind::Rider => RIDER,
+                _ => LESSON,
+            };
             let document = context
                 .document(kind)
                 .about(hash(&lesson.text))
@@ -164,9 +178,15 @@ fn lessons_of(context: &ItemContext<'_>) -> Vec<Lesson> {
     }
     match turn.role {
         // A sub-agent's prompt is its parent's words.
-        Role::User if !context.origin.is_subagent => lessons::typed(turn),
-        Role::Assistant if turn.kind == TurnKind::Plain && follows_failure(context) => {
-            lessons::explanations(turn)
+        Role::User if !context.origin.is_subagent => {
+            [lessons::typed(turn), lessons::riders(turn)].concat()
+        }
+        Role::Assistant if turn.kind == TurnKind::Plain => {
+            let mut found = lessons::false_alarms(turn);
+            if follows_failure(context) {
+                found.extend(lessons::explanations(turn));
+            }
+            found
         }
         _ => Vec::new(),
     }
@@ -217,9 +237,18 @@ fn follows_failure(context: &ItemContext<'_>) -> bool {
     }
 }
 
-/// The project's newest lessons, newest first.
+/// The project's newest lessons without the riders, newest first.
 pub fn rows(reader: &ViewReader, requester: &Requester) -> Result<Vec<LessonRow>> {
-    let tag = LESSON.tag(&[requester.project.as_str()]);
+    newest(reader, requester, LESSON)
+}
+
+/// Those, and then the riders.
+pub fn all_rows(reader: &ViewReader, requester: &Requester) -> Result<Vec<LessonRow>> {
+    Ok([rows(reader, requester)?, newest(reader, requester, RIDER)?].concat())
+}
+
+fn newest(reader: &ViewReader, requester: &Requester, kind: Kind) -> Result<Vec<LessonRow>> {
+    let tag = kind.tag(&[requester.project.as_str()]);
     let mut rows = evidence::rows(reader, tag, requester.session)?;
     rows.truncate(COMPARED);
     Ok(rows)
@@ -257,17 +286,27 @@ pub fn repeated(reader: &ViewReader, rows: &[LessonRow]) -> Vec<Repeated> {
     });
 
     let mut taken = FxHashSet::default();
+    let mut prompts = FxHashSet::default();
     let mut repeated = Vec::new();
     for (likeness, mut rows) in groups {
         let count = rows.len();
         rows.retain(|row| !taken.contains(&row.identity));
         // If many of its sentences are taken, the rest only say the same in other words.
         let is_own_subject = 3 * rows.len() > 2 * count;
-        if is_own_subject && evidence::sessions_in(reader, &rows) >= likeness.sessions_needed() {
+        // One sentence stands for a block that is always pasted as a whole.
+        let is_rest_of_block = matches!(likeness, Likeness::Repeats(_))
+            && rows
+                .iter()
+                .all(|row| prompts.contains(&(row.session, row.ordinal)));
+        if is_own_subject
+            && !is_rest_of_block
+            && evidence::sessions_in(reader, &rows) >= likeness.sessions_needed()
+        {
             let Some(quoted) = representative(likeness, &rows) else {
                 continue;
             };
             taken.extend(rows.iter().map(|row| row.identity));
+            prompts.extend(rows.iter().map(|row| (row.session, row.ordinal)));
             repeated.push(Repeated { rows, quoted });
         }
     }
@@ -283,8 +322,13 @@ fn representative(likeness: Likeness, rows: &[LessonRow]) -> Option<LessonRow> {
         Likeness::Demands(..) | Likeness::Names(_) => {
             rows.iter().min_by_key(|row| row.columns.bytes)
         }
+        Likeness::Repeats(_) => {
+            let openings = rows.iter().map(|row| row.columns.terms[1]).unique();
+            rows.first()
+                .filter(|_| openings.count() >= likeness.sessions_needed())
+        }
         // The one with most of the terms that the others have, if those make most of it.
-        Likeness::Explains(..) => {
+        Likeness::Explains(..) | Likeness::Dismisses(_) => {
             let counts = rows.iter().flat_map(|row| row.columns.terms()).counts();
             let is_typical = |row: &&LessonRow| {
                 let shared = row.columns.terms().filter(|term| counts[term] > 1);

@@ -73,7 +73,12 @@ pub fn digest_for(
     let sessions = sessions(reader, requester);
     let since = traps_since(&sessions);
     let threads = threads::threads(reader, requester)?;
-    let rules = rules::gather(reader, &lessons::rows(reader, requester)?, &threads, since)?;
+    let rules = rules::gather(
+        reader,
+        &lessons::all_rows(reader, requester)?,
+        &threads,
+        since,
+    )?;
     let written = written::rules(reader, requester, agent)?;
     let written = rule_lines(&written, |_| true, WRITTEN_RULES);
     let setbacks = setbacks::setbacks(reader, requester, since)?;
@@ -102,7 +107,7 @@ pub fn digest_for(
 
 /// The notes and rules alone, for a session whose context has lost them in a compaction.
 pub fn standing(reader: &ViewReader, requester: &Requester) -> Result<Option<Injection>> {
-    let rules = rules::laid_down(reader, requester, &lessons::rows(reader, requester)?)?;
+    let rules = rules::laid_down(reader, requester, &lessons::all_rows(reader, requester)?)?;
     let sections = vec![rules_section(&rules)];
     with_notes(reader, requester, "standing", sections)
 }
@@ -199,7 +204,9 @@ fn commands_section(reader: &ViewReader, requester: &Requester) -> Result<Sectio
         let is_listed = checks.iter().any(|check| check.form == usage.command);
         let has_room = commands.len() + checks.len() < COMMANDS
             && used + usage.command.len() <= COMMANDS_BYTES;
-        if has_room && !is_listed {
+        // One file or test was that session's business.
+        let is_for_one_task = form.is_narrow() && form.sessions(reader) == 1;
+        if has_room && !is_listed && !is_for_one_task {
             commands.push(format!("`{}` ({}×)", usage.command, usage.passed));
             newest = newest.max(Some((usage.last, usage.session.clone())));
             grounds.push((usage.session, form.last().ordinal));

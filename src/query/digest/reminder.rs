@@ -1,10 +1,12 @@
 //! Saying a rule or note again when a prompt calls for it.
 
 use anyhow::Result;
+use itertools::iproduct;
 use rustc_hash::FxHashSet;
 
 use super::lessons::{self, LessonRow, Term, term};
 use super::rules::{RuleKind, laid_down};
+use crate::analysis::errors;
 use crate::analysis::statements::lessons::{subject, typed};
 use crate::model::{Role, SessionId, Turn};
 use crate::platform::zone;
@@ -12,16 +14,19 @@ use crate::query::evidence::hash;
 use crate::query::reader::ViewReader;
 use crate::query::render::injection::{FROM_HISTORY, Injection};
 use crate::query::requester::Requester;
+use crate::query::search::marks;
 use crate::text;
 
 /// A longer prompt is a paste, which has the words of every rule.
 const PROMPT_BYTES: usize = 1200;
 
-/// Whether a prompt with the terms `asked` has two of a rule's terms, and at least half of them.
-fn calls_for(asked: &FxHashSet<Term>, rule: impl IntoIterator<Item = Term>) -> bool {
-    let (shared, others): (Vec<_>, Vec<_>) =
-        rule.into_iter().partition(|term| asked.contains(term));
-    shared.len() >= others.len().max(2)
+/// Whether one of a prompt's sentences has two of a rule's terms, and at least half of them.
+fn calls_for(sentences: &[FxHashSet<Term>], rule: impl IntoIterator<Item = Term>) -> bool {
+    let rule: Vec<_> = rule.into_iter().collect();
+    sentences.iter().any(|asked| {
+        let shared = rule.iter().filter(|term| asked.contains(term)).count();
+        shared >= 2 && 2 * shared >= rule.len()
+    })
 }
 
 fn terms(text: &str) -> Vec<Term> {
@@ -36,12 +41,15 @@ pub fn reminder(
     is_told: impl Fn(u64) -> bool,
 ) -> Result<Option<Injection>> {
     let prompt = text::head(prompt, PROMPT_BYTES);
-    let mut asked: FxHashSet<_> = terms(prompt).into_iter().collect();
+    let sentences = marks::sentences(prompt).filter(|it| !errors::is_report(it));
+    let mut asked: Vec<FxHashSet<_>> = sentences
+        .map(|it| terms(it).into_iter().collect())
+        .collect();
     // A prompt that gives the rule itself, or takes it back, needs no reminder.
     for lesson in typed(&Turn::new(Role::User, prompt)) {
         if lesson.kind.is_outright() {
-            for text in &lesson.terms {
-                asked.remove(&term(text));
+            for (sentence, text) in iproduct!(0..asked.len(), &lesson.terms) {
+                asked[sentence].remove(&term(text));
             }
         }
     }

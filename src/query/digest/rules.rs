@@ -65,7 +65,7 @@ impl Rule {
 
 /// The rules, muted ones too: those that came up most often first, and traps last.
 pub fn rules(reader: &ViewReader, requester: &Requester) -> Result<Vec<Rule>> {
-    let rows = lessons::rows(reader, requester)?;
+    let rows = lessons::all_rows(reader, requester)?;
     let threads = threads(reader, requester)?;
     let traps_since = super::traps_since(&super::sessions(reader, requester));
     let mut rules = gather(reader, &rows, &threads, traps_since)?;
@@ -99,12 +99,19 @@ pub(super) fn gather(
         let quoted = repeated.quoted;
         let kind = match quoted.columns.kind {
             LessonKind::Rule | LessonKind::Correction => RuleKind::Rule,
-            LessonKind::Demand | LessonKind::Command | LessonKind::Doubt => RuleKind::Request,
-            LessonKind::Explanation if repeated.rows[0].time < traps_since => continue,
-            LessonKind::Explanation => RuleKind::Trap,
+            LessonKind::Demand | LessonKind::Command | LessonKind::Doubt | LessonKind::Rider => {
+                RuleKind::Request
+            }
+            LessonKind::Explanation | LessonKind::FalseAlarm => RuleKind::Trap,
         };
+        if kind == RuleKind::Trap && repeated.rows[0].time < traps_since {
+            continue;
+        }
         let text: String = reader.views().body(quoted.address)?;
-        let is_listed = rules.iter().any(|rule| rule.text == text);
+        let is_listed = rules.iter().any(|rule| {
+            let are_traps = kind == RuleKind::Trap && rule.kind == kind;
+            rule.text == text || are_traps && shares_code(&rule.text, &text)
+        });
         if is_listed || threads.iter().any(|thread| thread.overrules(&text)) {
             continue;
         }
@@ -153,4 +160,10 @@ pub(super) fn gather(
         }
     }
     Ok(rules)
+}
+
+/// Whether two sentences have the same thing in backticks.
+fn shares_code(one: &str, other: &str) -> bool {
+    let mut code = one.split('`').skip(1).step_by(2);
+    code.any(|span| other.contains(&format!("`{span}`")))
 }

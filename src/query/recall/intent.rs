@@ -1,14 +1,19 @@
 //! What a prompt wants, as far as its wording shows.
 
+use super::prompt::telling_words;
 use crate::analysis::lexicon::Words;
 use crate::analysis::lexicon::prompts::{
-    ASKING, OTHER_TIMES, PAST, POINTING, REQUESTING, RESUMING,
+    ASKING, OTHER_TIMES, PAST, POINTING, REQUESTING, RESUMING, TELLING,
 };
 use crate::query::search::marks;
 use crate::text;
 
 /// In a longer prompt only the first and last sentence are the person's own for certain.
 const TYPED_BYTES: usize = 400;
+/// A prompt with more words than these has a subject of its own, and a word for a time in it is
+/// mostly a part of that: "it shows the last session", "one file for yesterday".
+const RESUMING_WORDS: usize = 6;
+const OTHER_TIME_WORDS: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Intent {
@@ -37,15 +42,19 @@ impl Intent {
             let last = sentences.last().unwrap_or_default();
             Wording::of(&format!("{first} {last}"))
         };
-        if wording.says(RESUMING) {
+        let words = telling_words(prompt);
+        let names_time = wording.says(RESUMING) || wording.says(OTHER_TIMES);
+        if wording.says(RESUMING) && words <= RESUMING_WORDS {
             Self::Resume
-        } else if wording.says(OTHER_TIMES) {
+        } else if names_time && words <= OTHER_TIME_WORDS {
             Self::OtherTime
-        } else if wording.says(REQUESTING) {
+        } else if names_time {
+            Self::Past
+        } else if wording.says(REQUESTING) && !wording.says(TELLING) {
             Self::Request
         } else if wording.tells_of_past() {
             Self::Past
-        } else if wording.says(ASKING) {
+        } else if wording.says(ASKING) || wording.says(TELLING) {
             Self::Question
         } else {
             Self::Statement
@@ -80,7 +89,9 @@ struct Wording(String);
 
 impl Wording {
     fn of(prompt: &str) -> Self {
-        let is_punctuation = |c: char| c.is_ascii() && !c.is_ascii_alphanumeric() || c == '’';
+        // "Top-left off" has no "left off".
+        let is_punctuation =
+            |c: char| c.is_ascii() && !c.is_ascii_alphanumeric() && c != '-' || c == '’';
         let spaced = prompt.to_lowercase().replace(is_punctuation, " ");
         let mark = if prompt.contains('?') { "?" } else { "" };
         Self(format!(" {spaced} {mark}"))
@@ -125,16 +136,32 @@ mod tests {
             ),
             (
                 Intent::Question,
-                &["where do we need buoys", "ブイはどこですか", "أين العوامة؟"],
+                &[
+                    "where do we need buoys",
+                    "ブイはどこですか",
+                    "أين العوامة؟",
+                    "Can you tell me the depth",
+                    "水深を教えてください",
+                ],
             ),
             (Intent::Request, &["Can you check what was painted?"]),
-            (Intent::Statement, &["Wash the candid buoy", "给浮标加个灯"]),
+            (
+                Intent::Statement,
+                &["Wash the candid buoy", "给浮标加个灯", "Turn top-left off"],
+            ),
         ];
         for (intent, prompts) in examples {
             for prompt in prompts {
                 assert_eq!(Intent::of(prompt), intent, "{prompt}");
             }
         }
+    }
+
+    #[test]
+    fn a_time_in_a_long_description_is_no_question_about_another_session() {
+        let prompt = "The berth plan shows the last session of the harbour pilot in amber, with \
+            the ferry's draught, the tide gauge and the mooring crew beneath";
+        assert_eq!(Intent::of(prompt), Intent::Past);
     }
 
     #[test]

@@ -12,6 +12,7 @@ mod handover;
 mod intent;
 mod later;
 mod later_word;
+mod markup;
 mod prompt;
 mod quotation;
 mod relevance;
@@ -48,7 +49,7 @@ use crate::text::frame;
 /// The [`relevance`] at which a session is handed over on a first prompt, and at which its answer
 /// may interrupt later.
 const OPENING_SCORE: f32 = 3.5;
-const LATER_SCORE: f32 = 6.0;
+const LATER_SCORE: f32 = 7.0;
 /// What a passage that answers the prompt adds to its session's relevance.
 const ANSWERS: f32 = 2.0;
 /// This share of a score, or of a prompt's words, is as good as all of it.
@@ -261,9 +262,8 @@ impl<'a> Recall<'_, 'a> {
                 let is_new_question =
                     findings.is_asked && answer.share >= MOST && known < HARDLY * answer.share;
                 // What a compaction folded away, its summary mostly still tells.
-                let is_summarized = Some(answer.session.hash) == self.requester.session
-                    && !intent.looks_back()
-                    && answer.share < NEARLY;
+                let is_summarized =
+                    Some(answer.session.hash) == self.requester.session && !intent.looks_back();
                 answer.session.is_note || is_continued || is_new_question && !is_summarized
             });
         }

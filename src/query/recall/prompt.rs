@@ -21,6 +21,7 @@ const SUBJECT_BYTES: usize = 3000;
 /// How much of a long paste is searched for names and echoes.
 const READ_BYTES: usize = 16_000;
 const MAX_FILES: usize = 6;
+const MAX_NAMES: usize = 48;
 const TERSE_WORDS: usize = 2;
 /// Fewer sentences in common are a habit of speech.
 const MIN_COPIED_SENTENCES: usize = 3;
@@ -34,6 +35,10 @@ pub struct Prompt<'a> {
     pub references: Vec<&'a str>,
     /// The names of the files that it mentions.
     pub files: Vec<&'a str>,
+    /// The identifiers that it has anywhere, as terms.
+    pub names: Vec<String>,
+    /// Whether it is a plan or an issue.
+    pub is_document: bool,
     /// The sessions that have most of its sentences: there it was drafted, or sent before.
     pub sources: Vec<SessionHash>,
     letters: String,
@@ -71,6 +76,8 @@ impl<'a> Prompt<'a> {
             error,
             references: references(typed, &own),
             files: files(&own),
+            names: names(text::head(typed, READ_BYTES)),
+            is_document: is_document(typed),
             sources: copied.into_keys().collect(),
             letters: marks::letters(text::head(typed, READ_BYTES)),
         })
@@ -169,6 +176,17 @@ fn files<'a>(sentences: &[&'a str]) -> Vec<&'a str> {
         .unique()
         .take(MAX_FILES)
         .collect()
+}
+
+fn names(text: &str) -> Vec<String> {
+    let mut names: Vec<String> = Vec::new();
+    tokenize(text, |token| {
+        let has_room = token.form == Form::Compound && names.len() < MAX_NAMES;
+        if has_room && names.iter().all(|name| name != token.term) {
+            names.push(token.term.to_owned());
+        }
+    });
+    names
 }
 
 #[cfg(test)]

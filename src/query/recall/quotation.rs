@@ -48,6 +48,14 @@ impl Part {
         Stretch::cut(excerpt(focus.matches, &self.whole(), bytes), focus.matches)
     }
 
+    /// That of all its sentences.
+    pub fn worth(&self, focus: &Focus<'_, '_>) -> f32 {
+        match &self.content {
+            Content::Prose(sentences) => sentences.worth(focus),
+            Content::Output(_) => 0.0,
+        }
+    }
+
     /// What a quote of it takes apart from the quoted words.
     pub fn overhead(&self) -> usize {
         self.speaker.len() + ": \n".len()
@@ -93,7 +101,7 @@ impl Quoter<'_, '_> {
     }
 
     /// Whether an item is the project's. A session may have moved to another repository.
-    pub fn is_here(&self, session: &Listed, ordinal: u32) -> Result<bool> {
+    fn is_here(&self, session: &Listed, ordinal: u32) -> Result<bool> {
         let reader = self.scope.reader;
         reader.is_item_in(self.requester.project, session.hash, ordinal)
     }
@@ -226,7 +234,7 @@ impl Quotation {
         }
     }
 
-    fn heading(&self) -> String {
+    pub fn heading(&self) -> String {
         let last = self.quotes.iter().map(|quote| quote.row.time).max();
         let mut source = citation(&self.session, last.unwrap_or(self.updated));
         if let Some(machine) = &self.machine {
@@ -249,9 +257,6 @@ pub fn block(quotations: &[Quotation]) -> Injection {
     let mut body = String::new();
     for quotation in quotations {
         body += &quotation.heading();
-        if quotation.quotes.is_empty() {
-            injection.cite(&quotation.session, 0);
-        }
         let quotes = quotation.quotes.iter();
         for quote in quotes.sorted_by_key(|quote| quote.row.ordinal) {
             body += &quote.line;

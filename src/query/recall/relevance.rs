@@ -16,6 +16,7 @@ use crate::query::search::matches::{Held, Matches};
 use crate::query::search::scope::Scope;
 use crate::query::search::terms;
 use crate::query::sessions::Listed;
+use crate::store::index::TextField;
 
 /// For a session that names the same issue, or has the prompt's own text.
 const SAME_TASK: f32 = 6.0;
@@ -27,6 +28,12 @@ const POINTED_AT: f32 = 2.5;
 const LATEST: f32 = 2.0;
 /// For a session that edited a file that the prompt names, if no other did.
 const SAME_FILE: f32 = 3.5;
+/// Times the logarithm of the number of the prompt's identifiers that a session has. One that
+/// several have is shared out among them.
+const SAME_NAMES: f32 = 2.0;
+/// Against every session, if the prompt is a plan. A plan has most of the project's words, and was
+/// written after a look at the code.
+const PLANNED: f32 = 4.0;
 /// For a session that began in the same worktree or folder.
 const SAME_FOLDER: f32 = 2.0;
 /// Against a session that ended on a side branch which is not the requester's.
@@ -94,6 +101,7 @@ pub fn candidates<'a>(
     let branch = signs.add_branch()?;
     if is_opening {
         signs.add_start(prompt, branch)?;
+        signs.add_identifiers(prompt)?;
     }
     signs.add_folder()?;
     signs.add_names(prompt, conversation)?;
@@ -207,6 +215,24 @@ impl Signs<'_, '_> {
             if 2 * began.len() < self.begun {
                 self.add(began, SAME_FOLDER);
             }
+        }
+        Ok(())
+    }
+
+    fn add_identifiers(&mut self, prompt: &Prompt<'_>) -> Result<()> {
+        let mut shares = FxHashMap::<SessionHash, f32>::default();
+        for name in &prompt.names {
+            let uses = self.scope.postings(TextField::Talk, &[name])?;
+            let users: FxHashSet<_> = uses.iter().map(|at| at.session.hash).collect();
+            for user in &users {
+                *shares.entry(*user).or_default() += 1.0 / users.len() as f32;
+            }
+        }
+        for (session, share) in shares {
+            self.add([session], SAME_NAMES * share.ln_1p());
+        }
+        if prompt.is_document {
+            self.add(self.sessions.iter().map(|session| session.hash), -PLANNED);
         }
         Ok(())
     }

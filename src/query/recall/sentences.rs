@@ -2,36 +2,46 @@
 //!
 //! Sentences that are picked one by one from all over a turn hold as many of its facts, but cannot
 //! be understood. So a quote is one stretch, and best starts where a paragraph does.
+//!
+//! A sentence's worth is in proportion to how often sentences like it held the fact that helped. The
+//! factors were fitted on four real histories, and rounded.
 
 use anyhow::Result;
-use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use crate::analysis::statements::prose;
+use super::markup::{self, Line};
+use crate::analysis::statements::{is_status, prose};
+use crate::query::evidence::hash;
 use crate::query::search::matches::{Held, Matches};
 use crate::text;
 use crate::text::tokens::{Form, tokenize_document};
 
 /// Bounds the work for a turn that holds a whole document.
 const MAX_SENTENCES: usize = 120;
-/// What any stretch is worth, and the root of the number of identifiers in it, in shares of the
-/// prompt. A sentence that names something in the code is one that can be acted on.
-const BASE_WORTH: f32 = 0.1;
-const NAME_WORTH: f32 = 0.1;
-/// What a word of the prompt counts for when an earlier quote has it too.
-const SAID_AGAIN: f32 = 0.3;
-/// A turn opens with its gist, and the middle of a list or paragraph lacks its context.
-const FROM_START: f32 = 1.3;
-const FROM_MIDDLE: f32 = 0.8;
+/// The logarithm of the factor for holding the whole prompt.
+const ON_SUBJECT: f32 = 5.0;
+/// An answer follows its subject, so this much of a sentence's share passes on to the next.
+const CARRIED: f32 = 0.6;
+/// A sentence that names something in the code can be acted on. The first factor is for having any
+/// code, and the second is raised to the root of the number of identifiers.
+const WITH_CODE: f32 = 4.0;
+const PER_NAME: f32 = 1.7;
+/// A turn opens with its gist. This is the power of a sentence's place by which its worth falls.
+const BY_PLACE: f32 = -0.4;
+/// A row lacks the names of its columns.
+const IN_TABLE: f32 = 0.5;
+/// The middle of a list or paragraph lacks its context.
+const FROM_MIDDLE: f32 = 0.7;
 const FILLER_BYTES: usize = 50;
-/// The most that stands between two sentences.
-const GAP: &str = " … ";
+/// Stands where something is left out.
+pub const GAP: &str = " … ";
 
 struct Sentence {
     text: String,
     held: Held,
-    /// Its identifiers, as terms.
-    names: Vec<String>,
+    /// What it is worth whatever the prompt.
+    substance: f32,
+    has_names: bool,
     opens_paragraph: bool,
     /// Something that stood just before it is left out.
     follows_gap: bool,
@@ -43,9 +53,9 @@ impl Sentence {
         self.text.ends_with([':', '：'])
     }
 
-    /// Whether it is short, and has neither a word of the prompt nor a name: "Done.", "Summary:".
+    /// Whether it is short, and has neither a word of the prompt nor a name: "Changes:".
     fn is_filler(&self) -> bool {
-        self.text.len() <= FILLER_BYTES && self.held == Held::default() && self.names.is_empty()
+        self.text.len() <= FILLER_BYTES && self.held == Held::default() && !self.has_names
     }
 }
 
@@ -54,7 +64,10 @@ pub struct Stretch {
     pub text: String,
     pub worth: f32,
     pub held: Held,
-    names: Vec<String>,
+    /// The place of its first sentence in the turn.
+    pub start: usize,
+    /// The hashes of its sentences.
+    sentences: Vec<u64>,
 }
 
 impl Stretch {
@@ -71,37 +84,33 @@ impl Stretch {
 /// What quotes are chosen for: the prompt's words, and whatever the block does not say yet.
 pub struct Focus<'m, 'a> {
     pub matches: &'m Matches<'a>,
-    said: Held,
-    names: FxHashSet<String>,
+    /// The hashes of the sentences that the block has.
+    said: FxHashSet<u64>,
 }
 
 impl<'m, 'a> Focus<'m, 'a> {
     pub fn on(matches: &'m Matches<'a>) -> Self {
         Self {
             matches,
-            said: Held::default(),
-            names: FxHashSet::default(),
+            said: FxHashSet::default(),
         }
     }
 
     /// Notes that the block has this stretch.
     pub fn take(&mut self, stretch: &Stretch) {
-        self.said = self.said.and(stretch.held);
-        self.names.extend(stretch.names.iter().cloned());
+        self.said.extend(&stretch.sentences);
     }
 
-    fn worth(&self, stretch: &[Sentence]) -> f32 {
-        let held = held_in(stretch);
-        let mut weight = 0.0;
-        for (term, found) in self.matches.terms.iter().enumerate() {
-            if held.has(term) {
-                weight += found.weight * if self.said.has(term) { SAID_AGAIN } else { 1.0 };
-            }
-        }
-        let new_names = names_in(stretch).filter(|name| !self.names.contains(*name));
-        BASE_WORTH
-            + weight / (self.matches.total() + self.matches.rarest())
-            + NAME_WORTH * (new_names.count() as f32).sqrt()
+    fn worths(&self, sentences: &[Sentence]) -> Vec<f32> {
+        let mut share = 0.0;
+        let worth = |(place, sentence): (usize, &Sentence)| {
+            share = self
+                .matches
+                .damped_share(sentence.held)
+                .max(CARRIED * share);
+            sentence.substance * (ON_SUBJECT * share).exp() * (1.0 + place as f32).powf(BY_PLACE)
+        };
+        sentences.iter().enumerate().map(worth).collect()
     }
 }
 
@@ -117,9 +126,11 @@ impl Sentences {
     ) -> Result<Self> {
         let mut sentences: Vec<Sentence> = Vec::new();
         let mut follows_gap = false;
-        for line in lines(markdown) {
-            let (text, is_item) = match line {
-                Line::Text { text, is_item } => (text, is_item),
+        for line in markup::lines(markdown) {
+            let (text, is_item, is_row) = match line {
+                Line::Paragraph(text) => (text, false, false),
+                Line::Item(text) => (text, true, false),
+                Line::Row(text) => (text, true, true),
                 Line::Code => {
                     leave_gap(&mut sentences, &mut follows_gap);
                     continue;
@@ -139,10 +150,14 @@ impl Sentences {
                     continue;
                 }
                 let (held, names) = terms_in(text, matches);
+                if held == Held::default() && is_status(text) {
+                    continue;
+                }
                 let mut sentence = Sentence {
                     text: text::line(text, usize::MAX),
                     held,
-                    names,
+                    substance: substance(text, names) * if is_row { IN_TABLE } else { 1.0 },
+                    has_names: names > 0,
                     opens_paragraph: at == 0 && !is_item,
                     follows_gap: std::mem::take(&mut follows_gap),
                 };
@@ -167,36 +182,52 @@ impl Sentences {
         self.0.iter().map(|sentence| sentence.text.as_str())
     }
 
-    /// The stretch of at most `bytes` bytes that says most about the prompt. None if no sentence
-    /// is that short.
+    /// That of all of them together.
+    pub fn worth(&self, focus: &Focus<'_, '_>) -> f32 {
+        focus.worths(&self.0).iter().sum()
+    }
+
+    /// The stretch of at most `bytes` bytes that is worth most, and has nothing that was said. None
+    /// if no such sentence is that short.
     pub fn best(&self, focus: &Focus<'_, '_>, bytes: usize) -> Option<Stretch> {
-        let mut best: Option<(f32, &[Sentence])> = None;
-        let gist = self.0.iter().position(|it| !it.is_filler()).unwrap_or(0);
+        let worths = focus.worths(&self.0);
+        let mut best: Option<(f32, usize, &[Sentence])> = None;
         for start in 0..self.0.len() {
-            let stretch = fitting(&self.0[start..], bytes);
+            let stretch = fitting(&self.0[start..], focus, bytes);
             let Some(first) = stretch.first() else {
                 continue;
             };
-            let start_factor = if start <= gist {
-                FROM_START
-            } else if first.opens_paragraph {
-                1.0
-            } else {
-                FROM_MIDDLE
-            };
-            let worth = start_factor * focus.worth(stretch);
-            if best.is_none_or(|(most, _)| worth > most) {
-                best = Some((worth, stretch));
+            let mut worth: f32 = worths[start..start + stretch.len()].iter().sum();
+            if start > 0 && !first.opens_paragraph {
+                worth *= FROM_MIDDLE;
+            }
+            if best.is_none_or(|(most, ..)| worth > most) {
+                best = Some((worth, start, stretch));
             }
         }
-        let (worth, stretch) = best?;
+        let (worth, start, stretch) = best?;
+        let held = stretch.iter().map(|sentence| sentence.held);
         Some(Stretch {
             text: joined(stretch),
             worth,
-            held: held_in(stretch),
-            names: names_in(stretch).cloned().collect(),
+            held: held.fold(Held::default(), Held::and),
+            start,
+            sentences: stretch.iter().map(|it| hash(&it.text)).collect(),
         })
     }
+}
+
+fn substance(sentence: &str, names: usize) -> f32 {
+    // A list of bare names says nothing of any of them.
+    let mut outside_code = sentence.split('`').step_by(2);
+    let factor = if !outside_code.any(|words| words.contains(char::is_alphabetic)) {
+        1.0
+    } else if sentence.contains('`') {
+        WITH_CODE * PER_NAME.powf((names as f32).sqrt())
+    } else {
+        PER_NAME.powf((names as f32).sqrt())
+    };
+    sentence.len() as f32 * factor
 }
 
 /// Notes that something is left out here. What announces it says nothing without it.
@@ -207,27 +238,21 @@ fn leave_gap(sentences: &mut Vec<Sentence>, follows_gap: &mut bool) {
     *follows_gap = true;
 }
 
-fn terms_in(text: &str, matches: &Matches<'_>) -> (Held, Vec<String>) {
+/// The prompt's terms in a text, and the number of its identifiers.
+fn terms_in(text: &str, matches: &Matches<'_>) -> (Held, usize) {
     let mut held = Held::default();
-    let mut names = Vec::new();
+    let mut names = 0;
     tokenize_document(text, |token| {
         if let Some(term) = matches.index_of(token.term) {
             held = held.with(term);
         }
-        if token.form == Form::Compound {
-            names.push(token.term.to_owned());
-        }
+        names += usize::from(token.form == Form::Compound);
     });
-    // A list of bare names says nothing of any of them.
-    let mut outside_code = text.split('`').step_by(2);
-    if !outside_code.any(|words| words.contains(char::is_alphabetic)) {
-        names.clear();
-    }
     (held, names)
 }
 
-/// As many of the first sentences as fit, without a lead-in at the end.
-fn fitting(sentences: &[Sentence], bytes: usize) -> &[Sentence] {
+/// As many of the first sentences as fit and are new, without a lead-in at the end.
+fn fitting<'s>(sentences: &'s [Sentence], focus: &Focus<'_, '_>, bytes: usize) -> &'s [Sentence] {
     let mut length = 0;
     let mut end = 0;
     for (at, sentence) in sentences.iter().enumerate() {
@@ -235,7 +260,7 @@ fn fitting(sentences: &[Sentence], bytes: usize) -> &[Sentence] {
             length += separator(&sentences[at - 1], sentence).len();
         }
         length += sentence.text.len();
-        if length > bytes {
+        if length > bytes || focus.said.contains(&hash(&sentence.text)) {
             break;
         }
         if !sentence.is_lead_in() {
@@ -243,15 +268,6 @@ fn fitting(sentences: &[Sentence], bytes: usize) -> &[Sentence] {
         }
     }
     &sentences[..end]
-}
-
-fn held_in(stretch: &[Sentence]) -> Held {
-    let held = stretch.iter().map(|sentence| sentence.held);
-    held.fold(Held::default(), Held::and)
-}
-
-fn names_in(stretch: &[Sentence]) -> impl Iterator<Item = &String> {
-    stretch.iter().flat_map(|sentence| &sentence.names).unique()
 }
 
 fn joined(sentences: &[Sentence]) -> String {
@@ -276,43 +292,4 @@ fn separator(before: &Sentence, after: &Sentence) -> &'static str {
     } else {
         "; "
     }
-}
-
-enum Line {
-    Text { text: String, is_item: bool },
-    Code,
-    TableRule,
-}
-
-/// The lines of a text without their markup. A heading becomes a lead-in, and a table's row an item.
-fn lines(markdown: &str) -> impl Iterator<Item = Line> {
-    let mut is_code = false;
-    markdown.lines().map(str::trim).filter_map(move |line| {
-        if line.starts_with("```") {
-            is_code = !is_code;
-            return Some(Line::Code);
-        }
-        if is_code {
-            return None;
-        }
-        if line.contains(char::is_alphanumeric) {
-            return Some(text_line(&prose::plain(line)));
-        }
-        line.starts_with('|').then_some(Line::TableRule)
-    })
-}
-
-fn text_line(line: &str) -> Line {
-    let line = line.trim_start_matches(['>', ' ']);
-    let (text, is_item) = if let Some(heading) = line.trim_start_matches('#').strip_prefix(' ') {
-        let heading = prose::bullet(heading).unwrap_or(heading);
-        (format!("{}:", heading.trim_end_matches([':', '：'])), false)
-    } else if line.starts_with('|') {
-        (line.trim_matches(['|', ' ']).to_owned(), true)
-    } else if let Some(item) = prose::bullet(line) {
-        (item.to_owned(), true)
-    } else {
-        (line.to_owned(), false)
-    };
-    Line::Text { text, is_item }
 }

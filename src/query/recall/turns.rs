@@ -1,7 +1,7 @@
-//! The turns of a session that may be handed over: its last report, and what it concluded on the
-//! prompt's subject.
-
-use std::cmp::Reverse;
+//! The turns of a session that may be handed over.
+//!
+//! A session is a series of exchanges, each a prompt and what followed it. The fact that helps is
+//! mostly in the last word of an exchange that is on the subject, and late.
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
@@ -11,57 +11,78 @@ use super::relevance::{Candidate, Tie};
 use crate::model::Session;
 use crate::query::facts::{Facts, TextKind};
 use crate::query::search::marks::is_side_branch;
-use crate::query::sessions::Listed;
+use crate::query::search::matches::Held;
 use crate::store::index::{Address, Row};
 
-/// How far back the end of a piece of work is looked for, in items and in answers.
-const ENDING_ITEMS: u32 = 60;
-const ENDING_ANSWERS: usize = 3;
-/// A report on the work has at least so many words. "Committed and pushed" is none.
+type TurnRow = Row<Facts>;
+
+/// The logarithm of the factor for the exchange that holds most of the prompt.
+const ON_SUBJECT: f32 = 3.3;
+/// Where no exchange holds much more of the prompt than this share, none stands out.
+const SLIGHT_SHARE: f32 = 0.05;
+/// The power, of the number of exchanges from there on, by which an exchange counts less.
+const BY_AGE: f32 = -0.75;
+/// What the model says between two tool calls is mostly a guess, and a prompt only asks.
+const BEFORE_LAST_WORD: f32 = 0.15;
+/// An exchange that only commits or pushes retells the work at best.
+const HANDING_IN: f32 = 0.2;
+/// A report on the work has at least so many words. "Fixed" is none.
 const REPORT_WORDS: u32 = 30;
 /// A longer prompt is mostly what was pasted into it.
 const TYPED_WORDS: u32 = 100;
-/// How many of the turns with most of the prompt's words are looked at, and how many are read.
-const MATCHED_TURNS: usize = 8;
-const READ_TURNS: usize = 3;
+const READ_TURNS: usize = 5;
 
 pub struct Turn {
     pub part: Part,
+    /// What its place in the session counts for.
+    pub weight: f32,
+    /// It is the last report on the work.
     pub is_ending: bool,
+    /// The prompt of its exchange.
+    pub asked: TurnRow,
 }
 
+/// The weightiest turns, and the ending in any case.
 pub fn of(
     quoter: &Quoter<'_, '_>,
     candidate: &Candidate<'_>,
     session: &Session,
 ) -> Result<Vec<Turn>> {
-    let listed = candidate.session;
-    let ending = ending(quoter, listed, end_of_work(quoter, candidate, session)?)?;
+    let mut rows = quoter.scope.turns(candidate.session.hash);
+    let end = end_of_work(candidate, session, &rows);
+    rows.retain(|row| row.ordinal < end && !row.columns.is_abandoned);
+    let exchanges: Vec<_> = rows.chunk_by(|_, next| !is_prompt(next)).collect();
+    let ending = ending(quoter, &exchanges)?;
+
+    let mut weighed = weighed(quoter, candidate, &exchanges)?;
+    weighed.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut turns = Vec::new();
-    for row in ending
-        .into_iter()
-        .chain(on_subject(quoter, listed, ending)?)
-    {
-        let Some(mut part) = quoter.part(listed, row)? else {
-            continue;
-        };
-        let is_ending = ending.is_some_and(|ending| ending.address == row.address);
-        if is_ending && part.speaker == "assistant" {
-            part.speaker += ", at the end";
+    for (rank, (weight, row, asked)) in weighed.into_iter().enumerate() {
+        let is_ending = ending == Some(row.address);
+        if (rank < READ_TURNS || is_ending)
+            && let Some(mut part) = quoter.part(candidate.session, row)?
+        {
+            if is_ending && part.speaker == "assistant" {
+                part.speaker += ", at the end";
+            }
+            turns.push(Turn {
+                part,
+                weight,
+                is_ending,
+                asked,
+            });
         }
-        turns.push(Turn { part, is_ending });
     }
     Ok(turns)
 }
 
+fn is_prompt(row: &TurnRow) -> bool {
+    row.columns.kind == TextKind::Prompt
+}
+
 /// The number of the item after the work that ties the session, which may have gone on to other
 /// work.
-fn end_of_work(
-    quoter: &Quoter<'_, '_>,
-    candidate: &Candidate<'_>,
-    session: &Session,
-) -> Result<u32> {
-    let listed = candidate.session;
+fn end_of_work(candidate: &Candidate<'_>, session: &Session, turns: &[TurnRow]) -> u32 {
     let end = match &candidate.tie {
         Some(Tie::Branch(name)) => {
             let afterwards = session.branches.iter().rev();
@@ -70,91 +91,85 @@ fn end_of_work(
             next_work.map(|span| span.first_item)
         }
         Some(Tie::Reference(_, ordinals)) => {
-            let after = ordinals.iter().max().map_or(0, |last| last + 1);
-            let reach = after..after + ENDING_ITEMS;
-            let rows = quoter.scope.reader.item_rows(listed.hash, reach.clone())?;
-            let is_new_task =
-                |row: &&Row<Facts>| row.columns.kind == TextKind::Prompt && !row.columns.is_remark;
-            Some(
-                rows.iter()
-                    .find(is_new_task)
-                    .map_or(reach.end, |row| row.ordinal),
-            )
+            let last = ordinals.iter().copied().max().unwrap_or_default();
+            let mut tasks = turns
+                .iter()
+                .filter(|row| is_prompt(row) && !row.columns.is_remark);
+            tasks.find(|row| row.ordinal > last).map(|row| row.ordinal)
         }
         Some(Tie::Source | Tie::Latest) | None => None,
     };
-    Ok(end.map_or(listed.items, |end| end.min(listed.items)))
+    end.unwrap_or(u32::MAX)
 }
 
-/// The last report on the work before the item `end`, or else the last answer.
-fn ending(quoter: &Quoter<'_, '_>, session: &Listed, end: u32) -> Result<Option<Row<Facts>>> {
-    let reach = end.saturating_sub(ENDING_ITEMS)..end;
-    let mut rows = quoter.scope.reader.item_rows(session.hash, reach)?;
-    rows.retain(|row| !row.columns.is_abandoned);
-    let mut last_words = Vec::new();
-    let mut is_last_word = true;
-    for row in rows.iter().rev() {
-        if row.columns.kind == TextKind::Answer && (is_last_word || is_report(quoter, row)?) {
-            last_words.push(*row);
-        }
-        is_last_word = row.columns.kind == TextKind::Prompt;
-        if last_words.len() == ENDING_ANSWERS {
-            break;
+/// The last word of the last exchange that reports on the work, or else of any.
+fn ending(quoter: &Quoter<'_, '_>, exchanges: &[&[TurnRow]]) -> Result<Option<Address>> {
+    let latest_first = || exchanges.iter().rev();
+    for exchange in latest_first().filter(|exchange| !exchange[0].columns.hands_in) {
+        if let Some(last) = last_word(exchange)
+            && quoter.scope.length(last.address)? >= REPORT_WORDS
+        {
+            return Ok(Some(last.address));
         }
     }
-    for row in &last_words {
-        if is_report(quoter, row)? {
-            return Ok(Some(*row));
-        }
-    }
-    Ok(last_words.first().copied())
+    let last = latest_first().find_map(|exchange| last_word(exchange));
+    Ok(last.map(|row| row.address))
 }
 
-fn is_report(quoter: &Quoter<'_, '_>, row: &Row<Facts>) -> Result<bool> {
-    Ok(!row.columns.is_remark && quoter.scope.length(row.address)? >= REPORT_WORDS)
+/// The last answer that is more than a remark, or else the last.
+fn last_word(exchange: &[TurnRow]) -> Option<&TurnRow> {
+    let answers = || exchange.iter().rev().filter(|row| !is_prompt(row));
+    answers()
+        .find(|row| !row.columns.is_remark)
+        .or(answers().next())
 }
 
-/// The turns with most of the prompt's words: what the person typed, and the model's last words
-/// before the next prompt. What it says between two tool calls is mostly a guess.
-fn on_subject(
+/// Each turn that is fit to be quoted, between its weight and the prompt of its exchange.
+fn weighed(
     quoter: &Quoter<'_, '_>,
-    session: &Listed,
-    ending: Option<Row<Facts>>,
-) -> Result<Vec<Row<Facts>>> {
-    let mut weights = FxHashMap::<Address, f32>::default();
-    for found in &quoter.matches.terms {
+    candidate: &Candidate<'_>,
+    exchanges: &[&[TurnRow]],
+) -> Result<Vec<(f32, TurnRow, TurnRow)>> {
+    let mut held = FxHashMap::<Address, Held>::default();
+    for (term, found) in quoter.matches.terms.iter().enumerate() {
         for at in &found.talk {
-            if at.session.hash == session.hash && !at.facts.is_remark {
-                *weights.entry(at.address).or_default() += found.weight;
+            if at.session.hash == candidate.session.hash {
+                let held = held.entry(at.address).or_default();
+                *held = held.with(term);
             }
         }
     }
-    let reader = quoter.scope.reader;
-    let mut matched: Vec<(f32, Row<Facts>)> = weights
-        .into_iter()
-        .filter(|(address, _)| ending.is_none_or(|ending| ending.address != *address))
-        .map(|(address, weight)| (weight, reader.views().row(address)))
-        .collect();
-    matched.sort_by(|(a, a_row), (b, b_row)| {
-        b.total_cmp(a)
-            .then(Reverse(a_row.ordinal).cmp(&Reverse(b_row.ordinal)))
-    });
+    let share = |row: &TurnRow| {
+        let held = held.get(&row.address).copied().unwrap_or_default();
+        quoter.matches.damped_share(held)
+    };
+    let greatest = |rows: &[TurnRow]| rows.iter().map(share).fold(0.0, f32::max);
+    let best = exchanges.iter().map(|it| greatest(it)).fold(0.0, f32::max);
 
-    let mut turns = Vec::new();
-    for (_, row) in matched.into_iter().take(MATCHED_TURNS) {
-        let is_telling = if row.columns.kind == TextKind::Prompt {
-            // The heading has the first.
-            row.ordinal > 0 && quoter.scope.length(row.address)? <= TYPED_WORDS
-        } else if row.columns.is_dialog {
-            true
+    let mut weighed = Vec::new();
+    let mut age: f32 = 1.0;
+    for exchange in exchanges.iter().rev() {
+        let asked = exchange[0];
+        let fit = greatest(exchange) / (best + SLIGHT_SHARE);
+        let mut weight = (ON_SUBJECT * fit).exp() * age.powf(BY_AGE);
+        if asked.columns.hands_in {
+            weight *= HANDING_IN;
         } else {
-            let next = reader.item_rows(session.hash, row.ordinal + 1..row.ordinal + 2)?;
-            next.iter()
-                .all(|next| next.columns.kind == TextKind::Prompt)
-        };
-        if is_telling && turns.len() < READ_TURNS {
-            turns.push(row);
+            age += 1.0;
+        }
+        let last = last_word(exchange).map(|row| row.address);
+        for row in exchange.iter().rev() {
+            if last == Some(row.address) || row.columns.is_dialog {
+                weighed.push((weight, *row, asked));
+            } else if !row.columns.is_remark && !is_title_or_paste(quoter, row)? {
+                // Of several such turns, those with the prompt's words are read.
+                weighed.push((weight * BEFORE_LAST_WORD * (1.0 + share(row)), *row, asked));
+            }
         }
     }
-    Ok(turns)
+    Ok(weighed)
+}
+
+fn is_title_or_paste(quoter: &Quoter<'_, '_>, row: &TurnRow) -> Result<bool> {
+    Ok(is_prompt(row) && (row.ordinal == 0 || quoter.scope.length(row.address)? > TYPED_WORDS))
 }

@@ -182,6 +182,11 @@ impl<'a> Matches<'a> {
         self.among(held).map(|found| found.weight).sum::<f32>() / self.total()
     }
 
+    /// The same as if the question had one more word, so that a question of one is never all held.
+    pub fn damped_share(&self, held: Held) -> f32 {
+        self.among(held).map(|found| found.weight).sum::<f32>() / (self.total() + self.rarest())
+    }
+
     /// Which of the question's terms a term of a text is.
     pub fn index_of(&self, term: &str) -> Option<usize> {
         self.terms

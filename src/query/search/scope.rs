@@ -19,7 +19,7 @@ use crate::query::evidence::CopyOrder;
 use crate::query::facts::Facts;
 use crate::query::reader::ViewReader;
 use crate::query::sessions::{Filter, Listed};
-use crate::store::index::{Address, Member, Members, Segment, Tag, TextField};
+use crate::store::index::{Address, Member, Members, Row, Segment, Tag, TextField};
 
 pub const FIELDS: [TextField; 2] = [TextField::Talk, TextField::Work];
 
@@ -202,6 +202,25 @@ impl<'a> Scope<'a> {
             }
         }
         Ok(found)
+    }
+
+    /// A session's turns in the scope's project, in order, whatever the further test.
+    pub fn turns(&self, session: SessionHash) -> Vec<Row<Facts>> {
+        let mut turns: Vec<Row<Facts>> = Vec::new();
+        for part in &self.parts {
+            let docs = part
+                .project
+                .iter()
+                .flat_map(|it| it.members.of_session(session));
+            for (doc, member) in docs {
+                if Facts::from_first_column(member.first_column).is_turn() {
+                    let segment = part.number;
+                    turns.push(self.reader.views().row(Address { segment, doc }));
+                }
+            }
+        }
+        turns.sort_unstable_by_key(|row| row.ordinal);
+        turns
     }
 
     /// The documents, copies too, in which the terms stand at these distances from the first.

@@ -48,6 +48,13 @@ impl Members {
         }
     }
 
+    pub fn of_session(&self, session: SessionHash) -> impl Iterator<Item = (DocId, &Member)> {
+        let index = self.sessions.iter().position(|known| *known == session);
+        let docs = index.map_or(&[][..], |_| &self.docs).iter().copied();
+        docs.zip(&self.members)
+            .filter(move |(_, member)| Some(member.session) == index)
+    }
+
     /// The index of the first document from `doc` on. It is at `from` or after, and mostly near.
     pub fn seek(&self, from: usize, doc: DocId) -> usize {
         let rest = &self.docs[from..];

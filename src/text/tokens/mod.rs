@@ -133,6 +133,22 @@ pub fn content_terms(text: &str) -> Vec<String> {
     terms
 }
 
+/// One term for each word of `text` that is no stop word, in order: an identifier as a whole, and of
+/// a script without spaces pairs that do not overlap and have no Japanese ending in them.
+pub fn whole_words(text: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    let mut taken = 0;
+    tokenize(text, |token| {
+        let is_ending = token.term.contains(|c| matches!(c, 'ぁ'..='ゖ'));
+        let is_word = token.form != Form::Character && !is_ending;
+        if is_word && token.sense != Sense::Stop && token.bytes.start >= taken {
+            taken = token.bytes.end;
+            words.push(token.term.to_owned());
+        }
+    });
+    words
+}
+
 fn is_in_word(c: char) -> bool {
     if cjk::holds(c) || clusters::holds(c) {
         return false;

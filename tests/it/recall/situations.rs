@@ -337,3 +337,46 @@ fn a_prompt_does_not_read_the_sessions_of_other_projects() {
         "{logged}"
     );
 }
+
+#[test]
+fn a_handover_quotes_the_exchange_on_the_subject_and_names_its_task() {
+    const HEATER: &str = "The thermostat in `heaterLimit` keeps frost off the winch.";
+    let ferry = Ferry::new();
+    let session = ferry
+        .gangway()
+        .user("Keep the anchor winch from freezing")
+        .assistant(&format!("All 12 tests pass. Here's a summary:\n\n{HEATER}"))
+        .user("Repaint the funnel in the line's colours")
+        .assistant("The funnel is red and white again, in two coats, and `paintLog` has the date.");
+    ferry.save(session, "main");
+    let said = ferry.preview("Please log the thermostat of the winch in heaterLimit");
+    let expected = format!("] \"Keep the anchor winch from freezing\"\nassistant: {HEATER}\n");
+    assert!(
+        said.contains(&expected) && !said.contains("funnel"),
+        "{said}"
+    );
+}
+
+#[test]
+fn the_work_ends_with_its_report_and_not_with_the_commit() {
+    let ferry = Ferry::new();
+    let committed = "It went in as one commit, and each of the hooks ran through. ".repeat(4);
+    let session = ferry.gangway().user("commit").assistant(&committed);
+    ferry.save(session, "feat/lock");
+    ferry.check_out("feat/lock");
+    let said = ferry.preview("address the review");
+    assert!(said.contains(&format!("at the end: {REPORT}")), "{said}");
+}
+
+#[test]
+fn a_plan_needs_rare_names_to_tie_it_and_not_just_the_projects_words() {
+    let ferry = Ferry::new();
+    let report = format!("{REPORT} See heelLimit, lockDelay, masterKey and bridgeLamp.");
+    ferry.save(ferry.gangway().user("Sum up").assistant(&report), "main");
+    let task = "Light the gangway when it is locked in heavy seas";
+    assert_ne!(ferry.preview(&format!("Please: {task}")), "");
+    let plan = format!("# {task}\n\nOrder lamps.\n");
+    assert_eq!(ferry.preview(&plan), "");
+    let plan = format!("{plan}Read rollAngle, heelLimit, lockDelay, masterKey and bridgeLamp.");
+    assert_ne!(ferry.preview(&plan), "");
+}

@@ -311,3 +311,71 @@ fn a_choice_typed_into_a_dialog_is_a_decision_and_no_echo() {
         "{recalled}"
     );
 }
+
+#[test]
+fn a_sentence_that_follows_three_different_tasks_is_a_request() {
+    const RIDER: &str = "Besprich den Plan zuerst mit dem Hafenmeister.";
+    let after = |tasks: [&str; 3]| {
+        let prompts = tasks.map(|task| format!("{task} {RIDER}"));
+        strings(
+            &rules(&history(&prompts.each_ref().map(String::as_str))),
+            "text",
+        )
+    };
+    let tasks = ["Streich die Boje.", "Miss den Pegel.", "Flick das Netz."];
+    assert_eq!(after(tasks), [RIDER]);
+    // That is one message, pasted three times.
+    assert_eq!(after(["Zugang zur Schleuse gesperrt."; 3]), [""; 0]);
+}
+
+#[test]
+fn requests_for_one_thing_count_together_whatever_the_verb() {
+    let home = history(&[
+        "do we need to add or update benchmarks?",
+        "commit and write a benchmark",
+        "please add a benchmark",
+    ]);
+    assert_eq!(strings(&rules(&home), "text"), ["please add a benchmark"]);
+}
+
+#[test]
+fn a_false_alarm_that_three_sessions_saw_through_is_a_trap() {
+    let traps = |remarks: [&str; 3]| {
+        let home = Home::new();
+        for (day, remark) in (1..).zip(remarks) {
+            let session = session(&format!("s{day}"), day).assistant(remark);
+            session.save(&home);
+        }
+        strings(&rules(&home), "text")
+    };
+    let seen_through = [
+        "The indexer's warning is stale.",
+        "Another false positive from the indexer, as the compiler shows.",
+        "A stale error of the indexer once more, on the tide table.",
+    ];
+    assert_eq!(traps(seen_through), [seen_through[0]]);
+    let passing = ["gauge", "buoy", "pier"].map(|it| format!("A pre-existing error in `{it}.ts`."));
+    assert_eq!(traps(passing.each_ref().map(String::as_str)), [""; 0]);
+}
+
+#[test]
+fn words_of_a_rule_that_lie_far_apart_in_a_prompt_do_not_call_for_it() {
+    let rule = "Never rename the ledger columns.";
+    let prompt = "Print the ledger. Then paint the columns of the pier.";
+    assert!(!on_prompt(&history(&[rule]), "x", prompt).contains(rule));
+}
+
+#[test]
+fn a_session_stops_at_its_report_and_not_at_the_commit() {
+    let home = Home::new();
+    session("s1", 1)
+        .assistant("The Dover gauge is read in metres now.")
+        .user("commit and push")
+        .assistant("It went to the remote as 3f9c01a with both hooks run.")
+        .save(&home);
+    let stop = section(&digest(&home), "Where");
+    assert!(
+        stop.contains("in metres") && !stop.contains("3f9c01a"),
+        "{stop}"
+    );
+}

@@ -1,30 +1,38 @@
 //! Sentences that teach something once they come up in several sessions: what the person asks for
 //! or corrects, and how the model explains a failure.
 
+mod failures;
+mod written;
+
 use std::sync::LazyLock;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+pub use self::failures::{diagnosis, explanations, false_alarms, may_advise};
+pub use self::written::{WrittenRule, written_rules};
 use super::prose::{self, plain, sentences};
 use super::{Stance, context, cues, is_typed};
-use crate::analysis::lexicon::remedies::ADVISING;
+use crate::analysis::errors;
 use crate::analysis::lexicon::statements::RULE;
 use crate::analysis::lexicon::{Words, lessons as lexicon};
-use crate::model::{Role, Turn, TurnKind};
-use crate::text::{self, tokens::content_terms};
+use crate::model::Turn;
+use crate::text;
+use crate::text::tokens::{content_terms, whole_words};
 
 /// A longer sentence says several things, of which only one may be the lesson.
 const SENTENCE_BYTES: usize = 220;
-/// An explanation opens its turn. What follows is the plan.
-const EXPLAINING_SENTENCES: usize = 2;
 /// The part of a sentence that says what kind of sentence it is.
 const OPENING_BYTES: usize = 40;
-const EXPLANATION_TERMS: usize = 2;
+/// How many of a prompt's last sentences may be riders, and the words that one needs.
+const RIDERS: usize = 4;
+const RIDER_WORDS: usize = 3;
+/// A pasted message opens with the same words each time, and tasks do not.
+const OPENING_TERMS: usize = 3;
 
 static CHORES: LazyLock<Terms> = LazyLock::new(|| terms_of(lexicon::CHORES));
+static SUPPLYING: LazyLock<Terms> = LazyLock::new(|| terms_of(lexicon::SUPPLYING));
 static VAGUE: LazyLock<Terms> = LazyLock::new(|| terms_of(lexicon::VAGUE));
-static OF_ANY_FAILURE: LazyLock<Terms> = LazyLock::new(|| terms_of(lexicon::OF_ANY_FAILURE));
 
 type Terms = FxHashSet<String>;
 
@@ -46,6 +54,10 @@ pub enum LessonKind {
     Command,
     /// The person has the model look for a fault: "check that we don't log the key".
     Doubt,
+    /// The model finds that a report of a fault needs no work: "that warning is stale".
+    FalseAlarm,
+    /// Any sentence that follows a task. Said word for word after several, it tells how to work.
+    Rider,
 }
 
 impl LessonKind {
@@ -92,6 +104,43 @@ pub fn typed(turn: &Turn) -> Vec<Lesson> {
         .collect()
 }
 
+/// The last sentences of a prompt that are no other lesson. The terms of each are all its words as
+/// one, and how the prompt opens.
+pub fn riders(turn: &Turn) -> Vec<Lesson> {
+    // The lines of a pasted error recur too.
+    if !is_typed(turn) || turn.text.lines().any(errors::is_report) {
+        return Vec::new();
+    }
+    let all: Vec<_> = prose::lines(&turn.text)
+        .into_iter()
+        .flat_map(sentences)
+        .collect();
+    let Some((task, others)) = all.split_first() else {
+        return Vec::new();
+    };
+    let opening = content_terms(task).iter().take(OPENING_TERMS).join(" ");
+    let mut riders = Vec::new();
+    for sentence in others.iter().rev().take(RIDERS) {
+        let text = plain(sentence);
+        let is_whole = text.len() <= SENTENCE_BYTES && !text.ends_with([':', '：', '{', '}', ';']);
+        if is_whole
+            && !text.starts_with('@')
+            && !context::points_back(&text)
+            && whole_words(&text)
+                .iter()
+                .filter(|it| !CHORES.contains(*it))
+                .count()
+                >= RIDER_WORDS
+            && typed_lesson(&text, turn).is_none()
+        {
+            let terms = vec![content_terms(&text).join(" "), opening.clone()];
+            let kind = LessonKind::Rider;
+            riders.push(Lesson { kind, text, terms });
+        }
+    }
+    riders
+}
+
 fn typed_lesson(sentence: &str, turn: &Turn) -> Option<Lesson> {
     let lesson = |kind, terms: Vec<String>| {
         let text = sentence.to_owned();
@@ -105,6 +154,9 @@ fn typed_lesson(sentence: &str, turn: &Turn) -> Option<Lesson> {
     }
     let lower = sentence.replace('’', "'").to_lowercase();
     let is_question = lower.ends_with(['?', '？']);
+    if lexicon::CORRECTING_AT_END.end(lower.trim_end_matches(['。', '.', '!', '！'])) {
+        return lesson(LessonKind::Correction, whole_words(&lower));
+    }
     for (start, clause) in context::clauses(&lower) {
         let rest = without_lead_in(&lower[start..]);
         let replaces = lexicon::ORDERING.start(rest) && lexicon::REPLACING.occur_in(rest);
@@ -147,9 +199,14 @@ fn demanded(clause: &str) -> Option<Vec<String>> {
     let asked = lexicon::ASKING
         .iter()
         .find_map(|mark| clause.split_once(mark));
+    // "Commit and update the changelog" asks for the second.
+    let after_chore = clause
+        .split_once(" and ")
+        .filter(|(chore, _)| content_terms(chore).iter().all(|it| CHORES.contains(it)));
+    let own = after_chore.map_or(clause, |(_, rest)| rest);
     let order = match asked {
         Some((_, order)) => order,
-        None if lexicon::ORDERING.start(without_lead_in(clause)) => clause,
+        None if lexicon::ORDERING.start(without_lead_in(own)) => own,
         None => return None,
     };
     // Work on one file is a task, however many sessions it takes.
@@ -161,55 +218,17 @@ fn demanded(clause: &str) -> Option<Vec<String>> {
         return None;
     }
     let mut head = content_terms(order);
+    // "Add tests", "write tests" and "add or update tests" ask for the same.
+    for term in head.iter_mut().take_while(|term| SUPPLYING.contains(*term)) {
+        "add".clone_into(term);
+    }
+    head.dedup();
     head.truncate(2);
     let [verb, object] = &head[..] else {
         return None;
     };
     let is_vague = CHORES.contains(verb) || CHORES.contains(object) || VAGUE.contains(object);
     (!is_vague).then_some(head)
-}
-
-/// What the model says of the command that has just failed, where that names a cause.
-pub fn explanations(answer: &Turn) -> Vec<Lesson> {
-    let opening = text::head(&answer.text, EXPLAINING_SENTENCES * SENTENCE_BYTES * 2);
-    let sentences = prose::lines(opening).into_iter().flat_map(sentences);
-    let mut lessons = Vec::new();
-    for sentence in sentences.take(EXPLAINING_SENTENCES).map(plain) {
-        let is_whole = sentence.len() <= SENTENCE_BYTES && !sentence.ends_with([':', '：']);
-        if !is_whole || lexicon::NARRATING.start(&sentence.to_lowercase()) {
-            continue;
-        }
-        let mut terms = subject(&sentence);
-        terms.retain(|term| !OF_ANY_FAILURE.contains(term) && term.parse::<u64>().is_err());
-        if terms.len() >= EXPLANATION_TERMS {
-            lessons.push(Lesson {
-                kind: LessonKind::Explanation,
-                text: sentence,
-                terms,
-            });
-        }
-    }
-    lessons
-}
-
-/// The first of the [`explanations`] that can be passed on unasked.
-pub fn diagnosis(answer: &Turn) -> Option<String> {
-    if answer.role != Role::Assistant || answer.kind != TurnKind::Plain {
-        return None;
-    }
-    let mut sentences = explanations(answer).into_iter().map(|lesson| lesson.text);
-    sentences.find(|sentence| !may_advise(sentence))
-}
-
-/// Whether a sentence may hold a command, which nothing would have shown to be harmless.
-pub fn may_advise(sentence: &str) -> bool {
-    let mut code = sentence.split('`').skip(1).step_by(2);
-    let has_flag = sentence
-        .split(' ')
-        .any(|word| word.starts_with('-') && word.contains(char::is_alphabetic));
-    // "When run alone" describes.
-    let lower = sentence.to_lowercase().replace("when run ", "");
-    has_flag || code.any(|span| span.contains(' ')) || ADVISING.occur_in(&lower)
 }
 
 /// The sentence in which the person names a command, unless it is a rule or correction anyway.
@@ -231,55 +250,6 @@ pub fn naming(prompt: &Turn, name: &str) -> Option<Lesson> {
         text: sentence,
         terms: vec![name.to_owned()],
     })
-}
-
-/// A rule in a file of instructions.
-pub struct WrittenRule {
-    /// The heading that it stands under, if the text has that.
-    pub heading: Option<String>,
-    pub sentence: String,
-}
-
-/// The sentences of a Markdown text that give an order.
-pub fn written_rules(text: &str) -> Vec<WrittenRule> {
-    let mut rules = Vec::new();
-    // A single `#` may start a comment in a block of code.
-    for (at, part) in format!("\n{text}").split("\n##").enumerate() {
-        let (title, body) = part.split_once('\n').unwrap_or((part, ""));
-        let heading = (at > 0).then(|| plain(title.trim_matches(['#', ' ', '\r'])));
-        let body = plain(body);
-        let orders = prose::lines(&body).into_iter().flat_map(sentences);
-        rules.extend(
-            orders
-                .filter(|it| is_order(it))
-                .map(|sentence| WrittenRule {
-                    heading: heading.clone(),
-                    sentence: sentence.to_owned(),
-                }),
-        );
-    }
-    rules
-}
-
-fn is_order(sentence: &str) -> bool {
-    let lower = sentence.replace('’', "'").to_lowercase();
-    let orders = |clause: &str| {
-        let mut marks = lexicon::WRITTEN_ORDERS.iter();
-        let rest = marks.find_map(|mark| without_lead_in(clause).strip_prefix(mark));
-        // "Always sorted" and "never returns" describe.
-        let verb = rest.and_then(|rest| rest.split(' ').next());
-        verb.is_some_and(|verb| {
-            !verb.ends_with("ed") && (!verb.ends_with('s') || verb.ends_with("ss"))
-        })
-    };
-    let mut first_clauses =
-        context::clauses(&lower).take_while(|(start, _)| *start < OPENING_BYTES);
-    let binds = lexicon::BINDING.occur_in(&lower) || first_clauses.any(|(_, it)| orders(it));
-    // A long edit has had its middle cut out.
-    let is_whole = sentence.len() <= SENTENCE_BYTES
-        && !sentence.ends_with([':', '：', '?', '？'])
-        && !sentence.contains('…');
-    binds && is_whole && !context::points_back(&lower) && subject(sentence).len() > 2
 }
 
 /// The last sentence of a turn that gives a reason.
@@ -314,6 +284,7 @@ pub fn is_firm(decision: &str, turn: &Turn) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Role;
 
     fn kind(prompt: &str) -> Option<LessonKind> {
         let lessons = typed(&Turn::new(Role::User, prompt));
@@ -327,6 +298,13 @@ mod tests {
             ("No, use pnpm instead of npm.", LessonKind::Correction),
             ("again, don't mock the database", LessonKind::Correction),
             ("不要修改生成的潮汐表", LessonKind::Correction),
+            ("潮位表を編集しないでください。", LessonKind::Correction),
+            (
+                "do we need to add or update a benchmark?",
+                LessonKind::Demand,
+            ),
+            ("commit and update the manual", LessonKind::Demand),
+            ("Ab jetzt speichern wir Pegel in Metern.", LessonKind::Rule),
             ("Never store heights in feet.", LessonKind::Rule),
             (
                 "can you check that we don't log the key?",
