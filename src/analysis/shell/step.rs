@@ -286,11 +286,12 @@ fn safety(commands: &[SimpleCommand], filters: &[SimpleCommand]) -> Safety {
 }
 
 fn visibility(filters: &[SimpleCommand], decides_status: bool, is_redirected: bool) -> Visibility {
-    let narrowed = filters
-        .iter()
-        .map(visibility_through)
-        .rfind(|visibility| *visibility != Visibility::End);
-    match narrowed {
+    let mut through = filters.iter().map(visibility_through);
+    // No later filter brings back what one has dropped.
+    if through.clone().any(|it| it == Visibility::Filtered) {
+        return Visibility::Filtered;
+    }
+    match through.rfind(|visibility| *visibility != Visibility::End) {
         Some(visibility) => visibility,
         None if filters.is_empty() && decides_status => Visibility::Status,
         None if is_redirected => Visibility::Filtered,

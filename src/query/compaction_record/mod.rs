@@ -3,6 +3,7 @@
 //! It is made from the session's items and never from an earlier record, so it does not wear
 //! out over repeated compactions. It stores nothing of its own.
 
+mod constraints;
 mod objective;
 mod said;
 mod work;

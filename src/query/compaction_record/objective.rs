@@ -2,64 +2,97 @@
 
 use itertools::Itertools;
 
+use super::constraints;
 use super::said::{LINE_BYTES, OBJECTIVE_BYTES, Spoken};
 use crate::analysis::errors;
-use crate::analysis::statements::{self, prose};
+use crate::analysis::statements::{self, Stance, prose};
 use crate::model::{Role, Turn, TurnKind};
 use crate::text;
 
 pub const BEFORE_THAT: &str = "Before that: ";
-const EARLIER_TASKS: usize = 2;
+pub const EARLIER_TASKS: usize = 2;
 /// The task at hand is often a list, whose last points are the ones still to do.
 const CURRENT_TASK_BYTES: usize = 700;
+const NOD_BYTES: usize = 40;
 
-/// The task at hand, then the latest request if that is another, then the earlier tasks back to the
-/// first.
-pub fn requests(turns: &[Spoken]) -> Vec<String> {
-    let last_prompt = turns.iter().rposition(|spoken| spoken.is_prompt);
-    let has_edits = turns.iter().any(|spoken| spoken.led_to_edits);
-    let mut tasks = Vec::new();
-    let mut agreed = None;
-    let mut latest = None;
-    for (at, prompt) in turns.iter().enumerate().filter(|(_, it)| it.is_prompt) {
-        // Where the work is editing, a prompt that was answered without an edit only asked.
-        let only_asked = has_edits && !prompt.led_to_edits && Some(at) != last_prompt;
-        let is_task = tasks.is_empty() || !only_asked && sets_new_task(prompt);
-        if is_task && let Some(task) = objective(&prompt.turn.text) {
-            tasks.push(task);
-            (agreed, latest) = (None, None);
-        } else if let Some(line) = agreement(&turns[..at], prompt) {
-            (agreed, latest) = (Some(line), None);
-        } else if let Some(request) = statements::request(&prompt.turn.text, LINE_BYTES) {
-            latest = Some(format!("Latest request: {request}"));
+pub struct Requests {
+    /// The task at hand, then the latest request if that is another, then the earlier tasks back to
+    /// the first.
+    pub lines: Vec<String>,
+    /// The positions of the turns that set a task.
+    pub tasks: Vec<usize>,
+}
+
+impl Requests {
+    pub fn of(turns: &[Spoken]) -> Self {
+        let last_prompt = turns.iter().rposition(|spoken| spoken.is_prompt);
+        let has_edits = turns.iter().any(|spoken| spoken.led_to_edits);
+        let mut tasks = Vec::new();
+        let mut agreed = None;
+        let mut latest = None;
+        for (at, prompt) in turns.iter().enumerate().filter(|(_, it)| it.is_prompt) {
+            let is_last = Some(at) == last_prompt;
+            let text = &prompt.turn.text;
+            // Where the work is editing, a prompt that was answered without an edit only asked.
+            let only_asked = has_edits && !prompt.led_to_edits && !is_last;
+            let is_task = tasks.is_empty() || !only_asked && sets_new_task(prompt);
+            if is_task && let Some(task) = objective(text) {
+                tasks.push((at, task));
+                (agreed, latest) = (None, None);
+            } else if (prompt.led_to_edits || at + 1 == turns.len())
+                && let Some(line) = agreement(&turns[..at], text)
+            {
+                (agreed, latest) = (Some(line), None);
+            } else if let Some(request) = statements::request(text, LINE_BYTES) {
+                latest = Some(format!("Latest request: {request}"));
+            } else if prompt.led_to_edits && !is_nod(text) {
+                latest = Some(format!("Latest request: {}", text::line(text, LINE_BYTES)));
+            }
+        }
+        let (positions, mut tasks): (Vec<_>, Vec<_>) = tasks.into_iter().unzip();
+        let mut lines = Vec::new();
+        if let Some(current) = tasks.pop() {
+            tasks.retain(|task| *task != current);
+            lines.push(current);
+            lines.extend(agreed);
+            lines.extend(latest);
+            lines.extend(earlier(&tasks));
+        } else if let Some(first) = turns.iter().find(|spoken| spoken.is_prompt) {
+            lines.push(text::line(&first.turn.text, LINE_BYTES));
+        }
+        Self {
+            lines,
+            tasks: positions,
         }
     }
-    let Some(current) = tasks.pop() else {
-        let first = turns.iter().find(|spoken| spoken.is_prompt);
-        return Vec::from_iter(first.map(|first| text::line(&first.turn.text, LINE_BYTES)));
+}
+
+/// The first task, then the latest of the others.
+fn earlier(tasks: &[String]) -> Vec<String> {
+    let Some((first, between)) = tasks.split_first() else {
+        return Vec::new();
     };
-    let mut lines = vec![current];
-    lines.extend(agreed);
-    lines.extend(latest);
-    if let Some((first, between)) = tasks.split_first() {
-        lines.push(format!(
-            "Began with: {}",
-            text::line(first, OBJECTIVE_BYTES)
-        ));
-        for task in between.iter().rev().unique().take(EARLIER_TASKS) {
-            lines.push(format!("{BEFORE_THAT}{}", text::line(task, LINE_BYTES)));
-        }
+    let mut lines = vec![format!(
+        "Began with: {}",
+        text::line(first, OBJECTIVE_BYTES)
+    )];
+    for task in between.iter().rev().unique().take(EARLIER_TASKS) {
+        lines.push(format!("{BEFORE_THAT}{}", text::line(task, LINE_BYTES)));
     }
     lines
 }
 
-/// What the model had offered, if a mere reply to that set it editing: "Shall I …?" "Yes."
-fn agreement(before: &[Spoken], prompt: &Spoken) -> Option<String> {
-    let reply = &prompt.turn.text;
-    let is_reply =
-        statements::is_follow_up(reply) || statements::request(reply, LINE_BYTES).is_none();
+/// Whether a reply is too short to be more than an answer to what was asked.
+fn is_nod(reply: &str) -> bool {
+    reply.len() <= NOD_BYTES && statements::request(reply, LINE_BYTES).is_none()
+}
+
+/// What the model had offered, if the reply does no more than answer that: "Shall I …?" "Yes."
+fn agreement(before: &[Spoken], reply: &str) -> Option<String> {
+    let objects = reply.contains(" but ") || reply.ends_with(['?', '？']);
+    let is_reply = is_nod(reply) || statements::is_follow_up(reply) && !objects;
     let offer = &before.last()?.turn;
-    if !prompt.led_to_edits || !is_reply || offer.role != Role::Assistant {
+    if !is_reply || offer.role != Role::Assistant {
         return None;
     }
     let offered = picked(&offer.text, reply).or_else(|| {
@@ -94,7 +127,11 @@ fn sets_new_task(spoken: &Spoken) -> bool {
     };
     let only_limits = statements::statements(prompt)
         .first()
-        .is_some_and(|statement| task.starts_with(&statement.text));
+        .is_some_and(|statement| {
+            let limits = statement.stance != Stance::Constraint
+                || constraints::is_only_limit(&statement.text);
+            limits && task.starts_with(&statement.text)
+        });
     let is_question =
         task.ends_with(['?', '？']) && !statements::asks_for_work(&task) && !spoken.led_to_edits;
     let is_pasted = prompt.text.lines().take(3).any(errors::is_report);

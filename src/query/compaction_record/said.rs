@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
-use super::objective::{BEFORE_THAT, requests};
+use super::objective::{BEFORE_THAT, Requests};
+use super::{constraints, work};
+
 use crate::analysis::lexicon::statements as lexicon;
 use crate::analysis::statements::{self, Stance, Statement};
 use crate::model::{Body, Item, Role, Turn, TurnKind};
@@ -10,6 +12,8 @@ use crate::text::{self, frame};
 
 pub const OBJECTIVE_BYTES: usize = 360;
 pub const LINE_BYTES: usize = 220;
+/// Enough to tell which of the requests under the objective is meant.
+const REMINDER_BYTES: usize = 80;
 const EARLIER_ANSWERS: usize = 2;
 /// The constraints of the first prompts frame the whole task; after them the newest matter most.
 const FIRST_CONSTRAINTS: usize = 3;
@@ -32,13 +36,23 @@ pub struct Spoken {
     pub is_prompt: bool,
     /// A file was edited after it, and before the next prompt.
     pub led_to_edits: bool,
+    /// Work was committed after it, and before the next turn.
+    pub led_to_commit: bool,
+}
+
+impl Spoken {
+    pub fn is_request(&self) -> bool {
+        self.is_prompt && statements::request(&self.turn.text, LINE_BYTES).is_some()
+    }
 }
 
 impl Said {
     pub fn of(items: &[&Item]) -> Self {
         let turns = turns(items);
+        let requests = Requests::of(&turns);
         let mut said = Self {
-            requests: requests(&turns),
+            constraints: constraints::in_force(&turns, &requests),
+            requests: requests.lines,
             summarized: summarized(items),
             ..Self::default()
         };
@@ -57,23 +71,16 @@ impl Said {
     }
 
     fn add_statements(&mut self, turns: &[Spoken]) {
-        let last_request = turns.iter().rposition(|spoken| {
-            spoken.is_prompt && statements::request(&spoken.turn.text, LINE_BYTES).is_some()
-        });
-        let mut previous: Option<&Turn> = None;
+        let last_request = turns.iter().rposition(Spoken::is_request);
         for (at, Spoken { turn, .. }) in turns.iter().enumerate() {
             if turn.kind == TurnKind::Answer {
-                // Whatever the person said in a dialog holds, even if it is one word.
-                let answer = statements::with_question(previous, turn, turn.text.clone());
-                self.constraints.push(text::line(&answer, LINE_BYTES));
-            } else {
-                for statement in statements::statements(turn) {
-                    if let Some(list) = self.list_for(&statement, turn, Some(at) >= last_request) {
-                        list.push(text::line(&statement.text, LINE_BYTES));
-                    }
+                continue;
+            }
+            for statement in statements::statements(turn) {
+                if let Some(list) = self.list_for(&statement, turn, Some(at) >= last_request) {
+                    list.push(text::line(&statement.text, LINE_BYTES));
                 }
             }
-            previous = Some(turn);
         }
     }
 
@@ -86,13 +93,14 @@ impl Said {
     ) -> Option<&mut Vec<String>> {
         match (statement.stance, turn.role) {
             (Stance::Revision, _) => None,
-            (Stance::Decision, Role::Assistant) if is_next_step(&statement.text) => None,
+            (Stance::Decision | Stance::Open, Role::Assistant) if is_next_step(&statement.text) => {
+                None
+            }
             (Stance::Open, _) if !is_current || turn.kind == TurnKind::ApprovedPlan => None,
             (Stance::Open, Role::User) if !statements::is_typed(turn) => None,
             (Stance::Open, _) => Some(&mut self.open),
             (Stance::DeadEnd, _) => Some(&mut self.dead_ends),
-            (Stance::Constraint, _) if !is_current && statement.is_for_the_moment() => None,
-            (_, Role::User) => Some(&mut self.constraints),
+            (_, Role::User) => None,
             (_, Role::Assistant) => Some(&mut self.conclusions),
         }
     }
@@ -121,7 +129,13 @@ impl Said {
         };
         if last.is_prompt {
             if turns.len() > 1 {
-                let prompt = text::line(&last.turn.text, LINE_BYTES);
+                let start = text::line(&last.turn.text, REMINDER_BYTES);
+                let is_quoted = self.requests.iter().any(|line| is_within(&start, line));
+                let prompt = if is_quoted {
+                    start
+                } else {
+                    text::line(&last.turn.text, LINE_BYTES)
+                };
                 self.open.push(format!("Not answered yet: {prompt}"));
             }
         } else if last.turn.role == Role::Assistant
@@ -137,7 +151,9 @@ impl Said {
 fn turns(items: &[&Item]) -> Vec<Spoken> {
     let mut turns = Vec::new();
     let mut led_to_edits = false;
+    let mut led_to_commit = false;
     for item in items.iter().rev() {
+        led_to_commit |= item.command().is_some_and(work::commits);
         led_to_edits |= item.edit().is_some_and(|edit| edit.ok() != Some(false));
         let Some(turn) = item.turn() else {
             continue;
@@ -148,6 +164,7 @@ fn turns(items: &[&Item]) -> Vec<Spoken> {
                 turn: Turn { text, ..*turn },
                 is_prompt: item.is_prompt(),
                 led_to_edits,
+                led_to_commit: std::mem::take(&mut led_to_commit),
             });
             led_to_edits &= !item.is_prompt();
         }
@@ -157,13 +174,14 @@ fn turns(items: &[&Item]) -> Vec<Spoken> {
 }
 
 /// Whether `whole` says what `line` does, which may have been cut.
-fn is_within(line: &str, whole: &str) -> bool {
+pub fn is_within(line: &str, whole: &str) -> bool {
     whole.contains(line.trim_end_matches('…'))
 }
 
-/// "I'll use X to …" announces a step. With a reason it is a choice.
+/// "Now add X" and "I'll use X to …" announce a step. With a reason the latter is a choice.
 fn is_next_step(sentence: &str) -> bool {
-    sentence.contains("I'll use") && !lexicon::GIVING_REASON.occur_in(sentence)
+    let is_narration = sentence.starts_with("Now ") && !sentence.starts_with("Now we ");
+    is_narration || sentence.contains("I'll use") && !lexicon::GIVING_REASON.occur_in(sentence)
 }
 
 /// How the answers before the last one began, the latest first. Most conclusions have no telling

@@ -9,13 +9,15 @@ use crate::analysis::errors::{Class, Symptom, gist};
 use crate::analysis::proof::Failure;
 use crate::analysis::run::{Run, Verdict};
 use crate::analysis::shell::{Purpose, Step};
-use crate::model::{Body, Edit, Item};
+use crate::model::{Body, Command, Edit, Item};
 
 use crate::query::render::{counted, shortened};
 use crate::text;
 
 /// More forms than a record has room for.
 const FORMS: usize = 100;
+const FORMS_OF_A_TASK: usize = 3;
+const NOT_RUN_AGAIN: &str = "not run again, and the work was committed";
 const COMMAND_BYTES: usize = 160;
 const ERROR_BYTES: usize = 140;
 /// Files are listed several to a line.
@@ -66,10 +68,12 @@ impl Work {
             dead_ends: undone(&edits, cwd),
             open: Vec::new(),
         };
+        let closed = end_of_finished_work(items);
         for (at, tally) in tallies.iter().enumerate().take(FORMS) {
+            let newer = &tallies[..at];
             if tally.verdict == Verdict::Failed {
-                work.add_failure(tally, &tallies[..at], cwd);
-            } else {
+                work.add_failure(tally, newer, tally.at < closed, cwd);
+            } else if !tally.is_one_of_many(newer) {
                 work.commands.push(tally.describe());
             }
         }
@@ -88,14 +92,15 @@ impl Work {
     }
 
     /// A form that last failed was overtaken by later work, given up for another, or is still
-    /// failing.
-    fn add_failure(&mut self, tally: &Tally, newer: &[Tally], cwd: Option<&str>) {
+    /// failing. `is_left` says that the work has been committed and the person has moved on.
+    fn add_failure(&mut self, tally: &Tally, newer: &[Tally], is_left: bool, cwd: Option<&str>) {
         let passed: Vec<_> = newer
             .iter()
             .filter(|later| later.verdict == Verdict::Passed)
             .collect();
         let has_passed = |part: &String| passed.iter().any(|later| later.form == *part);
-        if tally.parts.iter().all(has_passed) {
+        // That a search found nothing says nothing about the work.
+        if tally.parts.iter().all(has_passed) || tally.purpose >= Purpose::Look {
             return;
         }
         let line = tally.describe();
@@ -105,7 +110,10 @@ impl Work {
                 .iter()
                 .any(|later| later.task == tally.task || later.purpose == tally.purpose);
             let is_tried_again = newer.iter().any(|later| later.task == tally.task);
-            if newer.is_empty() || is_check && !is_done_otherwise && !is_tried_again {
+            let is_open = newer.is_empty() || is_check && !is_done_otherwise && !is_tried_again;
+            if is_open && is_left {
+                self.commands.push(format!("{line}; {NOT_RUN_AGAIN}"));
+            } else if is_open {
                 self.open.push(line);
             } else if tally.error().is_none_or(Symptom::is_merge_conflict) {
                 // Nothing shows that this was the wrong way.
@@ -129,6 +137,8 @@ impl Work {
         {
             // Several commands that stop at one error are one thing to do.
             self.commands.push(line);
+        } else if is_left {
+            self.commands.push(format!("{line}; {NOT_RUN_AGAIN}"));
         } else if error.is_lint()
             && let Some(tidy) = passed.iter().find(|later| later.purpose == Purpose::Tidy)
         {
@@ -140,6 +150,26 @@ impl Work {
     }
 }
 
+pub fn commits(call: &Command) -> bool {
+    if !call.command.contains("commit") {
+        return false;
+    }
+    let run = Run::of(call);
+    run.verdict == Verdict::Passed && run.script.work().any(|step| step.task == "git commit")
+}
+
+/// The position of the last commit after which the person set the model editing again, or 0.
+fn end_of_finished_work(items: &[&Item]) -> usize {
+    let last_edit = items.iter().rposition(|item| item.edit().is_some());
+    let before = &items[..last_edit.unwrap_or(0)];
+    let prompt = before.iter().rposition(|item| item.is_prompt());
+    let is_commit = |item: &&Item| item.command().is_some_and(commits);
+    items[..prompt.unwrap_or(0)]
+        .iter()
+        .rposition(is_commit)
+        .unwrap_or(0)
+}
+
 /// Adds the run at position `at` to the tallies of its forms.
 fn count(tallies: &mut FxHashMap<String, Tally>, run: &Run, at: usize, cwd: Option<&str>) {
     for (step, (steps, verdict)) in outcomes(run).into_iter().enumerate() {
@@ -149,8 +179,8 @@ fn count(tallies: &mut FxHashMap<String, Tally>, run: &Run, at: usize, cwd: Opti
         let is_chore = matches!(last.task.as_str(), "git add" | "mkdir" | "touch");
         let is_elsewhere = last
             .directory(cwd)
-            .is_some_and(|it| it.starts_with("/tmp/"));
-        if (is_chore || is_elsewhere) && verdict == Verdict::Passed {
+            .is_some_and(|it| it == "/tmp" || it.starts_with("/tmp/"));
+        if (is_chore || is_elsewhere) && verdict != Verdict::Failed {
             continue;
         }
         let parts: Vec<_> = steps.iter().map(|step| form(step, cwd)).collect();
@@ -203,6 +233,12 @@ impl Tally {
             return None;
         }
         self.run.error()
+    }
+
+    /// Whether newer runs of its task have shown enough of that. Each commit tells of other work.
+    fn is_one_of_many(&self, newer: &[Self]) -> bool {
+        let alike = newer.iter().filter(|later| later.task == self.task);
+        self.task != "git commit" && alike.count() >= FORMS_OF_A_TASK
     }
 
     fn describe(&self) -> String {
