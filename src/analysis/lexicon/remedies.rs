@@ -47,6 +47,11 @@ pub const ADVISING: Words = Words(&[
     "fix is", "fix was", "fixed by", "let me", "let's", "i'll", "need to", "have to", "run ",
     "running ", "sudo", "retry", "trying", "disabl", "bypass", "执行", "運行", "运行", "執行",
 ]);
+/// How a sentence starts with which a model turns from one matter to the next.
+pub const MOVING_ON: Words = Words(&[
+    "Now ", "Now,", "Next", "Moving on", "Meanwhile", "Let me also ", "Let me now ",
+    "Let me continue", "现在", "現在", "接下来", "接下來", "接着", "接著", "继续", "繼續", "次に",
+]);
 /// The extensions of sources that tests can run without compiling them.
 pub const INTERPRETED_EXTENSIONS: Words = Words(&[
     "ts", "tsx", "js", "jsx", "py", "rb", "php",

@@ -137,7 +137,7 @@ fn at_work(
     };
     let age = requester.now.0.saturating_sub(row.time.0);
     // The other session's clock may be a little ahead.
-    if !(-Time::MINUTE..=RUNNING).contains(&age) || ended_before(reader, row.session, requester)? {
+    if !(-Time::MINUTE..=RUNNING).contains(&age) || is_handed_over(reader, row, requester)? {
         return Ok(None);
     }
     let change = FileChange::load(reader, row, vec![row.ordinal])?;
@@ -167,8 +167,10 @@ fn at_work(
     )))
 }
 
-/// Whether `other` gave its last answer before the requester began. Then one followed the other.
-fn ended_before(reader: &ViewReader, other: SessionHash, requester: &Requester) -> Result<bool> {
+/// Whether the edit came before the requester began, and its session has stopped with an answer or a
+/// plan. Then one followed the other, even if the first had a last word after that.
+fn is_handed_over(reader: &ViewReader, edit: &EditRow, requester: &Requester) -> Result<bool> {
+    let other = edit.session;
     let own = requester
         .session
         .filter(|own| reader.listed(*own).is_some());
@@ -177,7 +179,7 @@ fn ended_before(reader: &ViewReader, other: SessionHash, requester: &Requester) 
     };
     let last = reader.item(other, listed.items.saturating_sub(1))?;
     let has_answered = last.is_some_and(|item| item.turn().is_some() && !item.is_prompt());
-    Ok(has_answered && listed.updated < reader.session(own)?.started)
+    Ok(has_answered && edit.time < reader.session(own)?.started)
 }
 
 /// Every session that changed the file changed one other too, which this session has not yet.

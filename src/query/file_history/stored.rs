@@ -3,13 +3,16 @@
 use std::cmp::Reverse;
 
 use anyhow::Result;
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::errors::{Class, Symptom};
 use crate::analysis::file_names::file_name;
-use crate::analysis::run::{Run, Verdict};
-use crate::analysis::statements::{self, lessons};
-use crate::model::{Body, Edit, Item, Outcome, SessionHash, SessionId};
+use crate::analysis::lexicon::remedies::MOVING_ON;
+use crate::analysis::run::Run;
+use crate::analysis::statements::{self, lessons, prose};
+use crate::model::{Body, Edit, Item, Outcome, Role, SessionHash, SessionId, Turn};
 use crate::query::evidence::hash;
 use crate::query::view::{ItemContext, View};
 use crate::store::index::{Columns, Document, Kind, Tag};
@@ -165,18 +168,23 @@ fn grounds(context: &ItemContext<'_>, edit: &Edit) -> Option<Grounds> {
     if edit.new.as_ref()?.lines().count() > PURPOSEFUL_LINES {
         return None;
     }
+    let mut is_last_turn = true;
     for item in context.before.iter().rev().take(GROUNDS_WITHIN) {
         match &item.body {
             Body::Turn(turn) => {
-                if let Some(reason) = lessons::stated_reason(turn) {
+                if is_last_turn && let Some(reason) = reason_for_next_step(turn) {
                     return Some(Grounds::Reason(reason));
                 }
+                // What came before a prompt was about the work before it.
+                if item.is_prompt() {
+                    return None;
+                }
+                is_last_turn = false;
             }
             Body::Command(command) => {
                 let run = Run::of(command);
-                if let Some(error) = run.error()
-                    && run.verdict == Verdict::Failed
-                {
+                if run.error().is_some() {
+                    let error = error_behind(&run, edit)?;
                     return Some(Grounds::Error(text::line(&error.line, WHY_BYTES)));
                 }
                 if !run.script.only_looks() {
@@ -189,6 +197,34 @@ fn grounds(context: &ItemContext<'_>, edit: &Edit) -> Option<Grounds> {
         }
     }
     None
+}
+
+/// The reason that a turn gives, unless it then moves on to something else.
+fn reason_for_next_step(turn: &Turn) -> Option<String> {
+    // A pasted plan or review gives reasons for many changes.
+    if turn.role == Role::User && !statements::is_typed(turn) {
+        return None;
+    }
+    let reason = lessons::stated_reason(turn)?;
+    let lines = prose::lines(&turn.text).into_iter();
+    let sentences: Vec<_> = lines.flat_map(prose::sentences).map(prose::plain).collect();
+    let mut after = sentences.iter().rev().take_while(|it| **it != reason);
+    let moves_on = after.any(|sentence| MOVING_ON.start(sentence));
+    (!moves_on).then_some(reason)
+}
+
+/// The error that an edit answers. Of diagnostics in several files, that is one in its own.
+fn error_behind<'a>(run: &'a Run, edit: &Edit) -> Option<&'a Symptom> {
+    let name = file_name(&edit.path);
+    let mut errors = run.findings.leading();
+    if let Some(own) = errors.find(|error| error.file.as_deref().map(file_name) == Some(name)) {
+        return Some(own);
+    }
+    let mut files = run.findings.leading().filter_map(|it| it.file.as_deref());
+    let first = run.error()?;
+    // A linter objects to the very line, but a compiler's error may be mended elsewhere.
+    let is_in_doubt = first.is_lint() || first.class == Class::Diagnostic && !files.all_equal();
+    (!is_in_doubt).then_some(first)
 }
 
 /// The last request for work before an edit, after the one that it carries on from.

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::notes::told;
 use super::{PROJECT, session};
-use crate::support::Home;
+use crate::support::{Home, Transcript};
 
 const NAIVE: &str = "height = float(row[2])";
 const CAREFUL: &str = "height = float(row[2].replace(',', '.'))";
@@ -112,4 +112,53 @@ fn a_task_is_not_named_by_a_chore() {
         .save(&home);
     let changes = &super::ask(&home, "file", "gauge.py")["changes"];
     assert_eq!(changes[0]["why"], "Repair the harbour gauge import");
+}
+
+/// What is told when the edit that follows `history` is taken back.
+fn on_undoing(history: Transcript) -> String {
+    let home = Home::new();
+    history.edit("gauge.py", NAIVE, CAREFUL).save(&home);
+    after_edit(&home, "b", "gauge.py", CAREFUL, NAIVE)
+}
+
+#[test]
+fn a_reason_for_something_else_is_not_quoted() {
+    let reason = "The chart is empty because the feed is late.";
+    let said = |text: &str| session("a", 1).assistant(text);
+    assert!(on_undoing(said(&format!("{reason} Let me fix that:"))).contains(reason));
+    for history in [
+        said(&format!("{reason} Now let me update the parser.")),
+        said(reason).assistant("The parser is next."),
+        said(reason).user("Read the heights from Calais too"),
+    ] {
+        assert_eq!(on_undoing(history), "");
+    }
+}
+
+#[test]
+fn of_errors_in_several_files_the_one_in_the_edited_file_is_quoted() {
+    let failed = |file: &str| {
+        let output = format!("chart.py:3:9: error: bad legend\n{file}:8:1: error: bad height");
+        session("a", 1).command("mypy .", 1, &output)
+    };
+    assert!(on_undoing(failed("gauge.py")).contains("bad height"));
+    assert_eq!(on_undoing(failed("ports.py")), "");
+}
+
+#[test]
+fn a_session_that_handed_over_is_not_at_work_for_its_last_word() {
+    let home = Home::new();
+    let ago =
+        |minutes| (jiff::Timestamp::now() - jiff::SignedDuration::from_mins(minutes)).to_string();
+    let begin = |id, minutes| {
+        Transcript::new(id, PROJECT)
+            .at(&ago(minutes))
+            .user("Convert gauge heights to metres")
+    };
+    let first = begin("a", 6).edit("gauge.py", "a", "b");
+    first.at(&ago(1)).assistant("Waiting for you.").save(&home);
+    begin("after", 2).save(&home);
+    begin("beside", 8).save(&home);
+    assert_eq!(after_edit(&home, "after", "gauge.py", "b", "c"), "");
+    assert!(after_edit(&home, "beside", "gauge.py", "b", "c").contains("Another session"));
 }
