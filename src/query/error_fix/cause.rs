@@ -2,7 +2,8 @@
 
 use super::clues::Clues;
 use super::remedy::{Remedy, Workaround};
-use super::solve::Case;
+use super::solve::{Case, is_other_trouble};
+use crate::analysis::run::Run;
 use crate::analysis::statements::lessons::{diagnosis, may_advise};
 use crate::analysis::statements::{Stance, statements};
 use crate::model::{Item, Role, Turn};
@@ -19,9 +20,15 @@ pub fn stated(context: &ItemContext<'_>, case: &Case<'_>, remedy: &Remedy) -> Op
             .is_some_and(|call| std::ptr::eq(call, case.call))
     };
     let since = &context.before[context.before.iter().rposition(is_failure)?..];
+    // What is said after another failure is about that one.
+    let is_other_failure = |item: &Item| {
+        let run = item.command().map(Run::of);
+        !is_failure(item) && run.is_some_and(|run| is_other_trouble(&run))
+    };
     let turns = since
         .iter()
         .filter(|item| !item.abandoned)
+        .take_while(|item| !is_other_failure(item))
         .filter_map(Item::turn);
     let replies: Vec<_> = turns
         .take_while(|turn| turn.role == Role::Assistant)

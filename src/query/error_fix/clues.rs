@@ -239,10 +239,13 @@ impl<'a> Clues<'a> {
         } else {
             (line, counterpart(line, &added))
         };
-        Some(Change {
-            removed: text::line(removed, SNIPPET_BYTES),
-            added: text::line(added, SNIPPET_BYTES),
-        })
+        let cut = |side| text::line(side, SNIPPET_BYTES);
+        let change = Change {
+            removed: cut(removed),
+            added: cut(added),
+        };
+        // Long lines may differ only after the cut.
+        (change.removed != change.added).then_some(change)
     }
 }
 

@@ -225,10 +225,10 @@ impl Fix {
         );
         let outcome = self.outcome();
         line += &match (&self.workaround, &self.check) {
-            // The arguments were those of another occasion.
-            (Some(Workaround::Returned(task)), _) => {
+            // The command was that of another occasion.
+            (Some(Workaround::Returned(_)), _) => {
                 let cwd = self.cwd.as_deref().unwrap_or(&self.project);
-                format!(" (`cd {cwd} && {task} …`).")
+                format!(" (`cd {cwd} && …`).")
             }
             (Some(Workaround::Retry), _) => {
                 ", for which the host may have allowed more.".to_owned()

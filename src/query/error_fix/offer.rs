@@ -3,6 +3,7 @@
 //! remedy must be evident, and the error must have the same cause.
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::episode::{Episode, EpisodeColumns, family_tag, rank, signature_tag};
 use super::fix::Fix;
@@ -134,7 +135,13 @@ impl Current<'_> {
                 Some(command) => offer.episode.check.is_none() && !self.has_task_of(command),
                 None => false,
             };
-            let drawbacks = |offer: &Offer| (is_for_other_task(offer), lacks_cause(&offer.episode));
+            let drawbacks = |offer: &Offer| {
+                (
+                    is_for_other_task(offer),
+                    self.is_for_other_files(&offer.episode),
+                    lacks_cause(&offer.episode),
+                )
+            };
             if let Some(best) = offers.into_iter().min_by_key(drawbacks) {
                 return Ok(Some(best));
             }
@@ -149,8 +156,10 @@ impl Current<'_> {
             Some("the error may have had another cause")
         } else if self.has_just_failed(&offer.episode) {
             Some("it is what has just failed")
-        } else if self.goes_without_saying(&offer.episode) {
+        } else if self.goes_without_saying(&offer.episode) || self.is_prescribed(&offer.episode) {
             Some("the message says as much")
+        } else if self.is_rewording(&offer.episode) {
+            Some("it reworded another passage")
         } else {
             None
         }
@@ -248,6 +257,42 @@ impl Current<'_> {
         script
             .work()
             .any(|step| failed.iter().any(|other| other.task == step.task))
+    }
+
+    /// Whether the remedy is a command limited to files or tests that this run did not ask for.
+    fn is_for_other_files(&self, episode: &Episode) -> bool {
+        let Some(command) = &episode.remedy.command else {
+            return false;
+        };
+        let asked = &self.run.script.steps;
+        let is_asked = |part: &&str| asked.iter().any(|step| step.typed.contains(part));
+        let script = Script::parse(command);
+        script.work().any(|step| !step.scope().iter().all(is_asked))
+    }
+
+    /// Whether the error itself names the program to run, and its flags.
+    fn is_prescribed(&self, episode: &Episode) -> bool {
+        let Some(command) = &episode.remedy.command else {
+            return false;
+        };
+        let message = self.symptom.line.to_lowercase();
+        let script = Script::parse(command);
+        let is_named = |step: &Step| {
+            message.contains(&format!("run {}", step.task))
+                && step.flags().all(|flag| message.contains(flag))
+                && step.directory(None).is_none()
+        };
+        script.work().exactly_one().is_ok_and(is_named)
+    }
+
+    /// What a linter finds in prose is mended in other words each time.
+    fn is_rewording(&self, episode: &Episode) -> bool {
+        let remedy = &episode.remedy;
+        let is_prose = |file: &String| lexicon::PROSE_EXTENSIONS.end(file);
+        self.symptom.class != Class::Test
+            && remedy.command.is_none()
+            && !remedy.travels
+            && remedy.files.first().is_some_and(is_prose)
     }
 
     fn has_just_failed(&self, episode: &Episode) -> bool {

@@ -119,7 +119,7 @@ impl Remedy {
         remedy.is_general = best_step
             .is_some_and(|(weight, step)| weight >= LOCATED && step.purpose == Purpose::Tidy);
 
-        let is_only_deed = candidates.are_one_deed(symptom.class);
+        let is_only_deed = candidates.are_one_deed(symptom.class) && !case.is_sidetracked();
 
         // Beside a step that is tied to the error, only files that are tied to it too are named.
         let mut files = candidates.files;

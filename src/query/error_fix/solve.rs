@@ -2,6 +2,7 @@
 
 use super::remedy::{Action, Remedy};
 use super::unedited::may_be_correction;
+use crate::analysis::errors::Class;
 use crate::analysis::proof::{Failure, Proof, Strength};
 use crate::analysis::run::{Run, Verdict};
 use crate::analysis::shell::{Purpose, Safety, Step};
@@ -73,7 +74,23 @@ struct Work<'a> {
     first_attempt: Option<usize>,
 }
 
+/// Whether a run after an error's last appearance brings up a fault of its own. A mistyped command
+/// or a search in vain does not.
+pub fn is_other_trouble(run: &Run) -> bool {
+    !run.script.only_looks() && run.error().is_some_and(|error| error.class != Class::Usage)
+}
+
 impl<'a> Case<'a> {
+    /// Whether the first edit after the error came only after another failure, which it may answer.
+    pub fn is_sidetracked(&self) -> bool {
+        let is_edit = |event: &Event<'_>| matches!(event, Event::Edit(_));
+        let Some(first_edit) = self.after.iter().position(is_edit) else {
+            return false;
+        };
+        let mut runs = self.after[..first_edit].iter().filter_map(Event::run);
+        runs.any(is_other_trouble)
+    }
+
     pub fn solve(&self, passed: &'a Run) -> Option<Solution<'a>> {
         let pass = self.pass(passed, self.after);
         if pass.proof.is_none() && !may_be_correction(self.after) {

@@ -260,7 +260,7 @@ fn a_shell_that_was_left_in_a_folder_is_sent_back_only_from_a_folder() {
         });
         told(&home, asker, event)
     };
-    assert_says(&line("b", "/srv/tides/web"), "`cd /srv/tides && git add …`");
+    assert_says(&line("b", "/srv/tides/web"), "`cd /srv/tides && …`");
     assert_eq!(line("c", "/srv/tides"), "");
 }
 
@@ -281,4 +281,88 @@ fn a_second_try_is_told_with_its_cause_under_any_wrapping_and_never_with_a_bypas
     assert_says(&explained, "lies outside the container");
     assert!(!explained.contains("sudo"), "{explained}");
     assert_eq!(line("Let me try that again."), "");
+}
+
+#[test]
+fn a_reworded_passage_is_no_advice_for_another() {
+    const WORDY: &str = "manual.md:3:1: error: Sentence exceeds the maximum length (plain-style)";
+    let history = session("a", 1)
+        .command("npm run lint", 1, WORDY)
+        .edit("manual.md", "The tide comes and goes", "The tide turns")
+        .command("npm run lint", 0, "");
+    assert_eq!(lines(history, [("npm run lint", WORDY)]), [""]);
+}
+
+#[test]
+fn a_command_that_the_error_names_is_not_repeated() {
+    const UNTIDY: &str =
+        "[warn] Code style issues found in the above file. Run Prettier with --write to fix.";
+    let check = "npx prettier --check .";
+    let told_of = |remedy| {
+        let history = session("a", 1)
+            .command(check, 1, UNTIDY)
+            .command(remedy, 0, "")
+            .command(check, 0, "");
+        let [line] = lines(history, [(check, UNTIDY)]);
+        line
+    };
+    assert_eq!(told_of("npx prettier --write src/gauge.ts"), "");
+    assert_says(&told_of("npm run format"), "`npm run format`");
+}
+
+#[test]
+fn an_edit_after_another_failure_is_not_the_only_thing_done() {
+    const LOGGED: &str = "error: the almanac refused the connection";
+    let history = session("a", 1)
+        .command("npm test", 1, LOGGED)
+        .command(
+            "node chart.js",
+            1,
+            "SyntaxError: Unexpected token in legend",
+        )
+        .edit("chart.js", "draw(]", "draw()")
+        .command("npm test", 0, "3 passed");
+    assert_eq!(lines(history, [("npm test", LOGGED)]), [""]);
+}
+
+const NO_YARN: &str = "sh: 1: yarn: not found";
+
+#[test]
+fn what_was_said_of_another_failure_is_not_the_cause() {
+    let history = session("a", 1)
+        .command("yarn test", 127, NO_YARN)
+        .command("npm test", 1, "error: the almanac refused the connection")
+        .assistant("The root cause is that the almanac sleeps at night.")
+        .command("npx jest", 0, "3 passed");
+    let [line] = lines(history, [("yarn test", NO_YARN)]);
+    assert!(
+        line.contains("npx jest") && !line.contains("sleeps"),
+        "{line}"
+    );
+}
+
+#[test]
+fn a_correction_for_the_same_files_comes_before_a_newer_one() {
+    let history = session("a", 1)
+        .command("yarn test", 127, NO_YARN)
+        .command("npm test", 0, "3 passed")
+        .user("Mend the Leith chart")
+        .command("yarn test chart.test.js", 127, NO_YARN)
+        .command("npm test chart.test.js", 0, "1 passed");
+    let [line] = lines(history, [("yarn test", NO_YARN)]);
+    assert_says(&line, "`npm test`");
+}
+
+#[test]
+fn long_lines_that_differ_only_at_their_ends_are_not_shown_as_a_change() {
+    let long = |end| format!("draw({}{end})", "height, ".repeat(30));
+    let history = session("a", 1)
+        .command("npx tsc", 2, MISSING_NAME)
+        .edit("src/gauge.ts", &long("datum"), &long("port.datum"))
+        .command("npx tsc", 0, "");
+    let [line] = lines(history, [("npx tsc", MISSING_NAME)]);
+    assert!(
+        line.contains("src/gauge.ts") && !line.contains("Change:"),
+        "{line}"
+    );
 }
