@@ -225,10 +225,16 @@ impl Fix {
         );
         let outcome = self.outcome();
         line += &match (&self.workaround, &self.check) {
-            // The command was that of another occasion.
-            (Some(Workaround::Returned(_)), _) => {
+            // The arguments were those of another occasion.
+            (Some(Workaround::Returned(task)), _) => {
                 let cwd = self.cwd.as_deref().unwrap_or(&self.project);
-                format!(" (`cd {cwd} && …`).")
+                // The task of `npm run lint` is `npm lint`, which is no command.
+                let is_as_typed = self.command.as_ref().is_some_and(|it| it.contains(task));
+                if is_as_typed {
+                    format!(" (`cd {cwd} && {task} …`).")
+                } else {
+                    format!(" (`cd {cwd} && …`).")
+                }
             }
             (Some(Workaround::Retry), _) => {
                 ", for which the host may have allowed more.".to_owned()

@@ -260,7 +260,7 @@ fn a_shell_that_was_left_in_a_folder_is_sent_back_only_from_a_folder() {
         });
         told(&home, asker, event)
     };
-    assert_says(&line("b", "/srv/tides/web"), "`cd /srv/tides && …`");
+    assert_says(&line("b", "/srv/tides/web"), "`cd /srv/tides && git add …`");
     assert_eq!(line("c", "/srv/tides"), "");
 }
 
@@ -365,4 +365,19 @@ fn long_lines_that_differ_only_at_their_ends_are_not_shown_as_a_change() {
         line.contains("src/gauge.ts") && !line.contains("Change:"),
         "{line}"
     );
+}
+
+#[test]
+fn the_way_back_to_the_directory_names_no_command_that_does_not_exist() {
+    const NO_SCRIPT: &str = "npm error Missing script: \"lint\"";
+    let home = Home::new();
+    session("a", 1)
+        .command("npm run lint", 1, NO_SCRIPT)
+        .command("cd /srv/tides && npm run lint", 0, "")
+        .save(&home);
+    let event = json!({
+        "hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "cwd": "/srv/tides/web",
+        "tool_input": { "command": "npm run lint" }, "error": NO_SCRIPT,
+    });
+    assert_says(&told(&home, "b", event), "`cd /srv/tides && …`");
 }
