@@ -257,7 +257,7 @@ pub fn unformatted(line: &str) -> Option<&'static str> {
         "Diff in /",
         "would reformat ",
         "Would reformat: ",
-        "[warn] Code style issues",
+        "[warn] Code style issues found",
     ]
     .into_iter()
     .find(|start| line.starts_with(start))

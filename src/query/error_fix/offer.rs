@@ -289,9 +289,10 @@ impl Current<'_> {
     fn is_rewording(&self, episode: &Episode) -> bool {
         let remedy = &episode.remedy;
         let is_prose = |file: &String| lexicon::PROSE_EXTENSIONS.end(file);
+        let makes_exception = remedy.travels && self.symptom.rule().is_some();
         self.symptom.class != Class::Test
             && remedy.command.is_none()
-            && !remedy.travels
+            && !makes_exception
             && remedy.files.first().is_some_and(is_prose)
     }
 

@@ -285,12 +285,16 @@ fn a_second_try_is_told_with_its_cause_under_any_wrapping_and_never_with_a_bypas
 
 #[test]
 fn a_reworded_passage_is_no_advice_for_another() {
-    const WORDY: &str = "manual.md:3:1: error: Sentence exceeds the maximum length (plain-style)";
-    let history = session("a", 1)
-        .command("npm run lint", 1, WORDY)
-        .edit("manual.md", "The tide comes and goes", "The tide turns")
-        .command("npm run lint", 0, "");
-    assert_eq!(lines(history, [("npm run lint", WORDY)]), [""]);
+    for report in [
+        "manual.md:3:1: error: Sentence exceeds the maximum length (plain-style)",
+        "error: the filler 'goes' weakens this sentence considerably",
+    ] {
+        let history = session("a", 1)
+            .command("npm run lint", 1, report)
+            .edit("manual.md", "The tide comes and goes", "The tide turns")
+            .command("npm run lint", 0, "");
+        assert_eq!(lines(history, [("npm run lint", report)]), [""]);
+    }
 }
 
 #[test]
@@ -380,4 +384,18 @@ fn the_way_back_to_the_directory_names_no_command_that_does_not_exist() {
         "tool_input": { "command": "npm run lint" }, "error": NO_SCRIPT,
     });
     assert_says(&told(&home, "b", event), "`cd /srv/tides && …`");
+}
+
+#[test]
+fn a_formatter_that_has_fixed_its_findings_reports_no_error() {
+    let history = session("a", 1)
+        .command(
+            "npm run lint",
+            1,
+            "[warn] Code style issues found in 2 files.",
+        )
+        .command("npm run format", 0, "")
+        .command("npm run lint", 0, "");
+    let fixed = "[warn] Code style issues fixed in 2 files.";
+    assert_eq!(lines(history, [("npm run lint", fixed)]), [""]);
 }
