@@ -153,7 +153,10 @@ impl Call {
             resident.wait(&self.context, catch_up_until);
         }
         let advice = injector::advise(&self.context, &listener, event, |data| {
-            ViewReader::open_for(data, &self.context.env, listener.cwd.as_ref())
+            let views = ViewReader::open_for(data, &self.context.env, listener.cwd.as_ref())?;
+            // The process is about to end, which unmaps a large history's files faster.
+            std::mem::forget(views.clone());
+            Ok(views)
         })?;
         if !self.host.hears(&self.payload) {
             debug!("silent: the host drops this hook's answer, so it waits for another");

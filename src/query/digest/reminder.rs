@@ -45,6 +45,18 @@ pub fn reminder(
     let mut asked: Vec<FxHashSet<_>> = sentences
         .map(|it| terms(it).into_iter().collect())
         .collect();
+    // The columns show which sentences are worth loading. For most prompts there are none.
+    let may_fit = |row: &LessonRow| calls_for(&asked, row.columns.terms());
+    let mut notes = lessons::note_rows(reader, requester)?;
+    notes.retain(|row| may_fit(row) && !reader.is_row_muted(row));
+    let rows = lessons::rows(reader, requester)?;
+    let may_have_rule = rows
+        .iter()
+        .any(|row| row.columns.kind.is_outright() && may_fit(row));
+    if notes.is_empty() && !may_have_rule {
+        return Ok(None);
+    }
+
     // A prompt that gives the rule itself, or takes it back, needs no reminder.
     for lesson in typed(&Turn::new(Role::User, prompt)) {
         if lesson.kind.is_outright() {
@@ -62,12 +74,7 @@ pub fn reminder(
         Some(Injection::line(&body, session, ordinal, key))
     };
 
-    // The columns show which sentences are worth loading.
-    let may_fit = |row: &LessonRow| calls_for(&asked, row.columns.terms());
-    for row in lessons::note_rows(reader, requester)? {
-        if !may_fit(&row) || reader.is_row_muted(&row) {
-            continue;
-        }
+    for row in notes {
         let note: String = reader.views().body(row.address)?;
         let quotation = format!("\"{note}\" (a note of {})", zone::date(row.time));
         if let Some(line) = line(&note, quotation, reader.session(row.session)?.id, 0) {
@@ -75,11 +82,7 @@ pub fn reminder(
         }
     }
 
-    let rows = lessons::rows(reader, requester)?;
-    if !rows
-        .iter()
-        .any(|row| row.columns.kind.is_outright() && may_fit(row))
-    {
+    if !may_have_rule {
         return Ok(None);
     }
     for rule in laid_down(reader, requester, &rows)? {
