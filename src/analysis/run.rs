@@ -68,6 +68,7 @@ pub struct Run {
     pub script: Rc<Script>,
     pub findings: Rc<Findings>,
     pub verdict: Verdict,
+    pub leaves_sandbox: bool,
 }
 
 impl Run {
@@ -93,6 +94,7 @@ impl Run {
             script,
             findings,
             verdict,
+            leaves_sandbox: call.leaves_sandbox,
         }
     }
 
@@ -101,9 +103,9 @@ impl Run {
         let output = clip_output(&text::frame::strip(&text::printable(output)));
         let outcome = failed.map_or(Outcome::Ran, |failed| Outcome::from_ok(!failed));
         Self::of(&Command {
-            command: command.to_owned(),
             outcome,
             output,
+            ..Command::new(command)
         })
     }
 

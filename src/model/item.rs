@@ -83,6 +83,8 @@ pub struct Command {
     pub command: String,
     pub outcome: Outcome,
     pub output: String,
+    /// The call asked the host to run it outside the sandbox.
+    pub leaves_sandbox: bool,
 }
 
 /// One replacement in one file.

@@ -76,6 +76,12 @@ const NEW: &[&str] = &[
 ];
 const PARTS: &[&str] = &["edits", "replacements", "replacementchunks", "operations"];
 const PATCH: &[&str] = &["patch", "patchtext", "input", "diff"];
+/// Claude Code's, and two of Codex.
+const UNSANDBOXED: &[&str] = &[
+    "dangerouslydisablesandbox",
+    "sandboxpermissions",
+    "withescalatedpermissions",
+];
 const JOB: &[&str] = &["taskid", "bashid", "shellid", "jobid", "jobids"];
 
 /// Enough of another tool's arguments to tell what it was asked.
@@ -157,7 +163,11 @@ pub fn interpret(name: &str, arguments: &Value) -> Vec<Body> {
     let arguments = arguments.decoded();
     if SHELLS.contains(&tool.as_str()) {
         let command = argument(&arguments, COMMAND).map(command_line);
-        return vec![Body::Command(Command::new(command.unwrap_or_default()))];
+        return vec![Body::Command(Command {
+            leaves_sandbox: argument(&arguments, UNSANDBOXED)
+                .is_some_and(|asked| *asked == true || *asked == "require_escalated"),
+            ..Command::new(command.unwrap_or_default())
+        })];
     }
     if EDITORS.contains(&tool.as_str()) {
         return edits(&arguments).into_iter().map(Body::Edit).collect();

@@ -51,9 +51,9 @@ pub fn answer(text: &str) -> Item {
 
 pub fn command(command: &str, exit_code: i32, output: &str) -> Item {
     item(Body::Command(Command {
-        command: command.into(),
         outcome: Outcome::Exit(exit_code),
         output: output.into(),
+        ..Command::new(command)
     }))
 }
 

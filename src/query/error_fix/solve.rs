@@ -91,6 +91,12 @@ impl<'a> Case<'a> {
         runs.any(is_other_trouble)
     }
 
+    /// Whether the error came inside the host's sandbox and `later` ran outside, which may be all
+    /// that made it pass.
+    pub fn is_freed_in(&self, later: &Run) -> bool {
+        later.leaves_sandbox && !self.failure.run.leaves_sandbox
+    }
+
     pub fn solve(&self, passed: &'a Run) -> Option<Solution<'a>> {
         let pass = self.pass(passed, self.after);
         if pass.proof.is_none() && !may_be_correction(self.after) {
@@ -134,7 +140,8 @@ impl<'a> Case<'a> {
         let Some(proof) = pass.proof else {
             return self.correction(pass.run, pass.between);
         };
-        let Some(mut remedy) = self.remedy(pass, proof) else {
+        let remedy = self.remedy(pass, proof);
+        let Some(mut remedy) = remedy.filter(|it| it.is_tied || !self.is_freed_in(pass.run)) else {
             return self
                 .correction(pass.run, pass.between)
                 .or_else(|| self.rerun(pass.run, proof, pass.between))

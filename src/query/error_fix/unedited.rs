@@ -150,6 +150,7 @@ impl<'a> Case<'a> {
         };
         let is_rerun = self.failure.symptom.class == Class::Test
             && proof.strength == Strength::Same
+            && !self.is_freed_in(passed)
             && only_checks(self.failure.run)
             && only_checks(passed)
             && between.iter().all(changes_nothing)

@@ -377,3 +377,14 @@ fn the_only_command_between_red_and_green_is_the_remedy() {
         assert_eq!(offered(TAKEN, between), None, "{between:?}");
     }
 }
+
+#[test]
+fn a_test_that_passes_outside_the_sandbox_is_not_called_flaky() {
+    const FAILURE: &str = "FAILED tests/test_feed.py::test_ebb - cannot bind the port";
+    let fixes_after = |is_outside: bool| {
+        let input = json!({ "command": "pytest", "dangerouslyDisableSandbox": is_outside });
+        let failed = session("a", 1).command("pytest", 1, FAILURE);
+        fixes(failed.tool("Bash", input, false, "3 passed"), FAILURE).len()
+    };
+    assert_eq!((fixes_after(false), fixes_after(true)), (1, 0));
+}
