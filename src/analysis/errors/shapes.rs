@@ -120,6 +120,15 @@ pub fn labelled(line: &str) -> Option<&str> {
     is_labelled.then(|| rest.trim_start_matches([':', '：', ' ']))
 }
 
+/// Whether zsh only says that no file fits a wildcard. Brackets in a name, or a wildcard in a flag,
+/// were not meant for the shell, and are a fault of the command.
+pub fn is_search_in_vain(line: &str) -> bool {
+    line.split_once("no matches found: ")
+        .is_some_and(|(_, pattern)| {
+            pattern.contains('*') && pattern.contains('/') && !pattern.starts_with('-')
+        })
+}
+
 /// The program that a shell could not find, in the words of any shell.
 pub fn missing_program(line: &str) -> Option<&str> {
     if !["not found", "not recognized", "命令"]

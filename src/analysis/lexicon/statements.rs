@@ -199,6 +199,10 @@ pub const PICKS_IN_CHINESE: Words = Words(&[
     "第一个方案", "第二个方案", "第一种", "第二种", "就这样", "那样",
     "上面的", "这个方案",
 ]);
+/// After "this", one of these ties a sentence to the work of that day.
+pub const OCCASIONS: Words = Words(&[
+    "pr", "branch", "task", "time", "change", "commit", "session", "round",
+]);
 /// How a request for a piece of work starts.
 pub const ASKING_FOR_WORK: Words = Words(&[
     "i'd like to ", "i would like to ", "i want to ", "can you ", "could you ", "help me ",

@@ -53,6 +53,14 @@ fn is_pick(first: &str, second: &str) -> bool {
     is_listed || is_label && lexicon::BEFORE_LABEL.has(first)
 }
 
+/// Whether the text speaks of the work at hand: "this PR", "do this".
+pub fn names_its_occasion(text: &str) -> bool {
+    words(text).windows(2).any(|pair| {
+        pair[0] == "this" && lexicon::OCCASIONS.has(&pair[1])
+            || pair[0] == "do" && lexicon::DEMONSTRATIVES.has(&pair[1])
+    })
+}
+
 /// Whether a prompt carries on from the answer before it, and does not say what the task is.
 pub fn is_follow_up(prompt: &str) -> bool {
     let first = clauses(prompt).next().map_or(prompt, |(_, clause)| clause);

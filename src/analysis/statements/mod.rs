@@ -60,6 +60,8 @@ impl Statement {
         if context::points_back(claim)
             || context::points_back(point)
             || context::picks_from_a_list(rest)
+            || context::names_its_occasion(claim)
+            || context::names_its_occasion(point)
             || is_request
             || is_comment
         {

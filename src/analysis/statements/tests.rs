@@ -55,3 +55,14 @@ fn a_request_is_a_title_or_an_opening_but_not_a_nod() {
     );
     assert_eq!(request("yes, do it", 80), None);
 }
+
+#[test]
+fn a_decision_on_the_work_at_hand_does_not_stand_alone() {
+    let stands = |text| {
+        let turn = Turn::new(Role::User, text);
+        statements(&turn)[0].standalone(&turn).is_some()
+    };
+    assert!(stands("We decided to keep this service on SQLite."));
+    assert!(!stands("We decided to skip the benchmark for this PR."));
+    assert!(!stands("Decision: do this after the gauge import."));
+}

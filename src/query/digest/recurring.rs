@@ -19,14 +19,17 @@ use crate::query::reader::ViewReader;
 use crate::query::render::injection::citation;
 use crate::query::requester::Requester;
 use crate::query::view::{ItemContext, View};
-use crate::store::index::{Columns, Document, Kind, Row};
+use crate::store::index::{Columns, Document, Kind, Row, Tag};
 use crate::text;
 
 const ERROR: Kind = Kind("error");
+/// An error that passing tests printed. They provoke it on purpose.
+const PROVOKED: Kind = Kind("provoked error");
 /// How many errors that are over may be passed over, since each takes a query to find that out.
 const PASSED_OVER: usize = 100;
 /// The first errors of a run are its cause, and the rest their consequences.
 const ERRORS_OF_A_RUN: usize = 3;
+const PROVOKED_OF_A_RUN: usize = 8;
 const ERROR_BYTES: usize = 200;
 
 #[derive(Clone, Copy)]
@@ -121,13 +124,15 @@ impl StoredError {
         Ok(stored)
     }
 
-    /// Whether the command was at fault, and has worked since.
+    /// Whether it is no trouble any more, or never was: the command was at fault and has worked
+    /// since, or passing tests print it too.
     pub fn is_over(&self, reader: &ViewReader, row: &ErrorRow) -> Result<bool> {
+        let provoked = provoked_tag(&self.project, row.columns.signature);
         match &self.culprit {
             Some(Culprit { task, form, .. }) if row.columns.fault == Fault::Command => {
                 commands::has_passed_since(reader, &self.project, task, form, row.time)
             }
-            _ => Ok(false),
+            _ => Ok(!evidence::rows::<()>(reader, provoked, None)?.is_empty()),
         }
     }
 
@@ -177,8 +182,10 @@ pub struct RecurringErrors;
 
 impl View for RecurringErrors {
     fn of_item(&self, context: &ItemContext<'_>) -> Result<Vec<Document>> {
-        let Some(run) = context.run().filter(|run| run.verdict == Verdict::Failed) else {
-            return Ok(Vec::new());
+        let run = match context.run() {
+            Some(run) if run.verdict == Verdict::Failed => run,
+            Some(run) if run.verdict == Verdict::Passed => return Ok(provoked(context, run)),
+            _ => return Ok(Vec::new()),
         };
         // A file that `ls` does not find is no trouble of the project's.
         let counts = |class: Class| {
@@ -224,6 +231,26 @@ impl View for RecurringErrors {
         }
         Ok(documents)
     }
+}
+
+/// One document that is found by each error of a run whose tests passed.
+fn provoked(context: &ItemContext<'_>, run: &Run) -> Vec<Document> {
+    let errors = run.findings.errors();
+    let errors = errors.filter(|error| matches!(error.class, Class::Exception | Class::Message));
+    let tags: Vec<_> = errors
+        .take(PROVOKED_OF_A_RUN)
+        .map(|error| provoked_tag(context.project(), error.signature))
+        .collect();
+    if tags.is_empty() || !run.findings.says_all_passed {
+        return Vec::new();
+    }
+    let mut document = context.document(PROVOKED);
+    document.tags.extend(tags);
+    vec![document]
+}
+
+fn provoked_tag(project: &str, signature: u64) -> Tag {
+    PROVOKED.tag(&[project, &signature.to_string()])
 }
 
 /// What the model said next, if that has a word of the error or the command.

@@ -128,7 +128,8 @@ fn lesson(
         }
         (Fault::Circumstances, None) => {
             let diagnosis = diagnosis(reader, &recurrence.rows)?;
-            // Without a cause, one message about different names shows no common trouble.
+            // Without a cause, two sessions may be chance, and one message about different names
+            // shows no common trouble.
             let is_one_error = recurrence
                 .rows
                 .iter()
@@ -136,7 +137,7 @@ fn lesson(
             diagnosis
                 .as_ref()
                 .map(said)
-                .or(is_one_error.then(String::new))
+                .or((is_habit && is_one_error).then(String::new))
         }
         _ => None,
     };

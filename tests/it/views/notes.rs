@@ -193,7 +193,7 @@ fn a_command_of_unknown_effect_is_named_by_no_line_and_no_digest() {
     const NO_RULE: &str = "make: *** No rule to make target 'test'.  Stop.";
     const STALE: &str = "error: the almanac schema is stale";
     let home = Home::new();
-    for (id, day) in [("a", 1), ("b", 2)] {
+    for (id, day) in [("a", 1), ("b", 2), ("d", 3)] {
         session(id, day)
             .command("./chart", 1, &format!("{STALE}\nday {day}"))
             .command("tidectl schema recreate", 0, &format!("day {day}"))

@@ -142,3 +142,42 @@ fn a_test_that_keeps_failing_is_told_only_if_a_rerun_cured_it() {
         "{errors}"
     );
 }
+
+#[test]
+fn an_error_that_passing_tests_print_too_does_not_recur() {
+    const PROVOKED: &str = "error: the Dover gauge refused the connection";
+    let home = Home::new();
+    for (id, day) in [("a", 1), ("b", 2), ("c", 3)] {
+        assert!(!digest(&home).contains("Dover"));
+        session(id, day)
+            .assistant(id)
+            .command("bun test", 1, PROVOKED)
+            .save(&home);
+    }
+    assert!(digest(&home).contains("Dover"));
+    session("d", 4)
+        .command("bun test", 0, &format!("{PROVOKED}\n\n 12 pass\n 0 fail"))
+        .save(&home);
+    assert!(!digest(&home).contains("Dover"));
+}
+
+#[test]
+fn a_search_for_files_that_are_not_there_is_no_trap() {
+    let home = Home::new();
+    for (id, day) in [("a", 1), ("b", 2)] {
+        session(id, day)
+            .assistant(id)
+            .command("ls plans/*.md", 1, "zsh: no matches found: plans/*.md")
+            .command(
+                "cat app/[port].ts",
+                1,
+                "zsh: no matches found: app/[port].ts",
+            )
+            .save(&home);
+    }
+    let digest = digest(&home);
+    assert!(
+        digest.contains("[port]") && !digest.contains("plans/"),
+        "{digest}"
+    );
+}

@@ -209,6 +209,7 @@ impl<'a> Reader<'a> {
         let class = match phrase {
             _ if message.starts_with("assert") => Class::Detail,
             None | Some(Phrase::Tally) if is_explanation => Class::Detail,
+            Some(Phrase::Usage) if shapes::is_search_in_vain(line) => Class::Message,
             Some(Phrase::Usage) if !line.ends_with(": not found") => Class::Usage,
             Some(Phrase::Trouble) => Class::Message,
             _ if labelled.is_some() || is_marked => Class::Message,

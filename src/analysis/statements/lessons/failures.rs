@@ -58,7 +58,12 @@ fn is_specific(term: &str) -> bool {
 
 /// The words of a sentence that could tell one failure from another.
 fn telling_words(sentence: &str) -> Vec<String> {
-    let words = whole_words(sentence).into_iter().unique();
+    // A name such as `tide-core` is one word, and two sentences that share it share no more.
+    let pieces = sentence.split('`').zip([false, true].into_iter().cycle());
+    let joined = pieces
+        .map(|(piece, is_code)| piece.replace('-', if is_code { "_" } else { "-" }))
+        .join("`");
+    let words = whole_words(&joined).into_iter().unique();
     let is_listed = |word: &String| {
         [&VAGUE, &CHORES, &OF_DISMISSAL]
             .iter()
@@ -160,6 +165,7 @@ mod tests {
     fn one_word_explains_nothing_however_it_is_written() {
         for text in [
             "CoffeeScript errors again.",
+            "Only `tide-core` fails.",
             "段落を短縮します。",
             "A pre-existing error in the almanac server.",
         ] {
