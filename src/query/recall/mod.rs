@@ -48,7 +48,7 @@ use crate::text::frame;
 
 /// The [`relevance`] at which a session is handed over on a first prompt, and at which its answer
 /// may interrupt later.
-const OPENING_SCORE: f32 = 3.5;
+const OPENING_SCORE: f32 = 3.0;
 const LATER_SCORE: f32 = 7.0;
 /// What a passage that answers the prompt adds to its session's relevance.
 const ANSWERS: f32 = 2.0;
