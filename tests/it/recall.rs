@@ -437,3 +437,31 @@ fn words_in_one_exchange_outrank_the_same_words_all_over_a_session() {
     spread.save(&home);
     assert_eq!(found(&home, "rag pump bilge"), ["one", "spread"]);
 }
+
+#[test]
+fn a_question_about_a_name_that_history_lacks_gets_no_near_miss() {
+    const ANSWER: &str = "The Welsh timetable labels now come from `timetableLabels`, \
+        and the timetable labels are checked at the start.";
+    let home = Home::new();
+    session("a")
+        .user("Translate the timetable labels in timetableLabels")
+        .assistant(ANSWER)
+        .save(&home);
+    let ask = |language| {
+        let question = format!("Did we put {language} timetable labels in timetableLabels?");
+        recall(&home, &question).1
+    };
+    assert_eq!(ask("Welsh"), ["a"]);
+    assert_eq!(ask("Breton"), [""; 0]);
+}
+
+#[test]
+fn a_german_noun_is_not_taken_for_a_name() {
+    let home = Home::new();
+    session("a")
+        .user("Warum fehlt der Fahrplan auf der Anzeige am Anleger?")
+        .assistant("Der Fahrplan fehlt auf der Anzeige am Anleger, weil die Uhr nicht stimmt.")
+        .save(&home);
+    let question = "Warum fehlt der Fahrplan auf der Anzeige am Anleger und nicht im Büro?";
+    assert_eq!(recall(&home, question).1, ["a"]);
+}

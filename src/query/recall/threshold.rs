@@ -66,8 +66,15 @@ pub fn answers<'a>(
     let best = ranking.iter().find(|ranked| !ranked.session.is_note);
     let least_score = NEARLY * best.map_or(0.0, |ranked| ranked.score);
 
+    // A question about something that was never named here has only near misses.
+    let is_unknown = |found: &Match<'_>| found.term.is_name && found.is_empty();
+    let is_about_unknown = intent.asks() && matches.terms.iter().any(is_unknown);
+
     let mut answers: Vec<Answer<'a>> = Vec::new();
     for ranked in ranking.iter().take(CONSIDERED) {
+        if is_about_unknown && !ranked.session.is_note {
+            continue;
+        }
         let Some(passage) = Threshold::of(intent, ranked.session).cleared_by(matches, ranked)
         else {
             continue;

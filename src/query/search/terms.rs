@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::dates::NamedDate;
 use super::scope::{FIELDS, Scope};
 use crate::store::index::TextField;
-use crate::text::tokens::{Form, Sense, other_stems, tokenize};
+use crate::text::tokens::{Form, Sense, capitalizes_nouns, other_stems, tokenize};
 
 /// Bounds the work for a long question. No passage holds more than this anyway.
 pub const MAX_TERMS: usize = 32;
@@ -79,6 +79,7 @@ pub fn of(
         .collect();
     let chosen = segment(scope, &unspaced)?;
     let script_share = script_share(scope, &unspaced)?;
+    let has_capitals_for_names = !capitalizes_nouns(text);
 
     let mut terms: Vec<Term> = Vec::new();
     let mut compound_end = 0;
@@ -113,7 +114,7 @@ pub fn of(
                 sense: word.sense,
                 is_part,
                 is_name: word.form == Form::Compound
-                    || !is_part && is_capitalized(text, &word.bytes),
+                    || !is_part && has_capitals_for_names && is_capitalized(text, &word.bytes),
                 is_last: word.bytes.end == text.trim_end().len(),
             });
         }

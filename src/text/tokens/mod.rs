@@ -110,6 +110,11 @@ pub fn other_stems(word: &str) -> Vec<String> {
         .collect()
 }
 
+/// Whether a text is German, in which a capital marks no name.
+pub fn capitalizes_nouns(text: &str) -> bool {
+    Language::of(text).contains(&Language::German)
+}
+
 /// Lets go of the stems that this thread has learnt.
 pub fn release_stems() {
     Stems::with(|stems| *stems = Stems::default());
