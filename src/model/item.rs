@@ -115,6 +115,11 @@ impl Tool {
     /// The names under which `deja mute` and its undoing are kept. The input is the id.
     pub const MUTE: &'static str = "mute";
     pub const UNMUTE: &'static str = "unmute";
+
+    /// Whether it stands for a skill that the person called without a word, such as `/review`.
+    pub fn is_slash_command(&self) -> bool {
+        self.name.starts_with('/')
+    }
 }
 
 /// How a call went, as far as its store tells.

@@ -104,6 +104,8 @@ pub struct Step {
     pub arguments: Vec<String>,
     pub purpose: Purpose,
     pub visibility: Visibility,
+    /// Some of its output goes to a file, as with `2>/dev/null`.
+    pub is_redirected: bool,
     /// Its output goes through a filter, whose exit code takes the place of its own.
     pub is_piped: bool,
     /// The file that it writes by redirection or in place.
@@ -156,6 +158,7 @@ impl Step {
             is_one_off: is_inline || is_scratch_script || carries_text,
             safety: safety(commands, filters).max(setting.safety),
             visibility: visibility(filters, decides_status, target.is_some()),
+            is_redirected: shown.iter().any(|command| !command.written.is_empty()),
             language: tools::language(program),
             is_piped: !filters.is_empty(),
             line: 0,

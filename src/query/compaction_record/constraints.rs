@@ -54,6 +54,9 @@ const UNNAMED: Words = Words(&[
     "suggestions",
 ]);
 const OPENING_WORDS: usize = 5;
+/// Fewer letters than these may have been typed again, to pick one of the model's proposals.
+const PASTED_LETTERS: usize = 40;
+const PASTED_FROM_TURNS: usize = 4;
 
 /// How far the work has moved on since a turn.
 #[derive(Clone, Copy, PartialEq)]
@@ -98,6 +101,7 @@ pub fn in_force(turns: &[Spoken], requests: &Requests) -> Vec<String> {
             continue;
         }
         found.retain(|it| it.stance <= Stance::Constraint && !is_remark(&it.text));
+        found.retain(|it| !is_pasted_back(&it.text, &turns[..at]));
         if Some(at) < last_request {
             found.retain(|it| it.stance != Stance::Constraint || !it.is_for_the_moment());
         }
@@ -165,6 +169,18 @@ fn words(sentence: &str) -> Vec<String> {
         .map(|word| word.trim_matches(|c: char| c.is_ascii_punctuation()))
         .map(|word| word.replace('’', "'").to_lowercase())
         .collect()
+}
+
+/// Whether the model has just said these words. People paste them to object as often as to agree.
+fn is_pasted_back(sentence: &str, before: &[Spoken]) -> bool {
+    // A terminal drops the markup and wraps the lines.
+    let letters = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "");
+    let pasted = letters(sentence);
+    let recent = before.iter().rev().take(PASTED_FROM_TURNS);
+    pasted.len() >= PASTED_LETTERS
+        && recent
+            .filter(|spoken| spoken.turn.role == Role::Assistant)
+            .any(|spoken| letters(&spoken.turn.text).contains(&pasted))
 }
 
 /// Whether a sentence asks, ends a quotation, or reacts with a "no" that lacks its comma.

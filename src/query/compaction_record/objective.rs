@@ -30,15 +30,35 @@ impl Requests {
         let mut tasks = Vec::new();
         let mut agreed = None;
         let mut latest = None;
-        for (at, prompt) in turns.iter().enumerate().filter(|(_, it)| it.is_prompt) {
+        // The first prompt that named new work after a commit, and so far was only talked about.
+        let mut discussed = None;
+        let mut is_committed = false;
+        for (at, prompt) in turns.iter().enumerate() {
+            let was_committed = is_committed;
+            is_committed |= prompt.led_to_commit;
+            if !prompt.is_prompt {
+                continue;
+            }
             let is_last = Some(at) == last_prompt;
             let text = &prompt.turn.text;
             // Where the work is editing, a prompt that was answered without an edit only asked.
             let only_asked = has_edits && !prompt.led_to_edits && !is_last;
             let is_task = tasks.is_empty() || !only_asked && sets_new_task(prompt);
+            if only_asked && was_committed && discussed.is_none() {
+                discussed = opened_subject(text).map(|subject| (at, subject));
+            } else if !is_task
+                && prompt.led_to_edits
+                && let Some(task) = discussed.take()
+            {
+                tasks.push(task);
+                (agreed, latest, is_committed) = (None, None, prompt.led_to_commit);
+            }
             if is_task && let Some(task) = objective(text) {
                 tasks.push((at, task));
-                (agreed, latest) = (None, None);
+                (agreed, latest, discussed) = (None, None, None);
+                is_committed = prompt.led_to_commit;
+            } else if is_slash_command(text) {
+                latest = Some(format!("Latest request: {text}"));
             } else if (prompt.led_to_edits || at + 1 == turns.len())
                 && let Some(line) = agreement(&turns[..at], text)
             {
@@ -80,6 +100,17 @@ fn earlier(tasks: &[String]) -> Vec<String> {
         lines.push(format!("{BEFORE_THAT}{}", text::line(task, LINE_BYTES)));
     }
     lines
+}
+
+fn is_slash_command(prompt: &str) -> bool {
+    prompt.starts_with('/') && !prompt.contains(char::is_whitespace)
+}
+
+/// What a prompt brings up, unless it carries on from the answer before it.
+fn opened_subject(prompt: &str) -> Option<String> {
+    let is_pasted = prompt.lines().take(3).any(errors::is_report);
+    statements::task(prompt, CURRENT_TASK_BYTES)
+        .filter(|subject| !is_pasted && !statements::is_follow_up(subject))
 }
 
 /// Whether a reply is too short to be more than an answer to what was asked.

@@ -155,6 +155,16 @@ fn turns(items: &[&Item]) -> Vec<Spoken> {
     for item in items.iter().rev() {
         led_to_commit |= item.command().is_some_and(work::commits);
         led_to_edits |= item.edit().is_some_and(|edit| edit.ok() != Some(false));
+        if let Body::Tool(tool) = &item.body
+            && tool.is_slash_command()
+        {
+            turns.push(Spoken {
+                turn: Turn::new(Role::User, &tool.name),
+                is_prompt: true,
+                led_to_edits: std::mem::take(&mut led_to_edits),
+                led_to_commit: std::mem::take(&mut led_to_commit),
+            });
+        }
         let Some(turn) = item.turn() else {
             continue;
         };

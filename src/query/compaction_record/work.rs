@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use crate::analysis::errors::{Class, Symptom, gist};
 use crate::analysis::proof::Failure;
 use crate::analysis::run::{Run, Verdict};
-use crate::analysis::shell::{Purpose, Step};
-use crate::model::{Body, Command, Edit, Item};
+use crate::analysis::shell::{Purpose, Step, Visibility};
+use crate::model::{Body, Command, Edit, Item, Outcome};
 
 use crate::query::render::{counted, shortened};
 use crate::text;
@@ -54,7 +54,9 @@ impl Work {
         let mut edits = Vec::new();
         for (at, item) in items.iter().enumerate() {
             match &item.body {
-                Body::Command(call) => count(&mut tallies, &Run::of(call), at, cwd),
+                Body::Command(call) if call.outcome != Outcome::Refused => {
+                    count(&mut tallies, call, at, cwd);
+                }
                 Body::Edit(edit) if edit.ok() != Some(false) => edits.push((at, edit)),
                 _ => {}
             }
@@ -171,7 +173,8 @@ fn end_of_finished_work(items: &[&Item]) -> usize {
 }
 
 /// Adds the run at position `at` to the tallies of its forms.
-fn count(tallies: &mut FxHashMap<String, Tally>, run: &Run, at: usize, cwd: Option<&str>) {
+fn count(tallies: &mut FxHashMap<String, Tally>, call: &Command, at: usize, cwd: Option<&str>) {
+    let run = &Run::of(call);
     for (step, (steps, verdict)) in outcomes(run).into_iter().enumerate() {
         let Some(last) = steps.last() else {
             continue;
@@ -185,6 +188,10 @@ fn count(tallies: &mut FxHashMap<String, Tally>, run: &Run, at: usize, cwd: Opti
         }
         let parts: Vec<_> = steps.iter().map(|step| form(step, cwd)).collect();
         let form = text::line(&parts.join(" && "), COMMAND_BYTES);
+        // A run that has no result yet changes nothing of what is known.
+        if call.outcome == Outcome::Pending && tallies.contains_key(&form) {
+            continue;
+        }
         let failed_before = tallies.get(&form).map_or(0, |earlier| earlier.failed);
         let tally = Tally {
             form: form.clone(),
@@ -205,9 +212,17 @@ fn count(tallies: &mut FxHashMap<String, Tally>, run: &Run, at: usize, cwd: Opti
 fn outcomes(run: &Run) -> Vec<(Vec<&Step>, Verdict)> {
     let known = run.outcomes();
     if !known.is_empty() {
+        let verdict = |step: &Step, has_passed: bool| {
+            // Without its status and its errors, only a checker's summary shows a pass.
+            let is_hidden = step.is_redirected && step.visibility != Visibility::Status;
+            if has_passed && is_hidden && !(step.check().is_some() && run.findings.says_passed) {
+                return Verdict::Unknown;
+            }
+            Verdict::failed_if(!has_passed)
+        };
         return known
             .into_iter()
-            .map(|(step, has_passed)| (vec![step], Verdict::failed_if(!has_passed)))
+            .map(|(step, has_passed)| (vec![step], verdict(step, has_passed)))
             .collect();
     }
     let steps = match run.error() {

@@ -67,12 +67,23 @@ impl Transcript {
         self.tool("Edit", input, false, "updated")
     }
 
+    /// A call that has no result yet.
+    pub fn call(self, name: &str, input: Value) -> Self {
+        let id = self.next_call();
+        let call = json!([{ "type": "tool_use", "id": id, "name": name, "input": input }]);
+        self.record("assistant", call)
+    }
+
     pub fn tool(self, name: &str, input: Value, is_error: bool, output: &str) -> Self {
-        let id = format!("call-{}", self.lines.len());
-        self.record("assistant", json!([{ "type": "tool_use", "id": id, "name": name, "input": input }])).record(
+        let id = self.next_call();
+        self.call(name, input).record(
             "user",
             json!([{ "type": "tool_result", "tool_use_id": id, "is_error": is_error, "content": output }]),
         )
+    }
+
+    fn next_call(&self) -> String {
+        format!("call-{}", self.lines.len())
     }
 
     fn record(mut self, kind: &str, content: Value) -> Self {

@@ -163,3 +163,61 @@ fn searches_narration_and_a_run_of_like_commands_take_no_room() {
         "{record}"
     );
 }
+
+#[test]
+fn what_was_talked_over_after_a_commit_is_the_objective_once_it_is_built() {
+    let history = session("a", 1)
+        .edit("gauge.py", "feet", "metres")
+        .command(COMMIT, 0, "1 file changed")
+        .user("I wonder how a wind rose would look beside the tide chart?")
+        .assistant("It could have eight petals.")
+        .user("yes, but draw thinner petals in pale blue")
+        .edit("rose.py", "a", "b");
+    let objective = section(&record(history), "Objective");
+    assert!(
+        objective.starts_with("- I wonder how a wind"),
+        "{objective}"
+    );
+    assert!(
+        objective.contains("Latest request: yes, but"),
+        "{objective}"
+    );
+}
+
+#[test]
+fn a_skill_that_was_called_without_a_word_is_a_request() {
+    let call = "<command-message>audit</command-message>\n<command-name>/audit</command-name>";
+    let record = record(session("a", 1).assistant("It is mended.").user(call));
+    assert!(record.contains("Latest request: /audit"), "{record}");
+    assert!(record.contains("Not answered yet: /audit"), "{record}");
+}
+
+#[test]
+fn the_models_words_that_are_pasted_back_are_no_constraint() {
+    const PROPOSAL: &str = "Keep the Dover heights in feet and convert them in the chart.";
+    let constraints = |said: &str| {
+        let history = session("a", 1).assistant(said);
+        record(history.user(&format!("{PROPOSAL}\nnope"))).contains("constraints")
+    };
+    assert!(constraints("The heights differ."));
+    assert!(!constraints(&PROPOSAL.replace("Dover", "`Dover`")));
+}
+
+#[test]
+fn a_run_without_a_result_leaves_the_failure_open() {
+    let history = session("a", 1)
+        .command("npx tsc", 2, MISSING_NAME)
+        .edit("port.ts", "a", "b")
+        .call("Bash", json!({ "command": "npx tsc" }));
+    let open = section(&record(history), "Still open");
+    assert!(open.contains("`npx tsc` failed"), "{open}");
+    assert!(open.contains("since the last check: port.ts"), "{open}");
+}
+
+#[test]
+fn a_step_whose_errors_were_thrown_away_has_not_passed() {
+    let line = "go test ./... && ./plot --all 2>/dev/null; cat plot.txt";
+    let record = record(session("a", 1).command(line, 0, "ok  \ttides\t0.1s"));
+    assert!(!record.contains("--all` passed"), "{record}");
+    assert!(record.contains("`go test ./...` passed"), "{record}");
+}
