@@ -82,8 +82,11 @@ impl<'a> Failure<'a> {
                     || lexicon::SELECTING_FLAGS.has(flag)
                     || check.flags().any(|kept| kept == flag)
             });
+            // `test:unit` may leave out the test that `test` failed in.
+            let is_part_of_suite = check.task.contains(':') && check.task != failed.task;
             // A project's own task hides its flags, and is often followed up by the runner itself.
             keeps_flags
+                && !is_part_of_suite
                 && failed.directory(self.cwd) == check.directory(self.cwd)
                 && (failed.task != check.task || first_word(failed) == first_word(check))
         })

@@ -388,3 +388,13 @@ fn a_test_that_passes_outside_the_sandbox_is_not_called_flaky() {
     };
     assert_eq!((fixes_after(false), fixes_after(true)), (1, 0));
 }
+
+#[test]
+fn a_part_of_the_suite_is_no_rerun() {
+    const FAILURE: &str = "(fail) the tide page answers [4.10ms]\n 3 pass\n 1 fail";
+    let fixes_after = |command| {
+        let failed = session("a", 1).command("bun test", 1, FAILURE);
+        fixes(failed.command(command, 0, " 3 pass\n 0 fail"), FAILURE).len()
+    };
+    assert_eq!(["bun test", "bun run test:unit"].map(fixes_after), [1, 0]);
+}
