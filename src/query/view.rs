@@ -14,7 +14,7 @@ const VERSION: u32 = 9;
 /// A digest of what the views make of a fixed session, and the normalizers of the fixtures. A test
 /// fails when that changes, and says what to put here. It is a part of [`version`], so it cannot
 /// change without a rebuild.
-pub(super) const SAMPLE_DIGEST: u64 = 0xa1a3_fb67_94f7_24ec;
+pub(super) const SAMPLE_DIGEST: u64 = 0x7a70_32d5_c822_00b6;
 
 /// How many earlier items a view may look at. It bounds the memory and the work for one more item.
 pub const LOOKBACK: usize = 200;

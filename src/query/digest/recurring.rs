@@ -4,13 +4,14 @@ use std::cmp::Reverse;
 use std::fmt;
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::errors::{self, Class, Symptom};
 use crate::analysis::lexicon::remedies::PRESCRIBING;
 use crate::analysis::run::{Run, Verdict};
 use crate::analysis::shell::{Check, Safety, Step};
-use crate::analysis::statements::lessons::{diagnosis, subject};
+use crate::analysis::statements::lessons::{diagnosis, is_chore, subject};
 use crate::model::{ProjectId, SessionHash, SessionId, Time};
 use crate::query::commands;
 use crate::query::error_fix::{self, Fix};
@@ -101,6 +102,8 @@ pub(super) struct StoredError {
     pub session: SessionId,
     project: String,
     pub error: String,
+    /// The linter's rule that it breaks.
+    pub rule: Option<String>,
     /// The step that failed, if the code was not at fault.
     pub culprit: Option<Culprit>,
     /// What the model made of it.
@@ -212,6 +215,7 @@ impl View for RecurringErrors {
                 session: context.origin.session.clone(),
                 project: context.project().to_owned(),
                 error: text::line(errors::gist(&symptom.line), ERROR_BYTES),
+                rule: symptom.rule().map(|rule| text::line(rule, ERROR_BYTES)),
                 culprit,
                 diagnosis: diagnosis_of(symptom, context),
             };
@@ -258,7 +262,9 @@ fn diagnosis_of(symptom: &Symptom, context: &ItemContext<'_>) -> Option<String> 
     let sentence = diagnosis(context.next?.turn()?)?;
     let command = text::head(&context.item.command()?.command, ERROR_BYTES);
     let failure = subject(&format!("{} {command}", symptom.line));
-    let is_about_it = subject(&sentence).iter().any(|term| failure.contains(term));
+    // "The commit was blocked" names no cause.
+    let is_shared = |term: &String| failure.contains(term) && !is_chore(term);
+    let is_about_it = subject(&sentence).iter().any(is_shared);
     is_about_it.then_some(sentence)
 }
 
@@ -307,6 +313,14 @@ pub(super) struct Recurrence {
     /// Newest first.
     pub rows: Vec<ErrorRow>,
     pub sessions: usize,
+}
+
+impl Recurrence {
+    /// Whether it always came in the same words.
+    pub fn is_one_error(&self) -> bool {
+        let mut signatures = self.rows.iter().map(|row| row.columns.signature);
+        signatures.all_equal()
+    }
 }
 
 /// The families of errors that recur in the requester's project, without slips.

@@ -84,9 +84,15 @@ fn line(
     {
         line += &format!("`{}` gave ", culprit.form);
     }
+    // The count is of the whole family, and not of its last member.
+    let error = text::line(&stored.error, ERROR_BYTES);
+    line += &match &stored.rule {
+        Some(rule) => format!("The linter's rule {}", text::line(rule, ERROR_BYTES)),
+        None if recurrence.is_one_error() => format!("\"{error}\""),
+        None => format!("\"{error}\" or the like"),
+    };
     line += &format!(
-        "\"{}\" ({} sessions, last {}){lesson}",
-        text::line(&stored.error, ERROR_BYTES),
+        " ({} sessions, last {}){lesson}",
         recurrence.sessions,
         citation(&stored.session, last.time)
     );
@@ -130,14 +136,9 @@ fn lesson(
             let diagnosis = diagnosis(reader, &recurrence.rows)?;
             // Without a cause, two sessions may be chance, and one message about different names
             // shows no common trouble.
-            let is_one_error = recurrence
-                .rows
-                .iter()
-                .all(|row| row.columns.signature == columns.signature);
-            diagnosis
-                .as_ref()
-                .map(said)
-                .or((is_habit && is_one_error).then(String::new))
+            let is_plain_habit = is_habit && recurrence.is_one_error();
+            let cause = diagnosis.as_ref().map(said);
+            cause.or(is_plain_habit.then(String::new))
         }
         _ => None,
     };

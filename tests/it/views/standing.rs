@@ -115,7 +115,8 @@ fn a_linters_rule_is_told_with_the_exception_that_sessions_keep_making() {
     }
     let errors = section(&digest(&home), "Errors");
     assert!(
-        errors.contains("3 made an exception, the last with `# noqa: A001`"),
+        errors.starts_with("- The linter's rule A001 (3 sessions")
+            && errors.contains("3 made an exception, the last with `# noqa: A001`"),
         "{errors}"
     );
 }

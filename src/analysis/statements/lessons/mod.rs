@@ -14,6 +14,7 @@ pub use self::written::{WrittenRule, written_rules};
 use super::prose::{self, plain, sentences};
 use super::{Stance, context, cues, is_typed};
 use crate::analysis::errors;
+use crate::analysis::file_names::is_file;
 use crate::analysis::lexicon::statements::RULE;
 use crate::analysis::lexicon::{Words, lessons as lexicon};
 use crate::model::Turn;
@@ -164,7 +165,15 @@ fn typed_lesson(sentence: &str, turn: &Turn) -> Option<Lesson> {
         // Further in, such words describe: "it is defined, but never called".
         let opens = start < OPENING_BYTES;
         if (replaces || corrects) && opens && !is_question && !context::points_back(clause) {
-            return lesson(LessonKind::Correction, subject(rest));
+            let mut terms = subject(rest);
+            // "Don't commit ports.toml" is about that day's changes to the file.
+            let is_of_the_day = terms.first().is_some_and(|verb| verb == "commit")
+                && rest.split([' ', ',', '`']).any(is_file);
+            if is_of_the_day {
+                terms.truncate(2);
+                return lesson(LessonKind::Demand, terms);
+            }
+            return lesson(LessonKind::Correction, terms);
         }
         if let Some(head) = demanded(clause) {
             return lesson(LessonKind::Demand, head);
@@ -304,6 +313,8 @@ mod tests {
                 LessonKind::Demand,
             ),
             ("commit and update the manual", LessonKind::Demand),
+            ("don't commit ports.toml, it is a trial", LessonKind::Demand),
+            ("Never commit ports.toml here.", LessonKind::Rule),
             ("Ab jetzt speichern wir Pegel in Metern.", LessonKind::Rule),
             ("Never store heights in feet.", LessonKind::Rule),
             (
