@@ -46,15 +46,24 @@ pub fn line(
         if !is_wanted {
             continue;
         }
-        let last = listed.items.saturating_sub(1);
-        if reader.is_item_muted(listed.hash, last)? {
-            return Ok(None);
+        let Some(Stop { line, quoted }) = describe(reader, requester, listed, &session)? else {
+            continue;
+        };
+        for &ordinal in &quoted {
+            if reader.is_item_muted(listed.hash, ordinal)? {
+                return Ok(None);
+            }
         }
-        if let Some(line) = describe(reader, requester, listed, &session)? {
-            return Ok(Some((line, vec![(session.id, last)])));
-        }
+        let grounds = quoted.into_iter().map(|it| (session.id.clone(), it));
+        return Ok(Some((line, grounds.collect())));
     }
     Ok(None)
+}
+
+struct Stop {
+    line: String,
+    /// The numbers of the items that it quotes, the answer first.
+    quoted: Vec<u32>,
 }
 
 /// None if nothing but prompts happened in the session.
@@ -63,7 +72,7 @@ fn describe(
     requester: &Requester,
     listed: &Listed,
     session: &Session,
-) -> Result<Option<String>> {
+) -> Result<Option<Stop>> {
     // What a session did in another repository stays there.
     let is_here = |ordinal| reader.is_item_in(requester.project, listed.hash, ordinal);
     let mut start = listed.items;
@@ -71,33 +80,41 @@ fn describe(
         start -= 1;
     }
     let title = if is_here(0)? { &session.title } else { "" };
-    let mut items = reader.items(listed.hash, start..listed.items)?;
-    items.retain(|item| !item.abandoned);
+    let numbered = (start..).zip(reader.items(listed.hash, start..listed.items)?);
+    let (ordinals, items): (Vec<_>, Vec<_>) = numbered.filter(|(_, it)| !it.abandoned).unzip();
     if items.iter().all(Item::is_prompt) {
         return Ok(None);
     }
-    let asked = items
-        .iter()
-        .rev()
-        .find_map(request)
-        .or_else(|| statements::request(title, BRIEF_BYTES))
-        .unwrap_or_else(|| title.to_owned());
+    let mut requests = items.iter().zip(&ordinals).rev();
+    let (asked, asked_in) = requests
+        .find_map(|(item, ordinal)| Some((request(item)?, *ordinal)))
+        .unwrap_or_else(|| {
+            let opening = statements::request(title, BRIEF_BYTES);
+            (opening.unwrap_or_else(|| title.to_owned()), 0)
+        });
     let mut line = format!(
         "{}. Asked: \"{asked}\"",
         citation_on(&session.id, listed.updated, session.machine.as_deref())
     );
     // "Committed" says less of the work than the report before it.
     let report = before_handing_in(&items).and_then(last_answer);
-    let report = report.and_then(|report| statements::opening(&report.text, QUOTE_BYTES));
-    match (report, last_answer(&items)) {
-        (Some(said), _) => line += &format!(" Said before it was to commit or push: \"{said}\""),
-        (None, Some(answer)) => line += &describe_answer(answer),
-        (None, None) => line += " No answer yet.",
-    }
+    let report =
+        report.and_then(|(at, report)| Some((at, statements::opening(&report.text, QUOTE_BYTES)?)));
+    let (answered_at, said) = match (report, last_answer(&items)) {
+        (Some((at, said)), _) => (
+            at,
+            format!(" Said before it was to commit or push: \"{said}\""),
+        ),
+        (None, Some((at, answer))) => (at, describe_answer(answer)),
+        (None, None) => (items.len() - 1, " No answer yet.".to_owned()),
+    };
+    line += &said;
     if let Some(check) = failing_check(&items) {
         line += &format!(" {check} was failing.");
     }
-    Ok(Some(line))
+    let mut quoted = vec![ordinals[answered_at]];
+    quoted.extend((!asked.is_empty()).then_some(asked_in));
+    Ok(Some(Stop { line, quoted }))
 }
 
 fn request(item: &Item) -> Option<String> {
@@ -107,15 +124,13 @@ fn request(item: &Item) -> Option<String> {
     statements::task(&item.turn()?.text, BRIEF_BYTES)
 }
 
-/// What the model said last, unless a request came after that.
-fn last_answer(items: &[Item]) -> Option<&Turn> {
-    let since_request = items
-        .iter()
-        .rev()
-        .take_while(|item| request(item).is_none());
-    since_request
-        .filter_map(Item::turn)
-        .find(|turn| turn.role == Role::Assistant)
+/// What the model said last and its index, unless a request came after that.
+fn last_answer(items: &[Item]) -> Option<(usize, &Turn)> {
+    let latest_first = items.iter().enumerate().rev();
+    latest_first
+        .take_while(|(_, item)| request(item).is_none())
+        .filter_map(|(at, item)| Some((at, item.turn()?)))
+        .find(|(_, turn)| turn.role == Role::Assistant)
 }
 
 /// The items without the last exchanges, if those only committed or pushed.

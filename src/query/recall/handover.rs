@@ -64,7 +64,8 @@ pub fn quote(
             continue;
         }
         let behind = *leading_score.get_or_insert(candidate.score) - candidate.score;
-        let worth_of = |turn: &Turn| turn.weight * (turn.part.worth(&focus) + SLIGHT_WORTH);
+        let worth_of =
+            |turn: &Turn| turn.weight * (turn.part.worth(&focus, STRETCH_BYTES) + SLIGHT_WORTH);
         let worth: f32 = turns.iter().map(worth_of).sum();
         sources.push(Source {
             session,
@@ -164,7 +165,10 @@ impl Source<'_> {
         }
         let reader = quoter.scope.reader;
         // The title is that of the first item, which may be another project's.
-        if named.is_none() && reader.is_item_in(quoter.requester.project, asked.session, 0)? {
+        if named.is_none()
+            && reader.is_item_in(quoter.requester.project, asked.session, 0)?
+            && !reader.is_item_muted(asked.session, 0)?
+        {
             named = Some(self.session.title.clone());
         }
         let named = named.filter(|it| telling_words(it) >= 2 && !quoter.prompt.has(it));

@@ -49,9 +49,9 @@ impl Part {
     }
 
     /// That of all its sentences.
-    pub fn worth(&self, focus: &Focus<'_, '_>) -> f32 {
+    pub fn worth(&self, focus: &Focus<'_, '_>, bytes: usize) -> f32 {
         match &self.content {
-            Content::Prose(sentences) => sentences.worth(focus),
+            Content::Prose(sentences) => sentences.worth(focus, bytes),
             Content::Output(_) => 0.0,
         }
     }

@@ -182,9 +182,12 @@ impl Sentences {
         self.0.iter().map(|sentence| sentence.text.as_str())
     }
 
-    /// That of all of them together.
-    pub fn worth(&self, focus: &Focus<'_, '_>) -> f32 {
-        focus.worths(&self.0).iter().sum()
+    /// That of all those together which a stretch of `bytes` bytes could hold.
+    pub fn worth(&self, focus: &Focus<'_, '_>, bytes: usize) -> f32 {
+        let each = self.0.iter().zip(focus.worths(&self.0));
+        each.filter(|(sentence, _)| sentence.text.len() <= bytes)
+            .map(|(_, worth)| worth)
+            .sum()
     }
 
     /// The stretch of at most `bytes` bytes that is worth most, and has nothing that was said. None

@@ -287,6 +287,28 @@ fn a_muted_quote_is_not_recalled() {
 }
 
 #[test]
+fn the_report_and_the_task_of_the_last_session_can_each_be_muted() {
+    let home = Home::new();
+    session("a", 1)
+        .assistant("The Dover gauge now reads its heights in metres.")
+        .user("commit")
+        .assistant("Committed.")
+        .save(&home);
+    let start = json!({ "hook_event_name": "SessionStart", "source": "startup" });
+    assert!(told(&home, "b", start).contains("in metres"));
+    let evidence = &home.json(&["why"])["injections"][0]["evidence"];
+    let ids = strings(evidence, "id");
+    for (id, words) in [(&ids[0], "in metres"), (&ids[1], "harbour gauge")] {
+        let said =
+            |listener| on_prompt(&home, &format!("{listener}{id}"), "Where did we leave off?");
+        assert!(said("c").contains(words));
+        home.deja(&["mute", id]);
+        assert!(!said("d").contains(words), "{words}");
+        home.deja(&["mute", "--undo", id]);
+    }
+}
+
+#[test]
 fn a_choice_typed_into_a_dialog_is_a_decision_and_no_echo() {
     let home = Home::new();
     let question = "Where should the gauge readings be kept?";
