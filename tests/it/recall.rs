@@ -453,6 +453,8 @@ fn a_question_about_a_name_that_history_lacks_gets_no_near_miss() {
     };
     assert_eq!(ask("Welsh"), ["a"]);
     assert_eq!(ask("Breton"), [""; 0]);
+    let greeted = "Hi Morgan, did we put Welsh timetable labels in timetableLabels?";
+    assert_eq!(recall(&home, greeted).1, ["a"]);
 }
 
 #[test]

@@ -19,7 +19,7 @@ pub const CORRECTING_AT_END: Words = Words(&[
 pub const CORRECTING: Words = Words(&[
     "don't ", "dont ", "do not ", "never ", "always ", "stop ", "avoid ", "no more ", "no ",
     "you forgot ", "i told you ", "we don't ", "we never ", "we always ", "不要", "别", "別",
-    "不用", "不能", "不准", "nunca ", "não ", "nie ", "niemals ", "никогда ",
+    "不用", "不能", "不准", "nunca ", "não use ", "não faça ", "niemals ", "никогда ",
 ]);
 /// With one of these, the person asks for a second look.
 pub const VERIFYING: Words = Words(&[

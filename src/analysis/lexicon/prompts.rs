@@ -9,7 +9,7 @@ pub const RESUMING: Words = Words(&[
     " leave off ", " left off ", " where were we ", " what were we ", " what was i ",
     " last session ", " previous session ", "做到哪", "进行到哪", "進行到哪", "前回の続き",
     "どこまで", "어디까지", " на чём мы остановились", " на чем мы остановились",
-    " wo waren wir ", " dónde nos quedamos", " où en étions ", " onde paramos ",
+    " wo waren wir ", " dónde nos quedamos", " où en étions", " onde paramos ",
 ]);
 /// How people point at the work that was just done, without naming it.
 pub const POINTING: Words = Words(&[

@@ -152,11 +152,21 @@ pub const PREAMBLES: Words = Words(&[
 pub const STATUS: Words = Words(&[
     "done", "complete", "completed", "summary", "pass", "passed", "clean", "green", "succeed",
     "success", "successfully", "verification", "verified", "perfect", "excellent", "lint", "linter",
-    "typecheck", "build", "zero", "failure", "完成", "完了", "成功", "通过", "通過", "パス", "완료",
+    "typecheck", "build", "zero", "完成", "完了", "成功", "通过", "通過", "パス", "완료",
 ]);
 /// With one of these, a chore hands finished work in.
 pub const HANDING_IN: Words = Words(&[
     "commit", "push", "pr", "提交", "推送", "コミット", "プッシュ", "커밋", "푸시",
+]);
+/// The other words that such a chore may have.
+pub const BESIDE_HANDING_IN: Words = Words(&[
+    "open", "create", "make", "draft", "pull", "request", "new", "branch", "main", "remote", "change",
+    "go", "ahead", "帮我", "幫我",
+]);
+/// With one of these, a sentence reports no success and orders no chore.
+pub const DENYING: Words = Words(&[
+    " not ", "n't ", " dont ", " never ", " cannot ", "不", "未", "没", "沒", "别", "別", "ない", "ません",
+    "않", "못",
 ]);
 /// A full stop after one of these ends no sentence.
 pub const ABBREVIATIONS: Words = Words(&["e.g", "i.e", "vs", "etc", "."]);

@@ -2,8 +2,9 @@
 
 use std::sync::LazyLock;
 
-use crate::analysis::lexicon::statements::{HANDING_IN, STATUS};
-use crate::analysis::lexicon::{Words, lessons::CHORES};
+use super::context::asks_for_work;
+use crate::analysis::lexicon::Words;
+use crate::analysis::lexicon::statements::{BESIDE_HANDING_IN, DENYING, HANDING_IN, STATUS};
 use crate::text::tokens::{Form, Sense, content_terms, tokenize};
 
 /// A longer sentence or prompt has more to say.
@@ -11,7 +12,7 @@ const ROUTINE_BYTES: usize = 100;
 
 static STATUS_TERMS: LazyLock<Vec<String>> = LazyLock::new(|| terms_of(STATUS));
 static HANDING_IN_TERMS: LazyLock<Vec<String>> = LazyLock::new(|| terms_of(HANDING_IN));
-static CHORE_TERMS: LazyLock<Vec<String>> = LazyLock::new(|| terms_of(CHORES));
+static BESIDE_TERMS: LazyLock<Vec<String>> = LazyLock::new(|| terms_of(BESIDE_HANDING_IN));
 
 fn terms_of(words: Words) -> Vec<String> {
     words.iter().flat_map(content_terms).collect()
@@ -19,7 +20,7 @@ fn terms_of(words: Words) -> Vec<String> {
 
 /// Whether a model's sentence only says that it has finished: "All 12 tests pass."
 pub fn is_status(sentence: &str) -> bool {
-    if sentence.len() > ROUTINE_BYTES || sentence.contains('`') {
+    if sentence.len() > ROUTINE_BYTES || sentence.contains('`') || denies(sentence) {
         return false;
     }
     let (mut status, mut others) = (0, 0);
@@ -36,13 +37,18 @@ pub fn is_status(sentence: &str) -> bool {
 
 /// Whether a prompt only asks to commit the work, push it or open a pull request.
 pub fn hands_in(prompt: &str) -> bool {
-    if prompt.len() > ROUTINE_BYTES {
+    let is_question = prompt.contains(['?', '？']) && !asks_for_work(prompt);
+    if prompt.len() > ROUTINE_BYTES || is_question || denies(prompt) {
         return false;
     }
     let terms = content_terms(prompt);
-    let mut others = terms.iter().filter(|term| !CHORE_TERMS.contains(term));
+    let mut others = terms.iter().filter(|term| !BESIDE_TERMS.contains(term));
     terms.iter().any(|term| HANDING_IN_TERMS.contains(term))
         && others.all(|term| HANDING_IN_TERMS.contains(term))
+}
+
+fn denies(text: &str) -> bool {
+    DENYING.occur_in(&format!(" {}", text.replace('’', "'").to_lowercase()))
 }
 
 #[cfg(test)]
@@ -58,19 +64,34 @@ mod tests {
         ] {
             assert!(is_status(sentence), "{sentence}");
         }
-        for sentence in ["Yes.", "It passes with a longer timeout.", "`make` passes."] {
+        for sentence in [
+            "Yes.",
+            "It passes with a longer timeout.",
+            "`make` passes.",
+            "The build doesn’t pass.",
+            "Lint is not clean.",
+            "One build failure.",
+        ] {
             assert!(!is_status(sentence), "{sentence}");
         }
     }
 
     #[test]
     fn handing_in_is_told_from_work() {
-        for prompt in ["commit", "ok, push it", "open a PR", "コミットして"] {
+        for prompt in [
+            "commit",
+            "ok, push it",
+            "can you open a PR?",
+            "コミットして",
+        ] {
             assert!(hands_in(prompt), "{prompt}");
         }
         for prompt in [
             "yes",
             "address the PR comments",
+            "review the PR",
+            "did you push?",
+            "don't push yet",
             "commit hooks drop the tide table",
         ] {
             assert!(!hands_in(prompt), "{prompt}");

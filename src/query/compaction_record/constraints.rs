@@ -57,6 +57,7 @@ const OPENING_WORDS: usize = 5;
 /// Fewer letters than these may have been typed again, to pick one of the model's proposals.
 const PASTED_LETTERS: usize = 40;
 const PASTED_FROM_TURNS: usize = 4;
+const PASTED_FROM_BYTES: usize = 4000;
 
 /// How far the work has moved on since a turn.
 #[derive(Clone, Copy, PartialEq)]
@@ -101,7 +102,7 @@ pub fn in_force(turns: &[Spoken], requests: &Requests) -> Vec<String> {
             continue;
         }
         found.retain(|it| it.stance <= Stance::Constraint && !is_remark(&it.text));
-        found.retain(|it| !is_pasted_back(&it.text, &turns[..at]));
+        drop_pasted_back(&mut found, &turns[..at]);
         if Some(at) < last_request {
             found.retain(|it| it.stance != Stance::Constraint || !it.is_for_the_moment());
         }
@@ -171,23 +172,30 @@ fn words(sentence: &str) -> Vec<String> {
         .collect()
 }
 
-/// Whether the model has just said these words. People paste them to object as often as to agree.
-fn is_pasted_back(sentence: &str, before: &[Spoken]) -> bool {
+/// Drops the words that the model has just said. People paste them to object as often as to agree.
+fn drop_pasted_back(found: &mut Vec<Statement>, before: &[Spoken]) {
+    if found.is_empty() {
+        return;
+    }
     // A terminal drops the markup and wraps the lines.
     let letters = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "");
-    let pasted = letters(sentence);
     let recent = before.iter().rev().take(PASTED_FROM_TURNS);
-    pasted.len() >= PASTED_LETTERS
-        && recent
-            .filter(|spoken| spoken.turn.role == Role::Assistant)
-            .any(|spoken| letters(&spoken.turn.text).contains(&pasted))
+    let said: String = recent
+        .filter(|spoken| spoken.turn.role == Role::Assistant)
+        .map(|spoken| letters(text::tail(&spoken.turn.text, PASTED_FROM_BYTES)))
+        .collect();
+    found.retain(|statement| {
+        let pasted = letters(&statement.text);
+        pasted.len() < PASTED_LETTERS || !said.contains(&pasted)
+    });
 }
 
 /// Whether a sentence asks, ends a quotation, or reacts with a "no" that lacks its comma.
 fn is_remark(sentence: &str) -> bool {
     let is_reaction = |word: &String| word == "i" || word == "wait" || lexicon::POINTING.has(word);
     match &words(sentence)[..] {
-        [first, ..] if ASKING.has(first) => true,
+        // "Where possible, don't …" asks nothing.
+        [first, ..] if ASKING.has(first) => !sentence.split(", ").skip(1).any(opens_with_order),
         [first, rest @ ..] if first == "no" && rest.iter().take(2).any(is_reaction) => {
             !is_order(&rest.join(" "))
         }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::objective::{BEFORE_THAT, Requests};
 use super::{constraints, work};
 
-use crate::analysis::lexicon::statements as lexicon;
+use crate::analysis::lexicon::{Words, statements as lexicon};
 use crate::analysis::statements::{self, Stance, Statement};
 use crate::model::{Body, Item, Role, Turn, TurnKind};
 use crate::text::{self, frame};
@@ -17,6 +17,8 @@ const REMINDER_BYTES: usize = 80;
 const EARLIER_ANSWERS: usize = 2;
 /// The constraints of the first prompts frame the whole task; after them the newest matter most.
 const FIRST_CONSTRAINTS: usize = 3;
+/// After "Now", these open a report of how things stand.
+const REPORTING: Words = Words(&["we ", "the ", "it ", "that ", "there ", "all ", "only "]);
 
 /// Each list has its most important line first.
 #[derive(Default)]
@@ -190,7 +192,7 @@ pub fn is_within(line: &str, whole: &str) -> bool {
 
 /// "Now add X" and "I'll use X to …" announce a step. With a reason the latter is a choice.
 fn is_next_step(sentence: &str) -> bool {
-    let is_narration = sentence.starts_with("Now ") && !sentence.starts_with("Now we ");
+    let is_narration = sentence.starts_with("Now ") && !REPORTING.start(&sentence["Now ".len()..]);
     is_narration || sentence.contains("I'll use") && !lexicon::GIVING_REASON.occur_in(sentence)
 }
 

@@ -92,9 +92,9 @@ pub fn digest_for(
         rules_section(&rules),
         commands_section(reader, requester)?,
         section("Decisions:", 1, decision_lines(reader, &threads, &rules)),
+        section("Traps, as the assistant explained them:", 1, traps),
         section("Written into instruction files:", 2, written),
         section("Errors that recur:", 3, errors),
-        section("Traps, as the assistant explained them:", 1, traps),
     ];
     // The last work on a trunk is seldom what the next session is about.
     let is_own_work = requester.branch.is_some_and(is_side_branch);

@@ -117,7 +117,14 @@ mod tests {
     #[test]
     fn the_wording_shows_the_intent() {
         let examples: [(Intent, &[&str]); 6] = [
-            (Intent::Resume, &["Where did we leave off?", "我们做到哪了"]),
+            (
+                Intent::Resume,
+                &[
+                    "Where did we leave off?",
+                    "我们做到哪了",
+                    "Où en étions-nous ?",
+                ],
+            ),
             (
                 Intent::OtherTime,
                 &[

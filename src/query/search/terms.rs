@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::dates::NamedDate;
 use super::scope::{FIELDS, Scope};
+use crate::analysis::lexicon::statements::SMALL_TALK;
 use crate::store::index::TextField;
 use crate::text::tokens::{Form, Sense, capitalizes_nouns, other_stems, tokenize};
 
@@ -127,11 +128,18 @@ pub fn of(
 
 fn is_capitalized(text: &str, word: &Range<usize>) -> bool {
     let before = text[..word.start].trim_end_matches(' ');
-    let opens_sentence = before.is_empty() || before.ends_with(['.', '?', '!', ':', '\n']);
+    // Whoever is greeted is no part of the subject.
+    let opens_sentence =
+        before.is_empty() || before.ends_with(['.', '?', '!', ':', '\n']) || is_greeting(before);
     text[word.clone()]
         .chars()
         .skip(usize::from(opens_sentence))
         .any(char::is_uppercase)
+}
+
+fn is_greeting(opening: &str) -> bool {
+    let mut greetings = SMALL_TALK.iter();
+    greetings.any(|greeting| opening.eq_ignore_ascii_case(greeting))
 }
 
 /// Cuts text without spaces into words, with the history as the dictionary: first the pairs that

@@ -221,3 +221,16 @@ fn a_step_whose_errors_were_thrown_away_has_not_passed() {
     assert!(!record.contains("--all` passed"), "{record}");
     assert!(record.contains("`go test ./...` passed"), "{record}");
 }
+
+#[test]
+fn the_first_word_makes_neither_a_question_nor_narration() {
+    let history = session("a", 1)
+        .user("Where possible, don't add dependencies.")
+        .assistant("Now the feed is wired, but the Leith test is still failing.");
+    let record = record(history);
+    assert!(
+        section(&record, "The user's").contains("Where possible"),
+        "{record}"
+    );
+    assert!(section(&record, "Still open").contains("Leith"), "{record}");
+}

@@ -74,12 +74,17 @@ fn telling_words(sentence: &str) -> Vec<String> {
         .collect()
 }
 
+/// Whether a sentence waves a report of a fault aside. That a file is stale is a cause.
+fn dismisses(sentence: &str) -> bool {
+    DISMISSING.is_match(sentence) && lexicon::FAULTS.occur_in(&sentence.to_lowercase())
+}
+
 /// What the model says of the command that has just failed, where that names a cause.
 pub fn explanations(answer: &Turn) -> Vec<Lesson> {
     let lesson = |text: String| {
         let terms = telling_words(&text);
         // That somebody else broke it is true of that day only.
-        let explains = !DISMISSING.is_match(&text) && !lexicon::ANNOUNCING.end(&text);
+        let explains = !dismisses(&text) && !lexicon::ANNOUNCING.end(&text);
         (explains && terms.len() >= EXPLANATION_TERMS).then_some(Lesson {
             kind: LessonKind::Explanation,
             text,
@@ -104,13 +109,14 @@ pub fn false_alarms(answer: &Turn) -> Vec<Lesson> {
     all.pop_if(|_| opening.len() < answer.text.len());
     for text in all.into_iter().map(plain) {
         let lower = text.to_lowercase();
-        let dismissals: Vec<_> = DISMISSING.find(&text).map(|(_, how)| how).collect();
-        let is_dismissal = !dismissals.is_empty() && lexicon::FAULTS.occur_in(&lower);
-        if !is_dismissal || !tells(&text) || points_back(&lower) || may_advise(&text) {
+        if !dismisses(&text) || !tells(&text) || points_back(&lower) || may_advise(&text) {
             continue;
         }
         let mut terms: Vec<_> = folders(&text).map(str::to_owned).collect();
-        if dismissals.contains(&Dismissal::False) {
+        if DISMISSING
+            .find(&text)
+            .any(|(_, how)| how == Dismissal::False)
+        {
             terms.extend(telling_words(&text));
         }
         if !terms.is_empty() {
@@ -171,6 +177,15 @@ mod tests {
         ] {
             assert_eq!(explanations(&answer(text)), [], "{text}");
         }
+    }
+
+    #[test]
+    fn a_stale_file_is_a_cause() {
+        let said = answer("The generated almanac bindings are stale.");
+        assert_eq!(
+            (explanations(&said).len(), false_alarms(&said).len()),
+            (1, 0)
+        );
     }
 
     #[test]
