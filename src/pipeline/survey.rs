@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crossbeam_channel::Receiver;
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
@@ -169,14 +170,28 @@ pub fn outermost(mut folders: Vec<PathBuf>) -> impl Iterator<Item = Scope> {
 }
 
 /// The current projects' sources first and the newest first, so that recall works early in a first index.
-pub fn prioritize(sources: &mut [&Source], current: &BTreeSet<PathBuf>) {
+///
+/// The others go folder by folder. Most agents have one for each project, whose documents then lie
+/// in few of the views' segments, and a hook has to read only those.
+pub fn prioritize<'a>(sources: &mut [&'a Source], current: &BTreeSet<PathBuf>) {
     let mut names: Vec<_> = current.iter().map(|path| letters(path)).collect();
     names.retain(|name| !name.is_empty());
+    let below_root = |source: &'a Source| {
+        let below = source.path.strip_prefix(&source.root);
+        below.unwrap_or(&source.path)
+    };
+    // As in `projects/NAME`. The transcripts of sub-agents lie deeper.
+    let folder = |source: &'a Source| {
+        let deeper = below_root(source).iter().count().saturating_sub(2);
+        source.path.ancestors().nth(deeper.max(1))
+    };
+    let times = sources.iter().map(|it| (folder(it), it.stat.modified));
+    let newest = times.into_grouping_map().max();
     sources.sort_by_cached_key(|source| {
-        let below_root = source.path.strip_prefix(&source.root);
-        let below_root = letters(below_root.unwrap_or(&source.path));
-        let is_current = names.iter().any(|name| below_root.contains(name));
-        Reverse((is_current, source.stat.modified))
+        let path = letters(below_root(source));
+        let is_current = names.iter().any(|name| path.contains(name));
+        let group = (!is_current).then(|| (newest[&folder(source)], folder(source)));
+        Reverse((is_current, group, source.stat.modified))
     });
 }
 
@@ -184,4 +199,37 @@ pub fn prioritize(sources: &mut [&Source], current: &BTreeSet<PathBuf>) {
 fn letters(path: &Path) -> String {
     let path = path.to_string_lossy();
     path.chars().filter(char::is_ascii_alphanumeric).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs::{self, File};
+    use std::time::{Duration, SystemTime};
+
+    use super::*;
+
+    #[test]
+    fn the_current_project_is_read_first_and_the_others_folder_by_folder() {
+        let home = tempfile::tempdir().unwrap();
+        let oldest_first = [
+            "-srv-ferry/f.jsonl",
+            "-srv-tides/a/subagents/agent-d.jsonl",
+            "-srv-winds/b.jsonl",
+            "-srv-tides/a.jsonl",
+            "-srv-winds/c.jsonl",
+        ];
+        for (hour, name) in (1..).zip(oldest_first) {
+            let path = home.path().join(".claude/projects").join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            let time = SystemTime::UNIX_EPOCH + Duration::from_secs(3600 * hour);
+            File::create(path).unwrap().set_modified(time).unwrap();
+        }
+        let context = Context::load(Environment::new(home.path(), home.path(), [])).unwrap();
+        let found = find(&known_roots(&context), &BTreeSet::from([Scope::Everything]));
+
+        let mut sources: Vec<_> = found.sources.iter().collect();
+        prioritize(&mut sources, &BTreeSet::from(["/srv/ferry".into()]));
+        let names = sources.iter().filter_map(|it| it.path.file_stem());
+        assert_eq!(names.collect_vec(), ["f", "c", "b", "a", "agent-d"]);
+    }
 }
