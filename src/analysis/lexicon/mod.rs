@@ -32,6 +32,11 @@ impl Words {
         self.0.iter().copied()
     }
 
+    /// Their terms, to compare with those of a text.
+    pub fn terms<C: FromIterator<String>>(self) -> C {
+        self.iter().flat_map(text::tokens::content_terms).collect()
+    }
+
     /// Whether `word` is one of them.
     pub fn has(self, word: &str) -> bool {
         self.iter().any(|listed| listed == word)

@@ -238,9 +238,7 @@ pub fn objective(prompt: &str, bytes: usize) -> Option<String> {
 pub fn opening(answer: &str, bytes: usize) -> Option<String> {
     let is_filler =
         |sentence: &&str| content_terms(sentence).len() < REQUEST_TERMS || is_status(sentence);
-    let kept = prose::lines(text::head(answer, TURN_BYTES))
-        .into_iter()
-        .flat_map(sentences)
+    let kept = prose::all_sentences(text::head(answer, TURN_BYTES))
         .filter(|sentence| !lexicon::PREAMBLES.start(sentence));
     let mut joined = String::new();
     for sentence in kept.skip_while(is_filler).map(plain) {

@@ -21,6 +21,16 @@ pub fn lines(text: &str) -> Vec<&str> {
     lines
 }
 
+/// The sentences of all those lines.
+pub fn all_sentences(text: &str) -> impl Iterator<Item = &str> {
+    lines(text).into_iter().flat_map(sentences)
+}
+
+/// What stands in backticks.
+pub fn code_spans(sentence: &str) -> impl Iterator<Item = &str> {
+    sentence.split('`').skip(1).step_by(2)
+}
+
 /// The text of a list's item.
 pub fn bullet(line: &str) -> Option<&str> {
     let unnumbered = line

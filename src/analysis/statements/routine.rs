@@ -3,20 +3,15 @@
 use std::sync::LazyLock;
 
 use super::context::asks_for_work;
-use crate::analysis::lexicon::Words;
 use crate::analysis::lexicon::statements::{BESIDE_HANDING_IN, DENYING, HANDING_IN, STATUS};
 use crate::text::tokens::{Form, Sense, content_terms, tokenize};
 
 /// A longer sentence or prompt has more to say.
 const ROUTINE_BYTES: usize = 100;
 
-static STATUS_TERMS: LazyLock<Vec<String>> = LazyLock::new(|| terms_of(STATUS));
-static HANDING_IN_TERMS: LazyLock<Vec<String>> = LazyLock::new(|| terms_of(HANDING_IN));
-static BESIDE_TERMS: LazyLock<Vec<String>> = LazyLock::new(|| terms_of(BESIDE_HANDING_IN));
-
-fn terms_of(words: Words) -> Vec<String> {
-    words.iter().flat_map(content_terms).collect()
-}
+static STATUS_TERMS: LazyLock<Vec<String>> = LazyLock::new(|| STATUS.terms());
+static HANDING_IN_TERMS: LazyLock<Vec<String>> = LazyLock::new(|| HANDING_IN.terms());
+static BESIDE_TERMS: LazyLock<Vec<String>> = LazyLock::new(|| BESIDE_HANDING_IN.terms());
 
 /// Whether a model's sentence only says that it has finished: "All 12 tests pass."
 pub fn is_status(sentence: &str) -> bool {

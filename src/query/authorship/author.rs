@@ -234,9 +234,7 @@ fn explanation(turn: &Turn) -> Option<String> {
         NARRATING.start(&sentence.to_lowercase())
             && content_terms(sentence).len() < EXPLAINING_TERMS
     };
-    let mut sentences = prose::lines(&turn.text)
-        .into_iter()
-        .flat_map(prose::sentences);
+    let mut sentences = prose::all_sentences(&turn.text);
     if turn.role != Role::Assistant || sentences.all(only_announces) {
         return None;
     }

@@ -30,7 +30,7 @@ struct Question<'a> {
 impl<'a> Question<'a> {
     fn new(words: &'a str) -> Self {
         let mut asked = content_terms(words);
-        let verbs = content_terms(&lexicon::RUN_VERBS.0.join(" "));
+        let verbs: Vec<_> = lexicon::RUN_VERBS.terms();
         if asked.iter().any(|term| !verbs.contains(term)) {
             asked.retain(|term| !verbs.contains(term));
         }

@@ -106,11 +106,15 @@ fn is_slash_command(prompt: &str) -> bool {
     prompt.starts_with('/') && !prompt.contains(char::is_whitespace)
 }
 
+/// Whether a prompt opens with what a check printed.
+fn is_pasted(prompt: &str) -> bool {
+    prompt.lines().take(3).any(errors::is_report)
+}
+
 /// What a prompt brings up, unless it carries on from the answer before it.
 fn opened_subject(prompt: &str) -> Option<String> {
-    let is_pasted = prompt.lines().take(3).any(errors::is_report);
     statements::task(prompt, CURRENT_TASK_BYTES)
-        .filter(|subject| !is_pasted && !statements::is_follow_up(subject))
+        .filter(|subject| !is_pasted(prompt) && !statements::is_follow_up(subject))
 }
 
 /// Whether a reply is too short to be more than an answer to what was asked.
@@ -165,8 +169,7 @@ fn sets_new_task(spoken: &Spoken) -> bool {
         });
     let is_question =
         task.ends_with(['?', '？']) && !statements::asks_for_work(&task) && !spoken.led_to_edits;
-    let is_pasted = prompt.text.lines().take(3).any(errors::is_report);
-    !only_limits && !is_question && !is_pasted && !statements::is_follow_up(&task)
+    !only_limits && !is_question && !is_pasted(&prompt.text) && !statements::is_follow_up(&task)
 }
 
 fn objective(prompt: &str) -> Option<String> {

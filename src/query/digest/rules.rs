@@ -9,6 +9,7 @@ use super::lessons::{self, LessonRow};
 use super::threads::{Thread, threads};
 use super::written;
 use crate::analysis::statements::lessons::LessonKind;
+use crate::analysis::statements::prose;
 use crate::model::{SessionHash, SessionId, Time};
 use crate::query::mutes::QuoteId;
 use crate::query::reader::ViewReader;
@@ -164,6 +165,6 @@ pub(super) fn gather(
 
 /// Whether two sentences have the same thing in backticks.
 fn shares_code(one: &str, other: &str) -> bool {
-    let mut code = one.split('`').skip(1).step_by(2);
+    let mut code = prose::code_spans(one);
     code.any(|span| other.contains(&format!("`{span}`")))
 }

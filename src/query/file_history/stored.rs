@@ -206,8 +206,7 @@ fn reason_for_next_step(turn: &Turn) -> Option<String> {
         return None;
     }
     let reason = lessons::stated_reason(turn)?;
-    let lines = prose::lines(&turn.text).into_iter();
-    let sentences: Vec<_> = lines.flat_map(prose::sentences).map(prose::plain).collect();
+    let sentences: Vec<_> = prose::all_sentences(&turn.text).map(prose::plain).collect();
     let mut after = sentences.iter().rev().take_while(|it| **it != reason);
     let moves_on = after.any(|sentence| MOVING_ON.start(sentence));
     (!moves_on).then_some(reason)

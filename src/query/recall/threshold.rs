@@ -17,7 +17,7 @@ use crate::query::search::rank::{Ranked, Ranker};
 use crate::query::search::scope::Scope;
 use crate::query::sessions::Listed;
 use crate::store::index::Row;
-use crate::text::tokens::{Sense, content_terms};
+use crate::text::tokens::Sense;
 
 /// Sessions whose passages are compared.
 const CANDIDATES: usize = 12;
@@ -36,8 +36,7 @@ const WHOLE_EVIDENCE: f32 = 0.7;
 /// See [`lacks_subject`].
 const SUBJECT_WEIGHT: f32 = 0.58;
 
-static CHORES: LazyLock<Vec<String>> =
-    LazyLock::new(|| content_terms(&lexicon::CHORES.0.join(" ")));
+static CHORES: LazyLock<Vec<String>> = LazyLock::new(|| lexicon::CHORES.terms());
 
 /// A session with a passage that clears the threshold.
 pub struct Answer<'a> {

@@ -177,14 +177,18 @@ impl<'a> Matches<'a> {
             .map(|(_, found)| found)
     }
 
+    fn weight_of(&self, held: Held) -> f32 {
+        self.among(held).map(|found| found.weight).sum()
+    }
+
     /// The part of the question's weight that these terms have.
     pub fn share(&self, held: Held) -> f32 {
-        self.among(held).map(|found| found.weight).sum::<f32>() / self.total()
+        self.weight_of(held) / self.total()
     }
 
     /// The same as if the question had one more word, so that a question of one is never all held.
     pub fn damped_share(&self, held: Held) -> f32 {
-        self.among(held).map(|found| found.weight).sum::<f32>() / (self.total() + self.rarest())
+        self.weight_of(held) / (self.total() + self.rarest())
     }
 
     /// Which of the question's terms a term of a text is.

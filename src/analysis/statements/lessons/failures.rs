@@ -4,11 +4,11 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 
-use super::{CHORES, Lesson, LessonKind, SENTENCE_BYTES, Terms, VAGUE, subject, terms_of};
+use super::{CHORES, Lesson, LessonKind, SENTENCE_BYTES, Terms, VAGUE, subject};
 use crate::analysis::lexicon::remedies::ADVISING;
 use crate::analysis::lexicon::{PhraseFinder, lessons as lexicon};
 use crate::analysis::statements::context::points_back;
-use crate::analysis::statements::prose::{self, plain, sentences};
+use crate::analysis::statements::prose::{self, plain};
 use crate::model::{Role, Turn, TurnKind};
 use crate::text::{self, tokens::whole_words};
 
@@ -18,7 +18,7 @@ const EXPLANATION_TERMS: usize = 2;
 /// A false alarm is waved aside before the report begins.
 const ALARM_BYTES: usize = 600;
 
-static OF_ANY_FAILURE: LazyLock<Terms> = LazyLock::new(|| terms_of(lexicon::OF_ANY_FAILURE));
+static OF_ANY_FAILURE: LazyLock<Terms> = LazyLock::new(|| lexicon::OF_ANY_FAILURE.terms());
 static DISMISSING: LazyLock<PhraseFinder<Dismissal>> = LazyLock::new(|| {
     PhraseFinder::new(&[
         (Dismissal::False, lexicon::FALSE_ALARM),
@@ -26,7 +26,7 @@ static DISMISSING: LazyLock<PhraseFinder<Dismissal>> = LazyLock::new(|| {
     ])
 });
 static OF_DISMISSAL: LazyLock<Terms> =
-    LazyLock::new(|| &terms_of(lexicon::FALSE_ALARM) | &terms_of(lexicon::NOT_OURS));
+    LazyLock::new(|| &lexicon::FALSE_ALARM.terms::<Terms>() | &lexicon::NOT_OURS.terms());
 
 #[derive(Clone, Copy, PartialEq)]
 enum Dismissal {
@@ -39,7 +39,7 @@ enum Dismissal {
 /// The whole sentences at the start of an answer that do not just announce a step.
 fn opening(answer: &Turn) -> impl Iterator<Item = String> {
     let opening = text::head(&answer.text, EXPLAINING_SENTENCES * SENTENCE_BYTES * 2);
-    let sentences = prose::lines(opening).into_iter().flat_map(sentences);
+    let sentences = prose::all_sentences(opening);
     sentences
         .take(EXPLAINING_SENTENCES)
         .map(plain)
@@ -102,10 +102,7 @@ pub fn false_alarms(answer: &Turn) -> Vec<Lesson> {
         return Vec::new();
     }
     let mut lessons = Vec::new();
-    let mut all: Vec<_> = prose::lines(opening)
-        .into_iter()
-        .flat_map(sentences)
-        .collect();
+    let mut all: Vec<_> = prose::all_sentences(opening).collect();
     all.pop_if(|_| opening.len() < answer.text.len());
     for text in all.into_iter().map(plain) {
         let lower = text.to_lowercase();
@@ -129,7 +126,7 @@ pub fn false_alarms(answer: &Turn) -> Vec<Lesson> {
 
 /// The first part of each relative folder in backticks.
 fn folders(sentence: &str) -> impl Iterator<Item = &str> {
-    let code = sentence.split('`').skip(1).step_by(2);
+    let code = prose::code_spans(sentence);
     code.filter(|span| span.ends_with('/'))
         .filter_map(|span| span.split_inclusive('/').next())
         .filter(|first| first.len() > 1)
@@ -150,7 +147,7 @@ pub fn diagnosis(answer: &Turn) -> Option<String> {
 
 /// Whether a sentence may hold a command, which nothing would have shown to be harmless.
 pub fn may_advise(sentence: &str) -> bool {
-    let mut code = sentence.split('`').skip(1).step_by(2);
+    let mut code = prose::code_spans(sentence);
     let has_flag = sentence
         .split(' ')
         .any(|word| word.starts_with('-') && word.contains(char::is_alphabetic));

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 pub use self::failures::{diagnosis, explanations, false_alarms, may_advise};
 pub use self::written::{WrittenRule, written_rules};
-use super::prose::{self, plain, sentences};
+use super::prose::{self, plain};
 use super::{Stance, context, cues, is_typed};
 use crate::analysis::errors;
 use crate::analysis::file_names::is_file;
@@ -31,15 +31,11 @@ const RIDER_WORDS: usize = 3;
 /// A pasted message opens with the same words each time, and tasks do not.
 const OPENING_TERMS: usize = 3;
 
-static CHORES: LazyLock<Terms> = LazyLock::new(|| terms_of(lexicon::CHORES));
-static SUPPLYING: LazyLock<Terms> = LazyLock::new(|| terms_of(lexicon::SUPPLYING));
-static VAGUE: LazyLock<Terms> = LazyLock::new(|| terms_of(lexicon::VAGUE));
+static CHORES: LazyLock<Terms> = LazyLock::new(|| lexicon::CHORES.terms());
+static SUPPLYING: LazyLock<Terms> = LazyLock::new(|| lexicon::SUPPLYING.terms());
+static VAGUE: LazyLock<Terms> = LazyLock::new(|| lexicon::VAGUE.terms());
 
 type Terms = FxHashSet<String>;
-
-fn terms_of(words: Words) -> Terms {
-    words.iter().flat_map(content_terms).collect()
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LessonKind {
@@ -98,7 +94,7 @@ pub fn typed(turn: &Turn) -> Vec<Lesson> {
     if !is_typed(turn) {
         return Vec::new();
     }
-    let sentences = prose::lines(&turn.text).into_iter().flat_map(sentences);
+    let sentences = prose::all_sentences(&turn.text);
     sentences
         .filter(|sentence| sentence.len() <= SENTENCE_BYTES)
         .filter_map(|sentence| typed_lesson(&plain(sentence), turn))
@@ -112,10 +108,7 @@ pub fn riders(turn: &Turn) -> Vec<Lesson> {
     if !is_typed(turn) || turn.text.lines().any(errors::is_report) {
         return Vec::new();
     }
-    let all: Vec<_> = prose::lines(&turn.text)
-        .into_iter()
-        .flat_map(sentences)
-        .collect();
+    let all: Vec<_> = prose::all_sentences(&turn.text).collect();
     let Some((task, others)) = all.split_first() else {
         return Vec::new();
     };
@@ -251,7 +244,7 @@ pub fn naming(prompt: &Turn, name: &str) -> Option<Lesson> {
         let rest = sentence.split_once(name).map(|(_, rest)| rest);
         rest.is_some_and(|rest| !rest.starts_with(is_in_name))
     };
-    let mut sentences = prose::lines(&prompt.text).into_iter().flat_map(sentences);
+    let mut sentences = prose::all_sentences(&prompt.text);
     let sentence = plain(sentences.find(names)?);
     let is_rule = typed_lesson(&sentence, prompt).is_some_and(|it| it.kind.is_outright());
     (sentence.len() <= SENTENCE_BYTES && !is_rule).then(|| Lesson {
@@ -265,7 +258,7 @@ pub fn naming(prompt: &Turn, name: &str) -> Option<Lesson> {
 pub fn stated_reason(turn: &Turn) -> Option<String> {
     let ending = text::tail(&turn.text, 4 * SENTENCE_BYTES);
     let cut = usize::from(ending.len() < turn.text.len());
-    let sentences = prose::lines(ending).into_iter().flat_map(sentences);
+    let sentences = prose::all_sentences(ending);
     let reasons = sentences.skip(cut).filter(|sentence| {
         sentence.len() <= SENTENCE_BYTES && lexicon::EXPLAINING.occur_in(&sentence.to_lowercase())
     });

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{OPENING_BYTES, SENTENCE_BYTES, subject, without_lead_in};
 use crate::analysis::lexicon::lessons as lexicon;
 use crate::analysis::statements::context;
-use crate::analysis::statements::prose::{self, plain, sentences};
+use crate::analysis::statements::prose::{self, plain};
 
 /// Nobody wraps text narrower than this.
 const WRAPPED_BYTES: usize = 55;
@@ -25,7 +25,7 @@ pub fn written_rules(text: &str) -> Vec<WrittenRule> {
         let (title, body) = part.split_once('\n').unwrap_or((part, ""));
         let heading = (at > 0).then(|| plain(title.trim_matches(['#', ' ', '\r'])));
         let body = unwrapped(&plain(body));
-        let orders = prose::lines(&body).into_iter().flat_map(sentences);
+        let orders = prose::all_sentences(&body);
         rules.extend(
             orders
                 .filter(|it| is_order(it))
