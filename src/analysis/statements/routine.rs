@@ -32,8 +32,8 @@ pub fn is_status(sentence: &str) -> bool {
 
 /// Whether a prompt only asks to commit the work, push it or open a pull request.
 pub fn hands_in(prompt: &str) -> bool {
-    let is_question = prompt.contains(['?', '？']) && !asks_for_work(prompt);
-    if prompt.len() > ROUTINE_BYTES || is_question || denies(prompt) {
+    let is_question = || prompt.contains(['?', '？']) && !asks_for_work(prompt);
+    if prompt.len() > ROUTINE_BYTES || is_question() || denies(prompt) {
         return false;
     }
     let terms = content_terms(prompt);

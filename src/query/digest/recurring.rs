@@ -187,7 +187,9 @@ impl View for RecurringErrors {
     fn of_item(&self, context: &ItemContext<'_>) -> Result<Vec<Document>> {
         let run = match context.run() {
             Some(run) if run.verdict == Verdict::Failed => run,
-            Some(run) if run.verdict == Verdict::Passed => return Ok(provoked(context, run)),
+            Some(run) if run.verdict == Verdict::Passed && run.findings.says_all_passed => {
+                return Ok(provoked(context, run));
+            }
             _ => return Ok(Vec::new()),
         };
         // A file that `ls` does not find is no trouble of the project's.
@@ -245,7 +247,7 @@ fn provoked(context: &ItemContext<'_>, run: &Run) -> Vec<Document> {
         .take(PROVOKED_OF_A_RUN)
         .map(|error| provoked_tag(context.project(), error.signature))
         .collect();
-    if tags.is_empty() || !run.findings.says_all_passed {
+    if tags.is_empty() {
         return Vec::new();
     }
     let mut document = context.document(PROVOKED);

@@ -35,12 +35,12 @@ pub struct Prompt<'a> {
     pub references: Vec<&'a str>,
     /// The names of the files that it mentions.
     pub files: Vec<&'a str>,
-    /// The identifiers that it has anywhere, as terms.
-    pub names: Vec<String>,
     /// Whether it is a plan or an issue.
     pub is_document: bool,
     /// The sessions that have most of its sentences: there it was drafted, or sent before.
     pub sources: Vec<SessionHash>,
+    /// As much of it as is searched for names and echoes.
+    head: &'a str,
     letters: String,
 }
 
@@ -65,7 +65,9 @@ impl<'a> Prompt<'a> {
         }
 
         let subject = own.join("\n");
-        let error = if is_document(typed) {
+        let head = text::head(typed, READ_BYTES);
+        let is_document = is_document(typed);
+        let error = if is_document {
             None
         } else {
             syntax::first_error(typed)
@@ -76,11 +78,23 @@ impl<'a> Prompt<'a> {
             error,
             references: references(typed, &own),
             files: files(&own),
-            names: names(text::head(typed, READ_BYTES)),
-            is_document: is_document(typed),
+            is_document,
             sources: copied.into_keys().collect(),
-            letters: marks::letters(text::head(typed, READ_BYTES)),
+            head,
+            letters: marks::letters(head),
         })
+    }
+
+    /// The identifiers that it has anywhere, as terms.
+    pub fn names(&self) -> Vec<String> {
+        let mut names: Vec<String> = Vec::new();
+        tokenize(self.head, |token| {
+            let has_room = token.form == Form::Compound && names.len() < MAX_NAMES;
+            if has_room && names.iter().all(|name| name != token.term) {
+                names.push(token.term.to_owned());
+            }
+        });
+        names
     }
 
     /// Whether it asks where earlier work stopped, and so has said that it goes on with something.
@@ -176,17 +190,6 @@ fn files<'a>(sentences: &[&'a str]) -> Vec<&'a str> {
         .unique()
         .take(MAX_FILES)
         .collect()
-}
-
-fn names(text: &str) -> Vec<String> {
-    let mut names: Vec<String> = Vec::new();
-    tokenize(text, |token| {
-        let has_room = token.form == Form::Compound && names.len() < MAX_NAMES;
-        if has_room && names.iter().all(|name| name != token.term) {
-            names.push(token.term.to_owned());
-        }
-    });
-    names
 }
 
 #[cfg(test)]

@@ -221,7 +221,7 @@ impl Signs<'_, '_> {
 
     fn add_identifiers(&mut self, prompt: &Prompt<'_>) -> Result<()> {
         let mut shares = FxHashMap::<SessionHash, f32>::default();
-        for name in &prompt.names {
+        for name in prompt.names() {
             let uses = self.scope.postings(TextField::Talk, &[name])?;
             let users: FxHashSet<_> = uses.iter().map(|at| at.session.hash).collect();
             for user in &users {
